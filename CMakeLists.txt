@@ -1,0 +1,40 @@
+cmake_minimum_required(VERSION 3.22)
+project(nmt VERSION 0.1.0 LANGUAGES CXX)
+
+option(NMT_BUILD_TESTS "Build the tests if GoogleTest is installed" ON)
+option(NMT_WERROR "Treat compiler warnings as errors" OFF)
+option(NMT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>"
+  "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${NMT_WERROR}>>:-Werror>")
+if(NMT_SANITIZE)
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=address,undefined;-fno-sanitize-recover=all>")
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+include(cmake/Dependencies.cmake)
+
+add_subdirectory(src/profiler)
+add_subdirectory(src/kernels)
+add_subdirectory(src/nmt)
+
+if(NMT_BUILD_TESTS)
+  find_package(GTest CONFIG QUIET)
+  if(TARGET GTest::gmock)
+    enable_testing()
+    add_subdirectory(tests)
+  else()
+    message(STATUS "GoogleTest and GoogleMock are not installed: the tests are left out")
+  endif()
+endif()

@@ -1,0 +1,20 @@
+# Distribution packages only. tools/setup installs them on Debian and Ubuntu.
+
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(Eigen3 CONFIG REQUIRED)
+find_package(fmt CONFIG REQUIRED)
+find_package(nlohmann_json 3.10 CONFIG REQUIRED)
+find_package(ZLIB REQUIRED)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(hwy REQUIRED IMPORTED_TARGET libhwy>=1.0.0)
+pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash>=0.8)
+pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
+
+# Debian's CMake package for oneDNN asks for OpenCL, which the CPU engine does not need.
+find_path(DNNL_INCLUDE_DIR oneapi/dnnl/dnnl.hpp REQUIRED)
+find_library(DNNL_LIBRARY dnnl REQUIRED)
+add_library(nmt_dnnl INTERFACE IMPORTED)
+target_include_directories(nmt_dnnl INTERFACE ${DNNL_INCLUDE_DIR})
+target_link_libraries(nmt_dnnl INTERFACE ${DNNL_LIBRARY})

@@ -1,0 +1,26 @@
+add_library(nmt_kernels STATIC
+  host_memory.cc
+  sequence_layout.cc
+  workspace.cc
+  reference/reference_backend.cc
+  cpu/cpu_backend.cc
+  cpu/products.cc
+  cpu/thread_team.cc
+  cpu/tile_multiplier.cc
+  cpu/tile_packing.cc
+  cpu/tiled_generator.cc
+  cpu/simd/attention.cc
+  cpu/simd/elementwise.cc
+  cpu/simd/lstm.cc
+  cpu/simd/optimizer.cc
+  cpu/simd/packing.cc
+  cpu/simd/softmax.cc)
+add_library(nmt::kernels ALIAS nmt_kernels)
+target_link_libraries(nmt_kernels
+  PUBLIC nmt::profiler
+  PRIVATE Eigen3::Eigen OpenMP::OpenMP_CXX PkgConfig::hwy nmt_dnnl)
+target_compile_definitions(nmt_kernels PRIVATE EIGEN_DONT_PARALLELIZE)
+
+# The kernels need a vector length that is known when compiling, and gain nothing from SSSE3.
+target_compile_definitions(nmt_kernels PUBLIC
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")

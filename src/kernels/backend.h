@@ -1,0 +1,108 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "kernels/matrix.h"
+#include "kernels/operations.h"
+#include "kernels/sequence_layout.h"
+#include "profiler/profiler.h"
+
+namespace nmt::kernels {
+
+// The type of a product's operands. Sums, states and master weights are never below fp32.
+enum class Precision : std::uint8_t { automatic, fp32, bf16 };
+
+// A time loop. A back end may record the body's calls and replay them whenever the same plan comes with a layout
+// of the same shape, so a body passes only arguments that follow from the plan and the step.
+struct SequencePlan {
+  const void* owner = nullptr;  // identifies the buffers
+  int variant = 0;              // tells apart an owner's loops whose arguments differ
+  const SequenceLayout* layout = nullptr;
+  bool backward = false;  // from the last step to the first
+};
+
+// Everything that the model asks of a device. Calls take effect in order, but may return before they have run: only
+// `download`, `take_loss` and `update_counters` wait. The reference back end defines the results.
+class Backend {
+ public:
+  Backend() = default;
+  virtual ~Backend() = default;
+  Backend(const Backend&) = delete;
+  Backend& operator=(const Backend&) = delete;
+
+  // For the log: the back end, instruction set, precision and threads.
+  [[nodiscard]] virtual std::string description() const = 0;
+
+  // Kernels that span several profile nodes report them here. Null turns that off.
+  virtual void set_profiler(profiler::Profiler* profiler) = 0;
+
+  // --- Memory. Use it through a Workspace. Host arrays are dense, and free to change once a call returns.
+
+  // The shape, pitch and element size of a new matrix, without data.
+  [[nodiscard]] virtual Matrix shape(int rows, int cols) const = 0;
+  [[nodiscard]] virtual std::byte* allocate(std::size_t bytes) = 0;
+  virtual void release(std::byte* data, std::size_t bytes) noexcept = 0;
+  virtual void upload(const float* host, Matrix destination) = 0;
+  virtual void upload(const std::int32_t* host, Indices destination) = 0;
+  virtual void download(Matrix source, float* host) = 0;
+  virtual void download(Indices source, std::int32_t* host) = 0;
+
+  // Notice that `weight` will meet up to `rows` rows, so that scratch memory is taken before the first step.
+  virtual void prepare_products(Matrix weight, int rows, Purpose purpose) = 0;
+  virtual void prepare_generator(Matrix weight, int rows, Purpose purpose) = 0;
+
+  // --- Sequences
+
+  [[nodiscard]] virtual SequenceLayout lay_out(const std::vector<int>& lengths) const = 0;
+  virtual void sequence(const SequencePlan& plan, const std::function<void(int step)>& body) = 0;
+
+  // --- Products
+
+  // output = input . weight, or input . weight^T. A back end may keep its own copy of `weight`, which therefore
+  // changes only through `upload` and `update`.
+  virtual void multiply(Matrix input, Matrix weight, Orientation orientation, Matrix output, Write write) = 0;
+
+  // output = left^T . right: a weight's gradient.
+  virtual void sum_outer_products(Matrix left, Matrix right, Matrix output, Write write) = 0;
+
+  // --- Rows and elements
+
+  virtual void zero(Matrix matrix) = 0;
+  // output[i] = source[rows[i]], or zero for kNoIndex.
+  virtual void gather_rows(Matrix source, Indices rows, Matrix output, Write write) = 0;
+  // output[g] += the sum of the rows of group g.
+  virtual void add_row_groups(Matrix source, RowGroups groups, Matrix output) = 0;
+  // output[0] = the sum of all rows.
+  virtual void sum_rows(Matrix source, Matrix output, Write write) = 0;
+  // Its own backward pass. `output` may be `input`.
+  virtual void dropout(Matrix input, const Dropout& mask, Matrix output, Write write) = 0;
+  virtual void tanh_forward(Matrix values) = 0;
+  // gradient *= 1 - output^2
+  virtual void tanh_backward(Matrix output, Matrix gradient) = 0;
+
+  // --- Layers
+
+  virtual void lstm_forward(const LstmForward& cell) = 0;
+  virtual void lstm_backward(const LstmBackward& cell) = 0;
+  virtual void attention_forward(const AttentionForward& attention) = 0;
+  virtual void attention_backward(const AttentionBackward& attention) = 0;
+  virtual void attention_spread(const AttentionSpread& spread) = 0;
+  // Adds to the loss totals, and to the profile nodes generator.{fwd,bwd} and criterion.{fwd,bwd}.
+  virtual void generator_loss(const GeneratorLoss& loss) = 0;
+  virtual void best_words(const BestWords& search) = 0;
+
+  // --- Training state
+
+  // Scales, clips and applies the gradients. If their norm is not finite, it only counts a skipped update.
+  virtual void update(const std::vector<ParameterUpdate>& parameters, const UpdateRule& rule) = 0;
+  // The totals since the last call.
+  virtual LossTotals take_loss() = 0;
+  virtual UpdateCounters update_counters() = 0;
+  virtual void set_update_counters(const UpdateCounters& counters) = 0;
+};
+
+}  // namespace nmt::kernels

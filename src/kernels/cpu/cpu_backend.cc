@@ -1,0 +1,186 @@
+#include "kernels/cpu/cpu_backend.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "kernels/cpu/products.h"
+#include "kernels/cpu/simd/attention.h"
+#include "kernels/cpu/simd/elementwise.h"
+#include "kernels/cpu/simd/lstm.h"
+#include "kernels/cpu/simd/optimizer.h"
+#include "kernels/cpu/simd/packing.h"
+#include "kernels/cpu/simd/softmax.h"
+#include "kernels/cpu/tiled_generator.h"
+#include "kernels/host_backend.h"
+
+namespace nmt::kernels {
+namespace cpu {
+namespace {
+
+// An exponential or a hash, in the units of ThreadTeam::for_rows.
+constexpr int kCostlyOperation = 8;
+
+Matrix rows_of(Matrix matrix, Range rows) { return matrix.row_range(rows.first, rows.count); }
+
+void zero_rows(Matrix matrix) {
+  for (int r = 0; r < matrix.rows; ++r) std::fill_n(matrix.row(r), matrix.cols, 0.0F);
+}
+
+// Shares each kernel's rows among the threads. The arithmetic is in simd/, products.cc and tiled_generator.cc.
+class CpuBackend final : public HostBackend<float> {
+ public:
+  explicit CpuBackend(const CpuSettings& settings)
+      : workers_(settings.threads, choose_tile_format(settings.precision)),
+        generator_(workers_, settings.exponentials_budget) {}
+
+  [[nodiscard]] std::string description() const override {
+    const TileFormat::Type type = workers_.format.type;
+    return "CPU (oneDNN, Highway), " + instruction_set() + (type == TileFormat::Type::fp32 ? ", fp32" : ", bf16") +
+           (type == TileFormat::Type::emulated_bf16 ? " (emulated), " : ", ") + std::to_string(team().size()) +
+           (team().size() == 1 ? " thread" : " threads");
+  }
+
+  void release(std::byte* data, std::size_t bytes) noexcept override {
+    products_.memory_released(data, bytes);
+    HostBackend::release(data, bytes);
+  }
+
+  using HostBackend::upload;
+  void upload(const float* host, Matrix destination) override {
+    HostBackend::upload(host, destination);
+    products_.weights_changed();
+  }
+
+  void prepare_products(Matrix weight, int rows, Purpose purpose) override { products_.prepare(weight, rows, purpose); }
+
+  void prepare_generator(Matrix weight, int rows, Purpose purpose) override {
+    generator_.prepare(weight, rows, purpose);
+  }
+
+  void multiply(Matrix input, Matrix weight, Orientation orientation, Matrix output, Write write) override {
+    products_.multiply(input, weight, orientation, output, write);
+  }
+
+  void sum_outer_products(Matrix left, Matrix right, Matrix output, Write write) override {
+    products_.sum_outer_products(left, right, output, write);
+  }
+
+  void zero(Matrix matrix) override {
+    team().for_rows(matrix.rows, matrix.cols, [&](Range rows) { zero_rows(rows_of(matrix, rows)); });
+  }
+
+  void gather_rows(Matrix source, Indices rows, Matrix output, Write write) override {
+    team().for_rows(rows.size, output.cols, [&](Range mine) {
+      for (int r = mine.first; r < mine.end(); ++r) {
+        if (rows.data[r] != kNoIndex) {
+          copy_rows(source.row_range(rows.data[r], 1), output.row_range(r, 1), write);
+        } else if (write == Write::overwrite) {
+          zero_rows(output.row_range(r, 1));
+        }
+      }
+    });
+  }
+
+  void add_row_groups(Matrix source, RowGroups groups, Matrix output) override {
+    team().for_rows(groups.count(), output.cols, [&](Range mine) {
+      for (int g = mine.first; g < mine.end(); ++g) {
+        for (int i = groups.offsets.data[g]; i < groups.offsets.data[g + 1]; ++i) {
+          copy_rows(source.row_range(groups.members.data[i], 1), output.row_range(g, 1), Write::add);
+        }
+      }
+    });
+  }
+
+  void sum_rows(Matrix source, Matrix output, Write write) override {
+    constexpr int kLine = 16;  // threads write whole cache lines
+    team().for_rows(divide_up(source.cols, kLine), source.rows * kLine, [&](Range lines) {
+      const int first = lines.first * kLine;
+      const int count = std::min(lines.count * kLine, source.cols - first);
+      column_sums(source.columns(first, count), output.columns(first, count), write);
+    });
+  }
+
+  void dropout(Matrix input, const Dropout& mask, Matrix output, Write write) override {
+    team().for_rows(input.rows, input.cols * 2, [&](Range rows) {
+      apply_dropout(rows_of(input, rows), {mask.rate, mask.site, mask.keys.range(rows.first, rows.count)},
+                    rows_of(output, rows), write);
+    });
+  }
+
+  void tanh_forward(Matrix values) override {
+    team().for_rows(values.rows, values.cols * kCostlyOperation, [&](Range rows) { apply_tanh(rows_of(values, rows)); });
+  }
+
+  void tanh_backward(Matrix output, Matrix gradient) override {
+    team().for_rows(output.rows, output.cols,
+                    [&](Range rows) { apply_tanh_derivative(rows_of(output, rows), rows_of(gradient, rows)); });
+  }
+
+  void lstm_forward(const LstmForward& cell) override {
+    team().for_rows(cell.gates.rows, cell.gates.cols * kCostlyOperation,
+                    [&](Range rows) { lstm_forward_rows(cell, rows); });
+  }
+
+  void lstm_backward(const LstmBackward& cell) override {
+    team().for_rows(cell.gates.rows, cell.gates.cols * 2, [&](Range rows) { lstm_backward_rows(cell, rows); });
+  }
+
+  void attention_forward(const AttentionForward& attention) override {
+    team().for_rows(attention.queries.rows, attention.queries.cols * attention.weights.cols,
+                    [&](Range rows) { attention_forward_rows(attention, rows); });
+  }
+
+  void attention_backward(const AttentionBackward& attention) override {
+    team().for_rows(attention.weights.rows, attention.query_gradient.cols * attention.weights.cols,
+                    [&](Range rows) { attention_backward_rows(attention, rows); });
+  }
+
+  void attention_spread(const AttentionSpread& spread) override {
+    team().for_rows(spread.groups.count(), spread.vectors.cols * spread.weights.cols,
+                    [&](Range groups) { attention_spread_groups(spread, groups); });
+  }
+
+  void generator_loss(const GeneratorLoss& loss) override { generator_.run(loss, loss_totals(), profiler()); }
+
+  void best_words(const BestWords& search) override {
+    team().for_rows(search.logits.rows, search.logits.cols, [&](Range rows) { best_words_rows(search, rows); });
+  }
+
+  void update(const std::vector<ParameterUpdate>& parameters, const UpdateRule& rule) override {
+    const int threads = team().size();
+    std::vector<double> squares(threads);
+    team().run([&](int thread) {
+      for (const ParameterUpdate& parameter : parameters) {
+        squares[thread] += sum_of_squares(rows_of(parameter.gradient, share(parameter.gradient.rows, threads, thread)));
+      }
+    });
+    const UpdateStep step = plan_update(std::accumulate(squares.begin(), squares.end(), 0.0), rule, counters());
+    if (step.skip) return;
+    team().run([&](int thread) {
+      for (const ParameterUpdate& parameter : parameters) {
+        if (rule.method == UpdateMethod::adam) {
+          adam_rows(parameter, step, share(parameter.value.rows, threads, thread));
+        } else {
+          sgd_rows(parameter, step, share(parameter.gradient.rows, threads, thread));
+        }
+      }
+    });
+    products_.weights_changed();
+  }
+
+ private:
+  [[nodiscard]] const ThreadTeam& team() const { return workers_.team; }
+
+  Workers workers_;
+  Products products_{workers_};
+  TiledGenerator generator_;
+};
+
+}  // namespace
+}  // namespace cpu
+
+std::unique_ptr<Backend> make_cpu_backend(const CpuSettings& settings) {
+  return std::make_unique<cpu::CpuBackend>(settings);
+}
+
+}  // namespace nmt::kernels

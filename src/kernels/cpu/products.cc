@@ -1,0 +1,112 @@
+#include "kernels/cpu/products.h"
+
+#include <algorithm>
+#include <functional>
+
+#include "kernels/cpu/simd/elementwise.h"
+
+namespace nmt::kernels::cpu {
+namespace {
+
+constexpr int kMaxPanelColumns = 256;
+constexpr int kMaxBlockRows = 256;
+
+// The number of tokens differs in every batch. Rounding it up bounds the number of oneDNN primitives.
+constexpr int kTokenMultiple = 32;
+
+// Equal blocks of rows, each small enough to stay in the second-level cache while the panels stream past it.
+int block_rows(TileFormat format, int rows, int depth) {
+  constexpr std::size_t kBlockBytes = std::size_t{256} << 10U;
+  const int limit = std::clamp(static_cast<int>(kBlockBytes / format.left_bytes(1, depth)), 64, kMaxBlockRows);
+  return rows <= limit ? rows : round_up(divide_up(rows, divide_up(rows, limit)), 8);
+}
+
+}  // namespace
+
+void Panels::reshape(TileFormat format, int depth, int cols, int panel_cols) {
+  format_ = format;
+  depth_ = depth;
+  cols_ = cols;
+  panel_cols_ = panel_cols;
+  memory_.reserve(count() * format.right_bytes(depth, panel_cols));
+}
+
+void Panels::pack(Operand source, Range panels) const {
+  for (int panel = panels.first; panel < panels.end(); ++panel) {
+    const Range cols = columns(panel);
+    pack_right(format_, source.window(0, cols.first, depth_, cols.count), depth_, cols.count, data(panel));
+  }
+}
+
+void Products::prepare(Matrix weight, int rows, Purpose purpose) {
+  if (purpose == Purpose::inference) return;
+  packed_weight(weight, Orientation::plain);
+  packed_weight(weight, Orientation::transposed);
+  reshape(activations_, round_up(rows, kTokenMultiple), weight.cols);
+}
+
+void Products::multiply(Matrix input, Matrix weight, Orientation orientation, Matrix output, Write write) {
+  PackedWeight& packed = packed_weight(weight, orientation);
+  if (!packed.current) pack(packed.panels, {weight, orientation == Orientation::transposed});
+  packed.current = true;
+  run({input}, packed.panels, output, write);
+}
+
+void Products::sum_outer_products(Matrix left, Matrix right, Matrix output, Write write) {
+  reshape(activations_, round_up(right.rows, kTokenMultiple), right.cols);
+  pack(activations_, {right});
+  run({left, true}, activations_, output, write);
+}
+
+void Products::weights_changed() {
+  for (auto& [key, weight] : weights_) weight.current = false;
+}
+
+void Products::memory_released(const std::byte* data, std::size_t bytes) {
+  std::erase_if(weights_, [&](const auto& entry) {
+    const std::byte* weight = std::get<0>(entry.first);
+    return std::greater_equal{}(weight, data) && std::less{}(weight, data + bytes);
+  });
+}
+
+Products::PackedWeight& Products::packed_weight(Matrix weight, Orientation orientation) {
+  PackedWeight& packed = weights_[{weight.data, weight.rows, weight.cols, orientation}];
+  const Operand source{weight, orientation == Orientation::transposed};
+  reshape(packed.panels, source.rows(), source.cols());
+  return packed;
+}
+
+// Panels are narrow enough that every thread gets one, since a time step has only one block of rows.
+void Products::reshape(Panels& panels, int depth, int cols) const {
+  const int per_thread = round_up(divide_up(cols, workers_.team.size()), TileFormat::kBlockColumns);
+  panels.reshape(workers_.format, depth, cols, std::min(per_thread, kMaxPanelColumns));
+}
+
+void Products::pack(const Panels& panels, Operand source) const {
+  workers_.team.run([&](int thread) { panels.pack(source, share(panels.count(), workers_.team.size(), thread)); });
+}
+
+void Products::run(Operand left, const Panels& right, Matrix output, Write write) {
+  if (output.rows == 0) return;
+  const TileFormat format = workers_.format;
+  const int height = block_rows(format, output.rows, right.depth());
+  const int tiles = divide_up(output.rows, height) * right.count();
+  workers_.team.run([&](int thread) {
+    Worker& worker = workers_.each[thread];
+    std::byte* packed_left = worker.left.reserve(format.left_bytes(height, right.depth()));
+    const Range mine = share(tiles, workers_.team.size(), thread);
+    for (int tile = mine.first; tile < mine.end(); ++tile) {
+      const int panel = tile % right.count();
+      const int first_row = tile / right.count() * height;
+      const Operand block = left.window(first_row, 0, height, left.cols());
+      if (tile == mine.first || panel == 0) pack_left(format, block, right.depth(), packed_left);
+
+      const Range cols = right.columns(panel);
+      const Matrix result = worker.output_tile(block.rows(), cols.count);
+      worker.multiplier.multiply(packed_left, right.data(panel), right.depth(), result, Write::overwrite);
+      copy_rows(result, output.row_range(first_row, block.rows()).columns(cols.first, cols.count), write);
+    }
+  });
+}
+
+}  // namespace nmt::kernels::cpu

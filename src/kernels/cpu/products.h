@@ -1,0 +1,65 @@
+#pragma once
+
+#include <map>
+#include <tuple>
+
+#include "kernels/cpu/tile_packing.h"
+#include "kernels/cpu/workers.h"
+
+namespace nmt::kernels::cpu {
+
+// A product's right operand, packed as panels of columns. One panel meets one block of rows in each oneDNN call.
+class Panels {
+ public:
+  // Lays the panels out and takes their memory.
+  void reshape(TileFormat format, int depth, int cols, int panel_cols);
+  void pack(Operand source, Range panels) const;
+
+  [[nodiscard]] int depth() const { return depth_; }
+  [[nodiscard]] int count() const { return divide_up(cols_, panel_cols_); }
+  [[nodiscard]] Range columns(int panel) const {
+    return {panel * panel_cols_, std::min(panel_cols_, cols_ - panel * panel_cols_)};
+  }
+  [[nodiscard]] std::byte* data(int panel) const {
+    return memory_.data() + panel * format_.right_bytes(depth_, panel_cols_);
+  }
+
+ private:
+  TileFormat format_;
+  int depth_ = 0;
+  int cols_ = 0;
+  int panel_cols_ = 1;
+  Scratch memory_;
+};
+
+// Whole matrix products, cut into tiles and shared among the threads.
+class Products {
+ public:
+  explicit Products(Workers& workers) : workers_(workers) {}
+
+  void prepare(Matrix weight, int rows, Purpose purpose);
+  void multiply(Matrix input, Matrix weight, Orientation orientation, Matrix output, Write write);
+  void sum_outer_products(Matrix left, Matrix right, Matrix output, Write write);
+
+  // Weights stay packed from their first use until one of these is called.
+  void weights_changed();
+  void memory_released(const std::byte* data, std::size_t bytes);
+
+ private:
+  struct PackedWeight {
+    Panels panels;
+    bool current = false;
+  };
+  using WeightKey = std::tuple<const std::byte*, int, int, Orientation>;
+
+  PackedWeight& packed_weight(Matrix weight, Orientation orientation);
+  void reshape(Panels& panels, int depth, int cols) const;
+  void pack(const Panels& panels, Operand source) const;
+  void run(Operand left, const Panels& right, Matrix output, Write write);
+
+  Workers& workers_;
+  std::map<WeightKey, PackedWeight> weights_;
+  Panels activations_;
+};
+
+}  // namespace nmt::kernels::cpu

@@ -1,0 +1,125 @@
+#include "kernels/cpu/simd/attention.h"
+
+#include <algorithm>
+#include <utility>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/simd/attention.cc"
+#include <hwy/foreach_target.h>
+
+#include "kernels/cpu/simd/vectors-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace nmt::kernels::cpu::HWY_NAMESPACE {
+
+// output = the sum over j < terms of weight * row, where term(j) gives {weight, row}.
+template <class Term>
+HWY_INLINE void weighted_sum(int terms, const Term& term, float* output, int size, Write write) {
+  // Four sums at a time hide the latency of the multiply-add.
+  const Full full;
+  int i = 0;
+  for (; i + 4 * kLanes <= size; i += 4 * kLanes) {
+    auto s0 = hn::Zero(full);
+    auto s1 = s0;
+    auto s2 = s0;
+    auto s3 = s0;
+    for (int j = 0; j < terms; ++j) {
+      const auto [weight, row] = term(j);
+      const auto w = hn::Set(full, weight);
+      s0 = hn::MulAdd(w, load(full, row + i), s0);
+      s1 = hn::MulAdd(w, load(full, row + (i + kLanes)), s1);
+      s2 = hn::MulAdd(w, load(full, row + (i + 2 * kLanes)), s2);
+      s3 = hn::MulAdd(w, load(full, row + (i + 3 * kLanes)), s3);
+    }
+    put(s0, full, output + i, write);
+    put(s1, full, output + (i + kLanes), write);
+    put(s2, full, output + (i + 2 * kLanes), write);
+    put(s3, full, output + (i + 3 * kLanes), write);
+  }
+  for_each_vector(i, size, [&](auto d, int at) HWY_ATTR {
+    auto sum = hn::Zero(d);
+    for (int j = 0; j < terms; ++j) {
+      const auto [weight, row] = term(j);
+      sum = hn::MulAdd(hn::Set(d, weight), load(d, row + at), sum);
+    }
+    put(sum, d, output + at, write);
+  });
+}
+
+HWY_INLINE void mix_rows(const float* weights, Matrix rows, float* output, Write write) {
+  weighted_sum(rows.rows, [&](int j) { return std::pair(weights[j], rows.row(j)); }, output, rows.cols, write);
+}
+
+HWY_INLINE Matrix span_of(Matrix matrix, Spans spans, int index) {
+  return matrix.row_range(spans.first.data[index], spans.length.data[index]);
+}
+
+// scores[j] = rows[j] . vector, and zero from there to `width`.
+HWY_INLINE void score_rows(Matrix rows, const float* vector, float* scores, int width) {
+  for (int j = 0; j < rows.rows; ++j) scores[j] = dot(rows.row(j), vector, rows.cols);
+  std::fill(scores + rows.rows, scores + width, 0.0F);
+}
+
+HWY_INLINE void softmax(float* scores, int count) {
+  if (count == 0) return;
+  const float largest = *std::max_element(scores, scores + count);
+  const float total = sum_of(count, [&](auto d, int j) HWY_ATTR {
+    const auto value = exp_of(d, load(d, scores + j) - hn::Set(d, largest));
+    store(value, d, scores + j);
+    return value;
+  });
+  for (int j = 0; j < count; ++j) scores[j] /= total;
+}
+
+void attention_forward_rows(const AttentionForward& attention, Range rows) {
+  const AttentionMemory& memory = attention.memory;
+  for (int r = rows.first; r < rows.end(); ++r) {
+    float* weights = attention.weights.row(r);
+    score_rows(span_of(memory.keys, memory.spans, r), attention.queries.row(r), weights, attention.weights.cols);
+    softmax(weights, memory.spans.length.data[r]);
+    mix_rows(weights, span_of(memory.values, memory.spans, r), attention.output.row(r), Write::overwrite);
+  }
+}
+
+void attention_backward_rows(const AttentionBackward& attention, Range rows) {
+  const AttentionMemory& memory = attention.memory;
+  for (int r = rows.first; r < rows.end(); ++r) {
+    const Matrix values = span_of(memory.values, memory.spans, r);
+    const float* weights = attention.weights.row(r);
+    float* gradient = attention.score_gradient.row(r);
+    score_rows(values, attention.output_gradient.row(r), gradient, attention.score_gradient.cols);
+    const float mean = dot(weights, gradient, values.rows);
+    for (int j = 0; j < values.rows; ++j) gradient[j] = weights[j] * (gradient[j] - mean);
+    mix_rows(gradient, span_of(memory.keys, memory.spans, r), attention.query_gradient.row(r), Write::add);
+  }
+}
+
+void attention_spread_groups(const AttentionSpread& spread, Range groups) {
+  for (int g = groups.first; g < groups.end(); ++g) {
+    const std::int32_t* members = spread.groups.members.data + spread.groups.offsets.data[g];
+    const int count = spread.groups.offsets.data[g + 1] - spread.groups.offsets.data[g];
+    const Matrix output = span_of(spread.output, spread.spans, g);
+    for (int j = 0; j < output.rows; ++j) {
+      const auto term = [&](int i) { return std::pair(spread.weights.row(members[i])[j], spread.vectors.row(members[i])); };
+      weighted_sum(count, term, output.row(j), output.cols, Write::overwrite);
+    }
+  }
+}
+
+}  // namespace nmt::kernels::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace nmt::kernels::cpu {
+
+HWY_EXPORT(attention_forward_rows);
+void attention_forward_rows(const AttentionForward& attention, Range rows) { HWY_DYNAMIC_DISPATCH(attention_forward_rows)(attention, rows); }
+
+HWY_EXPORT(attention_backward_rows);
+void attention_backward_rows(const AttentionBackward& attention, Range rows) { HWY_DYNAMIC_DISPATCH(attention_backward_rows)(attention, rows); }
+
+HWY_EXPORT(attention_spread_groups);
+void attention_spread_groups(const AttentionSpread& spread, Range groups) { HWY_DYNAMIC_DISPATCH(attention_spread_groups)(spread, groups); }
+
+}  // namespace nmt::kernels::cpu
+#endif

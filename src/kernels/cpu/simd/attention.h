@@ -1,0 +1,12 @@
+#pragma once
+
+#include "kernels/cpu/thread_team.h"
+#include "kernels/operations.h"
+
+namespace nmt::kernels::cpu {
+
+void attention_forward_rows(const AttentionForward& attention, Range rows);
+void attention_backward_rows(const AttentionBackward& attention, Range rows);
+void attention_spread_groups(const AttentionSpread& spread, Range groups);
+
+}  // namespace nmt::kernels::cpu

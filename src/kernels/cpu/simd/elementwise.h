@@ -1,0 +1,13 @@
+#pragma once
+
+#include "kernels/operations.h"
+
+namespace nmt::kernels::cpu {
+
+void copy_rows(Matrix source, Matrix output, Write write);
+void column_sums(Matrix source, Matrix output, Write write);
+void apply_dropout(Matrix input, const Dropout& mask, Matrix output, Write write);
+void apply_tanh(Matrix values);
+void apply_tanh_derivative(Matrix output, Matrix gradient);
+
+}  // namespace nmt::kernels::cpu

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "kernels/matrix.h"
+
+// Copies that bring fp32 operands into the forms that products read. Like every file of this folder, they run on
+// the calling thread, with the best instruction set that the processor has.
+namespace nmt::kernels::cpu {
+
+void transpose(Matrix source, Matrix destination, Write write);
+
+// Rounds to bf16. The destination holds either bf16 or fp32, as its element size says.
+void round_to_bf16(Matrix source, Matrix destination);
+
+// Rounds to bf16 and joins rows 2i and 2i + 1 into row i of 32-bit pairs, as bf16 dot-product instructions read them.
+void pair_rows(Matrix source, Matrix destination);
+
+[[nodiscard]] std::string instruction_set();
+
+}  // namespace nmt::kernels::cpu

@@ -1,0 +1,140 @@
+#include "kernels/cpu/simd/softmax.h"
+
+#include <algorithm>
+#include <cmath>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/simd/softmax.cc"
+#include <hwy/foreach_target.h>
+
+#include "kernels/cpu/simd/vectors-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace nmt::kernels::cpu::HWY_NAMESPACE {
+
+template <typename Stored>
+HWY_INLINE void exponentiate_tile_as(Matrix logits, const float* bias, const TileStatistics& statistics,
+                                     Matrix exponentials) {
+  for_each_vector(logits.cols, [&](auto d, int token) HWY_ATTR {
+    auto maximum = hn::Set(d, -INFINITY);
+    auto logit_sum = hn::Zero(d);
+    for (int word = 0; word < logits.rows; ++word) {
+      const auto logit = load(d, logits.row(word) + token) + hn::Set(d, bias[word]);
+      maximum = hn::Max(maximum, logit);
+      logit_sum = logit_sum + logit;
+    }
+    auto sum = hn::Zero(d);
+    for (int word = 0; word < logits.rows; ++word) {
+      const auto value = exp_of(d, load(d, logits.row(word) + token) + hn::Set(d, bias[word]) - maximum);
+      sum = sum + value;
+      store(value, d, exponentials.row<Stored>(word) + token);
+    }
+    store(maximum, d, statistics.maximum + token);
+    store(sum, d, statistics.exponential_sum + token);
+    store(logit_sum, d, statistics.logit_sum + token);
+  });
+}
+
+void exponentiate_tile(Matrix logits, const float* bias, const TileStatistics& statistics, Matrix exponentials) {
+  if (exponentials.element_bytes == sizeof(float)) {
+    exponentiate_tile_as<float>(logits, bias, statistics, exponentials);
+  } else {
+    exponentiate_tile_as<std::uint16_t>(logits, bias, statistics, exponentials);
+  }
+}
+
+void normalise_tiles(Matrix maxima, Matrix exponential_sums, float* log_totals) {
+  for_each_vector(maxima.cols, [&](auto d, int token) HWY_ATTR {
+    auto maximum = hn::Set(d, -INFINITY);
+    for (int tile = 0; tile < maxima.rows; ++tile) maximum = hn::Max(maximum, load(d, maxima.row(tile) + token));
+    auto total = hn::Zero(d);
+    for (int tile = 0; tile < maxima.rows; ++tile) {
+      const auto factor = exp_of(d, load(d, maxima.row(tile) + token) - maximum);
+      total = hn::MulAdd(factor, load(d, exponential_sums.row(tile) + token), total);
+      store(factor, d, maxima.row(tile) + token);
+    }
+    for (int tile = 0; tile < maxima.rows; ++tile) {
+      store(load(d, maxima.row(tile) + token) / total, d, maxima.row(tile) + token);
+    }
+    store(maximum + keep_nan(total, hn::Log(d, total)), d, log_totals + token);
+  });
+}
+
+template <typename Stored>
+HWY_INLINE void tile_gradient_as(Matrix exponentials, const float* factors, const float* offsets, Matrix gradient,
+                                 float* row_sums) {
+  for (int word = 0; word < gradient.rows; ++word) {
+    const Stored* in = exponentials.row<Stored>(word);
+    float* out = gradient.row(word);
+    row_sums[word] += sum_of(gradient.cols, [&](auto d, int token) HWY_ATTR {
+      const auto value = hn::MulSub(load(d, in + token), load(d, factors + token), load(d, offsets + token));
+      store(value, d, out + token);
+      return value;
+    });
+  }
+}
+
+void tile_gradient(Matrix exponentials, const float* factors, const float* offsets, Matrix gradient, float* row_sums) {
+  if (exponentials.element_bytes == sizeof(float)) {
+    tile_gradient_as<float>(exponentials, factors, offsets, gradient, row_sums);
+  } else {
+    tile_gradient_as<std::uint16_t>(exponentials, factors, offsets, gradient, row_sums);
+  }
+}
+
+// Fills `best` with the `count` words of [first, end) that score highest, best first.
+HWY_INLINE void select_best(const float* scores, int first, int end, std::int32_t* best, int count) {
+  const auto insert = [&](int word, int at) {
+    for (; at > 0 && scores[best[at - 1]] < scores[word]; --at) best[at] = best[at - 1];
+    best[at] = word;
+  };
+  for (int k = 0; k < count; ++k) insert(first + k, k);
+  if (count == 0) return;
+  for_each_vector(first + count, end, [&](auto d, int i) HWY_ATTR {
+    if (hn::AllFalse(d, hn::Gt(load(d, scores + i), hn::Set(d, scores[best[count - 1]])))) return;
+    for (int word = i; word < i + static_cast<int>(hn::Lanes(d)); ++word) {
+      if (scores[word] > scores[best[count - 1]]) insert(word, count - 1);
+    }
+  });
+}
+
+void best_words_rows(const BestWords& search, Range rows) {
+  const int words = search.logits.cols;
+  const int width = search.log_probs.cols;
+  const float* bias = search.bias.row(0);
+  for (int r = rows.first; r < rows.end(); ++r) {
+    float* scores = search.logits.row(r);
+    for_each_vector(words, [&](auto d, int i) HWY_ATTR { put(load(d, bias + i), d, scores + i, Write::add); });
+
+    std::int32_t* best = search.words.range(r * width, width).data;
+    for (int word = 0; word < search.reserved; ++word) best[word] = word;
+    select_best(scores, search.reserved, words, best + search.reserved, width - search.reserved);
+
+    float largest = -INFINITY;
+    for (int k = 0; k < width; ++k) largest = std::max(largest, scores[best[k]]);
+    const float log_total = std::log(
+        sum_of(words, [&](auto d, int i) HWY_ATTR { return exp_of(d, load(d, scores + i) - hn::Set(d, largest)); }));
+    for (int k = 0; k < width; ++k) search.log_probs.row(r)[k] = scores[best[k]] - largest - log_total;
+  }
+}
+
+}  // namespace nmt::kernels::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace nmt::kernels::cpu {
+
+HWY_EXPORT(exponentiate_tile);
+void exponentiate_tile(Matrix logits, const float* bias, const TileStatistics& statistics, Matrix exponentials) { HWY_DYNAMIC_DISPATCH(exponentiate_tile)(logits, bias, statistics, exponentials); }
+
+HWY_EXPORT(normalise_tiles);
+void normalise_tiles(Matrix maxima, Matrix exponential_sums, float* log_totals) { HWY_DYNAMIC_DISPATCH(normalise_tiles)(maxima, exponential_sums, log_totals); }
+
+HWY_EXPORT(tile_gradient);
+void tile_gradient(Matrix exponentials, const float* factors, const float* offsets, Matrix gradient, float* row_sums) { HWY_DYNAMIC_DISPATCH(tile_gradient)(exponentials, factors, offsets, gradient, row_sums); }
+
+HWY_EXPORT(best_words_rows);
+void best_words_rows(const BestWords& search, Range rows) { HWY_DYNAMIC_DISPATCH(best_words_rows)(search, rows); }
+
+}  // namespace nmt::kernels::cpu
+#endif

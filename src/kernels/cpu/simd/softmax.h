@@ -1,0 +1,28 @@
+#pragma once
+
+#include "kernels/cpu/thread_team.h"
+#include "kernels/operations.h"
+
+namespace nmt::kernels::cpu {
+
+// A tile of logits has a row per word and a column per token, so each vector lane follows one token and nothing
+// is reduced across lanes. These are its statistics, one per token.
+struct TileStatistics {
+  float* maximum;
+  float* exponential_sum;  // of exp(logit - maximum)
+  float* logit_sum;
+};
+
+// Adds each word's bias to `logits`, then writes exp(logit - maximum) to `exponentials`, which is fp32 or bf16.
+void exponentiate_tile(Matrix logits, const float* bias, const TileStatistics& statistics, Matrix exponentials);
+
+// Joins the statistics of all tiles, given as [tiles, tokens]. Writes each token's log of the sum of exp(logit), and
+// turns `maxima` into the factors that make each tile's exponentials probabilities.
+void normalise_tiles(Matrix maxima, Matrix exponential_sums, float* log_totals);
+
+// gradient = exponentials * factor - offset, with a factor and an offset per token. Adds each row's sum to `row_sums`.
+void tile_gradient(Matrix exponentials, const float* factors, const float* offsets, Matrix gradient, float* row_sums);
+
+void best_words_rows(const BestWords& search, Range rows);
+
+}  // namespace nmt::kernels::cpu

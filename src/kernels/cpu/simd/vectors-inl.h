@@ -1,0 +1,127 @@
+// Helpers for the vector kernels. Highway includes this file once per instruction set, hence the unusual guard.
+#if defined(NMT_KERNELS_CPU_SIMD_VECTORS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef NMT_KERNELS_CPU_SIMD_VECTORS_INL_H
+#undef NMT_KERNELS_CPU_SIMD_VECTORS_INL_H
+#else
+#define NMT_KERNELS_CPU_SIMD_VECTORS_INL_H
+#endif
+
+#include <hwy/contrib/math/math-inl.h>
+#include <hwy/highway.h>
+
+#include <cstdint>
+
+#include "kernels/matrix.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace nmt::kernels::cpu::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Full = hn::ScalableTag<float>;
+constexpr int kLanes = static_cast<int>(hn::MaxLanes(Full()));
+
+// Calls body(tag, i) over [first, count) with full vectors, then with narrower ones, so nothing past the end is read.
+template <class Body>
+HWY_INLINE void for_each_vector(int first, int count, const Body& body) {
+  int i = first;
+  for (; i + kLanes <= count; i += kLanes) body(Full(), i);
+  if constexpr (kLanes > 4) {
+    for (; i + 4 <= count; i += 4) body(hn::CappedTag<float, 4>(), i);
+  }
+  for (; i < count; ++i) body(hn::CappedTag<float, 1>(), i);
+}
+
+template <class Body>
+HWY_INLINE void for_each_vector(int count, const Body& body) {
+  for_each_vector(0, count, body);
+}
+
+// The sum of term(tag, i) over [0, count).
+template <class Term>
+HWY_INLINE float sum_of(int count, const Term& term) {
+  auto even = hn::Zero(Full());
+  auto odd = hn::Zero(Full());
+  int i = 0;
+  for (; i + 2 * kLanes <= count; i += 2 * kLanes) {
+    even = even + term(Full(), i);
+    odd = odd + term(Full(), i + kLanes);
+  }
+  if (i + kLanes <= count) {
+    even = even + term(Full(), i);
+    i += kLanes;
+  }
+  float total = hn::GetLane(hn::SumOfLanes(Full(), even + odd));
+  for_each_vector(i, count, [&](auto d, int j) HWY_ATTR { total += hn::GetLane(hn::SumOfLanes(d, term(d, j))); });
+  return total;
+}
+
+HWY_INLINE float dot(const float* a, const float* b, int count) {
+  return sum_of(count, [&](auto d, int i) HWY_ATTR { return hn::LoadU(d, a + i) * hn::LoadU(d, b + i); });
+}
+
+template <class D>
+HWY_INLINE void put(hn::Vec<D> value, D d, float* destination, Write write) {
+  hn::StoreU(write == Write::add ? value + hn::LoadU(d, destination) : value, d, destination);
+}
+
+// Highway's functions can turn a NaN into a number, which would hide a diverged run.
+template <class V>
+HWY_INLINE V keep_nan(V input, V result) {
+  return hn::IfThenElse(hn::Eq(input, input), result, input);
+}
+
+// For x <= 0, as after subtracting a maximum.
+template <class D>
+HWY_INLINE hn::Vec<D> exp_of(D d, hn::Vec<D> x) {
+  return keep_nan(x, hn::Exp(d, x));
+}
+
+template <class D>
+HWY_INLINE hn::Vec<D> tanh_of(D d, hn::Vec<D> x) {
+  return keep_nan(x, hn::Tanh(d, x));
+}
+
+template <class D>
+HWY_INLINE hn::Vec<D> sigmoid_of(D d, hn::Vec<D> x) {
+  const auto one = hn::Set(d, 1.0F);
+  return keep_nan(x, one / (one + hn::Exp(d, hn::Min(hn::Neg(x), hn::Set(d, 80.0F)))));
+}
+
+// The nearest bf16, ties to even, in the upper half of each lane. Highway 1.0's own conversion truncates.
+template <class D>
+HWY_INLINE auto rounded_bits(D /*d*/, hn::Vec<D> value) {
+  const hn::RebindToUnsigned<D> du;
+  const auto bits = hn::BitCast(du, value);
+  const auto rounded = bits + hn::Set(du, 0x7FFFU) + hn::And(hn::ShiftRight<16>(bits), hn::Set(du, 1U));
+  const auto is_number = hn::RebindMask(du, hn::Eq(value, value));
+  return hn::IfThenElse(is_number, hn::And(rounded, hn::Set(du, 0xFFFF0000U)), hn::Set(du, 0x7FC00000U));
+}
+
+// Loads and stores of fp32 and of bf16, which is held as uint16_t.
+template <class D>
+HWY_INLINE hn::Vec<D> load(D d, const float* source) {
+  return hn::LoadU(d, source);
+}
+
+template <class D>
+HWY_INLINE hn::Vec<D> load(D d, const std::uint16_t* source) {
+  const auto halves = hn::LoadU(hn::Rebind<std::uint16_t, D>(), source);
+  return hn::BitCast(d, hn::ShiftLeft<16>(hn::PromoteTo(hn::RebindToUnsigned<D>(), halves)));
+}
+
+template <class D>
+HWY_INLINE void store(hn::Vec<D> value, D d, float* destination) {
+  hn::StoreU(value, d, destination);
+}
+
+template <class D>
+HWY_INLINE void store(hn::Vec<D> value, D d, std::uint16_t* destination) {
+  const hn::Rebind<std::uint16_t, D> d16;
+  const auto low = hn::BitCast(hn::RebindToSigned<D>(), hn::ShiftRight<16>(rounded_bits(d, value)));
+  hn::StoreU(hn::DemoteTo(d16, low), d16, destination);
+}
+
+}  // namespace nmt::kernels::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,82 @@
+#include "kernels/cpu/thread_team.h"
+
+#include <omp.h>
+
+#include <algorithm>
+#include <exception>
+
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#endif
+
+namespace nmt::kernels::cpu {
+namespace {
+
+#if defined(__x86_64__)
+constexpr std::uint64_t kFlushDenormals = 0x8040;  // MXCSR: flush to zero, denormals are zero
+std::uint64_t float_control() { return _mm_getcsr(); }
+void set_float_control(std::uint64_t bits) { _mm_setcsr(static_cast<unsigned>(bits)); }
+#elif defined(__aarch64__)
+constexpr std::uint64_t kFlushDenormals = 1U << 24U;  // FPCR.FZ
+std::uint64_t float_control() {
+  std::uint64_t bits = 0;
+  asm volatile("mrs %0, fpcr" : "=r"(bits));
+  return bits;
+}
+void set_float_control(std::uint64_t bits) { asm volatile("msr fpcr, %0" : : "r"(bits)); }
+#else
+constexpr std::uint64_t kFlushDenormals = 0;
+std::uint64_t float_control() { return 0; }
+void set_float_control(std::uint64_t /*bits*/) {}
+#endif
+
+// Denormal operands are common among small gradients, and many processors handle them a hundred times slower.
+class DenormalsFlushed {
+ public:
+  DenormalsFlushed() { set_float_control(saved_ | kFlushDenormals); }
+  ~DenormalsFlushed() { set_float_control(saved_); }
+  DenormalsFlushed(const DenormalsFlushed&) = delete;
+  DenormalsFlushed& operator=(const DenormalsFlushed&) = delete;
+
+ private:
+  std::uint64_t saved_ = float_control();
+};
+
+}  // namespace
+
+void ThreadTeam::for_rows(int rows, int row_cost, const std::function<void(Range)>& work) const {
+  constexpr std::int64_t kCostWorthAThread = 8192;
+  if (rows == 0) return;
+  const auto threads = static_cast<int>(
+      std::clamp<std::int64_t>(std::int64_t{rows} * row_cost / kCostWorthAThread, 1, std::min(size_, rows)));
+  if (threads == 1) {
+    const DenormalsFlushed flushed;
+    work({0, rows});
+    return;
+  }
+  // The whole team starts, since libgomp ends the threads that a smaller team leaves out.
+  run([&](int thread) {
+    if (thread < threads) work(share(rows, threads, thread));
+  });
+}
+
+void ThreadTeam::run(const std::function<void(int)>& work) const {
+  std::exception_ptr failure;
+#pragma omp parallel num_threads(size_) default(none) shared(work, failure)
+  {
+    const DenormalsFlushed flushed;
+    omp_set_num_threads(1);
+    // A loop, because the runtime may grant fewer threads than were asked for.
+    for (int thread = omp_get_thread_num(); thread < size_; thread += omp_get_num_threads()) {
+      try {
+        work(thread);
+      } catch (...) {
+#pragma omp critical
+        failure = std::current_exception();
+      }
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace nmt::kernels::cpu

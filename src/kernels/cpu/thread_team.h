@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+
+namespace nmt::kernels::cpu {
+
+struct Range {
+  int first = 0;
+  int count = 0;
+
+  [[nodiscard]] int end() const { return first + count; }
+};
+
+// Part `index` of `total` items cut into `parts` nearly equal runs.
+inline Range share(int total, int parts, int index) {
+  const auto border = [&](int i) { return static_cast<int>(std::int64_t{total} * i / parts); };
+  return {border(index), border(index + 1) - border(index)};
+}
+
+// OpenMP threads with fixed shares of the work, so that results repeat exactly for a given thread count.
+class ThreadTeam {
+ public:
+  explicit ThreadTeam(int size) : size_(size) {}
+
+  [[nodiscard]] int size() const { return size_; }
+
+  // Calls work(thread) for every thread, and rethrows what any of them throws. Inside, denormals are flushed to
+  // zero and libraries see a single thread.
+  void run(const std::function<void(int thread)>& work) const;
+
+  // Shares out `rows` rows of about `row_cost` element operations each. Little work takes few threads.
+  void for_rows(int rows, int row_cost, const std::function<void(Range)>& work) const;
+
+ private:
+  int size_;
+};
+
+}  // namespace nmt::kernels::cpu

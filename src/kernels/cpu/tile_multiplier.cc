@@ -1,0 +1,118 @@
+#include "kernels/cpu/tile_multiplier.h"
+
+#include <array>
+#include <map>
+#include <oneapi/dnnl/dnnl.hpp>
+#include <tuple>
+
+#include "kernels/host_memory.h"
+
+namespace nmt::kernels::cpu {
+namespace {
+
+using Type = TileFormat::Type;
+
+// Empty if oneDNN has no implementation.
+dnnl::matmul::primitive_desc describe(const dnnl::engine& engine, TileFormat format, int rows, int depth, int cols,
+                                      Write write) {
+  using Tag = dnnl::memory::format_tag;
+  using DataType = dnnl::memory::data_type;
+  const bool bf16 = format.type == Type::bf16;
+  const DataType type = bf16 ? DataType::bf16 : DataType::f32;
+  const Tag blocks = bf16 ? Tag::BA16a64b2a : Tag::BA16a64b;
+  const dnnl::memory::desc left({rows, format.left_depth(depth)}, type, Tag::ab);
+  const dnnl::memory::desc right({format.left_depth(depth), cols}, type, format.blocked ? blocks : Tag::ab);
+  const dnnl::memory::desc output({rows, cols}, DataType::f32, Tag::ab);
+
+  dnnl::primitive_attr attributes;
+  attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);
+  if (write == Write::add) {
+    dnnl::post_ops operations;
+    operations.append_sum();
+    attributes.set_post_ops(operations);
+  }
+#if DNNL_VERSION_MAJOR >= 3
+  return {engine, left, right, output, attributes, /*allow_empty=*/true};
+#else
+  return {dnnl::matmul::desc(left, right, output), attributes, engine, /*allow_empty=*/true};
+#endif
+}
+
+bool has_blocked_kernels(Type type) {
+  const auto description = describe(dnnl::engine(dnnl::engine::kind::cpu, 0), {type, true}, 64, 64, 64, Write::add);
+  return description && std::string(description.impl_info_str()).starts_with("brg");
+}
+
+}  // namespace
+
+TileFormat choose_tile_format(Precision precision) {
+  if (precision != Precision::fp32 && has_blocked_kernels(Type::bf16)) return {Type::bf16, true};
+  return {precision == Precision::bf16 ? Type::emulated_bf16 : Type::fp32, has_blocked_kernels(Type::fp32)};
+}
+
+// Creating a primitive costs more than running it, and a batch's shapes recur, so they are kept.
+class TileMultiplier::Primitives {
+ public:
+  explicit Primitives(TileFormat format) : format_(format) {}
+
+  struct Entry {
+    dnnl::matmul::primitive_desc description;
+    dnnl::matmul primitive;
+    std::array<dnnl::memory, 4> arguments;  // left, right, output, scratchpad
+    std::size_t scratchpad_bytes;
+  };
+
+  const Entry& find(int rows, int depth, int cols, Write write) {
+    constexpr std::size_t kMaxEntries = 4096;  // about 100 MB of generated code
+    const Key key{rows, depth, cols, write};
+    if (const auto found = entries_.find(key); found != entries_.end()) return found->second;
+    if (entries_.size() == kMaxEntries) entries_.clear();
+
+    const auto description = describe(engine_, format_, rows, depth, cols, write);
+    if (!description) throw std::runtime_error("oneDNN has no matrix product for this processor");
+    const auto handle = [&](const dnnl::memory::desc& shape) { return dnnl::memory(shape, engine_, DNNL_MEMORY_NONE); };
+    Entry entry{description,
+                dnnl::matmul(description),
+                {handle(description.src_desc()), handle(description.weights_desc()), handle(description.dst_desc()),
+                 handle(description.scratchpad_desc())},
+                description.scratchpad_desc().get_size()};
+    return entries_.emplace(key, std::move(entry)).first->second;
+  }
+
+  void execute(const Entry& entry, const std::byte* left, const std::byte* right, std::byte* output) {
+    constexpr std::array kRoles{DNNL_ARG_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_DST, DNNL_ARG_SCRATCHPAD};
+    const std::array data{const_cast<std::byte*>(left), const_cast<std::byte*>(right), output,
+                          scratchpad_.reserve(entry.scratchpad_bytes)};
+    std::array<dnnl_exec_arg_t, kRoles.size()> arguments{};
+    for (std::size_t i = 0; i < kRoles.size(); ++i) {
+      entry.arguments[i].set_data_handle(data[i]);
+      arguments[i] = {kRoles[i], entry.arguments[i].get()};
+    }
+    // The C call, because the C++ one builds a hash map each time.
+    dnnl::error::wrap_c_api(dnnl_primitive_execute(entry.primitive.get(), stream_.get(), kRoles.size(), arguments.data()),
+                            "oneDNN could not run a matrix product");
+  }
+
+ private:
+  using Key = std::tuple<int, int, int, Write>;
+
+  TileFormat format_;
+  dnnl::engine engine_{dnnl::engine::kind::cpu, 0};
+  dnnl::stream stream_{engine_};
+  std::map<Key, Entry> entries_;
+  Scratch scratchpad_;
+};
+
+TileMultiplier::TileMultiplier(TileFormat format) : primitives_(std::make_unique<Primitives>(format)) {}
+TileMultiplier::~TileMultiplier() = default;
+TileMultiplier::TileMultiplier(TileMultiplier&&) noexcept = default;
+
+void TileMultiplier::multiply(const std::byte* left, const std::byte* right, int depth, Matrix output, Write write) {
+  primitives_->execute(primitives_->find(output.rows, depth, output.cols, write), left, right, output.data);
+}
+
+std::string TileMultiplier::implementation(int rows, int depth, int cols) {
+  return primitives_->find(rows, depth, cols, Write::add).description.impl_info_str();
+}
+
+}  // namespace nmt::kernels::cpu

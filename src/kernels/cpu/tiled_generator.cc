@@ -1,0 +1,279 @@
+#include "kernels/cpu/tiled_generator.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/cpu/simd/elementwise.h"
+#include "kernels/cpu/simd/packing.h"
+#include "kernels/cpu/simd/softmax.h"
+
+namespace nmt::kernels::cpu {
+namespace {
+
+constexpr int kTileWords = 256;
+constexpr int kChunkTokens = 256;
+constexpr int kTokenMultiple = 16;
+
+GeneratorLoss rows_of(GeneratorLoss loss, int first, int count) {
+  loss.inputs = loss.inputs.row_range(first, count);
+  loss.targets = loss.targets.range(first, count);
+  loss.log_probs = loss.log_probs.row_range(first, count);
+  if (loss.input_gradient.present()) loss.input_gradient = loss.input_gradient.row_range(first, count);
+  if (first > 0) loss.write = Write::add;
+  return loss;
+}
+
+// Calls visit(word, token), both relative to the tile, for each target that lies in it.
+template <class Visit>
+void for_each_target(Indices targets, Range words, Range tokens, const Visit& visit) {
+  for (int token = tokens.first; token < std::min(tokens.end(), targets.size); ++token) {
+    const int word = targets.data[token];
+    if (word >= words.first && word < words.end()) visit(word - words.first, token - tokens.first);
+  }
+}
+
+}  // namespace
+
+TiledGenerator::TiledGenerator(Workers& workers, std::size_t exponentials_budget)
+    : workers_(workers), budget_(exponentials_budget), threads_(workers.team.size()) {}
+
+void TiledGenerator::prepare(Matrix weight, int rows, Purpose purpose) {
+  // A smaller batch may go in fewer, larger passes, so plan for the budget and not for this batch's equal passes.
+  reshape(weight, std::min(rows, max_rows_per_pass(weight.rows)), purpose);
+}
+
+void TiledGenerator::run(const GeneratorLoss& loss, LossTotals& totals, profiler::Profiler* profiler) {
+  const auto report = [&](std::string_view pass, Timing timing) {
+    if (profiler == nullptr) return;
+    profiler->add({"generator", pass}, timing.generator);
+    profiler->add({"criterion", pass}, timing.criterion);
+  };
+  const int rows = loss.inputs.rows;
+  if (rows == 0) return;
+  const Purpose purpose = loss.input_gradient.present() ? Purpose::training : Purpose::inference;
+  const int passes = divide_up(rows, max_rows_per_pass(loss.weight.rows));
+  const int rows_per_pass = round_up(divide_up(rows, passes), TileFormat::kBlockColumns);
+  for (int first = 0; first < rows; first += rows_per_pass) {
+    const GeneratorLoss part = rows_of(loss, first, std::min(rows_per_pass, rows - first));
+    reshape(part.weight, part.inputs.rows, purpose);
+    report("fwd", forward(part, totals));
+    if (purpose == Purpose::training) report("bwd", backward(part));
+  }
+}
+
+int TiledGenerator::max_rows_per_pass(int words) const {
+  constexpr std::size_t kBlock = TileFormat::kBlockColumns;
+  constexpr std::size_t kMostBlocks = 64;  // bounds each thread's input gradient when the vocabulary is small
+  const std::size_t block_bytes = kBlock * words * workers_.format.element_bytes();
+  return static_cast<int>(std::clamp<std::size_t>(budget_ / block_bytes, 1, kMostBlocks) * kBlock);
+}
+
+void TiledGenerator::reshape(Matrix weight, int rows, Purpose purpose) {
+  const TileFormat format = workers_.format;
+  words_ = weight.rows;
+  hidden_ = weight.cols;
+  // Equal tiles, a whole number for each thread, unless that would make them too thin to multiply fast.
+  const int threads = workers_.team.size();
+  tile_words_ = std::max(64, round_up(divide_up(words_, round_up(divide_up(words_, kTileWords), threads)), 2));
+  tiles_ = divide_up(words_, tile_words_);
+  tokens_ = round_up(rows, kTokenMultiple);
+  keep_exponentials_ = purpose == Purpose::training;
+
+  transposed_inputs_.reshape(format, hidden_, tokens_, kChunkTokens);
+  const Matrix statistics = Matrix::over(statistics_.reserve<float>(std::size_t{3} * tiles_ * tokens_), 3 * tiles_, tokens_);
+  factors_ = statistics.top(tiles_);
+  exponential_sums_ = statistics.row_range(tiles_, tiles_);
+  logit_sums_ = statistics.row_range(2 * tiles_, tiles_);
+  for (std::vector<float>* per_token : {&target_logits_, &log_totals_, &offsets_}) per_token->assign(tokens_, 0);
+  if (!keep_exponentials_) return;
+
+  exponentials_.reserve(static_cast<std::size_t>(words_) * tokens_ * format.element_bytes());
+  const int chunks = transposed_inputs_.count();
+  if (std::ssize(inputs_) < chunks) inputs_.resize(chunks);
+  for (int chunk = 0; chunk < chunks; ++chunk) {
+    inputs_[chunk].reshape(format, transposed_inputs_.columns(chunk).count, hidden_, hidden_);
+  }
+  for (int thread = 0; thread < threads; ++thread) {
+    if (share(tiles_, threads, thread).count == 0) continue;
+    threads_[thread].input_gradient.reserve<float>(static_cast<std::size_t>(hidden_) * tokens_);
+  }
+}
+
+Range TiledGenerator::words_of(int tile) const {
+  return {tile * tile_words_, std::min(tile_words_, words_ - tile * tile_words_)};
+}
+
+Matrix TiledGenerator::exponentials(int tile, int chunk) const {
+  const Range words = words_of(tile);
+  const Range tokens = transposed_inputs_.columns(chunk);
+  const int element_bytes = workers_.format.element_bytes();
+  const std::ptrdiff_t before = std::ptrdiff_t{words.first} * tokens_ + std::ptrdiff_t{words.count} * tokens.first;
+  return {exponentials_.data() + before * element_bytes, words.count, tokens.count, tokens.count, element_bytes};
+}
+
+Matrix TiledGenerator::input_gradient(int thread, int chunk) const {
+  const Range tokens = transposed_inputs_.columns(chunk);
+  float* all = threads_[thread].input_gradient.data<float>();
+  return Matrix::over(all + std::ptrdiff_t{hidden_} * tokens.first, hidden_, tokens.count);
+}
+
+// Shares out the tiles, and returns the mean of the threads' timings.
+template <class Work>
+TiledGenerator::Timing TiledGenerator::for_each_tile(const Work& work) {
+  const int threads = workers_.team.size();
+  workers_.team.run([&](int thread) {
+    threads_[thread].timing = {};
+    const Range mine = share(tiles_, threads, thread);
+    for (int tile = mine.first; tile < mine.end(); ++tile) work(tile, thread, tile == mine.first);
+  });
+  Timing mean;
+  for (const PerThread& thread : threads_) {
+    mean.generator += thread.timing.generator / threads;
+    mean.criterion += thread.timing.criterion / threads;
+  }
+  return mean;
+}
+
+TiledGenerator::Timing TiledGenerator::forward(const GeneratorLoss& loss, LossTotals& totals) {
+  profiler::Stopwatch watch;
+  workers_.team.run([&](int thread) {
+    transposed_inputs_.pack({loss.inputs, true}, share(transposed_inputs_.count(), workers_.team.size(), thread));
+  });
+  const double packing = watch.lap();
+
+  Timing timing = for_each_tile([&](int tile, int thread, bool /*first*/) { forward_tile(loss, tile, thread); });
+  timing.generator += packing;
+
+  watch.lap();
+  workers_.team.for_rows(tokens_ / kTokenMultiple, tiles_ * kTokenMultiple * 8, [&](Range vectors) {
+    const Range tokens{vectors.first * kTokenMultiple, vectors.count * kTokenMultiple};
+    normalise_tiles(factors_.columns(tokens.first, tokens.count), exponential_sums_.columns(tokens.first, tokens.count),
+                    &log_totals_[tokens.first]);
+  });
+  add_losses(loss, totals);
+  timing.criterion += watch.lap();
+  return timing;
+}
+
+void TiledGenerator::forward_tile(const GeneratorLoss& loss, int tile, int thread) {
+  profiler::Stopwatch watch;
+  const TileFormat format = workers_.format;
+  Worker& worker = workers_.each[thread];
+  Timing& timing = threads_[thread].timing;
+  const Range words = words_of(tile);
+  const float* bias = loss.bias.row(0) + words.first;
+  std::byte* weight = worker.left.reserve(format.left_bytes(words.count, hidden_));
+  pack_left(format, {loss.weight.row_range(words.first, words.count)}, hidden_, weight);
+
+  for (int chunk = 0; chunk < transposed_inputs_.count(); ++chunk) {
+    const Range tokens = transposed_inputs_.columns(chunk);
+    const Matrix logits = worker.output_tile(words.count, tokens.count);
+    worker.multiplier.multiply(weight, transposed_inputs_.data(chunk), hidden_, logits, Write::overwrite);
+    timing.generator += watch.lap();
+
+    for_each_target(loss.targets, words, tokens, [&](int word, int token) {
+      target_logits_[tokens.first + token] = logits.row(word)[token] + bias[word];
+    });
+    const TileStatistics statistics{factors_.row(tile) + tokens.first, exponential_sums_.row(tile) + tokens.first,
+                                    logit_sums_.row(tile) + tokens.first};
+    exponentiate_tile(logits, bias, statistics, keep_exponentials_ ? exponentials(tile, chunk) : logits);
+    timing.criterion += watch.lap();
+  }
+}
+
+void TiledGenerator::add_losses(const GeneratorLoss& loss, LossTotals& totals) {
+  const double smoothing = loss.label_smoothing;
+  const Matrix logit_totals = logit_sums_.top(1);
+  column_sums(logit_sums_.row_range(1, tiles_ - 1), logit_totals, Write::add);
+  for (int token = 0; token < tokens_; ++token) {
+    const bool has_row = token < loss.targets.size;
+    if (has_row) *loss.log_probs.row(token) = 0;
+    if (!has_row || loss.targets.data[token] == kNoIndex) {
+      for (int tile = 0; tile < tiles_; ++tile) factors_.row(tile)[token] = 0;
+      continue;
+    }
+    const float log_prob = target_logits_[token] - log_totals_[token];
+    const double mean_log_prob = static_cast<double>(logit_totals.row(0)[token]) / words_ - log_totals_[token];
+    *loss.log_probs.row(token) = log_prob;
+    offsets_[token] = static_cast<float>(smoothing / words_);
+    totals.negative_log_likelihood -= log_prob;
+    totals.objective -= (1 - smoothing) * log_prob + smoothing * mean_log_prob;
+  }
+}
+
+TiledGenerator::Timing TiledGenerator::backward(const GeneratorLoss& loss) {
+  const int threads = workers_.team.size();
+  const auto for_each_chunk = [&](const auto& work) {
+    const profiler::Stopwatch watch;
+    workers_.team.run([&](int thread) {
+      const Range mine = share(transposed_inputs_.count(), threads, thread);
+      for (int chunk = mine.first; chunk < mine.end(); ++chunk) {
+        const Range tokens = transposed_inputs_.columns(chunk);
+        work(chunk, Range{tokens.first, std::min(tokens.count, loss.inputs.rows - tokens.first)});
+      }
+    });
+    return watch.seconds();
+  };
+
+  const double packing = for_each_chunk([&](int chunk, Range rows) {
+    inputs_[chunk].pack({loss.inputs.row_range(rows.first, rows.count)}, {0, 1});
+  });
+  Timing timing = for_each_tile([&](int tile, int thread, bool first) {
+    backward_tile(loss, tile, thread, first ? Write::overwrite : Write::add);
+  });
+  const double summing = for_each_chunk([&](int chunk, Range rows) {
+    Write write = Write::overwrite;
+    for (int thread = 0; thread < threads; ++thread) {
+      if (share(tiles_, threads, thread).count == 0) continue;
+      transpose(input_gradient(thread, chunk).columns(0, rows.count),
+                loss.input_gradient.row_range(rows.first, rows.count), write);
+      write = Write::add;
+    }
+  });
+  timing.generator += packing + summing;
+  return timing;
+}
+
+// With G the gradient of the tile's logits: d weight = G . inputs, and d inputs^T = weight^T . G.
+void TiledGenerator::backward_tile(const GeneratorLoss& loss, int tile, int thread, Write input_write) {
+  profiler::Stopwatch watch;
+  const TileFormat format = workers_.format;
+  Worker& worker = workers_.each[thread];
+  PerThread& mine = threads_[thread];
+  const Range words = words_of(tile);
+  const auto target_share = static_cast<float>(1 - loss.label_smoothing);
+
+  std::byte* transposed_weight = mine.transposed_weight.reserve(format.left_bytes(hidden_, words.count));
+  pack_left(format, {loss.weight.row_range(words.first, words.count), true}, words.count, transposed_weight);
+  const Matrix weight_gradient = Matrix::over(
+      mine.weight_gradient.reserve<float>(static_cast<std::size_t>(words.count) * hidden_), words.count, hidden_);
+  float* bias_gradient = loss.bias_gradient.row(0) + words.first;
+  if (loss.write == Write::overwrite) std::fill_n(bias_gradient, words.count, 0.0F);
+
+  for (int chunk = 0; chunk < transposed_inputs_.count(); ++chunk) {
+    mine.timing.generator += watch.lap();
+    const Range tokens = transposed_inputs_.columns(chunk);
+    const Matrix gradient = worker.output_tile(words.count, tokens.count);
+    tile_gradient(exponentials(tile, chunk), factors_.row(tile) + tokens.first, &offsets_[tokens.first], gradient,
+                  bias_gradient);
+    for_each_target(loss.targets, words, tokens, [&](int word, int token) {
+      // From the log-probability: a bf16 exponential has too few digits for a difference from 1.
+      const float exact = std::exp(*loss.log_probs.row(tokens.first + token)) - offsets_[tokens.first + token] - target_share;
+      bias_gradient[word] += exact - gradient.row(word)[token];
+      gradient.row(word)[token] = exact;
+    });
+    mine.timing.criterion += watch.lap();
+
+    std::byte* left = worker.left.reserve(format.left_bytes(words.count, tokens.count));
+    std::byte* right = worker.right.reserve(format.right_bytes(words.count, tokens.count));
+    pack_left(format, {gradient}, tokens.count, left);
+    pack_right(format, {gradient}, words.count, tokens.count, right);
+    worker.multiplier.multiply(left, inputs_[chunk].data(0), tokens.count, weight_gradient,
+                               chunk == 0 ? Write::overwrite : Write::add);
+    worker.multiplier.multiply(transposed_weight, right, words.count, input_gradient(thread, chunk), input_write);
+  }
+  copy_rows(weight_gradient, loss.weight_gradient.row_range(words.first, words.count), loss.write);
+  mine.timing.generator += watch.lap();
+}
+
+}  // namespace nmt::kernels::cpu

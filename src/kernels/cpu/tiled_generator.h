@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "kernels/cpu/products.h"
+#include "kernels/cpu/workers.h"
+#include "profiler/profiler.h"
+
+namespace nmt::kernels::cpu {
+
+// The generator with its loss, without ever holding a matrix of logits.
+//
+// The vocabulary is cut into tiles, which the threads share, and the tokens into chunks. The logits of one tile and
+// one chunk are reduced while they are in cache, and only their exponentials are kept for the backward pass, which
+// rescales them into probabilities. Tokens whose exponentials would pass the byte budget go in a further pass.
+//
+// Tiles are computed transposed, as weight . inputs^T. The large weight matrix is then the left operand, which needs
+// no reordering, so it is converted tile by tile and has no packed copy to store or to refresh after each update.
+class TiledGenerator {
+ public:
+  TiledGenerator(Workers& workers, std::size_t exponentials_budget);
+
+  void prepare(Matrix weight, int rows, Purpose purpose);
+  void run(const GeneratorLoss& loss, LossTotals& totals, profiler::Profiler* profiler);
+
+ private:
+  // Seconds in each of the two profile nodes that interleave.
+  struct Timing {
+    double generator = 0;
+    double criterion = 0;
+  };
+
+  struct alignas(64) PerThread {
+    Scratch transposed_weight;  // the current tile, packed
+    Scratch weight_gradient;    // [tile's words, H]
+    Scratch input_gradient;     // per chunk [H, chunk's tokens]: this thread's tiles' part
+    Timing timing;
+  };
+
+  [[nodiscard]] int max_rows_per_pass(int words) const;
+  void reshape(Matrix weight, int rows, Purpose purpose);
+  [[nodiscard]] Range words_of(int tile) const;
+  [[nodiscard]] Matrix exponentials(int tile, int chunk) const;
+  [[nodiscard]] Matrix input_gradient(int thread, int chunk) const;
+
+  template <class Work>
+  Timing for_each_tile(const Work& work);
+
+  Timing forward(const GeneratorLoss& loss, LossTotals& totals);
+  void forward_tile(const GeneratorLoss& loss, int tile, int thread);
+  void add_losses(const GeneratorLoss& loss, LossTotals& totals);
+  Timing backward(const GeneratorLoss& loss);
+  void backward_tile(const GeneratorLoss& loss, int tile, int thread, Write input_write);
+
+  Workers& workers_;
+  std::size_t budget_;
+  std::vector<PerThread> threads_;
+
+  // The current pass. Tokens are rounded up to whole vectors, and the extra ones have no target.
+  int words_ = 0;
+  int hidden_ = 0;
+  int tile_words_ = 0;
+  int tiles_ = 0;
+  int tokens_ = 0;
+  bool keep_exponentials_ = false;
+  Panels transposed_inputs_;    // [H, tokens], a panel per chunk
+  std::vector<Panels> inputs_;  // per chunk [chunk's tokens, H]
+  Scratch exponentials_;        // per tile and chunk [tile's words, chunk's tokens]
+  Scratch statistics_;
+  Matrix factors_;           // [tiles, tokens] each tile's largest logit, then what makes its exponentials probabilities
+  Matrix exponential_sums_;  // [tiles, tokens]
+  Matrix logit_sums_;        // [tiles, tokens]
+  std::vector<float> target_logits_;
+  std::vector<float> log_totals_;
+  std::vector<float> offsets_;  // the share of every word in a smoothed label
+};
+
+}  // namespace nmt::kernels::cpu

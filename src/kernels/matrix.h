@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+
+namespace nmt::kernels {
+
+constexpr int divide_up(int n, int divisor) { return (n + divisor - 1) / divisor; }
+constexpr int round_up(int n, int multiple) { return divide_up(n, multiple) * multiple; }
+
+[[noreturn]] inline void throw_bad_range(const char* what, int first, int count, int size) {
+  throw std::out_of_range(std::to_string(count) + " " + what + " from " + std::to_string(first) + " do not fit in " +
+                          std::to_string(size));
+}
+
+// A row-major view of real numbers in a back end's memory. The back end decides their type, so model code slices
+// views and never looks inside them.
+struct Matrix {
+  std::byte* data = nullptr;
+  int rows = 0;
+  int cols = 0;
+  std::ptrdiff_t pitch = 0;  // elements from one row to the next
+  int element_bytes = sizeof(float);
+
+  template <typename T>
+  static Matrix over(T* values, int rows, int cols) {
+    return {reinterpret_cast<std::byte*>(values), rows, cols, cols, sizeof(T)};
+  }
+
+  [[nodiscard]] bool present() const { return data != nullptr; }
+  [[nodiscard]] std::size_t size() const { return static_cast<std::size_t>(rows) * cols; }
+
+  [[nodiscard]] Matrix row_range(int first, int count) const {
+    if (first < 0 || count < 0 || first + count > rows) throw_bad_range("rows", first, count, rows);
+    return {data + first * pitch * element_bytes, count, cols, pitch, element_bytes};
+  }
+
+  [[nodiscard]] Matrix top(int count) const { return row_range(0, count); }
+
+  [[nodiscard]] Matrix columns(int first, int count) const {
+    if (first < 0 || count < 0 || first + count > cols) throw_bad_range("columns", first, count, cols);
+    return {data + static_cast<std::ptrdiff_t>(first) * element_bytes, rows, count, pitch, element_bytes};
+  }
+
+  // For back ends, which know the element type.
+  template <typename T = float>
+  [[nodiscard]] T* row(int index) const {
+    return reinterpret_cast<T*>(data) + index * pitch;
+  }
+};
+
+// A view of 32-bit integers in a back end's memory.
+struct Indices {
+  std::int32_t* data = nullptr;
+  int size = 0;
+
+  [[nodiscard]] bool present() const { return data != nullptr; }
+
+  [[nodiscard]] Indices range(int first, int count) const {
+    if (first < 0 || count < 0 || first + count > size) throw_bad_range("indices", first, count, size);
+    return {data + first, count};
+  }
+};
+
+// The index that stands for no row and no word.
+constexpr std::int32_t kNoIndex = -1;
+
+// What a kernel does with the old contents of its output.
+enum class Write : std::uint8_t { overwrite, add };
+
+}  // namespace nmt::kernels

@@ -1,0 +1,154 @@
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/matrix.h"
+
+// The arguments of the back ends' larger kernels. In shapes, N is rows, H hidden units, V words and S source positions.
+namespace nmt::kernels {
+
+enum class Orientation : std::uint8_t { plain, transposed };
+
+// Whether a backward pass may follow the forward one.
+enum class Purpose : std::uint8_t { inference, training };
+
+// Group g holds the rows members[offsets[g]] to members[offsets[g + 1] - 1]. Sums follow that order.
+struct RowGroups {
+  Indices offsets;
+  Indices members;
+
+  [[nodiscard]] int count() const { return offsets.size - 1; }
+};
+
+// A mask that depends only on a row's key, the site and the column (see random.h).
+struct Dropout {
+  double rate = 0;
+  int site = 0;
+  Indices keys;  // [N]
+};
+
+struct LstmForward {
+  Matrix gates;           // [N, 4H] in the order i, f, g, o: the products on entry, the activations on return
+  Matrix input_bias;      // [1, 4H]
+  Matrix recurrent_bias;  // [1, 4H]
+  Matrix previous_cell;   // [N, H]
+  Matrix cell;            // [N, H] out
+  Matrix hidden;          // [N, H] out
+};
+
+struct LstmBackward {
+  Matrix gates;                   // [N, 4H] the activations on entry, the gradient of the products on return
+  Matrix previous_cell;           // [N, H]
+  Matrix cell;                    // [N, H]
+  Matrix hidden_gradient;         // [N, H]
+  Matrix cell_gradient;           // [N, H]
+  Matrix previous_cell_gradient;  // [N, H] added to
+};
+
+// Span i is `length[i]` consecutive rows of a matrix from `first[i]`. A span may be empty.
+struct Spans {
+  Indices first;
+  Indices length;
+
+  [[nodiscard]] Spans range(int begin, int count) const {
+    return {first.range(begin, count), length.range(begin, count)};
+  }
+};
+
+// What attention reads: query i sees span i of the keys and values.
+struct AttentionMemory {
+  Matrix keys;    // [source tokens, H]
+  Matrix values;  // [source tokens, H]
+  Spans spans;    // [N]
+};
+
+struct AttentionForward {
+  AttentionMemory memory;
+  Matrix queries;  // [N, H]
+  Matrix weights;  // [N, S] out: softmax(keys . query), zero past the span
+  Matrix output;   // [N, H] out: weights . values
+};
+
+struct AttentionBackward {
+  AttentionMemory memory;
+  Matrix weights;          // [N, S]
+  Matrix output_gradient;  // [N, H]
+  Matrix score_gradient;   // [N, S] out, zero past the span
+  Matrix query_gradient;   // [N, H] added to
+};
+
+// The gradient of the keys or of the values, for a whole sequence at once. For each group g and position j,
+// output[first[g] + j] = the sum over the group's rows r of weights[r, j] * vectors[r].
+struct AttentionSpread {
+  RowGroups groups;
+  Spans spans;     // one per group; they do not overlap
+  Matrix weights;  // [N, S]
+  Matrix vectors;  // [N, H]
+  Matrix output;   // [source tokens, H] out
+};
+
+// softmax(inputs . weight^T + bias) against the targets. Losses and gradients are sums over rows.
+struct GeneratorLoss {
+  Matrix inputs;    // [N, H]
+  Matrix weight;    // [V, H]
+  Matrix bias;      // [1, V]
+  Indices targets;  // [N]; a row with kNoIndex has no loss and no gradient
+  double label_smoothing = 0;
+  Matrix log_probs;  // [N, 1] out: of each target
+
+  // All three are absent when only the loss is wanted.
+  Matrix input_gradient;           // [N, H] out
+  Matrix weight_gradient;          // [V, H]
+  Matrix bias_gradient;            // [1, V]
+  Write write = Write::overwrite;  // for the weight's and the bias's gradients
+};
+
+struct LossTotals {
+  double negative_log_likelihood = 0;
+  double objective = 0;  // what the gradients belong to: the same, with label smoothing
+};
+
+// log softmax(logits + bias) of the first `reserved` words, then of the K likeliest other words, best first. The
+// lower id wins a tie. Reserved words are apart so that a search can apply its own rules to them.
+struct BestWords {
+  Matrix logits;  // [N, V], destroyed
+  Matrix bias;    // [1, V]
+  int reserved = 0;
+  Matrix log_probs;  // [N, reserved + K] out
+  Indices words;     // [N * (reserved + K)] out
+};
+
+struct ParameterUpdate {
+  Matrix value;
+  Matrix gradient;
+
+  // A row-sparse gradient holds only the rows in use. SGD follows `value_rows` and touches no other row. Adam
+  // moves every row, and follows `gradient_rows`.
+  Indices value_rows;     // [gradient.rows]
+  Indices gradient_rows;  // [value.rows], kNoIndex where the gradient is zero
+
+  Matrix mean;      // Adam's first moment, shaped like `value`
+  Matrix variance;  // and its second
+};
+
+enum class UpdateMethod : std::uint8_t { sgd, adam };
+
+constexpr double kAdamBeta1 = 0.9;
+constexpr double kAdamBeta2 = 0.999;
+constexpr double kAdamEpsilon = 1e-8;
+
+struct UpdateRule {
+  UpdateMethod method = UpdateMethod::sgd;
+  double learning_rate = 1;
+  double gradient_scale = 1;  // applied before clipping
+  double max_norm = 0;        // of all gradients together; 0 does not clip
+};
+
+struct UpdateCounters {
+  std::int64_t applied = 0;
+  std::int64_t skipped = 0;  // because the gradient was not finite
+  std::int64_t skipped_in_a_row = 0;
+  double gradient_norm = 0;  // of the last update, scaled but not clipped
+};
+
+}  // namespace nmt::kernels

@@ -1,0 +1,87 @@
+#pragma once
+
+// The reference products, row moves and element-wise kernels.
+
+#include "kernels/random.h"
+#include "kernels/reference/eigen_views.h"
+#include "kernels/reference/reference_backend.h"
+
+namespace nmt::kernels {
+namespace reference {
+
+template <typename T>
+Array<T> product(const Array<T>& left, const Array<T>& right) {
+  if (left.cols() != right.rows()) throw std::invalid_argument("a product's operands differ in depth");
+  return (left.matrix() * right.matrix()).array();
+}
+
+}  // namespace reference
+
+template <typename T>
+void ReferenceBackend<T>::multiply(Matrix input, Matrix weight, Orientation orientation, Matrix output, Write write) {
+  using namespace reference;
+  const View<T> w = view<T>(weight);
+  store(product<T>(view<T>(input), orientation == Orientation::plain ? Array<T>(w) : Array<T>(w.transpose())), output,
+        write);
+}
+
+template <typename T>
+void ReferenceBackend<T>::sum_outer_products(Matrix left, Matrix right, Matrix output, Write write) {
+  using namespace reference;
+  store(product<T>(view<T>(left).transpose(), view<T>(right)), output, write);
+}
+
+template <typename T>
+void ReferenceBackend<T>::zero(Matrix matrix) {
+  reference::view<T>(matrix).setZero();
+}
+
+template <typename T>
+void ReferenceBackend<T>::gather_rows(Matrix source, Indices rows, Matrix output, Write write) {
+  using namespace reference;
+  Array<T> gathered = Array<T>::Zero(rows.size, source.cols);
+  for (int i = 0; i < rows.size; ++i) {
+    if (rows.data[i] != kNoIndex) gathered.row(i) = view<T>(source.row_range(rows.data[i], 1));
+  }
+  store(gathered, output, write);
+}
+
+template <typename T>
+void ReferenceBackend<T>::add_row_groups(Matrix source, RowGroups groups, Matrix output) {
+  using namespace reference;
+  for (int g = 0; g < groups.count(); ++g) {
+    for (int i = groups.offsets.data[g]; i < groups.offsets.data[g + 1]; ++i) {
+      view<T>(output.row_range(g, 1)) += view<T>(source.row_range(groups.members.data[i], 1));
+    }
+  }
+}
+
+template <typename T>
+void ReferenceBackend<T>::sum_rows(Matrix source, Matrix output, Write write) {
+  reference::store<T>(reference::view<T>(source).colwise().sum(), output, write);
+}
+
+template <typename T>
+void ReferenceBackend<T>::dropout(Matrix input, const Dropout& mask, Matrix output, Write write) {
+  using namespace reference;
+  Array<T> kept = view<T>(input) * static_cast<T>(1 / (1 - mask.rate));
+  for (int r = 0; r < input.rows; ++r) {
+    const std::uint32_t stream = dropout_stream(mask.keys.data[r], mask.site);
+    for (int unit = 0; unit < input.cols; ++unit) {
+      if (dropout_draw(stream, unit) < dropout_threshold(mask.rate)) kept(r, unit) = 0;
+    }
+  }
+  store(kept, output, write);
+}
+
+template <typename T>
+void ReferenceBackend<T>::tanh_forward(Matrix values) {
+  reference::view<T>(values) = reference::view<T>(values).tanh();
+}
+
+template <typename T>
+void ReferenceBackend<T>::tanh_backward(Matrix output, Matrix gradient) {
+  reference::view<T>(gradient) *= 1 - reference::view<T>(output).square();
+}
+
+}  // namespace nmt::kernels

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <algorithm>
+#include <numeric>
+
+#include "kernels/reference/eigen_views.h"
+#include "kernels/reference/reference_backend.h"
+
+namespace nmt::kernels {
+
+// With smoothing e, the wanted distribution is q = (1 - e) onehot + e / V. The objective is -q . log p, and its
+// gradient at the logits is p - q.
+template <typename T>
+void ReferenceBackend<T>::generator_loss(const GeneratorLoss& loss) {
+  using namespace reference;
+  const auto timed = [&](std::string_view node, std::string_view pass, const auto& work) {
+    const profiler::Scope outer(this->profiler(), node);
+    const profiler::Scope inner(this->profiler(), pass);
+    work();
+  };
+  const auto smoothing = static_cast<T>(loss.label_smoothing);
+  Array<T> scores(loss.inputs.rows, loss.weight.rows);  // the logits, then log p, then the gradient
+
+  timed("generator", "fwd", [&] {
+    multiply(loss.inputs, loss.weight, Orientation::transposed, matrix_over(scores), Write::overwrite);
+    scores.rowwise() += Row<T>(view<T>(loss.bias));
+  });
+  timed("criterion", "fwd", [&] {
+    zero(loss.log_probs);
+    for (int r = 0; r < loss.inputs.rows; ++r) {
+      if (loss.targets.data[r] == kNoIndex) continue;
+      scores.row(r) = log_softmax<T>(scores.row(r));
+      const T log_prob = scores(r, loss.targets.data[r]);
+      *loss.log_probs.row<T>(r) = log_prob;
+      this->loss_totals().negative_log_likelihood -= log_prob;
+      this->loss_totals().objective -= (1 - smoothing) * log_prob + smoothing * scores.row(r).mean();
+    }
+  });
+  if (!loss.input_gradient.present()) return;
+
+  timed("criterion", "bwd", [&] {
+    for (int r = 0; r < loss.inputs.rows; ++r) {
+      if (loss.targets.data[r] == kNoIndex) {
+        scores.row(r).setZero();
+        continue;
+      }
+      scores.row(r) = scores.row(r).exp() - smoothing / static_cast<T>(loss.weight.rows);
+      scores(r, loss.targets.data[r]) -= 1 - smoothing;
+    }
+  });
+  timed("generator", "bwd", [&] {
+    multiply(matrix_over(scores), loss.weight, Orientation::plain, loss.input_gradient, Write::overwrite);
+    sum_outer_products(matrix_over(scores), loss.inputs, loss.weight_gradient, loss.write);
+    sum_rows(matrix_over(scores), loss.bias_gradient, loss.write);
+  });
+}
+
+template <typename T>
+void ReferenceBackend<T>::best_words(const BestWords& search) {
+  using namespace reference;
+  std::vector<int> words(search.logits.cols);
+  for (int r = 0; r < search.logits.rows; ++r) {
+    const Row<T> log_probs = log_softmax<T>(view<T>(search.logits).row(r) + view<T>(search.bias));
+    std::iota(words.begin(), words.end(), 0);
+    std::stable_sort(words.begin() + search.reserved, words.end(),
+                     [&](int a, int b) { return log_probs[a] > log_probs[b]; });
+    for (int k = 0; k < search.log_probs.cols; ++k) {
+      search.log_probs.row<T>(r)[k] = log_probs[words[k]];
+      search.words.data[r * search.log_probs.cols + k] = words[k];
+    }
+  }
+}
+
+}  // namespace nmt::kernels

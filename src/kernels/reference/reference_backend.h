@@ -1,0 +1,43 @@
+#pragma once
+
+#include "kernels/host_backend.h"
+
+namespace nmt::kernels {
+
+// The definition of every kernel, in plain Eigen on one thread. T is float or double.
+template <typename T>
+class ReferenceBackend : public HostBackend<T> {
+ public:
+  [[nodiscard]] std::string description() const override {
+    return std::string("reference (Eigen), ") + (sizeof(T) == sizeof(float) ? "fp32" : "fp64") + ", 1 thread";
+  }
+
+  void prepare_products(Matrix /*weight*/, int /*rows*/, Purpose /*purpose*/) override {}
+  void prepare_generator(Matrix /*weight*/, int /*rows*/, Purpose /*purpose*/) override {}
+
+  void multiply(Matrix input, Matrix weight, Orientation orientation, Matrix output, Write write) override;
+  void sum_outer_products(Matrix left, Matrix right, Matrix output, Write write) override;
+
+  void zero(Matrix matrix) override;
+  void gather_rows(Matrix source, Indices rows, Matrix output, Write write) override;
+  void add_row_groups(Matrix source, RowGroups groups, Matrix output) override;
+  void sum_rows(Matrix source, Matrix output, Write write) override;
+  void dropout(Matrix input, const Dropout& mask, Matrix output, Write write) override;
+  void tanh_forward(Matrix values) override;
+  void tanh_backward(Matrix output, Matrix gradient) override;
+
+  void lstm_forward(const LstmForward& cell) override;
+  void lstm_backward(const LstmBackward& cell) override;
+  void attention_forward(const AttentionForward& attention) override;
+  void attention_backward(const AttentionBackward& attention) override;
+  void attention_spread(const AttentionSpread& spread) override;
+  void generator_loss(const GeneratorLoss& loss) override;
+  void best_words(const BestWords& search) override;
+
+  void update(const std::vector<ParameterUpdate>& parameters, const UpdateRule& rule) override;
+};
+
+extern template class ReferenceBackend<float>;
+extern template class ReferenceBackend<double>;
+
+}  // namespace nmt::kernels

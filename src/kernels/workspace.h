@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "kernels/backend.h"
+
+namespace nmt::kernels {
+
+// Room for a list of indices that changes with each batch. Its address never does.
+class IndexBuffer {
+ public:
+  IndexBuffer() = default;
+  IndexBuffer(Backend& backend, Indices room) : backend_(&backend), room_(room) {}
+
+  // The view is valid until the next upload.
+  [[nodiscard]] Indices upload(const std::vector<std::int32_t>& values) const;
+  [[nodiscard]] Indices room() const { return room_; }
+
+ private:
+  Backend* backend_ = nullptr;
+  Indices room_;
+};
+
+// Owns memory of a back end, and hands out views that live as long as it does. Contents start undefined.
+class Workspace {
+ public:
+  explicit Workspace(Backend& backend) : backend_(backend) {}
+  ~Workspace();
+  Workspace(const Workspace&) = delete;
+  Workspace& operator=(const Workspace&) = delete;
+
+  [[nodiscard]] Matrix matrix(int rows, int cols);
+  [[nodiscard]] IndexBuffer indices(int capacity);
+
+  [[nodiscard]] Backend& backend() const { return backend_; }
+  [[nodiscard]] std::size_t bytes() const;
+
+ private:
+  struct Block {
+    std::byte* data;
+    std::size_t bytes;
+  };
+
+  std::byte* take(std::size_t bytes);
+
+  Backend& backend_;
+  std::vector<Block> blocks_;
+};
+
+[[nodiscard]] std::vector<float> to_host(Backend& backend, Matrix matrix);
+[[nodiscard]] std::vector<std::int32_t> to_host(Backend& backend, Indices indices);
+
+}  // namespace nmt::kernels

@@ -15,12 +15,15 @@ class IndexBuffer {
   IndexBuffer(Backend& backend, Indices room) : backend_(&backend), room_(room) {}
 
   // The view is valid until the next upload.
-  [[nodiscard]] Indices upload(const std::vector<std::int32_t>& values) const;
+  Indices upload(const std::vector<std::int32_t>& values);
+  [[nodiscard]] Indices uploaded() const { return room_.range(0, size_); }
+  // For kernels that write indices.
   [[nodiscard]] Indices room() const { return room_; }
 
  private:
   Backend* backend_ = nullptr;
   Indices room_;
+  int size_ = 0;
 };
 
 // Owns memory of a back end, and hands out views that live as long as it does. Contents start undefined.

@@ -108,7 +108,8 @@ class CpuBackend final : public HostBackend<float> {
   }
 
   void tanh_forward(Matrix values) override {
-    team().for_rows(values.rows, values.cols * kCostlyOperation, [&](Range rows) { apply_tanh(rows_of(values, rows)); });
+    team().for_rows(values.rows, values.cols * kCostlyOperation,
+                    [&](Range rows) { apply_tanh(rows_of(values, rows)); });
   }
 
   void tanh_backward(Matrix output, Matrix gradient) override {

@@ -89,8 +89,9 @@ class TileMultiplier::Primitives {
       arguments[i] = {kRoles[i], entry.arguments[i].get()};
     }
     // The C call, because the C++ one builds a hash map each time.
-    dnnl::error::wrap_c_api(dnnl_primitive_execute(entry.primitive.get(), stream_.get(), kRoles.size(), arguments.data()),
-                            "oneDNN could not run a matrix product");
+    dnnl::error::wrap_c_api(
+        dnnl_primitive_execute(entry.primitive.get(), stream_.get(), kRoles.size(), arguments.data()),
+        "oneDNN could not run a matrix product");
   }
 
  private:

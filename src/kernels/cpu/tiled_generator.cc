@@ -80,7 +80,8 @@ void TiledGenerator::reshape(Matrix weight, int rows, Purpose purpose) {
   keep_exponentials_ = purpose == Purpose::training;
 
   transposed_inputs_.reshape(format, hidden_, tokens_, kChunkTokens);
-  const Matrix statistics = Matrix::over(statistics_.reserve<float>(std::size_t{3} * tiles_ * tokens_), 3 * tiles_, tokens_);
+  const Matrix statistics =
+      Matrix::over(statistics_.reserve<float>(std::size_t{3} * tiles_ * tokens_), 3 * tiles_, tokens_);
   factors_ = statistics.top(tiles_);
   exponential_sums_ = statistics.row_range(tiles_, tiles_);
   logit_sums_ = statistics.row_range(2 * tiles_, tiles_);
@@ -215,9 +216,8 @@ TiledGenerator::Timing TiledGenerator::backward(const GeneratorLoss& loss) {
     return watch.seconds();
   };
 
-  const double packing = for_each_chunk([&](int chunk, Range rows) {
-    inputs_[chunk].pack({loss.inputs.row_range(rows.first, rows.count)}, {0, 1});
-  });
+  const double packing = for_each_chunk(
+      [&](int chunk, Range rows) { inputs_[chunk].pack({loss.inputs.row_range(rows.first, rows.count)}, {0, 1}); });
   Timing timing = for_each_tile([&](int tile, int thread, bool first) {
     backward_tile(loss, tile, thread, first ? Write::overwrite : Write::add);
   });
@@ -258,7 +258,8 @@ void TiledGenerator::backward_tile(const GeneratorLoss& loss, int tile, int thre
                   bias_gradient);
     for_each_target(loss.targets, words, tokens, [&](int word, int token) {
       // From the log-probability: a bf16 exponential has too few digits for a difference from 1.
-      const float exact = std::exp(*loss.log_probs.row(tokens.first + token)) - offsets_[tokens.first + token] - target_share;
+      const float exact =
+          std::exp(*loss.log_probs.row(tokens.first + token)) - offsets_[tokens.first + token] - target_share;
       bias_gradient[word] += exact - gradient.row(word)[token];
       gradient.row(word)[token] = exact;
     });

@@ -68,7 +68,7 @@ class TiledGenerator {
   std::vector<Panels> inputs_;  // per chunk [chunk's tokens, H]
   Scratch exponentials_;        // per tile and chunk [tile's words, chunk's tokens]
   Scratch statistics_;
-  Matrix factors_;           // [tiles, tokens] each tile's largest logit, then what makes its exponentials probabilities
+  Matrix factors_;  // [tiles, tokens] each tile's largest logit, then what makes its exponentials probabilities
   Matrix exponential_sums_;  // [tiles, tokens]
   Matrix logit_sums_;        // [tiles, tokens]
   std::vector<float> target_logits_;

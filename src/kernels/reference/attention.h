@@ -52,8 +52,8 @@ void ReferenceBackend<T>::attention_spread(const AttentionSpread& spread) {
     output.setZero();
     for (int i = spread.groups.offsets.data[g]; i < spread.groups.offsets.data[g + 1]; ++i) {
       const int r = spread.groups.members.data[i];
-      output += product<T>(view<T>(spread.weights).row(r).head(output.rows()).transpose(),
-                           view<T>(spread.vectors).row(r));
+      output +=
+          product<T>(view<T>(spread.weights).row(r).head(output.rows()).transpose(), view<T>(spread.vectors).row(r));
     }
   }
 }

@@ -100,7 +100,9 @@ void attention_spread_groups(const AttentionSpread& spread, Range groups) {
     const int count = spread.groups.offsets.data[g + 1] - spread.groups.offsets.data[g];
     const Matrix output = span_of(spread.output, spread.spans, g);
     for (int j = 0; j < output.rows; ++j) {
-      const auto term = [&](int i) { return std::pair(spread.weights.row(members[i])[j], spread.vectors.row(members[i])); };
+      const auto term = [&](int i) {
+        return std::pair(spread.weights.row(members[i])[j], spread.vectors.row(members[i]));
+      };
       weighted_sum(count, term, output.row(j), output.cols, Write::overwrite);
     }
   }
@@ -113,13 +115,19 @@ HWY_AFTER_NAMESPACE();
 namespace nmt::kernels::cpu {
 
 HWY_EXPORT(attention_forward_rows);
-void attention_forward_rows(const AttentionForward& attention, Range rows) { HWY_DYNAMIC_DISPATCH(attention_forward_rows)(attention, rows); }
+void attention_forward_rows(const AttentionForward& attention, Range rows) {
+  HWY_DYNAMIC_DISPATCH(attention_forward_rows)(attention, rows);
+}
 
 HWY_EXPORT(attention_backward_rows);
-void attention_backward_rows(const AttentionBackward& attention, Range rows) { HWY_DYNAMIC_DISPATCH(attention_backward_rows)(attention, rows); }
+void attention_backward_rows(const AttentionBackward& attention, Range rows) {
+  HWY_DYNAMIC_DISPATCH(attention_backward_rows)(attention, rows);
+}
 
 HWY_EXPORT(attention_spread_groups);
-void attention_spread_groups(const AttentionSpread& spread, Range groups) { HWY_DYNAMIC_DISPATCH(attention_spread_groups)(spread, groups); }
+void attention_spread_groups(const AttentionSpread& spread, Range groups) {
+  HWY_DYNAMIC_DISPATCH(attention_spread_groups)(spread, groups);
+}
 
 }  // namespace nmt::kernels::cpu
 #endif

@@ -77,16 +77,22 @@ HWY_EXPORT(copy_rows);
 void copy_rows(Matrix source, Matrix output, Write write) { HWY_DYNAMIC_DISPATCH(copy_rows)(source, output, write); }
 
 HWY_EXPORT(column_sums);
-void column_sums(Matrix source, Matrix output, Write write) { HWY_DYNAMIC_DISPATCH(column_sums)(source, output, write); }
+void column_sums(Matrix source, Matrix output, Write write) {
+  HWY_DYNAMIC_DISPATCH(column_sums)(source, output, write);
+}
 
 HWY_EXPORT(apply_dropout);
-void apply_dropout(Matrix input, const Dropout& mask, Matrix output, Write write) { HWY_DYNAMIC_DISPATCH(apply_dropout)(input, mask, output, write); }
+void apply_dropout(Matrix input, const Dropout& mask, Matrix output, Write write) {
+  HWY_DYNAMIC_DISPATCH(apply_dropout)(input, mask, output, write);
+}
 
 HWY_EXPORT(apply_tanh);
 void apply_tanh(Matrix values) { HWY_DYNAMIC_DISPATCH(apply_tanh)(values); }
 
 HWY_EXPORT(apply_tanh_derivative);
-void apply_tanh_derivative(Matrix output, Matrix gradient) { HWY_DYNAMIC_DISPATCH(apply_tanh_derivative)(output, gradient); }
+void apply_tanh_derivative(Matrix output, Matrix gradient) {
+  HWY_DYNAMIC_DISPATCH(apply_tanh_derivative)(output, gradient);
+}
 
 }  // namespace nmt::kernels::cpu
 #endif

@@ -59,10 +59,14 @@ HWY_EXPORT(sum_of_squares);
 double sum_of_squares(Matrix values) { return HWY_DYNAMIC_DISPATCH(sum_of_squares)(values); }
 
 HWY_EXPORT(sgd_rows);
-void sgd_rows(const ParameterUpdate& parameter, const UpdateStep& step, Range gradient_rows) { HWY_DYNAMIC_DISPATCH(sgd_rows)(parameter, step, gradient_rows); }
+void sgd_rows(const ParameterUpdate& parameter, const UpdateStep& step, Range gradient_rows) {
+  HWY_DYNAMIC_DISPATCH(sgd_rows)(parameter, step, gradient_rows);
+}
 
 HWY_EXPORT(adam_rows);
-void adam_rows(const ParameterUpdate& parameter, const UpdateStep& step, Range value_rows) { HWY_DYNAMIC_DISPATCH(adam_rows)(parameter, step, value_rows); }
+void adam_rows(const ParameterUpdate& parameter, const UpdateStep& step, Range value_rows) {
+  HWY_DYNAMIC_DISPATCH(adam_rows)(parameter, step, value_rows);
+}
 
 }  // namespace nmt::kernels::cpu
 #endif

@@ -74,7 +74,8 @@ void pair_rows(Matrix source, Matrix destination) {
     const float* odd = source.row(r + 1);
     auto* out = destination.row<std::uint32_t>(r / 2);
     for_each_vector(source.cols, [&](auto d, int i) HWY_ATTR {
-      const auto pairs = hn::Or(hn::ShiftRight<16>(rounded_bits(d, load(d, even + i))), rounded_bits(d, load(d, odd + i)));
+      const auto pairs =
+          hn::Or(hn::ShiftRight<16>(rounded_bits(d, load(d, even + i))), rounded_bits(d, load(d, odd + i)));
       hn::StoreU(pairs, hn::RebindToUnsigned<decltype(d)>(), out + i);
     });
   }
@@ -92,7 +93,9 @@ HWY_AFTER_NAMESPACE();
 namespace nmt::kernels::cpu {
 
 HWY_EXPORT(transpose);
-void transpose(Matrix source, Matrix destination, Write write) { HWY_DYNAMIC_DISPATCH(transpose)(source, destination, write); }
+void transpose(Matrix source, Matrix destination, Write write) {
+  HWY_DYNAMIC_DISPATCH(transpose)(source, destination, write);
+}
 
 HWY_EXPORT(round_to_bf16);
 void round_to_bf16(Matrix source, Matrix destination) { HWY_DYNAMIC_DISPATCH(round_to_bf16)(source, destination); }

@@ -125,13 +125,19 @@ HWY_AFTER_NAMESPACE();
 namespace nmt::kernels::cpu {
 
 HWY_EXPORT(exponentiate_tile);
-void exponentiate_tile(Matrix logits, const float* bias, const TileStatistics& statistics, Matrix exponentials) { HWY_DYNAMIC_DISPATCH(exponentiate_tile)(logits, bias, statistics, exponentials); }
+void exponentiate_tile(Matrix logits, const float* bias, const TileStatistics& statistics, Matrix exponentials) {
+  HWY_DYNAMIC_DISPATCH(exponentiate_tile)(logits, bias, statistics, exponentials);
+}
 
 HWY_EXPORT(normalise_tiles);
-void normalise_tiles(Matrix maxima, Matrix exponential_sums, float* log_totals) { HWY_DYNAMIC_DISPATCH(normalise_tiles)(maxima, exponential_sums, log_totals); }
+void normalise_tiles(Matrix maxima, Matrix exponential_sums, float* log_totals) {
+  HWY_DYNAMIC_DISPATCH(normalise_tiles)(maxima, exponential_sums, log_totals);
+}
 
 HWY_EXPORT(tile_gradient);
-void tile_gradient(Matrix exponentials, const float* factors, const float* offsets, Matrix gradient, float* row_sums) { HWY_DYNAMIC_DISPATCH(tile_gradient)(exponentials, factors, offsets, gradient, row_sums); }
+void tile_gradient(Matrix exponentials, const float* factors, const float* offsets, Matrix gradient, float* row_sums) {
+  HWY_DYNAMIC_DISPATCH(tile_gradient)(exponentials, factors, offsets, gradient, row_sums);
+}
 
 HWY_EXPORT(best_words_rows);
 void best_words_rows(const BestWords& search, Range rows) { HWY_DYNAMIC_DISPATCH(best_words_rows)(search, rows); }

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace nmt {
+
+constexpr int kMaxThreads = 1024;
+
+struct ThreadCount {
+  int threads = 1;
+  std::string reason;  // what decided, for the log
+};
+
+// What limits a process's threads.
+struct Machine {
+  std::optional<std::string> omp_num_threads;
+  std::vector<int> allowed_cpus;
+  std::filesystem::path root = "/";  // holds sys/ and proc/
+
+  static Machine current();
+};
+
+// `requested` unless it is 0, else OMP_NUM_THREADS, else the physical cores that affinity and the CPU quota allow.
+[[nodiscard]] ThreadCount choose_thread_count(int requested, const Machine& machine);
+
+}  // namespace nmt

@@ -1,0 +1,29 @@
+#include <optional>
+
+#include "nmt/cli/program.h"
+#include "nmt/cli/runtime.h"
+#include "nmt/options/config_file.h"
+#include "nmt/storage/checkpoint.h"
+#include "nmt/train/training_run.h"
+
+int main(int argc, char** argv) {
+  using namespace nmt;
+  constexpr Program kProgram{"nmt-train", "-train_src FILE -train_tgt FILE -save_model PREFIX [options]",
+                             "Trains an LSTM translation model on parallel text."};
+  TrainOptions options;
+  RuntimeOptions runtime;
+  OptionTable table;
+  declare(table, options);
+  declare(table, runtime);
+
+  return run_program(kProgram, argc, argv, table, [&](const Invocation& invocation) {
+    std::optional<Checkpoint> start;
+    if (!options.train_from.empty()) inherit_options(start.emplace(options.train_from), table, options);
+    check_options(options);
+    if (!invocation.save_config.empty()) write_config(invocation.save_config, table);
+    options.learning_rate = options.initial_learning_rate();
+
+    Log log(stdout, runtime.log_level);
+    run_training(options, table.to_json(), start ? &*start : nullptr, *open_backend(runtime, log), log);
+  });
+}

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "nmt/text/vocabulary.h"
+
+namespace nmt {
+
+// A view of one sentence pair, without begin or end markers.
+struct Example {
+  std::span<const WordId> source;  // never empty
+  std::span<const WordId> target;
+  std::int64_t line = 0;  // in its files, from 1
+};
+
+using Batch = std::vector<Example>;
+
+inline std::vector<int> source_lengths(const Batch& batch) {
+  std::vector<int> lengths;
+  for (const Example& example : batch) lengths.push_back(static_cast<int>(example.source.size()));
+  return lengths;
+}
+
+// The decoder's steps: each word, and the end of the sentence.
+inline std::vector<int> target_lengths(const Batch& batch) {
+  std::vector<int> lengths;
+  for (const Example& example : batch) lengths.push_back(static_cast<int>(example.target.size()) + 1);
+  return lengths;
+}
+
+struct TokenCounts {
+  std::int64_t source = 0;
+  std::int64_t target = 0;  // with the ends of sentences
+
+  void add(const Batch& batch) {
+    for (const Example& example : batch) {
+      source += std::ssize(example.source);
+      target += std::ssize(example.target) + 1;
+    }
+  }
+};
+
+}  // namespace nmt

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <cerrno>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <utility>
+
+namespace nmt {
+
+// A failure whose message is meant for the user.
+class Error : public std::runtime_error {
+ public:
+  template <typename... Args>
+  explicit Error(fmt::format_string<Args...> format, Args&&... args)
+      : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
+};
+
+// Wrong flags or configuration. Programs exit with status 2.
+class UsageError : public Error {
+ public:
+  using Error::Error;
+};
+
+// "cannot ACTION PATH: reason", for the system call that just failed.
+inline Error system_error(std::string_view action, std::string_view path) {
+  const int code = errno;
+  return Error("cannot {} {}: {}", action, path, std::generic_category().message(code));
+}
+
+}  // namespace nmt

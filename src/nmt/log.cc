@@ -1,0 +1,62 @@
+#include "nmt/log.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <ctime>
+
+namespace nmt {
+namespace {
+
+bool is_capable_terminal(std::FILE* stream) {
+  const char* kind = std::getenv("TERM");
+  return isatty(fileno(stream)) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
+}
+
+}  // namespace
+
+Log::Log(std::FILE* stream, LogLevel level)
+    : stream_(stream), level_(level), shows_status_(level <= LogLevel::info && is_capable_terminal(stream)) {}
+
+void Log::set_status(std::string status) noexcept {
+  if (!shows_status_) return;
+  erase_status();
+  status_ = std::move(status);
+  draw_status();
+}
+
+// A log that cannot be written is no reason to lose a run, so write errors are ignored.
+void Log::write(std::string_view level, std::string_view text) {
+  const std::time_t now = std::time(nullptr);
+  std::tm local{};
+  localtime_r(&now, &local);
+  const std::string line = fmt::format("[{:02}/{:02}/{:02} {:02}:{:02}:{:02} {}] {}\n", local.tm_mon + 1, local.tm_mday,
+                                       local.tm_year % 100, local.tm_hour, local.tm_min, local.tm_sec, level, text);
+  erase_status();
+  std::fwrite(line.data(), 1, line.size(), stream_);
+  draw_status();
+}
+
+void Log::erase_status() noexcept {
+  if (!status_.empty()) std::fputs("\r\x1b[K", stream_);
+}
+
+void Log::draw_status() noexcept {
+  if (!status_.empty()) {
+    // A line that wrapped could not be erased.
+    winsize window{};
+    const bool has_width = ioctl(fileno(stream_), TIOCGWINSZ, &window) == 0 && window.ws_col > 0;
+    std::fwrite(status_.data(), 1, std::min<std::size_t>(status_.size(), has_width ? window.ws_col - 1 : 79), stream_);
+  }
+  std::fflush(stream_);
+}
+
+std::string with_commas(std::int64_t number) {
+  std::string text = std::to_string(number);
+  for (auto at = std::ssize(text) - 3; at > (number < 0 ? 1 : 0); at -= 3) text.insert(at, ",");
+  return text;
+}
+
+}  // namespace nmt

@@ -1,0 +1,84 @@
+#include "nmt/model/attention.h"
+
+namespace nmt {
+
+Attention::Attention(const Context& context, const Timeline& timeline, const Weights& weights, Extent source)
+    : context_(context),
+      timeline_(timeline),
+      query_(context, *weights.attention_query, source.rows),
+      from_context_(context, *weights.attention_output, source.rows, 0, weights.attention_query->cols),
+      from_state_(context, *weights.attention_output, timeline.extent().rows, weights.attention_query->cols,
+                  weights.attention_query->cols),
+      keys_(context.workspace.matrix(source.rows, weights.attention_query->cols)),
+      values_(context.workspace.matrix(source.rows, keys_.cols)),
+      weights_(context.workspace.matrix(timeline.extent().rows, source.steps)),
+      output_(context.workspace.matrix(timeline.extent().rows, keys_.cols)),
+      output_gradient_(context.training_matrix(timeline.extent().rows, keys_.cols)),
+      score_gradient_(context.training_matrix(timeline.extent().rows, source.steps)),
+      span_first_(context.workspace.indices(timeline.extent().width)),
+      span_length_(context.workspace.indices(timeline.extent().width)),
+      group_offsets_(context.workspace.indices(timeline.extent().width + 1)),
+      group_members_(context.workspace.indices(timeline.extent().rows)) {}
+
+// The keys use Wq untransposed, so for them a Linear's forward and backward products change places.
+void Attention::read_source(const Encoding& source) {
+  const auto scope = context_.scope("attention");
+  source_ = source;
+  query_.backward(source.context, keys_.top(source.context.rows), Write::overwrite);
+  from_context_.forward(source.context, values_.top(source.context.rows), Write::overwrite);
+}
+
+void Attention::assign_sources(const std::vector<std::int32_t>& sources) {
+  const std::vector<std::int32_t>& starts = source_.starts;
+  span_first_.upload(timeline_.by_slot(0, [&](int s) { return starts[sources[s]]; }));
+  span_length_.upload(timeline_.by_slot(0, [&](int s) { return starts[sources[s] + 1] - starts[sources[s]]; }));
+}
+
+Matrix Attention::forward(int step, Matrix state) const {
+  const Matrix output = timeline_.at(step, output_);
+  context_.backend.attention_forward(
+      {.memory = memory(step), .queries = state, .weights = timeline_.at(step, weights_), .output = output});
+  from_state_.forward(state, output, Write::add);
+  context_.backend.tanh_forward(output);
+  return output;
+}
+
+void Attention::backward(int step, Matrix state_gradient) const {
+  const Matrix gradient = output_gradient(step);
+  context_.backend.tanh_backward(timeline_.at(step, output_), gradient);
+  from_state_.backward(gradient, state_gradient, Write::add);
+  context_.backend.attention_backward({.memory = memory(step),
+                                       .weights = timeline_.at(step, weights_),
+                                       .output_gradient = gradient,
+                                       .score_gradient = timeline_.at(step, score_gradient_),
+                                       .query_gradient = state_gradient});
+}
+
+void Attention::end_backward(Matrix states, Matrix context_gradient, Write write) {
+  const auto scope = context_.scope("attention");
+  const Matrix gradient = timeline_.all(output_gradient_);
+  from_state_.weight_gradient(gradient, states, write);
+
+  const std::vector<std::int32_t>& starts = source_.starts;
+  const kernels::RowGroups sentences{group_offsets_.upload(timeline_.sentence_starts()),
+                                     group_members_.upload(timeline_.rows_by_sentence())};
+  const kernels::Spans spans{
+      span_first_.upload(timeline_.by_sentence([&](int s) { return starts[s]; })),
+      span_length_.upload(timeline_.by_sentence([&](int s) { return starts[s + 1] - starts[s]; }))};
+  const Matrix key_gradient = keys_.top(source_.context.rows);
+  const Matrix value_gradient = values_.top(source_.context.rows);
+  context_.backend.attention_spread({sentences, spans, timeline_.all(score_gradient_), states, key_gradient});
+  context_.backend.attention_spread({sentences, spans, timeline_.all(weights_), gradient, value_gradient});
+
+  query_.weight_gradient(source_.context, key_gradient, write);
+  query_.forward(key_gradient, context_gradient, Write::overwrite);
+  from_context_.weight_gradient(value_gradient, source_.context, write);
+  from_context_.backward(value_gradient, context_gradient, Write::add);
+}
+
+kernels::AttentionMemory Attention::memory(int step) const {
+  const kernels::Spans spans{span_first_.uploaded(), span_length_.uploaded()};
+  return {keys_, values_, spans.range(0, timeline_.layout().rows_at(step))};
+}
+
+}  // namespace nmt

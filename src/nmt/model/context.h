@@ -1,0 +1,49 @@
+#pragma once
+
+#include <algorithm>
+#include <string_view>
+
+#include "kernels/backend.h"
+#include "kernels/workspace.h"
+#include "profiler/profiler.h"
+
+namespace nmt {
+
+using kernels::IndexBuffer;
+using kernels::Indices;
+using kernels::kNoIndex;
+using kernels::Matrix;
+using kernels::SequenceLayout;
+using kernels::Write;
+
+// The largest layout that one side of a network has room for.
+struct Extent {
+  int width = 0;
+  int steps = 0;
+  int rows = 0;
+
+  void include(const SequenceLayout& layout) {
+    *this = {std::max(width, layout.width()), std::max(steps, layout.steps()), std::max(rows, layout.rows())};
+  }
+
+  bool operator==(const Extent&) const = default;
+};
+
+// What the parts of a network share.
+struct Context {
+  kernels::Backend& backend;
+  kernels::Workspace& workspace;
+  kernels::Purpose purpose;
+  profiler::Profiler* profiler;
+
+  [[nodiscard]] bool training() const { return purpose == kernels::Purpose::training; }
+
+  // A buffer that only the backward pass uses.
+  [[nodiscard]] Matrix training_matrix(int rows, int cols) const {
+    return training() ? workspace.matrix(rows, cols) : Matrix{};
+  }
+
+  [[nodiscard]] profiler::Scope scope(std::string_view name) const { return {profiler, name}; }
+};
+
+}  // namespace nmt

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <vector>
+
+#include "nmt/model/context.h"
+#include "nmt/model/weights.h"
+#include "nmt/text/vocabulary.h"
+
+namespace nmt {
+
+// Word vectors. The gradient has a row for each word in use, so no step touches the whole table.
+class Embedding {
+ public:
+  Embedding(const Context& context, Parameter& table, int max_rows);
+
+  [[nodiscard]] int size() const { return table_.cols; }
+
+  // A row with kNoIndex is padding: it reads zeros and has no gradient.
+  void forward(std::vector<WordId> words, Matrix vectors);
+  void backward(Matrix vector_gradient, Write write);
+
+ private:
+  Context context_;
+  Parameter& table_;
+  std::vector<WordId> words_;
+  IndexBuffer word_buffer_;
+  IndexBuffer offsets_;
+  IndexBuffer members_;
+};
+
+}  // namespace nmt

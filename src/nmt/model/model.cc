@@ -1,0 +1,43 @@
+#include "nmt/model/model.h"
+
+#include <utility>
+
+#include "kernels/random.h"
+
+namespace nmt {
+
+Model::Model(kernels::Backend& backend, const ModelOptions& options, Vocabularies vocabularies)
+    : options_(options),
+      vocabularies_(std::move(vocabularies)),
+      weights_(options, vocabularies_.source.size(), vocabularies_.target.size()),
+      memory_(backend) {
+  for (Parameter& parameter : weights_.all) parameter.value = memory_.matrix(parameter.rows, parameter.cols);
+}
+
+void Model::initialize(double range, std::uint64_t seed) {
+  std::vector<float> values;
+  std::uint64_t number = 0;
+  for (const Parameter& parameter : weights_.all) {
+    std::uint64_t counter = kernels::hash_counters({seed, number++});
+    for_each_slice(parameter.value, [&](kernels::Matrix slice, int first_row) {
+      values.resize(slice.size());
+      for (float& value : values) {
+        const double unit = static_cast<double>(kernels::hash_counters({counter++}) >> 11U) * 0x1p-53;
+        value = static_cast<float>((2 * unit - 1) * range);
+      }
+      static_assert(kPad == 0);
+      if (parameter.kind == Parameter::Kind::embedding && first_row == 0) std::fill_n(values.begin(), slice.cols, 0.0F);
+      backend().upload(values.data(), slice);
+    });
+  }
+}
+
+void Model::allocate_gradients(int tokens) {
+  for (Parameter& parameter : weights_.all) {
+    const bool sparse = parameter.kind == Parameter::Kind::embedding;
+    parameter.gradient = memory_.matrix(sparse ? std::min(tokens, parameter.rows) : parameter.rows, parameter.cols);
+    if (sparse) parameter.used = {{}, std::vector<std::int32_t>(parameter.rows, kernels::kNoIndex)};
+  }
+}
+
+}  // namespace nmt

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "kernels/workspace.h"
+#include "nmt/model/model_options.h"
+#include "nmt/model/weights.h"
+#include "nmt/text/vocabulary.h"
+
+namespace nmt {
+
+// What a checkpoint stores: the options, the vocabularies, and the weights in a back end's memory. A Network
+// computes with it.
+class Model {
+ public:
+  // The weights start undefined.
+  Model(kernels::Backend& backend, const ModelOptions& options, Vocabularies vocabularies);
+
+  // Draws every weight from [-range, range), the same on every back end. The pad's embedding is zero.
+  void initialize(double range, std::uint64_t seed);
+
+  // `tokens` is the most that one side of one update holds.
+  void allocate_gradients(int tokens);
+
+  [[nodiscard]] kernels::Backend& backend() const { return memory_.backend(); }
+  [[nodiscard]] const ModelOptions& options() const { return options_; }
+  [[nodiscard]] const Vocabularies& vocabularies() const { return vocabularies_; }
+  [[nodiscard]] Weights& weights() { return weights_; }
+  [[nodiscard]] const Weights& weights() const { return weights_; }
+
+ private:
+  ModelOptions options_;
+  Vocabularies vocabularies_;
+  Weights weights_;
+  kernels::Workspace memory_;
+};
+
+// Calls visit(rows, first row) for consecutive slices of a few megabytes, to move a large matrix through the host.
+template <class Visit>
+void for_each_slice(kernels::Matrix matrix, const Visit& visit) {
+  const int height = kernels::divide_up(1 << 20, matrix.cols);
+  for (int first = 0; first < matrix.rows; first += height) {
+    visit(matrix.row_range(first, std::min(height, matrix.rows - first)), first);
+  }
+}
+
+}  // namespace nmt

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <vector>
+
+#include "nmt/model/decoder.h"
+#include "nmt/model/encoder.h"
+#include "nmt/model/generator.h"
+#include "nmt/model/model.h"
+
+namespace nmt {
+
+// The work that a network has room for.
+struct Capacity {
+  Extent source;
+  Extent target;
+  int beam_size = 0;
+
+  void include(const kernels::Backend& backend, const Batch& batch);
+  void include_search(const kernels::Backend& backend, const Batch& batch, int beam);
+
+  bool operator==(const Capacity&) const = default;
+};
+
+// A model's forward and backward passes. All their memory is taken at construction.
+class Network {
+ public:
+  // For training, the model must have its gradients.
+  Network(Model& model, const Capacity& capacity, kernels::Purpose purpose, profiler::Profiler* profiler = nullptr);
+
+  // Computes the gradient of the batch's summed loss, and adds that loss to the back end's totals.
+  void train(const Batch& batch, const DropoutDraw& dropout, double label_smoothing, Write write);
+
+  // Adds the batch's loss, without dropout or smoothing, to the back end's totals.
+  void score(const Batch& batch);
+  // The log-probability of each target that was last scored, with its end of sentence.
+  [[nodiscard]] std::vector<double> sentence_log_probs() const { return generator_.sentence_log_probs(); }
+
+  // A search reads the sources once, then asks what could follow its hypotheses, a word at a time.
+  void begin_search(const Batch& batch);
+  [[nodiscard]] WordChoices next_words(const std::vector<Continuation>& hypotheses);
+
+ private:
+  Encoding encode(const Batch& batch, const DropoutDraw& dropout);
+  Matrix forward(const Batch& batch, const DropoutDraw& dropout);
+
+  kernels::Workspace workspace_;
+  Context context_;
+  Encoder encoder_;
+  Decoder decoder_;
+  Generator generator_;
+};
+
+}  // namespace nmt

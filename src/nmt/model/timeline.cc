@@ -1,0 +1,60 @@
+#include "nmt/model/timeline.h"
+
+#include "kernels/random.h"
+
+namespace nmt {
+
+Timeline::Timeline(const Context& context, Extent extent)
+    : context_(context),
+      extent_(extent),
+      keys_(context.workspace.indices(extent.rows)),
+      previous_(context.workspace.indices(extent.rows)) {}
+
+void Timeline::set(const std::vector<int>& lengths) {
+  layout_ = context_.backend.lay_out(lengths);
+  Extent needed = extent_;
+  needed.include(layout_);
+  if (needed != extent_) throw std::length_error("a batch is larger than its network was planned for");
+
+  dropout_rate_ = 0;
+  keys_.upload(std::vector<std::int32_t>(layout_.rows()));
+  if (!context_.training()) return;
+  previous_.upload(by_row(kNoIndex, [&](int sentence, int step) {
+    return step == 0 ? layout_.slot(sentence) : extent_.width + layout_.row(sentence, step - 1);
+  }));
+}
+
+void Timeline::draw_dropout(const Batch& batch, const DropoutDraw& draw) {
+  dropout_rate_ = draw.rate;
+  if (draw.rate == 0) return;
+  keys_.upload(by_row(0, [&](int sentence, int step) {
+    return static_cast<std::int32_t>(
+        kernels::hash_counters({draw.seed, static_cast<std::uint64_t>(draw.step),
+                                static_cast<std::uint64_t>(batch[sentence].line), static_cast<std::uint64_t>(step)}));
+  }));
+}
+
+void Timeline::forward(const void* owner, const std::function<void(int)>& body) const {
+  context_.backend.sequence({owner, kernels::dropout_threshold(dropout_rate_), &layout_, false}, body);
+}
+
+void Timeline::backward(const void* owner, const std::function<void(int)>& body) const {
+  context_.backend.sequence({owner, kernels::dropout_threshold(dropout_rate_), &layout_, true}, body);
+}
+
+std::vector<std::int32_t> Timeline::rows_by_sentence() const {
+  std::vector<std::int32_t> rows;
+  for (int sentence = 0; sentence < layout_.sentences(); ++sentence) {
+    for (int step = 0; step < layout_.length(sentence); ++step) rows.push_back(layout_.row(sentence, step));
+  }
+  return rows;
+}
+
+std::vector<std::int32_t> Timeline::sentence_starts() const {
+  std::vector<std::int32_t> starts{0};
+  for (int sentence = 0; sentence < layout_.sentences(); ++sentence)
+    starts.push_back(starts.back() + layout_.length(sentence));
+  return starts;
+}
+
+}  // namespace nmt

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "nmt/data/batch.h"
+#include "nmt/model/context.h"
+
+namespace nmt {
+
+// Which dropout masks a pass uses. The default is no dropout.
+struct DropoutDraw {
+  double rate = 0;
+  std::uint64_t seed = 0;
+  std::int64_t step = 0;
+};
+
+// One side of the current batch: where its tokens lie, and the time loop over them.
+class Timeline {
+ public:
+  Timeline(const Context& context, Extent extent);
+
+  void set(const std::vector<int>& lengths);
+  // Follows `set`. A token's masks depend on its corpus line and position, and not on its batch.
+  void draw_dropout(const Batch& batch, const DropoutDraw& draw);
+
+  [[nodiscard]] const SequenceLayout& layout() const { return layout_; }
+  [[nodiscard]] Extent extent() const { return extent_; }
+
+  // The rows in use of a matrix with a row per token.
+  [[nodiscard]] Matrix all(Matrix matrix) const { return matrix.top(layout_.rows()); }
+  [[nodiscard]] Matrix at(int step, Matrix matrix) const {
+    return matrix.row_range(layout_.first_row(step), layout_.rows_at(step));
+  }
+
+  [[nodiscard]] kernels::Dropout dropout(int site) const { return {dropout_rate_, site, keys_.uploaded()}; }
+  [[nodiscard]] kernels::Dropout dropout_at(int step, int site) const {
+    return {dropout_rate_, site, keys_.uploaded().range(layout_.first_row(step), layout_.rows_at(step))};
+  }
+
+  // For each row, the row of a Tape that holds the state before it. Training only.
+  [[nodiscard]] Indices previous_rows() const { return previous_.uploaded(); }
+
+  void forward(const void* owner, const std::function<void(int step)>& body) const;
+  void backward(const void* owner, const std::function<void(int step)>& body) const;
+
+  // value(sentence, step) for each row. Padding gets `spare`.
+  template <class Value>
+  [[nodiscard]] std::vector<std::int32_t> by_row(std::int32_t spare, const Value& value) const {
+    std::vector<std::int32_t> values(layout_.rows(), spare);
+    for (int sentence = 0; sentence < layout_.sentences(); ++sentence) {
+      for (int step = 0; step < layout_.length(sentence); ++step)
+        values[layout_.row(sentence, step)] = value(sentence, step);
+    }
+    return values;
+  }
+
+  // value(sentence) for each slot of a step. Padding gets `spare`.
+  template <class Value>
+  [[nodiscard]] std::vector<std::int32_t> by_slot(std::int32_t spare, const Value& value) const {
+    std::vector<std::int32_t> values(layout_.width(), spare);
+    for (int sentence = 0; sentence < layout_.sentences(); ++sentence) values[layout_.slot(sentence)] = value(sentence);
+    return values;
+  }
+
+  template <class Value>
+  [[nodiscard]] std::vector<std::int32_t> by_sentence(const Value& value) const {
+    std::vector<std::int32_t> values(layout_.sentences());
+    for (int sentence = 0; sentence < layout_.sentences(); ++sentence) values[sentence] = value(sentence);
+    return values;
+  }
+
+  // The rows of the first sentence, then those of the second, and so on.
+  [[nodiscard]] std::vector<std::int32_t> rows_by_sentence() const;
+  // Where each sentence starts in that order, then the total.
+  [[nodiscard]] std::vector<std::int32_t> sentence_starts() const;
+
+ private:
+  Context context_;
+  Extent extent_;
+  SequenceLayout layout_;
+  double dropout_rate_ = 0;
+  IndexBuffer keys_;
+  IndexBuffer previous_;
+};
+
+// A recurrent value over time: its initial state, then a row per token. Each step reads the rows before it in place.
+class Tape {
+ public:
+  Tape(const Timeline& timeline, Matrix storage) : timeline_(&timeline), storage_(storage) {}
+
+  static int rows_needed(const Timeline& timeline) { return timeline.extent().width + timeline.extent().rows; }
+
+  [[nodiscard]] Matrix storage() const { return storage_; }
+  [[nodiscard]] Matrix initial() const { return storage_.top(timeline_->layout().width()); }
+  [[nodiscard]] Matrix steps() const {
+    return storage_.row_range(timeline_->extent().width, timeline_->layout().rows());
+  }
+  [[nodiscard]] Matrix at(int step) const { return timeline_->at(step, steps()); }
+
+  // The states that `step` continues.
+  [[nodiscard]] Matrix before(int step) const {
+    return (step == 0 ? initial() : at(step - 1)).top(timeline_->layout().rows_at(step));
+  }
+
+ private:
+  const Timeline* timeline_;
+  Matrix storage_;
+};
+
+}  // namespace nmt

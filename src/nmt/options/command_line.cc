@@ -1,0 +1,55 @@
+#include "nmt/options/command_line.h"
+
+#include "nmt/errors.h"
+#include "nmt/options/config_file.h"
+
+namespace nmt {
+namespace {
+
+// Not so "-", the standard stream, or a negative number.
+bool is_flag(std::string_view argument) {
+  return argument.size() > 1 && argument[0] == '-' && argument.find_first_of("0123456789.") != 1;
+}
+
+}  // namespace
+
+void declare(OptionTable& table, Invocation& invocation) {
+  table.section("Command line only");
+  table.add("config", invocation.config,
+            "Read options from this file: YAML, or lines of name = value. The command line beats it.");
+  table.add("save_config", invocation.save_config, "Write all options to this file as YAML, and carry on.");
+  table.add("help", invocation.help, "Print the options and exit. -h is the same.");
+  table.add("md", invocation.markdown, "Print the options as Markdown and exit.");
+  table.add("version", invocation.version, "Print the version and the back ends, and exit.");
+}
+
+Invocation parse_command_line(const std::vector<std::string>& arguments, OptionTable& table) {
+  Invocation invocation;
+  OptionTable own;
+  declare(own, invocation);
+
+  for (auto next = arguments.begin(); next != arguments.end();) {
+    std::string_view flag = *next++;
+    if (!is_flag(flag)) throw UsageError("unexpected argument '{}': every value follows its -flag", flag);
+    flag.remove_prefix(flag.starts_with("--") ? 2 : 1);
+    const std::size_t equals = flag.find('=');
+    const std::string_view name = flag == "h" ? "help" : flag.substr(0, equals);
+    OptionTable& owner = own.has(name) ? own : table;
+    const Option& option = owner.find(name);
+    if (option.given) throw UsageError("-{} is given twice", name);
+
+    if (equals != std::string_view::npos) {
+      owner.give(name, flag.substr(equals + 1));
+    } else if (next != arguments.end() && !is_flag(*next)) {
+      owner.give(name, *next++);
+    } else if (option.is_boolean()) {
+      owner.give(name, "true");
+    } else {
+      throw UsageError("-{} needs a value: {}", name, option.takes);
+    }
+  }
+  if (!invocation.config.empty()) read_config(invocation.config, table);
+  return invocation;
+}
+
+}  // namespace nmt

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "nmt/options/option_table.h"
+
+namespace nmt {
+
+// The flags that every program has, and that only the command line can give.
+struct Invocation {
+  std::string config;
+  std::string save_config;
+  bool help = false;
+  bool markdown = false;
+  bool version = false;
+};
+
+void declare(OptionTable& table, Invocation& invocation);
+
+// Gives the table its options from the arguments, then from the file that `-config` names. It takes `-flag value`,
+// `--flag value` and `--flag=value`; a boolean alone is true.
+Invocation parse_command_line(const std::vector<std::string>& arguments, OptionTable& table);
+
+}  // namespace nmt

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "nmt/options/option_table.h"
+
+namespace nmt {
+
+// Every option by section, for a terminal or for the manual.
+[[nodiscard]] std::string help_text(const OptionTable& table);
+[[nodiscard]] std::string help_markdown(const OptionTable& table);
+
+}  // namespace nmt

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+namespace nmt {
+
+// Null stands for an optional number that is not set.
+using OptionValue = std::variant<std::monostate, bool, int, double, std::string>;
+
+[[nodiscard]] std::string to_text(const OptionValue& value);
+
+// The numbers that an option takes.
+struct Bounds {
+  double low = 0;
+  double high = std::numeric_limits<double>::infinity();
+  bool high_excluded = false;
+};
+
+struct Option {
+  std::string name;
+  std::string section;
+  std::string help;
+  std::string takes;  // in words: "a whole number from 1 to 64"
+  OptionValue default_value;
+  bool given = false;  // on the command line or in a configuration file
+
+  std::function<OptionValue()> value;
+  std::function<bool(std::string_view)> parse;  // false if the text is not what the option takes
+
+  [[nodiscard]] bool is_boolean() const { return std::holds_alternative<bool>(default_value); }
+};
+
+// Binds names to the typed fields that the code reads. The command line, configuration files, checkpoints, `-h` and
+// the manual's reference page all work from it. A field's value when it is added is its default.
+class OptionTable {
+ public:
+  // Heads the options that are added next.
+  void section(std::string title) { section_ = std::move(title); }
+
+  void add(std::string name, bool& field, std::string help);
+  void add(std::string name, std::string& field, std::string help);
+  void add(std::string name, int& field, Bounds bounds, std::string help);
+  void add(std::string name, double& field, Bounds bounds, std::string help);
+  void add(std::string name, std::optional<double>& field, Bounds bounds, std::string help);
+
+  // `names` are those of the enumerators, in order.
+  template <typename Enum>
+  void add_choice(std::string name, Enum& field, const std::vector<std::string>& names, std::string help) {
+    add_choice(
+        std::move(name), [&field] { return static_cast<std::size_t>(field); },
+        [&field](std::size_t index) { field = static_cast<Enum>(index); }, names, std::move(help));
+  }
+
+  // Space-separated names that OpenNMT has and this program lacks, so that they are refused as such.
+  void lack(std::string_view names);
+
+  // These throw a UsageError that starts with `place`, such as "run.yaml, line 3: ".
+  [[nodiscard]] const Option& find(std::string_view name, std::string_view place = "") const;
+  void give(std::string_view name, std::string_view text, std::string_view place = "");
+
+  [[nodiscard]] const std::vector<Option>& options() const { return options_; }
+  [[nodiscard]] bool has(std::string_view name) const;
+
+  // As checkpoints store options: an object by name.
+  [[nodiscard]] nlohmann::json to_json() const;
+  // Sets each option that is in `stored` and was not given. Returns the names that were given another value.
+  std::vector<std::string> restore(const nlohmann::json& stored, const std::string& path);
+
+ private:
+  void add_choice(std::string name, const std::function<std::size_t()>& get,
+                  const std::function<void(std::size_t)>& set, const std::vector<std::string>& names, std::string help);
+  void add(Option option);
+
+  std::string section_;
+  std::vector<Option> options_;
+  std::vector<std::string> lacking_;
+};
+
+}  // namespace nmt

@@ -1,0 +1,117 @@
+#include "nmt/storage/checkpoint.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "nmt/errors.h"
+#include "nmt/options/option_table.h"
+#include "nmt/storage/json.h"
+
+namespace nmt {
+namespace {
+
+bool all_finite(std::span<const float> values) {
+  return std::ranges::all_of(values, [](float value) { return std::isfinite(value); });
+}
+
+StoredMatrix stored(const Parameter& parameter) { return {parameter.name, parameter.shape(), parameter.value}; }
+
+}  // namespace
+
+void save_checkpoint(const std::string& path, const Model& model, const CheckpointExtras& extras) {
+  Metadata metadata{{"format_version", dump_json(kCheckpointVersion)},
+                    {"options", dump_json(extras.options)},
+                    {"src_vocab", dump_json(model.vocabularies().source.words())},
+                    {"tgt_vocab", dump_json(model.vocabularies().target.words())}};
+  if (!extras.training.is_null()) metadata["training"] = dump_json(extras.training);
+
+  std::vector<StoredMatrix> matrices = extras.matrices;
+  for (const Parameter& parameter : model.weights().all) matrices.push_back(stored(parameter));
+  std::map<std::string, TensorToWrite> tensors;
+  for (const StoredMatrix& source : matrices) {
+    const auto produce = [&](const TensorToWrite::Sink& sink) {
+      for_each_slice(source.matrix, [&](kernels::Matrix slice, int /*first_row*/) {
+        const std::vector<float> values = kernels::to_host(model.backend(), slice);
+        if (!all_finite(values)) {
+          throw Error("{} was not saved: {} is no longer finite. Lower -learning_rate", path, source.name);
+        }
+        sink(values);
+      });
+    };
+    tensors[source.name] = {source.shape, produce};
+  }
+  write_safetensors(path, metadata, tensors);
+}
+
+Checkpoint::Checkpoint(const std::string& path) : file_(path) {
+  const nlohmann::json version = metadata("format_version");
+  if (version.is_null()) throw Error("{} is not a checkpoint: its metadata has no format_version", path);
+  if (version != kCheckpointVersion) {
+    throw Error("{} has format version {}, but this release reads version {}. Upgrade nmt", path, version.dump(),
+                kCheckpointVersion);
+  }
+  read_options();
+  training_ = metadata("training");
+  vocabularies_ = {vocabulary("src_vocab"), vocabulary("tgt_vocab")};
+
+  const Weights expected(model_options_, vocabularies_.source.size(), vocabularies_.target.size());
+  for (const Parameter& parameter : expected.all) file_.expect(parameter.name, parameter.shape());
+}
+
+void Checkpoint::read_options() {
+  options_ = metadata("options");
+  if (options_.is_null()) options_ = nlohmann::json::object();
+  if (!options_.is_object()) throw Error("{} is damaged: its options are not a JSON object", path());
+
+  // OpenNMT options that change the maths but no tensor, so that nothing else would notice them.
+  const nlohmann::json assumed{{"residual", false}, {"bridge", "copy"}};
+  for (const auto& [name, value] : assumed.items()) {
+    if (options_.value(name, value) != value) {
+      throw Error("{} needs -{} {}, which this release does not have", path(), name, options_[name].dump());
+    }
+  }
+  OptionTable table;
+  declare(table, model_options_);
+  table.restore(options_, path());
+}
+
+nlohmann::json Checkpoint::metadata(const std::string& key) const {
+  const auto found = file_.metadata().find(key);
+  if (found == file_.metadata().end()) return nullptr;
+  try {
+    return parse_json(found->second, path());
+  } catch (const nlohmann::json::exception& error) {
+    throw Error("{} is damaged: its {} is not JSON: {}", path(), key, error.what());
+  }
+}
+
+Vocabulary Checkpoint::vocabulary(const std::string& key) const {
+  const nlohmann::json words = metadata(key);
+  if (!words.is_array() || !std::ranges::all_of(words, &nlohmann::json::is_string)) {
+    throw Error("{}: its metadata has no list of words under {}", path(), key);
+  }
+  try {
+    return Vocabulary(words.get<std::vector<std::string>>());
+  } catch (const Error& error) {
+    throw Error("{}, {}: {}", path(), key, error.what());
+  }
+}
+
+std::unique_ptr<Model> Checkpoint::load_model(kernels::Backend& backend) const {
+  auto model = std::make_unique<Model>(backend, model_options_, vocabularies_);
+  for (const Parameter& parameter : model->weights().all) load(stored(parameter), backend);
+  return model;
+}
+
+void Checkpoint::load(const StoredMatrix& destination, kernels::Backend& backend) const {
+  file_.expect(destination.name, destination.shape);
+  std::vector<float> values;
+  for_each_slice(destination.matrix, [&](kernels::Matrix slice, int first_row) {
+    values.resize(slice.size());
+    file_.read(destination.name, std::int64_t{first_row} * slice.cols, values);
+    if (!all_finite(values)) throw Error("{}: tensor {} holds values that are not finite", path(), destination.name);
+    backend.upload(values.data(), slice);
+  });
+}
+
+}  // namespace nmt

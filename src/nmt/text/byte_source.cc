@@ -1,0 +1,173 @@
+#include "nmt/text/byte_source.h"
+
+#include <utf8proc.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+#include <vector>
+
+#include "nmt/errors.h"
+
+namespace nmt {
+namespace {
+
+constexpr std::size_t kPieceBytes = std::size_t{64} << 10U;
+
+class FileSource final : public ByteSource {
+ public:
+  explicit FileSource(File file) : file_(std::move(file)) {}
+
+  bool read(std::string& bytes) override {
+    if (ended_) return false;  // a terminal would wait again after its end-of-file
+    const std::size_t count = file_.read_some(piece_.data(), piece_.size());
+    bytes.append(piece_.data(), count);
+    ended_ = count == 0;
+    return !ended_;
+  }
+
+  [[nodiscard]] bool readable() const override { return ended_ || file_.readable(); }
+
+ private:
+  File file_;
+  std::array<char, kPieceBytes> piece_{};
+  bool ended_ = false;
+};
+
+// Converts a stream that starts with one of its signatures, and passes any other through.
+class Filter : public ByteSource {
+ public:
+  Filter(std::unique_ptr<ByteSource> source, std::string name, std::vector<std::string_view> signatures)
+      : source_(std::move(source)), name_(std::move(name)), signatures_(std::move(signatures)) {}
+
+  bool read(std::string& bytes) final {
+    const bool more = has_output_ || source_->read(input_);
+    if (state_ == State::undecided) decide(more);
+    if (state_ == State::converting) {
+      has_output_ = convert(input_, bytes);
+      if (!more && !has_output_) finish(input_);
+    } else if (state_ == State::passing) {
+      bytes += input_;
+      input_.clear();
+    }
+    return more || has_output_;
+  }
+
+  [[nodiscard]] bool readable() const final { return has_output_ || source_->readable(); }
+
+ protected:
+  // Consumes what it can of `input`. Returns whether it has more to give without further input.
+  virtual bool convert(std::string& input, std::string& output) = 0;
+  // Throws if the stream ended in the middle of something.
+  virtual void finish(const std::string& unconsumed) = 0;
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+
+ private:
+  enum class State : std::uint8_t { undecided, converting, passing };
+
+  void decide(bool more) {
+    if (std::ranges::any_of(signatures_, [&](auto signature) { return input_.starts_with(signature); })) {
+      state_ = State::converting;
+    } else if (!more ||
+               std::ranges::none_of(signatures_, [&](auto signature) { return signature.starts_with(input_); })) {
+      state_ = State::passing;
+    }
+  }
+
+  std::unique_ptr<ByteSource> source_;
+  std::string name_;
+  std::vector<std::string_view> signatures_;
+  std::string input_;
+  State state_ = State::undecided;
+  bool has_output_ = false;
+};
+
+class GzipFilter final : public Filter {
+ public:
+  GzipFilter(std::unique_ptr<ByteSource> source, std::string name)
+      : Filter(std::move(source), std::move(name), {"\x1f\x8b"}) {
+    constexpr int kGzipWindow = 16 + MAX_WBITS;
+    if (inflateInit2(&stream_, kGzipWindow) != Z_OK) throw std::bad_alloc();
+  }
+  ~GzipFilter() override { inflateEnd(&stream_); }
+  GzipFilter(const GzipFilter&) = delete;
+  GzipFilter& operator=(const GzipFilter&) = delete;
+
+ private:
+  bool convert(std::string& input, std::string& output) override {
+    if (between_members_ && input.empty()) return false;
+    stream_.next_in = reinterpret_cast<Bytef*>(input.data());
+    stream_.avail_in = input.size();
+    stream_.next_out = reinterpret_cast<Bytef*>(piece_.data());
+    stream_.avail_out = piece_.size();
+    const int status = inflate(&stream_, Z_NO_FLUSH);
+    if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR) {
+      throw Error("{}: damaged gzip data ({})", name(), stream_.msg != nullptr ? stream_.msg : "no reason given");
+    }
+    output.append(piece_.data(), piece_.size() - stream_.avail_out);
+    input.erase(0, input.size() - stream_.avail_in);
+    between_members_ = status == Z_STREAM_END;  // joined gzip files are one valid file
+    if (between_members_) inflateReset(&stream_);
+    return !input.empty() || stream_.avail_out == 0;
+  }
+
+  void finish(const std::string& /*unconsumed*/) override {
+    if (!between_members_) throw Error("{}: the gzip data is truncated", name());
+  }
+
+  z_stream stream_{};
+  std::array<char, kPieceBytes> piece_{};
+  bool between_members_ = false;
+};
+
+class Utf16Filter final : public Filter {
+ public:
+  Utf16Filter(std::unique_ptr<ByteSource> source, std::string name)
+      : Filter(std::move(source), std::move(name), {"\xff\xfe", "\xfe\xff"}) {}
+
+ private:
+  bool convert(std::string& input, std::string& output) override {
+    if (high_byte_ < 0) high_byte_ = input[0] == '\xfe' ? 0 : 1;
+    const auto unit = [&](std::size_t at) {
+      return static_cast<unsigned char>(input[at + high_byte_]) * 256 +
+             static_cast<unsigned char>(input[at + 1 - high_byte_]);
+    };
+    constexpr int kHigh = 0xD800;
+    constexpr int kLow = 0xDC00;
+    constexpr int kSurrogates = 0x400;
+    std::size_t at = 0;
+    for (; at + 2 <= input.size(); at += 2) {
+      int code = unit(at);
+      if (code >= kHigh && code < kLow) {
+        if (at + 4 > input.size()) break;
+        if (const int low = unit(at + 2); low >= kLow && low < kLow + kSurrogates) {
+          code = 0x10000 + (code - kHigh) * kSurrogates + (low - kLow);
+          at += 2;
+        }
+      }
+      // A lone surrogate becomes invalid UTF-8, which the tokeniser reports.
+      std::array<utf8proc_uint8_t, 4> encoded{};
+      output.append(reinterpret_cast<const char*>(encoded.data()), utf8proc_encode_char(code, encoded.data()));
+    }
+    input.erase(0, at);
+    return false;
+  }
+
+  void finish(const std::string& unconsumed) override {
+    if (!unconsumed.empty()) throw Error("{}: the UTF-16 text ends in the middle of a character", name());
+  }
+
+  int high_byte_ = -1;  // its place in each unit, once the byte-order mark has been seen
+};
+
+}  // namespace
+
+std::unique_ptr<ByteSource> decode(File file) {
+  const std::string name = file.name();
+  return std::make_unique<Utf16Filter>(
+      std::make_unique<GzipFilter>(std::make_unique<FileSource>(std::move(file)), name), name);
+}
+
+}  // namespace nmt

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "nmt/storage/file.h"
+
+namespace nmt {
+
+// A stream of text bytes, read a piece at a time so that a pipe's first line is not held up by its second.
+class ByteSource {
+ public:
+  virtual ~ByteSource() = default;
+
+  // Appends the next piece, which may be empty. Returns false at the end.
+  virtual bool read(std::string& bytes) = 0;
+  // Whether `read` would return without waiting.
+  [[nodiscard]] virtual bool readable() const = 0;
+};
+
+// The file's text as UTF-8. Gzip and UTF-16 are recognised by their first bytes, and undone.
+[[nodiscard]] std::unique_ptr<ByteSource> decode(File file);
+
+}  // namespace nmt

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "nmt/log.h"
+#include "nmt/text/line_reader.h"
+
+namespace nmt {
+
+// The one way in for sentences: a line at a time, normalised to NFC and split at every kind of space. Bytes that
+// are not UTF-8 become U+FFFD.
+class SentenceReader {
+ public:
+  explicit SentenceReader(const std::string& path) : lines_(path) {}
+
+  // Moves to the next line. At the end it returns false and leaves no tokens.
+  bool next();
+  [[nodiscard]] const std::vector<std::string_view>& tokens() const { return tokens_; }
+
+  bool ready() { return lines_.ready(); }
+  [[nodiscard]] const std::string& name() const { return lines_.name(); }
+  [[nodiscard]] std::int64_t line_number() const { return lines_.line_number(); }
+
+  // Reads to the end, and returns the number of lines without the blank ones that end the file.
+  std::int64_t count_lines();
+
+  [[nodiscard]] std::int64_t invalid_lines() const { return invalid_lines_; }
+  // Says how many lines were not UTF-8, and which came first.
+  [[nodiscard]] std::string describe_invalid_lines() const;
+  void warn_of_invalid_lines(Log& log) const;
+
+ private:
+  LineReader lines_;
+  std::string text_;
+  std::vector<std::string_view> tokens_;
+  std::int64_t last_filled_line_ = 0;
+  std::int64_t invalid_lines_ = 0;
+  std::int64_t first_invalid_line_ = 0;
+};
+
+// Moves both readers on, and returns false once both have ended. Throws, with both counts, if one has text past the
+// end of the other.
+bool next_pair(SentenceReader& source, SentenceReader& target);
+
+}  // namespace nmt

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+namespace nmt {
+
+using WordId = std::int32_t;
+
+constexpr WordId kPad = 0;
+constexpr WordId kUnknown = 1;
+constexpr WordId kBegin = 2;
+constexpr WordId kEnd = 3;
+constexpr int kSpecialCount = 4;
+constexpr std::array<std::string_view, kSpecialCount> kSpecialWords{"<blank>", "<unk>", "<s>", "</s>"};
+
+// Words and their ids, the specials first. Text never maps to the pad, begin or end id: spelled out, they are unknown.
+class Vocabulary {
+ public:
+  Vocabulary();
+  // All words in id order. Throws if the specials do not lead or a word repeats.
+  explicit Vocabulary(const std::vector<std::string>& words);
+
+  // The word's id, which is a new one if the word is.
+  WordId add(std::string_view word);
+
+  [[nodiscard]] WordId id(std::string_view word) const;
+  [[nodiscard]] const std::vector<std::string>& words() const { return words_; }
+  [[nodiscard]] int size() const { return static_cast<int>(words_.size()); }
+  [[nodiscard]] std::string join(std::span<const WordId> ids) const;
+
+  // The words that occur at least `min_count` times, most frequent first and ties in id order. `counts` is by id.
+  // A `max_size` other than 0 caps their number, specials apart.
+  [[nodiscard]] Vocabulary pruned(const std::vector<std::int64_t>& counts, int max_size, int min_count) const;
+
+ private:
+  struct Hash : std::hash<std::string_view> {
+    using is_transparent = void;
+  };
+
+  std::vector<std::string> words_;
+  std::unordered_map<std::string, WordId, Hash, std::equal_to<>> ids_;
+};
+
+struct Vocabularies {
+  Vocabulary source;
+  Vocabulary target;
+};
+
+}  // namespace nmt

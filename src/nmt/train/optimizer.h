@@ -1,0 +1,37 @@
+#pragma once
+
+#include <vector>
+
+#include "kernels/workspace.h"
+#include "nmt/model/model.h"
+#include "nmt/storage/checkpoint.h"
+
+namespace nmt {
+
+// Applies a model's gradients to its weights, and holds the moments that Adam needs for that.
+class Optimizer {
+ public:
+  // The model must have its gradients. A `max_norm` of 0 does not clip.
+  Optimizer(Model& model, kernels::UpdateMethod method, double max_norm);
+
+  // `sentences` is how many the gradients are a sum over.
+  void step(double learning_rate, int sentences);
+
+  // What a checkpoint must hold for the optimiser to go on.
+  [[nodiscard]] const std::vector<StoredMatrix>& moments() const { return moments_; }
+
+ private:
+  struct Entry {
+    const Parameter* parameter;
+    kernels::ParameterUpdate update;
+    kernels::IndexBuffer rows;  // embeddings only
+  };
+
+  kernels::Workspace memory_;
+  kernels::UpdateMethod method_;
+  double max_norm_;
+  std::vector<Entry> entries_;
+  std::vector<StoredMatrix> moments_;
+};
+
+}  // namespace nmt

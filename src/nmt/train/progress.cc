@@ -1,0 +1,40 @@
+#include "nmt/train/progress.h"
+
+#include <cmath>
+
+namespace nmt {
+namespace {
+
+std::string clock_time(double seconds) {
+  const auto whole = std::llround(seconds);
+  return whole >= 3600 ? fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60)
+                       : fmt::format("{}:{:02}", whole / 60, whole % 60);
+}
+
+double work(TokenCounts tokens) { return static_cast<double>(tokens.source + tokens.target); }
+
+}  // namespace
+
+ProgressBar::ProgressBar(Log& log, int epoch, int batches, TokenCounts done, TokenCounts total)
+    : log_(log), epoch_(epoch), batches_(batches), done_before_(done), total_(total) {}
+
+void ProgressBar::advance(int iteration, const Batch& batch) {
+  constexpr double kSecondsBetweenDraws = 0.1;
+  done_.add(batch);
+  if (!log_.shows_status()) return;
+  const double seconds = watch_.seconds();
+  if (seconds < next_draw_) return;
+  next_draw_ = seconds + kSecondsBetweenDraws;
+  log_.set_status(text(iteration, seconds));
+}
+
+std::string ProgressBar::text(int iteration, double seconds) const {
+  constexpr int kWidth = 20;
+  const double all_done = work(done_before_) + work(done_);
+  const std::string bar(static_cast<std::size_t>(kWidth * all_done / work(total_)), '=');
+  return fmt::format("Epoch {} [{:<{}}] {}/{}  {} tokens/s  {} left", epoch_, bar, kWidth, iteration, batches_,
+                     with_commas(std::llround(static_cast<double>(done_.source) / seconds)),
+                     clock_time((work(total_) - all_done) / work(done_) * seconds));
+}
+
+}  // namespace nmt

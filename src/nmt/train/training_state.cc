@@ -1,0 +1,48 @@
+#include "nmt/train/training_state.h"
+
+#include <limits>
+#include <nlohmann/json.hpp>
+
+#include "nmt/errors.h"
+
+namespace nmt {
+
+nlohmann::json TrainingState::to_json() const {
+  return {{"epoch", epoch},
+          {"iteration", iteration},
+          {"step", step},
+          {"corpus", corpus},
+          {"learning_rate", schedule.learning_rate},
+          {"decaying", schedule.decaying},
+          {"last_perplexity", schedule.last_perplexity ? nlohmann::json(*schedule.last_perplexity) : nlohmann::json()},
+          {"updates", updates.applied},
+          {"skipped_updates", updates.skipped},
+          {"skipped_in_a_row", updates.skipped_in_a_row}};
+}
+
+TrainingState TrainingState::from_json(const nlohmann::json& json, const std::string& path) try {
+  const auto read = [&]<typename Number>(const char* key, Number& field) {
+    const auto value = json.at(key).get<double>();
+    if (value < 0 || value > static_cast<double>(std::numeric_limits<Number>::max()) / 2) {
+      throw Error("{} is damaged: its {} is {}", path, key, value);
+    }
+    field = static_cast<Number>(value);
+  };
+  TrainingState state;
+  read("epoch", state.epoch);
+  read("iteration", state.iteration);
+  read("step", state.step);
+  json.at("corpus").get_to(state.corpus);
+  read("learning_rate", state.schedule.learning_rate);
+  json.at("decaying").get_to(state.schedule.decaying);
+  if (const auto& last = json.at("last_perplexity"); !last.is_null())
+    state.schedule.last_perplexity = last.get<double>();
+  read("updates", state.updates.applied);
+  read("skipped_updates", state.updates.skipped);
+  read("skipped_in_a_row", state.updates.skipped_in_a_row);
+  return state;
+} catch (const nlohmann::json::exception& error) {
+  throw Error("{} is damaged: its training state cannot be read: {}", path, error.what());
+}
+
+}  // namespace nmt

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+
+#include "kernels/operations.h"
+#include "nmt/train/schedule.h"
+
+namespace nmt {
+
+// How far a run has come. With the weights and the optimiser's moments, it is all that resuming needs.
+struct TrainingState {
+  int epoch = 1;      // the one in progress, or about to start
+  int iteration = 0;  // its batches that are done
+  Schedule schedule;
+  kernels::UpdateCounters updates;
+  std::int64_t step = 0;  // batches since the run began, skipped updates included
+  std::string corpus;     // the training pairs' fingerprint
+
+  [[nodiscard]] nlohmann::json to_json() const;
+  static TrainingState from_json(const nlohmann::json& json, const std::string& path);
+};
+
+}  // namespace nmt

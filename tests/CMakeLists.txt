@@ -1,0 +1,55 @@
+add_executable(unit-tests
+  kernels/cpu_test.cc
+  kernels/generator_test.cc
+  kernels/layers_test.cc
+  kernels/layout_test.cc
+  kernels/products_test.cc
+  kernels/rows_test.cc
+  kernels/update_test.cc
+  nmt/cli/thread_count_test.cc
+  nmt/data/corpus_test.cc
+  nmt/model/gradient_test.cc
+  nmt/model/network_test.cc
+  nmt/options/options_test.cc
+  nmt/storage/checkpoint_test.cc
+  nmt/text/reader_test.cc
+  nmt/train/schedule_test.cc
+  nmt/translate/search_test.cc
+  profiler/profiler_test.cc
+  support/backends.cc
+  support/main.cc)
+target_include_directories(unit-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(unit-tests PRIVATE nmt::nmt GTest::gmock PkgConfig::hwy ZLIB::ZLIB)
+
+# The tests check results and not speed, and they compile twice as fast so.
+target_compile_options(unit-tests PRIVATE $<$<CONFIG:Release>:-O1>)
+
+function(add_unit_test name filter)
+  add_test(NAME ${name} COMMAND unit-tests --gtest_brief=1 --gtest_filter=${filter})
+  # Some tests run more threads than the machine has cores, where spinning would only waste time.
+  set_tests_properties(${name} PROPERTIES LABELS unit SKIP_RETURN_CODE 77 ENVIRONMENT "OMP_WAIT_POLICY=passive;${ARGN}")
+endfunction()
+
+add_unit_test(unit "-Conformance*:Model/Gradient*")
+add_unit_test(gradients "Model/Gradient*")
+add_unit_test(conformance "Conformance*")
+
+# The same suite with Highway and oneDNN both held to each instruction set. One that the machine lacks is skipped.
+set(on_cpu "Conformance*cpu_*:ConformanceRun*")
+add_unit_test(conformance-baseline ${on_cpu} NMT_TEST_ISA=baseline ONEDNN_MAX_CPU_ISA=SSE41)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_unit_test(conformance-sse4 ${on_cpu} NMT_TEST_ISA=SSE4 ONEDNN_MAX_CPU_ISA=SSE41)
+  add_unit_test(conformance-avx2 ${on_cpu} NMT_TEST_ISA=AVX2 ONEDNN_MAX_CPU_ISA=AVX2)
+  add_unit_test(conformance-avx512 ${on_cpu} NMT_TEST_ISA=AVX3 ONEDNN_MAX_CPU_ISA=AVX512_CORE)
+endif()
+
+find_package(Python3 3.10 COMPONENTS Interpreter)
+if(NOT Python3_FOUND)
+  message(WARNING "Python 3.10 is not installed: the tests of the programs are left out")
+  return()
+endif()
+foreach(topic train translate model_definition sample project_files get_corpus)
+  add_test(NAME ${topic} COMMAND Python3::Interpreter -B -m unittest test_${topic}
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/programs)
+  set_tests_properties(${topic} PROPERTIES LABELS programs ENVIRONMENT NMT_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+endforeach()

@@ -53,9 +53,23 @@ Checkpoint::Checkpoint(const std::string& path) : file_(path) {
   read_options();
   training_ = metadata("training");
   vocabularies_ = {vocabulary("src_vocab"), vocabulary("tgt_vocab")};
+  check_tensors();
+}
 
+void Checkpoint::check_tensors() const try {
   const Weights expected(model_options_, vocabularies_.source.size(), vocabularies_.target.size());
   for (const Parameter& parameter : expected.all) file_.expect(parameter.name, parameter.shape());
+
+  // Ignoring a layer or a direction would give wrong results in silence. Other tensors are no part of the model.
+  for (const std::string& name : file_.names()) {
+    const bool of_model =
+        name.starts_with("encoder.") || name.starts_with("decoder.") || name.starts_with("generator.");
+    if (of_model && std::ranges::find(expected.all, name, &Parameter::name) == expected.all.end()) {
+      throw Error("{}: tensor {} has no place in the model that its options describe", path(), name);
+    }
+  }
+} catch (const UsageError& error) {
+  throw Error("{}: {}", path(), error.what());
 }
 
 void Checkpoint::read_options() {

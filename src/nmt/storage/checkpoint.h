@@ -47,6 +47,7 @@ class Checkpoint {
   [[nodiscard]] nlohmann::json metadata(const std::string& key) const;
   [[nodiscard]] Vocabulary vocabulary(const std::string& key) const;
   void read_options();
+  void check_tensors() const;
 
   SafetensorsReader file_;
   nlohmann::json options_;

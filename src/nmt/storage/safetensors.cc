@@ -145,6 +145,13 @@ void SafetensorsReader::verify_checksum() const {
   }
 }
 
+std::vector<std::string> SafetensorsReader::names() const {
+  std::vector<std::string> names;
+  names.reserve(tensors_.size());
+  for (const auto& [name, tensor] : tensors_) names.push_back(name);
+  return names;
+}
+
 void SafetensorsReader::expect(const std::string& name, const Shape& shape) const {
   const auto found = tensors_.find(name);
   if (found == tensors_.end()) throw Error("{} lacks the tensor {}", path(), name);

@@ -35,7 +35,7 @@ class SafetensorsReader {
 
   [[nodiscard]] const std::string& path() const { return file_.name(); }
   [[nodiscard]] const Metadata& metadata() const { return metadata_; }
-  [[nodiscard]] bool has(const std::string& name) const { return tensors_.contains(name); }
+  [[nodiscard]] std::vector<std::string> names() const;
 
   // Throws unless the tensor is there, in fp32, with this shape.
   void expect(const std::string& name, const Shape& shape) const;

@@ -23,6 +23,10 @@ Network plan_network(Model& model, const TrainingData& data, profiler::Profiler*
   return {model, capacity, kernels::Purpose::training, profiler};
 }
 
+Error diverged(std::string_view sign) {
+  return Error("training diverged, and was not saved: {}. Lower -learning_rate or -max_grad_norm", sign);
+}
+
 double perplexity_of(kernels::LossTotals loss, TokenCounts tokens) {
   return std::exp(loss.negative_log_likelihood / static_cast<double>(tokens.target));
 }
@@ -127,8 +131,10 @@ void Trainer::train_epoch() {
     progress.advance(state_.iteration, batch);
 
     last = state_.iteration == batches.size() || out_of_steps();
-    if (last || state_.iteration % options_.report_every == 0) report(std::exchange(interval, {}));
-    if (!last && options_.save_every > 0 && state_.iteration % options_.save_every == 0) {
+    const bool saves = !last && options_.save_every > 0 && state_.iteration % options_.save_every == 0;
+    // A report comes before every save, since it is what notices a diverged run.
+    if (last || saves || state_.iteration % options_.report_every == 0) report(std::exchange(interval, {}));
+    if (saves) {
       const profiler::Scope saving(profiler_.get(), "save");
       save("checkpoint");
     }
@@ -150,18 +156,17 @@ void Trainer::report(const Interval& interval) {
             state_.iteration, data_.train.size(), options_.optim == kernels::UpdateMethod::adam ? "ADAM" : "SGD",
             state_.schedule.learning_rate, static_cast<double>(interval.tokens.source) / interval.watch.seconds(),
             format_perplexity(perplexity));
-  check_updates();
-}
 
-void Trainer::check_updates() {
   const kernels::UpdateCounters before = std::exchange(state_.updates, backend_.update_counters());
+  const std::int64_t skipped = state_.updates.skipped - before.skipped;
   if (state_.updates.skipped_in_a_row >= kMaxSkippedInARow) {
-    throw Error("training diverged: the gradients of the last {} updates were not finite. Lower -learning_rate",
-                state_.updates.skipped_in_a_row);
+    throw diverged(fmt::format("the gradients of the last {} updates were not finite", state_.updates.skipped_in_a_row));
   }
-  if (state_.updates.skipped > before.skipped) {
-    log_.warning("Updates skipped because their gradients were not finite: {}, and {} in the whole run",
-                 state_.updates.skipped - before.skipped, state_.updates.skipped);
+  if (skipped > 0) {
+    log_.warning("Updates skipped because their gradients were not finite: {}, and {} in the whole run", skipped,
+                 state_.updates.skipped);
+  } else if (!std::isfinite(perplexity)) {
+    throw diverged("its perplexity is not finite");  // saturated units can keep the gradients finite
   }
 }
 
@@ -176,6 +181,7 @@ std::optional<double> Trainer::validate() {
   }
   const double perplexity = perplexity_of(backend_.take_loss(), tokens);
   log_.info("Validation perplexity: {}", format_perplexity(perplexity));
+  if (!std::isfinite(perplexity)) throw diverged("the validation perplexity is not finite");
   return perplexity;
 }
 
@@ -188,7 +194,6 @@ void Trainer::end_epoch(std::optional<double> perplexity) {
 }
 
 void Trainer::save(const std::string& suffix) {
-  check_updates();
   const std::string path = fmt::format("{}_{}.safetensors", options_.save_model, suffix);
   save_checkpoint(path, model_, {stored_options_, state_.to_json(), optimizer_.moments()});
   log_.info("Saved {}", path);

@@ -44,8 +44,8 @@ class Trainer {
 
   void train_epoch();
   void train_batch(const Batch& batch);
+  // Logs the interval, and throws if the run has diverged.
   void report(const Interval& interval);
-  void check_updates();
   std::optional<double> validate();
   void end_epoch(std::optional<double> perplexity);
   void save(const std::string& suffix);

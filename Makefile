@@ -1,0 +1,36 @@
+# A front door to CMake. Each target first installs the packages that it lacks (see tools/setup).
+
+BUILD ?= build
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all demo test sanitize lint clean
+
+all:
+	@tools/setup build
+	cmake -B $(BUILD) $(CMAKE_FLAGS)
+	cmake --build $(BUILD) -j $(JOBS) --target nmt-train nmt-translate
+
+demo: all
+	@tools/demo $(BUILD)
+
+test:
+	@tools/setup test
+	cmake -B $(BUILD) $(CMAKE_FLAGS)
+	cmake --build $(BUILD) -j $(JOBS)
+	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error
+
+sanitize:
+	@tools/setup test
+	cmake -B $(BUILD)/sanitize -DNMT_SANITIZE=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="-O1 -g1"
+	cmake --build $(BUILD)/sanitize -j $(JOBS) --target unit-tests
+	ctest --test-dir $(BUILD)/sanitize --output-on-failure --no-tests=error -L unit
+
+lint:
+	@tools/setup lint
+	cmake -B $(BUILD) $(CMAKE_FLAGS)
+	@tools/lint $(BUILD)
+
+clean:
+	rm -rf $(BUILD)

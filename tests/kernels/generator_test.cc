@@ -1,0 +1,81 @@
+#include <cmath>
+
+#include "kernels/conformance.h"
+
+namespace nmt::test {
+namespace {
+
+using namespace kernels;
+
+NMT_CONFORMANCE_SUITE(Generator);
+
+// Rows, hidden units and words: less than a vector, and across the borders of chunks and tiles.
+constexpr std::array<std::array<int, 3>, 6> kShapes{
+    {{1, 1, 5}, {3, 7, 4}, {17, 33, 257}, {300, 20, 1031}, {65, 70, 129}, {530, 5, 70}}};
+
+GeneratorLoss random_loss(Arguments& make, std::array<int, 3> shape, float scale) {
+  const auto [rows, size, words] = shape;
+  return {.inputs = make.random(rows, size),
+          .weight = make.random(words, size, scale),
+          .bias = make.random(1, words, scale),
+          .targets = make.random_indices(rows, rows == 1 ? 0 : kNoIndex, words - 1),
+          .log_probs = make.random(rows, 1)};
+}
+
+void run(Backend& backend, Arguments& make, const GeneratorLoss& loss) {
+  backend.generator_loss(loss);
+  const LossTotals totals = backend.take_loss();
+  make.note(totals.negative_log_likelihood);
+  make.note(totals.objective);
+}
+
+TEST_P(Generator, LossAlone) {
+  expect_conformance(GetParam(), [](Backend& backend, Arguments& make) {
+    for (const auto& shape : kShapes) {
+      for (const float scale : {1.0F, 100.0F}) run(backend, make, random_loss(make, shape, scale));
+    }
+  });
+}
+
+TEST_P(Generator, LossAndGradients) {
+  const auto calls = [](Backend& backend, Arguments& make) {
+    for (const auto& shape : kShapes) {
+      for (const Write write : kBothWrites) {
+        GeneratorLoss loss = random_loss(make, shape, 1);
+        loss.label_smoothing = write == Write::add ? 0.2 : 0;
+        loss.input_gradient = make.random(loss.inputs.rows, loss.inputs.cols, 0.1F);
+        loss.weight_gradient = make.random(loss.weight.rows, loss.weight.cols, 0.1F);
+        loss.bias_gradient = make.random(1, loss.bias.cols, 0.1F);
+        loss.write = write;
+        run(backend, make, loss);
+      }
+    }
+  };
+  expect_conformance(GetParam(), calls, GetParam().tolerance());
+}
+
+TEST_P(Generator, ANaNReachesTheLoss) {
+  const auto backend = GetParam().make();
+  Arguments make(*backend);
+  GeneratorLoss loss = random_loss(make, {2, 8, 300}, 1);
+  loss.targets = make.indices({5, 6});
+  backend->upload(std::vector<float>{NAN}.data(), loss.weight.row_range(200, 1).columns(3, 1));
+  backend->generator_loss(loss);
+  EXPECT_TRUE(std::isnan(backend->take_loss().negative_log_likelihood));
+}
+
+TEST_P(Generator, BestWords) {
+  expect_conformance(GetParam(), [](Backend& backend, Arguments& make) {
+    // With so few bits to each logit, the large vocabulary has ties, which the lower id must win.
+    for (const auto& [words, best] : {std::pair(4, 0), {5, 1}, {23, 19}, {70, 1}, {5003, 12}}) {
+      const Matrix logits = make.random(9, words, 8);
+      const Matrix bias = make.random(1, words);
+      if (words > 1000) backend.zero(bias);
+      backend.best_words({logits, bias, 4, make.random(9, 4 + best), make.random_indices(9 * (4 + best), 0, 0)});
+      backend.zero(logits);
+    }
+  });
+}
+
+}  // namespace
+}  // namespace nmt::test

@@ -1,0 +1,79 @@
+#include "kernels/conformance.h"
+
+namespace nmt::test {
+namespace {
+
+using namespace kernels;
+
+NMT_CONFORMANCE_SUITE(Products);
+
+// Rows, depth and columns: single elements, odd depths, and one more or less than a block, a panel or a tile.
+constexpr std::array<std::array<int, 3>, 9> kShapes{{{1, 1, 1},
+                                                     {1, 33, 65},
+                                                     {7, 5, 3},
+                                                     {5, 1, 17},
+                                                     {64, 64, 64},
+                                                     {31, 127, 257},
+                                                     {257, 31, 63},
+                                                     {530, 66, 130},
+                                                     {70, 1100, 19}}};
+
+TEST_P(Products, MultiplyInBothOrientations) {
+  expect_conformance(GetParam(), [](Backend& backend, Arguments& make) {
+    for (const auto [m, k, n] : kShapes) {
+      for (const Write write : kBothWrites) {
+        const Matrix input = make.random(m, k);
+        const Matrix weight = make.random(k, n);
+        const Matrix transposed = make.random(n, k);
+        backend.multiply(input, weight, Orientation::plain, make.random(m, n), write);
+        backend.multiply(input, transposed, Orientation::transposed, make.random(m, n), write);
+      }
+    }
+  });
+}
+
+TEST_P(Products, SumOuterProducts) {
+  expect_conformance(GetParam(), [](Backend& backend, Arguments& make) {
+    for (const auto [m, k, n] : kShapes) {
+      for (const Write write : kBothWrites) {
+        const Matrix left = make.random(k, m);
+        const Matrix right = make.random(k, n);
+        backend.sum_outer_products(left, right, make.random(m, n), write);
+      }
+    }
+  });
+}
+
+TEST_P(Products, SeeAWeightChangeThroughUploadAndUpdate) {
+  const auto calls = [](Backend& backend, Arguments& make) {
+    const Matrix input = make.random(3, 20);
+    const Matrix weight = make.random(20, 9);
+    const auto use = [&] { backend.multiply(input, weight, Orientation::plain, make.random(3, 9), Write::overwrite); };
+    use();
+    backend.upload(std::vector<float>(9, 4).data(), weight.row_range(5, 1));
+    use();
+    backend.update({{.value = weight, .gradient = make.random(20, 9)}}, {});
+    use();
+  };
+  expect_conformance(GetParam(), calls, GetParam().tolerance());
+}
+
+TEST_P(Products, RoundOperandsToTheNearestEvenOnlyInBf16) {
+  const std::vector<float> inputs{1 + 0x1p-8F, 1 + 0x3p-8F, 1 + 0x1.1p-8F, -1 - 0x1.fp-8F, 1 + 0x1p-9F};
+  const std::vector<float> rounded{1, 1 + 0x1p-6F, 1 + 0x1p-7F, -1 - 0x1p-7F, 1};
+  const auto backend = GetParam().make();
+  Workspace memory(*backend);
+  const Matrix values = memory.matrix(5, 1);
+  const Matrix one = memory.matrix(1, 1);
+  const Matrix column = memory.matrix(5, 1);
+  const Matrix row = memory.matrix(1, 5);
+  backend->upload(inputs.data(), values);
+  backend->upload(std::vector{1.0F}.data(), one);
+  backend->multiply(values, one, Orientation::plain, column, Write::overwrite);
+  backend->multiply(one, values, Orientation::transposed, row, Write::overwrite);
+  EXPECT_EQ(to_host(*backend, column), GetParam().bf16 ? rounded : inputs);
+  EXPECT_EQ(to_host(*backend, row), GetParam().bf16 ? rounded : inputs);
+}
+
+}  // namespace
+}  // namespace nmt::test

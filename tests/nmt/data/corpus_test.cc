@@ -1,0 +1,114 @@
+#include "nmt/data/batching.h"
+#include "support/files.h"
+
+namespace nmt::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+class Data : public WithFiles {
+ protected:
+  Corpus read(const std::string& source, const std::string& target, const CorpusOptions& options = {}) {
+    return Corpus::read_with_new_vocabularies({write("src", source), write("tgt", target)}, options, vocabularies_,
+                                              log());
+  }
+
+  [[nodiscard]] std::vector<std::string> source_words() const {
+    return {vocabularies_.source.words().begin() + kSpecialCount, vocabularies_.source.words().end()};
+  }
+
+  // A corpus with the given source and target lengths.
+  Batches batches(const std::vector<std::pair<int, int>>& lengths, const BatchOptions& options, int seed = 1) {
+    std::string source;
+    std::string target;
+    for (const auto& [source_length, target_length] : lengths) {
+      for (int i = 0; i < source_length; ++i) source += "a ";
+      for (int i = 0; i < target_length; ++i) target += "b ";
+      source += '\n';
+      target += '\n';
+    }
+    return {read(source, target), options, static_cast<std::uint64_t>(seed)};
+  }
+
+ private:
+  Vocabularies vocabularies_;
+};
+
+std::vector<std::vector<int>> each(const Batches& batches, std::vector<int> (*lengths)(const Batch&)) {
+  std::vector<std::vector<int>> result(batches.size());
+  for (int i = 0; i < batches.size(); ++i) result[i] = lengths(batches[i]);
+  return result;
+}
+
+TEST_F(Data, VocabulariesGoByFrequencyThenByFirstUse) {
+  const Corpus corpus = read("d c b b\na c b\n", "x\ny\n", {.source = {.vocab_size = 3}});
+  EXPECT_THAT(source_words(), ElementsAre("b", "c", "d"));
+  EXPECT_THAT(std::vector(corpus[1].source.begin(), corpus[1].source.end()), ElementsAre(kUnknown, 5, 4));
+
+  read("d c b b\na c b\n", "x\ny\n", {.source = {.vocab_size = 1, .min_frequency = 2}});
+  EXPECT_THAT(source_words(), ElementsAre("b", "c"));
+}
+
+TEST_F(Data, TextNeverMapsToPadBeginOrEnd) {
+  const Corpus corpus = read("a </s> <s> <blank> <unk> a\n", "x\n");
+  EXPECT_THAT(std::vector(corpus[0].source.begin(), corpus[0].source.end()), ElementsAre(4, 1, 1, 1, 1, 4));
+}
+
+TEST_F(Data, DroppedPairsAreCountedAndLendNoWords) {
+  const Corpus corpus =
+      read("a\n\nlost\nb b b\nc c\nlost\n", "x\nx\n \nx\nx x\nx x x\n", {{.seq_length = 2}, {.seq_length = 2}});
+  EXPECT_THAT(logged(), HasSubstr("read 6, kept 2 pairs (2 with an empty side, 2 too long"));
+  EXPECT_THAT(logged(), HasSubstr("WARNING"));
+  EXPECT_THAT(source_words(), ElementsAre("c", "a"));
+  EXPECT_EQ(corpus[1].line, 5);
+  EXPECT_THAT([&] { read("\n", "x\n"); }, fails_with("No pair is left"));
+}
+
+TEST_F(Data, LineCountsMustAgreeButForBlankLinesAtTheEnd) {
+  EXPECT_THAT([&] { read("a\nb\n\nc\n", "x\ny\n"); },
+              fails_with(path("src") + " has 4 lines but " + path("tgt") + " has 2"));
+  EXPECT_THAT([&] { read("a\n", "x\ny\n\n"); }, fails_with("has 1 lines but " + path("tgt") + " has 2"));
+  EXPECT_EQ(read("a\nb\n\n \n", "x\ny").size(), 2);
+}
+
+TEST_F(Data, AFileInAnotherEncodingIsRefused) {
+  EXPECT_THAT([&] { read("caf\xe9\nok\n", "x\ny\n"); }, fails_with("iconv"));
+}
+
+TEST_F(Data, TheFingerprintSeesWordsAndSentenceBorders) {
+  const std::string original = read("a b\na\n", "x\nx\n").fingerprint();
+  EXPECT_EQ(read("a  b\r\na", "x\nx\n").fingerprint(), original);
+  EXPECT_NE(read("a\nb a\n", "x\nx\n").fingerprint(), original);
+  EXPECT_NE(read("a b\na\n", "x\ny\n").fingerprint(), original);
+}
+
+TEST_F(Data, BatchesHaveOneSourceLengthAndSimilarTargets) {
+  using Lengths = std::vector<std::vector<int>>;
+  const std::vector<std::pair<int, int>> pairs{{2, 9}, {1, 1}, {2, 1}, {2, 8}, {5, 3}, {2, 2}, {2, 5}};
+  EXPECT_EQ(each(batches(pairs, {.max_batch_size = 2}), target_lengths), (Lengths{{2}, {2, 3}, {6, 9}, {10}, {4}}));
+  EXPECT_EQ(each(batches(pairs, {.max_tokens = 6}), source_lengths), (Lengths{{1}, {2, 2, 2}, {2, 2}, {5}}));
+  EXPECT_EQ(each(batches(pairs, {.max_batch_size = 4, .uneven_batches = true}), source_lengths),
+            (Lengths{{1, 2, 2, 2}, {2, 2, 5}}));
+  EXPECT_EQ(each(batches({{3, 1}, {3, 1}}, {.max_tokens = 2}), source_lengths), (Lengths{{3}, {3}}));
+}
+
+TEST_F(Data, EachEpochAndSeedTakesEveryBatchInItsOwnOrder) {
+  const std::vector<std::pair<int, int>> pairs(30, {1, 1});
+  const Batches first = batches(pairs, {.max_batch_size = 1});
+  EXPECT_THAT(first.order(1), testing::UnorderedElementsAreArray(first.order(2)));
+  EXPECT_NE(first.order(1), first.order(2));
+  EXPECT_EQ(first.order(1), batches(pairs, {.max_batch_size = 1}).order(1));
+  EXPECT_NE(first.order(1), batches(pairs, {.max_batch_size = 1}, 2).order(1));
+}
+
+TEST(Vocabulary, AStoredListMustBeWellFormed) {
+  using List = std::vector<std::string>;
+  EXPECT_EQ(Vocabulary(List{"<blank>", "<unk>", "<s>", "</s>", "null", "#"}).id("#"), 5);
+  EXPECT_THAT([] { Vocabulary(List{"<unk>", "<blank>", "<s>", "</s>"}); }, fails_with("must start with"));
+  EXPECT_THAT([] { Vocabulary(List{"<blank>", "<unk>", "<s>", "</s>", "a", "a"}); }, fails_with("repeats 'a' at id 5"));
+  EXPECT_THAT([] { Vocabulary(List{"<blank>", "<unk>", "<s>", "</s>", "a\nb"}); }, fails_with("id 4"));
+}
+
+}  // namespace
+}  // namespace nmt::test

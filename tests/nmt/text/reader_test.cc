@@ -1,0 +1,99 @@
+#include <unistd.h>
+#include <zlib.h>
+
+#include "nmt/text/sentence_reader.h"
+#include "support/files.h"
+
+namespace nmt::test {
+namespace {
+
+using namespace std::string_literals;
+using Lines = std::vector<std::string>;
+
+class Reader : public WithFiles {
+ protected:
+  // Each line's tokens, joined by '|'.
+  Lines read(const std::string& bytes) {
+    SentenceReader reader(write("text", bytes));
+    Lines lines;
+    while (reader.next()) {
+      std::string& line = lines.emplace_back();
+      for (const std::string_view token : reader.tokens()) line.append(line.empty() ? "" : "|").append(token);
+    }
+    reader.warn_of_invalid_lines(log());
+    return lines;
+  }
+
+  std::string gzip(const std::string& bytes) {
+    gzFile file = gzopen(path("packed").c_str(), "wb");
+    gzwrite(file, bytes.data(), bytes.size());
+    gzclose(file);
+    return read_file(path("packed"));
+  }
+};
+
+TEST_F(Reader, OrdinaryVariationsGiveTheSameTokens) {
+  const std::string plain = "a dog\nred car\n";
+  for (const std::string& bytes :
+       {plain, "a dog\nred car"s, "a dog\r\nred\rcar\r\n"s, "a dog\rred car\r"s, " a\t dog \nred\u00a0\u3000car\n"s,
+        "a\u2028dog\nred\302\205car\n"s, "\ufeffa dog\n\ufeffred car\n"s, gzip(plain),
+        gzip("a dog\nre") + gzip("d car\n"), "\377\376a\0 \0d\0o\0g\0\n\0r\0e\0d\0 \0c\0a\0r\0"s,
+        gzip("\376\377\0a\0 \0d\0o\0g\0\n\0r\0e\0d\0 \0c\0a\0r"s)}) {
+    EXPECT_EQ(read(bytes), (Lines{"a|dog", "red|car"})) << testing::PrintToString(bytes);
+  }
+  EXPECT_EQ(logged(), "");
+}
+
+TEST_F(Reader, KeepsBlankLinesAndInventsNone) {
+  EXPECT_EQ(read("a\n\n \t\nb\n\n"), (Lines{"a", "", "", "b", ""}));
+  EXPECT_EQ(read(""), Lines{});
+  EXPECT_EQ(read("\ufeff"), Lines{});
+  EXPECT_EQ(read(gzip("")), Lines{});
+}
+
+TEST_F(Reader, NormalisesToNfcAndJoinsSurrogates) {
+  EXPECT_EQ(read("cafe\u0301 caf\u00e9\n"), Lines{"caf\u00e9|caf\u00e9"});
+  EXPECT_EQ(read("\xff\xfe\x3d\xd8\x00\xde"s), Lines{"\U0001F600"});
+}
+
+TEST_F(Reader, FilesLargerThanAnyBufferReadWhole) {
+  for (const char end : {'\n', '\r'}) {
+    std::string text;
+    Lines expected;
+    for (int i = 0; i < 200000; ++i) text += expected.emplace_back(std::to_string(i)) + end;
+    EXPECT_EQ(read(text), expected);
+    EXPECT_EQ(read(gzip(text)), expected);
+  }
+}
+
+TEST_F(Reader, ReplacesAndReportsBadBytes) {
+  EXPECT_EQ(read("ok\ncaf\xe9 noir\n"), (Lines{"ok", "caf\ufffd|noir"}));
+  EXPECT_THAT(logged(), testing::HasSubstr("text, line 2: not valid UTF-8 (1 of 2 lines)"));
+}
+
+TEST_F(Reader, RefusesWhatIsNotText) {
+  EXPECT_THAT([&] { SentenceReader(path("none")); }, fails_with("none: No such file"));
+  EXPECT_THAT([&] { SentenceReader(path("")); }, fails_with("it is a folder"));
+  EXPECT_THAT([&] { read("ok\na\0b\n"s); }, fails_with("text, line 2: a zero byte"));
+  EXPECT_THAT([&] { read("ok\n" + std::string(3 << 20, 'x')); }, fails_with("line 2: longer than the limit"));
+  EXPECT_THAT([&] { read(gzip("a dog\n").substr(0, 20)); }, fails_with("gzip data is truncated"));
+  EXPECT_THAT([&] { read(gzip("a dog\n") + "junk"); }, fails_with("damaged gzip"));
+  EXPECT_THAT([&] { read("\377\376a\0b"s); }, fails_with("middle of a character"));
+}
+
+TEST_F(Reader, APipeIsReadyOnlyWithAWholeLine) {
+  std::array<int, 2> ends{};
+  ASSERT_EQ(pipe(ends.data()), 0);
+  LineReader reader(File(ends[0], "pipe"));
+  File writer(ends[1], "pipe");
+  writer.write("\none\ntw");
+  EXPECT_EQ(reader.next(), "");
+  EXPECT_TRUE(reader.ready());
+  EXPECT_EQ(reader.next(), "one");
+  EXPECT_FALSE(reader.ready());
+  writer.write("o\n");
+  EXPECT_EQ(reader.next(), "two");
+}
+
+}  // namespace
+}  // namespace nmt::test

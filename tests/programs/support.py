@@ -1,0 +1,79 @@
+"""Runs the built programs, as a user would, in a folder of the test's own."""
+
+import json
+import os
+import struct
+import subprocess
+import tempfile
+import unittest
+from array import array
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BIN = Path(os.environ.get("NMT_BIN", ROOT / "build/bin")).resolve()
+SAMPLE = ROOT / "data/sample"
+TINY = {"train_src": "src", "train_tgt": "tgt", "rnn_size": 16, "word_vec_size": 8, "max_batch_size": 16}
+
+
+def command(program, **options):
+    arguments = [str(BIN / program)]
+    for name, value in options.items():
+        if value is not None:
+            arguments += [f"-{name.rstrip('_')}"] + ([] if value is True else [str(value)])
+    return arguments
+
+
+def read_safetensors(path):
+    data = Path(path).read_bytes()
+    start = 8 + struct.unpack("<Q", data[:8])[0]
+    header = json.loads(data[8:start])
+    metadata = {key: json.loads(value) for key, value in header.pop("__metadata__").items()}
+    tensors = {}
+    for name, entry in header.items():
+        begin, end = entry["data_offsets"]
+        tensors[name] = (entry["shape"], array("f", data[start + begin : start + end]))
+    return metadata, tensors
+
+
+def write_safetensors(path, metadata, tensors):
+    header, data = {"__metadata__": {key: json.dumps(value) for key, value in metadata.items()}}, b""
+    for name, (shape, values) in tensors.items():
+        header[name] = {"dtype": "F32", "shape": shape, "data_offsets": [len(data), len(data) + 4 * len(values)]}
+        data += values.tobytes()
+    text = json.dumps(header).encode()
+    Path(path).write_bytes(struct.pack("<Q", len(text)) + text + data)
+
+
+class ProgramTest(unittest.TestCase):
+    """Starts with 200 pairs of the sample in the files `src` and `tgt`."""
+
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+        for name, language in (("src", "en"), ("tgt", "fr")):
+            lines = (SAMPLE / f"train.{language}").read_bytes().splitlines(keepends=True)
+            (self.folder / name).write_bytes(b"".join(lines[:200]))
+
+    def execute(self, arguments, status=0, stdin="", **how):
+        how = {"cwd": self.folder, "capture_output": True, "encoding": "utf-8", "timeout": 600} | how
+        result = subprocess.run(arguments, input=stdin, check=False, **how)
+        self.assertEqual(result.returncode, status, result.stdout + result.stderr)
+        return result
+
+    def train(self, status=0, **options):
+        options = TINY | {"save_model": "m", "end_epoch": 1} | options
+        return self.execute(command("nmt-train", **options), status)
+
+    def translate(self, stdin="", status=0, **options):
+        return self.execute(command("nmt-translate", **{"model": "m_checkpoint.safetensors"} | options), status, stdin)
+
+    def translate_to_json(self, stdin="", **options):
+        output = self.translate(stdin, output_format="jsonl", **options).stdout
+        return [json.loads(line) for line in output.splitlines()]
+
+    def checkpoint(self, prefix="m"):
+        return read_safetensors(self.folder / f"{prefix}_checkpoint.safetensors")
+
+    def saved(self):
+        return sorted(path.name for path in self.folder.glob("*.safetensors*"))

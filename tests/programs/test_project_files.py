@@ -1,0 +1,21 @@
+from support import ROOT, ProgramTest, command
+
+
+class ProjectFiles(ProgramTest):
+    def test_the_reference_pages_are_current(self):
+        for program in ("nmt-train", "nmt-translate"):
+            page = (ROOT / f"docs/{program}.md").read_text()
+            self.assertEqual(
+                self.execute(command(program, md=True)).stdout, page, f"run: {program} -md > docs/{program}.md"
+            )
+            self.assertIn("-threads", self.execute(command(program, h=True)).stdout)
+            self.assertIn("Back ends:", self.execute(command(program, version=True)).stdout)
+
+    def test_every_configuration_trains(self):
+        configurations = sorted((ROOT / "configs").glob("*.yaml"))
+        self.assertGreaterEqual(len(configurations), 5)
+        for path in configurations:
+            with self.subTest(path.name):
+                self.assertIn(
+                    "Iteration 1/", self.train(config=path, valid_src="src", valid_tgt="tgt", max_steps=1).stdout
+                )

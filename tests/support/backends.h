@@ -1,0 +1,58 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <functional>
+#include <memory>
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "kernels/reference/reference_backend.h"
+
+namespace nmt::test {
+
+// The reference with a GPU's habits: rows with a pitch, and sequences padded to a few shapes.
+template <typename T>
+class PaddedBackend : public kernels::ReferenceBackend<T> {
+ public:
+  [[nodiscard]] kernels::Matrix shape(int rows, int cols) const override {
+    return {nullptr, rows, cols, kernels::round_up(cols + 1, 8), sizeof(T)};
+  }
+
+  [[nodiscard]] kernels::SequenceLayout lay_out(const std::vector<int>& lengths) const override {
+    return kernels::SequenceLayout::padded(lengths, kernels::round_up(static_cast<int>(lengths.size()), 4),
+                                           kernels::round_up(*std::max_element(lengths.begin(), lengths.end()), 3));
+  }
+};
+
+struct BackendCase {
+  std::string name;
+  std::function<std::unique_ptr<kernels::Backend>()> make;
+  bool bf16 = false;
+
+  // For results that pass through a product whose operands are not already bf16 values.
+  [[nodiscard]] double tolerance() const { return bf16 ? kBf16Tolerance : kFp32Tolerance; }
+
+  // Shares of a result's largest magnitude. bf16 keeps 8 bits, so each rounding errs by up to 0.4%.
+  static constexpr double kFp32Tolerance = 2e-5;
+  static constexpr double kBf16Tolerance = 2e-2;
+};
+
+inline std::ostream& operator<<(std::ostream& stream, const BackendCase& backend) { return stream << backend.name; }
+
+// Every back end that the conformance suite holds to the reference in double.
+[[nodiscard]] std::vector<BackendCase> backend_cases();
+
+using OnEveryBackend = testing::TestWithParam<BackendCase>;
+
+#define NMT_CONFORMANCE_SUITE(Suite)                                                            \
+  using Suite = ::nmt::test::OnEveryBackend;                                                    \
+  INSTANTIATE_TEST_SUITE_P(Conformance, Suite, testing::ValuesIn(::nmt::test::backend_cases()), \
+                           testing::PrintToStringParamName())
+
+// Each value is within `tolerance` times the largest expected magnitude. A NaN fails.
+[[nodiscard]] testing::AssertionResult all_close(const std::vector<float>& actual, const std::vector<float>& expected,
+                                                 double tolerance);
+
+}  // namespace nmt::test

@@ -10,9 +10,10 @@ word_vec_size: 64
 encoder_type: dbrnn
 brnn_merge: concat
 dropout: 0.1
+param_init: 0.2
 
 optim: adam
-learning_rate: 0.004
+learning_rate: 0.005
 max_batch_size: 32
 start_decay_at: 5
 learning_rate_decay: 0.5

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <functional>
+#include <utility>
 
 #include "kernels/cpu/simd/elementwise.h"
 
 namespace nmt::kernels::cpu {
 namespace {
 
-constexpr int kMaxPanelColumns = 256;
 constexpr int kMaxBlockRows = 256;
 
 // The number of tokens differs in every batch. Rounding it up bounds the number of oneDNN primitives.
@@ -31,11 +31,13 @@ void Panels::reshape(TileFormat format, int depth, int cols, int panel_cols) {
   memory_.reserve(count() * format.right_bytes(depth, panel_cols));
 }
 
-void Panels::pack(Operand source, Range panels) const {
-  for (int panel = panels.first; panel < panels.end(); ++panel) {
-    const Range cols = columns(panel);
-    pack_right(format_, source.window(0, cols.first, depth_, cols.count), depth_, cols.count, data(panel));
-  }
+void Panels::pack(Operand source, const ThreadTeam& team) const {
+  const int width = format_.blocked ? TileFormat::kBlockColumns : panel_cols_;  // the least that packs on its own
+  team.for_each(divide_up(cols_, width), [&](int item, int /*thread*/) {
+    const int first = item * width;
+    pack_right(format_, source.window(0, first, depth_, width), depth_, std::min(width, cols_ - first),
+               memory_.data() + format_.right_bytes(depth_, first));
+  });
 }
 
 void Products::prepare(Matrix weight, int rows, Purpose purpose) {
@@ -47,14 +49,14 @@ void Products::prepare(Matrix weight, int rows, Purpose purpose) {
 
 void Products::multiply(Matrix input, Matrix weight, Orientation orientation, Matrix output, Write write) {
   PackedWeight& packed = packed_weight(weight, orientation);
-  if (!packed.current) pack(packed.panels, {weight, orientation == Orientation::transposed});
+  if (!packed.current) packed.panels.pack({weight, orientation == Orientation::transposed}, workers_.team);
   packed.current = true;
   run({input}, packed.panels, output, write);
 }
 
 void Products::sum_outer_products(Matrix left, Matrix right, Matrix output, Write write) {
   reshape(activations_, round_up(right.rows, kTokenMultiple), right.cols);
-  pack(activations_, {right});
+  activations_.pack({right}, workers_.team);
   run({left, true}, activations_, output, write);
 }
 
@@ -79,11 +81,8 @@ Products::PackedWeight& Products::packed_weight(Matrix weight, Orientation orien
 // Panels are narrow enough that every thread gets one, since a time step has only one block of rows.
 void Products::reshape(Panels& panels, int depth, int cols) const {
   const int per_thread = round_up(divide_up(cols, workers_.team.size()), TileFormat::kBlockColumns);
-  panels.reshape(workers_.format, depth, cols, std::min(per_thread, kMaxPanelColumns));
-}
-
-void Products::pack(const Panels& panels, Operand source) const {
-  workers_.team.run([&](int thread) { panels.pack(source, share(panels.count(), workers_.team.size(), thread)); });
+  const int widest = workers_.format.blocked ? 128 : 256;  // unblocked, oneDNN copies the left operand in every call
+  panels.reshape(workers_.format, depth, cols, std::min(per_thread, widest));
 }
 
 void Products::run(Operand left, const Panels& right, Matrix output, Write write) {
@@ -91,21 +90,19 @@ void Products::run(Operand left, const Panels& right, Matrix output, Write write
   const TileFormat format = workers_.format;
   const int height = block_rows(format, output.rows, right.depth());
   const int tiles = divide_up(output.rows, height) * right.count();
-  workers_.team.run([&](int thread) {
+  for (Worker& worker : workers_.each) worker.left_first_row = kNoIndex;
+  workers_.team.for_each(tiles, [&](int tile, int thread) {
     Worker& worker = workers_.each[thread];
+    const int first_row = tile / right.count() * height;
+    const Operand block = left.window(first_row, 0, height, left.cols());
     std::byte* packed_left = worker.left.reserve(format.left_bytes(height, right.depth()));
-    const Range mine = share(tiles, workers_.team.size(), thread);
-    for (int tile = mine.first; tile < mine.end(); ++tile) {
-      const int panel = tile % right.count();
-      const int first_row = tile / right.count() * height;
-      const Operand block = left.window(first_row, 0, height, left.cols());
-      if (tile == mine.first || panel == 0) pack_left(format, block, right.depth(), packed_left);
+    if (std::exchange(worker.left_first_row, first_row) != first_row)
+      pack_left(format, block, right.depth(), packed_left, {0, right.depth()});
 
-      const Range cols = right.columns(panel);
-      const Matrix result = worker.output_tile(block.rows(), cols.count);
-      worker.multiplier.multiply(packed_left, right.data(panel), right.depth(), result, Write::overwrite);
-      copy_rows(result, output.row_range(first_row, block.rows()).columns(cols.first, cols.count), write);
-    }
+    const int panel = tile % right.count();
+    const Range cols = right.columns(panel);
+    worker.multiply(packed_left, right.data(panel), right.depth(),
+                    output.row_range(first_row, block.rows()).columns(cols.first, cols.count), write);
   });
 }
 

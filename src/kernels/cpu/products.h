@@ -13,7 +13,7 @@ class Panels {
  public:
   // Lays the panels out and takes their memory.
   void reshape(TileFormat format, int depth, int cols, int panel_cols);
-  void pack(Operand source, Range panels) const;
+  void pack(Operand source, const ThreadTeam& team) const;
 
   [[nodiscard]] int depth() const { return depth_; }
   [[nodiscard]] int count() const { return divide_up(cols_, panel_cols_); }
@@ -54,7 +54,6 @@ class Products {
 
   PackedWeight& packed_weight(Matrix weight, Orientation orientation);
   void reshape(Panels& panels, int depth, int cols) const;
-  void pack(const Panels& panels, Operand source) const;
   void run(Operand left, const Panels& right, Matrix output, Write write);
 
   Workers& workers_;

@@ -3,7 +3,9 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <atomic>
 #include <exception>
+#include <vector>
 
 #ifdef __x86_64__
 #include <xmmintrin.h>
@@ -43,6 +45,22 @@ class DenormalsFlushed {
 };
 
 }  // namespace
+
+void ThreadTeam::for_each(int items, const std::function<void(int, int)>& work) const {
+  struct alignas(64) Taken {
+    std::atomic<int> count{0};
+  };
+  std::vector<Taken> taken(size_);
+  run([&](int thread) {
+    constexpr int kSharesTried = 4;  // so that many threads do not all contend for the same counters
+    for (int distance = 0; distance < std::min(size_, kSharesTried); ++distance) {
+      const int owner = (thread + distance) % size_;
+      const Range range = share(items, size_, owner);
+      for (int next = taken[owner].count++; next < range.count; next = taken[owner].count++)
+        work(range.first + next, thread);
+    }
+  });
+}
 
 void ThreadTeam::for_rows(int rows, int row_cost, const std::function<void(Range)>& work) const {
   constexpr std::int64_t kCostWorthAThread = 8192;

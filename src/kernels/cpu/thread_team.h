@@ -19,7 +19,7 @@ inline Range share(int total, int parts, int index) {
   return {border(index), border(index + 1) - border(index)};
 }
 
-// OpenMP threads with fixed shares of the work, so that results repeat exactly for a given thread count.
+// OpenMP threads. Sums across threads use fixed shares of the work, so results repeat exactly for a thread count.
 class ThreadTeam {
  public:
   explicit ThreadTeam(int size) : size_(size) {}
@@ -29,6 +29,10 @@ class ThreadTeam {
   // Calls work(thread) for every thread, and rethrows what any of them throws. Inside, denormals are flushed to
   // zero and libraries see a single thread.
   void run(const std::function<void(int thread)>& work) const;
+
+  // Calls work(item, thread) for each item. A thread starts on its own share and then helps the others, so a result
+  // must not depend on which thread made it.
+  void for_each(int items, const std::function<void(int item, int thread)>& work) const;
 
   // Shares out `rows` rows of about `row_cost` element operations each. Little work takes few threads.
   void for_rows(int rows, int row_cost, const std::function<void(Range)>& work) const;

@@ -1,78 +1,104 @@
 #include "kernels/cpu/tile_packing.h"
 
 #include <array>
+#include <cstring>
 
 #include "kernels/cpu/simd/elementwise.h"
 #include "kernels/cpu/simd/packing.h"
 
+// Packing moves 32-bit words. A word holds one fp32 value, or two bf16 values that are neighbours in depth. So a left
+// operand is [rows, words], a right one is [words, columns], and each is the transpose of the other's form.
 namespace nmt::kernels::cpu {
 namespace {
 
-constexpr int kBlock = TileFormat::kBlockColumns;
+using Type = TileFormat::Type;
 
-// Calls visit(block, row, col) for row-major blocks that cover `rows` by `cols` of the zero-extended source. A block
-// that needs transposing or extending passes through a buffer that stays in the first-level cache.
-template <class Visit>
-void for_each_block(Operand source, int rows, int cols, const Visit& visit) {
-  alignas(64) std::array<float, std::size_t{kBlock} * kBlock> buffer;  // NOLINT(*-member-init): filled before each use
-  const auto visit_block = [&](int row, int col) {
-    const int height = std::min(kBlock, rows - row);
-    const int width = std::min(kBlock, cols - col);
-    const Operand part = source.window(row, col, height, width);
-    const bool whole = part.rows() == height && part.cols() == width;
-    if (whole && !part.transposed) return visit(part.matrix, row, col);
+// Which way the depth runs in a source.
+enum class Depth : std::uint8_t { along_rows, down_columns };
 
-    const Matrix block = Matrix::over(buffer.data(), kBlock, kBlock).top(height).columns(0, width);
-    if (!whole) buffer.fill(0);
-    (part.transposed ? transpose : copy_rows)(part.matrix, block, Write::overwrite);
-    return visit(block, row, col);
-  };
-  // Follow the source's order in memory.
-  const int outer = source.transposed ? cols : rows;
-  const int inner = source.transposed ? rows : cols;
-  for (int i = 0; i < outer; i += kBlock) {
-    for (int j = 0; j < inner; j += kBlock) source.transposed ? visit_block(j, i) : visit_block(i, j);
-  }
+int values_per_word(TileFormat format) { return format.type == Type::bf16 ? 2 : 1; }
+
+Matrix words(std::byte* data, int rows, int cols) { return {data, rows, cols, cols, sizeof(float)}; }
+
+void zero(Matrix matrix) {
+  for (int r = 0; matrix.cols > 0 && r < matrix.rows; ++r) std::memset(matrix.row(r), 0, matrix.cols * sizeof(float));
 }
 
-void encode(TileFormat format, Matrix source, Matrix destination) {
-  if (format.type == TileFormat::Type::fp32) {
+// Zeroes all but the top left corner.
+void zero_outside(Matrix matrix, int rows, int cols) {
+  zero(matrix.top(rows).columns(cols, matrix.cols - cols));
+  zero(matrix.row_range(rows, matrix.rows - rows));
+}
+
+// Converts the source to words without transposing it, and returns the corner of `destination` that they fill.
+Matrix encode(TileFormat format, Matrix source, Depth depth, Matrix destination) {
+  if (format.type == Type::fp32) {
     copy_rows(source, destination, Write::overwrite);
-  } else {
+  } else if (format.type == Type::emulated_bf16) {
     round_to_bf16(source, destination);
+  } else if (depth == Depth::down_columns) {
+    pair_rows(source, destination);
+    source.rows = divide_up(source.rows, 2);
+  } else {
+    if (source.cols % 2 != 0) zero(destination.top(source.rows).columns(source.cols / 2, 1));
+    round_to_bf16(source, {destination.data, source.rows, source.cols, 2 * destination.pitch, 2});
+    source.cols = divide_up(source.cols, 2);
+  }
+  return destination.top(source.rows).columns(0, source.cols);
+}
+
+// Through a buffer that stays in the first-level cache. Its strips are long, so the source is read in order.
+void encode_transposed(TileFormat format, Matrix source, Depth depth, Matrix destination) {
+  constexpr int kStripRows = 16;
+  constexpr int kStripCols = 512;
+  constexpr int kPitch = kStripCols + 16;  // not a power of two, which would put a column in one cache set
+  alignas(64) std::array<float, std::size_t{kStripRows} * kPitch> buffer;  // NOLINT(*-member-init): filled before use
+  const int rows_per_word = depth == Depth::down_columns ? values_per_word(format) : 1;
+  const int cols_per_word = depth == Depth::along_rows ? values_per_word(format) : 1;
+  for (int row = 0; row * rows_per_word < source.rows; row += kStripRows) {
+    for (int col = 0; col * cols_per_word < source.cols; col += kStripCols) {
+      const Matrix part =
+          Operand{source}
+              .window(row * rows_per_word, col * cols_per_word, kStripRows * rows_per_word, kStripCols * cols_per_word)
+              .matrix;
+      const Matrix strip = format.type == Type::fp32
+                               ? part
+                               : encode(format, part, depth, Matrix::over(buffer.data(), kStripRows, kPitch));
+      transpose(strip, destination.row_range(col, strip.cols).columns(row, strip.rows));
+    }
   }
 }
 
-void pack_dense(TileFormat format, Operand source, int rows, int cols, std::byte* packed) {
-  const Matrix destination{packed, rows, cols, cols, format.element_bytes()};
-  if (!source.transposed && source.rows() == rows && source.cols() == cols) {
-    encode(format, source.matrix, destination);
-    return;
+void pack_right_block(TileFormat format, Operand source, Matrix destination) {
+  zero_outside(destination, divide_up(source.rows(), values_per_word(format)), source.cols());
+  if (source.transposed) {
+    encode_transposed(format, source.matrix, Depth::along_rows, destination);
+  } else {
+    encode(format, source.matrix, Depth::down_columns, destination);
   }
-  for_each_block(source, rows, cols, [&](Matrix block, int row, int col) {
-    encode(format, block, destination.row_range(row, block.rows).columns(col, block.cols));
-  });
 }
 
 }  // namespace
 
-void pack_left(TileFormat format, Operand source, int depth, std::byte* packed) {
-  pack_dense(format, source, source.rows(), format.left_depth(depth), packed);
+void pack_left(TileFormat format, Operand source, int depth, std::byte* packed, Range part) {
+  const int per_word = values_per_word(format);
+  const Matrix destination = words(packed, source.rows(), divide_up(depth, per_word))
+                                 .columns(part.first / per_word, divide_up(part.count, per_word));
+  zero_outside(destination, source.rows(), divide_up(source.cols(), per_word));
+  if (source.transposed) {
+    encode_transposed(format, source.matrix, Depth::down_columns, destination);
+  } else {
+    encode(format, source.matrix, Depth::along_rows, destination);
+  }
 }
 
 void pack_right(TileFormat format, Operand source, int depth, int cols, std::byte* packed) {
-  if (!format.blocked) {
-    pack_dense(format, source, depth, cols, packed);
-    return;
+  const int rows = format.right_depth(depth) / values_per_word(format);
+  const int width = format.blocked ? TileFormat::kBlockColumns : cols;
+  for (int first = 0; first < cols; first += width) {
+    pack_right_block(format, source.window(0, first, depth, width),
+                     words(packed + format.right_bytes(depth, first), rows, width));
   }
-  for_each_block(source, format.right_depth(depth), format.right_columns(cols), [&](Matrix block, int row, int col) {
-    std::byte* start = packed + format.right_bytes(depth, col) + format.right_bytes(row, kBlock);
-    if (format.type == TileFormat::Type::bf16) {
-      pair_rows(block, {start, block.rows / 2, kBlock, kBlock, sizeof(std::uint32_t)});
-    } else {
-      encode(format, block, {start, block.rows, kBlock, kBlock, sizeof(float)});
-    }
-  });
 }
 
 }  // namespace nmt::kernels::cpu

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "kernels/cpu/thread_team.h"
 #include "kernels/cpu/tile_format.h"
 
 namespace nmt::kernels::cpu {
@@ -29,7 +30,8 @@ struct Operand {
 };
 
 // Both extend the source with zeros to the given shape.
-void pack_left(TileFormat format, Operand source, int depth, std::byte* packed);
+// A left operand can be packed in parts: the source fills `part` of the depth, which starts at an even index.
+void pack_left(TileFormat format, Operand source, int depth, std::byte* packed, Range part);
 void pack_right(TileFormat format, Operand source, int depth, int cols, std::byte* packed);
 
 }  // namespace nmt::kernels::cpu

@@ -10,8 +10,8 @@
 namespace nmt::kernels::cpu {
 namespace {
 
-constexpr int kTileWords = 256;
-constexpr int kChunkTokens = 256;
+constexpr int kTileWords = 512;
+constexpr int kChunkTokens = 128;
 constexpr int kTokenMultiple = 16;
 
 GeneratorLoss rows_of(GeneratorLoss loss, int first, int count) {
@@ -89,11 +89,7 @@ void TiledGenerator::reshape(Matrix weight, int rows, Purpose purpose) {
   if (!keep_exponentials_) return;
 
   exponentials_.reserve(static_cast<std::size_t>(words_) * tokens_ * format.element_bytes());
-  const int chunks = transposed_inputs_.count();
-  if (std::ssize(inputs_) < chunks) inputs_.resize(chunks);
-  for (int chunk = 0; chunk < chunks; ++chunk) {
-    inputs_[chunk].reshape(format, transposed_inputs_.columns(chunk).count, hidden_, hidden_);
-  }
+  inputs_.reshape(format, tokens_, hidden_, hidden_);
   for (int thread = 0; thread < threads; ++thread) {
     if (share(tiles_, threads, thread).count == 0) continue;
     threads_[thread].input_gradient.reserve<float>(static_cast<std::size_t>(hidden_) * tokens_);
@@ -118,31 +114,24 @@ Matrix TiledGenerator::input_gradient(int thread, int chunk) const {
   return Matrix::over(all + std::ptrdiff_t{hidden_} * tokens.first, hidden_, tokens.count);
 }
 
-// Shares out the tiles, and returns the mean of the threads' timings.
-template <class Work>
-TiledGenerator::Timing TiledGenerator::for_each_tile(const Work& work) {
+TiledGenerator::Timing TiledGenerator::take_timing() {
   const int threads = workers_.team.size();
-  workers_.team.run([&](int thread) {
-    threads_[thread].timing = {};
-    const Range mine = share(tiles_, threads, thread);
-    for (int tile = mine.first; tile < mine.end(); ++tile) work(tile, thread, tile == mine.first);
-  });
   Timing mean;
-  for (const PerThread& thread : threads_) {
+  for (PerThread& thread : threads_) {
     mean.generator += thread.timing.generator / threads;
     mean.criterion += thread.timing.criterion / threads;
+    thread.timing = {};
   }
   return mean;
 }
 
 TiledGenerator::Timing TiledGenerator::forward(const GeneratorLoss& loss, LossTotals& totals) {
   profiler::Stopwatch watch;
-  workers_.team.run([&](int thread) {
-    transposed_inputs_.pack({loss.inputs, true}, share(transposed_inputs_.count(), workers_.team.size(), thread));
-  });
+  transposed_inputs_.pack({loss.inputs, true}, workers_.team);
   const double packing = watch.lap();
 
-  Timing timing = for_each_tile([&](int tile, int thread, bool /*first*/) { forward_tile(loss, tile, thread); });
+  workers_.team.for_each(tiles_, [&](int tile, int thread) { forward_tile(loss, tile, thread); });
+  Timing timing = take_timing();
   timing.generator += packing;
 
   watch.lap();
@@ -164,7 +153,7 @@ void TiledGenerator::forward_tile(const GeneratorLoss& loss, int tile, int threa
   const Range words = words_of(tile);
   const float* bias = loss.bias.row(0) + words.first;
   std::byte* weight = worker.left.reserve(format.left_bytes(words.count, hidden_));
-  pack_left(format, {loss.weight.row_range(words.first, words.count)}, hidden_, weight);
+  pack_left(format, {loss.weight.row_range(words.first, words.count)}, hidden_, weight, {0, hidden_});
 
   for (int chunk = 0; chunk < transposed_inputs_.count(); ++chunk) {
     const Range tokens = transposed_inputs_.columns(chunk);
@@ -204,33 +193,35 @@ void TiledGenerator::add_losses(const GeneratorLoss& loss, LossTotals& totals) {
 
 TiledGenerator::Timing TiledGenerator::backward(const GeneratorLoss& loss) {
   const int threads = workers_.team.size();
-  const auto for_each_chunk = [&](const auto& work) {
-    const profiler::Stopwatch watch;
-    workers_.team.run([&](int thread) {
-      const Range mine = share(transposed_inputs_.count(), threads, thread);
-      for (int chunk = mine.first; chunk < mine.end(); ++chunk) {
-        const Range tokens = transposed_inputs_.columns(chunk);
-        work(chunk, Range{tokens.first, std::min(tokens.count, loss.inputs.rows - tokens.first)});
-      }
-    });
-    return watch.seconds();
-  };
+  profiler::Stopwatch watch;
+  inputs_.pack({loss.inputs}, workers_.team);
+  const double packing = watch.lap();
 
-  const double packing = for_each_chunk(
-      [&](int chunk, Range rows) { inputs_[chunk].pack({loss.inputs.row_range(rows.first, rows.count)}, {0, 1}); });
-  Timing timing = for_each_tile([&](int tile, int thread, bool first) {
-    backward_tile(loss, tile, thread, first ? Write::overwrite : Write::add);
-  });
-  const double summing = for_each_chunk([&](int chunk, Range rows) {
-    Write write = Write::overwrite;
-    for (int thread = 0; thread < threads; ++thread) {
-      if (share(tiles_, threads, thread).count == 0) continue;
-      transpose(input_gradient(thread, chunk).columns(0, rows.count),
-                loss.input_gradient.row_range(rows.first, rows.count), write);
-      write = Write::add;
+  // Fixed shares, because each thread sums its own tiles' part of the inputs' gradient.
+  workers_.team.run([&](int thread) {
+    const Range mine = share(tiles_, threads, thread);
+    for (int tile = mine.first; tile < mine.end(); ++tile) {
+      backward_tile(loss, tile, thread, tile == mine.first ? Write::overwrite : Write::add);
     }
   });
-  timing.generator += packing + summing;
+  Timing timing = take_timing();
+
+  watch.lap();
+  workers_.team.for_each(transposed_inputs_.count(), [&](int chunk, int /*thread*/) {
+    const int first = transposed_inputs_.columns(chunk).first;
+    const Range rows{first, std::min(kChunkTokens, loss.inputs.rows - first)};
+    Matrix total;
+    for (int thread = 0; thread < threads; ++thread) {
+      if (share(tiles_, threads, thread).count == 0) continue;
+      if (total.present()) {
+        copy_rows(input_gradient(thread, chunk), total, Write::add);
+      } else {
+        total = input_gradient(thread, chunk);
+      }
+    }
+    transpose(total.columns(0, rows.count), loss.input_gradient.row_range(rows.first, rows.count));
+  });
+  timing.generator += packing + watch.lap();
   return timing;
 }
 
@@ -244,9 +235,9 @@ void TiledGenerator::backward_tile(const GeneratorLoss& loss, int tile, int thre
   const auto target_share = static_cast<float>(1 - loss.label_smoothing);
 
   std::byte* transposed_weight = mine.transposed_weight.reserve(format.left_bytes(hidden_, words.count));
-  pack_left(format, {loss.weight.row_range(words.first, words.count), true}, words.count, transposed_weight);
-  const Matrix weight_gradient = Matrix::over(
-      mine.weight_gradient.reserve<float>(static_cast<std::size_t>(words.count) * hidden_), words.count, hidden_);
+  pack_left(format, {loss.weight.row_range(words.first, words.count), true}, words.count, transposed_weight,
+            {0, words.count});
+  std::byte* left = worker.left.reserve(format.left_bytes(words.count, tokens_));
   float* bias_gradient = loss.bias_gradient.row(0) + words.first;
   if (loss.write == Write::overwrite) std::fill_n(bias_gradient, words.count, 0.0F);
 
@@ -265,15 +256,12 @@ void TiledGenerator::backward_tile(const GeneratorLoss& loss, int tile, int thre
     });
     mine.timing.criterion += watch.lap();
 
-    std::byte* left = worker.left.reserve(format.left_bytes(words.count, tokens.count));
     std::byte* right = worker.right.reserve(format.right_bytes(words.count, tokens.count));
-    pack_left(format, {gradient}, tokens.count, left);
+    pack_left(format, {gradient}, tokens_, left, tokens);
     pack_right(format, {gradient}, words.count, tokens.count, right);
-    worker.multiplier.multiply(left, inputs_[chunk].data(0), tokens.count, weight_gradient,
-                               chunk == 0 ? Write::overwrite : Write::add);
     worker.multiplier.multiply(transposed_weight, right, words.count, input_gradient(thread, chunk), input_write);
   }
-  copy_rows(weight_gradient, loss.weight_gradient.row_range(words.first, words.count), loss.write);
+  worker.multiply(left, inputs_.data(0), tokens_, loss.weight_gradient.row_range(words.first, words.count), loss.write);
   mine.timing.generator += watch.lap();
 }
 

@@ -33,7 +33,6 @@ class TiledGenerator {
 
   struct alignas(64) PerThread {
     Scratch transposed_weight;  // the current tile, packed
-    Scratch weight_gradient;    // [tile's words, H]
     Scratch input_gradient;     // per chunk [H, chunk's tokens]: this thread's tiles' part
     Timing timing;
   };
@@ -44,8 +43,8 @@ class TiledGenerator {
   [[nodiscard]] Matrix exponentials(int tile, int chunk) const;
   [[nodiscard]] Matrix input_gradient(int thread, int chunk) const;
 
-  template <class Work>
-  Timing for_each_tile(const Work& work);
+  // The mean over the threads, which start again from zero.
+  Timing take_timing();
 
   Timing forward(const GeneratorLoss& loss, LossTotals& totals);
   void forward_tile(const GeneratorLoss& loss, int tile, int thread);
@@ -64,9 +63,9 @@ class TiledGenerator {
   int tiles_ = 0;
   int tokens_ = 0;
   bool keep_exponentials_ = false;
-  Panels transposed_inputs_;    // [H, tokens], a panel per chunk
-  std::vector<Panels> inputs_;  // per chunk [chunk's tokens, H]
-  Scratch exponentials_;        // per tile and chunk [tile's words, chunk's tokens]
+  Panels transposed_inputs_;  // [H, tokens], a panel per chunk
+  Panels inputs_;             // [tokens, H], as one panel
+  Scratch exponentials_;      // per tile and chunk [tile's words, chunk's tokens]
   Scratch statistics_;
   Matrix factors_;  // [tiles, tokens] each tile's largest logit, then what makes its exponentials probabilities
   Matrix exponential_sums_;  // [tiles, tokens]

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "kernels/cpu/simd/elementwise.h"
 #include "kernels/cpu/thread_team.h"
 #include "kernels/cpu/tile_multiplier.h"
 #include "kernels/host_memory.h"
@@ -16,8 +17,18 @@ struct alignas(64) Worker {
     return Matrix::over(output.reserve<float>(static_cast<std::size_t>(rows) * cols), rows, cols);
   }
 
+  // To an output of any pitch.
+  void multiply(const std::byte* packed_left, const std::byte* packed_right, int depth, Matrix destination,
+                Write write) {
+    const bool dense = destination.pitch == destination.cols;
+    const Matrix result = dense ? destination : output_tile(destination.rows, destination.cols);
+    multiplier.multiply(packed_left, packed_right, depth, result, dense ? write : Write::overwrite);
+    if (!dense) copy_rows(result, destination, write);
+  }
+
   TileMultiplier multiplier;
   Scratch left;
+  int left_first_row = 0;  // which block of the current product `left` holds
   Scratch right;
   Scratch output;
 };

@@ -160,7 +160,8 @@ void Trainer::report(const Interval& interval) {
   const kernels::UpdateCounters before = std::exchange(state_.updates, backend_.update_counters());
   const std::int64_t skipped = state_.updates.skipped - before.skipped;
   if (state_.updates.skipped_in_a_row >= kMaxSkippedInARow) {
-    throw diverged(fmt::format("the gradients of the last {} updates were not finite", state_.updates.skipped_in_a_row));
+    throw diverged(
+        fmt::format("the gradients of the last {} updates were not finite", state_.updates.skipped_in_a_row));
   }
   if (skipped > 0) {
     log_.warning("Updates skipped because their gradients were not finite: {}, and {} in the whole run", skipped,

@@ -12,10 +12,16 @@ HWY_BEFORE_NAMESPACE();
 namespace nmt::kernels::cpu::HWY_NAMESPACE {
 
 void copy_rows(Matrix source, Matrix output, Write write) {
+  const Lookahead prefetch_source(source);
+  const Lookahead prefetch_output(output);
   for (int r = 0; r < source.rows; ++r) {
     const float* in = source.row(r);
     float* out = output.row(r);
-    for_each_vector(source.cols, [&](auto d, int i) HWY_ATTR { put(load(d, in + i), d, out + i, write); });
+    for_each_vector(source.cols, [&](auto d, int i) HWY_ATTR {
+      prefetch_source(in + i);
+      prefetch_output(out + i);
+      put(load(d, in + i), d, out + i, write);
+    });
   }
 }
 

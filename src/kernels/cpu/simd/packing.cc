@@ -1,5 +1,7 @@
 #include "kernels/cpu/simd/packing.h"
 
+#include <algorithm>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/simd/packing.cc"
 #include <hwy/foreach_target.h>
@@ -9,51 +11,57 @@
 HWY_BEFORE_NAMESPACE();
 namespace nmt::kernels::cpu::HWY_NAMESPACE {
 
-#if HWY_TARGET == HWY_SCALAR
-constexpr int kSquare = 1;
-
-HWY_INLINE void transpose_square(const float* in, std::ptrdiff_t /*in_pitch*/, float* out, std::ptrdiff_t /*out_pitch*/,
-                                 Write write) {
-  *out = write == Write::add ? *out + *in : *in;
-}
-#else
-constexpr int kSquare = 4;
-
-HWY_INLINE void transpose_square(const float* in, std::ptrdiff_t in_pitch, float* out, std::ptrdiff_t out_pitch,
-                                 Write write) {
-  const hn::Full128<float> d;
-  const auto r0 = hn::LoadU(d, in);
-  const auto r1 = hn::LoadU(d, in + in_pitch);
-  const auto r2 = hn::LoadU(d, in + 2 * in_pitch);
-  const auto r3 = hn::LoadU(d, in + 3 * in_pitch);
-  const auto low02 = hn::InterleaveLower(d, r0, r2);
-  const auto low13 = hn::InterleaveLower(d, r1, r3);
-  const auto high02 = hn::InterleaveUpper(d, r0, r2);
-  const auto high13 = hn::InterleaveUpper(d, r1, r3);
-  put(hn::InterleaveLower(d, low02, low13), d, out, write);
-  put(hn::InterleaveUpper(d, low02, low13), d, out + out_pitch, write);
-  put(hn::InterleaveLower(d, high02, high13), d, out + 2 * out_pitch, write);
-  put(hn::InterleaveUpper(d, high02, high13), d, out + 3 * out_pitch, write);
-}
-#endif
-
-void transpose(Matrix source, Matrix destination, Write write) {
-  const int square_rows = source.rows / kSquare * kSquare;
-  const int square_cols = source.cols / kSquare * kSquare;
-  for (int r = 0; r < square_rows; r += kSquare) {
-    for (int c = 0; c < square_cols; c += kSquare) {
-      transpose_square(source.row(r) + c, source.pitch, destination.row(c) + r, destination.pitch, write);
+// A square with a vector per row. Sorting lanes into even and odd ones, once per bit of a lane's index, transposes it.
+template <class D>
+HWY_INLINE void transpose_square(D d, const float* in, std::ptrdiff_t in_pitch, float* out, std::ptrdiff_t out_pitch) {
+  constexpr int kSide = static_cast<int>(hn::MaxLanes(D()));
+  hn::Vec<D> rows[kSide];  // NOLINT(*-c-arrays): std::array would drop the vectors' attributes
+#pragma GCC unroll 16
+  for (int r = 0; r < kSide; ++r) rows[r] = hn::LoadU(d, in + r * in_pitch);
+#if HWY_TARGET != HWY_SCALAR
+  if constexpr (kSide > 1) {
+#pragma GCC unroll 4
+    for (int bit = 1; bit < kSide; bit *= 2) {
+#pragma GCC unroll 16
+      for (int r = 0; r < kSide; ++r) {
+        if ((r & bit) != 0) continue;
+        const auto even = hn::ConcatEven(d, rows[r + bit], rows[r]);
+        rows[r + bit] = hn::ConcatOdd(d, rows[r + bit], rows[r]);
+        rows[r] = even;
+      }
     }
   }
-  for (int r = 0; r < source.rows; ++r) {
-    for (int c = r < square_rows ? square_cols : 0; c < source.cols; ++c) {
-      float& out = destination.row(c)[r];
-      out = write == Write::add ? out + source.row(r)[c] : source.row(r)[c];
+#endif
+#pragma GCC unroll 16
+  for (int r = 0; r < kSide; ++r) hn::StoreU(rows[r], d, out + r * out_pitch);
+}
+
+// The last squares overlap their neighbours, so the edges need no other code.
+template <class D>
+HWY_INLINE void transpose_by_squares(D d, Matrix source, Matrix destination) {
+  constexpr int kSide = static_cast<int>(hn::MaxLanes(D()));
+  for (int i = 0; i < source.rows; i += kSide) {
+    for (int j = 0; j < source.cols; j += kSide) {
+      const int r = std::min(i, source.rows - kSide);
+      const int c = std::min(j, source.cols - kSide);
+      transpose_square(d, source.row(r) + c, source.pitch, destination.row(c) + r, destination.pitch);
     }
+  }
+}
+
+void transpose(Matrix source, Matrix destination) {
+  const int shorter_side = std::min(source.rows, source.cols);
+  if (shorter_side >= kLanes) {
+    transpose_by_squares(Full(), source, destination);
+  } else if (shorter_side >= 4) {
+    transpose_by_squares(hn::CappedTag<float, 4>(), source, destination);
+  } else {
+    transpose_by_squares(hn::CappedTag<float, 1>(), source, destination);
   }
 }
 
 void round_to_bf16(Matrix source, Matrix destination) {
+  const Lookahead prefetch(source);
   for (int r = 0; r < source.rows; ++r) {
     const float* in = source.row(r);
     if (destination.element_bytes == sizeof(float)) {
@@ -63,19 +71,25 @@ void round_to_bf16(Matrix source, Matrix destination) {
       });
     } else {
       auto* out = destination.row<std::uint16_t>(r);
-      for_each_vector(source.cols, [&](auto d, int i) HWY_ATTR { store(load(d, in + i), d, out + i); });
+      for_each_vector(source.cols, [&](auto d, int i) HWY_ATTR {
+        prefetch(in + i);
+        store(load(d, in + i), d, out + i);
+      });
     }
   }
 }
 
 void pair_rows(Matrix source, Matrix destination) {
+  const Lookahead prefetch(source);
   for (int r = 0; r < source.rows; r += 2) {
     const float* even = source.row(r);
-    const float* odd = source.row(r + 1);
+    const float* odd = r + 1 < source.rows ? source.row(r + 1) : nullptr;
     auto* out = destination.row<std::uint32_t>(r / 2);
     for_each_vector(source.cols, [&](auto d, int i) HWY_ATTR {
-      const auto pairs =
-          hn::Or(hn::ShiftRight<16>(rounded_bits(d, load(d, even + i))), rounded_bits(d, load(d, odd + i)));
+      prefetch(even + i);
+      prefetch(odd != nullptr ? odd + i : even);
+      const auto second = odd != nullptr ? load(d, odd + i) : hn::Zero(d);
+      const auto pairs = paired_bits(d, load(d, even + i), second);
       hn::StoreU(pairs, hn::RebindToUnsigned<decltype(d)>(), out + i);
     });
   }
@@ -93,9 +107,7 @@ HWY_AFTER_NAMESPACE();
 namespace nmt::kernels::cpu {
 
 HWY_EXPORT(transpose);
-void transpose(Matrix source, Matrix destination, Write write) {
-  HWY_DYNAMIC_DISPATCH(transpose)(source, destination, write);
-}
+void transpose(Matrix source, Matrix destination) { HWY_DYNAMIC_DISPATCH(transpose)(source, destination); }
 
 HWY_EXPORT(round_to_bf16);
 void round_to_bf16(Matrix source, Matrix destination) { HWY_DYNAMIC_DISPATCH(round_to_bf16)(source, destination); }

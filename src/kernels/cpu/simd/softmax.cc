@@ -15,24 +15,32 @@ namespace nmt::kernels::cpu::HWY_NAMESPACE {
 template <typename Stored>
 HWY_INLINE void exponentiate_tile_as(Matrix logits, const float* bias, const TileStatistics& statistics,
                                      Matrix exponentials) {
-  for_each_vector(logits.cols, [&](auto d, int token) HWY_ATTR {
-    auto maximum = hn::Set(d, -INFINITY);
-    auto logit_sum = hn::Zero(d);
-    for (int word = 0; word < logits.rows; ++word) {
-      const auto logit = load(d, logits.row(word) + token) + hn::Set(d, bias[word]);
-      maximum = hn::Max(maximum, logit);
-      logit_sum = logit_sum + logit;
-    }
-    auto sum = hn::Zero(d);
-    for (int word = 0; word < logits.rows; ++word) {
-      const auto value = exp_of(d, load(d, logits.row(word) + token) + hn::Set(d, bias[word]) - maximum);
-      sum = sum + value;
-      store(value, d, exponentials.row<Stored>(word) + token);
-    }
-    store(maximum, d, statistics.maximum + token);
-    store(sum, d, statistics.exponential_sum + token);
-    store(logit_sum, d, statistics.logit_sum + token);
-  });
+  const int tokens = logits.cols;
+  float* maxima = statistics.maximum;
+  float* exponential_sums = statistics.exponential_sum;
+  float* logit_sums = statistics.logit_sum;
+  std::fill_n(maxima, tokens, -INFINITY);
+  std::fill_n(exponential_sums, tokens, 0.0F);
+  std::fill_n(logit_sums, tokens, 0.0F);
+  for (int word = 0; word < logits.rows; ++word) {
+    const float* in = logits.row(word);
+    const float word_bias = bias[word];
+    for_each_vector(tokens, [&](auto d, int token) HWY_ATTR {
+      const auto logit = load(d, in + token) + hn::Set(d, word_bias);
+      store(hn::Max(load(d, maxima + token), logit), d, maxima + token);
+      put(logit, d, logit_sums + token, Write::add);
+    });
+  }
+  for (int word = 0; word < logits.rows; ++word) {
+    const float* in = logits.row(word);
+    const float word_bias = bias[word];
+    auto* out = exponentials.row<Stored>(word);
+    for_each_vector(tokens, [&](auto d, int token) HWY_ATTR {
+      const auto value = exp_of(d, load(d, in + token) + hn::Set(d, word_bias) - load(d, maxima + token));
+      put(value, d, exponential_sums + token, Write::add);
+      store(value, d, out + token);
+    });
+  }
 }
 
 void exponentiate_tile(Matrix logits, const float* bias, const TileStatistics& statistics, Matrix exponentials) {

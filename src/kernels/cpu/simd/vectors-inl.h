@@ -9,7 +9,9 @@
 #include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
+#include <algorithm>
 #include <cstdint>
+#include <numbers>
 
 #include "kernels/matrix.h"
 
@@ -64,16 +66,44 @@ HWY_INLINE void put(hn::Vec<D> value, D d, float* destination, Write write) {
   hn::StoreU(write == Write::add ? value + hn::LoadU(d, destination) : value, d, destination);
 }
 
+// Fetches what lies a few thousand bytes further down a matrix. The processor's own prefetcher loses track of short
+// rows with a long pitch, and stops at every page.
+class Lookahead {
+ public:
+  explicit Lookahead(Matrix matrix)
+      : bytes_(matrix.pitch * matrix.element_bytes * std::clamp(1024 / std::max(matrix.cols, 1), 2, 16)) {}
+
+  // In integers, since the address may be past the matrix. Prefetching it is harmless.
+  HWY_INLINE void operator()(const float* now) const {
+    __builtin_prefetch(
+        reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(now) + bytes_));  // NOLINT(*-int-to-ptr)
+  }
+
+ private:
+  std::ptrdiff_t bytes_;
+};
+
 // Highway's functions can turn a NaN into a number, which would hide a diverged run.
 template <class V>
 HWY_INLINE V keep_nan(V input, V result) {
   return hn::IfThenElse(hn::Eq(input, input), result, input);
 }
 
-// For x <= 0, as after subtracting a maximum.
+// For x <= 80, to about 2 units in the last place. It runs once for every logit, and with that range it needs
+// half the instructions of Highway's. With x = n ln 2 + r, exp(x) = 2^n exp(r).
 template <class D>
 HWY_INLINE hn::Vec<D> exp_of(D d, hn::Vec<D> x) {
-  return keep_nan(x, hn::Exp(d, x));
+  // Adding this rounds to a whole number, and leaves n + 127, the exponent of 2^n, in the lowest bits.
+  const auto shifter = hn::Set(d, 0x1.8p23F + 127);
+  const auto shifted = hn::MulAdd(x, hn::Set(d, std::numbers::log2e_v<float>), shifter);
+  const auto power = hn::BitCast(d, hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<D>(), shifted)));
+  const auto n = shifted - shifter;
+  // ln 2 in two parts, the first so short that its product with n is exact.
+  const auto r = hn::NegMulAdd(n, hn::Set(d, 0x1.7f7d1cp-20F), hn::NegMulAdd(n, hn::Set(d, 0x1.62e4p-1F), x));
+  auto series = hn::Set(d, 1.0F / 720);
+  for (const float term : {1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F, 1.0F, 1.0F})
+    series = hn::MulAdd(series, r, hn::Set(d, term));
+  return hn::IfThenZeroElse(hn::Lt(x, hn::Set(d, -87.0F)), series * power);
 }
 
 template <class D>
@@ -84,7 +114,7 @@ HWY_INLINE hn::Vec<D> tanh_of(D d, hn::Vec<D> x) {
 template <class D>
 HWY_INLINE hn::Vec<D> sigmoid_of(D d, hn::Vec<D> x) {
   const auto one = hn::Set(d, 1.0F);
-  return keep_nan(x, one / (one + hn::Exp(d, hn::Min(hn::Neg(x), hn::Set(d, 80.0F)))));
+  return keep_nan(x, one / (one + exp_of(d, hn::Min(hn::Neg(x), hn::Set(d, 80.0F)))));
 }
 
 // The nearest bf16, ties to even, in the upper half of each lane. Highway 1.0's own conversion truncates.
@@ -95,6 +125,28 @@ HWY_INLINE auto rounded_bits(D /*d*/, hn::Vec<D> value) {
   const auto rounded = bits + hn::Set(du, 0x7FFFU) + hn::And(hn::ShiftRight<16>(bits), hn::Set(du, 1U));
   const auto is_number = hn::RebindMask(du, hn::Eq(value, value));
   return hn::IfThenElse(is_number, hn::And(rounded, hn::Set(du, 0xFFFF0000U)), hn::Set(du, 0x7FC00000U));
+}
+
+#if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX3
+// AVX-512 BF16 does that rounding in one instruction, but Highway 1.0 has no target for it.
+HWY_INLINE bool converts_natively() { return __builtin_cpu_supports("avx512bf16") != 0; }
+#endif
+
+// Each lane holds two bf16 values, `first` in its lower half.
+template <class D>
+HWY_INLINE hn::Vec<hn::RebindToUnsigned<D>> paired_bits(D d, hn::Vec<D> first, hn::Vec<D> second) {
+#if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX3
+  if constexpr (hn::MaxLanes(D()) == 16) {
+    if (converts_natively()) {
+      __m512i halves;  // all of `first`, then all of `second`
+      asm volatile("vcvtne2ps2bf16 %1, %2, %0" : "=v"(halves) : "v"(first.raw), "v"(second.raw));
+      const hn::RebindToUnsigned<D> du;
+      const auto order = hn::Mul(hn::Iota(du, 0), hn::Set(du, 0x00010001U)) + hn::Set(du, 16U << 16U);
+      return {_mm512_permutexvar_epi16(order.raw, halves)};
+    }
+  }
+#endif
+  return hn::Or(hn::ShiftRight<16>(rounded_bits(d, first)), rounded_bits(d, second));
 }
 
 // Loads and stores of fp32 and of bf16, which is held as uint16_t.
@@ -117,6 +169,16 @@ HWY_INLINE void store(hn::Vec<D> value, D d, float* destination) {
 template <class D>
 HWY_INLINE void store(hn::Vec<D> value, D d, std::uint16_t* destination) {
   const hn::Rebind<std::uint16_t, D> d16;
+#if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX3
+  if constexpr (hn::MaxLanes(D()) == 16) {
+    if (converts_natively()) {
+      hn::Vec<decltype(d16)> halves;
+      asm volatile("vcvtneps2bf16 %1, %0" : "=v"(halves.raw) : "v"(value.raw));
+      hn::StoreU(halves, d16, destination);
+      return;
+    }
+  }
+#endif
   const auto low = hn::BitCast(hn::RebindToSigned<D>(), hn::ShiftRight<16>(rounded_bits(d, value)));
   hn::StoreU(hn::DemoteTo(d16, low), d16, destination);
 }

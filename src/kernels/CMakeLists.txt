@@ -1,3 +1,8 @@
+# Highway has each of these include itself once per instruction set, so they cannot join a unity build.
+set(simd attention.cc elementwise.cc lstm.cc optimizer.cc packing.cc softmax.cc)
+list(TRANSFORM simd PREPEND cpu/simd/)
+set_source_files_properties(${simd} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 add_library(nmt_kernels STATIC
   host_memory.cc
   sequence_layout.cc
@@ -9,12 +14,7 @@ add_library(nmt_kernels STATIC
   cpu/tile_multiplier.cc
   cpu/tile_packing.cc
   cpu/tiled_generator.cc
-  cpu/simd/attention.cc
-  cpu/simd/elementwise.cc
-  cpu/simd/lstm.cc
-  cpu/simd/optimizer.cc
-  cpu/simd/packing.cc
-  cpu/simd/softmax.cc)
+  ${simd})
 add_library(nmt::kernels ALIAS nmt_kernels)
 target_link_libraries(nmt_kernels
   PUBLIC nmt::profiler

@@ -10,7 +10,7 @@ using namespace kernels;
 NMT_CONFORMANCE_SUITE(Generator);
 
 // Rows, hidden units and words: less than a vector, and across the borders of chunks and tiles.
-constexpr std::array<std::array<int, 3>, 6> kShapes{
+constexpr std::array<std::array<int, 3>, 6> kLossShapes{
     {{1, 1, 5}, {3, 7, 4}, {17, 33, 257}, {300, 20, 1031}, {65, 70, 129}, {530, 5, 70}}};
 
 GeneratorLoss random_loss(Arguments& make, std::array<int, 3> shape, float scale) {
@@ -31,7 +31,7 @@ void run(Backend& backend, Arguments& make, const GeneratorLoss& loss) {
 
 TEST_P(Generator, LossAlone) {
   expect_conformance(GetParam(), [](Backend& backend, Arguments& make) {
-    for (const auto& shape : kShapes) {
+    for (const auto& shape : kLossShapes) {
       for (const float scale : {1.0F, 100.0F}) run(backend, make, random_loss(make, shape, scale));
     }
   });
@@ -39,7 +39,7 @@ TEST_P(Generator, LossAlone) {
 
 TEST_P(Generator, LossAndGradients) {
   const auto calls = [](Backend& backend, Arguments& make) {
-    for (const auto& shape : kShapes) {
+    for (const auto& shape : kLossShapes) {
       for (const Write write : kBothWrites) {
         GeneratorLoss loss = random_loss(make, shape, 1);
         loss.label_smoothing = write == Write::add ? 0.2 : 0;

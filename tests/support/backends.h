@@ -46,10 +46,12 @@ inline std::ostream& operator<<(std::ostream& stream, const BackendCase& backend
 
 using OnEveryBackend = testing::TestWithParam<BackendCase>;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name
 #define NMT_CONFORMANCE_SUITE(Suite)                                                            \
   using Suite = ::nmt::test::OnEveryBackend;                                                    \
   INSTANTIATE_TEST_SUITE_P(Conformance, Suite, testing::ValuesIn(::nmt::test::backend_cases()), \
                            testing::PrintToStringParamName())
+// NOLINTEND(bugprone-macro-parentheses)
 
 // Each value is within `tolerance` times the largest expected magnitude. A NaN fails.
 [[nodiscard]] testing::AssertionResult all_close(const std::vector<float>& actual, const std::vector<float>& expected,

@@ -12,7 +12,7 @@ namespace {
 constexpr int kMaxBlockRows = 256;
 
 // The number of tokens differs in every batch. Rounding it up bounds the number of oneDNN primitives.
-constexpr int kTokenMultiple = 32;
+constexpr int kDepthMultiple = 32;
 
 // Equal blocks of rows, each small enough to stay in the second-level cache while the panels stream past it.
 int block_rows(TileFormat format, int rows, int depth) {
@@ -44,7 +44,7 @@ void Products::prepare(Matrix weight, int rows, Purpose purpose) {
   if (purpose == Purpose::inference) return;
   packed_weight(weight, Orientation::plain);
   packed_weight(weight, Orientation::transposed);
-  reshape(activations_, round_up(rows, kTokenMultiple), weight.cols);
+  reshape(activations_, round_up(rows, kDepthMultiple), weight.cols);
 }
 
 void Products::multiply(Matrix input, Matrix weight, Orientation orientation, Matrix output, Write write) {
@@ -55,7 +55,7 @@ void Products::multiply(Matrix input, Matrix weight, Orientation orientation, Ma
 }
 
 void Products::sum_outer_products(Matrix left, Matrix right, Matrix output, Write write) {
-  reshape(activations_, round_up(right.rows, kTokenMultiple), right.cols);
+  reshape(activations_, round_up(right.rows, kDepthMultiple), right.cols);
   activations_.pack({right}, workers_.team);
   run({left, true}, activations_, output, write);
 }

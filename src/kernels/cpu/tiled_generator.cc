@@ -110,7 +110,7 @@ Matrix TiledGenerator::exponentials(int tile, int chunk) const {
 
 Matrix TiledGenerator::input_gradient(int thread, int chunk) const {
   const Range tokens = transposed_inputs_.columns(chunk);
-  float* all = threads_[thread].input_gradient.data<float>();
+  auto* all = threads_[thread].input_gradient.data<float>();
   return Matrix::over(all + std::ptrdiff_t{hidden_} * tokens.first, hidden_, tokens.count);
 }
 

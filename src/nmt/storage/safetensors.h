@@ -46,8 +46,8 @@ class SafetensorsReader {
   struct Entry {
     std::string type;
     Shape shape;
-    std::uint64_t offset;  // in the file
-    std::uint64_t bytes;
+    std::uint64_t offset = 0;  // in the file
+    std::uint64_t bytes = 0;
   };
 
   void read_header();

@@ -22,7 +22,7 @@ class Optimizer {
 
  private:
   struct Entry {
-    const Parameter* parameter;
+    const Parameter* parameter = nullptr;
     kernels::ParameterUpdate update;
     kernels::IndexBuffer rows;  // embeddings only
   };

@@ -88,8 +88,12 @@ void attention_backward_rows(const AttentionBackward& attention, Range rows) {
     const float* weights = attention.weights.row(r);
     float* gradient = attention.score_gradient.row(r);
     score_rows(values, attention.output_gradient.row(r), gradient, attention.score_gradient.cols);
-    const float mean = dot(weights, gradient, values.rows);
-    for (int j = 0; j < values.rows; ++j) gradient[j] = weights[j] * (gradient[j] - mean);
+    // Twice, because the mean's rounding error can outweigh the differences when the source's rows are much alike.
+    for (int pass = 0; pass < 2; ++pass) {
+      const float mean = dot(weights, gradient, values.rows);
+      for (int j = 0; j < values.rows; ++j) gradient[j] -= mean;
+    }
+    for (int j = 0; j < values.rows; ++j) gradient[j] *= weights[j];
     mix_rows(gradient, span_of(memory.keys, memory.spans, r), attention.query_gradient.row(r), Write::add);
   }
 }

@@ -27,6 +27,7 @@ if(NMT_SANITIZE)
 endif()
 
 include(cmake/Dependencies.cmake)
+include(cmake/Cuda.cmake)
 
 add_subdirectory(src/profiler)
 add_subdirectory(src/kernels)

@@ -5,7 +5,7 @@ JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test sanitize lint clean
+.PHONY: all demo gpu test sanitize lint clean
 
 all:
 	@tools/setup build
@@ -14,6 +14,14 @@ all:
 
 demo: all
 	@tools/demo $(BUILD)
+
+# ARCHITECTURES="86 89" builds for other GPUs than the default ones. The tests are for tools/gpu-check.
+gpu:
+	@tools/setup test
+	cmake -B $(BUILD) -DNMT_CUDA=ON $(if $(ARCHITECTURES),-DNMT_CUDA_ARCHITECTURES="$(subst $() ,;,$(ARCHITECTURES))") \
+	  $(CMAKE_FLAGS) || { cmake -B $(BUILD) -DNMT_CUDA=AUTO >/dev/null; exit 1; }
+	cmake --build $(BUILD) -j $(JOBS) --target nmt-train nmt-translate nmt-cuda unit-tests
+	@$(BUILD)/bin/nmt-train -version
 
 test:
 	@tools/setup test

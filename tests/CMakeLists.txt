@@ -1,6 +1,7 @@
 add_executable(unit-tests
   kernels/cpu_test.cc
   kernels/generator_test.cc
+  kernels/gpu_test.cc
   kernels/layers_test.cc
   kernels/layout_test.cc
   kernels/products_test.cc
@@ -30,7 +31,7 @@ function(add_unit_test name filter)
   set_tests_properties(${name} PROPERTIES LABELS unit SKIP_RETURN_CODE 77 ENVIRONMENT "OMP_WAIT_POLICY=passive;${ARGN}")
 endfunction()
 
-add_unit_test(unit "-Conformance*:Model/Gradient*")
+add_unit_test(unit "-Conformance*:Model/Gradient*:Gpu.*")
 add_unit_test(gradients "Model/Gradient*")
 add_unit_test(conformance "Conformance*")
 
@@ -46,10 +47,21 @@ endif()
 find_package(Python3 3.10 COMPONENTS Interpreter)
 if(NOT Python3_FOUND)
   message(WARNING "Python 3.10 is not installed: the tests of the programs are left out")
-  return()
 endif()
+
+function(add_program_test topic)
+  if(NOT Python3_FOUND)
+    return()
+  endif()
+  add_test(NAME ${topic} COMMAND ${Python3_EXECUTABLE} -B -m unittest test_${topic}
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests/programs)
+  set_tests_properties(${topic} PROPERTIES LABELS programs ENVIRONMENT "NMT_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};${ARGN}")
+endfunction()
+
 foreach(topic train translate model_definition sample project_files get_corpus)
-  add_test(NAME ${topic} COMMAND Python3::Interpreter -B -m unittest test_${topic}
-    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/programs)
-  set_tests_properties(${topic} PROPERTIES LABELS programs ENVIRONMENT NMT_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  add_program_test(${topic})
 endforeach()
+
+if(NMT_HAS_CUDA)
+  add_subdirectory(emulation)
+endif()

@@ -1,12 +1,30 @@
+# What both the programs and the CUDA module link.
+add_library(nmt_kernels_interface STATIC host_memory.cc sequence_layout.cc workspace.cc)
+set_target_properties(nmt_kernels_interface PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_link_libraries(nmt_kernels_interface PUBLIC nmt::profiler)
+
+# The two share C++ types, so each carries a hash of those headers, and a module from another build is refused.
+set(shared_headers backend.h cuda/module.h lstm_pass.h matrix.h operations.h sequence_layout.h ../profiler/profiler.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${shared_headers})
+foreach(header IN LISTS shared_headers)
+  file(SHA1 ${CMAKE_CURRENT_SOURCE_DIR}/${header} hash)
+  string(SHA1 interface_hash "${interface_hash}${hash}")
+endforeach()
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/kernels/interface_hash.h
+  CONTENT "#pragma once\n#define NMT_INTERFACE_HASH \"${interface_hash}\"\n")
+target_include_directories(nmt_kernels_interface PUBLIC ${PROJECT_BINARY_DIR}/generated)
+
+if(NMT_HAS_CUDA)
+  add_subdirectory(cuda)
+endif()
+
 # Highway has each of these include itself once per instruction set, so they cannot join a unity build.
 set(simd attention.cc elementwise.cc lstm.cc optimizer.cc packing.cc softmax.cc)
 list(TRANSFORM simd PREPEND cpu/simd/)
 set_source_files_properties(${simd} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_library(nmt_kernels STATIC
-  host_memory.cc
-  sequence_layout.cc
-  workspace.cc
+  cuda/loader.cc
   reference/reference_backend.cc
   cpu/cpu_backend.cc
   cpu/products.cc
@@ -17,8 +35,8 @@ add_library(nmt_kernels STATIC
   ${simd})
 add_library(nmt::kernels ALIAS nmt_kernels)
 target_link_libraries(nmt_kernels
-  PUBLIC nmt::profiler
-  PRIVATE Eigen3::Eigen OpenMP::OpenMP_CXX PkgConfig::hwy nmt_dnnl)
+  PUBLIC nmt_kernels_interface
+  PRIVATE Eigen3::Eigen OpenMP::OpenMP_CXX PkgConfig::hwy nmt_dnnl ${CMAKE_DL_LIBS})
 target_compile_definitions(nmt_kernels PRIVATE EIGEN_DONT_PARALLELIZE)
 
 # The kernels need a vector length that is known when compiling, and gain nothing from SSSE3.

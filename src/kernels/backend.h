@@ -3,9 +3,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
+#include "kernels/lstm_pass.h"
 #include "kernels/matrix.h"
 #include "kernels/operations.h"
 #include "kernels/sequence_layout.h"
@@ -14,12 +16,12 @@
 namespace nmt::kernels {
 
 // The type of a product's operands. Sums, states and master weights are never below fp32.
-enum class Precision : std::uint8_t { automatic, fp32, bf16 };
+enum class Precision : std::uint8_t { automatic, fp32, bf16, tf32 };
 
 // A time loop. A back end may record the body's calls and replay them whenever the same plan comes with a layout
 // of the same shape, so a body passes only arguments that follow from the plan and the step.
 struct SequencePlan {
-  const void* owner = nullptr;  // identifies the buffers
+  const void* owner = nullptr;  // identifies the buffers; null for a loop too light to be worth recording
   int variant = 0;              // tells apart an owner's loops whose arguments differ
   const SequenceLayout* layout = nullptr;
   bool backward = false;  // from the last step to the first
@@ -39,6 +41,12 @@ class Backend {
 
   // Kernels that span several profile nodes report them here. Null turns that off.
   virtual void set_profiler(profiler::Profiler* profiler) = 0;
+
+  // Whether the first batch also loads code, so that a rehearsal should keep that out of the profile.
+  [[nodiscard]] virtual bool loads_lazily() const { return false; }
+
+  // A line about the time that no profile node holds, since the last call. Empty if there is none.
+  [[nodiscard]] virtual std::string take_overheads() { return {}; }
 
   // --- Memory. Use it through a Workspace. Host arrays are dense, and free to change once a call returns.
 
@@ -86,6 +94,8 @@ class Backend {
 
   // --- Layers
 
+  // A whole layer as one call, or null to have the model run it step by step.
+  [[nodiscard]] virtual std::unique_ptr<LstmPass> fused_lstm(const LstmPassPlan& /*plan*/) { return nullptr; }
   virtual void lstm_forward(const LstmForward& cell) = 0;
   virtual void lstm_backward(const LstmBackward& cell) = 0;
   virtual void attention_forward(const AttentionForward& attention) = 0;

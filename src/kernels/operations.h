@@ -101,6 +101,17 @@ struct GeneratorLoss {
   Matrix weight_gradient;          // [V, H]
   Matrix bias_gradient;            // [1, V]
   Write write = Write::overwrite;  // for the weight's and the bias's gradients
+
+  // A run of the rows, as one of several parts that are computed in order.
+  [[nodiscard]] GeneratorLoss row_range(int first, int count) const {
+    GeneratorLoss part = *this;
+    part.inputs = inputs.row_range(first, count);
+    part.targets = targets.range(first, count);
+    part.log_probs = log_probs.row_range(first, count);
+    if (input_gradient.present()) part.input_gradient = input_gradient.row_range(first, count);
+    if (first > 0) part.write = Write::add;
+    return part;
+  }
 };
 
 struct LossTotals {

@@ -4,6 +4,12 @@
 
 #include "kernels/operations.h"
 
+#ifdef __CUDACC__
+#define NMT_HOST_DEVICE __host__ __device__
+#else
+#define NMT_HOST_DEVICE
+#endif
+
 namespace nmt::kernels {
 
 // The scalars of one update. With g = gradient * gradient_scale, SGD subtracts step_size * g, and Adam subtracts
@@ -16,7 +22,7 @@ struct UpdateStep {
 };
 
 // Decides an update from the sum of the squared raw gradients, and counts it.
-inline UpdateStep plan_update(double squared_norm, const UpdateRule& rule, UpdateCounters& counters) {
+NMT_HOST_DEVICE inline UpdateStep plan_update(double squared_norm, const UpdateRule& rule, UpdateCounters& counters) {
   const double norm = std::sqrt(squared_norm) * rule.gradient_scale;
   counters.gradient_norm = norm;
   if (!std::isfinite(norm)) {

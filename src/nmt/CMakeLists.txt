@@ -14,6 +14,7 @@ add_library(nmt_nmt STATIC
   model/model.cc
   model/model_options.cc
   model/network.cc
+  model/stepped_lstm.cc
   model/timeline.cc
   model/weights.cc
   options/command_line.cc

@@ -18,13 +18,15 @@ void Profiler::add(std::initializer_list<std::string_view> path, double seconds)
   }
 }
 
-Node Profiler::tree() const {
+Node Profiler::tree() {
+  collect_device_seconds();
   Node root = snapshot(0);
   for (const Node& child : root.children) root.seconds += child.seconds;
   return root;
 }
 
 void Profiler::reset() {
+  collect_device_seconds();
   for (Entry& entry : entries_) {
     entry.seconds = 0;
     entry.calls = 0;
@@ -50,6 +52,12 @@ void Profiler::charge(int entry, double seconds) noexcept {
   ++entries_[entry].calls;
 }
 
+void Profiler::collect_device_seconds() {
+  if (clock_ == nullptr) return;
+  const std::vector<double> seconds = clock_->take_seconds();
+  for (std::size_t entry = 0; entry < entries_.size(); ++entry) entries_[entry].seconds += seconds.at(entry);
+}
+
 Node Profiler::snapshot(int entry) const {
   Node node{std::string(entries_[entry].name), entries_[entry].seconds, entries_[entry].calls, {}};
   for (int child = entries_[entry].first_child; child != kNone; child = entries_[child].next_sibling) {
@@ -61,12 +69,19 @@ Node Profiler::snapshot(int entry) const {
 Scope::Scope(Profiler* profiler, std::string_view name) : profiler_(profiler) {
   if (profiler_ == nullptr) return;
   profiler_->open_ = profiler_->child_of(profiler_->open_, name);
+  if (profiler_->clock_ != nullptr) profiler_->clock_->enter(profiler_->open_, name);
   start_ = std::chrono::steady_clock::now();
 }
 
 Scope::~Scope() {
   if (profiler_ == nullptr) return;
-  profiler_->charge(profiler_->open_, std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count());
+  if (profiler_->clock_ != nullptr) {
+    profiler_->clock_->leave();
+    profiler_->charge(profiler_->open_, 0);
+  } else {
+    profiler_->charge(profiler_->open_,
+                      std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count());
+  }
   profiler_->open_ = profiler_->entries_[profiler_->open_].parent;
 }
 

@@ -26,6 +26,20 @@ class Stopwatch {
   Clock::time_point start_ = Clock::now();
 };
 
+// Times scopes on a device that runs behind the host. It notes each border in the device's queue, and reads the
+// times later, so a border never waits.
+class DeviceClock {
+ public:
+  virtual ~DeviceClock() = default;
+
+  // `node` is below Profiler::kMaxNodes.
+  virtual void enter(int node, std::string_view name) noexcept = 0;
+  virtual void leave() noexcept = 0;
+
+  // Waits for the device, and returns each node's seconds since the last call.
+  virtual std::vector<double> take_seconds() = 0;
+};
+
 // Totals by call path, for the one thread that opens scopes. Memory is fixed at construction. Names are not
 // copied, so they must outlive the profiler: use string literals.
 class Profiler {
@@ -37,8 +51,11 @@ class Profiler {
   // Charges time that was measured elsewhere, such as by worker threads, to each node of a path below the open scope.
   void add(std::initializer_list<std::string_view> path, double seconds);
 
+  // From now on scopes get their seconds from `clock`, or with null from the host's. Call it between scopes.
+  void set_clock(DeviceClock* clock) { clock_ = clock; }
+
   // The totals of closed scopes, under a nameless root.
-  [[nodiscard]] Node tree() const;
+  [[nodiscard]] Node tree();
 
   // Zeroes the totals. Open scopes stay open.
   void reset();
@@ -58,10 +75,12 @@ class Profiler {
 
   int child_of(int parent, std::string_view name);
   void charge(int entry, double seconds) noexcept;
+  void collect_device_seconds();
   [[nodiscard]] Node snapshot(int entry) const;
 
   std::vector<Entry> entries_;
   int open_ = 0;
+  DeviceClock* clock_ = nullptr;
 };
 
 // Times its own lifetime as a child of the enclosing scope. With a null profiler it does nothing.

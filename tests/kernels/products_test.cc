@@ -71,8 +71,11 @@ TEST_P(Products, RoundOperandsToTheNearestEvenOnlyInBf16) {
   backend->upload(std::vector{1.0F}.data(), one);
   backend->multiply(values, one, Orientation::plain, column, Write::overwrite);
   backend->multiply(one, values, Orientation::transposed, row, Write::overwrite);
-  EXPECT_EQ(to_host(*backend, column), GetParam().bf16 ? rounded : inputs);
-  EXPECT_EQ(to_host(*backend, row), GetParam().bf16 ? rounded : inputs);
+  const double tolerance = GetParam().precision == Precision::tf32 ? 0x1p-10 : 0;  // cuBLAS may round to it, or not
+  for (const Matrix result : {column, row}) {
+    EXPECT_TRUE(
+        all_close(to_host(*backend, result), GetParam().precision == Precision::bf16 ? rounded : inputs, tolerance));
+  }
 }
 
 }  // namespace

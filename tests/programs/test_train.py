@@ -20,6 +20,12 @@ def profiles(log):
     ]
 
 
+def assert_profile_is_sound(test, seconds):
+    test.assertGreater(min(seconds), 0)
+    for parent, (first, second) in {0: (1, 4), 1: (2, 3), 4: (5, 6), 6: (7, 10), 7: (8, 9), 10: (11, 12)}.items():
+        test.assertLessEqual(seconds[first] + seconds[second], seconds[parent])
+
+
 class Logs(ProgramTest):
     def test_lines_have_opennmts_form(self):
         log = self.train(report_every=5, precision="fp32", threads=2, **VALID).stdout
@@ -36,14 +42,11 @@ class Logs(ProgramTest):
         self.assertEqual(self.saved(), ["m_checkpoint.safetensors", f"m_epoch1_{perplexity}.safetensors"])
 
     def test_each_epoch_has_a_profile_whose_children_fit_their_parents(self):
-        children = {0: (1, 4), 1: (2, 3), 4: (5, 6), 6: (7, 10), 7: (8, 9), 10: (11, 12)}
         for backend in ("cpu", "reference"):
             epochs = profiles(self.train(end_epoch=2, profiler=True, backend=backend, **VALID).stdout)
             self.assertEqual(len(epochs), 2)
             for seconds in epochs:
-                self.assertGreater(min(seconds), 0)
-                for parent, (first, second) in children.items():
-                    self.assertLessEqual(seconds[first] + seconds[second], seconds[parent])
+                assert_profile_is_sound(self, seconds)
 
     def test_a_run_that_stops_early_has_a_profile_too(self):
         self.assertEqual(profiles(self.train(max_steps=2, profiler=True, **VALID).stdout)[0][-1], 0)
@@ -145,6 +148,8 @@ class Faults(ProgramTest):
             (2, "-continue needs -train_from", {"continue_": True}),
             (2, "-valid_src and -valid_tgt", {"valid_src": "src"}),
             (2, "must be even", {"rnn_size": 7, "encoder_type": "dbrnn", "brnn_merge": "concat"}),
+            (2, "-precision tf32 needs -gpuid", {"precision": "tf32"}),
+            (2, "-cudnn RNN needs -gpuid", {"cudnn": "RNN"}),
             (2, "no -precision bf16", {"backend": "reference", "precision": "bf16"}),
         ):
             with self.subTest(message):

@@ -1,8 +1,10 @@
 #include "support/backends.h"
 
 #include <cmath>
+#include <cstdlib>
 
 #include "kernels/cpu/cpu_backend.h"
+#include "kernels/cuda/loader.h"
 
 namespace nmt::test {
 
@@ -11,12 +13,28 @@ std::vector<BackendCase> backend_cases() {
   const auto cpu = [](kernels::CpuSettings settings) {
     return [settings] { return kernels::make_cpu_backend(settings); };
   };
-  return {
+  std::vector<BackendCase> cases{
       {"reference", [] { return std::make_unique<kernels::ReferenceBackend<float>>(); }},
       {"reference_padded", [] { return std::make_unique<PaddedBackend<float>>(); }},
       {"cpu_fp32_1_thread", cpu({.threads = 1, .precision = Precision::fp32})},
       {"cpu_fp32_3_threads_small_budget", cpu({.threads = 3, .precision = Precision::fp32, .exponentials_budget = 1})},
-      {"cpu_bf16_2_threads", cpu({.threads = 2, .precision = Precision::bf16}), true}};
+      {"cpu_bf16_2_threads", cpu({.threads = 2, .precision = Precision::bf16}), Precision::bf16}};
+  const char* gpu = std::getenv("NMT_TEST_GPU");
+  if (gpu == nullptr) return cases;
+
+  static const bool has_bf16 = kernels::make_cuda_backend({})->description().ends_with("bf16");
+  const auto add = [&](const char* name, kernels::CudaSettings settings) {
+    if ((settings.cudnn && std::string_view(gpu) != "cudnn") || (settings.precision != Precision::fp32 && !has_bf16))
+      return;
+    cases.push_back({name, [settings] { return kernels::make_cuda_backend(settings); }, settings.precision});
+  };
+  add("cuda_fp32", {.precision = Precision::fp32});
+  add("cuda_fp32_no_graphs_small_budget", {.precision = Precision::fp32, .graphs = false, .logits_budget = 1});
+  add("cuda_tf32", {.precision = Precision::tf32});
+  add("cuda_bf16", {.precision = Precision::bf16});
+  add("cuda_fp32_cudnn", {.precision = Precision::fp32, .cudnn = true});
+  add("cuda_bf16_cudnn_small_budget", {.precision = Precision::bf16, .cudnn = true, .logits_budget = 1});
+  return cases;
 }
 
 testing::AssertionResult all_close(const std::vector<float>& actual, const std::vector<float>& expected,

@@ -29,10 +29,13 @@ class PaddedBackend : public kernels::ReferenceBackend<T> {
 struct BackendCase {
   std::string name;
   std::function<std::unique_ptr<kernels::Backend>()> make;
-  bool bf16 = false;
+  kernels::Precision precision = kernels::Precision::fp32;
 
   // For results that pass through a product whose operands are not already bf16 values.
-  [[nodiscard]] double tolerance() const { return bf16 ? kBf16Tolerance : kFp32Tolerance; }
+  [[nodiscard]] double tolerance() const {
+    if (precision == kernels::Precision::fp32) return kFp32Tolerance;
+    return precision == kernels::Precision::bf16 ? kBf16Tolerance : kBf16Tolerance / 8;  // tf32 keeps 3 more bits
+  }
 
   // Shares of a result's largest magnitude. bf16 keeps 8 bits, so each rounding errs by up to 0.4%.
   static constexpr double kFp32Tolerance = 2e-5;
@@ -41,7 +44,8 @@ struct BackendCase {
 
 inline std::ostream& operator<<(std::ostream& stream, const BackendCase& backend) { return stream << backend.name; }
 
-// Every back end that the conformance suite holds to the reference in double.
+// Every back end that the conformance suite holds to the reference in double. NMT_TEST_GPU adds the CUDA ones: 1, or
+// "cudnn" for those with cuDNN too.
 [[nodiscard]] std::vector<BackendCase> backend_cases();
 
 using OnEveryBackend = testing::TestWithParam<BackendCase>;

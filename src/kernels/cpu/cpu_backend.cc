@@ -181,6 +181,7 @@ class CpuBackend final : public HostBackend<float> {
 }  // namespace cpu
 
 std::unique_ptr<Backend> make_cpu_backend(const CpuSettings& settings) {
+  if (settings.precision == Precision::tf32) throw std::invalid_argument("the CPU back end has no tf32");
   return std::make_unique<cpu::CpuBackend>(settings);
 }
 

@@ -14,15 +14,6 @@ constexpr int kTileWords = 512;
 constexpr int kChunkTokens = 128;
 constexpr int kTokenMultiple = 16;
 
-GeneratorLoss rows_of(GeneratorLoss loss, int first, int count) {
-  loss.inputs = loss.inputs.row_range(first, count);
-  loss.targets = loss.targets.range(first, count);
-  loss.log_probs = loss.log_probs.row_range(first, count);
-  if (loss.input_gradient.present()) loss.input_gradient = loss.input_gradient.row_range(first, count);
-  if (first > 0) loss.write = Write::add;
-  return loss;
-}
-
 // Calls visit(word, token), both relative to the tile, for each target that lies in it.
 template <class Visit>
 void for_each_target(Indices targets, Range words, Range tokens, const Visit& visit) {
@@ -54,7 +45,7 @@ void TiledGenerator::run(const GeneratorLoss& loss, LossTotals& totals, profiler
   const int passes = divide_up(rows, max_rows_per_pass(loss.weight.rows));
   const int rows_per_pass = round_up(divide_up(rows, passes), TileFormat::kBlockColumns);
   for (int first = 0; first < rows; first += rows_per_pass) {
-    const GeneratorLoss part = rows_of(loss, first, std::min(rows_per_pass, rows - first));
+    const GeneratorLoss part = loss.row_range(first, std::min(rows_per_pass, rows - first));
     reshape(part.weight, part.inputs.rows, purpose);
     report("fwd", forward(part, totals));
     if (purpose == Purpose::training) report("bwd", backward(part));

@@ -1,43 +1,99 @@
 #include "nmt/cli/runtime.h"
 
 #include "kernels/cpu/cpu_backend.h"
+#include "kernels/cuda/loader.h"
 #include "kernels/reference/reference_backend.h"
 #include "nmt/cli/thread_count.h"
 #include "nmt/errors.h"
 #include "nmt/options/option_table.h"
 
 namespace nmt {
+namespace {
+
+using kernels::Precision;
+
+void check_runtime(const RuntimeOptions& options) {
+  if (options.gpuid == 0 && options.precision == Precision::tf32) throw UsageError("-precision tf32 needs -gpuid");
+  if (options.gpuid == 0 && options.cudnn != Cudnn::none) throw UsageError("-cudnn RNN needs -gpuid");
+  if (options.backend != BackendKind::reference) return;
+  if (options.gpuid > 0) throw UsageError("-backend reference runs on the CPU, not on -gpuid {}", options.gpuid);
+  if (options.precision == Precision::bf16) throw UsageError("-backend reference has no -precision bf16");
+  if (options.threads > 1) throw UsageError("-backend reference runs on one thread, not -threads {}", options.threads);
+}
+
+std::unique_ptr<kernels::Backend> open_gpu(const RuntimeOptions& options, Log& log) {
+  const profiler::Stopwatch watch;
+  auto backend = kernels::make_cuda_backend({.device = options.gpuid - 1,
+                                             .precision = options.precision,
+                                             .cudnn = options.cudnn == Cudnn::rnn,
+                                             .graphs = options.cuda_graphs});
+  log.info("Loading the GPU's libraries took {:.2f} s", watch.seconds());
+  return backend;
+}
+
+std::string describe_gpus() {
+  std::string lines;
+  int devices = 0;
+  try {
+    devices = kernels::count_cuda_devices();
+  } catch (const kernels::GpuUnavailable& error) {
+    return fmt::format("Not usable:\n  CUDA: {}\n", error.what());
+  }
+  for (int device = 0; device < devices; ++device) {
+    try {
+      lines += fmt::format("  {}\n", kernels::make_cuda_backend({.device = device})->description());
+    } catch (const std::runtime_error& error) {
+      lines += fmt::format("  (GPU {} is not usable: {})\n", device + 1, error.what());
+    }
+  }
+  return lines;
+}
+
+}  // namespace
 
 void declare(OptionTable& table, RuntimeOptions& options) {
   table.section("Machine");
-  table.add_choice("precision", options.precision, {"auto", "fp32", "bf16"},
-                   "The type that matrix products read. All else is fp32. auto takes bf16 where the processor "
-                   "multiplies it natively.");
+  table.add_choice("precision", options.precision, {"auto", "fp32", "bf16", "tf32"},
+                   "The type that matrix products read. All else is fp32. auto takes bf16 where the device multiplies "
+                   "it natively. tf32 needs a GPU.");
   table.add("threads", options.threads, {0, kMaxThreads},
             "0 takes OMP_NUM_THREADS, or else the physical cores that affinity and the container's quota allow.");
   table.add_choice("backend", options.backend, {"cpu", "reference"},
                    "cpu is the tuned code. reference is the plain, slow definition that it is tested against.");
   table.add_choice("log_level", options.log_level, {"DEBUG", "INFO", "WARNING", "ERROR", "NONE"},
                    "The least important lines to log. An error that ends the program is always shown.");
-  table.lack("gpuid fallback_to_cpu fp16 log_file disable_logs log_tag hook_file tok_* idx_files");
+
+  table.section("GPU");
+  table.add("gpuid", options.gpuid, {0}, "The NVIDIA GPU to use, counted from 1. 0 is the CPU.");
+  table.add("fallback_to_cpu", options.fallback_to_cpu, "If that GPU cannot be used, warn and use the CPU.");
+  table.add_choice("cudnn", options.cudnn, {"none", "RNN"}, "RNN runs the encoder's layers through cuDNN.");
+  table.add("cuda_graphs", options.cuda_graphs, "Replay the decoder's time loop from CUDA graphs.");
+  table.lack("fp16 log_file disable_logs log_tag hook_file tok_* idx_files");
 }
 
 std::unique_ptr<kernels::Backend> open_backend(const RuntimeOptions& options, Log& log) {
-  if (options.backend == BackendKind::reference) {
-    if (options.precision == kernels::Precision::bf16) throw UsageError("-backend reference has no -precision bf16");
-    if (options.threads > 1)
-      throw UsageError("-backend reference runs on one thread, not -threads {}", options.threads);
-    return std::make_unique<kernels::ReferenceBackend<float>>();
+  check_runtime(options);
+  if (options.backend == BackendKind::reference) return std::make_unique<kernels::ReferenceBackend<float>>();
+  if (options.gpuid > 0) {
+    try {
+      return open_gpu(options, log);
+    } catch (const kernels::GpuUnavailable& error) {
+      if (!options.fallback_to_cpu)
+        throw Error("-gpuid {}: {}. Add -fallback_to_cpu to go on without it", options.gpuid, error.what());
+      log.warning("-gpuid {}: {}. Using the CPU", options.gpuid, error.what());
+    }
   }
   const ThreadCount count = choose_thread_count(options.threads, Machine::current());
   log.info("Threads: {}, from {}", count.threads, count.reason);
-  return kernels::make_cpu_backend({.threads = count.threads, .precision = options.precision});
+  return kernels::make_cpu_backend(
+      {.threads = count.threads,
+       .precision = options.precision == Precision::tf32 ? Precision::fp32 : options.precision});
 }
 
 std::string describe_backends() {
   const int threads = choose_thread_count(0, Machine::current()).threads;
-  return fmt::format("  {}\n  {}\n", kernels::make_cpu_backend({.threads = threads})->description(),
-                     kernels::ReferenceBackend<float>().description());
+  return fmt::format("  {}\n  {}\n{}", kernels::make_cpu_backend({.threads = threads})->description(),
+                     kernels::ReferenceBackend<float>().description(), describe_gpus());
 }
 
 }  // namespace nmt

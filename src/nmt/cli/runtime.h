@@ -12,12 +12,17 @@ namespace nmt {
 class OptionTable;
 
 enum class BackendKind : std::uint8_t { cpu, reference };
+enum class Cudnn : std::uint8_t { none, rnn };
 
 // Where and how any of the programs computes.
 struct RuntimeOptions {
   kernels::Precision precision = kernels::Precision::automatic;
   BackendKind backend = BackendKind::cpu;
   int threads = 0;
+  int gpuid = 0;
+  bool fallback_to_cpu = false;
+  Cudnn cudnn = Cudnn::none;
+  bool cuda_graphs = true;
   LogLevel log_level = LogLevel::info;
 };
 
@@ -25,7 +30,7 @@ void declare(OptionTable& table, RuntimeOptions& options);
 
 [[nodiscard]] std::unique_ptr<kernels::Backend> open_backend(const RuntimeOptions& options, Log& log);
 
-// A line for each back end that can run here.
+// A line for each back end: what it is, or why it cannot run here.
 [[nodiscard]] std::string describe_backends();
 
 }  // namespace nmt

@@ -19,6 +19,9 @@ int main(int argc, char** argv) {
   return run_program(kProgram, argc, argv, table, [&](const Invocation& invocation) {
     std::optional<Checkpoint> start;
     if (!options.train_from.empty()) inherit_options(start.emplace(options.train_from), table, options);
+    if (runtime.gpuid == 0 && runtime.precision == kernels::Precision::tf32 && !table.find("precision").given) {
+      runtime.precision = kernels::Precision::fp32;  // a GPU's run goes on on the CPU
+    }
     check_options(options);
     if (!invocation.save_config.empty()) write_config(invocation.save_config, table);
     options.learning_rate = options.initial_learning_rate();

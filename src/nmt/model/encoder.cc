@@ -1,5 +1,7 @@
 #include "nmt/model/encoder.h"
 
+#include "nmt/model/stepped_lstm.h"
+
 namespace nmt {
 
 Encoder::Encoder(const Context& context, const ModelOptions& options, const Weights& weights, Extent extent)
@@ -11,18 +13,16 @@ Encoder::Encoder(const Context& context, const ModelOptions& options, const Weig
       reading_order_{context.workspace.indices(extent.rows), context.workspace.indices(extent.rows)},
       last_rows_(context.workspace.indices(extent.width)),
       ending_sentences_(context.workspace.indices(extent.rows)),
+      slots_(context.workspace.indices(extent.width)),
+      slot_sentences_(context.workspace.indices(extent.width)),
       token_rows_(context.workspace.indices(extent.rows)),
       context_rows_(context.workspace.indices(extent.rows)) {
   const int size = options.rnn_size;
   output_.context = context.workspace.matrix(extent.rows, size);
   gradient_.context = context.training_matrix(extent.rows, size);
   for (const std::vector<LstmWeights>& layer : weights.encoder) {
-    std::vector<Direction>& directions = layers_.emplace_back();
-    for (const LstmWeights& lstm : layer) {
-      directions.push_back({Linear(context, *lstm.input, extent.rows),
-                            LstmLayer(context, timeline_, lstm, LstmLayer::Start::zero),
-                            context.workspace.matrix(extent.rows, lstm.input->cols)});
-    }
+    layers_.emplace_back();
+    for (const LstmWeights& lstm : layer) layers_.back().push_back(make_lstm_pass(context, timeline_, lstm));
     output_.state.push_back(
         {context.workspace.matrix(extent.width, size), context.workspace.matrix(extent.width, size)});
     gradient_.state.push_back(
@@ -59,64 +59,57 @@ void Encoder::upload_row_maps() {
         timeline_.by_row(kNoIndex, [&](int s, int step) { return layout.row(s, last(s) - step); }));
   }
   last_rows_.upload(timeline_.by_sentence([&](int s) { return layout.row(s, last(s)); }));
+  slots_.upload(timeline_.by_sentence([&](int s) { return layout.slot(s); }));
   token_rows_.upload(timeline_.rows_by_sentence());
   if (!context_.training()) return;
 
   const std::vector<std::int32_t> starts = timeline_.sentence_starts();
   ending_sentences_.upload(timeline_.by_row(kNoIndex, [&](int s, int step) { return step == last(s) ? s : kNoIndex; }));
+  slot_sentences_.upload(timeline_.by_slot(kNoIndex, [](int s) { return s; }));
   context_rows_.upload(timeline_.by_row(kNoIndex, [&](int s, int step) { return starts[s] + step; }));
 }
 
 void Encoder::forward_layer(int layer) {
   kernels::Backend& backend = context_.backend;
-  const std::vector<Direction>& directions = layers_[layer];
-  const Matrix input = flow(directions[0].input.cols);
+  const auto& directions = layers_[layer];
+  const Matrix input = flow(directions[0]->values().input.cols);
   if (layer > 0) backend.dropout(input, timeline_.dropout(encoder_site(layer)), input, Write::overwrite);
 
   for (int d = 0; d < options_.directions(); ++d) {
-    const Direction& direction = directions[d];
-    backend.gather_rows(input, reading_order_[d].uploaded(), timeline_.all(direction.input), Write::overwrite);
-    direction.input_product.forward(timeline_.all(direction.input), direction.lstm.gates(), Write::overwrite);
-    const auto scope = context_.scope("recurrence");
-    timeline_.forward(&direction, [&](int step) { direction.lstm.forward(step); });
+    backend.gather_rows(input, reading_order_[d].uploaded(), timeline_.all(directions[d]->values().input),
+                        Write::overwrite);
+    directions[d]->forward(timeline_.layout());
   }
 
   const LayerState state = in_use(output_).state[layer];
   for (int d = 0; d < options_.directions(); ++d) {
-    const LstmLayer& lstm = directions[d].lstm;
-    backend.gather_rows(lstm.hidden().steps(), reading_order_[d].uploaded(), part(flow(options_.rnn_size), d),
-                        merging(d));
-    backend.gather_rows(lstm.hidden().steps(), last_rows_.uploaded(), part(state.hidden, d), merging(d));
-    backend.gather_rows(lstm.cell().steps(), last_rows_.uploaded(), part(state.cell, d), merging(d));
+    const kernels::LstmBuffers values = directions[d]->values();
+    backend.gather_rows(values.output, reading_order_[d].uploaded(), part(flow(options_.rnn_size), d), merging(d));
+    backend.gather_rows(values.output, last_rows_.uploaded(), part(state.hidden, d), merging(d));
+    backend.gather_rows(values.last_cell, slots_.uploaded(), part(state.cell, d), merging(d));
   }
 }
 
 void Encoder::backward_layer(int layer, Write write) {
   kernels::Backend& backend = context_.backend;
-  const std::vector<Direction>& directions = layers_[layer];
+  const auto& directions = layers_[layer];
   const LayerState& state = gradient_.state[layer];
   for (int d = 0; d < options_.directions(); ++d) {
-    const LstmLayer& lstm = directions[d].lstm;
-    lstm.begin_backward();
-    const Matrix hidden_gradient = lstm.hidden_gradient().steps();
-    backend.gather_rows(part(flow(options_.rnn_size), d), reading_order_[d].uploaded(), hidden_gradient, Write::add);
-    backend.gather_rows(part(state.hidden, d), ending_sentences_.uploaded(), hidden_gradient, Write::add);
-    backend.gather_rows(part(state.cell, d), ending_sentences_.uploaded(), lstm.cell_gradient().steps(), Write::add);
-    const auto scope = context_.scope("recurrence");
-    timeline_.backward(&directions[d], [&](int step) { lstm.backward(step); });
+    const kernels::LstmBuffers gradients = directions[d]->gradients();
+    const Matrix output = timeline_.all(gradients.output);
+    backend.gather_rows(part(flow(options_.rnn_size), d), reading_order_[d].uploaded(), output, Write::overwrite);
+    backend.gather_rows(part(state.hidden, d), ending_sentences_.uploaded(), output, Write::add);
+    backend.gather_rows(part(state.cell, d), slot_sentences_.uploaded(),
+                        gradients.last_cell.top(timeline_.layout().width()), Write::overwrite);
+    directions[d]->backward(timeline_.layout(), write);
   }
 
-  const Matrix input_gradient = flow(directions[0].input.cols);
+  const Matrix input = flow(directions[0]->values().input.cols);
   for (int d = 0; d < options_.directions(); ++d) {
-    const Direction& direction = directions[d];
-    const Matrix input = timeline_.all(direction.input);
-    direction.lstm.end_backward(write);
-    direction.input_product.weight_gradient(direction.lstm.gates(), input, write);
-    direction.input_product.backward(direction.lstm.gates(), input, Write::overwrite);
-    backend.gather_rows(input, reading_order_[d].uploaded(), input_gradient, d == 0 ? Write::overwrite : Write::add);
+    backend.gather_rows(directions[d]->gradients().input, reading_order_[d].uploaded(), input,
+                        d == 0 ? Write::overwrite : Write::add);
   }
-  if (layer > 0)
-    backend.dropout(input_gradient, timeline_.dropout(encoder_site(layer)), input_gradient, Write::overwrite);
+  if (layer > 0) backend.dropout(input, timeline_.dropout(encoder_site(layer)), input, Write::overwrite);
 }
 
 Encoding Encoder::in_use(const Encoding& room) const {

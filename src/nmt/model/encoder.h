@@ -1,12 +1,13 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <vector>
 
 #include "nmt/model/embedding.h"
 #include "nmt/model/encoding.h"
-#include "nmt/model/lstm_layer.h"
 #include "nmt/model/model_options.h"
+#include "nmt/model/timeline.h"
 
 namespace nmt {
 
@@ -25,12 +26,6 @@ class Encoder {
   void backward(Write write);
 
  private:
-  struct Direction {
-    Linear input_product;
-    LstmLayer lstm;
-    Matrix input;  // [rows, inputs] in this direction's order; then its gradient
-  };
-
   void upload_row_maps();
   void forward_layer(int layer);
   void backward_layer(int layer, Write write);
@@ -45,7 +40,7 @@ class Encoder {
   ModelOptions options_;
   Timeline timeline_;
   Embedding embedding_;
-  std::vector<std::vector<Direction>> layers_;
+  std::vector<std::vector<std::unique_ptr<kernels::LstmPass>>> layers_;  // by layer, then direction
   Matrix flow_;  // what passes from layer to layer, up or down, in sentence order
   Encoding output_;
   Encoding gradient_;
@@ -54,6 +49,8 @@ class Encoder {
   std::array<IndexBuffer, 2> reading_order_;  // row -> the row that a direction reads there; its own inverse
   IndexBuffer last_rows_;                     // sentence -> its last row
   IndexBuffer ending_sentences_;              // row -> the sentence that ends there
+  IndexBuffer slots_;                         // sentence -> its slot
+  IndexBuffer slot_sentences_;                // slot -> its sentence
   IndexBuffer token_rows_;                    // row of the context -> row
   IndexBuffer context_rows_;                  // row -> row of the context
 };

@@ -42,6 +42,7 @@ class Timeline {
   // For each row, the row of a Tape that holds the state before it. Training only.
   [[nodiscard]] Indices previous_rows() const { return previous_.uploaded(); }
 
+  // See SequencePlan for `owner`.
   void forward(const void* owner, const std::function<void(int step)>& body) const;
   void backward(const void* owner, const std::function<void(int step)>& body) const;
 
@@ -97,6 +98,8 @@ class Tape {
   [[nodiscard]] Matrix steps() const {
     return storage_.row_range(timeline_->extent().width, timeline_->layout().rows());
   }
+  // The room for the rows of the largest batch.
+  [[nodiscard]] Matrix room() const { return storage_.row_range(timeline_->extent().width, timeline_->extent().rows); }
   [[nodiscard]] Matrix at(int step) const { return timeline_->at(step, steps()); }
 
   // The states that `step` continues.

@@ -78,7 +78,8 @@ void declare_run(OptionTable& table, TrainOptions& options) {
 }
 
 // They belong to one start of the program, or to its machine.
-constexpr std::array kNeverInherited{"train_from", "continue", "max_steps", "threads", "backend", "log_level"};
+constexpr std::array kNeverInherited{"train_from", "continue", "max_steps",       "threads", "backend",
+                                     "log_level",  "gpuid",    "fallback_to_cpu", "cudnn",   "cuda_graphs"};
 
 // A saved place in the data, or the optimiser's state, means nothing once these change.
 constexpr std::array kFixedByRun{"max_batch_size", "max_tokens", "uneven_batches", "seed", "optim", "start_epoch"};

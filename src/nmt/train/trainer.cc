@@ -82,15 +82,13 @@ void Trainer::run() {
     log_.warning("Nothing to train: {}. Change that option to go on", *limit);
     return;
   }
+  if (backend_.loads_lazily()) rehearse();
   std::optional<std::string> limit;
   while (!limit) {
     train_epoch();
     const bool complete = state_.iteration == data_.train.size();
     const std::optional<double> perplexity = complete ? validate() : std::nullopt;
-    if (profiler_) {
-      log_.info("{}", profile_line(profiler_->tree()));
-      profiler_->reset();
-    }
+    if (profiler_) log_profile();
     if (complete) end_epoch(perplexity);
     save("checkpoint");
     limit = limit_reached();
@@ -109,6 +107,23 @@ std::optional<std::string> Trainer::limit_reached() const {
                        options_.schedule.min_learning_rate);
   }
   return std::nullopt;
+}
+
+// A batch without an update, whose loss and profile are dropped.
+void Trainer::rehearse() {
+  const profiler::Stopwatch watch;
+  network_.train(data_.train[data_.train.size() / 2], {options_.model.dropout}, options_.label_smoothing,
+                 Write::overwrite);
+  backend_.take_loss();
+  if (profiler_) profiler_->reset();
+  (void)backend_.take_overheads();
+  log_.info("A first batch, which loads the device's code and is not trained on, took {:.2f} s", watch.seconds());
+}
+
+void Trainer::log_profile() {
+  log_.info("{}", profile_line(profiler_->tree()));
+  profiler_->reset();
+  if (const std::string overheads = backend_.take_overheads(); !overheads.empty()) log_.info("{}", overheads);
 }
 
 void Trainer::train_epoch() {

@@ -42,6 +42,8 @@ class Trainer {
   [[nodiscard]] std::optional<std::string> limit_reached() const;
   [[nodiscard]] bool out_of_steps() const { return options_.max_steps > 0 && state_.step >= options_.max_steps; }
 
+  void rehearse();
+  void log_profile();
   void train_epoch();
   void train_batch(const Batch& batch);
   // Logs the interval, and throws if the run has diverged.

@@ -1,0 +1,34 @@
+# The CUDA module. The tests build the same sources again, against an emulation.
+set(sources chunked_generator.cc cublas_products.cc cuda_backend.cc event_clock.cc gpu.cc time_loops.cc uploader.cc
+  device/attention.cu device/convert.cu device/lstm.cu device/rows.cu device/softmax.cu device/update.cu)
+if(NMT_HAS_CUDNN)
+  list(APPEND sources cudnn_lstm.cc)
+else()
+  list(APPEND sources no_cudnn.cc)
+endif()
+
+set(NMT_CUDA_SOURCES ${sources} CACHE INTERNAL "")
+if(NMT_SANITIZE)
+  return()  # the driver does not run under AddressSanitizer
+endif()
+
+add_library(nmt-cuda MODULE ${sources})
+set_target_properties(nmt-cuda PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
+  CUDA_STANDARD 17
+  CUDA_STANDARD_REQUIRED ON
+  CUDA_RUNTIME_LIBRARY Static
+  CUDA_ARCHITECTURES "${NMT_CUDA_ARCHITECTURES}"
+  CUDA_VISIBILITY_PRESET hidden
+  CXX_VISIBILITY_PRESET hidden)
+target_link_libraries(nmt-cuda PRIVATE nmt_kernels_interface CUDA::cublas ${CMAKE_DL_LIBS})
+target_link_options(nmt-cuda PRIVATE LINKER:--no-undefined)
+if(NMT_HAS_CUDNN)
+  target_include_directories(nmt-cuda SYSTEM PRIVATE ${CUDNN_INCLUDE_DIR})
+  target_link_libraries(nmt-cuda PRIVATE ${CUDNN_LIBRARY})
+endif()
+
+# Registers that spill, or arrays that fall into local memory, are warnings.
+target_compile_options(nmt-cuda PRIVATE
+  "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;--expt-relaxed-constexpr;-lineinfo;-Xptxas=-warn-spills,-warn-lmem-usage>"
+  "$<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<BOOL:${NMT_WERROR}>>:-Werror=all-warnings>")

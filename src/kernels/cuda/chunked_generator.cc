@@ -1,0 +1,56 @@
+#include "kernels/cuda/chunked_generator.h"
+
+#include <algorithm>
+
+#include "kernels/cuda/device/launchers.h"
+
+namespace nmt::kernels::cuda {
+
+void ChunkedGenerator::prepare(Matrix weight, int rows, Purpose purpose) {
+  rows = std::min(round_up(rows, kBf16Multiple), rows_per_chunk(weight.rows));
+  const int words = round_up(weight.rows, kBf16Multiple);
+  products_.prepare(weight, rows, purpose, /*left_converted=*/true);
+  logits_.matrix(rows, words);
+  row_results_.reserve(rows * sizeof(RowLoss));
+  if (purpose == Purpose::training && products_.is_bf16()) bf16_gradient_.matrix(rows, words, 2);
+}
+
+void ChunkedGenerator::run(const GeneratorLoss& loss, LossTotals* totals) {
+  const int chunk = rows_per_chunk(loss.weight.rows);
+  for (int first = 0; first < loss.inputs.rows; first += chunk) {
+    run_chunk(loss.row_range(first, std::min(chunk, loss.inputs.rows - first)), totals);
+  }
+}
+
+int ChunkedGenerator::rows_per_chunk(int words) const {
+  constexpr std::size_t kBlock = 64;
+  return static_cast<int>(std::clamp<std::size_t>(budget_ / (kBlock * words * sizeof(float)), 1, 1024) * kBlock);
+}
+
+void ChunkedGenerator::run_chunk(const GeneratorLoss& loss, LossTotals* totals) {
+  const auto timed = [&](std::string_view node, std::string_view pass, const auto& work) {
+    const profiler::Scope outer(gpu_.profiler(), node);
+    const profiler::Scope inner(gpu_.profiler(), pass);
+    work();
+  };
+  const bool bf16 = products_.is_bf16();
+  const int rows = loss.inputs.rows;
+  const Matrix padded = logits_.matrix(rows, round_up(loss.weight.rows, kBf16Multiple));
+  const Matrix logits = padded.columns(0, loss.weight.rows);
+  auto* results = reinterpret_cast<RowLoss*>(row_results_.reserve(rows * sizeof(RowLoss)));
+
+  timed("generator", "fwd", [&] {
+    products_.multiply(loss.inputs, loss.weight, Orientation::transposed, bf16 ? padded : logits, Write::overwrite);
+  });
+  timed("criterion", "fwd", [&] { softmax_loss(gpu_.queue(), loss, logits, results, totals); });
+  if (!loss.input_gradient.present()) return;
+
+  const Matrix gradient = bf16 ? bf16_gradient_.matrix(round_up(rows, kBf16Multiple), padded.cols, 2) : logits;
+  timed("criterion", "bwd", [&] { softmax_gradient(gpu_.queue(), loss, logits, results, gradient); });
+  timed("generator", "bwd", [&] {
+    products_.multiply(gradient, loss.weight, Orientation::plain, loss.input_gradient, Write::overwrite);
+    products_.sum_outer_products(gradient, loss.inputs, loss.weight_gradient, loss.write);
+  });
+}
+
+}  // namespace nmt::kernels::cuda

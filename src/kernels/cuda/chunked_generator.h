@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+
+#include "kernels/cuda/cublas_products.h"
+
+namespace nmt::kernels::cuda {
+
+// The generator with its loss, on as many rows at a time as the budget for their logits allows. The logits are read
+// once for the loss, and once more for the gradient and its column sums.
+class ChunkedGenerator {
+ public:
+  ChunkedGenerator(Gpu& gpu, CublasProducts& products, std::size_t logits_budget)
+      : gpu_(gpu), products_(products), budget_(logits_budget), logits_(gpu), bf16_gradient_(gpu), row_results_(gpu) {}
+
+  void prepare(Matrix weight, int rows, Purpose purpose);
+  // `totals` is in device memory.
+  void run(const GeneratorLoss& loss, LossTotals* totals);
+
+ private:
+  [[nodiscard]] int rows_per_chunk(int words) const;
+  void run_chunk(const GeneratorLoss& loss, LossTotals* totals);
+
+  Gpu& gpu_;
+  CublasProducts& products_;
+  std::size_t budget_;
+  DeviceBuffer logits_;  // in fp32 and tf32, then their gradient
+  DeviceBuffer bf16_gradient_;
+  DeviceBuffer row_results_;
+};
+
+}  // namespace nmt::kernels::cuda

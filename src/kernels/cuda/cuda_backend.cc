@@ -1,0 +1,200 @@
+#include <sstream>
+
+#include "kernels/cuda/chunked_generator.h"
+#include "kernels/cuda/cudnn_lstm.h"
+#include "kernels/cuda/device/launchers.h"
+#include "kernels/cuda/module.h"
+#include "kernels/cuda/time_loops.h"
+#include "kernels/interface_hash.h"
+
+namespace nmt::kernels::cuda {
+namespace {
+
+Precision choose_precision(Precision wanted, const Gpu& gpu) {
+  const bool has_both = gpu.architecture() >= 80;
+  if (wanted == Precision::automatic) return has_both ? Precision::bf16 : Precision::fp32;
+  if (wanted == Precision::fp32 || has_both) return wanted;
+  throw GpuUnavailable(gpu.name() + " has neither bf16 nor tf32, which need sm_80. Use -precision fp32");
+}
+
+// Queues each call on the GPU's stream. The kernels are in device/.
+class CudaBackend final : public Backend {
+ public:
+  explicit CudaBackend(const CudaSettings& settings)
+      : gpu_(settings.device),
+        precision_(choose_precision(settings.precision, gpu_)),
+        graphs_(settings.graphs),
+        cudnn_(settings.cudnn ? open_cudnn(gpu_, uploader_, precision_) : nullptr),
+        products_(gpu_, precision_),
+        generator_(gpu_, products_, settings.logits_budget) {
+    state_.reserve(sizeof(TrainingState));
+    check(cudaMemsetAsync(state_.data(), 0, sizeof(TrainingState), gpu_.queue()), "clear memory");
+  }
+
+  [[nodiscard]] std::string description() const override {
+    const char* precision = precision_ == Precision::bf16 ? "bf16" : precision_ == Precision::tf32 ? "tf32" : "fp32";
+    return std::string("CUDA (cuBLAS") + (cudnn_ ? ", cuDNN" : "") + (graphs_ ? ", graphs), " : "), ") + gpu_.name() +
+           ", " + precision;
+  }
+
+  void set_profiler(profiler::Profiler* profiler) override { gpu_.set_profiler(profiler); }
+  [[nodiscard]] bool loads_lazily() const override { return true; }
+
+  [[nodiscard]] std::string take_overheads() override {
+    const TimeLoops::Totals loops = loops_.take_totals();
+    std::ostringstream line;
+    line << "gpu: idle:" << gpu_.take_idle_seconds() << ",graph_capture:" << loops.capture_seconds
+         << ",graphs_built:" << loops.graphs << ",decoder_steps:" << loops.steps
+         << ",replayed_steps:" << loops.replayed_steps;
+    return line.str();
+  }
+
+  // Rows start on 16 bytes, for vector accesses and for tensor cores.
+  [[nodiscard]] Matrix shape(int rows, int cols) const override {
+    return {nullptr, rows, cols, round_up(cols, 4), sizeof(float)};
+  }
+
+  [[nodiscard]] std::byte* allocate(std::size_t bytes) override { return gpu_.allocate(bytes); }
+
+  void release(std::byte* data, std::size_t bytes) noexcept override {
+    products_.memory_released(data, bytes);
+    gpu_.release(data);
+  }
+
+  // Weights only, outside the steps. CUDA has read pageable memory by the time it returns.
+  void upload(const float* host, Matrix destination) override {
+    const std::size_t width = destination.cols * sizeof(float);
+    check(cudaMemcpy2DAsync(destination.data, destination.pitch * sizeof(float), host, width, width, destination.rows,
+                            cudaMemcpyHostToDevice, gpu_.queue()),
+          "upload");
+    products_.weights_changed();
+  }
+
+  void upload(const std::int32_t* host, Indices destination) override {
+    uploader_.upload(host, destination.data, destination.size * sizeof(std::int32_t));
+  }
+
+  void download(Matrix source, float* host) override {
+    const std::size_t width = source.cols * sizeof(float);
+    check(cudaMemcpy2DAsync(host, width, source.data, source.pitch * sizeof(float), width, source.rows,
+                            cudaMemcpyDeviceToHost, gpu_.queue()),
+          "download");
+    gpu_.wait();
+  }
+
+  void download(Indices source, std::int32_t* host) override { read(source.data, host, source.size); }
+
+  void prepare_products(Matrix weight, int rows, Purpose purpose) override { products_.prepare(weight, rows, purpose); }
+  void prepare_generator(Matrix weight, int rows, Purpose purpose) override {
+    generator_.prepare(weight, rows, purpose);
+  }
+
+  [[nodiscard]] SequenceLayout lay_out(const std::vector<int>& lengths) const override {
+    return loops_.lay_out(lengths);
+  }
+
+  void sequence(const SequencePlan& plan, const std::function<void(int)>& body) override {
+    products_.refresh_weights();
+    loops_.run(plan, body);
+  }
+
+  void multiply(Matrix input, Matrix weight, Orientation orientation, Matrix output, Write write) override {
+    products_.multiply(input, weight, orientation, output, write);
+  }
+
+  void sum_outer_products(Matrix left, Matrix right, Matrix output, Write write) override {
+    products_.sum_outer_products(left, right, output, write);
+  }
+
+  void zero(Matrix matrix) override { fill_zero(gpu_.queue(), matrix); }
+
+  void gather_rows(Matrix source, Indices rows, Matrix output, Write write) override {
+    cuda::gather_rows(gpu_.queue(), source, rows, output, write);
+  }
+
+  void add_row_groups(Matrix source, RowGroups groups, Matrix output) override {
+    cuda::add_row_groups(gpu_.queue(), source, groups, output);
+  }
+
+  void sum_rows(Matrix source, Matrix output, Write write) override {
+    cuda::sum_rows(gpu_.queue(), source, output, write);
+  }
+
+  void dropout(Matrix input, const Dropout& mask, Matrix output, Write write) override {
+    cuda::dropout(gpu_.queue(), input, mask, output, write);
+  }
+
+  void tanh_forward(Matrix values) override { cuda::tanh_forward(gpu_.queue(), values); }
+  void tanh_backward(Matrix output, Matrix gradient) override { cuda::tanh_backward(gpu_.queue(), output, gradient); }
+
+  [[nodiscard]] std::unique_ptr<LstmPass> fused_lstm(const LstmPassPlan& plan) override {
+    return cudnn_ ? cudnn_(plan) : nullptr;
+  }
+
+  void lstm_forward(const LstmForward& cell) override { cuda::lstm_forward(gpu_.queue(), cell); }
+  void lstm_backward(const LstmBackward& cell) override { cuda::lstm_backward(gpu_.queue(), cell); }
+  void attention_forward(const AttentionForward& attention) override {
+    cuda::attention_forward(gpu_.queue(), attention);
+  }
+  void attention_backward(const AttentionBackward& attention) override {
+    cuda::attention_backward(gpu_.queue(), attention);
+  }
+  void attention_spread(const AttentionSpread& spread) override { cuda::attention_spread(gpu_.queue(), spread); }
+  void generator_loss(const GeneratorLoss& loss) override { generator_.run(loss, &state()->loss); }
+  void best_words(const BestWords& search) override { cuda::best_words(gpu_.queue(), search); }
+
+  void update(const std::vector<ParameterUpdate>& parameters, const UpdateRule& rule) override {
+    if (parameters.size() > TrainingState::kMaxParameters)
+      throw std::length_error("too many parameters for one update");
+    uploader_.upload(parameters.data(), &state()->parameters, parameters.size() * sizeof(ParameterUpdate));
+    cuda::update(gpu_.queue(), parameters, rule, state());
+    products_.weights_changed();
+  }
+
+  LossTotals take_loss() override {
+    LossTotals loss;
+    read(&state()->loss, &loss, 1);
+    check(cudaMemsetAsync(&state()->loss, 0, sizeof(LossTotals), gpu_.stream()), "clear memory");
+    return loss;
+  }
+
+  UpdateCounters update_counters() override {
+    UpdateCounters counters;
+    read(&state()->counters, &counters, 1);
+    return counters;
+  }
+
+  void set_update_counters(const UpdateCounters& counters) override {
+    uploader_.upload(&counters, &state()->counters, sizeof(counters));
+  }
+
+ private:
+  [[nodiscard]] TrainingState* state() const { return state_.data<TrainingState>(); }
+
+  template <typename T>
+  void read(const T* device, T* host, int count) {
+    check(cudaMemcpyAsync(host, device, count * sizeof(T), cudaMemcpyDeviceToHost, gpu_.queue()), "download");
+    gpu_.wait();
+  }
+
+  Gpu gpu_;
+  Precision precision_;
+  bool graphs_;
+  Uploader uploader_{gpu_};
+  LstmFactory cudnn_;
+  CublasProducts products_;
+  ChunkedGenerator generator_;
+  TimeLoops loops_{gpu_, graphs_};
+  DeviceBuffer state_{gpu_};
+};
+
+std::unique_ptr<Backend> make_backend(const CudaSettings& settings) { return std::make_unique<CudaBackend>(settings); }
+
+}  // namespace
+}  // namespace nmt::kernels::cuda
+
+const nmt::kernels::CudaModule* nmt_cuda_module() {
+  using namespace nmt::kernels;
+  static constexpr CudaModule kModule{NMT_INTERFACE_HASH, cuda::count_devices, cuda::make_backend};
+  return &kModule;
+}

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "kernels/cuda/check.h"
+#include "kernels/cuda/event_clock.h"
+#include "kernels/matrix.h"
+
+namespace nmt::kernels::cuda {
+
+// Throws GpuUnavailable if there is no driver or no device.
+[[nodiscard]] int count_devices();
+
+// One device, and the stream that all work goes through.
+class Gpu {
+ public:
+  explicit Gpu(int device);
+  ~Gpu();
+  Gpu(const Gpu&) = delete;
+  Gpu& operator=(const Gpu&) = delete;
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] int architecture() const { return architecture_; }  // 90 for sm_90
+
+  // Call it for each piece of work, which is how the clock tells work from idleness.
+  cudaStream_t queue();
+  // For setting up a library's handle.
+  [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
+  void wait();
+
+  // Between these, queued work is recorded and not run. The caller owns the graph, which is null after a failure.
+  void begin_capture();
+  cudaError_t end_capture(cudaGraph_t* graph) noexcept;
+
+  [[nodiscard]] std::byte* allocate(std::size_t bytes);
+  void release(std::byte* data) noexcept;
+  // Changes whenever memory is released, which may leave a graph with stale addresses.
+  [[nodiscard]] std::int64_t memory_generation() const { return memory_generation_; }
+
+  void set_profiler(profiler::Profiler* profiler);
+  [[nodiscard]] profiler::Profiler* profiler() const { return profiler_; }
+  [[nodiscard]] double take_idle_seconds() { return clock_ ? clock_->take_idle_seconds() : 0; }
+
+ private:
+  std::string name_;
+  int architecture_ = 0;
+  Owned<cudaStream_t, cudaStreamDestroy> stream_;
+  bool capturing_ = false;
+  std::int64_t memory_generation_ = 0;
+  profiler::Profiler* profiler_ = nullptr;
+  std::optional<EventClock> clock_;
+};
+
+// Device memory that grows to the largest request. Growing drops the contents.
+class DeviceBuffer {
+ public:
+  explicit DeviceBuffer(Gpu& gpu) : gpu_(gpu) {}
+  ~DeviceBuffer() { gpu_.release(data_); }
+  DeviceBuffer(const DeviceBuffer&) = delete;
+  DeviceBuffer& operator=(const DeviceBuffer&) = delete;
+
+  std::byte* reserve(std::size_t bytes);
+
+  // A dense matrix over the buffer.
+  Matrix matrix(int rows, int cols, int element_bytes = sizeof(float)) {
+    return {reserve(static_cast<std::size_t>(rows) * cols * element_bytes), rows, cols, cols, element_bytes};
+  }
+
+  template <typename T = std::byte>
+  [[nodiscard]] T* data() const {
+    return reinterpret_cast<T*>(data_);
+  }
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+
+ private:
+  Gpu& gpu_;
+  std::byte* data_ = nullptr;
+  std::size_t bytes_ = 0;
+};
+
+}  // namespace nmt::kernels::cuda

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "kernels/cuda/module.h"
+
+// Both load the CUDA module on first use, from NMT_CUDA_MODULE or else from ../lib beside the program. They throw
+// GpuUnavailable, naming what is missing.
+namespace nmt::kernels {
+
+[[nodiscard]] int count_cuda_devices();
+[[nodiscard]] std::unique_ptr<Backend> make_cuda_backend(const CudaSettings& settings);
+
+}  // namespace nmt::kernels

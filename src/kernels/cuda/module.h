@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <stdexcept>
+
+#include "kernels/backend.h"
+
+// What the programs and the CUDA module know of each other. It names no CUDA type.
+namespace nmt::kernels {
+
+struct CudaSettings {
+  int device = 0;  // from 0
+  Precision precision = Precision::automatic;
+  bool cudnn = false;
+  bool graphs = true;
+  std::size_t logits_budget = std::size_t{512} << 20U;  // bytes; more rows than fit go in several passes
+};
+
+// The module, the driver or the device is missing or cannot do what was asked. The CPU still could.
+class GpuUnavailable : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+struct CudaModule {
+  const char* interface_hash;  // of the headers that it was built with; must stay first
+  int (*count_devices)();
+  std::unique_ptr<Backend> (*make_backend)(const CudaSettings&);
+};
+
+}  // namespace nmt::kernels
+
+// The module's one exported symbol.
+extern "C" __attribute__((visibility("default"))) const nmt::kernels::CudaModule* nmt_cuda_module();

@@ -1,0 +1,9 @@
+#include "kernels/cuda/cudnn_lstm.h"
+
+namespace nmt::kernels::cuda {
+
+LstmFactory open_cudnn(Gpu& /*gpu*/, Uploader& /*uploader*/, Precision /*precision*/) {
+  throw std::runtime_error("-cudnn RNN: the CUDA module was built without cuDNN. Install cuDNN 9 and run 'make gpu'");
+}
+
+}  // namespace nmt::kernels::cuda

@@ -1,0 +1,145 @@
+"""The real programs on the emulated GPU, which NMT_CUDA_MODULE names."""
+
+import json
+import math
+import os
+import random
+import re
+import shutil
+import unittest
+from pathlib import Path
+from unittest import mock
+
+from support import BIN, ROOT, ProgramTest
+from test_train import assert_profile_is_sound, profiles
+
+HAS_CUDNN = os.environ.get("NMT_TEST_GPU") == "cudnn"
+ENCODERS = [{}, {"cudnn": "RNN"}] if HAS_CUDNN else [{}]
+
+
+def emulated(**settings):
+    return mock.patch.dict(os.environ, {f"NMT_EMULATED_{name.upper()}": str(value) for name, value in settings.items()})
+
+
+class Training(ProgramTest):
+    def losses(self, **options):
+        """Each update's loss per token. The log's two decimals resolve it to 1e-4 at a perplexity of 100."""
+        log = self.train(precision="fp32", max_steps=10, report_every=1, uneven_batches=True, **options).stdout
+        return [math.log(float(value)) for value in re.findall(r"Perplexity (\S+)", log)]
+
+    def test_ten_steps_with_dropout_match_the_cpu(self):
+        for model in ({}, {"encoder_type": "dbrnn", "brnn_merge": "concat", "optim": "adam"}):
+            expected = self.losses(save_model="cpu", param_init=0.5, **model)
+            self.assertEqual(len(expected), 10)
+            for encoder in ENCODERS:
+                with self.subTest(**model, **encoder):
+                    for actual, wanted in zip(self.losses(gpuid=1, param_init=0.5, **model, **encoder), expected, strict=True):
+                        self.assertAlmostEqual(actual, wanted, delta=1e-4)
+                    on_cpu = self.checkpoint("cpu")[1]
+                    for name, (_, values) in self.checkpoint()[1].items():
+                        self.assertTrue(all(abs(a - b) < 1e-4 for a, b in zip(values, on_cpu[name][1], strict=True)), name)
+
+    def test_a_run_moves_between_devices_and_translates_on_both(self):
+        self.train(gpuid=1, precision="tf32", optim="adam", max_steps=3)
+        self.assertIn("fp32", self.train(train_from="m_checkpoint.safetensors", continue_=True, max_steps=5).stdout)
+        self.train(train_from="m_checkpoint.safetensors", continue_=True, gpuid=1, precision="bf16", max_steps=7)
+        self.assertEqual(self.checkpoint()[0]["training"]["updates"], 7)
+        text = "the dog sees a cat .\n\nmy bees\n"
+        on_cpu = self.translate_to_json(text, max_sent_length=4)
+        for encoder in ENCODERS:
+            for ours, theirs in zip(self.translate_to_json(text, max_sent_length=4, gpuid=1, **encoder), on_cpu, strict=True):
+                self.assertEqual(ours["hypotheses"][0]["text"], theirs["hypotheses"][0]["text"])
+                self.assertAlmostEqual(ours["hypotheses"][0]["score"], theirs["hypotheses"][0]["score"], delta=1e-4)
+
+
+class Counting(ProgramTest):
+    """The emulation counts calls and skips the arithmetic."""
+
+    def counts(self, **options):
+        with emulated(arithmetic=0, counts=self.folder / "counts"):
+            self.log = self.train(gpuid=1, **options).stdout
+        return {name: int(total) for name, total in map(str.split, (self.folder / "counts").read_text().splitlines())}
+
+    def test_a_step_neither_allocates_nor_reads_nor_waits(self):
+        for encoder in ENCODERS:
+            for precision in ("fp32", "bf16"):
+                short, long = (self.counts(max_steps=n, profiler=True, precision=precision, **encoder) for n in (1, 15))
+                self.assertGreater(long["kernels_run"], 5 * short["kernels_run"])
+                for name in ("allocations", "downloads", "waits", "pageable_uploads"):
+                    self.assertEqual(long[name], short[name], name)
+
+    def test_few_graphs_replay_most_steps_of_ragged_batches(self):
+        draw = random.Random(1)
+        lengths = [draw.randint(1, 50) for _ in range(10000)]
+        (self.folder / "src").write_text("".join("a " * n + "\n" for n in lengths))
+        (self.folder / "tgt").write_text("".join("b " * min(50, max(1, n + draw.randint(-8, 8))) + "\n" for n in lengths))
+        counts = self.counts(max_batch_size=64, profiler=True, valid_src="src", valid_tgt="tgt", rnn_size=20)
+        steps, replayed = map(int, re.search(r"decoder_steps:(\d+),replayed_steps:(\d+)", self.log).groups())
+        self.assertLessEqual(counts["graphs_built"], 32)
+        self.assertGreaterEqual(replayed / steps, 0.9)
+        self.assertEqual(counts["misaligned_products"], 0)
+        self.assertNotIn("graph_launches", self.counts(max_steps=9, cuda_graphs="false"))
+
+    def test_the_profile_has_the_cpus_tree_and_nvtx_ranges_of_the_same_names(self):
+        counts = self.counts(profiler=True, valid_src="src", valid_tgt="tgt", end_epoch=2)
+        self.assertEqual(len(profiles(self.log)), 2)
+        for seconds in profiles(self.log):
+            assert_profile_is_sound(self, seconds)
+        for name in ("train.encoder.fwd", "train.decoder.bwd.criterion.bwd", "train.optimizer", "valid"):
+            self.assertIn(f"range:{name}", counts)
+        self.assertRegex(self.log, r"INFO\] gpu: idle:[-.e0-9]+,graph_capture:")
+
+
+class Refusals(ProgramTest):
+    def test_what_is_missing_is_named_or_the_cpu_takes_over(self):
+        for message, environment in (
+            ("module /no/such.so is missing", {"NMT_CUDA_MODULE": "/no/such.so"}),
+            ("cannot be loaded", {"NMT_CUDA_MODULE": str(self.folder / "src")}),
+            ("driver is not installed", {"NMT_EMULATED_DRIVER": "0"}),
+            ("driver supports CUDA 11.8", {"NMT_EMULATED_DRIVER": "11080"}),
+            ("finds no GPU", {"NMT_EMULATED_DEVICES": "0"}),
+            ("make gpu ARCHITECTURES=61", {"NMT_EMULATED_ARCHITECTURE": "61"}),
+            ("neither bf16 nor tf32", {"NMT_EMULATED_ARCHITECTURE": "75"}),
+        ):
+            with self.subTest(message), mock.patch.dict(os.environ, environment):
+                self.assertIn(message, self.train(1, gpuid=1, precision="tf32").stderr)
+                log = self.train(gpuid=1, precision="tf32", cudnn="RNN", fallback_to_cpu=True, max_steps=1).stdout
+                self.assertRegex(log, rf"WARNING.*{message}")
+                self.assertIn("Back end: CPU", log)
+        self.assertIn("there is no GPU 2: the driver finds 1", self.train(1, gpuid=2).stderr)
+
+    def test_an_older_card_defaults_to_fp32(self):
+        with emulated(architecture=75):
+            self.assertIn("(emulated, sm_75), fp32", self.execute([BIN / "nmt-train", "-version"]).stdout)
+
+    def test_too_little_memory_is_found_before_the_first_step(self):
+        with emulated(memory=40_000_000):
+            result = self.train(1, gpuid=1, rnn_size=256)
+        self.assertRegex(result.stderr, r"out of GPU memory: .* Lower -max_batch_size")
+        self.assertNotIn("Iteration", result.stdout)
+
+    @unittest.skipUnless(os.environ.get("NMT_REAL_CUDA_MODULE"), "the real module was not built")
+    def test_the_real_module_loads_and_the_programs_do_not_link_it(self):
+        with mock.patch.dict(os.environ, NMT_CUDA_MODULE="", CUDA_VISIBLE_DEVICES=""):
+            self.assertIn("NVIDIA driver", self.train(1, gpuid=1).stderr)
+        self.assertNotRegex(self.execute(["ldd", BIN / "nmt-train"]).stdout, "libcu[bd]")
+
+
+@unittest.skipUnless(os.environ.get("NMT_REAL_CUDA_MODULE"), "the real module was not built")
+class GpuCheck(ProgramTest):
+    def test_the_bundle_runs_a_configuration_away_from_the_checkout(self):
+        self.execute([ROOT / "tools/gpu-check", "--build", BIN.parent, "--corpus", "none", "--bundle", "check.tar.gz"])
+        self.assertLess((self.folder / "check.tar.gz").stat().st_size, 50_000_000)
+        shutil.unpack_archive(self.folder / "check.tar.gz", self.folder)
+        settings = {"train_src": "src", "train_tgt": "tgt", "rnn_size": 8, "word_vec_size": 8, "max_steps": 2}
+        (self.folder / "mine.yaml").write_text(json.dumps(settings))
+        check = [self.folder / "nmt-gpu-check/tools/gpu-check", "--config", "mine.yaml", "--only", "Update", "--out", "out"]
+
+        self.execute(check, 0 if HAS_CUDNN else 1)
+        summary = Path(self.folder / "out/summary.txt").read_text()
+        self.assertRegex(summary, r"PASS +conformance-Update-cuda_bf16\n")
+        self.assertRegex(summary, r"PASS +train-gpu\n")
+        self.assertIn("emulated: no times", summary)
+
+        with mock.patch.dict(os.environ, NMT_CUDA_MODULE="", CUDA_VISIBLE_DEVICES=""):
+            self.assertIn("NVIDIA driver", self.execute(check, 1).stdout)

@@ -27,14 +27,14 @@ test:
 	@tools/setup test
 	cmake -B $(BUILD) $(CMAKE_FLAGS)
 	cmake --build $(BUILD) -j $(JOBS)
-	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error
+	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
 
 sanitize:
 	@tools/setup test
 	cmake -B $(BUILD)/sanitize -DNMT_SANITIZE=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="-O1 -g1" \
 	  -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=12
 	cmake --build $(BUILD)/sanitize -j $(JOBS) --target unit-tests
-	ctest --test-dir $(BUILD)/sanitize --output-on-failure --no-tests=error -L unit
+	ctest --test-dir $(BUILD)/sanitize -j $(JOBS) --output-on-failure --no-tests=error -L unit
 
 lint:
 	@tools/setup lint

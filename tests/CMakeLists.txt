@@ -56,6 +56,10 @@ function(add_program_test topic)
   add_test(NAME ${topic} COMMAND ${Python3_EXECUTABLE} -B -m unittest test_${topic}
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests/programs)
   set_tests_properties(${topic} PROPERTIES LABELS programs ENVIRONMENT "NMT_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};${ARGN}")
+  # The programs' threads spin, so they run beside no other test. On the emulated GPU they have one thread.
+  if(NOT topic STREQUAL emulated_gpu)
+    set_tests_properties(${topic} PROPERTIES RUN_SERIAL ON)
+  endif()
 endfunction()
 
 foreach(topic train translate model_definition sample project_files get_corpus)

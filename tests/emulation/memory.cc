@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstring>
 #include <map>
+#include <memory>
 #include <utility>
 
 #include "emulation/machine.h"
@@ -18,9 +19,21 @@ constexpr std::size_t kArenaBytes = std::size_t{64} << 30U;
 constexpr std::size_t kAlignment = 256;  // and the least gap between allocations
 constexpr char kPoison = '\xff';         // a NaN in every floating-point type
 
+// Changing the protection costs by the page, so the arena asks for huge ones and never splits them.
+constexpr std::size_t kHugePage = std::size_t{2} << 20U;
+
+std::size_t in_huge_pages(std::size_t bytes) { return (bytes + kHugePage - 1) / kHugePage * kHugePage; }
+
+char* reserve_addresses() {
+  std::size_t bytes = kArenaBytes + kHugePage;
+  void* start = mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (start == MAP_FAILED) fault("no address space for device memory");
+  madvise(start, bytes, MADV_HUGEPAGE);
+  return static_cast<char*>(std::align(kHugePage, kArenaBytes, start, bytes));
+}
+
 struct Arena {
-  char* base =
-      static_cast<char*>(mmap(nullptr, kArenaBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
+  char* base = reserve_addresses();
   std::size_t end = 0;
   std::size_t used = 0;
   std::size_t peak = 0;
@@ -29,7 +42,6 @@ struct Arena {
 
 Arena& arena() {
   static Arena instance;
-  if (instance.base == MAP_FAILED) fault("no address space for device memory");
   return instance;
 }
 
@@ -38,7 +50,8 @@ std::size_t with_gap(std::size_t bytes) { return (bytes + 2 * kAlignment - 1) / 
 }  // namespace
 
 void set_memory_open(bool open) {
-  if (mprotect(arena().base, arena().end, open ? PROT_READ | PROT_WRITE : PROT_NONE) != 0) fault("mprotect failed");
+  const int access = open ? PROT_READ | PROT_WRITE : PROT_NONE;
+  if (mprotect(arena().base, in_huge_pages(arena().end), access) != 0) fault("mprotect failed");
 }
 
 std::size_t free_bytes() { return setting("MEMORY", std::int64_t{16} << 30U) - arena().used; }
@@ -80,7 +93,7 @@ bool release(void* data) {
 
   memory.used -= bytes;
   memory.blocks.erase(block);
-  if (memory.blocks.empty()) madvise(memory.base, std::exchange(memory.end, 0), MADV_DONTNEED);
+  if (memory.blocks.empty()) madvise(memory.base, in_huge_pages(std::exchange(memory.end, 0)), MADV_DONTNEED);
   return true;
 }
 

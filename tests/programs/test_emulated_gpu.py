@@ -33,11 +33,15 @@ class Training(ProgramTest):
             self.assertEqual(len(expected), 10)
             for encoder in ENCODERS:
                 with self.subTest(**model, **encoder):
-                    for actual, wanted in zip(self.losses(gpuid=1, param_init=0.5, **model, **encoder), expected, strict=True):
+                    for actual, wanted in zip(
+                        self.losses(gpuid=1, param_init=0.5, **model, **encoder), expected, strict=True
+                    ):
                         self.assertAlmostEqual(actual, wanted, delta=1e-4)
                     on_cpu = self.checkpoint("cpu")[1]
                     for name, (_, values) in self.checkpoint()[1].items():
-                        self.assertTrue(all(abs(a - b) < 1e-4 for a, b in zip(values, on_cpu[name][1], strict=True)), name)
+                        self.assertTrue(
+                            all(abs(a - b) < 1e-4 for a, b in zip(values, on_cpu[name][1], strict=True)), name
+                        )
 
     def test_a_run_moves_between_devices_and_translates_on_both(self):
         self.train(gpuid=1, precision="tf32", optim="adam", max_steps=3)
@@ -47,7 +51,9 @@ class Training(ProgramTest):
         text = "the dog sees a cat .\n\nmy bees\n"
         on_cpu = self.translate_to_json(text, max_sent_length=4)
         for encoder in ENCODERS:
-            for ours, theirs in zip(self.translate_to_json(text, max_sent_length=4, gpuid=1, **encoder), on_cpu, strict=True):
+            for ours, theirs in zip(
+                self.translate_to_json(text, max_sent_length=4, gpuid=1, **encoder), on_cpu, strict=True
+            ):
                 self.assertEqual(ours["hypotheses"][0]["text"], theirs["hypotheses"][0]["text"])
                 self.assertAlmostEqual(ours["hypotheses"][0]["score"], theirs["hypotheses"][0]["score"], delta=1e-4)
 
@@ -72,7 +78,9 @@ class Counting(ProgramTest):
         draw = random.Random(1)
         lengths = [draw.randint(1, 50) for _ in range(10000)]
         (self.folder / "src").write_text("".join("a " * n + "\n" for n in lengths))
-        (self.folder / "tgt").write_text("".join("b " * min(50, max(1, n + draw.randint(-8, 8))) + "\n" for n in lengths))
+        (self.folder / "tgt").write_text(
+            "".join("b " * min(50, max(1, n + draw.randint(-8, 8))) + "\n" for n in lengths)
+        )
         counts = self.counts(max_batch_size=64, profiler=True, valid_src="src", valid_tgt="tgt", rnn_size=20)
         steps, replayed = map(int, re.search(r"decoder_steps:(\d+),replayed_steps:(\d+)", self.log).groups())
         self.assertLessEqual(counts["graphs_built"], 32)
@@ -133,7 +141,15 @@ class GpuCheck(ProgramTest):
         shutil.unpack_archive(self.folder / "check.tar.gz", self.folder)
         settings = {"train_src": "src", "train_tgt": "tgt", "rnn_size": 8, "word_vec_size": 8, "max_steps": 2}
         (self.folder / "mine.yaml").write_text(json.dumps(settings))
-        check = [self.folder / "nmt-gpu-check/tools/gpu-check", "--config", "mine.yaml", "--only", "Update", "--out", "out"]
+        check = [
+            self.folder / "nmt-gpu-check/tools/gpu-check",
+            "--config",
+            "mine.yaml",
+            "--only",
+            "Update",
+            "--out",
+            "out",
+        ]
 
         self.execute(check, 0 if HAS_CUDNN else 1)
         summary = Path(self.folder / "out/summary.txt").read_text()

@@ -10,7 +10,7 @@ MAKEFLAGS += --no-print-directory
 all:
 	@tools/setup build
 	cmake -B $(BUILD) $(CMAKE_FLAGS)
-	cmake --build $(BUILD) -j $(JOBS) --target nmt-train nmt-translate
+	cmake --build $(BUILD) -j $(JOBS) --target programs
 
 demo: all
 	@tools/demo $(BUILD)
@@ -20,7 +20,7 @@ gpu:
 	@tools/setup test
 	cmake -B $(BUILD) -DNMT_CUDA=ON $(if $(ARCHITECTURES),-DNMT_CUDA_ARCHITECTURES="$(subst $() ,;,$(ARCHITECTURES))") \
 	  $(CMAKE_FLAGS) || { cmake -B $(BUILD) -DNMT_CUDA=AUTO >/dev/null; exit 1; }
-	cmake --build $(BUILD) -j $(JOBS) --target nmt-train nmt-translate nmt-cuda unit-tests
+	cmake --build $(BUILD) -j $(JOBS) --target programs nmt-cuda unit-tests
 	@$(BUILD)/bin/nmt-train -version
 
 test:

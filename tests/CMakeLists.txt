@@ -1,24 +1,5 @@
-add_executable(unit-tests
-  kernels/cpu_test.cc
-  kernels/generator_test.cc
-  kernels/gpu_test.cc
-  kernels/layers_test.cc
-  kernels/layout_test.cc
-  kernels/products_test.cc
-  kernels/rows_test.cc
-  kernels/update_test.cc
-  nmt/cli/thread_count_test.cc
-  nmt/data/corpus_test.cc
-  nmt/model/gradient_test.cc
-  nmt/model/network_test.cc
-  nmt/options/options_test.cc
-  nmt/storage/checkpoint_test.cc
-  nmt/text/reader_test.cc
-  nmt/train/schedule_test.cc
-  nmt/translate/search_test.cc
-  profiler/profiler_test.cc
-  support/backends.cc
-  support/main.cc)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS kernels/*.cc nmt/*.cc profiler/*.cc support/*.cc)
+add_executable(unit-tests ${sources})
 target_include_directories(unit-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(unit-tests PRIVATE nmt::nmt GTest::gmock PkgConfig::hwy ZLIB::ZLIB)
 
@@ -44,6 +25,11 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_unit_test(conformance-avx512 ${on_cpu} NMT_TEST_ISA=AVX3 ONEDNN_MAX_CPU_ISA=AVX512_CORE)
 endif()
 
+# ThreadSanitizer cannot join the other two, so the profiler is built again for it.
+if(NMT_SANITIZE)
+  add_subdirectory(profiler)
+endif()
+
 find_package(Python3 3.10 COMPONENTS Interpreter)
 if(NOT Python3_FOUND)
   message(WARNING "Python 3.10 is not installed: the tests of the programs are left out")
@@ -62,7 +48,7 @@ function(add_program_test topic)
   endif()
 endfunction()
 
-foreach(topic train translate model_definition sample project_files get_corpus)
+foreach(topic train translate profiler profile_tool model_definition sample project_files get_corpus)
   add_program_test(${topic})
 endforeach()
 

@@ -4,7 +4,8 @@ set_target_properties(nmt_kernels_interface PROPERTIES POSITION_INDEPENDENT_CODE
 target_link_libraries(nmt_kernels_interface PUBLIC nmt::profiler)
 
 # The two share C++ types, so each carries a hash of those headers, and a module from another build is refused.
-set(shared_headers backend.h cuda/module.h lstm_pass.h matrix.h operations.h sequence_layout.h ../profiler/profiler.h)
+set(shared_headers backend.h cuda/module.h lstm_pass.h matrix.h operations.h sequence_layout.h 
+  ../profiler/clock.h ../profiler/profiler.h ../profiler/thread_tree.h ../profiler/trace.h)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${shared_headers})
 foreach(header IN LISTS shared_headers)
   file(SHA1 ${CMAKE_CURRENT_SOURCE_DIR}/${header} hash)
@@ -19,14 +20,17 @@ if(NMT_HAS_CUDA)
 endif()
 
 # Highway has each of these include itself once per instruction set, so they cannot join a unity build.
-set(simd attention.cc elementwise.cc lstm.cc optimizer.cc packing.cc softmax.cc)
+set(simd attention.cc gemm.cc elementwise.cc lstm.cc optimizer.cc packing.cc peak.cc softmax.cc)
 list(TRANSFORM simd PREPEND cpu/simd/)
 set_source_files_properties(${simd} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_library(nmt_kernels STATIC
+  cuda/cuda_planner.cc
   cuda/loader.cc
   reference/reference_backend.cc
   cpu/cpu_backend.cc
+  cpu/cpu_planner.cc
+  cpu/peak_rate.cc
   cpu/products.cc
   cpu/thread_team.cc
   cpu/tile_multiplier.cc
@@ -37,7 +41,7 @@ add_library(nmt::kernels ALIAS nmt_kernels)
 target_link_libraries(nmt_kernels
   PUBLIC nmt_kernels_interface
   PRIVATE Eigen3::Eigen OpenMP::OpenMP_CXX PkgConfig::hwy nmt_dnnl ${CMAKE_DL_LIBS})
-target_compile_definitions(nmt_kernels PRIVATE EIGEN_DONT_PARALLELIZE)
+target_compile_definitions(nmt_kernels PRIVATE EIGEN_DONT_PARALLELIZE NMT_HIGHWAY_VERSION="${hwy_VERSION}")
 
 # The kernels need a vector length that is known when compiling, and gain nothing from SSSE3.
 target_compile_definitions(nmt_kernels PUBLIC

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -17,6 +18,14 @@ namespace nmt::kernels {
 
 // The type of a product's operands. Sums, states and master weights are never below fp32.
 enum class Precision : std::uint8_t { automatic, fp32, bf16, tf32 };
+
+// What a profile says of where it was taken.
+struct DeviceFacts {
+  std::string gpu;  // its name; empty on the CPU
+  std::string precision;
+  int threads = 1;
+  std::map<std::string, std::string> libraries;  // versions by name
+};
 
 // A time loop. A back end may record the body's calls and replay them whenever the same plan comes with a layout
 // of the same shape, so a body passes only arguments that follow from the plan and the step.
@@ -39,6 +48,9 @@ class Backend {
   // For the log: the back end, instruction set, precision and threads.
   [[nodiscard]] virtual std::string description() const = 0;
 
+  [[nodiscard]] virtual DeviceFacts facts() const = 0;
+  // The most operations per second that products could reach at this precision and thread count. Takes under a second.
+  [[nodiscard]] virtual double measure_peak() = 0;
   // Kernels that span several profile nodes report them here. Null turns that off.
   virtual void set_profiler(profiler::Profiler* profiler) = 0;
 
@@ -66,6 +78,8 @@ class Backend {
   // --- Sequences
 
   [[nodiscard]] virtual SequenceLayout lay_out(const std::vector<int>& lengths) const = 0;
+  // Whether a loop's body may be recorded, in which case it must open no scope.
+  [[nodiscard]] virtual bool records_sequences() const { return false; }
   virtual void sequence(const SequencePlan& plan, const std::function<void(int step)>& body) = 0;
 
   // --- Products

@@ -12,8 +12,6 @@ namespace nmt::kernels {
 template <typename T>
 class HostBackend : public Backend {
  public:
-  void set_profiler(profiler::Profiler* profiler) override { profiler_ = profiler; }
-
   [[nodiscard]] Matrix shape(int rows, int cols) const override { return {nullptr, rows, cols, cols, sizeof(T)}; }
   [[nodiscard]] std::byte* allocate(std::size_t bytes) override { return allocate_host(bytes); }
   void release(std::byte* data, std::size_t /*bytes*/) noexcept override { release_host(data); }
@@ -48,12 +46,10 @@ class HostBackend : public Backend {
   void set_update_counters(const UpdateCounters& counters) override { counters_ = counters; }
 
  protected:
-  [[nodiscard]] profiler::Profiler* profiler() const { return profiler_; }
   [[nodiscard]] LossTotals& loss_totals() { return loss_; }
   [[nodiscard]] UpdateCounters& counters() { return counters_; }
 
  private:
-  profiler::Profiler* profiler_ = nullptr;
   LossTotals loss_;
   UpdateCounters counters_;
 };

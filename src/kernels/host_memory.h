@@ -30,6 +30,8 @@ class Scratch {
     return reinterpret_cast<T*>(data_.get());
   }
 
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+
  private:
   struct Release {
     void operator()(std::byte* data) const noexcept { release_host(data); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <numeric>
 #include <vector>
 
 namespace nmt::kernels {
@@ -17,6 +18,7 @@ class SequenceLayout {
   static SequenceLayout padded(const std::vector<int>& lengths, int width, int steps);
 
   [[nodiscard]] int sentences() const { return static_cast<int>(lengths_.size()); }
+  [[nodiscard]] int tokens() const { return std::accumulate(lengths_.begin(), lengths_.end(), 0); }
   [[nodiscard]] int length(int sentence) const { return lengths_[sentence]; }
   [[nodiscard]] int slot(int sentence) const { return slots_[sentence]; }
   [[nodiscard]] int steps() const { return static_cast<int>(first_rows_.size()) - 1; }

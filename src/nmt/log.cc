@@ -59,4 +59,10 @@ std::string with_commas(std::int64_t number) {
   return text;
 }
 
+std::string with_prefix(double amount, std::string_view unit) {
+  std::string_view prefixes = " kMGTPE";
+  for (; amount >= 999.5 && prefixes.size() > 1; amount /= 1000) prefixes.remove_prefix(1);
+  return fmt::format("{:.3g} {}{}", amount, prefixes.substr(0, prefixes[0] == ' ' ? 0 : 1), unit);
+}
+
 }  // namespace nmt

@@ -48,4 +48,7 @@ class Log {
 // 58121320 as "58,121,320".
 [[nodiscard]] std::string with_commas(std::int64_t number);
 
+// 37.4e12 and "FLOP" as "37.4 TFLOP".
+[[nodiscard]] std::string with_prefix(double amount, std::string_view unit);
+
 }  // namespace nmt

@@ -1,4 +1,6 @@
-add_library(nmt_profiler STATIC profiler.cc tree.cc)
+add_library(nmt_profiler STATIC line_format.cc profiler.cc table.cc thread_tree.cc trace.cc tree.cc)
 add_library(nmt::profiler ALIAS nmt_profiler)
 set_target_properties(nmt_profiler PROPERTIES POSITION_INDEPENDENT_CODE ON)
-target_include_directories(nmt_profiler PUBLIC ${PROJECT_SOURCE_DIR}/src)
+target_compile_options(nmt_profiler PRIVATE -fno-semantic-interposition)
+target_compile_features(nmt_profiler PUBLIC cxx_std_17)
+target_include_directories(nmt_profiler PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)

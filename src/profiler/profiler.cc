@@ -1,88 +1,130 @@
 #include "profiler/profiler.h"
 
+#include <algorithm>
+#include <memory>
 #include <stdexcept>
 #include <string>
 
+#include "profiler/thread_tree.h"
+
 namespace nmt::profiler {
+namespace {
 
-Profiler::Profiler() {
-  entries_.reserve(kMaxNodes);
-  entries_.emplace_back();
+// Only a shortcut past the profiler's own list, so a library with its own copy of this code stays correct.
+struct LastUsed {
+  std::uint64_t profiler = 0;
+  ThreadTree* tree = nullptr;
+};
+thread_local LastUsed last_used;
+
+std::uint64_t next_id() {
+  static std::atomic<std::uint64_t> count{0};
+  return ++count;
 }
 
-void Profiler::add(std::initializer_list<std::string_view> path, double seconds) {
-  int entry = open_;
-  for (const std::string_view name : path) {
-    entry = child_of(entry, name);
-    charge(entry, seconds);
+// Drops what never ran, sums work upwards, and turns the sum over leading threads into their mean.
+void complete(Node& node, double leaders) {
+  node.seconds /= leaders;
+  for (Node& child : node.children) {
+    complete(child, leaders);
+    node.work = {node.work.operations + child.work.operations, node.work.bytes + child.work.bytes};
   }
+  std::erase_if(node.children, [](const Node& child) {
+    return child.calls == 0 && child.children.empty() && child.work.operations == 0 && child.work.bytes == 0;
+  });
+  std::ranges::stable_partition(node.children, [](const Node& child) { return child.name != kWaiting; });
 }
+
+}  // namespace
+
+Profiler::Profiler() : id_(next_id()), threads_(kMaxThreads) {}
+
+Profiler::~Profiler() {
+  for (const ThreadTree* tree : threads()) delete tree;
+}
+
+std::vector<ThreadTree*> Profiler::threads() const {
+  std::vector<ThreadTree*> trees;
+  for (int i = 0; i < std::min(thread_count_.load(), kMaxThreads); ++i) {
+    if (ThreadTree* tree = threads_[i]) trees.push_back(tree);
+  }
+  return trees;
+}
+
+ThreadTree& Profiler::this_thread() { return last_used.profiler == id_ ? *last_used.tree : find_this_thread(); }
+
+// A new thread that gets the id of an ended one takes over its tree, so short-lived threads do not add up.
+[[gnu::noinline]] ThreadTree& Profiler::find_this_thread() {
+  for (int i = 0; i < std::min(thread_count_.load(), kMaxThreads); ++i) {
+    ThreadTree* tree = threads_[i];
+    if (tree != nullptr && tree->owner() == std::this_thread::get_id()) return *(last_used = {id_, tree}).tree;
+  }
+  const int lane = thread_count_++;
+  if (lane >= kMaxThreads) throw std::length_error("profiler: past the limit of threads");
+  threads_[lane] = new ThreadTree(trace_, lane);
+  return *(last_used = {id_, threads_[lane]}).tree;
+}
+
+void Profiler::count(Work work, std::initializer_list<std::string_view> path) { this_thread().count(path, work); }
 
 Node Profiler::tree() {
-  collect_device_seconds();
-  Node root = snapshot(0);
-  for (const Node& child : root.children) root.seconds += child.seconds;
+  if (clock_ != nullptr) clock_->finish();
+  const std::vector<ThreadTree*> trees = threads();
+  Node root;
+  for (const ThreadTree* thread : trees) thread->add_to(root);
+  for (Node& node : root.children) {
+    const auto leaders = std::ranges::count_if(trees, [&](const ThreadTree* tree) { return tree->leads(node.name); });
+    complete(node, std::max<double>(leaders, 1));
+    root.seconds += node.seconds;
+  }
+  std::erase_if(root.children, [](const Node& node) { return node.calls == 0 && node.children.empty(); });
   return root;
 }
 
 void Profiler::reset() {
-  collect_device_seconds();
-  for (Entry& entry : entries_) {
-    entry.seconds = 0;
-    entry.calls = 0;
-  }
+  if (clock_ != nullptr) clock_->finish();
+  for (ThreadTree* thread : threads()) thread->reset();
 }
 
-int Profiler::child_of(int parent, std::string_view name) {
-  int* link = &entries_[parent].first_child;
-  for (; *link != kNone; link = &entries_[*link].next_sibling) {
-    if (entries_[*link].name == name) return *link;
-  }
-  if (entries_.size() == kMaxNodes) {
-    throw std::length_error("profiler: scope '" + std::string(name) + "' is past the limit of " +
-                            std::to_string(kMaxNodes) + " call paths");
-  }
-  *link = static_cast<int>(entries_.size());
-  entries_.push_back({.name = name, .parent = parent});  // within the reserved capacity, so `link` stays valid
-  return *link;
+void Profiler::set_clock(DeviceClock* clock) { this_thread().set_clock(clock_ = clock); }
+
+void Profiler::report(const DeviceScope& scope, const DeviceTimes& times) { this_thread().report(scope, times); }
+
+Scope::Open Scope::enter(Profiler& profiler, std::string_view name) {
+  ThreadTree& tree = profiler.this_thread();
+  return {&tree, tree.enter(name)};
 }
 
-void Profiler::charge(int entry, double seconds) noexcept {
-  entries_[entry].seconds += seconds;
-  ++entries_[entry].calls;
-}
+void Scope::leave(Open open) noexcept { open.tree->leave(open.begin); }
 
-void Profiler::collect_device_seconds() {
-  if (clock_ == nullptr) return;
-  const std::vector<double> seconds = clock_->take_seconds();
-  for (std::size_t entry = 0; entry < entries_.size(); ++entry) entries_[entry].seconds += seconds.at(entry);
-}
-
-Node Profiler::snapshot(int entry) const {
-  Node node{std::string(entries_[entry].name), entries_[entry].seconds, entries_[entry].calls, {}};
-  for (int child = entries_[entry].first_child; child != kNone; child = entries_[child].next_sibling) {
-    node.children.push_back(snapshot(child));
-  }
-  return node;
-}
-
-Scope::Scope(Profiler* profiler, std::string_view name) : profiler_(profiler) {
+Region::Region(Profiler* profiler, int threads) : profiler_(threads > 1 ? profiler : nullptr), threads_(threads) {
   if (profiler_ == nullptr) return;
-  profiler_->open_ = profiler_->child_of(profiler_->open_, name);
-  if (profiler_->clock_ != nullptr) profiler_->clock_->enter(profiler_->open_, name);
-  start_ = std::chrono::steady_clock::now();
+  starter_ = &profiler_->this_thread();
+  node_ = starter_->place().node;
+  weight_ = starter_->place().weight / threads;
+  waiting_ = starter_->child_of(node_, kWaiting);
+  begin_ = now();
 }
 
-Scope::~Scope() {
-  if (profiler_ == nullptr) return;
-  if (profiler_->clock_ != nullptr) {
-    profiler_->clock_->leave();
-    profiler_->charge(profiler_->open_, 0);
-  } else {
-    profiler_->charge(profiler_->open_,
-                      std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count());
-  }
-  profiler_->open_ = profiler_->entries_[profiler_->open_].parent;
+Region::~Region() {
+  if (profiler_ != nullptr) starter_->end_region(waiting_, threads_, now() - begin_, busy_);
+}
+
+Region::Worker::Worker(Region& region) : region_(region) {
+  if (region.profiler_ == nullptr) return;
+  tree_ = &region.profiler_->this_thread();
+  outer_node_ = tree_->place().node;
+  outer_weight_ = tree_->place().weight;
+  tree_->move_to({tree_->mirror(*region.starter_, region.node_), region.weight_});
+  begin_ = now();
+}
+
+Region::Worker::~Worker() {
+  if (tree_ == nullptr) return;
+  const Nanoseconds end = now();
+  region_.busy_ += end - begin_;
+  if (tree_ != region_.starter_) tree_->trace_share(begin_, end);
+  tree_->move_to({outer_node_, outer_weight_});
 }
 
 }  // namespace nmt::profiler

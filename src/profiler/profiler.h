@@ -1,99 +1,123 @@
 #pragma once
 
-#include <chrono>
+#include <atomic>
 #include <cstdint>
 #include <initializer_list>
 #include <string_view>
 #include <vector>
 
+#include "profiler/clock.h"
+#include "profiler/trace.h"
 #include "profiler/tree.h"
 
 namespace nmt::profiler {
 
-class Stopwatch {
- public:
-  [[nodiscard]] double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+class ThreadTree;
 
-  // The seconds since the last lap, or since construction.
-  double lap() {
-    const Clock::time_point previous = start_;
-    start_ = Clock::now();
-    return std::chrono::duration<double>(start_ - previous).count();
-  }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point start_ = Clock::now();
-};
-
-// Times scopes on a device that runs behind the host. It notes each border in the device's queue, and reads the
-// times later, so a border never waits.
-class DeviceClock {
- public:
-  virtual ~DeviceClock() = default;
-
-  // `node` is below Profiler::kMaxNodes.
-  virtual void enter(int node, std::string_view name) noexcept = 0;
-  virtual void leave() noexcept = 0;
-
-  // Waits for the device, and returns each node's seconds since the last call.
-  virtual std::vector<double> take_seconds() = 0;
-};
-
-// Totals by call path, for the one thread that opens scopes. Memory is fixed at construction. Names are not
-// copied, so they must outlive the profiler: use string literals.
+// Totals by call path. Each thread has a tree of its own, made at its first scope, so scopes neither lock nor
+// allocate. Names are not copied, and must outlive the profiler: use string literals.
 class Profiler {
  public:
-  static constexpr int kMaxNodes = 1024;
+  static constexpr int kMaxThreads = 2048;
 
   Profiler();
+  ~Profiler();
+  Profiler(const Profiler&) = delete;
+  Profiler& operator=(const Profiler&) = delete;
 
-  // Charges time that was measured elsewhere, such as by worker threads, to each node of a path below the open scope.
-  void add(std::initializer_list<std::string_view> path, double seconds);
+  // Adds to the open scope's counters, or to those at `path` below it.
+  void count(Work work, std::initializer_list<std::string_view> path = {});
 
-  // From now on scopes get their seconds from `clock`, or with null from the host's. Call it between scopes.
-  void set_clock(DeviceClock* clock) { clock_ = clock; }
-
-  // The totals of closed scopes, under a nameless root.
+  // The totals of closed scopes under a nameless root, merged by path. Other threads may be running. Where several
+  // threads open the same outermost scope, its seconds are their mean.
   [[nodiscard]] Node tree();
-
-  // Zeroes the totals. Open scopes stay open.
+  // Zeroes the totals. Open scopes stay open. Other threads must be between scopes.
   void reset();
+
+  [[nodiscard]] Trace& trace() { return trace_; }
+
+  // From now on this thread's scopes get their seconds from `clock`, or with null from the host's. Call it between
+  // scopes. While a clock is set, only this thread may call `tree` and `reset`.
+  void set_clock(DeviceClock* clock);
+  void report(const DeviceScope& scope, const DeviceTimes& times);
 
  private:
   friend class Scope;
-  static constexpr int kNone = -1;
+  friend class Region;
 
-  struct Entry {
-    std::string_view name;
-    int parent = kNone;
-    int first_child = kNone;
-    int next_sibling = kNone;
-    double seconds = 0;
-    std::int64_t calls = 0;
-  };
+  ThreadTree& this_thread();
+  ThreadTree& find_this_thread();
+  [[nodiscard]] std::vector<ThreadTree*> threads() const;
 
-  int child_of(int parent, std::string_view name);
-  void charge(int entry, double seconds) noexcept;
-  void collect_device_seconds();
-  [[nodiscard]] Node snapshot(int entry) const;
-
-  std::vector<Entry> entries_;
-  int open_ = 0;
+  std::uint64_t id_;
+  std::vector<std::atomic<ThreadTree*>> threads_;
+  std::atomic<int> thread_count_{0};
   DeviceClock* clock_ = nullptr;
+  Trace trace_;
 };
 
 // Times its own lifetime as a child of the enclosing scope. With a null profiler it does nothing.
 class Scope {
  public:
-  Scope(Profiler* profiler, std::string_view name);
-  ~Scope();
+  Scope(Profiler* profiler, std::string_view name) {
+    if (profiler != nullptr) open_ = enter(*profiler, name);
+  }
+  Scope(Profiler* profiler, std::string_view name, Work work) : Scope(profiler, name) {
+    if (profiler != nullptr) profiler->count(work);
+  }
+  ~Scope() {
+    if (open_.tree != nullptr) leave(open_);
+  }
   Scope(const Scope&) = delete;
   Scope& operator=(const Scope&) = delete;
 
  private:
+  // Passed by value, so that a scope that is off lives in registers.
+  struct Open {
+    ThreadTree* tree;
+    Nanoseconds begin;
+  };
+
+  static Open enter(Profiler& profiler, std::string_view name);
+  static void leave(Open open) noexcept;
+
+  Open open_{};
+};
+
+// Work that several threads share. Their scopes go below the one that was open when the region began, with the mean
+// over the threads as wall time. What they do not spend working goes to a node `waiting`.
+class Region {
+ public:
+  Region(Profiler* profiler, int threads);
+  ~Region();
+  Region(const Region&) = delete;
+  Region& operator=(const Region&) = delete;
+
+  // Each thread holds one while it works, and so does the region's own thread if it takes part.
+  class Worker {
+   public:
+    explicit Worker(Region& region);
+    ~Worker();
+    Worker(const Worker&) = delete;
+    Worker& operator=(const Worker&) = delete;
+
+   private:
+    Region& region_;
+    ThreadTree* tree_ = nullptr;
+    int outer_node_ = 0;
+    double outer_weight_ = 1;
+    Nanoseconds begin_ = 0;
+  };
+
+ private:
   Profiler* profiler_;
-  std::chrono::steady_clock::time_point start_;
+  int threads_;
+  ThreadTree* starter_ = nullptr;
+  int node_ = 0;
+  int waiting_ = 0;
+  double weight_ = 1;
+  Nanoseconds begin_ = 0;
+  std::atomic<Nanoseconds> busy_{0};
 };
 
 }  // namespace nmt::profiler

@@ -7,22 +7,50 @@
 
 namespace nmt::profiler {
 
-// A snapshot of one scope and of the scopes that were opened inside it.
+// Nodes that the profiler adds by itself: threads at the end of a region, and a device with an empty queue.
+constexpr std::string_view kWaiting = "waiting";
+constexpr std::string_view kIdle = "idle";
+
+struct Work {
+  double operations = 0;  // floating-point
+  double bytes = 0;
+};
+
+// A snapshot of one scope and of the scopes that were opened inside it. Totals include the children's.
 struct Node {
   std::string name;
-  double seconds = 0;
+  double seconds = 0;  // of wall time
   std::int64_t calls = 0;
   std::vector<Node> children;
+  double thread_seconds = 0;  // summed over threads
+  double min_seconds = 0;     // of one call
+  double max_seconds = 0;
+  Work work;
 
+  [[nodiscard]] double self_seconds() const;
   // The descendant at a dotted path such as "decoder.bwd", or null.
   [[nodiscard]] const Node* find(std::string_view path) const;
+  // The child of that name, which is added if there is none.
+  Node& child(std::string_view child_name);
 };
+
+// Calls visit(node, dotted path, depth from 0) for each descendant, parents first.
+template <class Visit>
+void for_each_node(const Node& parent, const Visit& visit, const std::string& prefix = "", int depth = 0) {
+  for (const Node& node : parent.children) {
+    visit(node, prefix + node.name, depth);
+    for_each_node(node, visit, prefix + node.name + '.', depth + 1);
+  }
+}
+
+// The time that is in no leaf: the self time of nodes that have scopes inside them.
+[[nodiscard]] double unexplained_seconds(const Node& node);
 
 // The measurements of `tree` in the shape of `outline`. Scopes that the outline leaves out count towards their
 // parent, and scopes that never ran read zero.
 [[nodiscard]] Node project(const Node& tree, const Node& outline);
 
-// The root's children on one line, as `a:{total:3,b:1,c:2},d:4`.
-[[nodiscard]] std::string format_line(const Node& root);
+// A line `a;b;c MICROSECONDS` for each node's self time, as flame-graph tools read.
+[[nodiscard]] std::string format_folded(const Node& root);
 
 }  // namespace nmt::profiler

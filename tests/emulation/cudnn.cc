@@ -144,6 +144,8 @@ cudnnStatus_t cudnnDestroyRNNDataDescriptor(cudnnRNNDataDescriptor_t handle) { r
 cudnnStatus_t cudnnCreateTensorDescriptor(cudnnTensorDescriptor_t* handle) { return create(handle); }
 cudnnStatus_t cudnnDestroyTensorDescriptor(cudnnTensorDescriptor_t handle) { return destroy(handle); }
 
+size_t cudnnGetVersion() { return CUDNN_VERSION; }
+
 const char* cudnnGetErrorString(cudnnStatus_t status) { return status == kBad ? "a bad parameter" : "not supported"; }
 void cudnnGetLastErrorString(char* message, size_t /*size*/) { *message = '\0'; }
 

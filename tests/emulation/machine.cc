@@ -8,6 +8,8 @@
 namespace emulation {
 namespace {
 
+bool in_profile = false;
+
 struct Counts {
   ~Counts() {
     const char* path = std::getenv("NMT_EMULATED_COUNTS");
@@ -34,7 +36,10 @@ bool does_arithmetic() {
 void count(const std::string& what, std::int64_t amount) {
   static Counts counts;
   counts.totals[what] += amount;
+  if (in_profile) counts.totals["profiled_" + what] += amount;
 }
+
+void set_profiled(bool profiled) { in_profile = profiled; }
 
 void fault(const std::string& what) {
   std::fprintf(stderr, "emulated GPU fault: %s\n", what.c_str());

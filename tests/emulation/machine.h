@@ -23,6 +23,9 @@ namespace emulation {
 // The totals go to the file NMT_EMULATED_COUNTS when the process ends.
 void count(const std::string& what, std::int64_t amount = 1);
 
+// While it is on, each count also goes under its name with "profiled_" before it.
+void set_profiled(bool profiled);
+
 // For what would be undefined behaviour on a device.
 [[noreturn]] void fault(const std::string& what);
 

@@ -289,12 +289,14 @@ cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) {
 
 int nvtxRangePushA(const char* name) {
   count(open_ranges.emplace_back((open_ranges.empty() ? "range:" : open_ranges.back() + ".") + name));
+  emulation::set_profiled(open_ranges[0] == "range:train");
   return static_cast<int>(open_ranges.size()) - 1;
 }
 
 int nvtxRangePop() {
   if (open_ranges.empty()) emulation::fault("an NVTX range was closed that was not open");
   open_ranges.pop_back();
+  if (open_ranges.empty()) emulation::set_profiled(false);
   return static_cast<int>(open_ranges.size());
 }
 // NOLINTEND(*-identifier-naming, *-inconsistent-declaration-parameter-name)

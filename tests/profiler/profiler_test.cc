@@ -1,8 +1,11 @@
 #include "profiler/profiler.h"
 
 #include <gtest/gtest.h>
+#include <malloc.h>
 
 #include <thread>
+
+#include "profiler/thread_tree.h"
 
 namespace nmt::profiler {
 namespace {
@@ -37,35 +40,169 @@ TEST(Profiler, SurvivesExceptionsAndRecursion) {
   EXPECT_EQ(profiler.tree().find("b")->calls, 1);
 }
 
-TEST(Profiler, ChargesOutsideTimeBelowTheOpenScopeAndResets) {
+void sleep_ms(int milliseconds) { std::this_thread::sleep_for(std::chrono::milliseconds(milliseconds)); }
+
+template <class Body>
+void on_threads(int count, const Body& body) {
+  std::vector<std::jthread> others;
+  for (int i = 1; i < count; ++i) others.emplace_back(body, i);
+  body(0);
+}
+
+TEST(Profiler, KeepsCountersAndExtremesUntilItIsReset) {
   Profiler profiler;
-  const Scope scope(&profiler, "a");
-  profiler.add({"b", "fwd"}, 1);
-  profiler.add({"b", "bwd"}, 2);
-  EXPECT_EQ(profiler.tree().find("a.b")->seconds, 3);
-  EXPECT_EQ(profiler.tree().find("a.b.bwd")->seconds, 2);
+  for (const int milliseconds : {0, 5}) {
+    const Scope scope(&profiler, "a", {.operations = 1});
+    profiler.count({10, 100}, {"b", "c"});
+    sleep_ms(milliseconds);
+  }
+  const Node a = *profiler.tree().find("a");
+  EXPECT_EQ(a.work.operations, 22);
+  EXPECT_EQ(a.find("b")->work.bytes, 200);
+  EXPECT_GE(a.max_seconds, 0.005);
+  EXPECT_LT(a.min_seconds, a.max_seconds);
+  EXPECT_NEAR(a.min_seconds + a.max_seconds, a.seconds, 1e-12);
   profiler.reset();
-  EXPECT_EQ(profiler.tree().find("a.b")->seconds, 0);
+  EXPECT_TRUE(profiler.tree().children.empty());
+}
+
+TEST(Profiler, TotalIsSelfPlusChildrenAndThreadTimeIsApartFromWallTime) {
+  for (const int threads : {1, 4}) {
+    Profiler profiler;
+    const Stopwatch outside;
+    {
+      const Scope parent(&profiler, "parent");
+      Region region(&profiler, threads);
+      on_threads(threads, [&](int /*thread*/) {
+        const Region::Worker worker(region);
+        for (const char* name : {"first", "second"}) {
+          const Scope child(&profiler, name);
+          sleep_ms(10);
+        }
+      });
+    }
+    const Node parent = *profiler.tree().find("parent");
+    double children = 0;
+    for (const Node& child : parent.children) children += child.seconds;
+    EXPECT_LE(children, parent.seconds);
+    EXPECT_NEAR(parent.self_seconds() + children, parent.seconds, 1e-12);
+    EXPECT_LE(parent.seconds, outside.seconds());
+    EXPECT_GE(parent.thread_seconds, threads * 0.02);
+    for (const char* name : {"first", "second"}) {
+      EXPECT_EQ(parent.find(name)->calls, threads);
+      EXPECT_GE(parent.find(name)->seconds, 0.01);
+      EXPECT_NEAR(parent.find(name)->thread_seconds, threads * parent.find(name)->seconds, 1e-9);
+    }
+  }
+}
+
+TEST(Profiler, ThreadsWithoutWorkAreWaiting) {
+  Profiler profiler;
+  {
+    const Scope parent(&profiler, "parent");
+    Region region(&profiler, 2);
+    const Region::Worker only_one(region);
+    sleep_ms(10);
+  }
+  EXPECT_GE(profiler.tree().find("parent.waiting")->seconds, 0.00499);
+  EXPECT_LE(profiler.tree().find("parent.waiting")->seconds, profiler.tree().find("parent")->seconds);
+}
+
+TEST(Profiler, IndependentThreadsMergeByPathWhileAnotherReads) {
+  Profiler profiler;
+  profiler.trace().start(100);
+  std::atomic<int> running = 4;
+  on_threads(5, [&](int thread) {
+    while (thread == 0 && running > 0) (void)profiler.tree();
+    if (thread == 0) return;
+    for (int i = 0; i < 1000; ++i) {
+      const Scope outer(&profiler, "a");
+      const Scope inner(&profiler, "b", {.bytes = 1});
+    }
+    --running;
+  });
+  const Node tree = profiler.tree();
+  EXPECT_EQ(tree.find("a.b")->calls, 4000);
+  EXPECT_EQ(tree.find("a")->work.bytes, 4000);
+  EXPECT_NEAR(4 * tree.find("a")->seconds, tree.find("a")->thread_seconds, 1e-9);
+  EXPECT_EQ(profiler.trace().kept(), 100);
+  EXPECT_EQ(profiler.trace().dropped(), 7900);
+}
+
+#if !defined(__SANITIZE_THREAD__) && !defined(__SANITIZE_ADDRESS__)  // they bring their own allocators
+TEST(Profiler, AHundredMillionScopesTakeNoMemory) {
+  constexpr int kScopes = 100'000'000;
+  Profiler profiler;
+  profiler.trace().start(1000);
+  const auto enter = [&] { const Scope scope(&profiler, "hot"); };
+  enter();
+  const auto allocated = [] { return mallinfo2().uordblks + mallinfo2().hblkhd; };
+  const std::size_t before = allocated();
+  for (int i = 1; i < kScopes; ++i) enter();
+  EXPECT_EQ(allocated(), before);
+  EXPECT_EQ(profiler.tree().find("hot")->calls, kScopes);
+  EXPECT_EQ(profiler.trace().dropped(), kScopes - 1000);
+}
+#endif
+
+TEST(Profiler, ATraceHoldsOnlyItsWindow) {
+  Profiler profiler;
+  const auto enter = [&](const char* name) { const Scope scope(&profiler, name); };
+  enter("before");
+  profiler.trace().start(10);
+  enter("in \"quotes\"");
+  profiler.trace().stop();
+  enter("after");
+  EXPECT_EQ(profiler.trace().kept(), 1);
+  EXPECT_NE(profiler.trace().to_json().find(R"("ph":"X","name":"in \"quotes\"")"), std::string::npos);
+}
+
+// A queue of work that runs only when something waits for it.
+class LateDevice : public DeviceClock {
+ public:
+  explicit LateDevice(Profiler& profiler) : profiler_(profiler) {}
+
+  void launch(double seconds) { time_ += seconds; }
+  void enter(const DeviceScope& scope, std::string_view /*name*/) noexcept override {
+    open_.push_back({scope, {time_}});
+  }
+  void leave() noexcept override {
+    closed_.push_back(open_.back());
+    closed_.back().second.end = time_;
+    open_.pop_back();
+  }
+  void finish() override {
+    for (const auto& [scope, times] : std::exchange(closed_, {})) profiler_.report(scope, times);
+  }
+
+ private:
+  Profiler& profiler_;
+  double time_ = 0;
+  std::vector<std::pair<DeviceScope, DeviceTimes>> open_;
+  std::vector<std::pair<DeviceScope, DeviceTimes>> closed_;
+};
+
+TEST(Profiler, AKernelsTimeGoesToTheScopeThatLaunchedIt) {
+  Profiler profiler;
+  LateDevice device(profiler);
+  profiler.set_clock(&device);
+  {
+    const Scope a(&profiler, "a");
+    device.launch(0.05);
+  }
+  {
+    const Scope b(&profiler, "b");
+    sleep_ms(5);  // as a copy back to the host would
+  }
+  EXPECT_DOUBLE_EQ(profiler.tree().find("a")->seconds, 0.05);
+  EXPECT_EQ(profiler.tree().find("b")->seconds, 0);
 }
 
 TEST(Profiler, RefusesMorePathsThanItsFixedMemoryHolds) {
-  std::vector<std::string> names(Profiler::kMaxNodes);
+  std::vector<std::string> names(ThreadTree::kMaxNodes);
   Profiler profiler;
-  for (int i = 1; i < Profiler::kMaxNodes; ++i) profiler.add({names[i] = std::to_string(i)}, 1);
-  EXPECT_THROW(profiler.add({"one more"}, 1), std::length_error);
-}
-
-TEST(ProfileLine, ProjectsOntoAnOutline) {
-  const Node tree{"", 0, 0, {{"a", 1234567, 1, {{"fine", 1}, {"x", 0.00001}}}}};
-  const Node outline{"", 0, 0, {{"a", 0, 0, {{"x"}, {"y"}}}, {"b"}}};
-  EXPECT_EQ(format_line(project(tree, outline)), "a:{total:1.23457e+06,x:1e-05,y:0},b:0");
-}
-
-TEST(ProfileLine, RoundingNeverLiftsChildrenPastTheirParent) {
-  const Node tight{"", 0, 0, {{"a", 2.000012, 1, {{"x", 1.000006}, {"y", 1.000006}}}}};
-  EXPECT_EQ(format_line(tight), "a:{total:2.00002,x:1.00001,y:1.00001}");
-  const Node wrong{"", 0, 0, {{"a", 1, 1, {{"x", 2}}}}};  // a real excess stays visible
-  EXPECT_EQ(format_line(wrong), "a:{total:1,x:2}");
+  for (int i = 1; i < ThreadTree::kMaxNodes; ++i) profiler.count({}, {names[i] = std::to_string(i)});
+  EXPECT_THROW(Scope(&profiler, "one more"), std::length_error);
 }
 
 }  // namespace

@@ -19,7 +19,8 @@ def command(program, **options):
     arguments = [str(BIN / program)]
     for name, value in options.items():
         if value is not None:
-            arguments += [f"-{name.rstrip('_')}"] + ([] if value is True else [str(value)])
+            values = [] if value is True else value if isinstance(value, list) else [value]
+            arguments += [f"-{name.rstrip('_')}", *map(str, values)]
     return arguments
 
 
@@ -71,6 +72,25 @@ class ProgramTest(unittest.TestCase):
     def translate_to_json(self, stdin="", **options):
         output = self.translate(stdin, output_format="jsonl", **options).stdout
         return [json.loads(line) for line in output.splitlines()]
+
+    def profile_tool(self, *operands, status=0, **options):
+        program, *flags = command("nmt-profile", **options)
+        return self.execute([program, *operands, *flags], status)
+
+    def start_training(self, **options):
+        """A long run, once it has logged its first update."""
+        options = TINY | {"save_model": "m", "end_epoch": 0, "report_every": 1, "threads": 1} | options
+        run = subprocess.Popen(command("nmt-train", **options), cwd=self.folder, stdout=subprocess.PIPE, text=True)
+        self.addCleanup(run.communicate)
+        self.addCleanup(run.kill)
+        self.wait_for(run, "Iteration")
+        return run
+
+    def wait_for(self, run, text):
+        self.assertTrue(any(text in line for line in run.stdout), f"the log ended without '{text}'")
+
+    def read_json(self, name):
+        return json.loads((self.folder / name).read_text())
 
     def checkpoint(self, prefix="m"):
         return read_safetensors(self.folder / f"{prefix}_checkpoint.safetensors")

@@ -11,6 +11,7 @@ from pathlib import Path
 from unittest import mock
 
 from support import BIN, ROOT, ProgramTest
+from test_profiler import amount, nodes
 from test_train import assert_profile_is_sound, profiles
 
 HAS_CUDNN = os.environ.get("NMT_TEST_GPU") == "cudnn"
@@ -70,9 +71,9 @@ class Counting(ProgramTest):
         for encoder in ENCODERS:
             for precision in ("fp32", "bf16"):
                 short, long = (self.counts(max_steps=n, profiler=True, precision=precision, **encoder) for n in (1, 15))
-                self.assertGreater(long["kernels_run"], 5 * short["kernels_run"])
+                self.assertGreater(long["profiled_kernels_run"], 5 * short["profiled_kernels_run"])
                 for name in ("allocations", "downloads", "waits", "pageable_uploads"):
-                    self.assertEqual(long[name], short[name], name)
+                    self.assertEqual(long.get(f"profiled_{name}"), short.get(f"profiled_{name}"), name)
 
     def test_few_graphs_replay_most_steps_of_ragged_batches(self):
         draw = random.Random(1)
@@ -96,6 +97,20 @@ class Counting(ProgramTest):
         for name in ("train.encoder.fwd", "train.decoder.bwd.criterion.bwd", "train.optimizer", "valid"):
             self.assertIn(f"range:{name}", counts)
         self.assertRegex(self.log, r"INFO\] gpu: idle:[-.e0-9]+,graph_capture:")
+
+    def test_the_trace_has_a_lane_for_the_gpu_and_idle_time_a_node(self):
+        self.counts(profiler_trace="trace.json", profiler_output="run.json")
+        events = self.read_json("trace.json")["traceEvents"]
+        lane = next(event["tid"] for event in events if event.get("args") == {"name": "GPU"})
+        self.assertEqual(sum(event["tid"] == lane and event["name"] == "optimizer" for event in events), 3)
+        record = self.read_json("run.json")
+        self.assertIn("train.idle", nodes(record["epochs"][0]["tree"]))
+        self.assertIn("cuBLAS", record["libraries"])
+
+    def test_a_dry_run_plans_the_memory_that_the_device_gives_out(self):
+        for options in ({"precision": "fp32", "optim": "adam"}, {"precision": "bf16"}, {"cuda_graphs": "false"}):
+            planned = amount("Memory .*: about", self.train(dry_run=True, gpuid=1, rnn_size=500, **options).stdout)
+            self.assertAlmostEqual(planned / self.counts(rnn_size=500, **options)["peak_device_bytes"], 1, delta=0.01)
 
 
 class Refusals(ProgramTest):

@@ -18,6 +18,8 @@ std::vector<BackendCase> backend_cases() {
       {"reference_padded", [] { return std::make_unique<PaddedBackend<float>>(); }},
       {"cpu_fp32_1_thread", cpu({.threads = 1, .precision = Precision::fp32})},
       {"cpu_fp32_3_threads_small_budget", cpu({.threads = 3, .precision = Precision::fp32, .exponentials_budget = 1})},
+      {"cpu_fp32_onednn", cpu({.threads = 2, .precision = Precision::fp32, .gemm = kernels::GemmLibrary::onednn})},
+      {"cpu_fp32_builtin", cpu({.threads = 2, .precision = Precision::fp32, .gemm = kernels::GemmLibrary::builtin})},
       {"cpu_bf16_2_threads", cpu({.threads = 2, .precision = Precision::bf16}), Precision::bf16}};
   const char* gpu = std::getenv("NMT_TEST_GPU");
   if (gpu == nullptr) return cases;

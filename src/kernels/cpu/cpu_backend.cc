@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "kernels/cpu/peak_rate.h"
 #include "kernels/cpu/products.h"
 #include "kernels/cpu/simd/attention.h"
 #include "kernels/cpu/simd/elementwise.h"
@@ -30,15 +31,25 @@ void zero_rows(Matrix matrix) {
 class CpuBackend final : public HostBackend<float> {
  public:
   explicit CpuBackend(const CpuSettings& settings)
-      : workers_(settings.threads, choose_tile_format(settings.precision)),
+      : workers_(settings.threads, choose_tile_format(settings.precision, settings.gemm)),
         generator_(workers_, settings.exponentials_budget) {}
 
   [[nodiscard]] std::string description() const override {
     const TileFormat::Type type = workers_.format.type;
-    return "CPU (oneDNN, Highway), " + instruction_set() + (type == TileFormat::Type::fp32 ? ", fp32" : ", bf16") +
+    return (workers_.format.library == GemmLibrary::onednn ? "CPU (oneDNN, Highway), "
+                                                           : "CPU (built-in products, Highway), ") +
+           instruction_set() + ", " + workers_.format.precision() +
            (type == TileFormat::Type::emulated_bf16 ? " (emulated), " : ", ") + std::to_string(team().size()) +
            (team().size() == 1 ? " thread" : " threads");
   }
+
+  [[nodiscard]] DeviceFacts facts() const override {
+    return {.precision = workers_.format.precision(),
+            .threads = team().size(),
+            .libraries = {{"oneDNN", onednn_version()}, {"Highway", NMT_HIGHWAY_VERSION}}};
+  }
+  [[nodiscard]] double measure_peak() override { return peak_rate(workers_); }
+  void set_profiler(profiler::Profiler* profiler) override { workers_.team.set_profiler(profiler); }
 
   void release(std::byte* data, std::size_t bytes) noexcept override {
     products_.memory_released(data, bytes);
@@ -141,7 +152,7 @@ class CpuBackend final : public HostBackend<float> {
                     [&](Range groups) { attention_spread_groups(spread, groups); });
   }
 
-  void generator_loss(const GeneratorLoss& loss) override { generator_.run(loss, loss_totals(), profiler()); }
+  void generator_loss(const GeneratorLoss& loss) override { generator_.run(loss, loss_totals()); }
 
   void best_words(const BestWords& search) override {
     team().for_rows(search.logits.rows, search.logits.cols, [&](Range rows) { best_words_rows(search, rows); });

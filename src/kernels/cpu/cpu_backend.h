@@ -3,7 +3,8 @@
 #include <cstddef>
 #include <memory>
 
-#include "kernels/backend.h"
+#include "kernels/cpu/gemm_library.h"
+#include "kernels/planner.h"
 
 namespace nmt::kernels {
 
@@ -11,9 +12,11 @@ struct CpuSettings {
   int threads = 1;
   Precision precision = Precision::automatic;
   std::size_t exponentials_budget = std::size_t{160} << 20U;  // bytes that the softmax keeps for its backward pass
+  GemmLibrary gemm = GemmLibrary::automatic;
 };
 
 // The tuned back end: oneDNN products, Highway vector kernels and OpenMP threads.
 [[nodiscard]] std::unique_ptr<Backend> make_cpu_backend(const CpuSettings& settings);
+[[nodiscard]] std::unique_ptr<Planner> make_cpu_planner(const CpuSettings& settings);
 
 }  // namespace nmt::kernels

@@ -32,7 +32,7 @@ void Panels::reshape(TileFormat format, int depth, int cols, int panel_cols) {
 }
 
 void Panels::pack(Operand source, const ThreadTeam& team) const {
-  const int width = format_.blocked ? TileFormat::kBlockColumns : panel_cols_;  // the least that packs on its own
+  const int width = format_.blocked() ? TileFormat::kBlockColumns : panel_cols_;  // the least that packs on its own
   team.for_each(divide_up(cols_, width), [&](int item, int /*thread*/) {
     const int first = item * width;
     pack_right(format_, source.window(0, first, depth_, width), depth_, std::min(width, cols_ - first),
@@ -45,6 +45,12 @@ void Products::prepare(Matrix weight, int rows, Purpose purpose) {
   packed_weight(weight, Orientation::plain);
   packed_weight(weight, Orientation::transposed);
   reshape(activations_, round_up(rows, kDepthMultiple), weight.cols);
+}
+
+std::size_t Products::bytes() const {
+  std::size_t total = activations_.bytes();
+  for (const auto& [key, weight] : weights_) total += weight.panels.bytes();
+  return total;
 }
 
 void Products::multiply(Matrix input, Matrix weight, Orientation orientation, Matrix output, Write write) {
@@ -81,7 +87,7 @@ Products::PackedWeight& Products::packed_weight(Matrix weight, Orientation orien
 // Panels are narrow enough that every thread gets one, since a time step has only one block of rows.
 void Products::reshape(Panels& panels, int depth, int cols) const {
   const int per_thread = round_up(divide_up(cols, workers_.team.size()), TileFormat::kBlockColumns);
-  const int widest = workers_.format.blocked ? 128 : 256;  // unblocked, oneDNN copies the left operand in every call
+  const int widest = workers_.format.blocked() ? 128 : 256;  // unblocked, oneDNN copies the left operand in every call
   panels.reshape(workers_.format, depth, cols, std::min(per_thread, widest));
 }
 

@@ -15,6 +15,7 @@ class Panels {
   void reshape(TileFormat format, int depth, int cols, int panel_cols);
   void pack(Operand source, const ThreadTeam& team) const;
 
+  [[nodiscard]] std::size_t bytes() const { return memory_.bytes(); }
   [[nodiscard]] int depth() const { return depth_; }
   [[nodiscard]] int count() const { return divide_up(cols_, panel_cols_); }
   [[nodiscard]] Range columns(int panel) const {
@@ -38,6 +39,7 @@ class Products {
   explicit Products(Workers& workers) : workers_(workers) {}
 
   void prepare(Matrix weight, int rows, Purpose purpose);
+  [[nodiscard]] std::size_t bytes() const;
   void multiply(Matrix input, Matrix weight, Orientation orientation, Matrix output, Write write);
   void sum_outer_products(Matrix left, Matrix right, Matrix output, Write write);
 

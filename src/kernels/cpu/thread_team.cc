@@ -80,13 +80,15 @@ void ThreadTeam::for_rows(int rows, int row_cost, const std::function<void(Range
 
 void ThreadTeam::run(const std::function<void(int)>& work) const {
   std::exception_ptr failure;
-#pragma omp parallel num_threads(size_) default(none) shared(work, failure)
+  profiler::Region region(profiler_, size_);
+#pragma omp parallel num_threads(size_) default(none) shared(work, failure, region)
   {
     const DenormalsFlushed flushed;
     omp_set_num_threads(1);
     // A loop, because the runtime may grant fewer threads than were asked for.
     for (int thread = omp_get_thread_num(); thread < size_; thread += omp_get_num_threads()) {
       try {
+        const profiler::Region::Worker worker(region);
         work(thread);
       } catch (...) {
 #pragma omp critical

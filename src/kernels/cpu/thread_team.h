@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <functional>
 
+#include "profiler/profiler.h"
+
 namespace nmt::kernels::cpu {
 
 struct Range {
@@ -25,6 +27,9 @@ class ThreadTeam {
   explicit ThreadTeam(int size) : size_(size) {}
 
   [[nodiscard]] int size() const { return size_; }
+  // Each run is a profiler::Region.
+  void set_profiler(profiler::Profiler* profiler) { profiler_ = profiler; }
+  [[nodiscard]] profiler::Profiler* profiler() const { return profiler_; }
 
   // Calls work(thread) for every thread, and rethrows what any of them throws. Inside, denormals are flushed to
   // zero and libraries see a single thread.
@@ -39,6 +44,7 @@ class ThreadTeam {
 
  private:
   int size_;
+  profiler::Profiler* profiler_ = nullptr;
 };
 
 }  // namespace nmt::kernels::cpu

@@ -3,11 +3,12 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "kernels/cpu/gemm_library.h"
 #include "kernels/matrix.h"
 
 namespace nmt::kernels::cpu {
 
-// How the operands of one oneDNN call are stored. The left one is always dense and row-major.
+// How the operands of one tile's product are stored. The left one is always dense and row-major.
 struct TileFormat {
   static constexpr int kBlockColumns = 64;
 
@@ -19,16 +20,19 @@ struct TileFormat {
 
   Type type = Type::fp32;
 
-  // The right operand is [column block][depth][64], with bf16 rows in pairs, as oneDNN's batch-reduce kernels read
-  // it without a copy. Otherwise it is dense and row-major.
-  bool blocked = false;
+  // Unless 0, the right operand is [strip][depth][this many columns], with bf16 rows in pairs, and is read without a
+  // copy. Otherwise it is dense and row-major. It divides kBlockColumns.
+  int strip = 0;
+  GemmLibrary library = GemmLibrary::onednn;
 
+  [[nodiscard]] bool blocked() const { return strip > 0; }
+  [[nodiscard]] const char* precision() const { return type == Type::fp32 ? "fp32" : "bf16"; }
   [[nodiscard]] int element_bytes() const { return type == Type::bf16 ? 2 : 4; }
 
   // Depths are extended with zeros to whole pairs, and in blocks to whole cache lines of the left operand.
   [[nodiscard]] int left_depth(int depth) const { return type == Type::bf16 ? round_up(depth, 2) : depth; }
-  [[nodiscard]] int right_depth(int depth) const { return blocked ? round_up(depth, 64 / element_bytes()) : depth; }
-  [[nodiscard]] int right_columns(int cols) const { return blocked ? round_up(cols, kBlockColumns) : cols; }
+  [[nodiscard]] int right_depth(int depth) const { return blocked() ? round_up(depth, 64 / element_bytes()) : depth; }
+  [[nodiscard]] int right_columns(int cols) const { return blocked() ? round_up(cols, strip) : cols; }
 
   [[nodiscard]] std::size_t left_bytes(int rows, int depth) const {
     return static_cast<std::size_t>(rows) * left_depth(depth) * element_bytes();

@@ -5,6 +5,7 @@
 #include <oneapi/dnnl/dnnl.hpp>
 #include <tuple>
 
+#include "kernels/cpu/simd/gemm.h"
 #include "kernels/host_memory.h"
 
 namespace nmt::kernels::cpu {
@@ -21,7 +22,7 @@ dnnl::matmul::primitive_desc describe(const dnnl::engine& engine, TileFormat for
   const DataType type = bf16 ? DataType::bf16 : DataType::f32;
   const Tag blocks = bf16 ? Tag::BA16a64b2a : Tag::BA16a64b;
   const dnnl::memory::desc left({rows, format.left_depth(depth)}, type, Tag::ab);
-  const dnnl::memory::desc right({format.left_depth(depth), cols}, type, format.blocked ? blocks : Tag::ab);
+  const dnnl::memory::desc right({format.left_depth(depth), cols}, type, format.blocked() ? blocks : Tag::ab);
   const dnnl::memory::desc output({rows, cols}, DataType::f32, Tag::ab);
 
   dnnl::primitive_attr attributes;
@@ -39,15 +40,26 @@ dnnl::matmul::primitive_desc describe(const dnnl::engine& engine, TileFormat for
 }
 
 bool has_blocked_kernels(Type type) {
-  const auto description = describe(dnnl::engine(dnnl::engine::kind::cpu, 0), {type, true}, 64, 64, 64, Write::add);
+  const auto description =
+      describe(dnnl::engine(dnnl::engine::kind::cpu, 0), {type, TileFormat::kBlockColumns}, 64, 64, 64, Write::add);
   return description && std::string(description.impl_info_str()).starts_with("brg");
 }
 
 }  // namespace
 
-TileFormat choose_tile_format(Precision precision) {
-  if (precision != Precision::fp32 && has_blocked_kernels(Type::bf16)) return {Type::bf16, true};
-  return {precision == Precision::bf16 ? Type::emulated_bf16 : Type::fp32, has_blocked_kernels(Type::fp32)};
+TileFormat choose_tile_format(Precision precision, GemmLibrary library) {
+  const bool may_use_onednn = library == GemmLibrary::automatic || library == GemmLibrary::onednn;
+  if (may_use_onednn && precision != Precision::fp32 && has_blocked_kernels(Type::bf16))
+    return {Type::bf16, TileFormat::kBlockColumns};
+  const Type type = precision == Precision::bf16 ? Type::emulated_bf16 : Type::fp32;
+  if (may_use_onednn && has_blocked_kernels(Type::fp32)) return {type, TileFormat::kBlockColumns};
+  if (library == GemmLibrary::onednn) return {type};
+  return {type, strip_columns(), GemmLibrary::builtin};
+}
+
+std::string onednn_version() {
+  const dnnl::version_t* version = dnnl::version();
+  return std::to_string(version->major) + '.' + std::to_string(version->minor) + '.' + std::to_string(version->patch);
 }
 
 // Creating a primitive costs more than running it, and a batch's shapes recur, so they are kept.
@@ -104,11 +116,16 @@ class TileMultiplier::Primitives {
   Scratch scratchpad_;
 };
 
-TileMultiplier::TileMultiplier(TileFormat format) : primitives_(std::make_unique<Primitives>(format)) {}
+TileMultiplier::TileMultiplier(TileFormat format)
+    : format_(format), primitives_(std::make_unique<Primitives>(format)) {}
 TileMultiplier::~TileMultiplier() = default;
 TileMultiplier::TileMultiplier(TileMultiplier&&) noexcept = default;
 
 void TileMultiplier::multiply(const std::byte* left, const std::byte* right, int depth, Matrix output, Write write) {
+  if (format_.library == GemmLibrary::builtin) {
+    return multiply_strips(reinterpret_cast<const float*>(left), reinterpret_cast<const float*>(right), depth,
+                           format_.right_depth(depth), output, write);
+  }
   primitives_->execute(primitives_->find(output.rows, depth, output.cols, write), left, right, output.data);
 }
 

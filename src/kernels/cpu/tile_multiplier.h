@@ -9,17 +9,20 @@
 
 namespace nmt::kernels::cpu {
 
-// The format that oneDNN multiplies fastest on this processor. `automatic` takes bf16 only where it is native.
-[[nodiscard]] TileFormat choose_tile_format(Precision precision);
+// The format that the library multiplies fastest on this processor. `automatic` takes bf16 only where it is native.
+[[nodiscard]] TileFormat choose_tile_format(Precision precision, GemmLibrary library = GemmLibrary::automatic);
 
-// One thread's products of packed operands, through oneDNN. Call it inside ThreadTeam::run.
+[[nodiscard]] std::string onednn_version();
+
+// One thread's products of packed operands. Call it inside ThreadTeam::run.
 class TileMultiplier {
  public:
   explicit TileMultiplier(TileFormat format);
   ~TileMultiplier();
   TileMultiplier(TileMultiplier&&) noexcept;
 
-  // `output` must be dense: given any other pitch, oneDNN falls back to a loop that is thousands of times slower.
+  // Given a pitch, oneDNN falls back to a loop that is thousands of times slower.
+  [[nodiscard]] bool needs_dense_output() const { return format_.library == GemmLibrary::onednn; }
   void multiply(const std::byte* left, const std::byte* right, int depth, Matrix output, Write write);
 
   // oneDNN's name for the code that multiplies this shape.
@@ -27,6 +30,7 @@ class TileMultiplier {
 
  private:
   class Primitives;
+  TileFormat format_;
   std::unique_ptr<Primitives> primitives_;
 };
 

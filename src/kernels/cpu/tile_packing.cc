@@ -94,7 +94,7 @@ void pack_left(TileFormat format, Operand source, int depth, std::byte* packed, 
 
 void pack_right(TileFormat format, Operand source, int depth, int cols, std::byte* packed) {
   const int rows = format.right_depth(depth) / values_per_word(format);
-  const int width = format.blocked ? TileFormat::kBlockColumns : cols;
+  const int width = format.blocked() ? format.strip : cols;
   for (int first = 0; first < cols; first += width) {
     pack_right_block(format, source.window(0, first, depth, width),
                      words(packed + format.right_bytes(depth, first), rows, width));

@@ -33,12 +33,13 @@ void TiledGenerator::prepare(Matrix weight, int rows, Purpose purpose) {
   reshape(weight, std::min(rows, max_rows_per_pass(weight.rows)), purpose);
 }
 
-void TiledGenerator::run(const GeneratorLoss& loss, LossTotals& totals, profiler::Profiler* profiler) {
-  const auto report = [&](std::string_view pass, Timing timing) {
-    if (profiler == nullptr) return;
-    profiler->add({"generator", pass}, timing.generator);
-    profiler->add({"criterion", pass}, timing.criterion);
-  };
+std::size_t TiledGenerator::bytes() const {
+  std::size_t total = transposed_inputs_.bytes() + inputs_.bytes() + exponentials_.bytes() + statistics_.bytes();
+  for (const PerThread& thread : threads_) total += thread.input_gradient.bytes();
+  return total;
+}
+
+void TiledGenerator::run(const GeneratorLoss& loss, LossTotals& totals) {
   const int rows = loss.inputs.rows;
   if (rows == 0) return;
   const Purpose purpose = loss.input_gradient.present() ? Purpose::training : Purpose::inference;
@@ -47,8 +48,8 @@ void TiledGenerator::run(const GeneratorLoss& loss, LossTotals& totals, profiler
   for (int first = 0; first < rows; first += rows_per_pass) {
     const GeneratorLoss part = loss.row_range(first, std::min(rows_per_pass, rows - first));
     reshape(part.weight, part.inputs.rows, purpose);
-    report("fwd", forward(part, totals));
-    if (purpose == Purpose::training) report("bwd", backward(part));
+    forward(part, totals);
+    if (purpose == Purpose::training) backward(part);
   }
 }
 
@@ -105,60 +106,45 @@ Matrix TiledGenerator::input_gradient(int thread, int chunk) const {
   return Matrix::over(all + std::ptrdiff_t{hidden_} * tokens.first, hidden_, tokens.count);
 }
 
-TiledGenerator::Timing TiledGenerator::take_timing() {
-  const int threads = workers_.team.size();
-  Timing mean;
-  for (PerThread& thread : threads_) {
-    mean.generator += thread.timing.generator / threads;
-    mean.criterion += thread.timing.criterion / threads;
-    thread.timing = {};
+void TiledGenerator::forward(const GeneratorLoss& loss, LossTotals& totals) {
+  {
+    const auto scope = timed("generator", "fwd");
+    transposed_inputs_.pack({loss.inputs, true}, workers_.team);
   }
-  return mean;
-}
-
-TiledGenerator::Timing TiledGenerator::forward(const GeneratorLoss& loss, LossTotals& totals) {
-  profiler::Stopwatch watch;
-  transposed_inputs_.pack({loss.inputs, true}, workers_.team);
-  const double packing = watch.lap();
-
   workers_.team.for_each(tiles_, [&](int tile, int thread) { forward_tile(loss, tile, thread); });
-  Timing timing = take_timing();
-  timing.generator += packing;
 
-  watch.lap();
+  const auto scope = timed("criterion", "fwd");
   workers_.team.for_rows(tokens_ / kTokenMultiple, tiles_ * kTokenMultiple * 8, [&](Range vectors) {
     const Range tokens{vectors.first * kTokenMultiple, vectors.count * kTokenMultiple};
     normalise_tiles(factors_.columns(tokens.first, tokens.count), exponential_sums_.columns(tokens.first, tokens.count),
                     &log_totals_[tokens.first]);
   });
   add_losses(loss, totals);
-  timing.criterion += watch.lap();
-  return timing;
 }
 
 void TiledGenerator::forward_tile(const GeneratorLoss& loss, int tile, int thread) {
-  profiler::Stopwatch watch;
   const TileFormat format = workers_.format;
   Worker& worker = workers_.each[thread];
-  Timing& timing = threads_[thread].timing;
   const Range words = words_of(tile);
   const float* bias = loss.bias.row(0) + words.first;
   std::byte* weight = worker.left.reserve(format.left_bytes(words.count, hidden_));
-  pack_left(format, {loss.weight.row_range(words.first, words.count)}, hidden_, weight, {0, hidden_});
 
   for (int chunk = 0; chunk < transposed_inputs_.count(); ++chunk) {
     const Range tokens = transposed_inputs_.columns(chunk);
     const Matrix logits = worker.output_tile(words.count, tokens.count);
-    worker.multiplier.multiply(weight, transposed_inputs_.data(chunk), hidden_, logits, Write::overwrite);
-    timing.generator += watch.lap();
-
+    {
+      const auto scope = timed("generator", "fwd");
+      if (chunk == 0)
+        pack_left(format, {loss.weight.row_range(words.first, words.count)}, hidden_, weight, {0, hidden_});
+      worker.multiplier.multiply(weight, transposed_inputs_.data(chunk), hidden_, logits, Write::overwrite);
+    }
+    const auto scope = timed("criterion", "fwd");
     for_each_target(loss.targets, words, tokens, [&](int word, int token) {
       target_logits_[tokens.first + token] = logits.row(word)[token] + bias[word];
     });
     const TileStatistics statistics{factors_.row(tile) + tokens.first, exponential_sums_.row(tile) + tokens.first,
                                     logit_sums_.row(tile) + tokens.first};
     exponentiate_tile(logits, bias, statistics, keep_exponentials_ ? exponentials(tile, chunk) : logits);
-    timing.criterion += watch.lap();
   }
 }
 
@@ -182,78 +168,84 @@ void TiledGenerator::add_losses(const GeneratorLoss& loss, LossTotals& totals) {
   }
 }
 
-TiledGenerator::Timing TiledGenerator::backward(const GeneratorLoss& loss) {
-  const int threads = workers_.team.size();
-  profiler::Stopwatch watch;
-  inputs_.pack({loss.inputs}, workers_.team);
-  const double packing = watch.lap();
-
+void TiledGenerator::backward(const GeneratorLoss& loss) {
+  {
+    const auto scope = timed("generator", "bwd");
+    inputs_.pack({loss.inputs}, workers_.team);
+  }
   // Fixed shares, because each thread sums its own tiles' part of the inputs' gradient.
   workers_.team.run([&](int thread) {
-    const Range mine = share(tiles_, threads, thread);
+    const Range mine = share(tiles_, workers_.team.size(), thread);
     for (int tile = mine.first; tile < mine.end(); ++tile) {
       backward_tile(loss, tile, thread, tile == mine.first ? Write::overwrite : Write::add);
     }
   });
-  Timing timing = take_timing();
+  const auto scope = timed("generator", "bwd");
+  workers_.team.for_each(transposed_inputs_.count(),
+                         [&](int chunk, int /*thread*/) { join_input_gradients(loss, chunk); });
+}
 
-  watch.lap();
-  workers_.team.for_each(transposed_inputs_.count(), [&](int chunk, int /*thread*/) {
-    const int first = transposed_inputs_.columns(chunk).first;
-    const Range rows{first, std::min(kChunkTokens, loss.inputs.rows - first)};
-    Matrix total;
-    for (int thread = 0; thread < threads; ++thread) {
-      if (share(tiles_, threads, thread).count == 0) continue;
-      if (total.present()) {
-        copy_rows(input_gradient(thread, chunk), total, Write::add);
-      } else {
-        total = input_gradient(thread, chunk);
-      }
+void TiledGenerator::join_input_gradients(const GeneratorLoss& loss, int chunk) const {
+  const int threads = workers_.team.size();
+  const int first = transposed_inputs_.columns(chunk).first;
+  const Range rows{first, std::min(kChunkTokens, loss.inputs.rows - first)};
+  Matrix total;
+  for (int thread = 0; thread < threads; ++thread) {
+    if (share(tiles_, threads, thread).count == 0) continue;
+    if (total.present()) {
+      copy_rows(input_gradient(thread, chunk), total, Write::add);
+    } else {
+      total = input_gradient(thread, chunk);
     }
-    transpose(total.columns(0, rows.count), loss.input_gradient.row_range(rows.first, rows.count));
+  }
+  transpose(total.columns(0, rows.count), loss.input_gradient.row_range(rows.first, rows.count));
+}
+
+// It adds to the bias's gradient too.
+Matrix TiledGenerator::logit_gradient(const GeneratorLoss& loss, int tile, int chunk, Worker& worker) const {
+  const auto scope = timed("criterion", "bwd");
+  const Range words = words_of(tile);
+  const Range tokens = transposed_inputs_.columns(chunk);
+  const auto target_share = static_cast<float>(1 - loss.label_smoothing);
+  float* bias_gradient = loss.bias_gradient.row(0) + words.first;
+  if (chunk == 0 && loss.write == Write::overwrite) std::fill_n(bias_gradient, words.count, 0.0F);
+
+  const Matrix gradient = worker.output_tile(words.count, tokens.count);
+  tile_gradient(exponentials(tile, chunk), factors_.row(tile) + tokens.first, &offsets_[tokens.first], gradient,
+                bias_gradient);
+  for_each_target(loss.targets, words, tokens, [&](int word, int token) {
+    // From the log-probability: a bf16 exponential has too few digits for a difference from 1.
+    const float exact =
+        std::exp(*loss.log_probs.row(tokens.first + token)) - offsets_[tokens.first + token] - target_share;
+    bias_gradient[word] += exact - gradient.row(word)[token];
+    gradient.row(word)[token] = exact;
   });
-  timing.generator += packing + watch.lap();
-  return timing;
+  return gradient;
 }
 
 // With G the gradient of the tile's logits: d weight = G . inputs, and d inputs^T = weight^T . G.
 void TiledGenerator::backward_tile(const GeneratorLoss& loss, int tile, int thread, Write input_write) {
-  profiler::Stopwatch watch;
   const TileFormat format = workers_.format;
   Worker& worker = workers_.each[thread];
-  PerThread& mine = threads_[thread];
   const Range words = words_of(tile);
-  const auto target_share = static_cast<float>(1 - loss.label_smoothing);
-
-  std::byte* transposed_weight = mine.transposed_weight.reserve(format.left_bytes(hidden_, words.count));
-  pack_left(format, {loss.weight.row_range(words.first, words.count), true}, words.count, transposed_weight,
-            {0, words.count});
+  std::byte* transposed_weight = threads_[thread].transposed_weight.reserve(format.left_bytes(hidden_, words.count));
   std::byte* left = worker.left.reserve(format.left_bytes(words.count, tokens_));
-  float* bias_gradient = loss.bias_gradient.row(0) + words.first;
-  if (loss.write == Write::overwrite) std::fill_n(bias_gradient, words.count, 0.0F);
 
   for (int chunk = 0; chunk < transposed_inputs_.count(); ++chunk) {
-    mine.timing.generator += watch.lap();
     const Range tokens = transposed_inputs_.columns(chunk);
-    const Matrix gradient = worker.output_tile(words.count, tokens.count);
-    tile_gradient(exponentials(tile, chunk), factors_.row(tile) + tokens.first, &offsets_[tokens.first], gradient,
-                  bias_gradient);
-    for_each_target(loss.targets, words, tokens, [&](int word, int token) {
-      // From the log-probability: a bf16 exponential has too few digits for a difference from 1.
-      const float exact =
-          std::exp(*loss.log_probs.row(tokens.first + token)) - offsets_[tokens.first + token] - target_share;
-      bias_gradient[word] += exact - gradient.row(word)[token];
-      gradient.row(word)[token] = exact;
-    });
-    mine.timing.criterion += watch.lap();
-
+    const Matrix gradient = logit_gradient(loss, tile, chunk, worker);
+    const auto scope = timed("generator", "bwd");
+    if (chunk == 0) {
+      pack_left(format, {loss.weight.row_range(words.first, words.count), true}, words.count, transposed_weight,
+                {0, words.count});
+    }
     std::byte* right = worker.right.reserve(format.right_bytes(words.count, tokens.count));
     pack_left(format, {gradient}, tokens_, left, tokens);
     pack_right(format, {gradient}, words.count, tokens.count, right);
     worker.multiplier.multiply(transposed_weight, right, words.count, input_gradient(thread, chunk), input_write);
   }
+  const auto scope = timed("generator", "bwd");
   worker.multiply(left, inputs_.data(0), tokens_, loss.weight_gradient.row_range(words.first, words.count), loss.write);
-  mine.timing.generator += watch.lap();
 }
 
 }  // namespace nmt::kernels::cpu

@@ -5,7 +5,7 @@
 
 #include "kernels/cpu/products.h"
 #include "kernels/cpu/workers.h"
-#include "profiler/profiler.h"
+#include "kernels/pass_scope.h"
 
 namespace nmt::kernels::cpu {
 
@@ -22,19 +22,13 @@ class TiledGenerator {
   TiledGenerator(Workers& workers, std::size_t exponentials_budget);
 
   void prepare(Matrix weight, int rows, Purpose purpose);
-  void run(const GeneratorLoss& loss, LossTotals& totals, profiler::Profiler* profiler);
+  [[nodiscard]] std::size_t bytes() const;
+  void run(const GeneratorLoss& loss, LossTotals& totals);
 
  private:
-  // Seconds in each of the two profile nodes that interleave.
-  struct Timing {
-    double generator = 0;
-    double criterion = 0;
-  };
-
   struct alignas(64) PerThread {
     Scratch transposed_weight;  // the current tile, packed
     Scratch input_gradient;     // per chunk [H, chunk's tokens]: this thread's tiles' part
-    Timing timing;
   };
 
   [[nodiscard]] int max_rows_per_pass(int words) const;
@@ -43,13 +37,16 @@ class TiledGenerator {
   [[nodiscard]] Matrix exponentials(int tile, int chunk) const;
   [[nodiscard]] Matrix input_gradient(int thread, int chunk) const;
 
-  // The mean over the threads, which start again from zero.
-  Timing take_timing();
+  [[nodiscard]] PassScope timed(std::string_view node, std::string_view pass) const {
+    return {workers_.team.profiler(), node, pass};
+  }
 
-  Timing forward(const GeneratorLoss& loss, LossTotals& totals);
+  void forward(const GeneratorLoss& loss, LossTotals& totals);
   void forward_tile(const GeneratorLoss& loss, int tile, int thread);
   void add_losses(const GeneratorLoss& loss, LossTotals& totals);
-  Timing backward(const GeneratorLoss& loss);
+  void backward(const GeneratorLoss& loss);
+  void join_input_gradients(const GeneratorLoss& loss, int chunk) const;
+  [[nodiscard]] Matrix logit_gradient(const GeneratorLoss& loss, int tile, int chunk, Worker& worker) const;
   void backward_tile(const GeneratorLoss& loss, int tile, int thread, Write input_write);
 
   Workers& workers_;

@@ -20,7 +20,7 @@ struct alignas(64) Worker {
   // To an output of any pitch.
   void multiply(const std::byte* packed_left, const std::byte* packed_right, int depth, Matrix destination,
                 Write write) {
-    const bool dense = destination.pitch == destination.cols;
+    const bool dense = destination.pitch == destination.cols || !multiplier.needs_dense_output();
     const Matrix result = dense ? destination : output_tile(destination.rows, destination.cols);
     multiplier.multiply(packed_left, packed_right, depth, result, dense ? write : Write::overwrite);
     if (!dense) copy_rows(result, destination, write);

@@ -19,6 +19,11 @@ inline void check(cudaError_t status, const char* action) {
   throw std::runtime_error(std::string("CUDA could not ") + action + ": " + cudaGetErrorString(status));
 }
 
+// cuBLAS and cuDNN give 12.3.4 as 120304.
+inline std::string dotted_version(std::size_t number) {
+  return std::to_string(number / 10000) + '.' + std::to_string(number / 100 % 100) + '.' + std::to_string(number % 100);
+}
+
 // Owns a handle of one of NVIDIA's libraries, all of which are pointers.
 template <auto Destroy>
 struct Destroyer {

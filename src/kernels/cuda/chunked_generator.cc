@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/cuda/device/launchers.h"
+#include "kernels/pass_scope.h"
 
 namespace nmt::kernels::cuda {
 
@@ -22,30 +23,24 @@ void ChunkedGenerator::run(const GeneratorLoss& loss, LossTotals* totals) {
   }
 }
 
-int ChunkedGenerator::rows_per_chunk(int words) const {
-  constexpr std::size_t kBlock = 64;
-  return static_cast<int>(std::clamp<std::size_t>(budget_ / (kBlock * words * sizeof(float)), 1, 1024) * kBlock);
-}
-
 void ChunkedGenerator::run_chunk(const GeneratorLoss& loss, LossTotals* totals) {
   const auto timed = [&](std::string_view node, std::string_view pass, const auto& work) {
-    const profiler::Scope outer(gpu_.profiler(), node);
-    const profiler::Scope inner(gpu_.profiler(), pass);
+    const PassScope scope(gpu_.profiler(), node, pass);
     work();
   };
   const bool bf16 = products_.is_bf16();
   const int rows = loss.inputs.rows;
-  const Matrix padded = logits_.matrix(rows, round_up(loss.weight.rows, kBf16Multiple));
-  const Matrix logits = padded.columns(0, loss.weight.rows);
+  const Matrix wide = logits_.matrix(rows, round_up(loss.weight.rows, kBf16Multiple));
+  const Matrix logits = wide.columns(0, loss.weight.rows);
   auto* results = reinterpret_cast<RowLoss*>(row_results_.reserve(rows * sizeof(RowLoss)));
 
   timed("generator", "fwd", [&] {
-    products_.multiply(loss.inputs, loss.weight, Orientation::transposed, bf16 ? padded : logits, Write::overwrite);
+    products_.multiply(loss.inputs, loss.weight, Orientation::transposed, bf16 ? wide : logits, Write::overwrite);
   });
   timed("criterion", "fwd", [&] { softmax_loss(gpu_.queue(), loss, logits, results, totals); });
   if (!loss.input_gradient.present()) return;
 
-  const Matrix gradient = bf16 ? bf16_gradient_.matrix(round_up(rows, kBf16Multiple), padded.cols, 2) : logits;
+  const Matrix gradient = bf16 ? bf16_gradient_.matrix(round_up(rows, kBf16Multiple), wide.cols, 2) : logits;
   timed("criterion", "bwd", [&] { softmax_gradient(gpu_.queue(), loss, logits, results, gradient); });
   timed("generator", "bwd", [&] {
     products_.multiply(gradient, loss.weight, Orientation::plain, loss.input_gradient, Write::overwrite);

@@ -18,7 +18,7 @@ class ChunkedGenerator {
   void run(const GeneratorLoss& loss, LossTotals* totals);
 
  private:
-  [[nodiscard]] int rows_per_chunk(int words) const;
+  [[nodiscard]] int rows_per_chunk(int words) const { return logit_rows_per_chunk(budget_, words); }
   void run_chunk(const GeneratorLoss& loss, LossTotals* totals);
 
   Gpu& gpu_;

@@ -2,12 +2,11 @@
 
 #include <algorithm>
 
+#include "kernels/best_rate.h"
 #include "kernels/cuda/device/launchers.h"
 
 namespace nmt::kernels::cuda {
 namespace {
-
-constexpr int kBf16Bytes = 2;
 
 void check_cublas(cublasStatus_t status, const char* action) {
   if (status == CUBLAS_STATUS_SUCCESS) return;
@@ -15,8 +14,6 @@ void check_cublas(cublasStatus_t status, const char* action) {
     throw OutOfMemory(std::string("out of GPU memory: cuBLAS could not ") + action);
   throw std::runtime_error(std::string("cuBLAS could not ") + action + ": " + cublasGetStatusString(status));
 }
-
-int padded(int size) { return round_up(size, kBf16Multiple); }
 
 Orientation opposite(Orientation orientation) {
   return orientation == Orientation::plain ? Orientation::transposed : Orientation::plain;
@@ -31,8 +28,37 @@ CublasProducts::CublasProducts(Gpu& gpu, Precision precision)
   handle_.reset(handle);
   check_cublas(cublasSetStream(handle, gpu.stream()), "take the stream");
   // After the stream, since setting that discards it. Without one, cuBLAS would allocate inside graphs.
-  const std::size_t bytes = std::size_t{gpu.architecture() >= 90 ? 32U : 4U} << 20U;
+  const std::size_t bytes = cublas_workspace_bytes(gpu.architecture());
   check_cublas(cublasSetWorkspace(handle, workspace_.reserve(bytes), bytes), "take its workspace");
+}
+
+std::string CublasProducts::version() const {
+  int number = 0;
+  check_cublas(cublasGetVersion(handle_.get(), &number), "give its version");
+  return dotted_version(number);
+}
+
+// The products grow until the device takes a while over them, which hides the launches and the wait.
+double CublasProducts::measure_peak() {
+  constexpr int kLargestSide = 4096;
+  constexpr int kProducts = 8;
+  DeviceBuffer operand(gpu_);
+  DeviceBuffer result(gpu_);
+  for (int side = 64;; side *= 2) {
+    const Matrix square = operand.matrix(side, side, is_bf16() ? kBf16Bytes : sizeof(float));
+    check(cudaMemsetAsync(square.data, 0, operand.bytes(), gpu_.queue()), "clear memory");
+    const auto burn = [&] {
+      for (int i = 0; i < kProducts; ++i) {
+        gemm(square, Orientation::plain, square, Orientation::transposed, result.matrix(side, side), Write::overwrite);
+      }
+      gpu_.wait();
+      return 2.0 * side * side * side * kProducts;
+    };
+    burn();  // loads the code for this size
+    const profiler::Stopwatch watch;
+    burn();
+    if (watch.seconds() > 0.004 || side == kLargestSide) return best_rate(burn);
+  }
 }
 
 void CublasProducts::prepare(Matrix weight, int rows, Purpose purpose, bool left_converted) {

@@ -7,11 +7,9 @@
 
 #include "kernels/backend.h"
 #include "kernels/cuda/gpu.h"
+#include "kernels/cuda/shapes.h"
 
 namespace nmt::kernels::cuda {
-
-// Tensor cores need 16-byte rows for their full speed, which is 8 bf16 values.
-constexpr int kBf16Multiple = 8;
 
 // Matrix products through cuBLAS. In bf16, operands are first converted into dense copies whose rows run along the
 // depth and are extended with zeros. The weights' copies last until they change.
@@ -20,6 +18,10 @@ class CublasProducts {
   CublasProducts(Gpu& gpu, Precision precision);
 
   [[nodiscard]] bool is_bf16() const { return precision_ == Precision::bf16; }
+
+  [[nodiscard]] std::string version() const;
+  // Operations per second on large square operands that need no conversion.
+  [[nodiscard]] double measure_peak();
 
   // `left_converted`: the wide operand of the backward products will come as bf16 already.
   void prepare(Matrix weight, int rows, Purpose purpose, bool left_converted = false);

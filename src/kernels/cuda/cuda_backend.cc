@@ -32,11 +32,16 @@ class CudaBackend final : public Backend {
   }
 
   [[nodiscard]] std::string description() const override {
-    const char* precision = precision_ == Precision::bf16 ? "bf16" : precision_ == Precision::tf32 ? "tf32" : "fp32";
     return std::string("CUDA (cuBLAS") + (cudnn_ ? ", cuDNN" : "") + (graphs_ ? ", graphs), " : "), ") + gpu_.name() +
-           ", " + precision;
+           ", " + precision_name();
   }
-
+  [[nodiscard]] DeviceFacts facts() const override {
+    DeviceFacts facts{.gpu = gpu_.name(), .precision = precision_name(), .libraries = cuda_versions()};
+    facts.libraries["cuBLAS"] = products_.version();
+    if (cudnn_) facts.libraries["cuDNN"] = cudnn_version();
+    return facts;
+  }
+  [[nodiscard]] double measure_peak() override { return products_.measure_peak(); }
   void set_profiler(profiler::Profiler* profiler) override { gpu_.set_profiler(profiler); }
   [[nodiscard]] bool loads_lazily() const override { return true; }
 
@@ -49,11 +54,7 @@ class CudaBackend final : public Backend {
     return line.str();
   }
 
-  // Rows start on 16 bytes, for vector accesses and for tensor cores.
-  [[nodiscard]] Matrix shape(int rows, int cols) const override {
-    return {nullptr, rows, cols, round_up(cols, 4), sizeof(float)};
-  }
-
+  [[nodiscard]] Matrix shape(int rows, int cols) const override { return aligned_shape(rows, cols); }
   [[nodiscard]] std::byte* allocate(std::size_t bytes) override { return gpu_.allocate(bytes); }
 
   void release(std::byte* data, std::size_t bytes) noexcept override {
@@ -90,8 +91,10 @@ class CudaBackend final : public Backend {
   }
 
   [[nodiscard]] SequenceLayout lay_out(const std::vector<int>& lengths) const override {
-    return loops_.lay_out(lengths);
+    return padded_layout(lengths, graphs_);
   }
+  // Without graphs too: events around each step's small kernels would cost more than they tell.
+  [[nodiscard]] bool records_sequences() const override { return true; }
 
   void sequence(const SequencePlan& plan, const std::function<void(int)>& body) override {
     products_.refresh_weights();
@@ -169,6 +172,9 @@ class CudaBackend final : public Backend {
   }
 
  private:
+  [[nodiscard]] const char* precision_name() const {
+    return precision_ == Precision::bf16 ? "bf16" : precision_ == Precision::tf32 ? "tf32" : "fp32";
+  }
   [[nodiscard]] TrainingState* state() const { return state_.data<TrainingState>(); }
 
   template <typename T>

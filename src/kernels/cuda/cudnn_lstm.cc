@@ -233,6 +233,8 @@ class CudnnLstm final : public LstmPass {
 
 }  // namespace
 
+std::string cudnn_version() { return dotted_version(cudnnGetVersion()); }
+
 LstmFactory open_cudnn(Gpu& gpu, Uploader& uploader, Precision precision) {
   setenv("CUBLAS_WORKSPACE_CONFIG", ":4096:2", /*replace=*/0);  // NVIDIA's condition for RNN results that repeat
   const auto session = std::make_shared<Session>(gpu, uploader, precision);

@@ -6,56 +6,54 @@
 
 namespace nmt::kernels::cuda {
 
-EventClock::EventClock(cudaStream_t stream)
-    : stream_(stream), last_event_(make_event(cudaEventDefault)), seconds_(profiler::Profiler::kMaxNodes) {
+EventClock::EventClock(cudaStream_t stream, profiler::Profiler& profiler)
+    : stream_(stream), profiler_(profiler), last_event_(make_event(cudaEventDefault)) {
   constexpr int kMarks = 8192;  // many more steps than the driver lets the host run ahead
   ring_.resize(kMarks);
   for (Mark& mark : ring_) mark.event = make_event(cudaEventDefault);
-  open_.reserve(profiler::Profiler::kMaxNodes);
 }
 
-void EventClock::enter(int node, std::string_view name) noexcept {
+void EventClock::enter(const profiler::DeviceScope& scope, std::string_view name) noexcept {
   std::array<char, 64> terminated{};
   name.copy(terminated.data(), terminated.size() - 1);
   nvtxRangePushA(terminated.data());
-  mark_border(Border::enter, node);
+  mark_border(Border::enter, scope);
   ++depth_;
 }
 
 void EventClock::leave() noexcept {
   --depth_;
-  mark_border(Border::leave, 0);
+  mark_border(Border::leave, {});
   nvtxRangePop();
 }
 
 void EventClock::work_begins() {
   if (working_ || depth_ == 0) return;
-  mark(Border::none, 0, true);
+  mark(Border::none, {}, true);
   working_ = true;
 }
 
 void EventClock::work_pauses() {
-  if (working_) mark(Border::none, 0, true);
+  if (working_) mark(Border::none, {}, true);
 }
 
-std::vector<double> EventClock::take_seconds() {
+void EventClock::finish() {
   if (failure_) std::rethrow_exception(failure_);
   while (read_ < written_) read_oldest();
-  return std::exchange(seconds_, std::vector<double>(seconds_.size()));
 }
 
 // Inner scopes leave idle time out, so borders with no work between them can share an event.
-void EventClock::mark_border(Border border, int node) noexcept try {
-  if (!failure_) mark(border, node, working_ || depth_ == 0);
+void EventClock::mark_border(Border border, const profiler::DeviceScope& scope) noexcept try {
+  if (!failure_) mark(border, scope, working_ || depth_ == 0);
 } catch (...) {
   failure_ = std::current_exception();
 }
 
-void EventClock::mark(Border border, int node, bool record) {
+void EventClock::mark(Border border, const profiler::DeviceScope& scope, bool record) {
   if (written_ - read_ == ring_.size()) read_oldest();  // long passed, so it does not wait
   Mark& mark = ring_[written_ % ring_.size()];
   if (record) check(cudaEventRecord(mark.event.get(), stream_), "record an event");
-  mark = {std::move(mark.event), record, std::exchange(working_, false), border, node};
+  mark = {std::move(mark.event), record, std::exchange(working_, false), border, scope};
   ++written_;
 }
 
@@ -67,15 +65,19 @@ void EventClock::read_oldest() {
     if (!open_.empty())
       check(cudaEventElapsedTime(&milliseconds, last_event_.get(), mark.event.get()), "time an event");
     wall_time_ += milliseconds / 1e3;
-    (mark.after_work ? busy_time_ : idle_seconds_) += milliseconds / 1e3;
+    if (!mark.after_work) {
+      idle_time_ += milliseconds / 1e3;
+      idle_seconds_ += milliseconds / 1e3;
+    }
     std::swap(mark.event, last_event_);
   }
   if (mark.border == Border::enter) {
-    open_.push_back({mark.node, open_.empty() ? wall_time_ : busy_time_});
+    if (open_.empty()) wall_time_ = idle_time_ = 0;
+    open_.push_back({mark.scope, wall_time_, idle_time_});
   } else if (mark.border == Border::leave) {
-    const OpenScope scope = open_.back();
+    const OpenScope left = open_.back();
     open_.pop_back();
-    seconds_[scope.node] += (open_.empty() ? wall_time_ : busy_time_) - scope.start;
+    profiler_.report(left.scope, {left.begin, wall_time_, idle_time_ - left.idle_before});
   }
 }
 

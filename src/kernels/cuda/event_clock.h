@@ -12,15 +12,14 @@ namespace nmt::kernels::cuda {
 
 // Times scopes with events in the stream, and gives each an NVTX range of the same name.
 //
-// Events cut the stream into intervals. One in which the host queued no work is idle time. It counts towards the
-// outermost scope, which so spans wall time, and towards no scope inside it.
+// Events cut the stream into intervals. One in which the host queued no work is idle time.
 class EventClock final : public profiler::DeviceClock {
  public:
-  explicit EventClock(cudaStream_t stream);
+  EventClock(cudaStream_t stream, profiler::Profiler& profiler);
 
-  void enter(int node, std::string_view name) noexcept override;
+  void enter(const profiler::DeviceScope& scope, std::string_view name) noexcept override;
   void leave() noexcept override;
-  std::vector<double> take_seconds() override;
+  void finish() override;
 
   // The host is about to queue work, or to do something long that queues none.
   void work_begins();
@@ -37,19 +36,21 @@ class EventClock final : public profiler::DeviceClock {
     bool recorded = false;  // if not, it shares the time of the mark before
     bool after_work = false;
     Border border = Border::none;
-    int node = 0;
+    profiler::DeviceScope scope;
   };
 
   struct OpenScope {
-    int node;
-    double start;
+    profiler::DeviceScope scope;
+    double begin;
+    double idle_before;
   };
 
-  void mark(Border border, int node, bool record);
-  void mark_border(Border border, int node) noexcept;
+  void mark(Border border, const profiler::DeviceScope& scope, bool record);
+  void mark_border(Border border, const profiler::DeviceScope& scope) noexcept;
   void read_oldest();
 
   cudaStream_t stream_;
+  profiler::Profiler& profiler_;
   std::vector<Mark> ring_;
   std::size_t written_ = 0;
   std::size_t read_ = 0;
@@ -60,10 +61,9 @@ class EventClock final : public profiler::DeviceClock {
   // The reader's place, which trails the host's.
   Event last_event_;
   std::vector<OpenScope> open_;
-  double wall_time_ = 0;
-  double busy_time_ = 0;
+  double wall_time_ = 0;  // both since the outermost scope began
+  double idle_time_ = 0;
   double idle_seconds_ = 0;
-  std::vector<double> seconds_;
 };
 
 }  // namespace nmt::kernels::cuda

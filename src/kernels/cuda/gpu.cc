@@ -31,6 +31,12 @@ int count_devices() {
   throw GpuUnavailable(std::string("the NVIDIA driver does not work: ") + cudaGetErrorString(status));
 }
 
+std::map<std::string, std::string> cuda_versions() {
+  int driver = 0;
+  check(cudaDriverGetVersion(&driver), "give the driver's version");
+  return {{"CUDA", cuda_version(CUDART_VERSION)}, {"CUDA driver", cuda_version(driver)}};
+}
+
 Gpu::Gpu(int device) {
   const int count = count_devices();
   const std::string number = std::to_string(device + 1);
@@ -105,7 +111,7 @@ void Gpu::set_profiler(profiler::Profiler* profiler) {
   if (profiler_ != nullptr) profiler_->set_clock(nullptr);
   clock_.reset();
   profiler_ = profiler;
-  if (profiler_ != nullptr) profiler_->set_clock(&clock_.emplace(stream()));
+  if (profiler_ != nullptr) profiler_->set_clock(&clock_.emplace(stream(), *profiler));
 }
 
 std::byte* DeviceBuffer::reserve(std::size_t bytes) {

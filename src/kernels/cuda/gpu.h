@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -13,6 +14,9 @@ namespace nmt::kernels::cuda {
 
 // Throws GpuUnavailable if there is no driver or no device.
 [[nodiscard]] int count_devices();
+
+// Of the runtime and of the driver, by name.
+[[nodiscard]] std::map<std::string, std::string> cuda_versions();
 
 // One device, and the stream that all work goes through.
 class Gpu {

@@ -1,27 +1,8 @@
 #include "kernels/cuda/time_loops.h"
 
-#include <algorithm>
+#include "kernels/cuda/shapes.h"
 
 namespace nmt::kernels::cuda {
-namespace {
-
-// The borders of the spans that cover `steps`: 0, 4, 8, ... 24, 30, 36, 44, 54, ... They grow, so that long sentences
-// need few graphs and are padded by at most a quarter.
-std::vector<int> span_borders(int steps) {
-  std::vector<int> borders{0};
-  while (borders.back() < steps) borders.push_back(borders.back() + std::max(4, borders.back() / 8 * 2));
-  return borders;
-}
-
-}  // namespace
-
-SequenceLayout TimeLoops::lay_out(const std::vector<int>& lengths) const {
-  const auto sentences = static_cast<int>(lengths.size());
-  const int longest = lengths.empty() ? 0 : std::ranges::max(lengths);
-  if (!use_graphs_) return SequenceLayout::padded(lengths, round_up(sentences, 8), longest);
-  // A search takes one step at a time.
-  return SequenceLayout::padded(lengths, round_up(sentences, 64), longest == 1 ? 1 : span_borders(longest).back());
-}
 
 void TimeLoops::run(const SequencePlan& plan, const std::function<void(int)>& body) {
   std::vector<int> borders = span_borders(plan.layout->steps());

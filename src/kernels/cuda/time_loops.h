@@ -25,7 +25,6 @@ class TimeLoops {
 
   TimeLoops(Gpu& gpu, bool use_graphs) : gpu_(gpu), use_graphs_(use_graphs) {}
 
-  [[nodiscard]] SequenceLayout lay_out(const std::vector<int>& lengths) const;
   void run(const SequencePlan& plan, const std::function<void(int)>& body);
 
   Totals take_totals() { return std::exchange(totals_, {}); }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "kernels/pass_scope.h"
 #include "kernels/reference/eigen_views.h"
 #include "kernels/reference/reference_backend.h"
 
@@ -14,8 +15,7 @@ template <typename T>
 void ReferenceBackend<T>::generator_loss(const GeneratorLoss& loss) {
   using namespace reference;
   const auto timed = [&](std::string_view node, std::string_view pass, const auto& work) {
-    const profiler::Scope outer(this->profiler(), node);
-    const profiler::Scope inner(this->profiler(), pass);
+    const PassScope scope(profiler_, node, pass);
     work();
   };
   const auto smoothing = static_cast<T>(loss.label_smoothing);
@@ -47,11 +47,11 @@ void ReferenceBackend<T>::generator_loss(const GeneratorLoss& loss) {
       scores.row(r) = scores.row(r).exp() - smoothing / static_cast<T>(loss.weight.rows);
       scores(r, loss.targets.data[r]) -= 1 - smoothing;
     }
+    sum_rows(matrix_over(scores), loss.bias_gradient, loss.write);
   });
   timed("generator", "bwd", [&] {
     multiply(matrix_over(scores), loss.weight, Orientation::plain, loss.input_gradient, Write::overwrite);
     sum_outer_products(matrix_over(scores), loss.inputs, loss.weight_gradient, loss.write);
-    sum_rows(matrix_over(scores), loss.bias_gradient, loss.write);
   });
 }
 

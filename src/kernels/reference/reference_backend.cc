@@ -1,5 +1,7 @@
 #include "kernels/reference/reference_backend.h"
 
+#include "kernels/best_rate.h"
+#include "kernels/cpu/simd/peak.h"
 #include "kernels/reference/attention.h"
 #include "kernels/reference/basic_kernels.h"
 #include "kernels/reference/generator.h"
@@ -7,6 +9,18 @@
 #include "kernels/reference/update.h"
 
 namespace nmt::kernels {
+
+template <typename T>
+DeviceFacts ReferenceBackend<T>::facts() const {
+  const std::string version = std::to_string(EIGEN_WORLD_VERSION) + '.' + std::to_string(EIGEN_MAJOR_VERSION) + '.' +
+                              std::to_string(EIGEN_MINOR_VERSION);
+  return {.precision = sizeof(T) == sizeof(float) ? "fp32" : "fp64", .libraries = {{"Eigen", version}}};
+}
+
+template <typename T>
+double ReferenceBackend<T>::measure_peak() {
+  return best_rate([] { return cpu::burn_multiply_adds(false); }) * sizeof(float) / sizeof(T);
+}
 
 template class ReferenceBackend<float>;
 template class ReferenceBackend<double>;

@@ -9,8 +9,11 @@ template <typename T>
 class ReferenceBackend : public HostBackend<T> {
  public:
   [[nodiscard]] std::string description() const override {
-    return std::string("reference (Eigen), ") + (sizeof(T) == sizeof(float) ? "fp32" : "fp64") + ", 1 thread";
+    return "reference (Eigen), " + facts().precision + ", 1 thread";
   }
+  [[nodiscard]] DeviceFacts facts() const override;
+  [[nodiscard]] double measure_peak() override;
+  void set_profiler(profiler::Profiler* profiler) override { profiler_ = profiler; }
 
   void prepare_products(Matrix /*weight*/, int /*rows*/, Purpose /*purpose*/) override {}
   void prepare_generator(Matrix /*weight*/, int /*rows*/, Purpose /*purpose*/) override {}
@@ -35,6 +38,9 @@ class ReferenceBackend : public HostBackend<T> {
   void best_words(const BestWords& search) override;
 
   void update(const std::vector<ParameterUpdate>& parameters, const UpdateRule& rule) override;
+
+ private:
+  profiler::Profiler* profiler_ = nullptr;
 };
 
 extern template class ReferenceBackend<float>;

@@ -6,6 +6,8 @@
 #include "nmt/cli/runtime.h"
 #include "nmt/errors.h"
 #include "nmt/options/help.h"
+#include "nmt/signals.h"
+#include "nmt/system.h"
 
 namespace nmt {
 namespace {
@@ -24,15 +26,17 @@ std::string help(const Program& program, OptionTable table, bool markdown) {
 int run_program(const Program& program, int argc, char** argv, OptionTable& table,
                 const std::function<void(const Invocation&)>& body) noexcept try {
   std::signal(SIGXFSZ, SIG_IGN);  // so that a file size limit is an error with a path, and not a silent death
-  const Invocation invocation = parse_command_line({argv + 1, argv + argc}, table);
+  const Invocation invocation = parse_command_line({argv + 1, argv + argc}, table, program.takes_operands);
   if (invocation.help || invocation.markdown) {
     std::cout << help(program, table, invocation.markdown);
   } else if (invocation.version) {
-    std::cout << fmt::format("{} {}\nBack ends:\n{}", program.name, NMT_VERSION, describe_backends());
+    std::cout << fmt::format("{} {}\nBack ends:\n{}", program.name, version(), describe_backends());
   } else {
     body(invocation);
   }
   return 0;
+} catch (const Stopped& stopped) {
+  return 128 + stopped.signal;
 } catch (const UsageError& error) {
   std::cerr << program.name << ": " << error.what() << "\nRun '" << program.name << " -h' for the options.\n";
   return 2;

@@ -12,10 +12,12 @@ struct Program {
   std::string_view name;
   std::string_view usage;
   std::string_view summary;
+  bool takes_operands = false;
 };
 
 // What every `main` does around its own work: it parses the arguments into `table`, answers -h and -version, runs
-// `body`, and turns an exception into a message. Returns the exit status: 0 done, 2 wrong usage, 1 any other failure.
+// `body`, and turns an exception into a message. Returns the exit status: 0 done, 2 wrong usage, 128 + N after stopping
+// on signal N, and 1 for any other failure.
 int run_program(const Program& program, int argc, char** argv, OptionTable& table,
                 const std::function<void(const Invocation&)>& body) noexcept;
 

@@ -1,6 +1,7 @@
 #include "nmt/cli/runtime.h"
 
 #include "kernels/cpu/cpu_backend.h"
+#include "kernels/cuda/cuda_planner.h"
 #include "kernels/cuda/loader.h"
 #include "kernels/reference/reference_backend.h"
 #include "nmt/cli/thread_count.h"
@@ -18,15 +19,26 @@ void check_runtime(const RuntimeOptions& options) {
   if (options.backend != BackendKind::reference) return;
   if (options.gpuid > 0) throw UsageError("-backend reference runs on the CPU, not on -gpuid {}", options.gpuid);
   if (options.precision == Precision::bf16) throw UsageError("-backend reference has no -precision bf16");
+  if (options.gemm != kernels::GemmLibrary::automatic) throw UsageError("-backend reference has no choice of -gemm");
   if (options.threads > 1) throw UsageError("-backend reference runs on one thread, not -threads {}", options.threads);
+}
+
+kernels::CudaSettings cuda_settings(const RuntimeOptions& options) {
+  return {.device = options.gpuid - 1,
+          .precision = options.precision,
+          .cudnn = options.cudnn == Cudnn::rnn,
+          .graphs = options.cuda_graphs};
+}
+
+kernels::CpuSettings cpu_settings(const RuntimeOptions& options, int threads) {
+  return {.threads = threads,
+          .precision = options.precision == Precision::tf32 ? Precision::fp32 : options.precision,
+          .gemm = options.gemm};
 }
 
 std::unique_ptr<kernels::Backend> open_gpu(const RuntimeOptions& options, Log& log) {
   const profiler::Stopwatch watch;
-  auto backend = kernels::make_cuda_backend({.device = options.gpuid - 1,
-                                             .precision = options.precision,
-                                             .cudnn = options.cudnn == Cudnn::rnn,
-                                             .graphs = options.cuda_graphs});
+  auto backend = kernels::make_cuda_backend(cuda_settings(options));
   log.info("Loading the GPU's libraries took {:.2f} s", watch.seconds());
   return backend;
 }
@@ -58,6 +70,8 @@ void declare(OptionTable& table, RuntimeOptions& options) {
                    "it natively. tf32 needs a GPU.");
   table.add("threads", options.threads, {0, kMaxThreads},
             "0 takes OMP_NUM_THREADS, or else the physical cores that affinity and the container's quota allow.");
+  table.add_choice("gemm", options.gemm, {"auto", "onednn", "builtin"},
+                   "What multiplies matrices on the CPU. auto takes oneDNN with AVX-512, and builtin without.");
   table.add_choice("backend", options.backend, {"cpu", "reference"},
                    "cpu is the tuned code. reference is the plain, slow definition that it is tested against.");
   table.add_choice("log_level", options.log_level, {"DEBUG", "INFO", "WARNING", "ERROR", "NONE"},
@@ -85,9 +99,14 @@ std::unique_ptr<kernels::Backend> open_backend(const RuntimeOptions& options, Lo
   }
   const ThreadCount count = choose_thread_count(options.threads, Machine::current());
   log.info("Threads: {}, from {}", count.threads, count.reason);
-  return kernels::make_cpu_backend(
-      {.threads = count.threads,
-       .precision = options.precision == Precision::tf32 ? Precision::fp32 : options.precision});
+  return kernels::make_cpu_backend(cpu_settings(options, count.threads));
+}
+
+std::unique_ptr<kernels::Planner> open_planner(const RuntimeOptions& options) {
+  check_runtime(options);
+  if (options.gpuid > 0) return kernels::make_cuda_planner(cuda_settings(options));
+  return kernels::make_cpu_planner(
+      cpu_settings(options, choose_thread_count(options.threads, Machine::current()).threads));
 }
 
 std::string describe_backends() {

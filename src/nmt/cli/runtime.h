@@ -4,7 +4,8 @@
 #include <memory>
 #include <string>
 
-#include "kernels/backend.h"
+#include "kernels/cpu/gemm_library.h"
+#include "kernels/planner.h"
 #include "nmt/log.h"
 
 namespace nmt {
@@ -19,6 +20,7 @@ struct RuntimeOptions {
   kernels::Precision precision = kernels::Precision::automatic;
   BackendKind backend = BackendKind::cpu;
   int threads = 0;
+  kernels::GemmLibrary gemm = kernels::GemmLibrary::automatic;
   int gpuid = 0;
   bool fallback_to_cpu = false;
   Cudnn cudnn = Cudnn::none;
@@ -29,6 +31,9 @@ struct RuntimeOptions {
 void declare(OptionTable& table, RuntimeOptions& options);
 
 [[nodiscard]] std::unique_ptr<kernels::Backend> open_backend(const RuntimeOptions& options, Log& log);
+
+// Stands in for that back end, even where it could not run.
+[[nodiscard]] std::unique_ptr<kernels::Planner> open_planner(const RuntimeOptions& options);
 
 // A line for each back end: what it is, or why it cannot run here.
 [[nodiscard]] std::string describe_backends();

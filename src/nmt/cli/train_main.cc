@@ -2,7 +2,6 @@
 
 #include "nmt/cli/program.h"
 #include "nmt/cli/runtime.h"
-#include "nmt/options/config_file.h"
 #include "nmt/storage/checkpoint.h"
 #include "nmt/train/training_run.h"
 
@@ -23,10 +22,10 @@ int main(int argc, char** argv) {
       runtime.precision = kernels::Precision::fp32;  // a GPU's run goes on on the CPU
     }
     check_options(options);
-    if (!invocation.save_config.empty()) write_config(invocation.save_config, table);
+    save_config(invocation, table);
     options.learning_rate = options.initial_learning_rate();
 
     Log log(stdout, runtime.log_level);
-    run_training(options, table.to_json(), start ? &*start : nullptr, *open_backend(runtime, log), log);
+    run_training(options, runtime, table.to_json(), start ? &*start : nullptr, log);
   });
 }

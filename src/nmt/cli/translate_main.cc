@@ -1,6 +1,6 @@
+#include <nlohmann/json.hpp>
 #include "nmt/cli/program.h"
 #include "nmt/cli/runtime.h"
-#include "nmt/options/config_file.h"
 #include "nmt/translate/translation_run.h"
 
 int main(int argc, char** argv) {
@@ -15,9 +15,9 @@ int main(int argc, char** argv) {
 
   return run_program(kProgram, argc, argv, table, [&](const Invocation& invocation) {
     check_options(options);
-    if (!invocation.save_config.empty()) write_config(invocation.save_config, table);
+    save_config(invocation, table);
 
     Log log(stderr, runtime.log_level);
-    run_translation(options, *open_backend(runtime, log), log);
+    run_translation(options, table.to_json(), *open_backend(runtime, log), log);
   });
 }

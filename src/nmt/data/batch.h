@@ -34,6 +34,8 @@ struct TokenCounts {
   std::int64_t source = 0;
   std::int64_t target = 0;  // with the ends of sentences
 
+  [[nodiscard]] double both() const { return static_cast<double>(source + target); }
+
   void add(const Batch& batch) {
     for (const Example& example : batch) {
       source += std::ssize(example.source);

@@ -23,6 +23,8 @@ class Batches {
   [[nodiscard]] Batch operator[](int index) const;
   [[nodiscard]] const Corpus& corpus() const { return corpus_; }
 
+  [[nodiscard]] TokenCounts tokens() const { return corpus_.tokens(); }
+
   // The order in which an epoch takes the batches.
   [[nodiscard]] std::vector<int> order(int epoch) const;
 

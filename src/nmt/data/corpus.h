@@ -37,6 +37,7 @@ class Corpus {
 
   [[nodiscard]] int size() const { return static_cast<int>(lines_.size()); }
   [[nodiscard]] Example operator[](int pair) const { return {source_[pair], target_[pair], lines_[pair]}; }
+  [[nodiscard]] TokenCounts tokens() const { return {std::ssize(source_.words), std::ssize(target_.words) + size()}; }
   [[nodiscard]] Batch batch(std::span<const int> pairs) const;
 
   // Changes with any id, length or line number.

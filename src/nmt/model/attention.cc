@@ -22,7 +22,7 @@ Attention::Attention(const Context& context, const Timeline& timeline, const Wei
 
 // The keys use Wq untransposed, so for them a Linear's forward and backward products change places.
 void Attention::read_source(const Encoding& source) {
-  const auto scope = context_.scope("attention");
+  const auto scope = context_.scope("attention", 2 * query_.operations(source.context.rows));
   source_ = source;
   query_.backward(source.context, keys_.top(source.context.rows), Write::overwrite);
   from_context_.forward(source.context, values_.top(source.context.rows), Write::overwrite);
@@ -32,9 +32,15 @@ void Attention::assign_sources(const std::vector<std::int32_t>& sources) {
   const std::vector<std::int32_t>& starts = source_.starts;
   span_first_.upload(timeline_.by_slot(0, [&](int s) { return starts[sources[s]]; }));
   span_length_.upload(timeline_.by_slot(0, [&](int s) { return starts[sources[s] + 1] - starts[sources[s]]; }));
+  mixing_operations_ = 0;
+  for (int s = 0; s < timeline_.layout().sentences(); ++s) {
+    mixing_operations_ +=
+        4.0 * keys_.cols * timeline_.layout().length(s) * (starts[sources[s] + 1] - starts[sources[s]]);
+  }
 }
 
 Matrix Attention::forward(int step, Matrix state) const {
+  const auto scope = context_.step_scope("attention");
   const Matrix output = timeline_.at(step, output_);
   context_.backend.attention_forward(
       {.memory = memory(step), .queries = state, .weights = timeline_.at(step, weights_), .output = output});
@@ -44,6 +50,7 @@ Matrix Attention::forward(int step, Matrix state) const {
 }
 
 void Attention::backward(int step, Matrix state_gradient) const {
+  const auto scope = context_.step_scope("attention");
   const Matrix gradient = output_gradient(step);
   context_.backend.tanh_backward(timeline_.at(step, output_), gradient);
   from_state_.backward(gradient, state_gradient, Write::add);
@@ -55,7 +62,7 @@ void Attention::backward(int step, Matrix state_gradient) const {
 }
 
 void Attention::end_backward(Matrix states, Matrix context_gradient, Write write) {
-  const auto scope = context_.scope("attention");
+  const auto scope = context_.scope("attention", step_operations() + 4 * query_.operations(source_.context.rows));
   const Matrix gradient = timeline_.all(output_gradient_);
   from_state_.weight_gradient(gradient, states, write);
 

@@ -22,6 +22,11 @@ class Attention {
   // Follows Timeline::set: which source sentence each of the timeline's sentences attends to.
   void assign_sources(const std::vector<std::int32_t>& sources);
 
+  // Of all steps, in either direction.
+  [[nodiscard]] double step_operations() const {
+    return from_state_.operations(timeline_.layout().tokens()) + mixing_operations_;
+  }
+
   // Returns a.
   [[nodiscard]] Matrix forward(int step, Matrix state) const;
 
@@ -41,12 +46,13 @@ class Attention {
   Linear from_context_;
   Linear from_state_;
   Encoding source_;
-  Matrix keys_;             // [source tokens, H]; then their gradient
-  Matrix values_;           // likewise
-  Matrix weights_;          // [rows, longest source]
-  Matrix output_;           // [rows, H]
-  Matrix output_gradient_;  // [rows, H], taken back through the tanh in place
-  Matrix score_gradient_;   // [rows, longest source]
+  double mixing_operations_ = 0;  // of the scores and the weighted sums
+  Matrix keys_;                   // [source tokens, H]; then their gradient
+  Matrix values_;                 // likewise
+  Matrix weights_;                // [rows, longest source]
+  Matrix output_;                 // [rows, H]
+  Matrix output_gradient_;        // [rows, H], taken back through the tanh in place
+  Matrix score_gradient_;         // [rows, longest source]
   IndexBuffer span_first_;
   IndexBuffer span_length_;
   IndexBuffer group_offsets_;

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "kernels/backend.h"
+#include "kernels/pass_scope.h"
 #include "kernels/workspace.h"
 #include "profiler/profiler.h"
 
@@ -43,7 +44,24 @@ struct Context {
     return training() ? workspace.matrix(rows, cols) : Matrix{};
   }
 
-  [[nodiscard]] profiler::Scope scope(std::string_view name) const { return {profiler, name}; }
+  // `operations` counts useful work: the products' multiplications and additions on real tokens.
+  [[nodiscard]] profiler::Scope scope(std::string_view name, double operations = 0) const {
+    return {profiler, name, {operations}};
+  }
+  [[nodiscard]] kernels::PassScope scope(std::string_view node, std::string_view pass) const {
+    return {profiler, node, pass};
+  }
+  // Inside a time loop. A back end that records its loops leaves the time with the loop's own scope.
+  [[nodiscard]] profiler::Scope step_scope(std::string_view name) const {
+    return {backend.records_sequences() ? nullptr : profiler, name};
+  }
+  void count(profiler::Work work, std::initializer_list<std::string_view> path = {}) const {
+    if (profiler != nullptr) profiler->count(work, path);
+  }
+  // The work of a step scope over the whole loop.
+  void count_steps(std::string_view name, double operations) const {
+    backend.records_sequences() ? count({operations}) : count({operations}, {name});
+  }
 };
 
 }  // namespace nmt

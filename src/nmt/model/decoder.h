@@ -46,6 +46,9 @@ class Decoder {
   void start_from_source(const std::vector<std::int32_t>& rows);
   void start_from_last_step(const std::vector<std::int32_t>& rows);
   void run(std::vector<WordId> words);
+  // Of the layers' products in the time loop, in each of their three forms.
+  [[nodiscard]] double step_operations() const;
+  void weight_gradients(const Encoding& source_gradient, Write write);
   void forward_step(int step) const;
   void backward_step(int step) const;
 

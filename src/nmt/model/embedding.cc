@@ -15,11 +15,19 @@ Embedding::Embedding(const Context& context, Parameter& table, int max_rows)
 void Embedding::forward(std::vector<WordId> words, Matrix vectors) {
   const auto scope = context_.scope("embedding");
   words_ = std::move(words);
+  count_traffic();
   context_.backend.gather_rows(table_.value, word_buffer_.upload(words_), vectors, Write::overwrite);
+}
+
+// Each token's vector is read once and written once.
+void Embedding::count_traffic() const {
+  const auto tokens = std::ssize(words_) - std::ranges::count(words_, kNoIndex);
+  context_.count({.bytes = 2.0 * sizeof(float) * size() * static_cast<double>(tokens)});
 }
 
 void Embedding::backward(Matrix vector_gradient, Write write) {
   const auto scope = context_.scope("embedding");
+  count_traffic();
   UsedRows& used = table_.used;
   if (write == Write::overwrite) {
     for (const WordId word : used.value_rows) used.gradient_rows[word] = kNoIndex;

@@ -20,6 +20,8 @@ class Embedding {
   void backward(Matrix vector_gradient, Write write);
 
  private:
+  void count_traffic() const;
+
   Context context_;
   Parameter& table_;
   std::vector<WordId> words_;

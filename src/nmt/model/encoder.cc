@@ -31,14 +31,18 @@ Encoder::Encoder(const Context& context, const ModelOptions& options, const Weig
 }
 
 Encoding Encoder::forward(const Batch& batch, const DropoutDraw& dropout) {
-  timeline_.set(source_lengths(batch));
-  timeline_.draw_dropout(batch, dropout);
-  upload_row_maps();
+  {
+    const auto scope = context_.scope("rows");
+    timeline_.set(source_lengths(batch));
+    timeline_.draw_dropout(batch, dropout);
+    upload_row_maps();
+  }
 
   embedding_.forward(timeline_.by_row(kNoIndex, [&](int sentence, int step) { return batch[sentence].source[step]; }),
                      flow(embedding_.size()));
   for (int layer = 0; layer < options_.layers; ++layer) forward_layer(layer);
 
+  const auto scope = context_.scope("rows");
   Encoding output = in_use(output_);
   context_.backend.gather_rows(flow(options_.rnn_size), token_rows_.uploaded(), output.context, Write::overwrite);
   return output;
@@ -73,14 +77,17 @@ void Encoder::forward_layer(int layer) {
   kernels::Backend& backend = context_.backend;
   const auto& directions = layers_[layer];
   const Matrix input = flow(directions[0]->values().input.cols);
-  if (layer > 0) backend.dropout(input, timeline_.dropout(encoder_site(layer)), input, Write::overwrite);
-
-  for (int d = 0; d < options_.directions(); ++d) {
-    backend.gather_rows(input, reading_order_[d].uploaded(), timeline_.all(directions[d]->values().input),
-                        Write::overwrite);
-    directions[d]->forward(timeline_.layout());
+  {
+    const auto scope = context_.scope("rows");
+    if (layer > 0) backend.dropout(input, timeline_.dropout(encoder_site(layer)), input, Write::overwrite);
+    for (int d = 0; d < options_.directions(); ++d) {
+      backend.gather_rows(input, reading_order_[d].uploaded(), timeline_.all(directions[d]->values().input),
+                          Write::overwrite);
+    }
   }
+  for (const auto& direction : directions) direction->forward(timeline_.layout());
 
+  const auto scope = context_.scope("rows");
   const LayerState state = in_use(output_).state[layer];
   for (int d = 0; d < options_.directions(); ++d) {
     const kernels::LstmBuffers values = directions[d]->values();
@@ -95,15 +102,17 @@ void Encoder::backward_layer(int layer, Write write) {
   const auto& directions = layers_[layer];
   const LayerState& state = gradient_.state[layer];
   for (int d = 0; d < options_.directions(); ++d) {
+    const auto scope = context_.scope("rows");
     const kernels::LstmBuffers gradients = directions[d]->gradients();
     const Matrix output = timeline_.all(gradients.output);
     backend.gather_rows(part(flow(options_.rnn_size), d), reading_order_[d].uploaded(), output, Write::overwrite);
     backend.gather_rows(part(state.hidden, d), ending_sentences_.uploaded(), output, Write::add);
     backend.gather_rows(part(state.cell, d), slot_sentences_.uploaded(),
                         gradients.last_cell.top(timeline_.layout().width()), Write::overwrite);
-    directions[d]->backward(timeline_.layout(), write);
   }
+  for (const auto& direction : directions) direction->backward(timeline_.layout(), write);
 
+  const auto scope = context_.scope("rows");
   const Matrix input = flow(directions[0]->values().input.cols);
   for (int d = 0; d < options_.directions(); ++d) {
     backend.gather_rows(directions[d]->gradients().input, reading_order_[d].uploaded(), input,

@@ -3,7 +3,8 @@
 namespace nmt {
 
 Generator::Generator(const Context& context, const Timeline& timeline, const Weights& weights, int choices)
-    : backend_(context.backend),
+    : context_(context),
+      backend_(context.backend),
       timeline_(timeline),
       weight_(*weights.generator),
       bias_(*weights.generator_bias),
@@ -25,6 +26,7 @@ kernels::GeneratorLoss Generator::loss_of(const Batch& batch, Matrix outputs) {
   const auto next_word = [&](int s, int step) {
     return step < std::ssize(batch[s].target) ? batch[s].target[step] : kEnd;
   };
+  context_.count({operations(timeline_.layout().tokens())}, {"generator", "fwd"});
   return {.inputs = outputs,
           .weight = weight_.value,
           .bias = bias_.value,
@@ -41,6 +43,7 @@ void Generator::train(const Batch& batch, Matrix outputs, double label_smoothing
   loss.weight_gradient = weight_.gradient;
   loss.bias_gradient = bias_.gradient;
   loss.write = write;
+  context_.count({2 * operations(timeline_.layout().tokens())}, {"generator", "bwd"});
   backend_.generator_loss(loss);
 }
 
@@ -58,8 +61,12 @@ WordChoices Generator::best_words(Matrix outputs) const {
   const int per_row = best_log_probs_.cols;
   for (int first = 0; first < outputs.rows; first += logits_.rows) {
     const int rows = std::min(logits_.rows, outputs.rows - first);
-    backend_.multiply(outputs.row_range(first, rows), weight_.value, kernels::Orientation::transposed,
-                      logits_.top(rows), Write::overwrite);
+    {
+      const auto scope = context_.scope("generator", operations(rows));
+      backend_.multiply(outputs.row_range(first, rows), weight_.value, kernels::Orientation::transposed,
+                        logits_.top(rows), Write::overwrite);
+    }
+    const auto scope = context_.scope("softmax");
     backend_.best_words({.logits = logits_.top(rows),
                          .bias = bias_.value,
                          .reserved = kSpecialCount,

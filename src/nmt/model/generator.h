@@ -37,8 +37,10 @@ class Generator {
   [[nodiscard]] WordChoices best_words(Matrix outputs) const;
 
  private:
+  [[nodiscard]] double operations(int rows) const { return 2.0 * rows * static_cast<double>(weight_.value.size()); }
   kernels::GeneratorLoss loss_of(const Batch& batch, Matrix outputs);
 
+  Context context_;
   kernels::Backend& backend_;
   const Timeline& timeline_;
   const Parameter& weight_;

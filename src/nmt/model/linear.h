@@ -19,6 +19,9 @@ class Linear {
     backend_->prepare_products(weight_, max_rows, context.purpose);
   }
 
+  // Of each of the three products.
+  [[nodiscard]] double operations(int rows) const { return 2.0 * rows * static_cast<double>(weight_.size()); }
+
   void forward(Matrix x, Matrix y, Write write) const {
     backend_->multiply(x, weight_, kernels::Orientation::transposed, y, write);
   }

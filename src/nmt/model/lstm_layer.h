@@ -23,6 +23,12 @@ class LstmLayer {
   [[nodiscard]] const Tape& hidden_gradient() const { return hidden_gradient_; }
   [[nodiscard]] const Tape& cell_gradient() const { return cell_gradient_; }
 
+  // Of the recurrent product over the whole batch, in each of its three forms.
+  [[nodiscard]] double operations() const {
+    const SequenceLayout& layout = timeline_.layout();
+    return recurrent_.operations(layout.tokens() - (start_ == Start::zero ? layout.sentences() : 0));
+  }
+
   void forward(int step) const;
 
   // Zeroes both gradient tapes. The owner then adds what reaches the states from outside.

@@ -24,34 +24,39 @@ void Network::train(const Batch& batch, const DropoutDraw& dropout, double label
   const Matrix outputs = forward(batch, dropout);
   {
     // As in OpenNMT's profile, the generator's and the criterion's forward passes lie under decoder.bwd.
-    const auto decoder = context_.scope("decoder");
-    const auto pass = context_.scope("bwd");
+    const auto scope = context_.scope("decoder", "bwd");
     generator_.train(batch, outputs, label_smoothing, decoder_.output_gradient(), write);
     decoder_.backward(encoder_.gradient(), write);
   }
-  const auto encoder = context_.scope("encoder");
-  const auto pass = context_.scope("bwd");
+  const auto scope = context_.scope("encoder", "bwd");
   encoder_.backward(write);
 }
 
 void Network::score(const Batch& batch) { generator_.score(batch, forward(batch, {})); }
 
-void Network::begin_search(const Batch& batch) { decoder_.read_source(encode(batch, {})); }
+void Network::begin_search(const Batch& batch) {
+  const Encoding source = encode(batch, {});
+  const auto scope = context_.scope("decoder", "fwd");
+  decoder_.read_source(source);
+}
 
 WordChoices Network::next_words(const std::vector<Continuation>& hypotheses) {
-  return generator_.best_words(decoder_.step(hypotheses));
+  Matrix outputs;
+  {
+    const auto scope = context_.scope("decoder", "fwd");
+    outputs = decoder_.step(hypotheses);
+  }
+  return generator_.best_words(outputs);
 }
 
 Encoding Network::encode(const Batch& batch, const DropoutDraw& dropout) {
-  const auto encoder = context_.scope("encoder");
-  const auto pass = context_.scope("fwd");
+  const auto scope = context_.scope("encoder", "fwd");
   return encoder_.forward(batch, dropout);
 }
 
 Matrix Network::forward(const Batch& batch, const DropoutDraw& dropout) {
   const Encoding source = encode(batch, dropout);
-  const auto decoder = context_.scope("decoder");
-  const auto pass = context_.scope("fwd");
+  const auto scope = context_.scope("decoder", "fwd");
   decoder_.read_source(source);
   return decoder_.forward(batch, dropout);
 }

@@ -23,14 +23,18 @@ void declare(OptionTable& table, Invocation& invocation) {
   table.add("version", invocation.version, "Print the version and the back ends, and exit.");
 }
 
-Invocation parse_command_line(const std::vector<std::string>& arguments, OptionTable& table) {
+Invocation parse_command_line(const std::vector<std::string>& arguments, OptionTable& table, bool takes_operands) {
   Invocation invocation;
   OptionTable own;
   declare(own, invocation);
 
   for (auto next = arguments.begin(); next != arguments.end();) {
     std::string_view flag = *next++;
-    if (!is_flag(flag)) throw UsageError("unexpected argument '{}': every value follows its -flag", flag);
+    if (!is_flag(flag)) {
+      if (!takes_operands) throw UsageError("unexpected argument '{}': every value follows its -flag", flag);
+      invocation.operands.emplace_back(flag);
+      continue;
+    }
     flag.remove_prefix(flag.starts_with("--") ? 2 : 1);
     const std::size_t equals = flag.find('=');
     const std::string_view name = flag == "h" ? "help" : flag.substr(0, equals);
@@ -38,18 +42,19 @@ Invocation parse_command_line(const std::vector<std::string>& arguments, OptionT
     const Option& option = owner.find(name);
     if (option.given) throw UsageError("-{} is given twice", name);
 
-    if (equals != std::string_view::npos) {
-      owner.give(name, flag.substr(equals + 1));
-    } else if (next != arguments.end() && !is_flag(*next)) {
-      owner.give(name, *next++);
-    } else if (option.is_boolean()) {
-      owner.give(name, "true");
-    } else {
-      throw UsageError("-{} needs a value: {}", name, option.takes);
-    }
+    Texts values;
+    if (equals != std::string_view::npos) values.emplace_back(flag.substr(equals + 1));
+    while (next != arguments.end() && !is_flag(*next) && (values.empty() || option.is_list()))
+      values.push_back(*next++);
+    if (values.empty() && !option.is_boolean()) throw UsageError("-{} needs a value: {}", name, option.takes);
+    owner.give(name, values.empty() ? Texts{"true"} : values);
   }
   if (!invocation.config.empty()) read_config(invocation.config, table);
   return invocation;
+}
+
+void save_config(const Invocation& invocation, const OptionTable& table) {
+  if (!invocation.save_config.empty()) write_config(invocation.save_config, table);
 }
 
 }  // namespace nmt

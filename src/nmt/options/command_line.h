@@ -15,12 +15,17 @@ struct Invocation {
   bool help = false;
   bool markdown = false;
   bool version = false;
+  Texts operands;  // the arguments that belong to no flag
 };
 
 void declare(OptionTable& table, Invocation& invocation);
 
 // Gives the table its options from the arguments, then from the file that `-config` names. It takes `-flag value`,
-// `--flag value` and `--flag=value`; a boolean alone is true.
-Invocation parse_command_line(const std::vector<std::string>& arguments, OptionTable& table);
+// `--flag value` and `--flag=value`; a boolean alone is true, and a list takes every value up to the next flag.
+Invocation parse_command_line(const std::vector<std::string>& arguments, OptionTable& table,
+                              bool takes_operands = false);
+
+// Does what -save_config asks, if it was given.
+void save_config(const Invocation& invocation, const OptionTable& table);
 
 }  // namespace nmt

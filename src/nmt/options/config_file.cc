@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <iterator>
 #include <set>
+#include <sstream>
 
 #include "nmt/errors.h"
 #include "nmt/storage/file.h"
@@ -15,7 +17,7 @@ namespace {
 
 struct Setting {
   std::string name;
-  std::string value;
+  Texts values;
   int line;
 };
 
@@ -44,7 +46,8 @@ bool holds_assignments(const std::vector<std::string>& lines) {
   return first != lines.end() && first->find('=') < first->find(':');
 }
 
-std::vector<Setting> parse_assignments(const std::vector<std::string>& lines, const std::string& path) {
+std::vector<Setting> parse_assignments(const std::vector<std::string>& lines, const std::string& path,
+                                       const OptionTable& table) {
   std::vector<Setting> settings;
   int number = 0;
   for (const std::string_view line : lines) {
@@ -52,13 +55,19 @@ std::vector<Setting> parse_assignments(const std::vector<std::string>& lines, co
     if (is_blank_or_comment(line)) continue;
     const std::size_t equals = line.find('=');
     if (equals == std::string_view::npos) throw UsageError("{}, line {}: expected 'name = value'", path, number);
-    settings.push_back(
-        {std::string(trimmed(line.substr(0, equals))), std::string(trimmed(line.substr(equals + 1))), number});
+    const std::string name(trimmed(line.substr(0, equals)));
+    const std::string value(trimmed(line.substr(equals + 1)));
+    // As in OpenNMT, spaces separate a list's values, unless they are part of a file's name.
+    std::error_code unknown;
+    const bool splits = table.has(name) && table.find(name).is_list() && !std::filesystem::exists(value, unknown);
+    std::istringstream words(value);
+    settings.push_back({name, splits ? Texts(std::istream_iterator<std::string>(words), {}) : Texts{value}, number});
   }
   return settings;
 }
 
-std::vector<Setting> parse_yaml(const std::vector<std::string>& lines, const std::string& path) try {
+std::vector<Setting> parse_yaml(const std::vector<std::string>& lines, const std::string& path,
+                                const OptionTable& table) try {
   std::string text;
   for (const std::string& line : lines) text += line + '\n';
   std::vector<Setting> settings;
@@ -67,10 +76,15 @@ std::vector<Setting> parse_yaml(const std::vector<std::string>& lines, const std
     if (!document.IsMap()) throw UsageError("{}, line {}: expected 'name: value'", path, document.Mark().line + 1);
     for (const auto& entry : document) {
       const int line = entry.first.Mark().line + 1;
-      if (!entry.second.IsScalar() && !entry.second.IsNull()) {
-        throw UsageError("{}, line {}: {} takes one value, not a list or a mapping", path, line, entry.first.Scalar());
+      const std::string& name = entry.first.Scalar();
+      if (entry.second.IsSequence() && table.has(name) && table.find(name).is_list()) {
+        settings.push_back({name, entry.second.as<Texts>(), line});
+        continue;
       }
-      settings.push_back({entry.first.Scalar(), entry.second.Scalar(), line});
+      if (!entry.second.IsScalar() && !entry.second.IsNull()) {
+        throw UsageError("{}, line {}: {} takes one value, not a list or a mapping", path, line, name);
+      }
+      settings.push_back({name, {entry.second.Scalar()}, line});
     }
   }
   return settings;
@@ -83,10 +97,11 @@ std::vector<Setting> parse_yaml(const std::vector<std::string>& lines, const std
 void read_config(const std::string& path, OptionTable& table) {
   const std::vector<std::string> lines = read_lines(path);
   std::set<std::string> seen;
-  for (const Setting& setting : holds_assignments(lines) ? parse_assignments(lines, path) : parse_yaml(lines, path)) {
+  for (const Setting& setting :
+       holds_assignments(lines) ? parse_assignments(lines, path, table) : parse_yaml(lines, path, table)) {
     const std::string place = fmt::format("{}, line {}: ", path, setting.line);
     if (!seen.insert(setting.name).second) throw UsageError("{}{} is set twice", place, setting.name);
-    if (!table.find(setting.name, place).given) table.give(setting.name, setting.value, place);
+    if (!table.find(setting.name, place).given) table.give(setting.name, setting.values, place);
   }
 }
 
@@ -94,21 +109,13 @@ void write_config(const std::string& path, const OptionTable& table) {
   YAML::Emitter yaml;
   yaml << YAML::BeginMap;
   for (const Option& option : table.options()) {
-    const std::string text = to_text(option.value());
-    if (!text.empty()) yaml << YAML::Key << option.name << YAML::Value << text;
+    const OptionValue value = option.value();
+    if (to_text(value).empty()) continue;
+    yaml << YAML::Key << option.name << YAML::Value;
+    std::holds_alternative<Texts>(value) ? yaml << YAML::Flow << std::get<Texts>(value) : yaml << to_text(value);
   }
   yaml << YAML::EndMap;
-  const std::string text = std::string(yaml.c_str()) + '\n';
-
-  // Renaming would replace a link or a device, such as /dev/stdout, where the user means to write through it.
-  const std::filesystem::file_status status = std::filesystem::symlink_status(path);
-  if (path == "-" || (exists(status) && !is_regular_file(status))) {
-    File::create(path).write(text);
-    return;
-  }
-  AtomicFile output(path);
-  output.file().write(text);
-  output.commit();
+  write_file(path, std::string(yaml.c_str()) + '\n');
 }
 
 }  // namespace nmt

@@ -47,6 +47,25 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
+// Returns the text that the option does not take, if there is one.
+std::optional<std::string> assign(const Option& option, const Texts& texts) {
+  if (option.is_list()) {
+    option.clear();
+  } else if (texts.size() != 1) {
+    return to_text(texts);
+  }
+  const auto refused = std::ranges::find_if_not(texts, option.parse);
+  return refused == texts.end() ? std::nullopt : std::optional(*refused);
+}
+
+Texts texts_of(const nlohmann::json& value) {
+  Texts texts;
+  for (const nlohmann::json& item : value.is_array() ? value : nlohmann::json::array({value})) {
+    texts.push_back(item.is_string() ? item.get<std::string>() : item.dump());
+  }
+  return texts;
+}
+
 }  // namespace
 
 std::string to_text(const OptionValue& value) {
@@ -54,6 +73,8 @@ std::string to_text(const OptionValue& value) {
       []<typename T>(const T& held) {
         if constexpr (std::is_same_v<T, std::monostate>) {
           return std::string();
+        } else if constexpr (std::is_same_v<T, Texts>) {
+          return fmt::format("{}", fmt::join(held, " "));
         } else {
           return fmt::format("{}", held);
         }
@@ -118,6 +139,35 @@ void OptionTable::add(std::string name, std::optional<double>& field, Bounds bou
        .parse = [&field, bounds](std::string_view text) { return parse_number<double>(text, bounds, field); }});
 }
 
+// One path is stored as a plain text, so an option can become a list without changing a format.
+void OptionTable::add(std::string name, Texts& field, std::string help) {
+  add({.name = std::move(name),
+       .help = std::move(help),
+       .takes = "one or more paths",
+       .value = [&field] { return field.size() > 1 ? OptionValue(field) : OptionValue(to_text(field)); },
+       .parse =
+           [&field](std::string_view text) {
+             if (!text.empty()) field.emplace_back(text);
+             return text.find('\0') == std::string_view::npos;
+           },
+       .clear = [&field] { field.clear(); }});
+}
+
+void OptionTable::add(std::string name, std::vector<double>& field, Bounds bounds, std::string help) {
+  add({.name = std::move(name),
+       .help = std::move(help),
+       .takes = describe("numbers", bounds),
+       .value =
+           [&field] {
+             Texts texts;
+             for (const double number : field) texts.push_back(to_text(number));
+             return texts;
+           },
+       .parse = [&field,
+                 bounds](std::string_view text) { return parse_number<double>(text, bounds, field.emplace_back()); },
+       .clear = [&field] { field.clear(); }});
+}
+
 void OptionTable::add_choice(std::string name, const std::function<std::size_t()>& get,
                              const std::function<void(std::size_t)>& set, const std::vector<std::string>& names,
                              std::string help) {
@@ -159,9 +209,11 @@ const Option& OptionTable::find(std::string_view name, std::string_view place) c
   throw UsageError("{}unknown option -{}. Did you mean -{}?", place, name, nearest.name);
 }
 
-void OptionTable::give(std::string_view name, std::string_view text, std::string_view place) {
+void OptionTable::give(std::string_view name, const Texts& texts, std::string_view place) {
   Option& option = options_[&find(name, place) - options_.data()];
-  if (!option.parse(text)) throw UsageError("{}-{} takes {}, not '{}'", place, name, option.takes, text);
+  if (const auto refused = assign(option, texts)) {
+    throw UsageError("{}-{} takes {}, not '{}'", place, name, option.takes, *refused);
+  }
   option.given = true;
 }
 
@@ -183,11 +235,11 @@ std::vector<std::string> OptionTable::restore(const nlohmann::json& stored, cons
     const auto entry = stored.find(option.name);
     if (entry == stored.end() || entry->is_null()) continue;
     const OptionValue before = option.value();
-    const std::string text = entry->is_string() ? entry->get<std::string>() : entry->dump();
-    if (!option.parse(text))
-      throw Error("{}: its option {} is '{}', and not {}", path, option.name, text, option.takes);
+    if (const auto refused = assign(option, texts_of(*entry))) {
+      throw Error("{}: its option {} is '{}', and not {}", path, option.name, *refused, option.takes);
+    }
     if (!option.given || option.value() == before) continue;
-    option.parse(to_text(before));
+    assign(option, std::holds_alternative<Texts>(before) ? std::get<Texts>(before) : Texts{to_text(before)});
     changed.push_back(option.name);
   }
   return changed;

@@ -13,8 +13,9 @@
 
 namespace nmt {
 
+using Texts = std::vector<std::string>;
 // Null stands for an optional number that is not set.
-using OptionValue = std::variant<std::monostate, bool, int, double, std::string>;
+using OptionValue = std::variant<std::monostate, bool, int, double, std::string, Texts>;
 
 [[nodiscard]] std::string to_text(const OptionValue& value);
 
@@ -35,7 +36,9 @@ struct Option {
 
   std::function<OptionValue()> value;
   std::function<bool(std::string_view)> parse;  // false if the text is not what the option takes
+  std::function<void()> clear;                  // lists only, whose `parse` appends
 
+  [[nodiscard]] bool is_list() const { return static_cast<bool>(clear); }
   [[nodiscard]] bool is_boolean() const { return std::holds_alternative<bool>(default_value); }
 };
 
@@ -52,6 +55,8 @@ class OptionTable {
   void add(std::string name, double& field, Bounds bounds, std::string help);
   void add(std::string name, std::optional<double>& field, Bounds bounds, std::string help);
 
+  void add(std::string name, Texts& field, std::string help);
+  void add(std::string name, std::vector<double>& field, Bounds bounds, std::string help);
   // `names` are those of the enumerators, in order.
   template <typename Enum>
   void add_choice(std::string name, Enum& field, const std::vector<std::string>& names, std::string help) {
@@ -65,7 +70,7 @@ class OptionTable {
 
   // These throw a UsageError that starts with `place`, such as "run.yaml, line 3: ".
   [[nodiscard]] const Option& find(std::string_view name, std::string_view place = "") const;
-  void give(std::string_view name, std::string_view text, std::string_view place = "");
+  void give(std::string_view name, const Texts& texts, std::string_view place = "");
 
   [[nodiscard]] const std::vector<Option>& options() const { return options_; }
   [[nodiscard]] bool has(std::string_view name) const;

@@ -35,6 +35,13 @@ File create_as(const std::string& path, const std::string& name) {
   return {descriptor, name};
 }
 
+// Renaming would replace a link or a device, such as /dev/stdout, where the user means to write through it.
+bool can_replace(const std::string& path) {
+  std::error_code unknown;
+  const std::filesystem::file_status status = std::filesystem::symlink_status(path, unknown);
+  return path != "-" && (!exists(status) || is_regular_file(status));
+}
+
 }  // namespace
 
 File File::open(const std::string& path) {
@@ -113,6 +120,29 @@ void AtomicFile::commit() {
   const std::string folder = std::filesystem::absolute(path_).parent_path();
   const int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (descriptor >= 0) File(descriptor, folder).sync();
+}
+
+void write_file(const std::string& path, std::string_view contents) {
+  if (!can_replace(path)) return File::create(path).write(contents);
+  AtomicFile output(path);
+  output.file().write(contents);
+  output.commit();
+}
+
+void check_output(std::string_view flag, const std::string& path, const std::vector<std::string>& inputs) {
+  std::error_code unknown;
+  for (const std::string& input : inputs) {
+    if (path != "-" && std::filesystem::is_regular_file(path, unknown) &&
+        std::filesystem::equivalent(path, input == "-" ? "/dev/stdin" : input, unknown)) {
+      throw UsageError("{} {} would overwrite the input {}", flag, path, input);
+    }
+  }
+  if (std::filesystem::is_directory(path, unknown)) throw Error("{}: {} is a folder", flag, path);
+  try {
+    if (can_replace(path)) const AtomicFile probe(path);
+  } catch (const Error& error) {
+    throw Error("{}: {}", flag, error.what());
+  }
 }
 
 }  // namespace nmt

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace nmt {
 
@@ -55,5 +56,11 @@ class AtomicFile {
   File file_;
   bool committed_ = false;
 };
+
+// Writes a whole file, atomically where the path allows that.
+void write_file(const std::string& path, std::string_view contents);
+
+// Throws, naming the flag, unless a file can be written at `path` without destroying one of `inputs`.
+void check_output(std::string_view flag, const std::string& path, const std::vector<std::string>& inputs = {});
 
 }  // namespace nmt

@@ -8,17 +8,25 @@
 namespace nmt {
 
 // Refuses deep nesting, which would overflow the stack when the value is copied or printed.
-inline nlohmann::json parse_json(const std::string& text, const std::string& path) {
-  return nlohmann::json::parse(text,
-                               [&](int depth, nlohmann::json::parse_event_t /*event*/, nlohmann::json& /*value*/) {
-                                 if (depth > 32) throw Error("{} is damaged: its JSON is nested too deeply", path);
-                                 return true;
-                               });
+inline nlohmann::json parse_json(const std::string& text, const std::string& path, int max_depth = 32) {
+  int depth = 0;
+  bool in_string = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '"') in_string = !in_string;
+    if (in_string) {
+      at += text[at] == '\\' ? 1 : 0;
+    } else if (text[at] == ']' || text[at] == '}') {
+      --depth;
+    } else if ((text[at] == '[' || text[at] == '{') && ++depth > max_depth) {
+      throw Error("{} is damaged: at byte {}, its JSON is nested too deeply, past {} levels", path, at + 1, max_depth);
+    }
+  }
+  return nlohmann::json::parse(text);
 }
 
 // Paths need not be UTF-8, but JSON must be.
-inline std::string dump_json(const nlohmann::json& value) {
-  return value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+inline std::string dump_json(const nlohmann::json& value, int indent = -1) {
+  return value.dump(indent, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
 }  // namespace nmt

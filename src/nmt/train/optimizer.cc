@@ -19,7 +19,7 @@ Optimizer::Optimizer(Model& model, kernels::UpdateMethod method, double max_norm
   }
 }
 
-void Optimizer::step(double learning_rate, int sentences) {
+double Optimizer::step(double learning_rate, int sentences) {
   std::vector<kernels::ParameterUpdate> updates;
   for (Entry& entry : entries_) {
     kernels::ParameterUpdate& update = updates.emplace_back(entry.update);
@@ -35,6 +35,14 @@ void Optimizer::step(double learning_rate, int sentences) {
   memory_.backend().update(
       updates,
       {.method = method_, .learning_rate = learning_rate, .gradient_scale = 1.0 / sentences, .max_norm = max_norm_});
+
+  // Gradients are read for their norm and again to apply them. All else is read and written.
+  double values = 0;
+  for (const kernels::ParameterUpdate& update : updates) {
+    const std::size_t moved = update.mean.present() ? 3 * update.value.size() : update.gradient.size();
+    values += 2 * static_cast<double>(update.gradient.size() + moved);
+  }
+  return values * sizeof(float);
 }
 
 }  // namespace nmt

@@ -15,7 +15,8 @@ class Optimizer {
   Optimizer(Model& model, kernels::UpdateMethod method, double max_norm);
 
   // `sentences` is how many the gradients are a sum over.
-  void step(double learning_rate, int sentences);
+  // Returns the bytes that it reads and writes.
+  double step(double learning_rate, int sentences);
 
   // What a checkpoint must hold for the optimiser to go on.
   [[nodiscard]] const std::vector<StoredMatrix>& moments() const { return moments_; }

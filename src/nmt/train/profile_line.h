@@ -2,11 +2,11 @@
 
 #include <string>
 
-#include "profiler/tree.h"
+#include "profiler/line_format.h"
 
 namespace nmt {
 
-// OpenNMT's profile line. It always holds the same nodes; finer scopes count towards their parents.
+// OpenNMT's profile line, without its label. It always holds the same nodes; finer scopes count towards their parents.
 [[nodiscard]] inline std::string profile_line(const profiler::Node& epoch) {
   using profiler::Node;
   const auto node = [](const char* name, std::vector<Node> children = {}) {
@@ -15,7 +15,7 @@ namespace nmt {
   const auto passes = [&](const char* name) { return node(name, {node("fwd"), node("bwd")}); };
   const Node decoder = node("decoder", {node("fwd"), node("bwd", {passes("generator"), passes("criterion")})});
   const Node outline = node("", {node("train", {passes("encoder"), decoder}), node("valid")});
-  return "profile: " + format_line(project(epoch, outline));
+  return format_line(project(epoch, outline));
 }
 
 }  // namespace nmt

@@ -11,8 +11,6 @@ std::string clock_time(double seconds) {
                        : fmt::format("{}:{:02}", whole / 60, whole % 60);
 }
 
-double work(TokenCounts tokens) { return static_cast<double>(tokens.source + tokens.target); }
-
 }  // namespace
 
 ProgressBar::ProgressBar(Log& log, int epoch, int batches, TokenCounts done, TokenCounts total)
@@ -30,11 +28,11 @@ void ProgressBar::advance(int iteration, const Batch& batch) {
 
 std::string ProgressBar::text(int iteration, double seconds) const {
   constexpr int kWidth = 20;
-  const double all_done = work(done_before_) + work(done_);
-  const std::string bar(static_cast<std::size_t>(kWidth * all_done / work(total_)), '=');
+  const double all_done = done_before_.both() + done_.both();
+  const std::string bar(static_cast<std::size_t>(kWidth * all_done / total_.both()), '=');
   return fmt::format("Epoch {} [{:<{}}] {}/{}  {} tokens/s  {} left", epoch_, bar, kWidth, iteration, batches_,
                      with_commas(std::llround(static_cast<double>(done_.source) / seconds)),
-                     clock_time((work(total_) - all_done) / work(done_) * seconds));
+                     clock_time((total_.both() - all_done) / done_.both() * seconds));
 }
 
 }  // namespace nmt

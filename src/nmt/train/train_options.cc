@@ -65,10 +65,15 @@ void declare_run(OptionTable& table, TrainOptions& options) {
             "Save and stop after this update, counted from 0 unless -continue is given. 0 sets no limit.");
   table.add("seed", options.seed, {0}, "Decides the initial weights, the batches, their order and dropout.");
   table.add("report_every", options.report_every, {1}, "Batches from one log line to the next.");
-  table.add("profiler", options.profiler, "Log where each epoch's time went.");
+  table.add("dry_run", options.dry_run,
+            "Log the corpus's counts and an epoch's operations, memory and checkpoint size. Do not train.");
+
+  declare(table, options.profiler);
+  table.add("profiler_steps", options.profiler_steps, {0},
+            "Time this many batches, 3 or more, and log the epoch that they project. Save no model.");
 
   table.section("Checkpoints");
-  table.add("save_model", options.save_model, "The start of the checkpoints' paths. Required.");
+  table.add("save_model", options.save_model, "The start of the checkpoints' paths. Required to train.");
   table.add("save_every", options.save_every, {0}, "Batches between saves within an epoch. 0 saves at its end only.");
   table.add("save_every_epochs", options.save_every_epochs, {1},
             "Epochs between checkpoints that are kept under their own names. The last epoch always is.");
@@ -78,8 +83,9 @@ void declare_run(OptionTable& table, TrainOptions& options) {
 }
 
 // They belong to one start of the program, or to its machine.
-constexpr std::array kNeverInherited{"train_from", "continue", "max_steps",       "threads", "backend",
-                                     "log_level",  "gpuid",    "fallback_to_cpu", "cudnn",   "cuda_graphs"};
+constexpr std::array kNeverInherited{"train_from", "continue",    "max_steps",      "threads",
+                                     "backend",    "log_level",   "gpuid",          "fallback_to_cpu",
+                                     "cudnn",      "cuda_graphs", "profiler_trace", "gemm"};
 
 // A saved place in the data, or the optimiser's state, means nothing once these change.
 constexpr std::array kFixedByRun{"max_batch_size", "max_tokens", "uneven_batches", "seed", "optim", "start_epoch"};
@@ -98,7 +104,7 @@ void declare(OptionTable& table, TrainOptions& options) {
   declare_run(table, options);
   table.lack(
       "data save_data src_vocab tgt_vocab shuffle sort keep_frequency features_vocabs_prefix time_shift_feature "
-      "data_type train_dir src_suffix tgt_suffix gsample* dry_run check_plength preprocess_pthreads "
+      "data_type train_dir src_suffix tgt_suffix gsample* check_plength preprocess_pthreads "
       "report_progress_every rnn_type brnn dbrnn pdbrnn* input_feed global_attention residual enc_layers dec_layers "
       "bridge attention dropout_type dropout_input dropout_words pre_word_vecs_* fix_word_vecs_* feat_* curriculum "
       "start_iteration save_validation_translation_every validation_metric scheduled_sampling* update_vocab "
@@ -137,7 +143,12 @@ void check_options(const TrainOptions& options) {
   if (options.resume && options.train_from.empty()) throw UsageError("-continue needs -train_from");
   if (options.train.source.empty()) throw UsageError("-train_src is required");
   if (options.train.target.empty()) throw UsageError("-train_tgt is required");
-  if (options.save_model.empty()) throw UsageError("-save_model is required");
+  if (options.saves() && options.save_model.empty()) throw UsageError("-save_model is required");
+  if (options.dry_run && options.profiler_steps > 0)
+    throw UsageError("-dry_run computes nothing for -profiler_steps to time");
+  if (options.profiler_steps == 1 || options.profiler_steps == 2) {
+    throw UsageError("-profiler_steps needs 3 batches or more for an error range, not {}", options.profiler_steps);
+  }
   if (options.valid.source.empty() != options.valid.target.empty()) {
     throw UsageError("-valid_src and -valid_tgt go together");
   }

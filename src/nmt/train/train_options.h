@@ -8,6 +8,7 @@
 #include "nmt/data/batching.h"
 #include "nmt/data/corpus.h"
 #include "nmt/model/model_options.h"
+#include "nmt/profile/recorder.h"
 #include "nmt/train/schedule.h"
 
 namespace nmt {
@@ -34,7 +35,9 @@ struct TrainOptions {
   int max_steps = 0;
   int seed = 3435;
   int report_every = 50;
-  bool profiler = false;
+  ProfilerOptions profiler;
+  int profiler_steps = 0;
+  bool dry_run = false;
 
   std::string save_model;
   int save_every = 5000;
@@ -42,6 +45,7 @@ struct TrainOptions {
   std::string train_from;
   bool resume = false;  // -continue
 
+  [[nodiscard]] bool saves() const { return !dry_run && profiler_steps == 0; }
   [[nodiscard]] double initial_learning_rate() const {
     return learning_rate.value_or(optim == kernels::UpdateMethod::adam ? 0.001 : 1);
   }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "nmt/errors.h"
+#include "nmt/signals.h"
 #include "nmt/train/profile_line.h"
 #include "nmt/train/progress.h"
 
@@ -11,17 +12,6 @@ namespace nmt {
 namespace {
 
 constexpr int kMaxSkippedInARow = 5;
-
-Network plan_network(Model& model, const TrainingData& data, profiler::Profiler* profiler) {
-  Capacity capacity;
-  const auto include = [&](const Batches& batches) {
-    for (int i = 0; i < batches.size(); ++i) capacity.include(model.backend(), batches[i]);
-  };
-  include(data.train);
-  model.allocate_gradients(std::max(capacity.source.rows, capacity.target.rows));
-  if (data.valid) include(*data.valid);
-  return {model, capacity, kernels::Purpose::training, profiler};
-}
 
 Error diverged(std::string_view sign) {
   return Error("training diverged, and was not saved: {}. Lower -learning_rate or -max_grad_norm", sign);
@@ -38,22 +28,19 @@ std::string format_perplexity(double perplexity) {
 
 }  // namespace
 
-Trainer::Trainer(const TrainOptions& options, nlohmann::json stored_options, const TrainingData& data, Model& model,
-                 Log& log)
+Trainer::Trainer(const TrainOptions& options, nlohmann::json stored_options, const TrainingData& data, Learner& learner,
+                 Recorder& recorder, Log& log)
     : options_(options),
       stored_options_(std::move(stored_options)),
       data_(data),
-      model_(model),
-      backend_(model.backend()),
+      learner_(learner),
+      recorder_(recorder),
+      backend_(learner.model().backend()),
       log_(log),
-      profiler_(options.profiler ? std::make_unique<profiler::Profiler>() : nullptr),
-      network_(plan_network(model, data, profiler_.get())),
-      optimizer_(model, options.optim, options.max_grad_norm),
+      profiler_(recorder.profiler()),
       state_{.epoch = options.start_epoch,
              .schedule = {options.initial_learning_rate()},
-             .corpus = data.train.corpus().fingerprint()} {
-  backend_.set_profiler(profiler_.get());
-}
+             .corpus = data.train.corpus().fingerprint()} {}
 
 void Trainer::resume(const Checkpoint& checkpoint) {
   TrainingState stored = TrainingState::from_json(checkpoint.training(), checkpoint.path());
@@ -72,7 +59,8 @@ void Trainer::resume(const Checkpoint& checkpoint) {
   }
   state_ = std::move(stored);
   backend_.set_update_counters(state_.updates);
-  for (const StoredMatrix& moment : optimizer_.moments()) checkpoint.load(moment, backend_);
+  for (const StoredMatrix& moment : learner_.optimizer().moments()) checkpoint.load(moment, backend_);
+  recorder_.keep_history(state_.step, state_.iteration == 0 ? state_.epoch - 1 : state_.epoch);
   log_.info("Continuing epoch {} after batch {} of {}, at update {}", state_.epoch, state_.iteration,
             data_.train.size(), state_.step);
 }
@@ -82,21 +70,40 @@ void Trainer::run() {
     log_.warning("Nothing to train: {}. Change that option to go on", *limit);
     return;
   }
+  const Signals signals;
   if (backend_.loads_lazily()) rehearse();
+  (void)recorder_.take();
   std::optional<std::string> limit;
   while (!limit) {
-    train_epoch();
-    const bool complete = state_.iteration == data_.train.size();
-    const std::optional<double> perplexity = complete ? validate() : std::nullopt;
-    if (profiler_) log_profile();
-    if (complete) end_epoch(perplexity);
-    save("checkpoint");
+    run_epoch();
     limit = limit_reached();
   }
+  recorder_.finish();
   log_.info("Training ends: {}", *limit);
+  if (Signals::stop_request() != 0) throw Stopped(Signals::stop_request());
 }
 
+void Trainer::run_epoch() {
+  std::optional<double> perplexity;
+  try {
+    train_epoch();
+    if (state_.iteration == data_.train.size()) perplexity = validate();
+  } catch (const Error&) {
+    log_profile(std::nullopt);
+    recorder_.finish();
+    throw;
+  }
+  log_profile(perplexity);
+  if (state_.iteration == data_.train.size()) end_epoch(perplexity);
+  save("checkpoint");
+  (void)recorder_.take();  // the saves after an epoch belong to no profile
+}
+
+bool Trainer::must_stop() const { return out_of_steps() || Signals::stop_request() != 0; }
+
 std::optional<std::string> Trainer::limit_reached() const {
+  if (Signals::stop_request() != 0)
+    return fmt::format("signal {} came, and update {} is saved", Signals::stop_request(), state_.step);
   if (out_of_steps()) return fmt::format("update {} is done, and -max_steps is {}", state_.step, options_.max_steps);
   if (options_.end_epoch > 0 && state_.epoch > options_.end_epoch) {
     return fmt::format("epoch {} is {}, and -end_epoch is {}", state_.iteration == 0 ? state_.epoch - 1 : state_.epoch,
@@ -109,68 +116,71 @@ std::optional<std::string> Trainer::limit_reached() const {
   return std::nullopt;
 }
 
-// A batch without an update, whose loss and profile are dropped.
 void Trainer::rehearse() {
   const profiler::Stopwatch watch;
-  network_.train(data_.train[data_.train.size() / 2], {options_.model.dropout}, options_.label_smoothing,
-                 Write::overwrite);
-  backend_.take_loss();
-  if (profiler_) profiler_->reset();
+  learner_.rehearse(data_.train.size() / 2);
+  (void)recorder_.take();
   (void)backend_.take_overheads();
   log_.info("A first batch, which loads the device's code and is not trained on, took {:.2f} s", watch.seconds());
 }
 
-void Trainer::log_profile() {
-  log_.info("{}", profile_line(profiler_->tree()));
-  profiler_->reset();
-  if (const std::string overheads = backend_.take_overheads(); !overheads.empty()) log_.info("{}", overheads);
+void Trainer::log_profile(std::optional<double> valid_perplexity) {
+  const Covered covered = std::exchange(covered_, {});
+  if (profiler_ == nullptr || covered.batches == 0) return;
+  EpochProfile epoch = recorder_.take();
+  epoch.epoch = state_.epoch;
+  epoch.batches = covered.batches;
+  epoch.sentences = covered.sentences;
+  epoch.tokens = covered.tokens;
+  epoch.share = covered.tokens.both() / data_.train.tokens().both();
+  epoch.perplexity = perplexity_of({covered.loss}, covered.tokens);
+  epoch.valid_perplexity = valid_perplexity;
+  log_.info("profile: {}", profile_line(epoch.tree));
+  recorder_.report(std::move(epoch));
 }
 
 void Trainer::train_epoch() {
-  const profiler::Scope scope(profiler_.get(), "train");
+  const profiler::Scope scope(profiler_, "train");
   const Batches& batches = data_.train;
   const std::vector<int> order = batches.order(state_.epoch);
   TokenCounts done;
-  TokenCounts total;
-  for (int i = 0; i < batches.size(); ++i) {
-    if (i == state_.iteration) done = total;
-    total.add(batches[order[i]]);
-  }
-  ProgressBar progress(log_, state_.epoch, batches.size(), done, total);
+  for (int i = 0; i < state_.iteration; ++i) done.add(batches[order[i]]);
+  ProgressBar progress(log_, state_.epoch, batches.size(), done, batches.tokens());
 
   Interval interval;
   for (bool last = false; !last;) {
-    const Batch batch = batches[order[state_.iteration]];
-    train_batch(batch);
+    recorder_.begin_step();
+    const Batch batch = learner_.update(order[state_.iteration], state_.step, state_.schedule.learning_rate);
+    ++state_.step;
+    ++state_.iteration;
+    ++covered_.batches;
+    covered_.sentences += std::ssize(batch);
+    covered_.tokens.add(batch);
     interval.tokens.add(batch);
     progress.advance(state_.iteration, batch);
 
-    last = state_.iteration == batches.size() || out_of_steps();
-    const bool saves = !last && options_.save_every > 0 && state_.iteration % options_.save_every == 0;
+    last = state_.iteration == batches.size() || must_stop();
+    const bool due = options_.save_every > 0 && state_.iteration % options_.save_every == 0;
+    const bool saves = (Signals::take_save_request() || due) && !last;
     // A report comes before every save, since it is what notices a diverged run.
     if (last || saves || state_.iteration % options_.report_every == 0) report(std::exchange(interval, {}));
     if (saves) {
-      const profiler::Scope saving(profiler_.get(), "save");
+      const profiler::Scope saving(profiler_, "save");
       save("checkpoint");
     }
   }
 }
 
-void Trainer::train_batch(const Batch& batch) {
-  const DropoutDraw dropout{options_.model.dropout, static_cast<std::uint64_t>(options_.seed), state_.step};
-  network_.train(batch, dropout, options_.label_smoothing, Write::overwrite);
-  const profiler::Scope scope(profiler_.get(), "optimizer");
-  optimizer_.step(state_.schedule.learning_rate, static_cast<int>(batch.size()));
-  ++state_.step;
-  ++state_.iteration;
-}
-
 void Trainer::report(const Interval& interval) {
-  const double perplexity = perplexity_of(backend_.take_loss(), interval.tokens);  // waits for the back end
+  const profiler::Scope scope(profiler_, "logging");
+  const kernels::LossTotals loss = backend_.take_loss();  // waits for the back end
+  const double perplexity = perplexity_of(loss, interval.tokens);
+  const double speed = static_cast<double>(interval.tokens.source) / interval.watch.seconds();
+  covered_.loss += loss.negative_log_likelihood;
+  recorder_.add({state_.step, perplexity, speed});
   log_.info("Epoch {} ; Iteration {}/{} ; Optim {} LR {:.6f} ; Source tokens/s {:.0f} ; Perplexity {}", state_.epoch,
             state_.iteration, data_.train.size(), options_.optim == kernels::UpdateMethod::adam ? "ADAM" : "SGD",
-            state_.schedule.learning_rate, static_cast<double>(interval.tokens.source) / interval.watch.seconds(),
-            format_perplexity(perplexity));
+            state_.schedule.learning_rate, speed, format_perplexity(perplexity));
 
   const kernels::UpdateCounters before = std::exchange(state_.updates, backend_.update_counters());
   const std::int64_t skipped = state_.updates.skipped - before.skipped;
@@ -188,11 +198,11 @@ void Trainer::report(const Interval& interval) {
 
 std::optional<double> Trainer::validate() {
   if (!data_.valid) return std::nullopt;
-  const profiler::Scope scope(profiler_.get(), "valid");
+  const profiler::Scope scope(profiler_, "valid");
   TokenCounts tokens;
   for (int i = 0; i < data_.valid->size(); ++i) {
     const Batch batch = (*data_.valid)[i];
-    network_.score(batch);
+    learner_.network().score(batch);
     tokens.add(batch);
   }
   const double perplexity = perplexity_of(backend_.take_loss(), tokens);
@@ -211,7 +221,7 @@ void Trainer::end_epoch(std::optional<double> perplexity) {
 
 void Trainer::save(const std::string& suffix) {
   const std::string path = fmt::format("{}_{}.safetensors", options_.save_model, suffix);
-  save_checkpoint(path, model_, {stored_options_, state_.to_json(), optimizer_.moments()});
+  save_checkpoint(path, learner_.model(), {stored_options_, state_.to_json(), learner_.optimizer().moments()});
   log_.info("Saved {}", path);
 }
 

@@ -3,32 +3,24 @@
 #include <optional>
 #include <string>
 
-#include "nmt/data/batching.h"
 #include "nmt/log.h"
-#include "nmt/model/network.h"
-#include "nmt/train/optimizer.h"
-#include "nmt/train/train_options.h"
+#include "nmt/profile/recorder.h"
+#include "nmt/train/learner.h"
 #include "nmt/train/training_state.h"
 
 namespace nmt {
-
-struct TrainingData {
-  Batches train;
-  std::optional<Batches> valid;
-};
 
 // The loop over epochs and batches, with its validation, reports and saves.
 class Trainer {
  public:
   // `stored_options` goes into each checkpoint.
-  Trainer(const TrainOptions& options, nlohmann::json stored_options, const TrainingData& data, Model& model, Log& log);
-  ~Trainer() { backend_.set_profiler(nullptr); }
-  Trainer(const Trainer&) = delete;
-  Trainer& operator=(const Trainer&) = delete;
+  Trainer(const TrainOptions& options, nlohmann::json stored_options, const TrainingData& data, Learner& learner,
+          Recorder& recorder, Log& log);
 
   // Takes over the optimiser, the schedule and the place in the data. Throws if the corpus differs.
   void resume(const Checkpoint& checkpoint);
 
+  // Throws Stopped after saving, if a signal ended it.
   void run();
 
  private:
@@ -38,14 +30,23 @@ class Trainer {
     profiler::Stopwatch watch;
   };
 
+  // What this start of the program has trained of the epoch.
+  struct Covered {
+    std::int64_t batches = 0;
+    std::int64_t sentences = 0;
+    TokenCounts tokens;
+    double loss = 0;
+  };
+
   // Why the run is over, if it is.
   [[nodiscard]] std::optional<std::string> limit_reached() const;
+  [[nodiscard]] bool must_stop() const;
   [[nodiscard]] bool out_of_steps() const { return options_.max_steps > 0 && state_.step >= options_.max_steps; }
 
   void rehearse();
-  void log_profile();
+  void run_epoch();
+  void log_profile(std::optional<double> valid_perplexity);
   void train_epoch();
-  void train_batch(const Batch& batch);
   // Logs the interval, and throws if the run has diverged.
   void report(const Interval& interval);
   std::optional<double> validate();
@@ -55,13 +56,13 @@ class Trainer {
   const TrainOptions& options_;
   nlohmann::json stored_options_;
   const TrainingData& data_;
-  Model& model_;
+  Learner& learner_;
+  Recorder& recorder_;
   kernels::Backend& backend_;
   Log& log_;
-  std::unique_ptr<profiler::Profiler> profiler_;
-  Network network_;
-  Optimizer optimizer_;
+  profiler::Profiler* profiler_;
   TrainingState state_;
+  Covered covered_;
 };
 
 }  // namespace nmt

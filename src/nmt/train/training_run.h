@@ -2,14 +2,14 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "kernels/backend.h"
+#include "nmt/cli/runtime.h"
 #include "nmt/log.h"
 #include "nmt/train/train_options.h"
 
 namespace nmt {
 
 // Reads the corpus, makes the model or loads it from `start`, and trains. Bad input is refused before the first step.
-void run_training(const TrainOptions& options, const nlohmann::json& stored_options, const Checkpoint* start,
-                  kernels::Backend& backend, Log& log);
+void run_training(const TrainOptions& options, const RuntimeOptions& runtime, const nlohmann::json& stored_options,
+                  const Checkpoint* start, Log& log);
 
 }  // namespace nmt

@@ -78,13 +78,15 @@ class Beam {
 
 }  // namespace
 
-std::vector<Hypothesis> beam_search(int sentences, const SearchOptions& options, const NextWords& next_words) {
+std::vector<Hypothesis> beam_search(int sentences, const SearchOptions& options, const NextWords& next_words,
+                                    profiler::Profiler* profiler) {
   std::vector<Beam> beams(sentences);
   while (true) {
     std::vector<Continuation> batch;
     for (int sentence = 0; sentence < sentences; ++sentence) beams[sentence].request(sentence, batch);
     if (batch.empty()) break;
     const WordChoices choices = next_words(batch);
+    const profiler::Scope scope(profiler, "search");
     for (Beam& beam : beams) beam.advance(choices, options);
   }
   std::vector<Hypothesis> results;

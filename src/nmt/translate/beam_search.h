@@ -23,6 +23,6 @@ using NextWords = std::function<WordChoices(const std::vector<Continuation>&)>;
 // The best hypothesis for each of a batch's sentences, which leave the batch as they finish. It never holds <blank>
 // or <s>, and is never empty. At the length cap a hypothesis must end, and is scored so.
 [[nodiscard]] std::vector<Hypothesis> beam_search(int sentences, const SearchOptions& options,
-                                                  const NextWords& next_words);
+                                                  const NextWords& next_words, profiler::Profiler* profiler = nullptr);
 
 }  // namespace nmt

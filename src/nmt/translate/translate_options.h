@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 
+#include "nmt/profile/recorder.h"
 #include "nmt/translate/beam_search.h"
 
 namespace nmt {
@@ -19,6 +20,7 @@ struct TranslateOptions {
   OutputFormat output_format = OutputFormat::text;
   int batch_size = 30;
   SearchOptions search;
+  ProfilerOptions profiler;
 };
 
 void declare(OptionTable& table, TranslateOptions& options);

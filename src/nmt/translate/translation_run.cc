@@ -6,6 +6,7 @@
 
 #include "kernels/host_memory.h"
 #include "nmt/errors.h"
+#include "nmt/profile/latencies.h"
 #include "nmt/storage/checkpoint.h"
 #include "nmt/text/sentence_reader.h"
 #include "nmt/translate/translation_writer.h"
@@ -68,6 +69,16 @@ class Input {
   Log& log_;
 };
 
+void count_batch(const std::vector<TranslatedLine>& lines, EpochProfile& profile) {
+  ++profile.batches;
+  for (const TranslatedLine& line : lines) {
+    if (line.source.ids.empty()) continue;
+    ++profile.sentences;
+    profile.tokens = {profile.tokens.source + std::ssize(line.source.ids),
+                      profile.tokens.target + std::ssize(line.best.words) + 1};
+  }
+}
+
 void translate_lines(Translator& translator, const TranslateOptions& options, std::vector<TranslatedLine>& lines) {
   Batch batch;
   for (const TranslatedLine& line : lines) {
@@ -84,8 +95,10 @@ void translate_lines(Translator& translator, const TranslateOptions& options, st
 
 }  // namespace
 
-void run_translation(const TranslateOptions& options, kernels::Backend& backend, Log& log) try {
+void run_translation(const TranslateOptions& options, const nlohmann::json& all_options, kernels::Backend& backend,
+                     Log& log) try {
   Input input(options, log);
+  Recorder recorder(options.profiler, "nmt-translate", all_options, backend, log);
   const std::unique_ptr<Model> model = Checkpoint(options.model).load_model(backend);
   const Vocabularies& vocabularies = model->vocabularies();
   log.info("Back end: {}", backend.description());
@@ -95,13 +108,32 @@ void run_translation(const TranslateOptions& options, kernels::Backend& backend,
   // The output is opened once the input has proved readable, so that a mistake does not empty an earlier result.
   std::vector<TranslatedLine> lines = input.next_batch(options.batch_size, vocabularies);
   TranslationWriter writer(options, vocabularies.target, log);
-  Translator translator(*model);
+  Translator translator(*model, recorder.profiler());
+  recorder.describe(*model);
+  (void)recorder.take();
+  EpochProfile profile;
+  Latencies latencies;
+  // Reading is outside the profile, since it may wait for a pipe.
   for (; !lines.empty(); lines = input.next_batch(options.batch_size, vocabularies)) {
+    recorder.begin_step();
+    const profiler::Stopwatch watch;
+    const profiler::Scope scope(recorder.profiler(), "translate");
     translate_lines(translator, options, lines);
+    const profiler::Scope writing(recorder.profiler(), "writing");
     writer.write(lines);
+    latencies.add(watch.seconds(), std::ssize(lines));
+    count_batch(lines, profile);
   }
   input.warn_of_invalid_lines();
   writer.log_averages();
+
+  EpochProfile taken = recorder.take();
+  profile.tree = std::move(taken.tree);
+  profile.cpu_seconds = taken.cpu_seconds;
+  profile.median_latency = latencies.percentile(0.5);
+  profile.p95_latency = latencies.percentile(0.95);
+  recorder.report(std::move(profile));
+  recorder.finish();
 } catch (const kernels::OutOfMemory& error) {
   throw Error("{}. Lower -batch_size or -beam_size", error.what());
 }

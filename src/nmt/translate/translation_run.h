@@ -10,6 +10,7 @@ namespace nmt {
 constexpr int kMaxInputTokens = 1000;
 
 // Loads the model, and translates the input as it arrives.
-void run_translation(const TranslateOptions& options, kernels::Backend& backend, Log& log);
+void run_translation(const TranslateOptions& options, const nlohmann::json& all_options, kernels::Backend& backend,
+                     Log& log);
 
 }  // namespace nmt

@@ -11,7 +11,7 @@ namespace nmt {
 // Translates and scores batches of any size. Its network grows when a batch needs more room.
 class Translator {
  public:
-  explicit Translator(Model& model) : model_(model) {}
+  explicit Translator(Model& model, profiler::Profiler* profiler = nullptr) : model_(model), profiler_(profiler) {}
 
   // Ignores the batch's targets.
   [[nodiscard]] std::vector<Hypothesis> translate(const Batch& batch, const SearchOptions& options);
@@ -23,6 +23,7 @@ class Translator {
   Network& network_for(const Capacity& capacity);
 
   Model& model_;
+  profiler::Profiler* profiler_;
   Capacity capacity_;
   std::optional<Network> network_;
 };

@@ -28,7 +28,7 @@ TEST(CommandLine, TakesEveryFormOfFlag) {
   EXPECT_EQ(options.model.layers, 3);
   EXPECT_EQ(options.model.rnn_size, 8);
   EXPECT_EQ(options.model.dropout, 0.1);
-  EXPECT_TRUE(options.profiler);
+  EXPECT_TRUE(options.profiler.logs);
   EXPECT_FALSE(options.batches.uneven_batches);
   EXPECT_EQ(options.train.source, "-");
   EXPECT_TRUE(options.resume);
@@ -57,7 +57,7 @@ TEST_F(Configuration, ReadsBothFormsAndLosesToTheCommandLine) {
                            "# a: b\n\nlayers = 3\nprofiler=true\nsave_model = a=b\nseed = 1"}) {
     const TrainOptions options = parse({"-config", write("run", text), "-seed", "2"});
     EXPECT_EQ(options.model.layers, 3);
-    EXPECT_TRUE(options.profiler);
+    EXPECT_TRUE(options.profiler.logs);
     EXPECT_EQ(options.save_model, "a=b");
     EXPECT_EQ(options.seed, 2);
   }

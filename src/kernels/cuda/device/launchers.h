@@ -56,7 +56,7 @@ struct TrainingState {
   UpdateStep step;
   // NOLINTBEGIN(*-c-arrays): kernels index them
   ParameterUpdate parameters[kMaxParameters];
-  double squares[kMaxParameters * kMaxBlocks];
+  double squares[kMaxParameters * kMaxBlocks]{};
   // NOLINTEND(*-c-arrays)
 };
 

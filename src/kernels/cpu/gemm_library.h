@@ -1,0 +1,11 @@
+#pragma once
+
+#include <cstdint>
+
+namespace nmt::kernels {
+
+// What multiplies the CPU back end's tiles. `automatic` takes oneDNN where it reads packed operands, and else
+// `builtin`.
+enum class GemmLibrary : std::uint8_t { automatic, onednn, builtin };
+
+}  // namespace nmt::kernels

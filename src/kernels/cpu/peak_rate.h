@@ -1,0 +1,10 @@
+#pragma once
+
+#include "kernels/cpu/workers.h"
+
+namespace nmt::kernels::cpu {
+
+// Operations per second with all threads multiplying in registers.
+[[nodiscard]] double peak_rate(Workers& workers);
+
+}  // namespace nmt::kernels::cpu

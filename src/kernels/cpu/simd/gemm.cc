@@ -1,0 +1,133 @@
+#include "kernels/cpu/simd/gemm.h"
+
+#include <array>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/simd/gemm.cc"
+#include <hwy/foreach_target.h>
+
+#include "kernels/cpu/simd/vectors-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace nmt::kernels::cpu::HWY_NAMESPACE {
+
+// The sums fill three quarters of the registers, of which there are 32 with AVX-512 or NEON, and 16 otherwise.
+constexpr int kRows = 6;
+constexpr int kVectors = kLanes == 16 || HWY_ARCH_ARM_A64 != 0 ? 4 : 2;
+constexpr int kStrip = kVectors * kLanes;
+
+// A strip's piece stays in the first-level cache while the rows pass it, and the rows stay in the second.
+constexpr int kPieceDepth = std::clamp(4096 / kStrip, 128, 256);
+constexpr int kBlockRows = 32 * kRows;
+
+struct Corner {
+  const float* left;
+  std::ptrdiff_t left_pitch;
+  const float* right;
+  const float* upcoming;  // 64 bytes of it are fetched every four steps
+  int depth;
+  float* output;
+  std::ptrdiff_t output_pitch;
+  Write write;
+};
+
+template <int kHeight>
+HWY_NOINLINE void multiply_corner(const Corner& corner) {
+  const Full d;
+  hn::Vec<Full> sums[kHeight][kVectors];  // NOLINT(*-c-arrays): std::array would drop the vectors' attributes
+  std::array<const float*, kHeight> rows{};
+#pragma GCC unroll 6
+  for (int r = 0; r < kHeight; ++r) {
+    rows[r] = corner.left + r * corner.left_pitch;
+#pragma GCC unroll 4
+    for (int v = 0; v < kVectors; ++v) {
+      sums[r][v] = hn::Zero(d);
+      __builtin_prefetch(corner.output + r * corner.output_pitch + (v == 0 ? 0 : (v + 1) * kLanes - 1), 1);
+    }
+  }
+  const float* right = corner.right;
+  const auto step = [&](std::ptrdiff_t k) HWY_ATTR {
+    hn::Vec<Full> columns[kVectors];  // NOLINT(*-c-arrays)
+#pragma GCC unroll 4
+    for (int v = 0; v < kVectors; ++v) columns[v] = hn::LoadU(d, right + v * kLanes);
+    right += kStrip;
+#pragma GCC unroll 6
+    for (int r = 0; r < kHeight; ++r) {
+      const auto factor = hn::Set(d, rows[r][k]);
+#pragma GCC unroll 4
+      for (int v = 0; v < kVectors; ++v) sums[r][v] = hn::MulAdd(factor, columns[v], sums[r][v]);
+    }
+  };
+  std::ptrdiff_t k = 0;
+  for (const std::ptrdiff_t end = corner.depth - 3; k < end; k += 4) {
+    __builtin_prefetch(corner.upcoming + 4 * k, 0, 2);
+    step(k);
+    step(k + 1);
+    step(k + 2);
+    step(k + 3);
+  }
+  for (; k < corner.depth; ++k) step(k);
+#pragma GCC unroll 6
+  for (int r = 0; r < kHeight; ++r) {
+#pragma GCC unroll 4
+    for (int v = 0; v < kVectors; ++v)
+      put(sums[r][v], d, corner.output + r * corner.output_pitch + v * kLanes, corner.write);
+  }
+}
+
+// The last strip may be wider than what is left of the output, and then goes through a buffer.
+HWY_INLINE void multiply_corner(Corner corner, int height, int width) {
+  static constexpr std::array kByHeight{multiply_corner<1>, multiply_corner<2>, multiply_corner<3>,
+                                        multiply_corner<4>, multiply_corner<5>, multiply_corner<kRows>};
+  if (width == kStrip) return kByHeight[height - 1](corner);
+  std::array<float, std::size_t{kRows} * kStrip> buffer;  // NOLINT(*-member-init): filled before use
+  kByHeight[height - 1]({corner.left, corner.left_pitch, corner.right, corner.upcoming, corner.depth, buffer.data(),
+                         kStrip, Write::overwrite});
+  for (int r = 0; r < height; ++r) {
+    for_each_vector(width, [&](auto d, int i) HWY_ATTR {
+      put(load(d, &buffer[r * kStrip + i]), d, corner.output + r * corner.output_pitch + i, corner.write);
+    });
+  }
+}
+
+void multiply_strips(const float* left, const float* right, int depth, int strip_depth, Matrix output, Write write) {
+  const int piece = divide_up(depth, divide_up(depth, kPieceDepth));
+  const int block = round_up(divide_up(output.rows, divide_up(output.rows, kBlockRows)), kRows);
+  for (int top = 0; top < output.rows; top += block) {
+    const int bottom = std::min(top + block, output.rows);
+    for (int k = 0; k < depth; k += piece) {
+      for (int col = 0; col < output.cols; col += kStrip) {
+        const float* strip = right + std::ptrdiff_t{col} * strip_depth + std::ptrdiff_t{k} * kStrip;
+        const bool last_strip = col + kStrip >= output.cols;
+        const float* next = last_strip ? right + (k + piece < depth ? k + piece : 0) * kStrip
+                                       : strip + std::ptrdiff_t{kStrip} * strip_depth;
+        for (int row = top, turn = 0; row < bottom; row += kRows, ++turn) {
+          // The first few corners each fetch a part of the next piece.
+          const float* upcoming = 4 * turn < kStrip ? next + 4 * turn * piece : strip;
+          multiply_corner({left + std::ptrdiff_t{row} * depth + k, depth, strip, upcoming, std::min(piece, depth - k),
+                           output.row(row) + col, output.pitch, k == 0 ? write : Write::add},
+                          std::min(kRows, bottom - row), std::min(kStrip, output.cols - col));
+        }
+      }
+    }
+  }
+}
+
+int strip_columns() { return kStrip; }
+
+}  // namespace nmt::kernels::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace nmt::kernels::cpu {
+
+HWY_EXPORT(strip_columns);
+int strip_columns() { return HWY_DYNAMIC_DISPATCH(strip_columns)(); }
+
+HWY_EXPORT(multiply_strips);
+void multiply_strips(const float* left, const float* right, int depth, int strip_depth, Matrix output, Write write) {
+  HWY_DYNAMIC_DISPATCH(multiply_strips)(left, right, depth, strip_depth, output, write);
+}
+
+}  // namespace nmt::kernels::cpu
+#endif

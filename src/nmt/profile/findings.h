@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "nmt/profile/record.h"
+
+namespace nmt {
+
+// What an epoch's figures say, in plain words: its largest cost, what runs far below the peak, and what could help.
+[[nodiscard]] std::vector<std::string> findings(const Record& record, const EpochProfile& epoch);
+
+// A part of an epoch that overlaps no other.
+struct Part {
+  std::string name;
+  double seconds = 0;
+  double operations = 0;
+};
+
+// The main node's children, with the generator and the criterion taken out of the decoder, and then the rest.
+[[nodiscard]] std::vector<Part> parts_of(const profiler::Node& main);
+
+constexpr const char* kOutputLayer = "generator + criterion";
+
+}  // namespace nmt

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "nmt/profile/record.h"
+
+namespace nmt {
+
+constexpr std::size_t kMaxProfileBytes = std::size_t{64} << 20U;
+
+// Takes a record, a log of ours or of OpenNMT's, or a pasted tree. The result has at least one epoch.
+[[nodiscard]] Record parse_profile(const std::string& text, const std::string& path);
+[[nodiscard]] Record read_profile(const std::string& path);
+
+}  // namespace nmt

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace nmt {
+
+class OptionTable;
+
+enum class ProfileFormat : std::uint8_t { text, markdown, csv, json, folded };
+
+struct ProfileToolOptions {
+  ProfileFormat format = ProfileFormat::text;
+  std::string output = "-";
+  int epoch = 0;
+  int depth = 0;
+  std::vector<double> price_per_hour;
+  std::optional<double> fail_if_slower;
+};
+
+void declare(OptionTable& table, ProfileToolOptions& options);
+
+// `operands` are the command and its files. `table` tells which options were given.
+void run_profile_tool(const std::vector<std::string>& operands, const ProfileToolOptions& options,
+                      const OptionTable& table);
+
+}  // namespace nmt

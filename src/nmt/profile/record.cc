@@ -1,0 +1,70 @@
+#include "nmt/profile/record.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "nmt/errors.h"
+#include "nmt/log.h"
+
+namespace nmt {
+
+const profiler::Node& EpochProfile::main() const {
+  const profiler::Node* train = tree.find("train");
+  return train != nullptr ? *train : *std::ranges::max_element(tree.children, {}, &profiler::Node::seconds);
+}
+
+const EpochProfile& Record::epoch(int number) const {
+  const auto found = std::find_if(epochs.rbegin(), epochs.rend(), [&](const EpochProfile& epoch) {
+    return number == 0 ? epoch.share == 1 : epoch.epoch == number;
+  });
+  if (found != epochs.rend()) return *found;
+  if (number != 0) throw Error("{} has no profile of epoch {}", name, number);
+  return epochs.back();
+}
+
+std::string Record::setting() const {
+  std::vector<std::string> parts{hardware.device(), hardware.precision};
+  if (hardware.gpu.empty() && hardware.threads > 0) {
+    parts.push_back(fmt::format("{} thread{}", hardware.threads, hardware.threads == 1 ? "" : "s"));
+  }
+  std::erase(parts, "");
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string summary(const EpochProfile& epoch, double peak_flops) {
+  std::vector<std::string> parts;
+  if (epoch.projection_error) {
+    parts.push_back(fmt::format("PROJECTED{}", *epoch.projection_error > 0
+                                                   ? fmt::format(" to within {:.1f}%", 100 * *epoch.projection_error)
+                                                   : ""));
+  }
+  if (epoch.share < 1) parts.push_back(fmt::format("{:.1f}% of the epoch", 100 * epoch.share));
+  if (epoch.tokens.source > 0) {
+    parts.push_back(fmt::format("{} batches, {} source and {} target tokens", with_commas(epoch.batches),
+                                with_commas(epoch.tokens.source), with_commas(epoch.tokens.target)));
+  }
+  if (epoch.median_latency && epoch.p95_latency) {
+    parts.push_back(fmt::format("{} sentences, latency median {:.1f} ms and 95th percentile {:.1f} ms",
+                                with_commas(epoch.sentences), 1e3 * *epoch.median_latency, 1e3 * *epoch.p95_latency));
+  }
+  if (peak_flops > 0) parts.push_back("peak " + with_prefix(peak_flops, "FLOP/s"));
+  if (epoch.main().calls > 0 && epoch.main().seconds > 0) {
+    parts.push_back(fmt::format("{:.1f}% unexplained", 100 * unexplained_seconds(epoch.main()) / epoch.main().seconds));
+  }
+  const std::string title = epoch.epoch > 0 ? fmt::format("Profile of epoch {}", epoch.epoch) : "Profile";
+  return parts.empty() ? title : fmt::format("{}: {}", title, fmt::join(parts, "; "));
+}
+
+std::string printable(std::string text) {
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const auto byte = static_cast<unsigned char>(text[i]);
+    if (byte < 0x20 || byte == 0x7F) text[i] = '?';
+    // The second range of controls, U+0080 to U+009F.
+    if (i > 0 && text[i - 1] == '\xC2' && byte >= 0x80 && byte < 0xA0) text[i - 1] = text[i] = '?';
+  }
+  return text;
+}
+
+}  // namespace nmt

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "nmt/data/batch.h"
+#include "profiler/tree.h"
+
+namespace nmt {
+
+constexpr int kRecordVersion = 1;
+
+// One epoch's tree, or one translation's. What its source does not give is zero or absent.
+struct EpochProfile {
+  int epoch = 0;
+  profiler::Node tree;
+  std::int64_t batches = 0;
+  std::int64_t sentences = 0;
+  TokenCounts tokens;
+  double share = 1;  // of the epoch's tokens, in a run that stopped or resumed within it
+  double cpu_seconds = 0;
+  std::optional<double> perplexity;
+  std::optional<double> valid_perplexity;
+  std::optional<double> projection_error;  // set in a projection: plus or minus this share of the total
+  std::optional<double> median_latency;    // seconds
+  std::optional<double> p95_latency;
+
+  // The node that holds the work: `train` if there is one, or else the largest.
+  [[nodiscard]] const profiler::Node& main() const;
+};
+
+// One of the log's iteration lines.
+struct CurvePoint {
+  std::int64_t step = 0;
+  double perplexity = 0;
+  double tokens_per_second = 0;
+};
+
+struct Hardware {
+  std::string processor;
+  std::string gpu;  // empty if the run was on the CPU
+  std::string precision;
+  int threads = 0;
+  std::int64_t memory_bytes = 0;
+  double peak_flops = 0;
+
+  [[nodiscard]] const std::string& device() const { return gpu.empty() ? processor : gpu; }
+};
+
+// All that is known of a profiled run. docs/profile-formats.md describes its JSON.
+struct Record {
+  std::string name;  // for display; not stored
+  std::string program;
+  std::string version;
+  Hardware hardware;
+  std::map<std::string, std::string> libraries;
+  nlohmann::json options = nlohmann::json::object();
+  std::map<std::string, std::int64_t> model;  // parameters and vocabulary sizes
+  std::int64_t peak_memory_bytes = 0;
+  std::vector<EpochProfile> epochs;
+  std::vector<CurvePoint> curve;
+
+  // With 0, the last whole epoch, or else the last. Throws if there is no such epoch.
+  [[nodiscard]] const EpochProfile& epoch(int number) const;
+  // The device, precision and threads, as far as they are known.
+  [[nodiscard]] std::string setting() const;
+};
+
+[[nodiscard]] nlohmann::json to_json(const profiler::Node& node);
+[[nodiscard]] nlohmann::json to_json(const Record& record);
+// `path` names the source in errors.
+[[nodiscard]] Record parse_record(const std::string& text, const std::string& path);
+
+// What an epoch covers, in a line above its table.
+[[nodiscard]] std::string summary(const EpochProfile& epoch, double peak_flops);
+
+// The text with its control characters replaced, so that a name from a file cannot drive a terminal.
+[[nodiscard]] std::string printable(std::string text);
+
+}  // namespace nmt

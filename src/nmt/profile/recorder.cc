@@ -1,0 +1,134 @@
+#include "nmt/profile/recorder.h"
+
+#include <filesystem>
+
+#include "nmt/model/model.h"
+#include "nmt/options/option_table.h"
+#include "nmt/profile/profile_reader.h"
+#include "nmt/storage/file.h"
+#include "nmt/storage/json.h"
+#include "nmt/system.h"
+#include "profiler/table.h"
+
+namespace nmt {
+
+void declare(OptionTable& table, ProfilerOptions& options) {
+  table.section("Profiler");
+  table.add("profiler", options.logs, "Log where the time went. -profiler_output and -profiler_trace imply it.");
+  table.add("profiler_depth", options.depth, {0}, "Levels of the tree to log. 0 logs all.");
+  table.add("profiler_output", options.output, "Keep a JSON record of the run here, for nmt-profile.");
+  table.add("profiler_trace", options.trace, "Write a timeline of a few batches here, for Perfetto.");
+  table.add("profiler_trace_skip", options.trace_skip, {0}, "Batches before the timeline starts.");
+  table.add("profiler_trace_steps", options.trace_steps, {1}, "Batches in the timeline.");
+}
+
+void check_outputs(const ProfilerOptions& options, const std::vector<std::string>& inputs) {
+  if (!options.output.empty()) check_output("-profiler_output", options.output, inputs);
+  if (options.trace.empty()) return;
+  check_output("-profiler_trace", options.trace, inputs);
+  if (options.trace == options.output) throw UsageError("-profiler_output and -profiler_trace name the same file");
+}
+
+Recorder::Recorder(ProfilerOptions options, std::string program, nlohmann::json run_options, kernels::Backend& backend,
+                   Log& log)
+    : options_(std::move(options)), backend_(backend), log_(log) {
+  if (!options_.enabled()) return;
+  const kernels::DeviceFacts facts = backend.facts();
+  record_ = {.program = std::move(program),
+             .version = version(),
+             .hardware = {processor_name(), facts.gpu, facts.precision, facts.threads, installed_memory_bytes(),
+                          backend.measure_peak()},
+             .libraries = facts.libraries,
+             .options = std::move(run_options)};
+  record_.libraries["compiler"] = __VERSION__;
+  profiler_ = std::make_unique<profiler::Profiler>();
+  backend_.set_profiler(profiler_.get());
+  cpu_seconds_ = cpu_seconds();
+}
+
+Recorder::~Recorder() { backend_.set_profiler(nullptr); }
+
+void Recorder::describe(const Model& model) {
+  record_.model = {{"parameters", model.weights().count()},
+                   {"source_words", model.vocabularies().source.size()},
+                   {"target_words", model.vocabularies().target.size()}};
+}
+
+void Recorder::keep_history(std::int64_t step, int epoch) try {
+  if (!std::filesystem::is_regular_file(options_.output)) return;
+  Record earlier = read_profile(options_.output);
+  std::erase_if(earlier.epochs, [&](const EpochProfile& old) { return old.epoch > epoch; });
+  std::erase_if(earlier.curve, [&](const CurvePoint& old) { return old.step > step; });
+  record_.epochs = std::move(earlier.epochs);
+  record_.curve = std::move(earlier.curve);
+} catch (const Error& error) {
+  log_.warning("{}. The record starts afresh", error.what());
+}
+
+void Recorder::begin_step() {
+  constexpr std::size_t kMaxTraceEvents = 1'000'000;
+  if (options_.trace.empty()) return;
+  if (steps_ == options_.trace_skip) {
+    profiler_->trace().start(kMaxTraceEvents);
+    tracing_ = true;
+  }
+  if (steps_++ - options_.trace_skip == options_.trace_steps) write_trace();
+}
+
+// A long run's curve is thinned, so the record stays small.
+void Recorder::add(const CurvePoint& point) {
+  constexpr std::size_t kMaxPoints = 2000;
+  if (!profiler_ || !std::isfinite(point.perplexity) || points_++ % point_stride_ != 0) return;
+  record_.curve.push_back(point);
+  if (record_.curve.size() < kMaxPoints) return;
+  std::erase_if(record_.curve, [index = 0](const CurvePoint& /*point*/) mutable { return index++ % 2 == 1; });
+  point_stride_ *= 2;
+}
+
+EpochProfile Recorder::take() {
+  if (!profiler_) return {};
+  EpochProfile taken{.tree = profiler_->tree(), .cpu_seconds = cpu_seconds() - cpu_seconds_};
+  profiler_->reset();
+  cpu_seconds_ += taken.cpu_seconds;
+  return taken;
+}
+
+void Recorder::report(EpochProfile epoch) {
+  if (epoch.tree.children.empty()) return;
+  const double peak = record_.hardware.peak_flops;
+  log_.info("{}", summary(epoch, peak));
+  for (const std::string& line : format_table(epoch.tree, {peak, options_.depth})) log_.info("  {}", line);
+  if (const std::string overheads = backend_.take_overheads(); !overheads.empty()) log_.info("{}", overheads);
+  if (options_.output.empty()) return;
+  record_.epochs.push_back(std::move(epoch));
+  record_.peak_memory_bytes = peak_resident_bytes();
+  write(options_.output, dump_json(to_json(record_), 1) + '\n');
+}
+
+void Recorder::finish() {
+  if (tracing_) {
+    write_trace();
+  } else if (!options_.trace.empty() && steps_ <= options_.trace_skip) {
+    log_.warning("No trace was written: the run had {} batches, and -profiler_trace_skip is {}", steps_,
+                 options_.trace_skip);
+  }
+}
+
+void Recorder::write_trace() {
+  profiler::Trace& trace = profiler_->trace();
+  trace.stop();
+  tracing_ = false;
+  (void)profiler_->tree();  // waits for the device's times
+  write(options_.trace, trace.to_json());
+  log_.info("Traced {} scopes into {}, and dropped {}", with_commas(static_cast<std::int64_t>(trace.kept())),
+            options_.trace, with_commas(static_cast<std::int64_t>(trace.dropped())));
+}
+
+// A profile that cannot be written is no reason to lose a run.
+void Recorder::write(const std::string& path, const std::string& contents) try {
+  write_file(path, contents);
+} catch (const Error& error) {
+  log_.warning("{}", error.what());
+}
+
+}  // namespace nmt

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "kernels/backend.h"
+#include "nmt/log.h"
+#include "nmt/profile/record.h"
+
+namespace nmt {
+
+class Model;
+class OptionTable;
+
+struct ProfilerOptions {
+  bool logs = false;
+  int depth = 0;
+  std::string output;
+  std::string trace;
+  int trace_skip = 2;
+  int trace_steps = 3;
+
+  [[nodiscard]] bool enabled() const { return logs || !output.empty() || !trace.empty(); }
+};
+
+void declare(OptionTable& table, ProfilerOptions& options);
+// Throws if the record or the trace could not be written, or would replace one of `inputs`.
+void check_outputs(const ProfilerOptions& options, const std::vector<std::string>& inputs);
+
+// A run's profiler, with the table in the log, the record and the trace that come of it. If the options ask for none,
+// it does nothing.
+class Recorder {
+ public:
+  // It measures the device's peak, which takes memory for a moment, so make it before the model.
+  Recorder(ProfilerOptions options, std::string program, nlohmann::json run_options, kernels::Backend& backend,
+           Log& log);
+  ~Recorder();
+  Recorder(const Recorder&) = delete;
+  Recorder& operator=(const Recorder&) = delete;
+
+  // Null if profiling is off.
+  [[nodiscard]] profiler::Profiler* profiler() const { return profiler_.get(); }
+
+  void describe(const Model& model);
+  // For a run that resumes: keeps what its record holds up to that update and epoch.
+  void keep_history(std::int64_t step, int epoch);
+
+  // Call it before each batch. It opens and closes the trace's window.
+  void begin_step();
+  void add(const CurvePoint& point);
+  // The tree and the CPU time since the last call.
+  [[nodiscard]] EpochProfile take();
+  // Logs the epoch's table, and rewrites the record.
+  void report(EpochProfile epoch);
+  // Writes the trace, if the run ended inside its window.
+  void finish();
+
+ private:
+  void write_trace();
+  void write(const std::string& path, const std::string& contents);
+
+  ProfilerOptions options_;
+  kernels::Backend& backend_;
+  Log& log_;
+  std::unique_ptr<profiler::Profiler> profiler_;
+  Record record_;
+  double cpu_seconds_ = 0;  // when the tree was last taken
+  std::int64_t steps_ = 0;
+  std::int64_t points_ = 0;
+  std::int64_t point_stride_ = 1;
+  bool tracing_ = false;
+};
+
+}  // namespace nmt

@@ -1,0 +1,50 @@
+#include "nmt/system.h"
+
+#include <sys/resource.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <fstream>
+
+namespace nmt {
+namespace {
+
+// From a file of `key: value` lines. Empty if it is not there.
+std::string proc_field(const char* path, std::string_view key) {
+  std::ifstream file(path);
+  for (std::string line; std::getline(file, line);) {
+    const std::size_t value = line.find_first_not_of(" \t:", key.size());
+    if (line.starts_with(key) && value != std::string::npos) return line.substr(value);
+  }
+  return {};
+}
+
+std::int64_t status_bytes(std::string_view key) {
+  return std::atoll(proc_field("/proc/self/status", key).c_str()) * 1024;
+}
+
+}  // namespace
+
+const char* version() { return NMT_VERSION; }
+
+std::string processor_name() {
+  if (std::string name = proc_field("/proc/cpuinfo", "model name"); !name.empty()) return name;
+  utsname system{};
+  return uname(&system) == 0 ? system.machine : "unknown";
+}
+
+std::int64_t installed_memory_bytes() { return std::int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE); }
+
+std::int64_t resident_bytes() { return status_bytes("VmRSS"); }
+
+std::int64_t peak_resident_bytes() { return status_bytes("VmHWM"); }
+
+double cpu_seconds() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+         static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+}
+
+}  // namespace nmt

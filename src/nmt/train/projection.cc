@@ -1,0 +1,130 @@
+#include "nmt/train/projection.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "nmt/train/profile_line.h"
+
+namespace nmt {
+namespace {
+
+using profiler::Node;
+
+void add_scaled(const Node& sample, double scale, double call_scale, Node& total) {
+  total.seconds += scale * sample.seconds;
+  total.thread_seconds += scale * sample.thread_seconds;
+  total.work = {total.work.operations + scale * sample.work.operations, total.work.bytes + scale * sample.work.bytes};
+  total.min_seconds = total.calls == 0 ? sample.min_seconds : std::min(total.min_seconds, sample.min_seconds);
+  total.max_seconds = std::max(total.max_seconds, sample.max_seconds);
+  total.calls += std::llround(call_scale * static_cast<double>(sample.calls));
+  for (const Node& child : sample.children) add_scaled(child, scale, call_scale, total.child(child.name));
+}
+
+// Each side grows with its own tokens, and all else with the batches.
+double scale_of(const Node& node, const Stratum& stratum) {
+  const auto ratio = [](std::int64_t all, std::int64_t one) {
+    return static_cast<double>(all) / static_cast<double>(one);
+  };
+  if (node.name == "encoder") return ratio(stratum.tokens.source, stratum.batch_tokens.source);
+  if (node.name == "decoder") return ratio(stratum.tokens.target, stratum.batch_tokens.target);
+  return stratum.batches;
+}
+
+// Two standard errors of the total, from the batches' distances to a straight line through seconds against operations.
+double error_seconds(const std::vector<Stratum>& strata, const std::vector<Node>& timed) {
+  const auto count = static_cast<double>(timed.size());
+  const auto mean = [&](const auto& term) {
+    return std::transform_reduce(timed.begin(), timed.end(), 0.0, std::plus{}, term) / count;
+  };
+  const double mean_x = mean([](const Node& node) { return node.work.operations; });
+  const double mean_y = mean([](const Node& node) { return node.seconds; });
+  const auto x = [&](const Node& node) { return node.work.operations - mean_x; };
+  const double spread = mean([&](const Node& node) { return x(node) * x(node); });
+  const double slope = spread > 0 ? mean([&](const Node& node) { return x(node) * node.seconds; }) / spread : 0;
+  double variance = 0;
+  for (std::size_t i = 0; i < timed.size(); ++i) {
+    variance += std::pow(strata[i].batches * (timed[i].seconds - mean_y - slope * x(timed[i])), 2);
+  }
+  return 2 * std::sqrt(variance * count / std::max(count - 2, 1.0));
+}
+
+}  // namespace
+
+std::vector<Stratum> stratify(const Batches& batches, int count) {
+  std::vector<std::pair<TokenCounts, int>> by_size(batches.size());
+  for (int i = 0; i < batches.size(); ++i) {
+    by_size[i].first.add(batches[i]);
+    by_size[i].second = i;
+  }
+  std::ranges::stable_sort(by_size, {}, [](const auto& entry) { return entry.first.both(); });
+  std::vector<Stratum> strata(std::min(count, batches.size()));
+  for (std::size_t k = 0; k < strata.size(); ++k) {
+    const std::size_t first = by_size.size() * k / strata.size();
+    const std::size_t end = by_size.size() * (k + 1) / strata.size();
+    Stratum& stratum = strata[k];
+    std::tie(stratum.batch_tokens, stratum.batch) = by_size[(first + end) / 2];
+    stratum.batches = static_cast<int>(end - first);
+    for (std::size_t i = first; i < end; ++i) stratum.tokens.add(batches[by_size[i].second]);
+  }
+  return strata;
+}
+
+EpochProfile extrapolate(const std::vector<Stratum>& strata, const std::vector<Node>& timed) {
+  EpochProfile epoch;
+  Node& train = epoch.tree.child("train");
+  train.calls = 1;
+  for (std::size_t i = 0; i < strata.size(); ++i) {
+    train.seconds += strata[i].batches * timed[i].self_seconds();
+    train.thread_seconds += strata[i].batches * timed[i].self_seconds();
+    for (const Node& child : timed[i].children) {
+      add_scaled(child, scale_of(child, strata[i]), strata[i].batches, train.child(child.name));
+    }
+    epoch.batches += strata[i].batches;
+    epoch.tokens = {epoch.tokens.source + strata[i].tokens.source, epoch.tokens.target + strata[i].tokens.target};
+  }
+  for (const Node& child : train.children) {
+    train.seconds += child.seconds;
+    train.thread_seconds += child.thread_seconds;
+    train.work = {train.work.operations + child.work.operations, train.work.bytes + child.work.bytes};
+  }
+  epoch.tree.seconds = train.min_seconds = train.max_seconds = train.seconds;
+  epoch.projection_error = error_seconds(strata, timed) / train.seconds;
+  return epoch;
+}
+
+void project_epoch(const TrainOptions& options, const TrainingData& data, Learner& learner, Recorder& recorder,
+                   Log& log) {
+  const std::vector<Stratum> strata = stratify(data.train, options.profiler_steps);
+  log.info("Timing {} of the {} batches", strata.size(), with_commas(data.train.size()));
+  const double rate = options.initial_learning_rate();
+  // The largest touches most of the memory. A device that loads code and builds graphs needs to see every shape.
+  learner.update(strata.back().batch, 0, rate);
+  for (int round = 0; round < 2 && learner.model().backend().loads_lazily(); ++round) {
+    for (const Stratum& stratum : strata) learner.rehearse(stratum.batch);
+  }
+  (void)recorder.take();
+  (void)learner.model().backend().take_overheads();
+
+  // From both ends in turn, so that a drift in the machine's speed does not pass for an effect of size.
+  std::vector<Node> timed(strata.size());
+  double cpu_seconds = 0;
+  for (std::size_t i = 0; i < strata.size(); ++i) {
+    const std::size_t k = i % 2 == 0 ? i / 2 : strata.size() - 1 - i / 2;
+    recorder.begin_step();
+    {
+      const profiler::Scope scope(recorder.profiler(), "train");
+      learner.update(strata[k].batch, static_cast<std::int64_t>(i) + 1, rate);
+    }
+    const EpochProfile step = recorder.take();
+    timed[k] = step.main();
+    cpu_seconds += step.cpu_seconds * strata[k].batches;
+  }
+  EpochProfile epoch = extrapolate(strata, timed);
+  epoch.sentences = data.train.corpus().size();
+  epoch.cpu_seconds = cpu_seconds;
+  log.info("projection: {}", profile_line(epoch.tree));
+  recorder.report(std::move(epoch));
+}
+
+}  // namespace nmt

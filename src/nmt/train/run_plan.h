@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/planner.h"
+#include "nmt/train/learner.h"
+
+namespace nmt {
+
+// What a run needs, from running the real model on a planner. It takes none of that memory.
+class RunPlan {
+ public:
+  RunPlan(const TrainOptions& options, const TrainingData& data, const Vocabularies& vocabularies,
+          kernels::Planner& planner);
+
+  [[nodiscard]] std::int64_t parameters() const { return model_.weights().count(); }
+  // In the device's memory: weights, gradients, the optimiser's state and all buffers.
+  [[nodiscard]] double device_bytes() const { return static_cast<double>(planner_.planned_bytes()); }
+  [[nodiscard]] double checkpoint_bytes() const;
+  // One epoch's tree, with its operations and no times. A large corpus is sampled.
+  [[nodiscard]] profiler::Node count_work();
+
+ private:
+  const TrainingData& data_;
+  kernels::Planner& planner_;
+  profiler::Profiler profiler_;
+  Model model_;
+  Learner learner_;
+};
+
+// What -dry_run prints.
+void log_plan(RunPlan& plan, const TrainingData& data, const kernels::Planner& planner, bool on_gpu, Log& log);
+
+}  // namespace nmt

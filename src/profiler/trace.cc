@@ -1,0 +1,60 @@
+#include "profiler/trace.h"
+
+#include <algorithm>
+#include <set>
+
+namespace nmt::profiler {
+namespace {
+
+std::string quoted(std::string_view name) {
+  std::string text = "\"";
+  for (const char letter : name) {
+    if (letter == '"' || letter == '\\') text += '\\';
+    text += static_cast<unsigned char>(letter) < ' ' ? ' ' : letter;
+  }
+  return text + '"';
+}
+
+// In whole numbers, since rounding could push a scope outside its parent.
+std::string microseconds(Nanoseconds time) {
+  time = std::max<Nanoseconds>(time, 0);
+  return std::to_string(time / 1000) + '.' + std::to_string(1000 + time % 1000).substr(1);
+}
+
+std::string place(int lane) { return R"("pid":1,"tid":)" + std::to_string(lane + 2); }
+
+}  // namespace
+
+void Trace::start(std::size_t capacity) {
+  events_.assign(capacity, {});
+  offered_ = 0;
+  since_ = origin_ = now();
+}
+
+std::size_t Trace::kept() const { return std::min(offered_.load(), events_.size()); }
+
+void Trace::add(const Event& event) noexcept {
+  const std::size_t index = offered_.fetch_add(1, std::memory_order_relaxed);
+  if (index < events_.size()) events_[index] = event;
+}
+
+std::string Trace::to_json() const {
+  std::string text = R"({"otherData":{"dropped_events":)" + std::to_string(dropped()) + R"(},"traceEvents":[)";
+  const char* separator = "\n";
+  const auto append = [&](const std::string& fields) {
+    text += std::exchange(separator, ",\n") + ('{' + fields + '}');
+  };
+  std::set<int> lanes;
+  for (std::size_t i = kept(); i-- > 0;) {  // backwards, so that a parent precedes a child that began with it
+    const Event& event = events_[i];
+    if (lanes.insert(event.lane).second) {
+      const std::string name = event.lane == kDeviceLane ? "GPU" : "thread " + std::to_string(event.lane);
+      append(R"("ph":"M","name":"thread_name",)" + place(event.lane) + R"(,"args":{"name":)" + quoted(name) + '}');
+    }
+    append(R"("ph":"X","name":)" + quoted(event.name) + ',' + place(event.lane) + R"(,"ts":)" +
+           microseconds(event.begin - origin_) + R"(,"dur":)" + microseconds(event.end - event.begin));
+  }
+  return text + "\n]}\n";
+}
+
+}  // namespace nmt::profiler

@@ -1,0 +1,147 @@
+"""What nmt-train and nmt-translate report with the profiler on."""
+
+import re
+import signal
+from collections import defaultdict
+
+from support import ProgramTest
+
+VALID = {"valid_src": "src", "valid_tgt": "tgt"}
+UNITS = {"": 1, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
+
+
+def nodes(children, prefix=""):
+    found = {}
+    for node in children:
+        found |= {prefix + node["name"]: node} | nodes(node["children"], f"{prefix}{node['name']}.")
+    return found
+
+
+def amount(pattern, log):
+    number, unit = re.search(pattern + r" ([\d.]+) ([kMGT]?)", log).groups()
+    return float(number) * UNITS[unit]
+
+
+class Training(ProgramTest):
+    def test_the_record_has_each_epochs_tree_and_the_runs_facts(self):
+        log = self.train(end_epoch=2, profiler_output="run.json", threads=2, save_every=5, **VALID).stdout
+        record = self.read_json("run.json")
+        self.assertEqual((record["format"], record["format_version"]), ("nmt-profile", 1))
+        self.assertEqual(record["options"]["rnn_size"], 16)
+        self.assertEqual(record["hardware"]["threads"], 2)
+        self.assertRegex(record["libraries"]["oneDNN"], r"^\d+\.\d+")
+        self.assertGreater(record["peak_memory_bytes"], 1e6)
+        self.assertEqual([epoch["epoch"] for epoch in record["epochs"]], [1, 2])
+        epoch = record["epochs"][1]
+        self.assertIn(f"Validation perplexity: {epoch['valid_perplexity']:.2f}", log)
+        self.assertEqual(epoch["source_tokens"], len((self.folder / "src").read_text().split()))
+        tree = nodes(epoch["tree"])
+        for path in (
+            "batching",
+            "optimizer",
+            "save",
+            "encoder.fwd.embedding",
+            "decoder.fwd.recurrence.attention",
+            "optimizer.waiting",
+        ):
+            self.assertGreater(tree["train." + path]["calls"], 0)
+        for path, node in tree.items():
+            self.assertLessEqual(sum(child["seconds"] for child in node["children"]), node["seconds"] + 1e-9, path)
+        self.assertRegex(log, r"node +seconds +share +self +calls +GFLOP/s +of peak")
+        self.assertRegex(log, rf"\]   train +{tree['train']['seconds']:.3f} +100.0%")
+
+    def test_profiling_leaves_the_weights_bit_identical(self):
+        self.train(save_model="plain", threads=2)
+        self.train(profiler=True, profiler_trace="trace.json", threads=2)
+        self.assertEqual(self.checkpoint()[1], self.checkpoint("plain")[1])
+
+    def test_padding_is_not_counted_as_tokens(self):
+        (self.folder / "src").write_text("a b\n" + "a " * 10 + "\n")
+        (self.folder / "tgt").write_text("x\nx y z\n")
+        self.assertIn("1 batches, 12 source and 6 target tokens", self.train(profiler=True, uneven_batches=True).stdout)
+
+    def test_depth_limits_the_table(self):
+        log = self.train(profiler=True, profiler_depth=2).stdout
+        self.assertRegex(log, r"\] +encoder ")
+        self.assertNotRegex(log, r"\] +fwd ")
+
+    def test_a_run_that_is_stopped_or_diverges_still_reports(self):
+        run = self.start_training(profiler_output="run.json", rnn_size=256, max_batch_size=1)
+        run.send_signal(signal.SIGINT)
+        self.wait_for(run, "% of the epoch")
+        self.assertEqual(run.wait(), 128 + signal.SIGINT)
+        self.assertLess(self.read_json("run.json")["epochs"][0]["share"], 1)
+        self.assertIn(
+            "profile: train",
+            self.train(1, save_model="lost", profiler=True, learning_rate=1e30, max_grad_norm=0).stdout,
+        )
+
+    def test_a_resumed_run_adds_to_its_record(self):
+        self.train(profiler_output="run.json")
+        self.train(train_from="m_checkpoint.safetensors", continue_=True, end_epoch=2)
+        self.assertEqual([epoch["epoch"] for epoch in self.read_json("run.json")["epochs"]], [1, 2])
+
+    def test_the_trace_has_a_lane_per_thread_and_only_its_window(self):
+        self.train(profiler_trace="trace.json", profiler_trace_steps=2, threads=2)
+        lanes = defaultdict(list)
+        for event in self.read_json("trace.json")["traceEvents"]:
+            lanes[event["tid"]].append(event)
+        self.assertEqual(sorted(lane[0]["args"]["name"] for lane in lanes.values()), ["thread 0", "thread 1"])
+        self.assertEqual(sum(event["name"] == "batching" for lane in lanes.values() for event in lane), 2)
+        for lane in lanes.values():  # viewers need scopes that nest
+            ends = []
+            for begin, length in sorted((round(1e3 * e["ts"]), -round(1e3 * e["dur"])) for e in lane[1:]):
+                ends = [end for end in ends if end > begin]
+                self.assertTrue(all(begin - length <= end for end in ends))
+                ends.append(begin - length)
+        self.assertIn(
+            "No trace was written", self.train(save_model="short", profiler_trace="t.json", max_steps=1).stdout
+        )
+
+    def test_outputs_that_cannot_be_written_are_refused_first(self):
+        self.assertIn("-profiler_output: cannot write no/run.json", self.train(1, profiler_output="no/run.json").stderr)
+        self.assertIn("would overwrite the input src", self.train(2, profiler_trace="src").stderr)
+        self.assertEqual(self.saved(), [])
+
+
+class Forecasts(ProgramTest):
+    def test_a_projection_is_labelled_and_covers_the_epochs_work(self):
+        log = self.train(save_model=None, profiler_steps=6, profiler_output="sample.json").stdout
+        self.assertRegex(log, r"projection: train:\{total.*\n.*PROJECTED to within [\d.]+%")
+        self.assertEqual(self.saved(), [])
+        self.train(profiler_output="whole.json")
+        sample, whole = (self.read_json(f"{name}.json")["epochs"][0] for name in ("sample", "whole"))
+        self.assertEqual(
+            [sample[key] for key in ("batches", "target_tokens")], [whole[key] for key in ("batches", "target_tokens")]
+        )
+        self.assertAlmostEqual(sample["tree"][0]["operations"] / whole["tree"][0]["operations"], 1, delta=0.02)
+        self.assertIn("3 batches or more", self.train(2, profiler_steps=2).stderr)
+
+    def test_a_dry_run_foretells_the_real_one(self):
+        options = {"rnn_size": 1000, "optim": "adam", "max_batch_size": 64, "uneven_batches": True}
+        log = self.train(dry_run=True, save_model=None, **options).stdout
+        self.assertEqual(self.saved(), [])
+        self.train(profiler_output="run.json", **options)
+        record = self.read_json("run.json")
+        size = (self.folder / "m_checkpoint.safetensors").stat().st_size
+        self.assertAlmostEqual(
+            amount("Operations in an epoch:", log) / record["epochs"][0]["tree"][0]["operations"], 1, delta=0.005
+        )
+        self.assertAlmostEqual(amount("checkpoint: about", log) / size, 1, delta=0.005)
+        self.assertAlmostEqual(amount("Memory .*: about", log) / record["peak_memory_bytes"], 1, delta=0.15)
+
+    def test_a_dry_run_needs_no_gpu_and_no_memory(self):
+        log = self.train(dry_run=True, gpuid=1, rnn_size=16000, layers=8).stdout
+        self.assertGreater(amount("Memory for GPU, bf16: about", log), 200e9)
+
+
+class Translation(ProgramTest):
+    def test_it_has_its_own_tree_and_latencies(self):
+        self.train()
+        log = self.translate(src="src", batch_size=7, max_sent_length=5, profiler_output="run.json").stderr
+        self.assertRegex(log, r"200 sentences, latency median [\d.]+ ms and 95th percentile [\d.]+ ms")
+        run = self.read_json("run.json")["epochs"][0]
+        self.assertLessEqual(run["median_latency"], run["p95_latency"])
+        for path in ("encoder", "decoder", "generator", "softmax", "search"):
+            self.assertGreater(nodes(run["tree"])["translate." + path]["seconds"], 0)
+        self.assertEqual(self.translate("", profiler=True).stdout, "")

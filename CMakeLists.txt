@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(nmt VERSION 0.1.0 LANGUAGES CXX)
 
 option(NMT_BUILD_TESTS "Build the tests if GoogleTest is installed" ON)
+option(NMT_FUZZ "Build the libFuzzer program (see tools/fuzz)" OFF)
 option(NMT_WERROR "Treat compiler warnings as errors" OFF)
 option(NMT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 

@@ -1,10 +1,15 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS kernels/*.cc nmt/*.cc profiler/*.cc support/*.cc)
-add_executable(unit-tests ${sources})
+add_executable(unit-tests ${sources} fuzz/property_test.cc fuzz/targets.cc)
 target_include_directories(unit-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(unit-tests PRIVATE nmt::nmt GTest::gmock PkgConfig::hwy ZLIB::ZLIB)
 
 # The tests check results and not speed, and they compile twice as fast so.
 target_compile_options(unit-tests PRIVATE $<$<CONFIG:Release>:-O1>)
+
+# Without NMT_FUZZ it is never built, but is there for the linter to read.
+add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/fuzzer.cc $<$<BOOL:${NMT_FUZZ}>:fuzz/targets.cc>)
+target_include_directories(fuzzer PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(fuzzer PRIVATE nmt::nmt -fsanitize=fuzzer)
 
 function(add_unit_test name filter)
   add_test(NAME ${name} COMMAND unit-tests --gtest_brief=1 --gtest_filter=${filter})
@@ -48,7 +53,7 @@ function(add_program_test topic)
   endif()
 endfunction()
 
-foreach(topic train translate profiler profile_tool model_definition sample project_files get_corpus)
+foreach(topic inputs survival train train_options subwords search variants translate profiler profile_tool model_definition sample project_files get_corpus)
   add_program_test(${topic})
 endforeach()
 

@@ -4,7 +4,7 @@ set_target_properties(nmt_kernels_interface PROPERTIES POSITION_INDEPENDENT_CODE
 target_link_libraries(nmt_kernels_interface PUBLIC nmt::profiler)
 
 # The two share C++ types, so each carries a hash of those headers, and a module from another build is refused.
-set(shared_headers backend.h cuda/module.h lstm_pass.h matrix.h operations.h sequence_layout.h 
+set(shared_headers backend.h cuda/module.h rnn_pass.h matrix.h operations.h sequence_layout.h 
   ../profiler/clock.h ../profiler/profiler.h ../profiler/thread_tree.h ../profiler/trace.h)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${shared_headers})
 foreach(header IN LISTS shared_headers)
@@ -20,7 +20,7 @@ if(NMT_HAS_CUDA)
 endif()
 
 # Highway has each of these include itself once per instruction set, so they cannot join a unity build.
-set(simd attention.cc gemm.cc elementwise.cc lstm.cc optimizer.cc packing.cc peak.cc softmax.cc)
+set(simd attention.cc gemm.cc elementwise.cc gru.cc lstm.cc optimizer.cc packing.cc peak.cc softmax.cc)
 list(TRANSFORM simd PREPEND cpu/simd/)
 set_source_files_properties(${simd} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

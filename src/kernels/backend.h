@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "kernels/lstm_pass.h"
 #include "kernels/matrix.h"
 #include "kernels/operations.h"
+#include "kernels/rnn_pass.h"
 #include "kernels/sequence_layout.h"
 #include "profiler/profiler.h"
 
@@ -94,9 +94,12 @@ class Backend {
   // --- Rows and elements
 
   virtual void zero(Matrix matrix) = 0;
+  virtual void copy(Matrix source, Matrix output, Write write) = 0;
+  // output += share * (source - output). `output` is never a product's weight.
+  virtual void blend(Matrix source, double share, Matrix output) = 0;
   // output[i] = source[rows[i]], or zero for kNoIndex.
   virtual void gather_rows(Matrix source, Indices rows, Matrix output, Write write) = 0;
-  // output[g] += the sum of the rows of group g.
+  // Adds each group's sum to its row of the output.
   virtual void add_row_groups(Matrix source, RowGroups groups, Matrix output) = 0;
   // output[0] = the sum of all rows.
   virtual void sum_rows(Matrix source, Matrix output, Write write) = 0;
@@ -109,14 +112,18 @@ class Backend {
   // --- Layers
 
   // A whole layer as one call, or null to have the model run it step by step.
-  [[nodiscard]] virtual std::unique_ptr<LstmPass> fused_lstm(const LstmPassPlan& /*plan*/) { return nullptr; }
+  [[nodiscard]] virtual std::unique_ptr<RnnPass> fused_rnn(const RnnPassPlan& /*plan*/) { return nullptr; }
   virtual void lstm_forward(const LstmForward& cell) = 0;
   virtual void lstm_backward(const LstmBackward& cell) = 0;
+  virtual void gru_forward(const GruForward& cell) = 0;
+  virtual void gru_backward(const GruBackward& cell) = 0;
   virtual void attention_forward(const AttentionForward& attention) = 0;
   virtual void attention_backward(const AttentionBackward& attention) = 0;
   virtual void attention_spread(const AttentionSpread& spread) = 0;
   // Adds to the loss totals, and to the profile nodes generator.{fwd,bwd} and criterion.{fwd,bwd}.
   virtual void generator_loss(const GeneratorLoss& loss) = 0;
+  // Puts log softmax(logits + bias) into `total`. Adding sums the probabilities, not their logs. It destroys `logits`.
+  virtual void mix_distributions(Matrix logits, Matrix bias, Matrix total, Write write) = 0;
   virtual void best_words(const BestWords& search) = 0;
 
   // --- Training state

@@ -16,8 +16,12 @@ enum class Purpose : std::uint8_t { inference, training };
 struct RowGroups {
   Indices offsets;
   Indices members;
+  Indices output_rows;  // where each group's sum goes, all different; if absent, group g's goes to row g
 
   [[nodiscard]] int count() const { return offsets.size - 1; }
+  [[nodiscard]] constexpr int output_row(int group) const {
+    return output_rows.data != nullptr ? output_rows.data[group] : group;
+  }
 };
 
 // A mask that depends only on a row's key, the site and the column (see random.h).
@@ -45,6 +49,24 @@ struct LstmBackward {
   Matrix previous_cell_gradient;  // [N, H] added to
 };
 
+// With p and q the two products and their biases: r, u = sigmoid(p + q), n = tanh(p + r q) and h = (1 - u) n + u h'.
+struct GruForward {
+  Matrix gates;            // [N, 3H] in the order r, u, n: the input's products on entry, the activations on return
+  Matrix recurrent_gates;  // [N, 3H] the recurrent products; on return, n's part has its bias added
+  Matrix input_bias;       // [1, 3H]
+  Matrix recurrent_bias;   // [1, 3H]
+  Matrix previous_hidden;  // [N, H]
+  Matrix hidden;           // [N, H] out
+};
+
+struct GruBackward {
+  Matrix gates;  // both as GruForward left them on entry, and the products' gradients on return
+  Matrix recurrent_gates;
+  Matrix previous_hidden;           // [N, H]
+  Matrix hidden_gradient;           // [N, H]
+  Matrix previous_hidden_gradient;  // [N, H] added to
+};
+
 // Span i is `length[i]` consecutive rows of a matrix from `first[i]`. A span may be empty.
 struct Spans {
   Indices first;
@@ -60,12 +82,13 @@ struct AttentionMemory {
   Matrix keys;    // [source tokens, H]
   Matrix values;  // [source tokens, H]
   Spans spans;    // [N]
+  Matrix scorer;  // [1, H] a score is scorer . tanh(key + query), or without it key . query
 };
 
 struct AttentionForward {
   AttentionMemory memory;
   Matrix queries;  // [N, H]
-  Matrix weights;  // [N, S] out: softmax(keys . query), zero past the span
+  Matrix weights;  // [N, S] out: the softmax of the scores, zero past the span
   Matrix output;   // [N, H] out: weights . values
 };
 
@@ -75,16 +98,20 @@ struct AttentionBackward {
   Matrix output_gradient;  // [N, H]
   Matrix score_gradient;   // [N, S] out, zero past the span
   Matrix query_gradient;   // [N, H] added to
+  Matrix queries;          // [N, H] only with a scorer
+  Matrix scorer_gradient;  // [N, H] out, likewise: each query's part
 };
 
 // The gradient of the keys or of the values, for a whole sequence at once. For each group g and position j,
 // output[first[g] + j] = the sum over the group's rows r of weights[r, j] * vectors[r].
+// With a scorer, `output` holds the keys on entry, and vectors[r] gives way to scorer * (1 - tanh^2(key + vectors[r])).
 struct AttentionSpread {
   RowGroups groups;
   Spans spans;     // one per group; they do not overlap
   Matrix weights;  // [N, S]
   Matrix vectors;  // [N, H]
   Matrix output;   // [source tokens, H] out
+  Matrix scorer;
 };
 
 // softmax(inputs . weight^T + bias) against the targets. Losses and gradients are sums over rows.
@@ -133,20 +160,23 @@ struct ParameterUpdate {
   Matrix value;
   Matrix gradient;
 
-  // A row-sparse gradient holds only the rows in use. SGD follows `value_rows` and touches no other row. Adam
-  // moves every row, and follows `gradient_rows`.
+  // A row-sparse gradient holds only the rows in use. SGD follows `value_rows` and touches no other row. The other
+  // methods follow `gradient_rows`.
   Indices value_rows;     // [gradient.rows]
   Indices gradient_rows;  // [value.rows], kNoIndex where the gradient is zero
 
-  Matrix mean;      // Adam's first moment, shaped like `value`
-  Matrix variance;  // and its second
+  Matrix mean;      // shaped like `value`: Adam's mean gradient, or Adadelta's mean squared change
+  Matrix variance;  // likewise: the mean squared gradient, or Adagrad's sum of them
 };
 
-enum class UpdateMethod : std::uint8_t { sgd, adam };
+enum class UpdateMethod : std::uint8_t { sgd, adam, adagrad, adadelta };
 
 constexpr double kAdamBeta1 = 0.9;
 constexpr double kAdamBeta2 = 0.999;
 constexpr double kAdamEpsilon = 1e-8;
+constexpr double kAdagradEpsilon = 1e-10;
+constexpr double kAdadeltaRho = 0.9;
+constexpr double kAdadeltaEpsilon = 1e-6;
 
 struct UpdateRule {
   UpdateMethod method = UpdateMethod::sgd;

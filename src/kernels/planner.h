@@ -30,6 +30,8 @@ class Planner : public Backend {
   void multiply(Matrix, Matrix, Orientation, Matrix, Write) final {}
   void sum_outer_products(Matrix, Matrix, Matrix, Write) final {}
   void zero(Matrix) final {}
+  void copy(Matrix, Matrix, Write) final {}
+  void blend(Matrix, double, Matrix) final {}
   void gather_rows(Matrix, Indices, Matrix, Write) final {}
   void add_row_groups(Matrix, RowGroups, Matrix) final {}
   void sum_rows(Matrix, Matrix, Write) final {}
@@ -38,10 +40,13 @@ class Planner : public Backend {
   void tanh_backward(Matrix, Matrix) final {}
   void lstm_forward(const LstmForward&) final {}
   void lstm_backward(const LstmBackward&) final {}
+  void gru_forward(const GruForward&) final {}
+  void gru_backward(const GruBackward&) final {}
   void attention_forward(const AttentionForward&) final {}
   void attention_backward(const AttentionBackward&) final {}
   void attention_spread(const AttentionSpread&) final {}
   void generator_loss(const GeneratorLoss&) final {}
+  void mix_distributions(Matrix, Matrix, Matrix, Write) final {}
   void best_words(const BestWords&) final {}
   void update(const std::vector<ParameterUpdate>&, const UpdateRule&) final {}
   LossTotals take_loss() final { return {}; }

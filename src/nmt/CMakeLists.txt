@@ -5,7 +5,7 @@ add_library(nmt::nmt ALIAS nmt_nmt)
 set_target_properties(nmt_nmt PROPERTIES OUTPUT_NAME nmt)
 target_link_libraries(nmt_nmt
   PUBLIC nmt::kernels fmt::fmt nlohmann_json::nlohmann_json
-  PRIVATE OpenMP::OpenMP_CXX PkgConfig::utf8proc PkgConfig::xxhash PkgConfig::yaml ZLIB::ZLIB)
+  PRIVATE OpenMP::OpenMP_CXX PkgConfig::sentencepiece PkgConfig::utf8proc PkgConfig::xxhash PkgConfig::yaml ZLIB::ZLIB)
 set_source_files_properties(system.cc PROPERTIES COMPILE_DEFINITIONS NMT_VERSION="${PROJECT_VERSION}")
 
 # The report's page and its script are compiled in as one string.
@@ -17,7 +17,7 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/nmt/profile/report_page.h 
   CONTENT "#pragma once\nconstexpr const char* kReportPage = R\"page(@report_page@)page\";\n")
 
 add_custom_target(programs)
-foreach(program train translate profile)
+foreach(program train translate profile export)
   add_executable(nmt-${program} cli/${program}_main.cc)
   target_link_libraries(nmt-${program} PRIVATE nmt::nmt)
   add_dependencies(programs nmt-${program})

@@ -7,14 +7,17 @@
 namespace nmt {
 namespace {
 
-constexpr std::array kHandledSignals{SIGINT, SIGTERM, SIGUSR1};
+constexpr std::array kHandledSignals{SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGPIPE};
 std::atomic<int> stop_signal{0};
 std::atomic<bool> save_wanted{false};
 
 void note_signal(int signal) {
   if (signal == SIGUSR1) {
     save_wanted = true;
-  } else if (stop_signal.exchange(signal) != 0) {
+  } else if (signal == SIGHUP) {
+    int none = 0;
+    stop_signal.compare_exchange_strong(none, signal);  // a closing terminal may send it twice
+  } else if (signal != SIGPIPE && stop_signal.exchange(signal) != 0) {
     _exit(128 + signal);  // the user insists, and saves are atomic
   }
 }
@@ -26,7 +29,11 @@ Signals::Signals() {
   struct sigaction action{};
   action.sa_handler = note_signal;
   action.sa_flags = SA_RESTART;
-  for (std::size_t i = 0; i < kHandledSignals.size(); ++i) sigaction(kHandledSignals[i], &action, &previous_[i]);
+  for (std::size_t i = 0; i < kHandledSignals.size(); ++i) {
+    sigaction(kHandledSignals[i], nullptr, &previous_[i]);
+    const bool under_nohup = kHandledSignals[i] == SIGHUP && previous_[i].sa_handler == SIG_IGN;
+    if (!under_nohup) sigaction(kHandledSignals[i], &action, nullptr);
+  }
 }
 
 Signals::~Signals() {

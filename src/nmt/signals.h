@@ -13,8 +13,8 @@ struct Stopped : std::exception {
   int signal;
 };
 
-// While one lives, SIGINT and SIGTERM ask the program to stop, and a second one ends it at once. SIGUSR1 asks for a
-// save.
+// While one lives, SIGINT, SIGTERM and SIGHUP ask the program to stop, and a second one ends it at once. SIGUSR1 asks
+// for a save. SIGPIPE is ignored: Ctrl-C also ends the `tee` that reads the log, and must not cost the last save.
 class Signals {
  public:
   Signals();
@@ -27,7 +27,7 @@ class Signals {
   [[nodiscard]] static bool take_save_request();
 
  private:
-  std::array<struct sigaction, 3> previous_{};
+  std::array<struct sigaction, 5> previous_{};
 };
 
 }  // namespace nmt

@@ -7,8 +7,12 @@
 #include <cstdlib>
 #include <fstream>
 
+#include "profiler/clock.h"
+
 namespace nmt {
 namespace {
+
+const profiler::Stopwatch since_start;
 
 // From a file of `key: value` lines. Empty if it is not there.
 std::string proc_field(const char* path, std::string_view key) {
@@ -39,6 +43,25 @@ std::int64_t installed_memory_bytes() { return std::int64_t{sysconf(_SC_PHYS_PAG
 std::int64_t resident_bytes() { return status_bytes("VmRSS"); }
 
 std::int64_t peak_resident_bytes() { return status_bytes("VmHWM"); }
+
+std::int64_t mapped_bytes() { return status_bytes("VmSize"); }
+
+std::vector<std::filesystem::path> control_groups(const std::filesystem::path& root) {
+  std::vector<std::filesystem::path> folders;
+  std::ifstream groups(root / "proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {  // "id:controllers:path"
+    const std::size_t first = line.find(':');
+    const std::size_t second = line.find(':', first + 1);
+    if (second == std::string::npos) continue;
+    folders.push_back(root / "sys/fs/cgroup" / line.substr(first + 1, second - first - 1));
+    for (const std::filesystem::path& part : std::filesystem::path(line.substr(second + 1)).relative_path()) {
+      folders.push_back(folders.back() / part);
+    }
+  }
+  return folders;
+}
+
+double seconds_since_start() { return since_start.seconds(); }
 
 double cpu_seconds() {
   rusage usage{};

@@ -78,6 +78,6 @@ add_mutant(missing-barrier device/attention.cu
 add_mutant(wrong-gate-order device/lstm.cu
   "g(part(all, 2)), o(part(all, 3))" "g(part(all, 3)), o(part(all, 2))" "Layers.LstmCell/cuda_fp32")
 if(NMT_HAS_CUDNN)
-  add_mutant(wrong-cudnn-gate-order cudnn_lstm.cc
-    "(recurrent ? 4 : 0) + gate" "(recurrent ? 4 : 0) + (gate ^ 1)" "WholeNetwork.Gradients*/cuda_fp32_cudnn")
+  add_mutant(wrong-cudnn-gate-order cudnn_rnn.cc
+    "(recurrent ? gates_ : 0) + gate" "(recurrent ? gates_ : 0) + (gate < 2 ? 1 - gate : gate)" "WholeNetwork.Gradients*/cuda_fp32_cudnn")
 endif()

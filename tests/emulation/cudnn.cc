@@ -1,15 +1,15 @@
-// cuDNN's RNN API for one-layer, one-way fp32 LSTMs from a zero state. It refuses anything else.
+// cuDNN's RNN API for one-layer, one-way fp32 LSTMs and GRUs from a zero state. It refuses anything else.
 
 #include <cudnn.h>
 
 #include <map>
 #include <numeric>
 
-#include "emulation/lstm_maths.h"
 #include "emulation/machine.h"
+#include "emulation/rnn_maths.h"
 
 using emulation::is_device_memory;
-using emulation::LstmMaths;
+using emulation::RnnMaths;
 
 // NOLINTBEGIN(*-identifier-naming, *-inconsistent-declaration-parameter-name): cuDNN's names
 struct cudnnContext {
@@ -39,15 +39,16 @@ struct cudnnRNNStruct {
   int inputs = 0;
   int size = 0;
   bool padded = false;
+  int gates = 4;
 
   // The layout is not promised. Real cuDNN has no gaps; here odd sizes do, so that a caller must ask.
   [[nodiscard]] std::size_t offset(int piece) const {
     std::size_t total = 0;
     for (int before = 0; before < piece; ++before)
-      total += size * (before < 4 ? inputs : before < 8 ? size : 1) + size % 2;
+      total += size * (before < gates ? inputs : before < 2 * gates ? size : 1) + size % 2;
     return total;
   }
-  [[nodiscard]] std::size_t weight_bytes() const { return offset(16) * sizeof(float); }
+  [[nodiscard]] std::size_t weight_bytes() const { return offset(4 * gates) * sizeof(float); }
 };
 
 namespace {
@@ -62,7 +63,7 @@ std::size_t work_bytes(const cudnnRNNDataStruct& x) {
 }
 
 std::size_t reserve_bytes(const cudnnRNNStruct& rnn, const cudnnRNNDataStruct& x) {
-  return x.lengths.size() * x.steps * rnn.size * LstmMaths::kKept * sizeof(float);
+  return x.lengths.size() * x.steps * rnn.size * RnnMaths::kKept * sizeof(float);
 }
 
 bool holds(const void* data, const cudnnRNNDataStruct& shape) {
@@ -103,10 +104,11 @@ struct Call {
   void submit(float* output, std::size_t floats, float fill, const Compute& compute) const {
     if (handle->stream->capture) emulation::fault("cuDNN's ragged batches are not known to work in a graph");
     emulation::count("cudnn_calls");
-    LstmMaths maths{rnn.inputs, rnn.size, x.lengths, {}, {}, training ? static_cast<float*>(reserve.second) : nullptr};
-    for (int id = 0; id < 8; ++id) {
+    RnnMaths maths{
+        rnn.gates, rnn.inputs, rnn.size, x.lengths, {}, {}, training ? static_cast<float*>(reserve.second) : nullptr};
+    for (int id = 0; id < 2 * rnn.gates; ++id) {
       maths.matrices[id] = static_cast<float*>(const_cast<void*>(weights.second)) + rnn.offset(id);
-      maths.biases[id] = static_cast<float*>(const_cast<void*>(weights.second)) + rnn.offset(8 + id);
+      maths.biases[id] = static_cast<float*>(const_cast<void*>(weights.second)) + rnn.offset(2 * rnn.gates + id);
     }
     emulation::submit(handle->stream, {[=, lengths = device_lengths, scratch = work] {
                         if (!std::equal(maths.lengths.begin(), maths.lengths.end(), lengths))
@@ -172,12 +174,12 @@ cudnnStatus_t cudnnSetRNNDescriptor_v8(cudnnRNNDescriptor_t rnn, cudnnRNNAlgo_t 
                                        cudnnMathType_t /*math*/, int32_t inputs, int32_t size, int32_t projection,
                                        int32_t layers, cudnnDropoutDescriptor_t dropout, uint32_t flags) {
   if (inputs < 1 || size < 1 || projection < 1 || projection > size || dropout == nullptr || !dropout->set) return kBad;
-  if (algorithm != CUDNN_RNN_ALGO_STANDARD || cell != CUDNN_LSTM || bias != CUDNN_RNN_DOUBLE_BIAS ||
-      direction != CUDNN_UNIDIRECTIONAL || input != CUDNN_LINEAR_INPUT || type != CUDNN_DATA_FLOAT ||
-      math_type != type || projection != size || layers != 1) {
+  if (algorithm != CUDNN_RNN_ALGO_STANDARD || (cell != CUDNN_LSTM && cell != CUDNN_GRU) ||
+      bias != CUDNN_RNN_DOUBLE_BIAS || direction != CUDNN_UNIDIRECTIONAL || input != CUDNN_LINEAR_INPUT ||
+      type != CUDNN_DATA_FLOAT || math_type != type || projection != size || layers != 1) {
     return kUnsupported;
   }
-  *rnn = {inputs, size, (flags & CUDNN_RNN_PADDED_IO_ENABLED) != 0};
+  *rnn = {inputs, size, (flags & CUDNN_RNN_PADDED_IO_ENABLED) != 0, cell == CUDNN_LSTM ? 4 : 3};
   return kOk;
 }
 
@@ -198,9 +200,9 @@ cudnnStatus_t cudnnGetRNNWeightSpaceSize(cudnnHandle_t /*handle*/, cudnnRNNDescr
 cudnnStatus_t cudnnGetRNNWeightParams(cudnnHandle_t /*handle*/, cudnnRNNDescriptor_t rnn, int32_t layer, size_t bytes,
                                       const void* space, int32_t id, cudnnTensorDescriptor_t /*matrix_shape*/,
                                       void** matrix, cudnnTensorDescriptor_t /*bias_shape*/, void** bias) {
-  if (layer != 0 || id < 0 || id > 7 || bytes < rnn->weight_bytes()) return kBad;
+  if (layer != 0 || id < 0 || id >= 2 * rnn->gates || bytes < rnn->weight_bytes()) return kBad;
   *matrix = static_cast<float*>(const_cast<void*>(space)) + rnn->offset(id);
-  *bias = static_cast<float*>(const_cast<void*>(space)) + rnn->offset(8 + id);
+  *bias = static_cast<float*>(const_cast<void*>(space)) + rnn->offset(2 * rnn->gates + id);
   return kOk;
 }
 
@@ -232,7 +234,7 @@ cudnnStatus_t cudnnRNNForward(cudnnHandle_t handle, cudnnRNNDescriptor_t rnn, cu
       !call.holds_state(cy))
     return kBad;
   if (call.training) handle->stages[reserve] = 1;
-  call.submit(static_cast<float*>(y), y_shape->floats(), y_shape->fill, [=](const LstmMaths& maths, int slot) {
+  call.submit(static_cast<float*>(y), y_shape->floats(), y_shape->fill, [=](const RnnMaths& maths, int slot) {
     maths.forward(static_cast<const float*>(x), static_cast<float*>(y), static_cast<float*>(cy), slot);
   });
   return kOk;
@@ -261,7 +263,7 @@ cudnnStatus_t cudnnRNNBackwardData_v8(cudnnHandle_t handle, cudnnRNNDescriptor_t
   }
   if (handle->stages[reserve]++ != 1)
     emulation::fault("cudnnRNNBackwardData_v8 does not follow a forward pass for training");
-  call.submit(static_cast<float*>(dx), x_shape->floats(), /*fill=*/NAN, [=](const LstmMaths& maths, int slot) {
+  call.submit(static_cast<float*>(dx), x_shape->floats(), /*fill=*/NAN, [=](const RnnMaths& maths, int slot) {
     maths.backward_data(static_cast<const float*>(y), static_cast<const float*>(dy), static_cast<const float*>(dcy),
                         static_cast<float*>(dx), slot);
   });
@@ -287,7 +289,7 @@ cudnnStatus_t cudnnRNNBackwardWeights_v8(cudnnHandle_t handle, cudnnRNNDescripto
   if (!call.valid() || !holds(x, *x_shape) || !holds(y, *y_shape)) return kBad;
   if (handle->stages[reserve]++ != 2)
     emulation::fault("cudnnRNNBackwardWeights_v8 does not follow cudnnRNNBackwardData_v8");
-  call.submit(nullptr, 0, 0, [=](const LstmMaths& maths, int slot) {
+  call.submit(nullptr, 0, 0, [=](const RnnMaths& maths, int slot) {
     maths.backward_weights(static_cast<const float*>(x), static_cast<const float*>(y), slot);
   });
   return kOk;

@@ -30,6 +30,57 @@ TEST_P(Layers, LstmCell) {
   });
 }
 
+TEST_P(Layers, GruCell) {
+  expect_conformance(GetParam(), [](Backend& backend, Arguments& make) {
+    for (const int size : kAwkwardWidths) {
+      const auto gates = [&](int rows) { return make.random(rows, 3 * size, 2); };
+      const GruForward cell{gates(5), gates(5), gates(1), gates(1), make.random(5, size), make.random(5, size)};
+      backend.gru_forward(cell);
+      backend.gru_backward(
+          {cell.gates, cell.recurrent_gates, cell.previous_hidden, make.random(5, size), make.random(5, size)});
+    }
+  });
+}
+
+TEST_P(Layers, AttentionWithAScorer) {
+  expect_conformance(GetParam(), [](Backend& backend, Arguments& make) {
+    for (const int size : kAwkwardWidths) {
+      const Spans spans{make.indices({0, 1, 0, 1}), make.indices({1, 35, 0, 35})};
+      const AttentionMemory memory{make.random(36, size), make.random(36, size), spans, make.random(1, size)};
+      const AttentionForward forward{memory, make.random(4, size), make.random(4, 37), make.random(4, size)};
+      backend.attention_forward(forward);
+      const AttentionBackward backward{
+          memory,          forward.weights,     make.random(4, size), make.random(4, 37), make.random(4, size),
+          forward.queries, make.random(4, size)};
+      backend.attention_backward(backward);
+      backend.attention_spread({{make.indices({0, 1, 3}), make.indices({0, 1, 3})},
+                                spans.range(0, 2),
+                                backward.score_gradient,
+                                forward.queries,
+                                memory.keys,
+                                memory.scorer});
+    }
+  });
+}
+
+TEST_P(Layers, CopyBlendScatterAndMix) {
+  expect_conformance(GetParam(), [](Backend& backend, Arguments& make) {
+    for (const int size : kAwkwardWidths) {
+      const Matrix total = make.random(3, size);
+      for (const Write write : kBothWrites) {
+        backend.copy(make.random(3, size), make.random(3, size), write);
+        const Matrix logits = make.random(3, size, 100);
+        backend.mix_distributions(logits, make.random(1, size), total, write);
+        backend.zero(logits);
+      }
+      backend.blend(make.random(3, size), 0.25, make.random(3, size));
+      backend.add_row_groups(make.random(3, size),
+                             {make.indices({0, 2, 3}), make.indices({2, 0, 1}), make.indices({4, 1})},
+                             make.random(5, size));
+    }
+  });
+}
+
 TEST_P(Layers, Attention) {
   expect_conformance(GetParam(), [](Backend& backend, Arguments& make) {
     for (const int size : kAwkwardWidths) {

@@ -19,7 +19,8 @@ ParameterUpdate with_zero_moments(Backend& backend, Arguments& make, ParameterUp
 
 TEST_P(Update, DenseAndRowSparseWithAndWithoutClipping) {
   expect_conformance(GetParam(), [](Backend& backend, Arguments& make) {
-    for (const UpdateMethod method : {UpdateMethod::sgd, UpdateMethod::adam}) {
+    for (const UpdateMethod method :
+         {UpdateMethod::sgd, UpdateMethod::adam, UpdateMethod::adagrad, UpdateMethod::adadelta}) {
       std::vector<ParameterUpdate> parameters;
       for (const int cols : kAwkwardWidths) {
         parameters.push_back(with_zero_moments(backend, make, {make.random(5, cols), make.random(5, cols)}));

@@ -63,7 +63,7 @@ class ProgramTest(unittest.TestCase):
         return result
 
     def train(self, status=0, **options):
-        options = TINY | {"save_model": "m", "end_epoch": 1} | options
+        options = TINY | {"save_model": "m", "end_epoch": 1, "overwrite": True} | options
         return self.execute(command("nmt-train", **options), status)
 
     def translate(self, stdin="", status=0, **options):
@@ -81,7 +81,8 @@ class ProgramTest(unittest.TestCase):
         """A long run, once it has logged its first update."""
         options = TINY | {"save_model": "m", "end_epoch": 0, "report_every": 1, "threads": 1} | options
         run = subprocess.Popen(command("nmt-train", **options), cwd=self.folder, stdout=subprocess.PIPE, text=True)
-        self.addCleanup(run.communicate)
+        self.addCleanup(run.stdout.close)
+        self.addCleanup(run.wait)
         self.addCleanup(run.kill)
         self.wait_for(run, "Iteration")
         return run

@@ -13,6 +13,7 @@ from unittest import mock
 from support import BIN, ROOT, ProgramTest
 from test_profiler import amount, nodes
 from test_train import assert_profile_is_sound, profiles
+from test_variants import FIXTURES, assert_matches_pytorch
 
 HAS_CUDNN = os.environ.get("NMT_TEST_GPU") == "cudnn"
 ENCODERS = [{}, {"cudnn": "RNN"}] if HAS_CUDNN else [{}]
@@ -43,6 +44,12 @@ class Training(ProgramTest):
                         self.assertTrue(
                             all(abs(a - b) < 1e-4 for a, b in zip(values, on_cpu[name][1], strict=True)), name
                         )
+
+    def test_each_model_option_matches_pytorch(self):
+        for fixture in FIXTURES:
+            for encoder in ENCODERS[: 1 if "variational" in fixture.stem else 2]:
+                with self.subTest(fixture.stem, **encoder):
+                    assert_matches_pytorch(self, fixture, gpuid=1, **encoder)
 
     def test_a_run_moves_between_devices_and_translates_on_both(self):
         self.train(gpuid=1, precision="tf32", optim="adam", max_steps=3)

@@ -3,7 +3,7 @@ from support import BIN, ROOT, ProgramTest, command
 
 class ProjectFiles(ProgramTest):
     def test_the_reference_pages_are_current(self):
-        for program in ("nmt-train", "nmt-translate", "nmt-profile"):
+        for program in ("nmt-train", "nmt-translate", "nmt-profile", "nmt-export"):
             page = (ROOT / f"docs/{program}.md").read_text()
             self.assertEqual(
                 self.execute(command(program, md=True)).stdout, page, f"run: {program} -md > docs/{program}.md"
@@ -24,5 +24,6 @@ class ProjectFiles(ProgramTest):
         for path in configurations:
             with self.subTest(path.name):
                 self.assertIn(
-                    "Iteration 1/", self.train(config=path, valid_src="src", valid_tgt="tgt", max_steps=1).stdout
+                    "Iteration 1/",
+                    self.train(config=path, valid_src="src", valid_tgt="tgt", max_steps=1, word_vec_size=16).stdout,
                 )

@@ -39,7 +39,9 @@ class Logs(ProgramTest):
         self.assertIn(f"source {len(metadata['src_vocab'])}, target {len(metadata['tgt_vocab'])}\n", log)
         self.assertIn(f"Parameters: {sum(len(values) for _, values in tensors.values()):,}\n", log)
         perplexity = re.search(r"Validation perplexity: (\d+\.\d\d)\n", log)[1]
-        self.assertEqual(self.saved(), ["m_checkpoint.safetensors", f"m_epoch1_{perplexity}.safetensors"])
+        self.assertEqual(
+            self.saved(), ["m_best.safetensors", "m_checkpoint.safetensors", f"m_epoch1_{perplexity}.safetensors"]
+        )
 
     def test_each_epoch_has_a_profile_whose_children_fit_their_parents(self):
         for backend in ("cpu", "reference"):
@@ -165,7 +167,7 @@ class Faults(ProgramTest):
     def test_a_failed_save_leaves_the_previous_checkpoint(self):
         self.train(max_steps=1)
         before = self.checkpoint()
-        arguments = command("nmt-train", save_model="m", max_steps=2, **TINY)
+        arguments = command("nmt-train", save_model="m", max_steps=2, overwrite=True, **TINY)
         result = self.execute(
             arguments, 1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20000, 20000))
         )

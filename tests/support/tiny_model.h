@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <ostream>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,72 @@ inline Vocabulary numbered_words(int size) {
 
 inline ModelOptions tiny_options() {
   return {.layers = 2, .rnn_size = 6, .src_word_vec_size = 5, .tgt_word_vec_size = 7};
+}
+
+struct Variant {
+  std::string name;
+  ModelOptions options;
+};
+
+inline std::ostream& operator<<(std::ostream& stream, const Variant& variant) { return stream << variant.name; }
+
+// Between them they have every model option, each beside others that it could disturb.
+inline std::vector<Variant> tiny_variants() {
+  using enum EncoderType;
+  constexpr Merge kConcat = Merge::concat;
+  constexpr DropoutType kVariational = DropoutType::variational;
+  return {{"plain", {.rnn_size = 4, .word_vec_size = 3, .dropout = 0}},
+          {"one_layer_shared",
+           {.layers = 1,
+            .rnn_size = 4,
+            .word_vec_size = 4,
+            .global_attention = AttentionType::dot,
+            .share_decoder_embeddings = true}},
+          {"dbrnn_concat_attention",
+           {.rnn_size = 4,
+            .word_vec_size = 3,
+            .encoder_type = dbrnn,
+            .brnn_merge = kConcat,
+            .global_attention = AttentionType::concat,
+            .dropout_input = true}},
+          {"dbrnn_residual",
+           {.layers = 3,
+            .rnn_size = 3,
+            .word_vec_size = 3,
+            .encoder_type = dbrnn,
+            .residual = true,
+            .input_feed = false,
+            .dropout_input = true}},
+          {"brnn_residual_variational",
+           {.layers = 3,
+            .rnn_size = 4,
+            .word_vec_size = 2,
+            .encoder_type = brnn,
+            .brnn_merge = kConcat,
+            .residual = true,
+            .dropout_type = kVariational,
+            .dropout_input = true}},
+          {"brnn_gru_dense",
+           {.rnn_size = 3,
+            .word_vec_size = 2,
+            .encoder_type = brnn,
+            .dec_layers = 1,
+            .rnn_type = CellType::gru,
+            .bridge = BridgeType::dense}},
+          {"gru_variational_no_bridge",
+           {.rnn_size = 3,
+            .word_vec_size = 5,
+            .enc_layers = 1,
+            .rnn_type = CellType::gru,
+            .bridge = BridgeType::none,
+            .dropout_type = kVariational}},
+          {"nonlinear_bridge_fixed_vectors",
+           {.rnn_size = 3,
+            .word_vec_size = 2,
+            .enc_layers = 1,
+            .bridge = BridgeType::dense_nonlinear,
+            .fix_word_vecs_enc = true,
+            .fix_word_vecs_dec = true}}};
 }
 
 // Large weights, so that every nonlinearity matters.
@@ -43,6 +110,7 @@ inline Network network_for(Model& model, const Batch& batch, kernels::Purpose pu
 
 // The gradient in the parameter's own shape, whether it is stored dense or row-sparse.
 inline std::vector<float> dense_gradient(kernels::Backend& backend, const Parameter& parameter) {
+  if (parameter.fixed) return {};
   if (parameter.kind != Parameter::Kind::embedding) return kernels::to_host(backend, parameter.gradient);
   std::vector<float> dense(parameter.value.size());
   for (int r = 0; r < std::ssize(parameter.used.value_rows); ++r) {

@@ -7,6 +7,7 @@
 #include "kernels/cpu/products.h"
 #include "kernels/cpu/simd/attention.h"
 #include "kernels/cpu/simd/elementwise.h"
+#include "kernels/cpu/simd/gru.h"
 #include "kernels/cpu/simd/lstm.h"
 #include "kernels/cpu/simd/optimizer.h"
 #include "kernels/cpu/simd/packing.h"
@@ -80,6 +81,17 @@ class CpuBackend final : public HostBackend<float> {
     team().for_rows(matrix.rows, matrix.cols, [&](Range rows) { zero_rows(rows_of(matrix, rows)); });
   }
 
+  void copy(Matrix source, Matrix output, Write write) override {
+    team().for_rows(source.rows, source.cols,
+                    [&](Range rows) { copy_rows(rows_of(source, rows), rows_of(output, rows), write); });
+  }
+
+  void blend(Matrix source, double share, Matrix output) override {
+    team().for_rows(source.rows, source.cols, [&](Range rows) {
+      blend_rows(rows_of(source, rows), static_cast<float>(share), rows_of(output, rows));
+    });
+  }
+
   void gather_rows(Matrix source, Indices rows, Matrix output, Write write) override {
     team().for_rows(rows.size, output.cols, [&](Range mine) {
       for (int r = mine.first; r < mine.end(); ++r) {
@@ -96,7 +108,7 @@ class CpuBackend final : public HostBackend<float> {
     team().for_rows(groups.count(), output.cols, [&](Range mine) {
       for (int g = mine.first; g < mine.end(); ++g) {
         for (int i = groups.offsets.data[g]; i < groups.offsets.data[g + 1]; ++i) {
-          copy_rows(source.row_range(groups.members.data[i], 1), output.row_range(g, 1), Write::add);
+          copy_rows(source.row_range(groups.members.data[i], 1), output.row_range(groups.output_row(g), 1), Write::add);
         }
       }
     });
@@ -137,6 +149,15 @@ class CpuBackend final : public HostBackend<float> {
     team().for_rows(cell.gates.rows, cell.gates.cols * 2, [&](Range rows) { lstm_backward_rows(cell, rows); });
   }
 
+  void gru_forward(const GruForward& cell) override {
+    team().for_rows(cell.gates.rows, cell.gates.cols * kCostlyOperation,
+                    [&](Range rows) { gru_forward_rows(cell, rows); });
+  }
+
+  void gru_backward(const GruBackward& cell) override {
+    team().for_rows(cell.gates.rows, cell.gates.cols * 2, [&](Range rows) { gru_backward_rows(cell, rows); });
+  }
+
   void attention_forward(const AttentionForward& attention) override {
     team().for_rows(attention.queries.rows, attention.queries.cols * attention.weights.cols,
                     [&](Range rows) { attention_forward_rows(attention, rows); });
@@ -154,6 +175,12 @@ class CpuBackend final : public HostBackend<float> {
 
   void generator_loss(const GeneratorLoss& loss) override { generator_.run(loss, loss_totals()); }
 
+  void mix_distributions(Matrix logits, Matrix bias, Matrix total, Write write) override {
+    team().for_rows(logits.rows, logits.cols * kCostlyOperation, [&](Range rows) {
+      mix_distribution_rows(rows_of(logits, rows), bias.row(0), rows_of(total, rows), write);
+    });
+  }
+
   void best_words(const BestWords& search) override {
     team().for_rows(search.logits.rows, search.logits.cols, [&](Range rows) { best_words_rows(search, rows); });
   }
@@ -170,8 +197,8 @@ class CpuBackend final : public HostBackend<float> {
     if (step.skip) return;
     team().run([&](int thread) {
       for (const ParameterUpdate& parameter : parameters) {
-        if (rule.method == UpdateMethod::adam) {
-          adam_rows(parameter, step, share(parameter.value.rows, threads, thread));
+        if (rule.method != UpdateMethod::sgd) {
+          adaptive_rows(rule.method, parameter, step, share(parameter.value.rows, threads, thread));
         } else {
           sgd_rows(parameter, step, share(parameter.gradient.rows, threads, thread));
         }

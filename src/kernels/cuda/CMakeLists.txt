@@ -1,8 +1,8 @@
 # The CUDA module. The tests build the same sources again, against an emulation.
 set(sources chunked_generator.cc cublas_products.cc cuda_backend.cc event_clock.cc gpu.cc time_loops.cc uploader.cc
-  device/attention.cu device/convert.cu device/lstm.cu device/rows.cu device/softmax.cu device/update.cu)
+  device/attention.cu device/convert.cu device/gru.cu device/lstm.cu device/rows.cu device/softmax.cu device/update.cu)
 if(NMT_HAS_CUDNN)
-  list(APPEND sources cudnn_lstm.cc)
+  list(APPEND sources cudnn_rnn.cc)
 else()
   list(APPEND sources no_cudnn.cc)
 endif()

@@ -1,7 +1,7 @@
 #include <sstream>
 
 #include "kernels/cuda/chunked_generator.h"
-#include "kernels/cuda/cudnn_lstm.h"
+#include "kernels/cuda/cudnn_rnn.h"
 #include "kernels/cuda/device/launchers.h"
 #include "kernels/cuda/module.h"
 #include "kernels/cuda/time_loops.h"
@@ -111,6 +111,10 @@ class CudaBackend final : public Backend {
 
   void zero(Matrix matrix) override { fill_zero(gpu_.queue(), matrix); }
 
+  void copy(Matrix source, Matrix output, Write write) override { cuda::copy(gpu_.queue(), source, output, write); }
+  void blend(Matrix source, double share, Matrix output) override {
+    cuda::blend(gpu_.queue(), source, static_cast<float>(share), output);
+  }
   void gather_rows(Matrix source, Indices rows, Matrix output, Write write) override {
     cuda::gather_rows(gpu_.queue(), source, rows, output, write);
   }
@@ -130,12 +134,14 @@ class CudaBackend final : public Backend {
   void tanh_forward(Matrix values) override { cuda::tanh_forward(gpu_.queue(), values); }
   void tanh_backward(Matrix output, Matrix gradient) override { cuda::tanh_backward(gpu_.queue(), output, gradient); }
 
-  [[nodiscard]] std::unique_ptr<LstmPass> fused_lstm(const LstmPassPlan& plan) override {
+  [[nodiscard]] std::unique_ptr<RnnPass> fused_rnn(const RnnPassPlan& plan) override {
     return cudnn_ ? cudnn_(plan) : nullptr;
   }
 
   void lstm_forward(const LstmForward& cell) override { cuda::lstm_forward(gpu_.queue(), cell); }
   void lstm_backward(const LstmBackward& cell) override { cuda::lstm_backward(gpu_.queue(), cell); }
+  void gru_forward(const GruForward& cell) override { cuda::gru_forward(gpu_.queue(), cell); }
+  void gru_backward(const GruBackward& cell) override { cuda::gru_backward(gpu_.queue(), cell); }
   void attention_forward(const AttentionForward& attention) override {
     cuda::attention_forward(gpu_.queue(), attention);
   }
@@ -144,6 +150,9 @@ class CudaBackend final : public Backend {
   }
   void attention_spread(const AttentionSpread& spread) override { cuda::attention_spread(gpu_.queue(), spread); }
   void generator_loss(const GeneratorLoss& loss) override { generator_.run(loss, &state()->loss); }
+  void mix_distributions(Matrix logits, Matrix bias, Matrix total, Write write) override {
+    cuda::mix_distributions(gpu_.queue(), logits, bias, total, write);
+  }
   void best_words(const BestWords& search) override { cuda::best_words(gpu_.queue(), search); }
 
   void update(const std::vector<ParameterUpdate>& parameters, const UpdateRule& rule) override {
@@ -187,7 +196,7 @@ class CudaBackend final : public Backend {
   Precision precision_;
   bool graphs_;
   Uploader uploader_{gpu_};
-  LstmFactory cudnn_;
+  RnnFactory cudnn_;
   CublasProducts products_;
   ChunkedGenerator generator_;
   TimeLoops loops_{gpu_, graphs_};

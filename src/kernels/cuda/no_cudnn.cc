@@ -1,10 +1,10 @@
-#include "kernels/cuda/cudnn_lstm.h"
+#include "kernels/cuda/cudnn_rnn.h"
 
 namespace nmt::kernels::cuda {
 
 std::string cudnn_version() { return "none"; }
 
-LstmFactory open_cudnn(Gpu& /*gpu*/, Uploader& /*uploader*/, Precision /*precision*/) {
+RnnFactory open_cudnn(Gpu& /*gpu*/, Uploader& /*uploader*/, Precision /*precision*/) {
   throw std::runtime_error("-cudnn RNN: the CUDA module was built without cuDNN. Install cuDNN 9 and run 'make gpu'");
 }
 

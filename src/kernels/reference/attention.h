@@ -10,6 +10,12 @@ View<T> span_of(Matrix matrix, Spans spans, int index) {
   return view<T>(matrix.row_range(spans.first.data[index], spans.length.data[index]));
 }
 
+// tanh(key + query) for each key.
+template <typename T>
+Array<T> squashed_sums(const Array<T>& keys, Matrix queries, int row) {
+  return (keys.rowwise() + Row<T>(view<T>(queries).row(row))).tanh();
+}
+
 }  // namespace reference
 
 template <typename T>
@@ -21,7 +27,10 @@ void ReferenceBackend<T>::attention_forward(const AttentionForward& attention) {
   for (int r = 0; r < attention.queries.rows; ++r) {
     const View<T> keys = span_of<T>(memory.keys, memory.spans, r);
     if (keys.rows() == 0) continue;
-    const Row<T> weights = log_softmax<T>(product<T>(view<T>(attention.queries).row(r), keys.transpose())).exp();
+    const Row<T> scores = memory.scorer.present() ? product<T>(view<T>(memory.scorer),
+                                                               squashed_sums<T>(keys, attention.queries, r).transpose())
+                                                  : product<T>(view<T>(attention.queries).row(r), keys.transpose());
+    const Row<T> weights = log_softmax<T>(scores).exp();
     view<T>(attention.weights).row(r).head(keys.rows()) = weights;
     view<T>(attention.output).row(r) = product<T>(weights, span_of<T>(memory.values, memory.spans, r));
   }
@@ -33,6 +42,7 @@ void ReferenceBackend<T>::attention_backward(const AttentionBackward& attention)
   using namespace reference;
   const AttentionMemory& memory = attention.memory;
   zero(attention.score_gradient);
+  if (memory.scorer.present()) zero(attention.scorer_gradient);
   for (int r = 0; r < attention.weights.rows; ++r) {
     const View<T> values = span_of<T>(memory.values, memory.spans, r);
     if (values.rows() == 0) continue;
@@ -40,7 +50,14 @@ void ReferenceBackend<T>::attention_backward(const AttentionBackward& attention)
     const Row<T> d_weights = product<T>(view<T>(attention.output_gradient).row(r), values.transpose());
     const Row<T> d_scores = weights * (d_weights - (weights * d_weights).sum());
     view<T>(attention.score_gradient).row(r).head(values.rows()) = d_scores;
-    view<T>(attention.query_gradient).row(r) += product<T>(d_scores, span_of<T>(memory.keys, memory.spans, r));
+    const View<T> keys = span_of<T>(memory.keys, memory.spans, r);
+    if (!memory.scorer.present()) {
+      view<T>(attention.query_gradient).row(r) += product<T>(d_scores, keys);
+      continue;
+    }
+    const Array<T> squashed = squashed_sums<T>(keys, attention.queries, r);
+    view<T>(attention.query_gradient).row(r) += view<T>(memory.scorer) * product<T>(d_scores, 1 - squashed.square());
+    view<T>(attention.scorer_gradient).row(r) = product<T>(d_scores, squashed);
   }
 }
 
@@ -49,11 +66,17 @@ void ReferenceBackend<T>::attention_spread(const AttentionSpread& spread) {
   using namespace reference;
   for (int g = 0; g < spread.groups.count(); ++g) {
     View<T> output = span_of<T>(spread.output, spread.spans, g);
+    const Array<T> keys = output;
     output.setZero();
     for (int i = spread.groups.offsets.data[g]; i < spread.groups.offsets.data[g + 1]; ++i) {
       const int r = spread.groups.members.data[i];
-      output +=
-          product<T>(view<T>(spread.weights).row(r).head(output.rows()).transpose(), view<T>(spread.vectors).row(r));
+      const Array<T> weights = view<T>(spread.weights).row(r).head(output.rows()).transpose();
+      if (spread.scorer.present()) {
+        output +=
+            product<T>(weights, view<T>(spread.scorer)) * (1 - squashed_sums<T>(keys, spread.vectors, r).square());
+      } else {
+        output += product<T>(weights, view<T>(spread.vectors).row(r));
+      }
     }
   }
 }

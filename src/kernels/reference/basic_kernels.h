@@ -37,6 +37,17 @@ void ReferenceBackend<T>::zero(Matrix matrix) {
 }
 
 template <typename T>
+void ReferenceBackend<T>::copy(Matrix source, Matrix output, Write write) {
+  reference::store<T>(reference::view<T>(source), output, write);
+}
+
+template <typename T>
+void ReferenceBackend<T>::blend(Matrix source, double share, Matrix output) {
+  using namespace reference;
+  view<T>(output) += static_cast<T>(share) * (view<T>(source) - view<T>(output));
+}
+
+template <typename T>
 void ReferenceBackend<T>::gather_rows(Matrix source, Indices rows, Matrix output, Write write) {
   using namespace reference;
   Array<T> gathered = Array<T>::Zero(rows.size, source.cols);
@@ -51,7 +62,7 @@ void ReferenceBackend<T>::add_row_groups(Matrix source, RowGroups groups, Matrix
   using namespace reference;
   for (int g = 0; g < groups.count(); ++g) {
     for (int i = groups.offsets.data[g]; i < groups.offsets.data[g + 1]; ++i) {
-      view<T>(output.row_range(g, 1)) += view<T>(source.row_range(groups.members.data[i], 1));
+      view<T>(output.row_range(groups.output_row(g), 1)) += view<T>(source.row_range(groups.members.data[i], 1));
     }
   }
 }

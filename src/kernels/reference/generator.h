@@ -56,6 +56,19 @@ void ReferenceBackend<T>::generator_loss(const GeneratorLoss& loss) {
 }
 
 template <typename T>
+void ReferenceBackend<T>::mix_distributions(Matrix logits, Matrix bias, Matrix total, Write write) {
+  using namespace reference;
+  for (int r = 0; r < logits.rows; ++r) {
+    Row<T> log_probs = log_softmax<T>(view<T>(logits).row(r) + view<T>(bias));
+    if (write == Write::add) {
+      const Row<T> before = view<T>(total).row(r);
+      log_probs = log_probs.max(before) + (-(log_probs - before).abs()).exp().log1p();
+    }
+    view<T>(total).row(r) = log_probs;
+  }
+}
+
+template <typename T>
 void ReferenceBackend<T>::best_words(const BestWords& search) {
   using namespace reference;
   std::vector<int> words(search.logits.cols);

@@ -5,6 +5,7 @@
 #include "kernels/reference/attention.h"
 #include "kernels/reference/basic_kernels.h"
 #include "kernels/reference/generator.h"
+#include "kernels/reference/gru.h"
 #include "kernels/reference/lstm.h"
 #include "kernels/reference/update.h"
 

@@ -22,6 +22,8 @@ class ReferenceBackend : public HostBackend<T> {
   void sum_outer_products(Matrix left, Matrix right, Matrix output, Write write) override;
 
   void zero(Matrix matrix) override;
+  void copy(Matrix source, Matrix output, Write write) override;
+  void blend(Matrix source, double share, Matrix output) override;
   void gather_rows(Matrix source, Indices rows, Matrix output, Write write) override;
   void add_row_groups(Matrix source, RowGroups groups, Matrix output) override;
   void sum_rows(Matrix source, Matrix output, Write write) override;
@@ -31,10 +33,13 @@ class ReferenceBackend : public HostBackend<T> {
 
   void lstm_forward(const LstmForward& cell) override;
   void lstm_backward(const LstmBackward& cell) override;
+  void gru_forward(const GruForward& cell) override;
+  void gru_backward(const GruBackward& cell) override;
   void attention_forward(const AttentionForward& attention) override;
   void attention_backward(const AttentionBackward& attention) override;
   void attention_spread(const AttentionSpread& spread) override;
   void generator_loss(const GeneratorLoss& loss) override;
+  void mix_distributions(Matrix logits, Matrix bias, Matrix total, Write write) override;
   void best_words(const BestWords& search) override;
 
   void update(const std::vector<ParameterUpdate>& parameters, const UpdateRule& rule) override;

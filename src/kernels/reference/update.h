@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "kernels/reference/eigen_views.h"
 #include "kernels/reference/reference_backend.h"
 #include "kernels/update_step.h"
@@ -17,12 +19,41 @@ void sgd(const ParameterUpdate& parameter, const UpdateStep& step) {
 }
 
 template <typename T>
-void adam(const ParameterUpdate& parameter, const UpdateStep& step) {
+Array<T> dense_gradient(const ParameterUpdate& parameter, const UpdateStep& step) {
   Array<T> gradient = Array<T>::Zero(parameter.value.rows, parameter.value.cols);
   for (int r = 0; r < parameter.value.rows; ++r) {
     const int row = parameter.gradient_rows.present() ? parameter.gradient_rows.data[r] : r;
     if (row != kNoIndex) gradient.row(r) = static_cast<T>(step.gradient_scale) * view<T>(parameter.gradient).row(row);
   }
+  return gradient;
+}
+
+template <typename T>
+void adagrad(const ParameterUpdate& parameter, const UpdateStep& step) {
+  const Array<T> gradient = dense_gradient<T>(parameter, step);
+  View<T> squares = view<T>(parameter.variance);
+  squares += gradient.square();
+  view<T>(parameter.value) -=
+      static_cast<T>(step.step_size) * gradient / (squares.sqrt() + static_cast<T>(kAdagradEpsilon));
+}
+
+template <typename T>
+void adadelta(const ParameterUpdate& parameter, const UpdateStep& step) {
+  const Array<T> gradient = dense_gradient<T>(parameter, step);
+  const auto keep = static_cast<T>(kAdadeltaRho);
+  const auto take = static_cast<T>(1 - kAdadeltaRho);
+  const auto epsilon = static_cast<T>(kAdadeltaEpsilon);
+  View<T> changes = view<T>(parameter.mean);
+  View<T> squares = view<T>(parameter.variance);
+  squares = keep * squares + take * gradient.square();
+  const Array<T> change = ((changes + epsilon) / (squares + epsilon)).sqrt() * gradient;
+  changes = keep * changes + take * change.square();
+  view<T>(parameter.value) -= static_cast<T>(step.step_size) * change;
+}
+
+template <typename T>
+void adam(const ParameterUpdate& parameter, const UpdateStep& step) {
+  const Array<T> gradient = dense_gradient<T>(parameter, step);
   View<T> mean = view<T>(parameter.mean);
   View<T> variance = view<T>(parameter.variance);
   mean = static_cast<T>(kAdamBeta1) * mean + static_cast<T>(1 - kAdamBeta1) * gradient;
@@ -42,13 +73,9 @@ void ReferenceBackend<T>::update(const std::vector<ParameterUpdate>& parameters,
   }
   const UpdateStep step = plan_update(squared_norm, rule, this->counters());
   if (step.skip) return;
-  for (const ParameterUpdate& parameter : parameters) {
-    if (rule.method == UpdateMethod::adam) {
-      reference::adam<T>(parameter, step);
-    } else {
-      reference::sgd<T>(parameter, step);
-    }
-  }
+  constexpr std::array kMethods{reference::sgd<T>, reference::adam<T>, reference::adagrad<T>, reference::adadelta<T>};
+  for (const ParameterUpdate& parameter : parameters)
+    kMethods.at(static_cast<std::size_t>(rule.method))(parameter, step);
 }
 
 }  // namespace nmt::kernels

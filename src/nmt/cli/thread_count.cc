@@ -11,6 +11,7 @@
 #include <set>
 
 #include "nmt/errors.h"
+#include "nmt/system.h"
 
 namespace nmt {
 namespace {
@@ -54,17 +55,7 @@ int quota_of_group(const fs::path& group) {
 // The tightest quota, in whole cores, of the process's control group and of those above it.
 int quota_cores(const Machine& machine) {
   int cores = kUnlimited;
-  std::ifstream groups(machine.root / "proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {  // "id:controllers:path"
-    const std::size_t first = line.find(':');
-    const std::size_t second = line.find(':', first + 1);
-    if (second == std::string::npos) continue;
-    fs::path group = machine.root / "sys/fs/cgroup" / line.substr(first + 1, second - first - 1);
-    cores = std::min(cores, quota_of_group(group));
-    for (const fs::path& part : fs::path(line.substr(second + 1)).relative_path()) {
-      cores = std::min(cores, quota_of_group(group /= part));
-    }
-  }
+  for (const fs::path& group : control_groups(machine.root)) cores = std::min(cores, quota_of_group(group));
   return cores;
 }
 

@@ -36,6 +36,12 @@ struct TokenCounts {
 
   [[nodiscard]] double both() const { return static_cast<double>(source + target); }
 
+  TokenCounts& operator+=(TokenCounts other) {
+    source += other.source;
+    target += other.target;
+    return *this;
+  }
+
   void add(const Batch& batch) {
     for (const Example& example : batch) {
       source += std::ssize(example.source);

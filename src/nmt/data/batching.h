@@ -11,6 +11,7 @@ struct BatchOptions {
   int max_batch_size = 64;
   int max_tokens = 0;
   bool uneven_batches = false;
+  int accum_count = 1;
 };
 
 // A corpus cut into batches of similar lengths. Their contents are fixed; only their order changes between epochs.
@@ -25,7 +26,15 @@ class Batches {
 
   [[nodiscard]] TokenCounts tokens() const { return corpus_.tokens(); }
 
-  // The order in which an epoch takes the batches.
+  [[nodiscard]] std::span<const int> pairs(int index) const {
+    return {pairs_.begin() + starts_[index], pairs_.begin() + starts_[index + 1]};
+  }
+
+  // An update takes a group of `accum_count` batches of similar size. One group may have fewer.
+  [[nodiscard]] int groups() const { return (size() + group_size_ - 1) / group_size_; }
+  [[nodiscard]] std::span<const int> group(int index) const;
+  [[nodiscard]] TokenCounts group_tokens(int index) const;
+  // The order in which an epoch takes the groups.
   [[nodiscard]] std::vector<int> order(int epoch) const;
 
  private:
@@ -33,6 +42,8 @@ class Batches {
   std::uint64_t seed_;
   std::vector<int> pairs_;   // sorted by source length, then by target length
   std::vector<int> starts_;  // of each batch in `pairs_`, then the total
+  int group_size_;
+  std::vector<int> grouped_;  // batches, group after group
 };
 
 }  // namespace nmt

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "nmt/errors.h"
-#include "nmt/text/sentence_reader.h"
 
 namespace nmt {
 namespace {
@@ -16,18 +15,10 @@ struct PairCounts {
   std::int64_t too_long = 0;
 };
 
-void check_encoding(const SentenceReader& reader, Log& log) {
-  if (reader.invalid_lines() * 100 > reader.line_number()) {
-    throw Error("{}. Convert the file first, for example with: iconv -f latin1 -t utf8",
-                reader.describe_invalid_lines());
-  }
-  reader.warn_of_invalid_lines(log);
-}
-
 void report(const CorpusFiles& files, const CorpusOptions& options, const PairCounts& counts, Log& log) {
   const std::int64_t dropped = counts.empty + counts.too_long;
-  std::string text = fmt::format("{} and {}: read {}, kept {} pairs", files.source, files.target,
-                                 with_commas(counts.kept + dropped), with_commas(counts.kept));
+  std::string text = fmt::format("{}: read {}, kept {} pairs", files.name(), with_commas(counts.kept + dropped),
+                                 with_commas(counts.kept));
   if (dropped > 0) {
     text += fmt::format(" ({} with an empty side, {} too long for -src_seq_length {} or -tgt_seq_length {})",
                         with_commas(counts.empty), with_commas(counts.too_long), options.source.seq_length,
@@ -48,11 +39,33 @@ void prune(Vocabulary& vocabulary, std::vector<WordId>& text, const SideOptions&
   Vocabulary kept =
       vocabulary.pruned(counts, options.min_frequency > 0 ? 0 : options.vocab_size, options.min_frequency);
 
+  if (kept.size() > kMaxVocabulary) {
+    throw Error("a vocabulary of {} words is past the limit of {}. Lower -src_vocab_size or -tgt_vocab_size",
+                with_commas(kept.size()), with_commas(kMaxVocabulary));
+  }
   std::vector<WordId> new_ids;
   for (const std::string& word : vocabulary.words()) new_ids.push_back(kept.id(word));
   for (WordId& word : text) word = new_ids[word];
   vocabulary = std::move(kept);
 }
+
+// A line's tokens. Words need no copy.
+class Tokens {
+ public:
+  explicit Tokens(const Segmenter& segmenter) : segmenter_(segmenter) {}
+
+  Words of(Words words) {
+    if (!segmenter_.subwords) return words;
+    pieces_ = segmenter_.split(words);
+    views_.assign(pieces_.begin(), pieces_.end());
+    return views_;
+  }
+
+ private:
+  const Segmenter& segmenter_;
+  std::vector<std::string> pieces_;
+  std::vector<std::string_view> views_;
+};
 
 template <typename T>
 XXH64_hash_t hash_after(XXH64_hash_t before, const std::vector<T>& values) {
@@ -61,52 +74,36 @@ XXH64_hash_t hash_after(XXH64_hash_t before, const std::vector<T>& values) {
 
 }  // namespace
 
-template <class SourceId, class TargetId>
-Corpus Corpus::read_ids(const CorpusFiles& files, const CorpusOptions& options, const SourceId& source_id,
-                        const TargetId& target_id, Log& log) {
-  const auto append = [](Side& side, const SentenceReader& reader, const auto& id) {
-    for (const std::string_view token : reader.tokens()) side.words.push_back(id(token));
+Corpus Corpus::read(PairReader& pairs, const CorpusOptions& options, Reading how, Vocabularies& vocabularies,
+                    Log& log) {
+  const auto append = [](Side& side, Words tokens, Vocabulary& vocabulary, bool grows) {
+    for (const std::string_view token : tokens)
+      side.words.push_back(grows ? vocabulary.add(token) : vocabulary.id(token));
     side.ends.push_back(std::ssize(side.words));
   };
-  SentenceReader source(files.source);
-  SentenceReader target(files.target);
+  Tokens source_tokens(vocabularies.source_segmenter);
+  Tokens target_tokens(vocabularies.target_segmenter);
   Corpus corpus;
   PairCounts counts;
-  while (next_pair(source, target)) {
-    if (source.tokens().empty() || target.tokens().empty()) {
+  pairs.for_each([&](Words source_words, Words target_words, std::int64_t line) {
+    const Words source = source_tokens.of(source_words);
+    const Words target = target_tokens.of(target_words);
+    if (source.empty() || target.empty()) {
       ++counts.empty;
-    } else if (std::ssize(source.tokens()) > options.source.seq_length ||
-               std::ssize(target.tokens()) > options.target.seq_length) {
+    } else if (std::ssize(source) > options.source.seq_length || std::ssize(target) > options.target.seq_length) {
       ++counts.too_long;
     } else {
       ++counts.kept;
-      append(corpus.source_, source, source_id);
-      append(corpus.target_, target, target_id);
-      corpus.lines_.push_back(source.line_number());
+      append(corpus.source_, source, vocabularies.source, how.makes_source_vocabulary);
+      append(corpus.target_, target, vocabularies.target, how.makes_target_vocabulary);
+      corpus.lines_.push_back(line);
+      if (how.keeps_references) corpus.references_.push_back(join_words(target_words));
     }
-  }
-  check_encoding(source, log);
-  check_encoding(target, log);
-  report(files, options, counts, log);
+  });
+  report(pairs.files(), options, counts, log);
+  if (how.makes_source_vocabulary) prune(vocabularies.source, corpus.source_.words, options.source);
+  if (how.makes_target_vocabulary) prune(vocabularies.target, corpus.target_.words, options.target);
   return corpus;
-}
-
-Corpus Corpus::read_with_new_vocabularies(const CorpusFiles& files, const CorpusOptions& options,
-                                          Vocabularies& vocabularies, Log& log) {
-  vocabularies = {};
-  Corpus corpus = read_ids(
-      files, options, [&](std::string_view word) { return vocabularies.source.add(word); },
-      [&](std::string_view word) { return vocabularies.target.add(word); }, log);
-  prune(vocabularies.source, corpus.source_.words, options.source);
-  prune(vocabularies.target, corpus.target_.words, options.target);
-  return corpus;
-}
-
-Corpus Corpus::read(const CorpusFiles& files, const CorpusOptions& options, const Vocabularies& vocabularies,
-                    Log& log) {
-  return read_ids(
-      files, options, [&](std::string_view word) { return vocabularies.source.id(word); },
-      [&](std::string_view word) { return vocabularies.target.id(word); }, log);
 }
 
 Batch Corpus::batch(std::span<const int> pairs) const {

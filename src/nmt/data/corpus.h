@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "nmt/data/batch.h"
-#include "nmt/log.h"
+#include "nmt/data/pair_reader.h"
 #include "nmt/text/vocabulary.h"
 
 namespace nmt {
@@ -14,6 +14,8 @@ struct SideOptions {
   int vocab_size = 50000;
   int min_frequency = 0;
   int seq_length = 50;
+  std::string vocab;  // a file to take the vocabulary from
+  std::string subword_model;
 };
 
 struct CorpusOptions {
@@ -21,20 +23,20 @@ struct CorpusOptions {
   SideOptions target;
 };
 
-struct CorpusFiles {
-  std::string source;
-  std::string target;
-};
-
 // Sentence pairs as word ids. Pairs with an empty or an overlong side are left out.
 class Corpus {
  public:
-  // Makes the vocabularies from the pairs that are kept. Both readers go through each file once, so pipes work.
-  static Corpus read_with_new_vocabularies(const CorpusFiles& files, const CorpusOptions& options,
-                                           Vocabularies& vocabularies, Log& log);
-  static Corpus read(const CorpusFiles& files, const CorpusOptions& options, const Vocabularies& vocabularies,
+  struct Reading {
+    bool makes_source_vocabulary = false;  // from the pairs that are kept
+    bool makes_target_vocabulary = false;
+    bool keeps_references = false;
+  };
+
+  static Corpus read(PairReader& pairs, const CorpusOptions& options, Reading how, Vocabularies& vocabularies,
                      Log& log);
 
+  // A pair's target as it was written, if the corpus was read so.
+  [[nodiscard]] const std::string& reference(int pair) const { return references_.at(pair); }
   [[nodiscard]] int size() const { return static_cast<int>(lines_.size()); }
   [[nodiscard]] Example operator[](int pair) const { return {source_[pair], target_[pair], lines_[pair]}; }
   [[nodiscard]] TokenCounts tokens() const { return {std::ssize(source_.words), std::ssize(target_.words) + size()}; }
@@ -53,13 +55,10 @@ class Corpus {
     }
   };
 
-  template <class SourceId, class TargetId>
-  static Corpus read_ids(const CorpusFiles& files, const CorpusOptions& options, const SourceId& source_id,
-                         const TargetId& target_id, Log& log);
-
   Side source_;
   Side target_;
   std::vector<std::int64_t> lines_;
+  std::vector<std::string> references_;
 };
 
 }  // namespace nmt

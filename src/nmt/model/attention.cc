@@ -5,27 +5,54 @@ namespace nmt {
 Attention::Attention(const Context& context, const Timeline& timeline, const Weights& weights, Extent source)
     : context_(context),
       timeline_(timeline),
-      query_(context, *weights.attention_query, source.rows),
-      from_context_(context, *weights.attention_output, source.rows, 0, weights.attention_query->cols),
-      from_state_(context, *weights.attention_output, timeline.extent().rows, weights.attention_query->cols,
-                  weights.attention_query->cols),
-      keys_(context.workspace.matrix(source.rows, weights.attention_query->cols)),
+      scorer_(weights.attention_scorer),
+      from_context_(context, *weights.attention_output, source.rows, 0, weights.attention_output->rows),
+      from_state_(context, *weights.attention_output, timeline.extent().rows, weights.attention_output->rows,
+                  weights.attention_output->rows),
+      keys_(context.workspace.matrix(source.rows, weights.attention_output->rows)),
       values_(context.workspace.matrix(source.rows, keys_.cols)),
       weights_(context.workspace.matrix(timeline.extent().rows, source.steps)),
       output_(context.workspace.matrix(timeline.extent().rows, keys_.cols)),
       output_gradient_(context.training_matrix(timeline.extent().rows, keys_.cols)),
       score_gradient_(context.training_matrix(timeline.extent().rows, source.steps)),
+      queries_(context.matrix_if(scorer_ != nullptr, timeline.extent().rows, keys_.cols)),
+      query_gradient_(context.matrix_if(queries_.present() && context.training(), queries_.rows, keys_.cols)),
+      scorer_gradient_(context.matrix_if(query_gradient_.present(), queries_.rows, keys_.cols)),
       span_first_(context.workspace.indices(timeline.extent().width)),
       span_length_(context.workspace.indices(timeline.extent().width)),
       group_offsets_(context.workspace.indices(timeline.extent().width + 1)),
-      group_members_(context.workspace.indices(timeline.extent().rows)) {}
+      group_members_(context.workspace.indices(timeline.extent().rows)) {
+  if (weights.attention_query == nullptr) return;
+  const int size = keys_.cols;
+  key_.emplace(context, *weights.attention_query, source.rows, scorer_ != nullptr ? size : 0, size);
+  if (scorer_ != nullptr) query_.emplace(context, *weights.attention_query, timeline.extent().rows, 0, size);
+}
 
-// The keys use Wq untransposed, so for them a Linear's forward and backward products change places.
+// General attention's keys use Wq untransposed, so for them a Linear's forward and backward products change places.
 void Attention::read_source(const Encoding& source) {
-  const auto scope = context_.scope("attention", 2 * query_.operations(source.context.rows));
   source_ = source;
-  query_.backward(source.context, keys_.top(source.context.rows), Write::overwrite);
+  const auto scope = context_.scope("attention", source_operations());
+  const Matrix keys = keys_.top(source.context.rows);
+  if (!key_) {
+    context_.backend.copy(source.context, keys, Write::overwrite);
+  } else if (query_) {
+    key_->forward(source.context, keys, Write::overwrite);
+  } else {
+    key_->backward(source.context, keys, Write::overwrite);
+  }
   from_context_.forward(source.context, values_.top(source.context.rows), Write::overwrite);
+}
+
+void Attention::backward_keys(Matrix key_gradient, Matrix context_gradient, Write write) const {
+  if (!key_) {
+    context_.backend.copy(key_gradient, context_gradient, Write::overwrite);
+  } else if (query_) {
+    key_->weight_gradient(key_gradient, source_.context, write);
+    key_->backward(key_gradient, context_gradient, Write::overwrite);
+  } else {
+    key_->weight_gradient(source_.context, key_gradient, write);
+    key_->forward(key_gradient, context_gradient, Write::overwrite);
+  }
 }
 
 void Attention::assign_sources(const std::vector<std::int32_t>& sources) {
@@ -42,8 +69,10 @@ void Attention::assign_sources(const std::vector<std::int32_t>& sources) {
 Matrix Attention::forward(int step, Matrix state) const {
   const auto scope = context_.step_scope("attention");
   const Matrix output = timeline_.at(step, output_);
+  const Matrix queries = query_ ? timeline_.at(step, queries_) : state;
+  if (query_) query_->forward(state, queries, Write::overwrite);
   context_.backend.attention_forward(
-      {.memory = memory(step), .queries = state, .weights = timeline_.at(step, weights_), .output = output});
+      {.memory = memory(step), .queries = queries, .weights = timeline_.at(step, weights_), .output = output});
   from_state_.forward(state, output, Write::add);
   context_.backend.tanh_forward(output);
   return output;
@@ -54,17 +83,28 @@ void Attention::backward(int step, Matrix state_gradient) const {
   const Matrix gradient = output_gradient(step);
   context_.backend.tanh_backward(timeline_.at(step, output_), gradient);
   from_state_.backward(gradient, state_gradient, Write::add);
-  context_.backend.attention_backward({.memory = memory(step),
+  kernels::AttentionBackward attention{.memory = memory(step),
                                        .weights = timeline_.at(step, weights_),
                                        .output_gradient = gradient,
                                        .score_gradient = timeline_.at(step, score_gradient_),
-                                       .query_gradient = state_gradient});
+                                       .query_gradient = state_gradient};
+  if (!query_) return context_.backend.attention_backward(attention);
+  attention.queries = timeline_.at(step, queries_);
+  attention.query_gradient = timeline_.at(step, query_gradient_);
+  attention.scorer_gradient = timeline_.at(step, scorer_gradient_);
+  context_.backend.zero(attention.query_gradient);
+  context_.backend.attention_backward(attention);
+  query_->backward(attention.query_gradient, state_gradient, Write::add);
 }
 
 void Attention::end_backward(Matrix states, Matrix context_gradient, Write write) {
-  const auto scope = context_.scope("attention", step_operations() + 4 * query_.operations(source_.context.rows));
+  const auto scope = context_.scope("attention", step_operations() + 2 * source_operations());
   const Matrix gradient = timeline_.all(output_gradient_);
   from_state_.weight_gradient(gradient, states, write);
+  if (query_) {
+    query_->weight_gradient(timeline_.all(query_gradient_), states, write);
+    context_.backend.sum_rows(timeline_.all(scorer_gradient_), scorer_->gradient, write);
+  }
 
   const std::vector<std::int32_t>& starts = source_.starts;
   const kernels::RowGroups sentences{group_offsets_.upload(timeline_.sentence_starts()),
@@ -74,18 +114,19 @@ void Attention::end_backward(Matrix states, Matrix context_gradient, Write write
       span_length_.upload(timeline_.by_sentence([&](int s) { return starts[s + 1] - starts[s]; }))};
   const Matrix key_gradient = keys_.top(source_.context.rows);
   const Matrix value_gradient = values_.top(source_.context.rows);
-  context_.backend.attention_spread({sentences, spans, timeline_.all(score_gradient_), states, key_gradient});
+  context_.backend.attention_spread({sentences, spans, timeline_.all(score_gradient_),
+                                     query_ ? timeline_.all(queries_) : states, key_gradient, memory(0).scorer});
   context_.backend.attention_spread({sentences, spans, timeline_.all(weights_), gradient, value_gradient});
 
-  query_.weight_gradient(source_.context, key_gradient, write);
-  query_.forward(key_gradient, context_gradient, Write::overwrite);
+  backward_keys(key_gradient, context_gradient, write);
   from_context_.weight_gradient(value_gradient, source_.context, write);
   from_context_.backward(value_gradient, context_gradient, Write::add);
 }
 
 kernels::AttentionMemory Attention::memory(int step) const {
   const kernels::Spans spans{span_first_.uploaded(), span_length_.uploaded()};
-  return {keys_, values_, spans.range(0, timeline_.layout().rows_at(step))};
+  return {keys_, values_, spans.range(0, timeline_.layout().rows_at(step)),
+          scorer_ != nullptr ? scorer_->value : Matrix{}};
 }
 
 }  // namespace nmt

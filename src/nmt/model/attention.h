@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "nmt/model/encoding.h"
@@ -8,12 +9,12 @@
 
 namespace nmt {
 
-// Luong's general attention with its output layer. For the top layer's state h and the source's context rows s:
+// Luong's global attention with its output layer. For the top layer's state h and the source's context rows s:
 //
-//   a = tanh(Wo [sum of w s; h]),  w = softmax(s . Wq h)
+//   a = tanh(Wo [sum of w s; h]),  w = the softmax of s . Wq h (general), s . h (dot) or v . tanh(Wq [h; s]) (concat)
 //
-// Both products with s are linear, so they move out of the time loop: keys = s Wq and values = s Wo[:, :H]^T are
-// made once per batch, and a step is a = tanh(sum of w values + Wo[:, H:] h) with w = softmax(keys . h).
+// The products with s are linear, so they move out of the time loop: the keys, which are s Wq, s or s Wq[:, H:]^T, and
+// the values s Wo[:, :H]^T are made once per batch. A step is then a = tanh(sum of w values + Wo[:, H:] h).
 class Attention {
  public:
   Attention(const Context& context, const Timeline& timeline, const Weights& weights, Extent source);
@@ -24,8 +25,10 @@ class Attention {
 
   // Of all steps, in either direction.
   [[nodiscard]] double step_operations() const {
-    return from_state_.operations(timeline_.layout().tokens()) + mixing_operations_;
+    return (query_ ? 2 : 1) * from_state_.operations(timeline_.layout().tokens()) + mixing_operations_;
   }
+  // [rows, longest source] of the steps that have run.
+  [[nodiscard]] Matrix weights() const { return timeline_.all(weights_); }
 
   // Returns a.
   [[nodiscard]] Matrix forward(int step, Matrix state) const;
@@ -39,10 +42,16 @@ class Attention {
 
  private:
   [[nodiscard]] kernels::AttentionMemory memory(int step) const;
+  [[nodiscard]] double source_operations() const {
+    return (key_ ? 2 : 1) * from_context_.operations(source_.context.rows);
+  }
+  void backward_keys(Matrix key_gradient, Matrix context_gradient, Write write) const;
 
   Context context_;
   const Timeline& timeline_;
-  Linear query_;
+  const Parameter* scorer_;  // v
+  std::optional<Linear> key_;
+  std::optional<Linear> query_;
   Linear from_context_;
   Linear from_state_;
   Encoding source_;
@@ -53,6 +62,9 @@ class Attention {
   Matrix output_;                 // [rows, H]
   Matrix output_gradient_;        // [rows, H], taken back through the tanh in place
   Matrix score_gradient_;         // [rows, longest source]
+  Matrix queries_;                // [rows, H], like the next two only in concat
+  Matrix query_gradient_;
+  Matrix scorer_gradient_;
   IndexBuffer span_first_;
   IndexBuffer span_length_;
   IndexBuffer group_offsets_;

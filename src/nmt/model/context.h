@@ -39,10 +39,11 @@ struct Context {
 
   [[nodiscard]] bool training() const { return purpose == kernels::Purpose::training; }
 
-  // A buffer that only the backward pass uses.
-  [[nodiscard]] Matrix training_matrix(int rows, int cols) const {
-    return training() ? workspace.matrix(rows, cols) : Matrix{};
+  [[nodiscard]] Matrix matrix_if(bool needed, int rows, int cols) const {
+    return needed ? workspace.matrix(rows, cols) : Matrix{};
   }
+  // A buffer that only the backward pass uses.
+  [[nodiscard]] Matrix training_matrix(int rows, int cols) const { return matrix_if(training(), rows, cols); }
 
   // `operations` counts useful work: the products' multiplications and additions on real tokens.
   [[nodiscard]] profiler::Scope scope(std::string_view name, double operations = 0) const {

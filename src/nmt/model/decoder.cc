@@ -4,28 +4,35 @@
 
 namespace nmt {
 
-Decoder::Decoder(const Context& context, const Weights& weights, Extent source, Extent target)
+Decoder::Decoder(const Context& context, const ModelOptions& options, const Weights& weights, Extent source,
+                 Extent target)
     : context_(context),
-      timeline_(context, target),
+      options_(options),
+      timeline_(context, target, options.variational()),
       embedding_(context, *weights.target_embedding, target.rows),
       word_product_(context, *weights.decoder[0].input, target.rows, 0, embedding_.size()),
       attention_(context, timeline_, weights, source),
+      bridge_(context, options, weights, source.width),
       vectors_(context.workspace.matrix(target.rows, embedding_.size())),
       output_(timeline_, context.workspace.matrix(Tape::rows_needed(timeline_), weights.generator->cols)),
       output_gradient_(timeline_, context.training_matrix(Tape::rows_needed(timeline_), weights.generator->cols)),
       step_gradient_(context.training_matrix(target.width, weights.generator->cols)),
+      skipped_gradient_(
+          context.matrix_if(context.training() && options.skips_decoder_layer(0), target.rows, options.rnn_size)),
       origins_(context.workspace.indices(target.width)) {
-  const int size = weights.generator->cols;
-  for (const LstmWeights& lstm : weights.decoder) {
-    const bool first = layers_.empty();
-    layers_.push_back({Linear(context, *lstm.input, target.rows, first ? embedding_.size() : 0, size),
-                       LstmLayer(context, timeline_, lstm, LstmLayer::Start::given),
-                       first ? Matrix{} : context.workspace.matrix(target.rows, size)});
+  const int size = options.rnn_size;
+  for (int k = 0; k < options.decoder_layers(); ++k) {
+    const RnnWeights& rnn = weights.decoder[k];
+    Layer& layer = layers_.emplace_back(
+        Layer{{}, RnnLayer(context, timeline_, rnn, RnnLayer::Start::given, recurrent_site(decoder_site(k)))});
+    if (k == 0 && !options.input_feed) continue;
+    layer.input_product.emplace(context, *rnn.input, target.rows, k == 0 ? embedding_.size() : 0, size);
+    layer.input = context.matrix_if(k > 0 || (options.dropout_input && context.training()), target.rows, size);
   }
 }
 
 void Decoder::read_source(const Encoding& source) {
-  source_state_ = source.state;
+  first_state_ = bridge_.forward(source.state);
   attention_.read_source(source);
 }
 
@@ -61,10 +68,12 @@ Matrix Decoder::step(const std::vector<Continuation>& hypotheses) {
 
 void Decoder::start_from_source(const std::vector<std::int32_t>& rows) {
   const Indices origins = origins_.upload(timeline_.by_slot(kNoIndex, [&](int sentence) { return rows[sentence]; }));
-  for (std::size_t k = 0; k < layers_.size(); ++k) {
-    context_.backend.gather_rows(source_state_[k].hidden, origins, layers_[k].lstm.hidden().initial(),
+  for (int k = 0; k < std::ssize(layers_); ++k) {
+    const RnnLayer& rnn = layers_[k].rnn;
+    context_.backend.gather_rows(hidden_of(first_state_, options_, k), origins, rnn.hidden().initial(),
                                  Write::overwrite);
-    context_.backend.gather_rows(source_state_[k].cell, origins, layers_[k].lstm.cell().initial(), Write::overwrite);
+    if (!rnn.has_cell()) continue;
+    context_.backend.gather_rows(cell_of(first_state_, options_, k), origins, rnn.cell().initial(), Write::overwrite);
   }
   context_.backend.zero(output_.initial());
 }
@@ -76,8 +85,8 @@ void Decoder::start_from_last_step(const std::vector<std::int32_t>& rows) {
     context_.backend.gather_rows(tape.storage(), origins, tape.initial(), Write::overwrite);
   };
   for (const Layer& layer : layers_) {
-    carry(layer.lstm.hidden());
-    carry(layer.lstm.cell());
+    carry(layer.rnn.hidden());
+    if (layer.rnn.has_cell()) carry(layer.rnn.cell());
   }
   carry(output_);
 }
@@ -86,7 +95,8 @@ void Decoder::run(std::vector<WordId> words) {
   embedding_.forward(std::move(words), timeline_.all(vectors_));
   {
     const auto scope = context_.scope("input", word_product_.operations(timeline_.layout().tokens()));
-    word_product_.forward(timeline_.all(vectors_), layers_[0].lstm.gates(), Write::overwrite);
+    drop_vectors();
+    word_product_.forward(timeline_.all(vectors_), layers_[0].rnn.gates(), Write::overwrite);
   }
   const auto scope = context_.scope("recurrence");
   context_.count_steps("cells", step_operations());
@@ -94,55 +104,80 @@ void Decoder::run(std::vector<WordId> words) {
   timeline_.forward(this, [this](int step) { forward_step(step); });
 }
 
+void Decoder::drop_vectors() const {
+  if (!options_.dropout_input) return;
+  const Matrix vectors = timeline_.all(vectors_);
+  context_.backend.dropout(vectors, timeline_.dropout(decoder_site(0)), vectors, Write::overwrite);
+}
+
 double Decoder::step_operations() const {
   double total = 0;
-  for (const Layer& layer : layers_)
-    total += layer.lstm.operations() + layer.input_product.operations(timeline_.layout().tokens());
+  for (const Layer& layer : layers_) {
+    total += layer.rnn.operations() +
+             (layer.input_product ? layer.input_product->operations(timeline_.layout().tokens()) : 0);
+  }
   return total;
 }
 
 void Decoder::forward_step(int step) const {
+  forward_cells(step);
+  context_.backend.dropout(attention_.forward(step, layers_.back().rnn.hidden().at(step)),
+                           timeline_.dropout_at(step, kDecoderOutputSite), output_.at(step), Write::overwrite);
+}
+
+// Dropout is linear, so a residual sum goes through it a term at a time.
+void Decoder::forward_cells(int step) const {
+  const auto scope = context_.step_scope("cells");
   kernels::Backend& backend = context_.backend;
-  {
-    const auto scope = context_.step_scope("cells");
-    layers_[0].input_product.forward(output_.before(step), layers_[0].lstm.gates_at(step), Write::add);
-    layers_[0].lstm.forward(step);
-    for (int k = 1; k < std::ssize(layers_); ++k) {
-      const Layer& layer = layers_[k];
-      const Matrix input = timeline_.at(step, layer.input);
-      backend.dropout(layers_[k - 1].lstm.hidden().at(step), timeline_.dropout_at(step, decoder_site(k)), input,
-                      Write::overwrite);
-      layer.input_product.forward(input, layer.lstm.gates_at(step), Write::overwrite);
-      layer.lstm.forward(step);
+  for (int k = 0; k < std::ssize(layers_); ++k) {
+    const Layer& layer = layers_[k];
+    Matrix input = k == 0 ? output_.before(step) : layers_[k - 1].rnn.hidden().at(step);
+    if (layer.input.present()) {
+      const kernels::Dropout mask = timeline_.dropout_at(step, k == 0 ? kFeedSite : decoder_site(k));
+      const Matrix dropped = timeline_.at(step, layer.input);
+      backend.dropout(std::exchange(input, dropped), mask, dropped, Write::overwrite);
+      if (k > 0 && options_.skips_decoder_layer(k - 1)) {
+        backend.dropout(timeline_.at(step, k == 1 ? vectors_ : layers_[k - 1].input), mask, dropped, Write::add);
+      }
     }
+    if (layer.input_product)
+      layer.input_product->forward(input, layer.rnn.gates_at(step), k == 0 ? Write::add : Write::overwrite);
+    layer.rnn.forward(step);
   }
-  backend.dropout(attention_.forward(step, layers_.back().lstm.hidden().at(step)),
-                  timeline_.dropout_at(step, kDecoderOutputSite), output_.at(step), Write::overwrite);
 }
 
 void Decoder::backward_step(int step) const {
-  kernels::Backend& backend = context_.backend;
-  backend.dropout(output_gradient_.at(step), timeline_.dropout_at(step, kDecoderOutputSite),
-                  attention_.output_gradient(step), Write::overwrite);
-  attention_.backward(step, layers_.back().lstm.hidden_gradient().at(step));
+  context_.backend.dropout(output_gradient_.at(step), timeline_.dropout_at(step, kDecoderOutputSite),
+                           attention_.output_gradient(step), Write::overwrite);
+  attention_.backward(step, layers_.back().rnn.hidden_gradient().at(step));
+  backward_cells(step);
+}
+
+void Decoder::backward_cells(int step) const {
   const auto scope = context_.step_scope("cells");
-  const Matrix input_gradient = step_gradient_.top(timeline_.layout().rows_at(step));
-  for (int k = static_cast<int>(layers_.size()) - 1; k > 0; --k) {
+  kernels::Backend& backend = context_.backend;
+  const Matrix gradient = step_gradient_.top(timeline_.layout().rows_at(step));  // of a layer's input
+  for (int k = static_cast<int>(layers_.size()) - 1; k >= 0; --k) {
     const Layer& layer = layers_[k];
-    layer.lstm.backward(step);
-    layer.input_product.backward(layer.lstm.gates_at(step), input_gradient, Write::overwrite);
-    backend.dropout(input_gradient, timeline_.dropout_at(step, decoder_site(k)),
-                    layers_[k - 1].lstm.hidden_gradient().at(step), Write::add);
+    layer.rnn.backward(step);
+    if (!layer.input_product || (k == 0 && step == 0)) break;
+    const Matrix below = k == 0 ? output_gradient_.before(step) : layers_[k - 1].rnn.hidden_gradient().at(step);
+    if (!layer.input.present()) return layer.input_product->backward(layer.rnn.gates_at(step), below, Write::add);
+
+    layer.input_product->backward(layer.rnn.gates_at(step), gradient,
+                                  options_.skips_decoder_layer(k) ? Write::add : Write::overwrite);
+    const kernels::Dropout mask = timeline_.dropout_at(step, k == 0 ? kFeedSite : decoder_site(k));
+    backend.dropout(gradient, mask, below, Write::add);
+    if (k > 0 && options_.skips_decoder_layer(k - 1)) {
+      backend.dropout(gradient, mask, k == 1 ? timeline_.at(step, skipped_gradient_) : gradient, Write::overwrite);
+    }
   }
-  layers_[0].lstm.backward(step);
-  if (step > 0)
-    layers_[0].input_product.backward(layers_[0].lstm.gates_at(step), output_gradient_.before(step), Write::add);
 }
 
 void Decoder::backward(const Encoding& source_gradient, Write write) {
   {
     const auto scope = context_.scope("rows");
-    for (const Layer& layer : layers_) layer.lstm.begin_backward();
+    for (const Layer& layer : layers_) layer.rnn.begin_backward();
   }
   {
     const auto scope = context_.scope("recurrence");
@@ -150,33 +185,45 @@ void Decoder::backward(const Encoding& source_gradient, Write write) {
     context_.count_steps("cells", step_operations());
     timeline_.backward(this, [this](int step) { backward_step(step); });
   }
-  attention_.end_backward(layers_.back().lstm.hidden().steps(), source_gradient.context, write);
-  weight_gradients(source_gradient, write);
+  attention_.end_backward(layers_.back().rnn.hidden().steps(), source_gradient.context, write);
+  weight_gradients(write);
+  first_state_gradient(bridge_.gradient(source_gradient.state));
+  bridge_.backward(source_gradient.state, write);
+  const Matrix vectors = timeline_.all(vectors_);
   {
     const auto scope = context_.scope("input", word_product_.operations(timeline_.layout().tokens()));
-    word_product_.backward(layers_[0].lstm.gates(), timeline_.all(vectors_), Write::overwrite);
+    word_product_.backward(layers_[0].rnn.gates(), vectors, Write::overwrite);
+    if (skipped_gradient_.present()) context_.backend.copy(timeline_.all(skipped_gradient_), vectors, Write::add);
+    drop_vectors();
   }
-  embedding_.backward(timeline_.all(vectors_), write);
+  embedding_.backward(vectors, write);
 }
 
-void Decoder::weight_gradients(const Encoding& source_gradient, Write write) {
+void Decoder::weight_gradients(Write write) {
   const auto scope =
       context_.scope("weights", step_operations() + word_product_.operations(timeline_.layout().tokens()));
-  kernels::Backend& backend = context_.backend;
-  const Matrix previous_output = output_gradient_.steps();  // free by now
-  backend.gather_rows(output_.storage(), timeline_.previous_rows(), previous_output, Write::overwrite);
-  const Indices slots = origins_.upload(timeline_.by_sentence([&](int s) { return timeline_.layout().slot(s); }));
-  for (std::size_t k = 0; k < layers_.size(); ++k) {
-    const Layer& layer = layers_[k];
-    layer.lstm.end_backward(write);
-    layer.input_product.weight_gradient(layer.lstm.gates(), k == 0 ? previous_output : timeline_.all(layer.input),
-                                        write);
-    backend.gather_rows(layer.lstm.hidden_gradient().initial(), slots, source_gradient.state[k].hidden,
-                        Write::overwrite);
-    backend.gather_rows(layer.lstm.cell_gradient().initial(), slots, source_gradient.state[k].cell, Write::overwrite);
+  for (const Layer& layer : layers_) {
+    layer.rnn.end_backward(write);
+    if (!layer.input_product) continue;
+    const Matrix input = layer.input.present() ? timeline_.all(layer.input) : output_gradient_.steps();  // free by now
+    if (!layer.input.present())
+      context_.backend.gather_rows(output_.storage(), timeline_.previous_rows(), input, Write::overwrite);
+    layer.input_product->weight_gradient(layer.rnn.gates(), input, write);
   }
+  word_product_.weight_gradient(layers_[0].rnn.gates(), timeline_.all(vectors_), write);
+}
 
-  word_product_.weight_gradient(layers_[0].lstm.gates(), timeline_.all(vectors_), write);
+void Decoder::first_state_gradient(Matrix gradient) {
+  const auto scope = context_.scope("rows");
+  const Indices slots = origins_.upload(timeline_.by_sentence([&](int s) { return timeline_.layout().slot(s); }));
+  for (int k = 0; k < std::ssize(layers_); ++k) {
+    const RnnLayer& rnn = layers_[k].rnn;
+    context_.backend.gather_rows(rnn.hidden_gradient().initial(), slots, hidden_of(gradient, options_, k),
+                                 Write::overwrite);
+    if (!rnn.has_cell()) continue;
+    context_.backend.gather_rows(rnn.cell_gradient().initial(), slots, cell_of(gradient, options_, k),
+                                 Write::overwrite);
+  }
 }
 
 }  // namespace nmt

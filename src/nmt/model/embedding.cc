@@ -10,7 +10,11 @@ Embedding::Embedding(const Context& context, Parameter& table, int max_rows)
       table_(table),
       word_buffer_(context.workspace.indices(max_rows)),
       offsets_(context.workspace.indices(table.gradient.rows + 1)),
-      members_(context.workspace.indices(max_rows)) {}
+      members_(context.workspace.indices(max_rows)),
+      output_rows_(context.workspace.indices(max_rows)) {
+  if (context.training() && table.kind != Parameter::Kind::embedding)
+    shared_rows_.gradient_rows.assign(table.rows, kNoIndex);
+}
 
 void Embedding::forward(std::vector<WordId> words, Matrix vectors) {
   const auto scope = context_.scope("embedding");
@@ -26,10 +30,12 @@ void Embedding::count_traffic() const {
 }
 
 void Embedding::backward(Matrix vector_gradient, Write write) {
+  if (table_.fixed) return;
   const auto scope = context_.scope("embedding");
   count_traffic();
-  UsedRows& used = table_.used;
-  if (write == Write::overwrite) {
+  const bool shared = table_.kind != Parameter::Kind::embedding;
+  UsedRows& used = shared ? shared_rows_ : table_.used;
+  if (shared || write == Write::overwrite) {
     for (const WordId word : used.value_rows) used.gradient_rows[word] = kNoIndex;
     used.value_rows.clear();
   }
@@ -53,9 +59,13 @@ void Embedding::backward(Matrix vector_gradient, Write write) {
     if (words_[token] != kNoIndex) members[next[used.gradient_rows[words_[token]]]++] = token;
   }
 
-  context_.backend.zero(table_.gradient.row_range(old_rows, rows - old_rows));
-  context_.backend.add_row_groups(vector_gradient, {offsets_.upload(offsets), members_.upload(members)},
-                                  table_.gradient.top(rows));
+  kernels::RowGroups groups{offsets_.upload(offsets), members_.upload(members)};
+  if (shared) {
+    groups.output_rows = output_rows_.upload(used.value_rows);
+  } else {
+    context_.backend.zero(table_.gradient.row_range(old_rows, rows - old_rows));
+  }
+  context_.backend.add_row_groups(vector_gradient, groups, table_.gradient);
 }
 
 }  // namespace nmt

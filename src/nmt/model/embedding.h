@@ -17,6 +17,7 @@ class Embedding {
 
   // A row with kNoIndex is padding: it reads zeros and has no gradient.
   void forward(std::vector<WordId> words, Matrix vectors);
+  // A shared table's dense gradient is added to, so the generator's must be there already.
   void backward(Matrix vector_gradient, Write write);
 
  private:
@@ -28,6 +29,8 @@ class Embedding {
   IndexBuffer word_buffer_;
   IndexBuffer offsets_;
   IndexBuffer members_;
+  IndexBuffer output_rows_;
+  UsedRows shared_rows_;  // for a table that the generator shares
 };
 
 }  // namespace nmt

@@ -1,15 +1,14 @@
 #include "nmt/model/encoder.h"
 
-#include "nmt/model/stepped_lstm.h"
+#include "nmt/model/stepped_rnn.h"
 
 namespace nmt {
 
 Encoder::Encoder(const Context& context, const ModelOptions& options, const Weights& weights, Extent extent)
     : context_(context),
       options_(options),
-      timeline_(context, extent),
+      timeline_(context, extent, options.variational()),
       embedding_(context, *weights.source_embedding, extent.rows),
-      flow_(context.workspace.matrix(extent.rows, std::max(options.rnn_size, embedding_.size()))),
       reading_order_{context.workspace.indices(extent.rows), context.workspace.indices(extent.rows)},
       last_rows_(context.workspace.indices(extent.width)),
       ending_sentences_(context.workspace.indices(extent.rows)),
@@ -20,13 +19,17 @@ Encoder::Encoder(const Context& context, const ModelOptions& options, const Weig
   const int size = options.rnn_size;
   output_.context = context.workspace.matrix(extent.rows, size);
   gradient_.context = context.training_matrix(extent.rows, size);
-  for (const std::vector<LstmWeights>& layer : weights.encoder) {
-    layers_.emplace_back();
-    for (const LstmWeights& lstm : layer) layers_.back().push_back(make_lstm_pass(context, timeline_, lstm));
-    output_.state.push_back(
-        {context.workspace.matrix(extent.width, size), context.workspace.matrix(extent.width, size)});
-    gradient_.state.push_back(
-        {context.training_matrix(extent.width, size), context.training_matrix(extent.width, size)});
+  output_.state = context.workspace.matrix(extent.width, options.encoder_layers() * options.state_size());
+  gradient_.state = context.training_matrix(extent.width, output_.state.cols);
+  for (int stack = 0; stack < (options.encoder_type == EncoderType::brnn ? 2 : 1); ++stack) {
+    flows_.push_back(context.workspace.matrix(extent.rows, std::max(size, embedding_.size())));
+  }
+  layers_.resize(options.encoder_layers());
+  for (int layer = 0; layer < options.encoder_layers(); ++layer) {
+    for (int d = 0; d < options.directions(); ++d) {
+      layers_[layer].push_back(
+          make_rnn_pass(context, timeline_, weights.encoder[layer][d], recurrent_site(encoder_site(layer, d))));
+    }
   }
 }
 
@@ -37,21 +40,37 @@ Encoding Encoder::forward(const Batch& batch, const DropoutDraw& dropout) {
     timeline_.draw_dropout(batch, dropout);
     upload_row_maps();
   }
-
   embedding_.forward(timeline_.by_row(kNoIndex, [&](int sentence, int step) { return batch[sentence].source[step]; }),
-                     flow(embedding_.size()));
-  for (int layer = 0; layer < options_.layers; ++layer) forward_layer(layer);
+                     flow(0, 0));
+  const int layers = options_.encoder_layers();
+  for (int layer = 0; layer < layers; ++layer) {
+    feed_layer(layer);
+    for (const auto& direction : layers_[layer]) direction->forward(timeline_.layout());
+    collect_layer(layer);
+  }
 
   const auto scope = context_.scope("rows");
   Encoding output = in_use(output_);
-  context_.backend.gather_rows(flow(options_.rnn_size), token_rows_.uploaded(), output.context, Write::overwrite);
+  for (int stack = 0; stack < stacks(); ++stack) {
+    context_.backend.gather_rows(flow(stack, layers), token_rows_.uploaded(),
+                                 stacks() == 1 ? output.context : part(output.context, stack), merging(stack));
+  }
   return output;
 }
 
 void Encoder::backward(Write write) {
-  context_.backend.gather_rows(gradient_.context, context_rows_.uploaded(), flow(options_.rnn_size), Write::overwrite);
-  for (int layer = options_.layers - 1; layer >= 0; --layer) backward_layer(layer, write);
-  embedding_.backward(flow(embedding_.size()), write);
+  const int layers = options_.encoder_layers();
+  for (int stack = 0; stack < stacks(); ++stack) {
+    const auto scope = context_.scope("rows");
+    context_.backend.gather_rows(stacks() == 1 ? gradient_.context : part(gradient_.context, stack),
+                                 context_rows_.uploaded(), flow(stack, layers), Write::overwrite);
+  }
+  for (int layer = layers - 1; layer >= 0; --layer) {
+    feed_layer_gradient(layer);
+    for (const auto& direction : layers_[layer]) direction->backward(timeline_.layout(), write);
+    collect_layer_gradient(layer);
+  }
+  embedding_.backward(flow(0, 0), write);
 }
 
 void Encoder::upload_row_maps() {
@@ -73,61 +92,69 @@ void Encoder::upload_row_maps() {
   context_rows_.upload(timeline_.by_row(kNoIndex, [&](int s, int step) { return starts[s] + step; }));
 }
 
-void Encoder::forward_layer(int layer) {
-  kernels::Backend& backend = context_.backend;
-  const auto& directions = layers_[layer];
-  const Matrix input = flow(directions[0]->values().input.cols);
-  {
-    const auto scope = context_.scope("rows");
-    if (layer > 0) backend.dropout(input, timeline_.dropout(encoder_site(layer)), input, Write::overwrite);
-    for (int d = 0; d < options_.directions(); ++d) {
-      backend.gather_rows(input, reading_order_[d].uploaded(), timeline_.all(directions[d]->values().input),
-                          Write::overwrite);
-    }
-  }
-  for (const auto& direction : directions) direction->forward(timeline_.layout());
-
-  const auto scope = context_.scope("rows");
-  const LayerState state = in_use(output_).state[layer];
-  for (int d = 0; d < options_.directions(); ++d) {
-    const kernels::LstmBuffers values = directions[d]->values();
-    backend.gather_rows(values.output, reading_order_[d].uploaded(), part(flow(options_.rnn_size), d), merging(d));
-    backend.gather_rows(values.output, last_rows_.uploaded(), part(state.hidden, d), merging(d));
-    backend.gather_rows(values.last_cell, slots_.uploaded(), part(state.cell, d), merging(d));
+// Dropout is its own backward pass.
+void Encoder::drop_input(int layer) {
+  if (layer == 0 && !options_.dropout_input) return;
+  for (int stack = 0; stack < stacks(); ++stack) {
+    context_.backend.dropout(flow(stack, layer), timeline_.dropout(encoder_site(layer, stack)), flow(stack, layer),
+                             Write::overwrite);
   }
 }
 
-void Encoder::backward_layer(int layer, Write write) {
-  kernels::Backend& backend = context_.backend;
-  const auto& directions = layers_[layer];
-  const LayerState& state = gradient_.state[layer];
+void Encoder::feed_layer(int layer) {
+  const auto scope = context_.scope("rows");
+  if (layer == 0 && stacks() == 2) context_.backend.copy(flow(0, 0), flow(1, 0), Write::overwrite);
+  drop_input(layer);
   for (int d = 0; d < options_.directions(); ++d) {
-    const auto scope = context_.scope("rows");
-    const kernels::LstmBuffers gradients = directions[d]->gradients();
+    context_.backend.gather_rows(flow(d, layer), reading_order_[d].uploaded(),
+                                 timeline_.all(layers_[layer][d]->values().input), Write::overwrite);
+  }
+}
+
+// The flow still holds the layer's input, so a residual connection only has to add where it would overwrite.
+void Encoder::collect_layer(int layer) {
+  const auto scope = context_.scope("rows");
+  kernels::Backend& backend = context_.backend;
+  const Matrix state = output_.state.top(timeline_.layout().sentences());
+  for (int d = 0; d < options_.directions(); ++d) {
+    const kernels::RnnBuffers values = layers_[layer][d]->values();
+    const Write write = options_.skips_encoder_layer(layer) ? Write::add : merging(stacks() == 1 ? d : 0);
+    backend.gather_rows(values.output, reading_order_[d].uploaded(), outflow(d, layer), write);
+    backend.gather_rows(values.output, last_rows_.uploaded(), part(hidden_of(state, options_, layer), d), merging(d));
+    if (!values.last_cell.present()) continue;
+    backend.gather_rows(values.last_cell, slots_.uploaded(), part(cell_of(state, options_, layer), d), merging(d));
+  }
+}
+
+void Encoder::feed_layer_gradient(int layer) {
+  const auto scope = context_.scope("rows");
+  kernels::Backend& backend = context_.backend;
+  for (int d = 0; d < options_.directions(); ++d) {
+    const kernels::RnnBuffers gradients = layers_[layer][d]->gradients();
     const Matrix output = timeline_.all(gradients.output);
-    backend.gather_rows(part(flow(options_.rnn_size), d), reading_order_[d].uploaded(), output, Write::overwrite);
-    backend.gather_rows(part(state.hidden, d), ending_sentences_.uploaded(), output, Write::add);
-    backend.gather_rows(part(state.cell, d), slot_sentences_.uploaded(),
+    backend.gather_rows(outflow(d, layer), reading_order_[d].uploaded(), output, Write::overwrite);
+    backend.gather_rows(part(hidden_of(gradient_.state, options_, layer), d), ending_sentences_.uploaded(), output,
+                        Write::add);
+    if (!gradients.last_cell.present()) continue;
+    backend.gather_rows(part(cell_of(gradient_.state, options_, layer), d), slot_sentences_.uploaded(),
                         gradients.last_cell.top(timeline_.layout().width()), Write::overwrite);
   }
-  for (const auto& direction : directions) direction->backward(timeline_.layout(), write);
+}
 
+void Encoder::collect_layer_gradient(int layer) {
   const auto scope = context_.scope("rows");
-  const Matrix input = flow(directions[0]->values().input.cols);
   for (int d = 0; d < options_.directions(); ++d) {
-    backend.gather_rows(directions[d]->gradients().input, reading_order_[d].uploaded(), input,
-                        d == 0 ? Write::overwrite : Write::add);
+    const bool adds = options_.skips_encoder_layer(layer) || d >= stacks();
+    context_.backend.gather_rows(layers_[layer][d]->gradients().input, reading_order_[d].uploaded(), flow(d, layer),
+                                 adds ? Write::add : Write::overwrite);
   }
-  if (layer > 0) backend.dropout(input, timeline_.dropout(encoder_site(layer)), input, Write::overwrite);
+  drop_input(layer);
+  if (layer == 0 && stacks() == 2) context_.backend.copy(flow(1, 0), flow(0, 0), Write::add);
 }
 
 Encoding Encoder::in_use(const Encoding& room) const {
-  const int sentences = timeline_.layout().sentences();
-  Encoding used{.starts = timeline_.sentence_starts()};
-  used.context = room.context.top(used.starts.back());
-  for (const LayerState& layer : room.state)
-    used.state.push_back({layer.hidden.top(sentences), layer.cell.top(sentences)});
-  return used;
+  std::vector<std::int32_t> starts = timeline_.sentence_starts();
+  return {room.context.top(starts.back()), room.state.top(timeline_.layout().sentences()), std::move(starts)};
 }
 
 Matrix Encoder::part(Matrix merged, int direction) const {

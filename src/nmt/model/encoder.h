@@ -11,8 +11,8 @@
 
 namespace nmt {
 
-// A stack of LSTM layers, each with one direction or with two that merge after it. The reverse direction is a
-// forward pass over mirrored sentences, so both share one loop and one layout.
+// Recurrent layers in one direction or two, which merge after each layer or run as separate stacks. The reverse
+// direction is a forward pass over mirrored sentences, so both share one loop and one layout.
 class Encoder {
  public:
   Encoder(const Context& context, const ModelOptions& options, const Weights& weights, Extent extent);
@@ -27,11 +27,22 @@ class Encoder {
 
  private:
   void upload_row_maps();
-  void forward_layer(int layer);
-  void backward_layer(int layer, Write write);
+  void feed_layer(int layer);
+  void collect_layer(int layer);
+  void feed_layer_gradient(int layer);
+  void collect_layer_gradient(int layer);
+  void drop_input(int layer);
 
   [[nodiscard]] Encoding in_use(const Encoding& room) const;
-  [[nodiscard]] Matrix flow(int cols) const { return timeline_.all(flow_).columns(0, cols); }
+  [[nodiscard]] int stacks() const { return static_cast<int>(flows_.size()); }
+  // The input of `layer` that a direction reads. Past the top layer, it is the output.
+  [[nodiscard]] Matrix flow(int direction, int layer) const {
+    return timeline_.all(flows_[direction % stacks()]).columns(0, options_.encoder_input_size(layer));
+  }
+  // Where a direction's output goes in the next layer's input.
+  [[nodiscard]] Matrix outflow(int direction, int layer) const {
+    return stacks() == 1 ? part(flow(0, layer + 1), direction) : flow(direction, layer + 1);
+  }
   // A direction's columns of a merged matrix, and how it writes them.
   [[nodiscard]] Matrix part(Matrix merged, int direction) const;
   [[nodiscard]] Write merging(int direction) const;
@@ -40,8 +51,8 @@ class Encoder {
   ModelOptions options_;
   Timeline timeline_;
   Embedding embedding_;
-  std::vector<std::vector<std::unique_ptr<kernels::LstmPass>>> layers_;  // by layer, then direction
-  Matrix flow_;  // what passes from layer to layer, up or down, in sentence order
+  std::vector<std::vector<std::unique_ptr<kernels::RnnPass>>> layers_;  // by layer, then direction
+  std::vector<Matrix> flows_;  // by stack: what passes from layer to layer, up or down, in sentence order
   Encoding output_;
   Encoding gradient_;
 

@@ -4,24 +4,30 @@
 #include <vector>
 
 #include "kernels/matrix.h"
+#include "nmt/model/model_options.h"
 
 namespace nmt {
-
-struct LayerState {
-  kernels::Matrix hidden;  // [sentences, H]
-  kernels::Matrix cell;    // [sentences, H]
-};
 
 // What the encoder hands to the decoder. The gradient that comes back has the same form.
 struct Encoding {
   kernels::Matrix context;           // [source tokens, H], sentence after sentence
-  std::vector<LayerState> state;     // after each sentence's last token, by layer
+  kernels::Matrix state;             // [sentences, layers * state size] after each sentence's last token
   std::vector<std::int32_t> starts;  // of each sentence in `context`, then the total
 };
 
+// One layer's columns of a state. Only an LSTM has a cell.
+inline kernels::Matrix cell_of(kernels::Matrix state, const ModelOptions& options, int layer) {
+  return state.columns(layer * options.state_size(), options.rnn_size);
+}
+inline kernels::Matrix hidden_of(kernels::Matrix state, const ModelOptions& options, int layer) {
+  return state.columns((layer + 1) * options.state_size() - options.rnn_size, options.rnn_size);
+}
+
 // Each place that applies dropout draws its own masks.
 constexpr int kDecoderOutputSite = 0;
-constexpr int encoder_site(int layer) { return 2 * layer + 1; }
+constexpr int kFeedSite = 500;
+constexpr int encoder_site(int layer, int stack) { return 2 * layer + 1 + 1000 * stack; }
 constexpr int decoder_site(int layer) { return 2 * layer + 2; }
+constexpr int recurrent_site(int input_site) { return input_site + 2000; }
 
 }  // namespace nmt

@@ -34,6 +34,7 @@ void Model::initialize(double range, std::uint64_t seed) {
 
 void Model::allocate_gradients(int tokens) {
   for (Parameter& parameter : weights_.all) {
+    if (parameter.fixed) continue;
     const bool sparse = parameter.kind == Parameter::Kind::embedding;
     parameter.gradient = memory_.matrix(sparse ? std::min(tokens, parameter.rows) : parameter.rows, parameter.cols);
     if (sparse) parameter.used = {{}, std::vector<std::int32_t>(parameter.rows, kernels::kNoIndex)};

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "nmt/errors.h"
 #include "nmt/options/option_table.h"
 
 namespace nmt {
@@ -13,7 +16,12 @@ void normalize(ModelOptions& options) {
   options.tgt_word_vec_size = options.target_vector_size();
   options.word_vec_size = 0;
   if (options.directions() == 1) options.brnn_merge = Merge::sum;
+  options.enc_layers = options.encoder_layers();
+  options.dec_layers = options.decoder_layers();
+  options.layers = 1;
   options.dropout = 0;
+  options.dropout_type = DropoutType::naive;
+  options.dropout_input = options.fix_word_vecs_enc = options.fix_word_vecs_dec = false;
 }
 
 }  // namespace
@@ -21,22 +29,60 @@ void normalize(ModelOptions& options) {
 void declare(OptionTable& table, ModelOptions& options) {
   constexpr int kMaxSize = 16384;
   table.section("Model");
-  table.add("layers", options.layers, {1, 64}, "LSTM layers in the encoder, and in the decoder.");
+  table.add("layers", options.layers, {1, 64}, "Layers in the encoder, and in the decoder.");
+  table.add("enc_layers", options.enc_layers, {0, 64}, "Unless 0, it overrides -layers for the encoder.");
+  table.add("dec_layers", options.dec_layers, {0, 64}, "Unless 0, it overrides -layers for the decoder.");
+  table.add_choice("rnn_type", options.rnn_type, {"LSTM", "GRU"}, "The recurrent cell.");
   table.add("rnn_size", options.rnn_size, {1, kMaxSize}, "Units in each layer.");
   table.add("word_vec_size", options.word_vec_size, {0, kMaxSize},
             "Size of the word vectors on both sides. Unless 0, it overrides the next two.");
   table.add("src_word_vec_size", options.src_word_vec_size, {1, kMaxSize}, "Size of the source word vectors.");
   table.add("tgt_word_vec_size", options.tgt_word_vec_size, {1, kMaxSize}, "Size of the target word vectors.");
-  table.add_choice("encoder_type", options.encoder_type, {"rnn", "dbrnn"},
-                   "rnn reads left to right. dbrnn reads both ways, and merges the directions after every layer.");
+  table.add_choice("encoder_type", options.encoder_type, {"rnn", "brnn", "dbrnn"},
+                   "rnn reads left to right. brnn adds a second stack that reads right to left. dbrnn merges the two "
+                   "after every layer.");
   table.add_choice("brnn_merge", options.brnn_merge, {"sum", "concat"},
                    "How two directions merge. With concat, each has half of -rnn_size.");
+  table.add_choice("bridge", options.bridge, {"copy", "dense", "dense_nonlinear", "none"},
+                   "How the decoder's first state comes from the encoder's last.");
+  table.add("residual", options.residual,
+            "Add each layer's input to its output, between layers where the sizes agree.");
+  table.add("input_feed", options.input_feed, "Give the decoder its previous output beside each word.");
+  table.add_choice("global_attention", options.global_attention, {"general", "dot", "concat"},
+                   "How attention scores a source word.");
+  table.add("share_decoder_embeddings", options.share_decoder_embeddings,
+            "Use the target word vectors as the generator's weights. Their size must be -rnn_size.");
   table.add("dropout", options.dropout, {0, 1, true}, "Share of units dropped between layers and after attention.");
+  table.add_choice("dropout_type", options.dropout_type, {"naive", "variational"},
+                   "variational keeps a sentence's masks over time, and masks the recurrent connections too.");
+  table.add("dropout_input", options.dropout_input, "Apply dropout to each first layer's input too.");
+  table.add("fix_word_vecs_enc", options.fix_word_vecs_enc, "Do not train the source word vectors.");
+  table.add("fix_word_vecs_dec", options.fix_word_vecs_dec, "Do not train the target word vectors.");
+}
+
+void check_options(const ModelOptions& options) {
+  if (options.concatenates() && options.rnn_size % 2 != 0) {
+    throw UsageError("-brnn_merge concat gives each direction half of -rnn_size, which must be even, not {}",
+                     options.rnn_size);
+  }
+  if (options.bridge == BridgeType::copy && options.encoder_layers() != options.decoder_layers()) {
+    throw UsageError("-bridge copy needs -enc_layers and -dec_layers to agree, but they are {} and {}",
+                     options.encoder_layers(), options.decoder_layers());
+  }
+  if (options.share_decoder_embeddings && options.target_vector_size() != options.rnn_size) {
+    throw UsageError(
+        "-share_decoder_embeddings needs -tgt_word_vec_size and -rnn_size to agree, but they are {} and {}",
+        options.target_vector_size(), options.rnn_size);
+  }
+  if (options.share_decoder_embeddings && options.fix_word_vecs_dec) {
+    throw UsageError("-share_decoder_embeddings trains the vectors that -fix_word_vecs_dec fixes");
+  }
 }
 
 std::vector<std::string> architecture_differences(ModelOptions wanted, ModelOptions stored) {
   OptionTable wanted_table;
   OptionTable stored_table;
+  const bool by_layers = wanted.enc_layers == 0 && wanted.dec_layers == 0;
   normalize(wanted);
   normalize(stored);
   declare(wanted_table, wanted);
@@ -45,8 +91,11 @@ std::vector<std::string> architecture_differences(ModelOptions wanted, ModelOpti
   for (const Option& option : wanted_table.options()) {
     const OptionValue had = stored_table.find(option.name).value();
     if (option.value() == had) continue;
-    differences.push_back(fmt::format("-{} {} (it has {})", option.name, to_text(option.value()), to_text(had)));
+    differences.push_back(fmt::format("-{} {} (it has {})",
+                                      by_layers && option.name.ends_with("_layers") ? "layers" : option.name,
+                                      to_text(option.value()), to_text(had)));
   }
+  differences.erase(std::unique(differences.begin(), differences.end()), differences.end());
   return differences;
 }
 

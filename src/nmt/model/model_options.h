@@ -8,8 +8,13 @@ namespace nmt {
 
 class OptionTable;
 
-enum class EncoderType : std::uint8_t { rnn, dbrnn };
+enum class EncoderType : std::uint8_t { rnn, brnn, dbrnn };
 enum class Merge : std::uint8_t { sum, concat };
+
+enum class CellType : std::uint8_t { lstm, gru };
+enum class BridgeType : std::uint8_t { copy, dense, dense_nonlinear, none };
+enum class AttentionType : std::uint8_t { general, dot, concat };
+enum class DropoutType : std::uint8_t { naive, variational };
 
 struct ModelOptions {
   int layers = 2;
@@ -19,7 +24,44 @@ struct ModelOptions {
   int tgt_word_vec_size = 500;
   EncoderType encoder_type = EncoderType::rnn;
   Merge brnn_merge = Merge::sum;
+  int enc_layers = 0;  // unless 0, each overrides `layers`
+  int dec_layers = 0;
+  CellType rnn_type = CellType::lstm;
+  BridgeType bridge = BridgeType::copy;
+  bool residual = false;
+  bool input_feed = true;
+  AttentionType global_attention = AttentionType::general;
+  bool share_decoder_embeddings = false;
+
+  // These matter only in training.
   double dropout = 0.3;
+  DropoutType dropout_type = DropoutType::naive;
+  bool dropout_input = false;
+  bool fix_word_vecs_enc = false;
+  bool fix_word_vecs_dec = false;
+
+  [[nodiscard]] int encoder_layers() const { return enc_layers > 0 ? enc_layers : layers; }
+  [[nodiscard]] int decoder_layers() const { return dec_layers > 0 ? dec_layers : layers; }
+  [[nodiscard]] int gates() const { return rnn_type == CellType::lstm ? 4 : 3; }
+  // A layer's state: an LSTM's cell and then its output, or a GRU's output.
+  [[nodiscard]] int state_size() const { return (gates() - 2) * rnn_size; }
+  [[nodiscard]] bool has_dense_bridge() const {
+    return bridge == BridgeType::dense || bridge == BridgeType::dense_nonlinear;
+  }
+  [[nodiscard]] bool variational() const { return dropout_type == DropoutType::variational; }
+  [[nodiscard]] int encoder_input_size(int layer) const {
+    return layer == 0 ? source_vector_size() : encoder_type == EncoderType::brnn ? direction_size() : rnn_size;
+  }
+  [[nodiscard]] int decoder_input_size(int layer) const {
+    return layer == 0 ? target_vector_size() + (input_feed ? rnn_size : 0) : rnn_size;
+  }
+  // Whether a layer's input is added to its output on the way to the next layer.
+  [[nodiscard]] bool skips_encoder_layer(int layer) const {
+    return residual && layer + 1 < encoder_layers() && encoder_input_size(layer) == encoder_input_size(layer + 1);
+  }
+  [[nodiscard]] bool skips_decoder_layer(int layer) const {
+    return residual && layer + 1 < decoder_layers() && decoder_input_size(layer) == rnn_size;
+  }
 
   [[nodiscard]] int source_vector_size() const { return word_vec_size > 0 ? word_vec_size : src_word_vec_size; }
   [[nodiscard]] int target_vector_size() const { return word_vec_size > 0 ? word_vec_size : tgt_word_vec_size; }
@@ -29,6 +71,9 @@ struct ModelOptions {
 };
 
 void declare(OptionTable& table, ModelOptions& options);
+
+// Throws, naming both, if two options contradict each other.
+void check_options(const ModelOptions& options);
 
 // "-layers 3 (it has 2)" for each option that gives `wanted` other weights than `stored` has.
 [[nodiscard]] std::vector<std::string> architecture_differences(ModelOptions wanted, ModelOptions stored);

@@ -10,15 +10,14 @@ void Capacity::include(const kernels::Backend& backend, const Batch& batch) {
 void Capacity::include_search(const kernels::Backend& backend, const Batch& batch, int beam) {
   source.include(backend.lay_out(source_lengths(batch)));
   target.include(backend.lay_out(std::vector<int>(batch.size() * beam, 1)));
-  beam_size = std::max(beam_size, beam);
 }
 
 Network::Network(Model& model, const Capacity& capacity, kernels::Purpose purpose, profiler::Profiler* profiler)
     : workspace_(model.backend()),
       context_{model.backend(), workspace_, purpose, profiler},
       encoder_(context_, model.options(), model.weights(), capacity.source),
-      decoder_(context_, model.weights(), capacity.source, capacity.target),
-      generator_(context_, decoder_.timeline(), model.weights(), capacity.beam_size) {}
+      decoder_(context_, model.options(), model.weights(), capacity.source, capacity.target),
+      generator_(context_, decoder_.timeline(), model.weights()) {}
 
 void Network::train(const Batch& batch, const DropoutDraw& dropout, double label_smoothing, Write write) {
   const Matrix outputs = forward(batch, dropout);
@@ -40,13 +39,9 @@ void Network::begin_search(const Batch& batch) {
   decoder_.read_source(source);
 }
 
-WordChoices Network::next_words(const std::vector<Continuation>& hypotheses) {
-  Matrix outputs;
-  {
-    const auto scope = context_.scope("decoder", "fwd");
-    outputs = decoder_.step(hypotheses);
-  }
-  return generator_.best_words(outputs);
+Matrix Network::step(const std::vector<Continuation>& hypotheses) {
+  const auto scope = context_.scope("decoder", "fwd");
+  return decoder_.step(hypotheses);
 }
 
 Encoding Network::encode(const Batch& batch, const DropoutDraw& dropout) {

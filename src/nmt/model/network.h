@@ -13,7 +13,6 @@ namespace nmt {
 struct Capacity {
   Extent source;
   Extent target;
-  int beam_size = 0;
 
   void include(const kernels::Backend& backend, const Batch& batch);
   void include_search(const kernels::Backend& backend, const Batch& batch, int beam);
@@ -32,12 +31,14 @@ class Network {
 
   // Adds the batch's loss, without dropout or smoothing, to the back end's totals.
   void score(const Batch& batch);
-  // The log-probability of each target that was last scored, with its end of sentence.
-  [[nodiscard]] std::vector<double> sentence_log_probs() const { return generator_.sentence_log_probs(); }
+  // Of each target token that was last scored, with the ends of sentences, in order.
+  [[nodiscard]] std::vector<float> token_log_probs() const { return generator_.token_log_probs(); }
 
-  // A search reads the sources once, then asks what could follow its hypotheses, a word at a time.
+  // A search reads the sources once, then moves its hypotheses on a word at a time. A step returns the
+  // generator's input for each, and leaves its attention in the first rows of `attention_weights`.
   void begin_search(const Batch& batch);
-  [[nodiscard]] WordChoices next_words(const std::vector<Continuation>& hypotheses);
+  [[nodiscard]] Matrix step(const std::vector<Continuation>& hypotheses);
+  [[nodiscard]] Matrix attention_weights() const { return decoder_.attention_weights(); }
 
  private:
   Encoding encode(const Batch& batch, const DropoutDraw& dropout);

@@ -4,10 +4,12 @@
 
 namespace nmt {
 
-Timeline::Timeline(const Context& context, Extent extent)
+Timeline::Timeline(const Context& context, Extent extent, bool variational)
     : context_(context),
       extent_(extent),
+      variational_(variational && context.training()),
       keys_(context.workspace.indices(extent.rows)),
+      sentence_keys_(context.workspace.indices(extent.rows)),
       previous_(context.workspace.indices(extent.rows)) {}
 
 void Timeline::set(const std::vector<int>& lengths) {
@@ -19,6 +21,7 @@ void Timeline::set(const std::vector<int>& lengths) {
   dropout_rate_ = 0;
   keys_.upload(std::vector<std::int32_t>(layout_.rows()));
   if (!context_.training()) return;
+  if (variational_) sentence_keys_.upload(std::vector<std::int32_t>(layout_.rows()));
   previous_.upload(by_row(kNoIndex, [&](int sentence, int step) {
     return step == 0 ? layout_.slot(sentence) : extent_.width + layout_.row(sentence, step - 1);
   }));
@@ -27,11 +30,13 @@ void Timeline::set(const std::vector<int>& lengths) {
 void Timeline::draw_dropout(const Batch& batch, const DropoutDraw& draw) {
   dropout_rate_ = draw.rate;
   if (draw.rate == 0) return;
-  keys_.upload(by_row(0, [&](int sentence, int step) {
+  const auto key = [&](int sentence, int step) {
     return static_cast<std::int32_t>(
         kernels::hash_counters({draw.seed, static_cast<std::uint64_t>(draw.step),
                                 static_cast<std::uint64_t>(batch[sentence].line), static_cast<std::uint64_t>(step)}));
-  }));
+  };
+  keys_.upload(by_row(0, key));
+  if (variational_) sentence_keys_.upload(by_row(0, [&](int sentence, int /*step*/) { return key(sentence, 0); }));
 }
 
 void Timeline::forward(const void* owner, const std::function<void(int)>& body) const {

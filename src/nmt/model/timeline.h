@@ -6,6 +6,7 @@
 
 #include "nmt/data/batch.h"
 #include "nmt/model/context.h"
+#include "nmt/model/encoding.h"
 
 namespace nmt {
 
@@ -19,7 +20,8 @@ struct DropoutDraw {
 // One side of the current batch: where its tokens lie, and the time loop over them.
 class Timeline {
  public:
-  Timeline(const Context& context, Extent extent);
+  // With `variational`, the layers' masks stay the same along a sentence.
+  Timeline(const Context& context, Extent extent, bool variational);
 
   void set(const std::vector<int>& lengths);
   // Follows `set`. A token's masks depend on its corpus line and position, and not on its batch.
@@ -34,11 +36,13 @@ class Timeline {
     return matrix.row_range(layout_.first_row(step), layout_.rows_at(step));
   }
 
-  [[nodiscard]] kernels::Dropout dropout(int site) const { return {dropout_rate_, site, keys_.uploaded()}; }
-  [[nodiscard]] kernels::Dropout dropout_at(int step, int site) const {
-    return {dropout_rate_, site, keys_.uploaded().range(layout_.first_row(step), layout_.rows_at(step))};
+  [[nodiscard]] bool variational() const { return variational_; }
+  [[nodiscard]] kernels::Dropout dropout(int site) const {
+    return {dropout_rate_, site, (variational_ && site != kDecoderOutputSite ? sentence_keys_ : keys_).uploaded()};
   }
-
+  [[nodiscard]] kernels::Dropout dropout_at(int step, int site) const {
+    return {dropout_rate_, site, dropout(site).keys.range(layout_.first_row(step), layout_.rows_at(step))};
+  }
   // For each row, the row of a Tape that holds the state before it. Training only.
   [[nodiscard]] Indices previous_rows() const { return previous_.uploaded(); }
 
@@ -82,7 +86,9 @@ class Timeline {
   Extent extent_;
   SequenceLayout layout_;
   double dropout_rate_ = 0;
+  bool variational_;
   IndexBuffer keys_;
+  IndexBuffer sentence_keys_;  // each row has its sentence's first
   IndexBuffer previous_;
 };
 

@@ -27,21 +27,25 @@ struct Parameter {
   kernels::Matrix value;
   kernels::Matrix gradient;  // a sum over sentences, not a mean
   UsedRows used;             // embeddings only
+  bool fixed = false;        // it has no gradient
 
   [[nodiscard]] std::vector<std::int64_t> shape() const {
     return kind == Kind::bias ? std::vector<std::int64_t>{cols} : std::vector<std::int64_t>{rows, cols};
   }
 };
 
-struct LstmWeights {
-  Parameter* input;           // [4H, inputs], gates in the order i, f, g, o
-  Parameter* recurrent;       // [4H, H]
-  Parameter* input_bias;      // [4H]
-  Parameter* recurrent_bias;  // [4H]
+// See kernels::RnnMatrices.
+struct RnnWeights {
+  Parameter* input;
+  Parameter* recurrent;
+  Parameter* input_bias;
+  Parameter* recurrent_bias;
 };
 
 // Every parameter's name, shape and role. It allocates nothing, so a checkpoint can be checked against it first.
 struct Weights {
+  static constexpr std::int64_t kMaxParameters = 50'000'000'000;
+
   Weights(const ModelOptions& options, int source_words, int target_words);
   Weights(const Weights&) = delete;
   Weights& operator=(const Weights&) = delete;
@@ -50,12 +54,14 @@ struct Weights {
 
   std::deque<Parameter> all;
   Parameter* source_embedding = nullptr;
-  std::vector<std::vector<LstmWeights>> encoder;  // by layer, then direction
+  std::vector<std::vector<RnnWeights>> encoder;  // by layer, then direction
+  Parameter* bridge = nullptr;                   // if it is dense
   Parameter* target_embedding = nullptr;
-  std::vector<LstmWeights> decoder;  // the first layer reads [word; previous output]
-  Parameter* attention_query = nullptr;
+  std::vector<RnnWeights> decoder;        // the first layer reads [word; previous output]
+  Parameter* attention_query = nullptr;   // absent in dot attention; in concat it reads [top layer; source]
+  Parameter* attention_scorer = nullptr;  // only in concat
   Parameter* attention_output = nullptr;  // reads [summary of the source; top layer]
-  Parameter* generator = nullptr;
+  Parameter* generator = nullptr;         // may be the target embedding, whose gradient is then dense
   Parameter* generator_bias = nullptr;
 };
 

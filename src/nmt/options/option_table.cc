@@ -82,6 +82,18 @@ std::string to_text(const OptionValue& value) {
       value);
 }
 
+nlohmann::json to_json(const OptionValue& value) {
+  return std::visit(
+      []<typename T>(const T& held) {
+        if constexpr (std::is_same_v<T, std::monostate>) {
+          return nlohmann::json();
+        } else {
+          return nlohmann::json(held);
+        }
+      },
+      value);
+}
+
 void OptionTable::add(Option option) {
   option.section = section_;
   option.default_value = option.value();
@@ -220,11 +232,7 @@ void OptionTable::give(std::string_view name, const Texts& texts, std::string_vi
 nlohmann::json OptionTable::to_json() const {
   nlohmann::json object = nlohmann::json::object();
   for (const Option& option : options_) {
-    std::visit(
-        [&]<typename T>(const T& held) {
-          if constexpr (!std::is_same_v<T, std::monostate>) object[option.name] = held;
-        },
-        option.value());
+    if (nlohmann::json value = nmt::to_json(option.value()); !value.is_null()) object[option.name] = std::move(value);
   }
   return object;
 }

@@ -19,6 +19,8 @@ using OptionValue = std::variant<std::monostate, bool, int, double, std::string,
 
 [[nodiscard]] std::string to_text(const OptionValue& value);
 
+[[nodiscard]] nlohmann::json to_json(const OptionValue& value);
+
 // The numbers that an option takes.
 struct Bounds {
   double low = 0;

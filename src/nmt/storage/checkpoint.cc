@@ -5,6 +5,7 @@
 
 #include "nmt/errors.h"
 #include "nmt/options/option_table.h"
+#include "nmt/storage/base64.h"
 #include "nmt/storage/json.h"
 
 namespace nmt {
@@ -18,11 +19,21 @@ StoredMatrix stored(const Parameter& parameter) { return {parameter.name, parame
 
 }  // namespace
 
-void save_checkpoint(const std::string& path, const Model& model, const CheckpointExtras& extras) {
+Metadata checkpoint_metadata(const nlohmann::json& options, const Vocabularies& vocabularies) {
   Metadata metadata{{"format_version", dump_json(kCheckpointVersion)},
-                    {"options", dump_json(extras.options)},
-                    {"src_vocab", dump_json(model.vocabularies().source.words())},
-                    {"tgt_vocab", dump_json(model.vocabularies().target.words())}};
+                    {"options", dump_json(options)},
+                    {"src_vocab", dump_json(vocabularies.source.words())},
+                    {"tgt_vocab", dump_json(vocabularies.target.words())}};
+  const auto add = [&](const char* key, const Segmenter& segmenter) {
+    if (segmenter.subwords) metadata[key] = dump_json(to_base64(segmenter.subwords->bytes()));
+  };
+  add("src_subword_model", vocabularies.source_segmenter);
+  add("tgt_subword_model", vocabularies.target_segmenter);
+  return metadata;
+}
+
+void save_checkpoint(const std::string& path, const Model& model, const CheckpointExtras& extras) {
+  Metadata metadata = checkpoint_metadata(extras.options, model.vocabularies());
   if (!extras.training.is_null()) metadata["training"] = dump_json(extras.training);
 
   std::vector<StoredMatrix> matrices = extras.matrices;
@@ -38,7 +49,7 @@ void save_checkpoint(const std::string& path, const Model& model, const Checkpoi
         sink(values);
       });
     };
-    tensors[source.name] = {source.shape, produce};
+    tensors.try_emplace(source.name, TensorToWrite{source.shape, produce});
   }
   write_safetensors(path, metadata, tensors);
 }
@@ -52,7 +63,8 @@ Checkpoint::Checkpoint(const std::string& path) : file_(path) {
   }
   read_options();
   training_ = metadata("training");
-  vocabularies_ = {vocabulary("src_vocab"), vocabulary("tgt_vocab")};
+  vocabularies_ = {vocabulary("src_vocab"), vocabulary("tgt_vocab"), segmenter("src_subword_model"),
+                   segmenter("tgt_subword_model")};
   check_tensors();
 }
 
@@ -62,8 +74,8 @@ void Checkpoint::check_tensors() const try {
 
   // Ignoring a layer or a direction would give wrong results in silence. Other tensors are no part of the model.
   for (const std::string& name : file_.names()) {
-    const bool of_model =
-        name.starts_with("encoder.") || name.starts_with("decoder.") || name.starts_with("generator.");
+    const bool of_model = name.starts_with("encoder.") || name.starts_with("decoder.") ||
+                          name.starts_with("generator.") || name.starts_with("bridge.");
     if (of_model && std::ranges::find(expected.all, name, &Parameter::name) == expected.all.end()) {
       throw Error("{}: tensor {} has no place in the model that its options describe", path(), name);
     }
@@ -77,13 +89,6 @@ void Checkpoint::read_options() {
   if (options_.is_null()) options_ = nlohmann::json::object();
   if (!options_.is_object()) throw Error("{} is damaged: its options are not a JSON object", path());
 
-  // OpenNMT options that change the maths but no tensor, so that nothing else would notice them.
-  const nlohmann::json assumed{{"residual", false}, {"bridge", "copy"}};
-  for (const auto& [name, value] : assumed.items()) {
-    if (options_.value(name, value) != value) {
-      throw Error("{} needs -{} {}, which this release does not have", path(), name, options_[name].dump());
-    }
-  }
   OptionTable table;
   declare(table, model_options_);
   table.restore(options_, path());
@@ -111,10 +116,36 @@ Vocabulary Checkpoint::vocabulary(const std::string& key) const {
   }
 }
 
+Segmenter Checkpoint::segmenter(const std::string& key) const {
+  const nlohmann::json text = metadata(key);
+  if (text.is_null()) return {};
+  std::optional<std::string> bytes = text.is_string() ? from_base64(text.get<std::string>()) : std::nullopt;
+  if (!bytes) throw Error("{} is damaged: its {} is not base64", path(), key);
+  return {Subwords(std::move(*bytes), fmt::format("{}: its {}", path(), key))};
+}
+
+std::string Checkpoint::vocabulary_difference(const Checkpoint& other) const {
+  const Vocabularies& theirs = other.vocabularies_;
+  if (vocabularies_.source.words() != theirs.source.words()) return "source vocabularies";
+  if (vocabularies_.target.words() != theirs.target.words()) return "target vocabularies";
+  const bool same = vocabularies_.source_segmenter == theirs.source_segmenter &&
+                    vocabularies_.target_segmenter == theirs.target_segmenter;
+  return same ? "" : "subword models";
+}
+
+void Checkpoint::read(const std::string& name, std::int64_t first, std::span<float> values) const {
+  file_.read(name, first, values);
+  if (!all_finite(values)) throw Error("{}: tensor {} holds values that are not finite", path(), name);
+}
+
 std::unique_ptr<Model> Checkpoint::load_model(kernels::Backend& backend) const {
   auto model = std::make_unique<Model>(backend, model_options_, vocabularies_);
-  for (const Parameter& parameter : model->weights().all) load(stored(parameter), backend);
+  load_weights(*model);
   return model;
+}
+
+void Checkpoint::load_weights(Model& model) const {
+  for (const Parameter& parameter : model.weights().all) load(stored(parameter), model.backend());
 }
 
 void Checkpoint::load(const StoredMatrix& destination, kernels::Backend& backend) const {
@@ -122,8 +153,7 @@ void Checkpoint::load(const StoredMatrix& destination, kernels::Backend& backend
   std::vector<float> values;
   for_each_slice(destination.matrix, [&](kernels::Matrix slice, int first_row) {
     values.resize(slice.size());
-    file_.read(destination.name, std::int64_t{first_row} * slice.cols, values);
-    if (!all_finite(values)) throw Error("{}: tensor {} holds values that are not finite", path(), destination.name);
+    read(destination.name, std::int64_t{first_row} * slice.cols, values);
     backend.upload(values.data(), slice);
   });
 }

@@ -21,10 +21,12 @@ struct StoredMatrix {
 
 // What a checkpoint holds besides the weights and vocabularies.
 struct CheckpointExtras {
-  nlohmann::json options;   // by flag name
-  nlohmann::json training;  // null, or the place to resume from
-  std::vector<StoredMatrix> matrices;
+  nlohmann::json options;              // by flag name
+  nlohmann::json training;             // null, or the place to resume from
+  std::vector<StoredMatrix> matrices;  // one that has a parameter's name is stored in its place
 };
+
+[[nodiscard]] Metadata checkpoint_metadata(const nlohmann::json& options, const Vocabularies& vocabularies);
 
 // Throws, and leaves any old file alone, if a value is not finite.
 void save_checkpoint(const std::string& path, const Model& model, const CheckpointExtras& extras);
@@ -41,11 +43,18 @@ class Checkpoint {
   [[nodiscard]] const Vocabularies& vocabularies() const { return vocabularies_; }
 
   [[nodiscard]] std::unique_ptr<Model> load_model(kernels::Backend& backend) const;
+  // Into a model of the same architecture.
+  void load_weights(Model& model) const;
   void load(const StoredMatrix& destination, kernels::Backend& backend) const;
+  // A tensor's values from the `first` on. Throws if one is not finite.
+  void read(const std::string& name, std::int64_t first, std::span<float> values) const;
+  // What would keep the two from translating the same tokens. Empty if nothing does.
+  [[nodiscard]] std::string vocabulary_difference(const Checkpoint& other) const;
 
  private:
   [[nodiscard]] nlohmann::json metadata(const std::string& key) const;
   [[nodiscard]] Vocabulary vocabulary(const std::string& key) const;
+  [[nodiscard]] Segmenter segmenter(const std::string& key) const;
   void read_options();
   void check_tensors() const;
 

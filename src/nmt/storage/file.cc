@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -29,17 +30,26 @@ struct stat status_of(int descriptor, const std::string& name) {
   return status;
 }
 
-File create_as(const std::string& path, const std::string& name) {
-  const int descriptor = ::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, kNewFileMode);
-  if (descriptor < 0) throw system_error("write", name);
-  return {descriptor, name};
+File create_locked(const std::string& path, const std::string& name) {
+  while (true) {
+    const int descriptor = ::open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, kNewFileMode);
+    if (descriptor < 0) throw system_error("write", name);
+    File file(descriptor, name);
+    // Any other failure means a file system without locks, where going on is better than never training.
+    if (flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+      throw FileBusy("{} is in use by another process", name);
+    // Its last holder may have moved or removed it since it was opened.
+    struct stat named{};
+    if (stat(path.c_str(), &named) != 0 || named.st_ino != status_of(descriptor, name).st_ino) continue;
+    if (ftruncate(descriptor, 0) != 0) throw system_error("write", name);
+    return file;
+  }
 }
 
-// Renaming would replace a link or a device, such as /dev/stdout, where the user means to write through it.
-bool can_replace(const std::string& path) {
-  std::error_code unknown;
-  const std::filesystem::file_status status = std::filesystem::symlink_status(path, unknown);
-  return path != "-" && (!exists(status) || is_regular_file(status));
+File create_emptied(const std::string& path) {
+  const int descriptor = ::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, kNewFileMode);
+  if (descriptor < 0) throw system_error("write", path);
+  return {descriptor, path};
 }
 
 }  // namespace
@@ -54,7 +64,7 @@ File File::open(const std::string& path) {
 }
 
 File File::create(const std::string& path) {
-  return path == "-" ? File(dup(STDOUT_FILENO), "standard output") : create_as(path, path);
+  return path == "-" ? File(dup(STDOUT_FILENO), "standard output") : create_emptied(path);
 }
 
 File::File(File&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)), name_(std::move(other.name_)) {}
@@ -105,21 +115,37 @@ void File::sync() {
   if (fsync(descriptor_) != 0 && errno != EINVAL) throw system_error("write", name_);  // EINVAL: nothing to sync
 }
 
-AtomicFile::AtomicFile(const std::string& path)
-    : path_(path), temporary_path_(fmt::format("{}.{}.tmp", path, getpid())), file_(create_as(temporary_path_, path)) {}
+LockedFile::LockedFile(std::string path, const std::string& name)
+    : path_(std::move(path)), file_(create_locked(path_, name)) {}
 
-AtomicFile::~AtomicFile() {
-  if (!committed_) unlink(temporary_path_.c_str());
+LockedFile::~LockedFile() {
+  if (!path_.empty()) unlink(path_.c_str());
+}
+
+void LockedFile::keep_as(const std::string& path) {
+  if (std::rename(path_.c_str(), path.c_str()) != 0) throw system_error("write", path);
+  path_.clear();
 }
 
 void AtomicFile::commit() {
-  file_.sync();
-  if (std::rename(temporary_path_.c_str(), path_.c_str()) != 0) throw system_error("write", path_);
-  committed_ = true;
+  file().sync();
+  temporary_.keep_as(path_);
   // The new name survives a power cut only once its folder is on disk too.
   const std::string folder = std::filesystem::absolute(path_).parent_path();
   const int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (descriptor >= 0) File(descriptor, folder).sync();
+}
+
+bool can_replace(const std::string& path) {
+  std::error_code unknown;
+  const std::filesystem::file_status status = std::filesystem::symlink_status(path, unknown);
+  return path != "-" && (!exists(status) || is_regular_file(status));
+}
+
+bool can_read_twice(const std::string& path) {
+  std::error_code unknown;
+  return path != "-" && !path.starts_with("/dev/std") && !path.starts_with("/dev/fd/") &&
+         std::filesystem::is_regular_file(path, unknown);
 }
 
 void write_file(const std::string& path, std::string_view contents) {
@@ -129,7 +155,7 @@ void write_file(const std::string& path, std::string_view contents) {
   output.commit();
 }
 
-void check_output(std::string_view flag, const std::string& path, const std::vector<std::string>& inputs) {
+void check_spares(std::string_view flag, const std::string& path, const std::vector<std::string>& inputs) {
   std::error_code unknown;
   for (const std::string& input : inputs) {
     if (path != "-" && std::filesystem::is_regular_file(path, unknown) &&
@@ -137,6 +163,11 @@ void check_output(std::string_view flag, const std::string& path, const std::vec
       throw UsageError("{} {} would overwrite the input {}", flag, path, input);
     }
   }
+}
+
+void check_output(std::string_view flag, const std::string& path, const std::vector<std::string>& inputs) {
+  check_spares(flag, path, inputs);
+  std::error_code unknown;
   if (std::filesystem::is_directory(path, unknown)) throw Error("{}: {} is a folder", flag, path);
   try {
     if (can_replace(path)) const AtomicFile probe(path);

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "nmt/errors.h"
+
 namespace nmt {
 
 // An open file whose errors name it and give the system's reason.
@@ -39,28 +41,57 @@ class File {
   std::string name_;
 };
 
+class FileBusy : public Error {
+ public:
+  using Error::Error;
+};
+
+// An empty file that only this process holds. The hold ends with the process, and the file with this object.
+class LockedFile {
+ public:
+  // Errors call it `name`. Throws FileBusy if another process holds it.
+  LockedFile(std::string path, const std::string& name);
+  ~LockedFile();
+  LockedFile(const LockedFile&) = delete;
+  LockedFile& operator=(const LockedFile&) = delete;
+
+  File& file() { return file_; }
+  // Moves it to `path` for good.
+  void keep_as(const std::string& path);
+
+ private:
+  std::string path_;
+  File file_;
+};
+
 // Replaces a file all at once: whenever the process or the machine stops, the path holds the old or the new contents.
 class AtomicFile {
  public:
-  explicit AtomicFile(const std::string& path);
-  ~AtomicFile();
-  AtomicFile(const AtomicFile&) = delete;
-  AtomicFile& operator=(const AtomicFile&) = delete;
+  // The temporary file's name is fixed, so what a killed process leaves behind is taken over by the next.
+  static constexpr std::string_view kSuffix = ".nmt-tmp";
 
-  File& file() { return file_; }
+  explicit AtomicFile(const std::string& path) : path_(path), temporary_(path + std::string(kSuffix), path) {}
+
+  File& file() { return temporary_.file(); }
   void commit();
 
  private:
   std::string path_;
-  std::string temporary_path_;
-  File file_;
-  bool committed_ = false;
+  LockedFile temporary_;
 };
+
+// Renaming would replace a link or a device, such as /dev/stdout, where the user means to write through it.
+[[nodiscard]] bool can_replace(const std::string& path);
+
+// Not so a pipe or standard input.
+[[nodiscard]] bool can_read_twice(const std::string& path);
 
 // Writes a whole file, atomically where the path allows that.
 void write_file(const std::string& path, std::string_view contents);
 
-// Throws, naming the flag, unless a file can be written at `path` without destroying one of `inputs`.
+// Throws, naming the flag, if writing to `path` would destroy one of `inputs`.
+void check_spares(std::string_view flag, const std::string& path, const std::vector<std::string>& inputs);
+// Also if `write_file` could not write there.
 void check_output(std::string_view flag, const std::string& path, const std::vector<std::string>& inputs = {});
 
 }  // namespace nmt

@@ -42,10 +42,17 @@ class Checksum {
   std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> state_{XXH3_createState(), XXH3_freeState};
 };
 
-std::uint64_t fp32_bytes(const Shape& shape) {
-  std::uint64_t bytes = sizeof(float);
+std::uint64_t bytes_of(const Shape& shape, bool bf16) {
+  std::uint64_t bytes = bf16 ? 2 : 4;
   for (const std::int64_t size : shape) bytes *= size;
   return bytes;
+}
+
+// To the nearest, ties to even. The largest values round down, so a finite one stays finite.
+std::uint16_t to_bf16(float value) {
+  const auto bits = std::bit_cast<std::uint32_t>(value);
+  const std::uint32_t rounded = (bits + 0x7FFFU + ((bits >> 16U) & 1U)) >> 16U;
+  return static_cast<std::uint16_t>((rounded & 0x7FFFU) == 0x7F80U ? bits >> 16U : rounded);
 }
 
 std::string with_length(const nlohmann::json& header) {
@@ -58,14 +65,15 @@ std::string with_length(const nlohmann::json& header) {
 }  // namespace
 
 void write_safetensors(const std::string& path, const Metadata& metadata,
-                       const std::map<std::string, TensorToWrite>& tensors) {
+                       const std::map<std::string, TensorToWrite>& tensors, StoredType type) {
+  const bool bf16 = type == StoredType::bf16;
   Checksum checksum(metadata);
   nlohmann::json header{{"__metadata__", metadata}};
   header["__metadata__"][kChecksumKey] = checksum.value();  // holds the place of the final one, which is as long
   std::uint64_t offset = 0;
   for (const auto& [name, tensor] : tensors) {
-    const std::uint64_t end = offset + fp32_bytes(tensor.shape);
-    header[name] = {{"dtype", "F32"}, {"shape", tensor.shape}, {"data_offsets", {offset, end}}};
+    const std::uint64_t end = offset + bytes_of(tensor.shape, bf16);
+    header[name] = {{"dtype", bf16 ? "BF16" : "F32"}, {"shape", tensor.shape}, {"data_offsets", {offset, end}}};
     offset = end;
   }
   const std::string first_header = with_length(header);
@@ -78,7 +86,10 @@ void write_safetensors(const std::string& path, const Metadata& metadata,
   for (const auto& [name, tensor] : tensors) {
     checksum.add_text(name);
     tensor.produce([&](std::span<const float> values) {
-      const std::string_view bytes(reinterpret_cast<const char*>(values.data()), values.size_bytes());
+      std::vector<std::uint16_t> halves(bf16 ? values.size() : 0);
+      if (bf16) std::ranges::transform(values, halves.begin(), to_bf16);
+      const auto stored = bf16 ? std::as_bytes(std::span(halves)) : std::as_bytes(values);
+      const std::string_view bytes(reinterpret_cast<const char*>(stored.data()), stored.size());
       checksum.add(bytes);
       output.file().write(bytes);
     });
@@ -156,16 +167,23 @@ void SafetensorsReader::expect(const std::string& name, const Shape& shape) cons
   const auto found = tensors_.find(name);
   if (found == tensors_.end()) throw Error("{} lacks the tensor {}", path(), name);
   const Entry& tensor = found->second;
-  if (tensor.type != "F32") throw Error("{}: tensor {} is {}, and not F32", path(), name, tensor.type);
+  if (tensor.type != "F32" && tensor.type != "BF16")
+    throw Error("{}: tensor {} is {}, and not F32 or BF16", path(), name, tensor.type);
   if (tensor.shape != shape) {
     throw Error("{}: tensor {} has the shape {}, but the options and vocabularies need {}", path(), name, tensor.shape,
                 shape);
   }
-  if (tensor.bytes != fp32_bytes(shape)) throw Error("{} is damaged: tensor {} does not fill its shape", path(), name);
+  if (tensor.bytes != bytes_of(shape, tensor.type == "BF16"))
+    throw Error("{} is damaged: tensor {} does not fill its shape", path(), name);
 }
 
 void SafetensorsReader::read(const std::string& name, std::int64_t first, std::span<float> values) const {
-  file_.read_at(tensors_.at(name).offset + first * sizeof(float), values.data(), values.size_bytes());
+  const Entry& tensor = tensors_.at(name);
+  if (tensor.type == "F32")
+    return file_.read_at(tensor.offset + first * sizeof(float), values.data(), values.size_bytes());
+  std::vector<std::uint16_t> halves(values.size());
+  file_.read_at(tensor.offset + first * 2, halves.data(), halves.size() * 2);
+  std::ranges::transform(halves, values.begin(), [](std::uint32_t half) { return std::bit_cast<float>(half << 16U); });
 }
 
 }  // namespace nmt

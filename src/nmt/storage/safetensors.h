@@ -17,6 +17,8 @@ namespace nmt {
 using Metadata = std::map<std::string, std::string>;
 using Shape = std::vector<std::int64_t>;
 
+enum class StoredType : std::uint8_t { fp32, bf16 };
+
 struct TensorToWrite {
   using Sink = std::function<void(std::span<const float>)>;
 
@@ -26,7 +28,7 @@ struct TensorToWrite {
 
 // Replaces the file atomically. If a `produce` throws, the old file stays.
 void write_safetensors(const std::string& path, const Metadata& metadata,
-                       const std::map<std::string, TensorToWrite>& tensors);
+                       const std::map<std::string, TensorToWrite>& tensors, StoredType type = StoredType::fp32);
 
 class SafetensorsReader {
  public:
@@ -37,7 +39,7 @@ class SafetensorsReader {
   [[nodiscard]] const Metadata& metadata() const { return metadata_; }
   [[nodiscard]] std::vector<std::string> names() const;
 
-  // Throws unless the tensor is there, in fp32, with this shape.
+  // Throws unless the tensor is there, in fp32 or bf16, with this shape.
   void expect(const std::string& name, const Shape& shape) const;
   // Reads an expected tensor's values from the `first` on.
   void read(const std::string& name, std::int64_t first, std::span<float> values) const;

@@ -92,6 +92,19 @@ void SentenceReader::warn_of_invalid_lines(Log& log) const {
   if (invalid_lines_ > 0) log.warning("{}. The bad bytes are read as U+FFFD", describe_invalid_lines());
 }
 
+void SentenceReader::check_encoding(Log& log) const {
+  if (invalid_lines_ * 100 > line_number()) {
+    throw Error("{}. Convert the file first, for example with: iconv -f latin1 -t utf8", describe_invalid_lines());
+  }
+  warn_of_invalid_lines(log);
+}
+
+std::vector<std::string_view> split_words(std::string_view text) {
+  std::vector<std::string_view> words;
+  split(text, words);
+  return words;
+}
+
 bool next_pair(SentenceReader& source, SentenceReader& target) {
   const bool has_source = source.next();
   const bool has_target = target.next();

@@ -20,6 +20,8 @@ class SentenceReader {
   bool next();
   [[nodiscard]] const std::vector<std::string_view>& tokens() const { return tokens_; }
 
+  // The normalised line, which the tokens point into. It keeps its tabs.
+  [[nodiscard]] const std::string& text() const { return text_; }
   bool ready() { return lines_.ready(); }
   [[nodiscard]] const std::string& name() const { return lines_.name(); }
   [[nodiscard]] std::int64_t line_number() const { return lines_.line_number(); }
@@ -27,12 +29,13 @@ class SentenceReader {
   // Reads to the end, and returns the number of lines without the blank ones that end the file.
   std::int64_t count_lines();
 
-  [[nodiscard]] std::int64_t invalid_lines() const { return invalid_lines_; }
-  // Says how many lines were not UTF-8, and which came first.
-  [[nodiscard]] std::string describe_invalid_lines() const;
+  // Also throws if over 1% of the lines were not UTF-8.
+  void check_encoding(Log& log) const;
   void warn_of_invalid_lines(Log& log) const;
 
  private:
+  [[nodiscard]] std::string describe_invalid_lines() const;
+
   LineReader lines_;
   std::string text_;
   std::vector<std::string_view> tokens_;
@@ -40,6 +43,9 @@ class SentenceReader {
   std::int64_t invalid_lines_ = 0;
   std::int64_t first_invalid_line_ = 0;
 };
+
+// At ASCII spaces.
+[[nodiscard]] std::vector<std::string_view> split_words(std::string_view text);
 
 // Moves both readers on, and returns false once both have ended. Throws, with both counts, if one has text past the
 // end of the other.

@@ -17,6 +17,7 @@ Vocabulary::Vocabulary(const std::vector<std::string>& words) : Vocabulary() {
   if (words.size() < kSpecialCount || !std::equal(words_.begin(), words_.end(), words.begin())) {
     throw Error("a vocabulary must start with <blank>, <unk>, <s> and </s>");
   }
+  if (words.size() > kMaxVocabulary) throw Error("the vocabulary is past the limit of {} words", kMaxVocabulary);
   for (WordId id = kSpecialCount; id < std::ssize(words); ++id) {
     if (words[id].empty() || words[id].find_first_of(" \n") != std::string::npos) {
       throw Error("the vocabulary's word with id {} is empty or holds a space", id);
@@ -37,13 +38,10 @@ WordId Vocabulary::id(std::string_view word) const {
   return found == ids_.end() ? kUnknown : found->second;
 }
 
-std::string Vocabulary::join(std::span<const WordId> ids) const {
-  std::string text;
-  for (const WordId id : ids) {
-    if (!text.empty()) text += ' ';
-    text += words_[id];
-  }
-  return text;
+std::vector<std::string> Vocabulary::spell(std::span<const WordId> ids) const {
+  std::vector<std::string> tokens;
+  for (const WordId id : ids) tokens.push_back(words_[id]);
+  return tokens;
 }
 
 Vocabulary Vocabulary::pruned(const std::vector<std::int64_t>& counts, int max_size, int min_count) const {

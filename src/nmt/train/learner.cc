@@ -9,7 +9,8 @@ Network plan_network(Model& model, const TrainingData& data, profiler::Profiler*
     for (int i = 0; i < batches.size(); ++i) capacity.include(model.backend(), batches[i]);
   };
   include(data.train);
-  model.allocate_gradients(std::max(capacity.source.rows, capacity.target.rows));
+  const std::int64_t tokens = std::ssize(data.train.group(0)) * std::max(capacity.source.rows, capacity.target.rows);
+  model.allocate_gradients(static_cast<int>(std::min<std::int64_t>(tokens, kMaxVocabulary)));
   if (data.valid) include(*data.valid);
   return {model, capacity, kernels::Purpose::training, profiler};
 }
@@ -22,25 +23,43 @@ Learner::Learner(const TrainOptions& options, const TrainingData& data, Model& m
       model_(model),
       profiler_(profiler),
       network_(plan_network(model, data, profiler)),
-      optimizer_(model, options.optim, options.max_grad_norm) {}
-
-Batch Learner::update(int batch_index, std::int64_t step, double learning_rate) {
-  Batch batch;
-  {
-    const profiler::Scope scope(profiler_, "batching");
-    batch = data_.train[batch_index];
-  }
-  const DropoutDraw dropout{options_.model.dropout, static_cast<std::uint64_t>(options_.seed), step};
-  network_.train(batch, dropout, options_.label_smoothing, Write::overwrite);
-  const profiler::Scope scope(profiler_, "optimizer");
-  const double bytes = optimizer_.step(learning_rate, static_cast<int>(batch.size()));
-  if (profiler_ != nullptr) profiler_->count({.bytes = bytes});
-  return batch;
+      optimizer_(model, options.optim, options.max_grad_norm) {
+  if (options.average_decay > 0) average_.emplace(model, options.average_decay);
 }
 
-void Learner::rehearse(int batch_index) {
-  network_.train(data_.train[batch_index], {options_.model.dropout}, options_.label_smoothing, Write::overwrite);
+int Learner::accumulate(int group, std::int64_t step) {
+  const DropoutDraw dropout{options_.model.dropout, static_cast<std::uint64_t>(options_.seed), step};
+  int sentences = 0;
+  for (const int index : data_.train.group(group)) {
+    Batch batch;
+    {
+      const profiler::Scope scope(profiler_, "batching");
+      batch = data_.train[index];
+    }
+    network_.train(batch, dropout, options_.label_smoothing, sentences == 0 ? Write::overwrite : Write::add);
+    sentences += static_cast<int>(batch.size());
+  }
+  return sentences;
+}
+
+int Learner::update(int group, std::int64_t step, double learning_rate) {
+  const int sentences = accumulate(group, step);
+  const profiler::Scope scope(profiler_, "optimizer");
+  double bytes = optimizer_.step(learning_rate, sentences);
+  if (average_) bytes += average_->update(step);
+  if (profiler_ != nullptr) profiler_->count({.bytes = bytes});
+  return sentences;
+}
+
+void Learner::rehearse(int group) {
+  accumulate(group, 0);
   model_.backend().take_loss();
+}
+
+std::vector<StoredMatrix> Learner::stored() const {
+  std::vector<StoredMatrix> matrices = average_ ? average_->stored() : std::vector<StoredMatrix>();
+  matrices.insert(matrices.end(), optimizer_.moments().begin(), optimizer_.moments().end());
+  return matrices;
 }
 
 }  // namespace nmt

@@ -2,39 +2,40 @@
 
 #include <optional>
 
-#include "nmt/data/batching.h"
 #include "nmt/model/network.h"
 #include "nmt/train/optimizer.h"
-#include "nmt/train/train_options.h"
+#include "nmt/train/training_data.h"
+#include "nmt/train/weight_average.h"
 
 namespace nmt {
-
-struct TrainingData {
-  Batches train;
-  std::optional<Batches> valid;
-};
 
 // A model with all that an update needs: gradients, a network with room for every batch, and the optimiser.
 class Learner {
  public:
   Learner(const TrainOptions& options, const TrainingData& data, Model& model, profiler::Profiler* profiler);
 
-  // Trains on one of the training batches, and returns it. `step` picks the dropout masks.
-  Batch update(int batch_index, std::int64_t step, double learning_rate);
+  // Trains on one group of the training batches, and returns its sentences. `step` counts the updates before it.
+  int update(int group, std::int64_t step, double learning_rate);
   // The passes without an update, whose loss is dropped: for code and memory that load on first use.
-  void rehearse(int batch_index);
+  void rehearse(int group);
 
   [[nodiscard]] Model& model() const { return model_; }
   [[nodiscard]] Network& network() { return network_; }
-  [[nodiscard]] const Optimizer& optimizer() const { return optimizer_; }
+  [[nodiscard]] Optimizer& optimizer() { return optimizer_; }
+  [[nodiscard]] std::optional<WeightAverage>& average() { return average_; }
+  // What a checkpoint holds besides the model, or in its place.
+  [[nodiscard]] std::vector<StoredMatrix> stored() const;
 
  private:
+  int accumulate(int group, std::int64_t step);
+
   const TrainOptions& options_;
   const TrainingData& data_;
   Model& model_;
   profiler::Profiler* profiler_;
   Network network_;
   Optimizer optimizer_;
+  std::optional<WeightAverage> average_;
 };
 
 }  // namespace nmt

@@ -5,18 +5,31 @@ namespace nmt {
 Optimizer::Optimizer(Model& model, kernels::UpdateMethod method, double max_norm)
     : memory_(model.backend()), method_(method), max_norm_(max_norm) {
   for (const Parameter& parameter : model.weights().all) {
+    if (parameter.fixed) continue;
     Entry& entry = entries_.emplace_back(Entry{&parameter, {.value = parameter.value, .gradient = parameter.gradient}});
     if (parameter.kind == Parameter::Kind::embedding) entry.rows = memory_.indices(parameter.rows);
-    if (method != kernels::UpdateMethod::adam) continue;
     const auto moment = [&](const std::string& kind) {
       const kernels::Matrix matrix = memory_.matrix(parameter.rows, parameter.cols);
       model.backend().zero(matrix);
       moments_.push_back({"optimizer." + kind + "." + parameter.name, parameter.shape(), matrix});
       return matrix;
     };
-    entry.update.mean = moment("exp_avg");
-    entry.update.variance = moment("exp_avg_sq");
+    // Under PyTorch's names.
+    if (method == kernels::UpdateMethod::adagrad) {
+      entry.update.variance = moment("sum");
+    } else if (method != kernels::UpdateMethod::sgd) {
+      entry.update.mean = moment(method == kernels::UpdateMethod::adam ? "exp_avg" : "acc_delta");
+      entry.update.variance = moment(method == kernels::UpdateMethod::adam ? "exp_avg_sq" : "square_avg");
+    }
   }
+}
+
+void Optimizer::restart() {
+  kernels::Backend& backend = memory_.backend();
+  for (const StoredMatrix& moment : moments_) backend.zero(moment.matrix);
+  kernels::UpdateCounters counters = backend.update_counters();
+  counters.applied = 0;  // Adam's bias correction counts from here
+  backend.set_update_counters(counters);
 }
 
 double Optimizer::step(double learning_rate, int sentences) {
@@ -26,7 +39,7 @@ double Optimizer::step(double learning_rate, int sentences) {
     if (entry.parameter->kind != Parameter::Kind::embedding) continue;
     const UsedRows& used = entry.parameter->used;
     update.gradient = update.gradient.top(static_cast<int>(used.value_rows.size()));
-    if (method_ == kernels::UpdateMethod::adam) {
+    if (method_ != kernels::UpdateMethod::sgd) {
       update.gradient_rows = entry.rows.upload(used.gradient_rows);
     } else {
       update.value_rows = entry.rows.upload(used.value_rows);
@@ -39,7 +52,8 @@ double Optimizer::step(double learning_rate, int sentences) {
   // Gradients are read for their norm and again to apply them. All else is read and written.
   double values = 0;
   for (const kernels::ParameterUpdate& update : updates) {
-    const std::size_t moved = update.mean.present() ? 3 * update.value.size() : update.gradient.size();
+    const std::size_t moved =
+        update.mean.present() ? 3 * update.value.size() : (update.variance.present() ? 2 : 1) * update.gradient.size();
     values += 2 * static_cast<double>(update.gradient.size() + moved);
   }
   return values * sizeof(float);

@@ -8,7 +8,7 @@
 
 namespace nmt {
 
-// Applies a model's gradients to its weights, and holds the moments that Adam needs for that.
+// Applies a model's gradients to its weights, and holds the moments that its method needs for that.
 class Optimizer {
  public:
   // The model must have its gradients. A `max_norm` of 0 does not clip.
@@ -17,6 +17,9 @@ class Optimizer {
   // `sentences` is how many the gradients are a sum over.
   // Returns the bytes that it reads and writes.
   double step(double learning_rate, int sentences);
+
+  // Forgets the moments.
+  void restart();
 
   // What a checkpoint must hold for the optimiser to go on.
   [[nodiscard]] const std::vector<StoredMatrix>& moments() const { return moments_; }

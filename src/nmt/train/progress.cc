@@ -16,9 +16,9 @@ std::string clock_time(double seconds) {
 ProgressBar::ProgressBar(Log& log, int epoch, int batches, TokenCounts done, TokenCounts total)
     : log_(log), epoch_(epoch), batches_(batches), done_before_(done), total_(total) {}
 
-void ProgressBar::advance(int iteration, const Batch& batch) {
+void ProgressBar::advance(int iteration, TokenCounts tokens) {
   constexpr double kSecondsBetweenDraws = 0.1;
-  done_.add(batch);
+  done_ += tokens;
   if (!log_.shows_status()) return;
   const double seconds = watch_.seconds();
   if (seconds < next_draw_) return;

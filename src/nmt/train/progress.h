@@ -18,7 +18,7 @@ class ProgressBar {
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
 
-  void advance(int iteration, const Batch& batch);
+  void advance(int iteration, TokenCounts tokens);
 
   [[nodiscard]] std::string text(int iteration, double seconds) const;
 

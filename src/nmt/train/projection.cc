@@ -52,20 +52,17 @@ double error_seconds(const std::vector<Stratum>& strata, const std::vector<Node>
 }  // namespace
 
 std::vector<Stratum> stratify(const Batches& batches, int count) {
-  std::vector<std::pair<TokenCounts, int>> by_size(batches.size());
-  for (int i = 0; i < batches.size(); ++i) {
-    by_size[i].first.add(batches[i]);
-    by_size[i].second = i;
-  }
+  std::vector<std::pair<TokenCounts, int>> by_size(batches.groups());
+  for (int i = 0; i < batches.groups(); ++i) by_size[i] = {batches.group_tokens(i), i};
   std::ranges::stable_sort(by_size, {}, [](const auto& entry) { return entry.first.both(); });
-  std::vector<Stratum> strata(std::min(count, batches.size()));
+  std::vector<Stratum> strata(std::min(count, batches.groups()));
   for (std::size_t k = 0; k < strata.size(); ++k) {
     const std::size_t first = by_size.size() * k / strata.size();
     const std::size_t end = by_size.size() * (k + 1) / strata.size();
     Stratum& stratum = strata[k];
     std::tie(stratum.batch_tokens, stratum.batch) = by_size[(first + end) / 2];
     stratum.batches = static_cast<int>(end - first);
-    for (std::size_t i = first; i < end; ++i) stratum.tokens.add(batches[by_size[i].second]);
+    for (std::size_t i = first; i < end; ++i) stratum.tokens += by_size[i].first;
   }
   return strata;
 }
@@ -81,7 +78,7 @@ EpochProfile extrapolate(const std::vector<Stratum>& strata, const std::vector<N
       add_scaled(child, scale_of(child, strata[i]), strata[i].batches, train.child(child.name));
     }
     epoch.batches += strata[i].batches;
-    epoch.tokens = {epoch.tokens.source + strata[i].tokens.source, epoch.tokens.target + strata[i].tokens.target};
+    epoch.tokens += strata[i].tokens;
   }
   for (const Node& child : train.children) {
     train.seconds += child.seconds;
@@ -96,7 +93,7 @@ EpochProfile extrapolate(const std::vector<Stratum>& strata, const std::vector<N
 void project_epoch(const TrainOptions& options, const TrainingData& data, Learner& learner, Recorder& recorder,
                    Log& log) {
   const std::vector<Stratum> strata = stratify(data.train, options.profiler_steps);
-  log.info("Timing {} of the {} batches", strata.size(), with_commas(data.train.size()));
+  log.info("Timing {} of the {} updates", strata.size(), with_commas(data.train.groups()));
   const double rate = options.initial_learning_rate();
   // The largest touches most of the memory. A device that loads code and builds graphs needs to see every shape.
   learner.update(strata.back().batch, 0, rate);
@@ -121,6 +118,7 @@ void project_epoch(const TrainOptions& options, const TrainingData& data, Learne
     cpu_seconds += step.cpu_seconds * strata[k].batches;
   }
   EpochProfile epoch = extrapolate(strata, timed);
+  epoch.batches = data.train.size();
   epoch.sentences = data.train.corpus().size();
   epoch.cpu_seconds = cpu_seconds;
   log.info("projection: {}", profile_line(epoch.tree));

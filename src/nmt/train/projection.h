@@ -7,7 +7,7 @@
 
 namespace nmt {
 
-// Batches of similar size, and the one that stands for them.
+// Batches of similar size, and the one that stands for them. With -accum_count, each is a whole update's group.
 struct Stratum {
   int batch = 0;
   TokenCounts batch_tokens;

@@ -5,11 +5,10 @@
 
 namespace nmt {
 
-RunPlan::RunPlan(const TrainOptions& options, const TrainingData& data, const Vocabularies& vocabularies,
-                 kernels::Planner& planner)
+RunPlan::RunPlan(const TrainOptions& options, const TrainingData& data, kernels::Planner& planner)
     : data_(data),
       planner_(planner),
-      model_(planner, options.model, vocabularies),
+      model_(planner, options.model, data.vocabularies),
       learner_(options, data, model_, &profiler_) {}
 
 double RunPlan::checkpoint_bytes() const {
@@ -21,7 +20,12 @@ double RunPlan::checkpoint_bytes() const {
     bytes += kBytesPerTensor + static_cast<double>(matrix.size() * sizeof(float));
   };
   for (const Parameter& parameter : model_.weights().all) add(parameter.value);
-  for (const StoredMatrix& moment : learner_.optimizer().moments()) add(moment.matrix);
+  for (const StoredMatrix& extra : learner_.stored()) {
+    if (extra.name.starts_with("optimizer.")) add(extra.matrix);
+  }
+  for (const Segmenter* side : {&model_.vocabularies().source_segmenter, &model_.vocabularies().target_segmenter}) {
+    if (side->subwords) bytes += 4.0 / 3 * static_cast<double>(side->subwords->bytes().size());
+  }
   for (const Vocabulary* side : {&model_.vocabularies().source, &model_.vocabularies().target}) {
     for (const std::string& word : side->words()) bytes += kBytesPerWord + static_cast<double>(word.size());
   }

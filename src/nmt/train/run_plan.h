@@ -10,8 +10,7 @@ namespace nmt {
 // What a run needs, from running the real model on a planner. It takes none of that memory.
 class RunPlan {
  public:
-  RunPlan(const TrainOptions& options, const TrainingData& data, const Vocabularies& vocabularies,
-          kernels::Planner& planner);
+  RunPlan(const TrainOptions& options, const TrainingData& data, kernels::Planner& planner);
 
   [[nodiscard]] std::int64_t parameters() const { return model_.weights().count(); }
   // In the device's memory: weights, gradients, the optimiser's state and all buffers.

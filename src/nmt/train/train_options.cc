@@ -1,60 +1,95 @@
 #include "nmt/train/train_options.h"
 
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 
-#include <algorithm>
-#include <array>
-
-#include "nmt/errors.h"
 #include "nmt/options/option_table.h"
-#include "nmt/storage/checkpoint.h"
 
 namespace nmt {
 namespace {
 
 void declare_data(OptionTable& table, TrainOptions& options) {
   table.section("Data");
-  table.add("train_src", options.train.source, "Source sentences, tokenised, one a line. Required.");
-  table.add("train_tgt", options.train.target, "Their translations, line by line. Required.");
-  table.add("valid_src", options.valid.source, "Source sentences for the perplexity after each epoch.");
+  table.add("train_src", options.train.source, "Source sentences, one a line.");
+  table.add("train_tgt", options.train.target, "Their translations, line by line.");
+  table.add("train_tsv", options.train.tsv,
+            "Pairs with a tab between the two sides, in place of those files or after them.");
+  table.add("valid_src", options.valid.source, "Source sentences for validation.");
   table.add("valid_tgt", options.valid.target, "Their translations.");
+  table.add("valid_tsv", options.valid.tsv, "Validation pairs with a tab between the two sides.");
   const auto declare_side = [&](const std::string& prefix, const std::string& side, SideOptions& fields) {
     table.add(prefix + "_vocab_size", fields.vocab_size, {0},
               fmt::format("Keep the most frequent {} words, and the 4 special ones. 0 keeps all.", side));
     table.add(
         prefix + "_words_min_frequency", fields.min_frequency, {0},
         fmt::format("Keep the {} words that occur this often. Unless 0, it overrides -{}_vocab_size.", side, prefix));
-    table.add(prefix + "_seq_length", fields.seq_length, {1},
+    table.add(prefix + "_vocab", fields.vocab,
+              fmt::format("Take the {} vocabulary from this .dict file or list of words.", side));
+    table.add(prefix + "_seq_length", fields.seq_length, {1, 10'000},
               fmt::format("Drop pairs with more {} tokens, in validation too.", side));
   };
   declare_side("src", "source", options.corpus.source);
   declare_side("tgt", "target", options.corpus.target);
+
+  table.add("save_vocab", options.save_vocab,
+            "Write the vocabularies to this prefix, as .src.dict and .tgt.dict, and any subword models as .src.model "
+            "and .tgt.model.");
+
+  table.section("Subwords");
+  SubwordOptions& subwords = options.subwords;
+  table.add("subword_vocab_size", subwords.training.vocab_size, {0, 1'000'000},
+            "Train SentencePiece on the corpus, with at most this many pieces. 0 keeps words whole.");
+  table.add_choice("subword_type", subwords.training.type, {"unigram", "bpe"}, "SentencePiece's method.");
+  table.add("subword_joint", subwords.joint, "Train one model for both sides, and not one for each.");
+  table.add("subword_coverage", subwords.training.coverage, {0.98, 1},
+            "Share of the text's characters that get a piece. 0.9995 suits Chinese and Japanese.");
+  table.add("subword_sample", subwords.sample, {1}, "Most pairs to train it on. A larger corpus is sampled.");
+  table.add("src_subword_model", options.corpus.source.subword_model,
+            "An existing SentencePiece model for the source.");
+  table.add("tgt_subword_model", options.corpus.target.subword_model,
+            "An existing SentencePiece model for the target.");
 
   table.section("Batches");
   table.add("max_batch_size", options.batches.max_batch_size, {1}, "Most sentence pairs in a batch.");
   table.add("max_tokens", options.batches.max_tokens, {0},
             "Most source tokens in a batch, counting each sentence as long as the longest. 0 sets no cap.");
   table.add("uneven_batches", options.batches.uneven_batches, "Let a batch mix source lengths.");
+  table.add("accum_count", options.batches.accum_count, {1, 100'000}, "Batches whose gradients add up to one update.");
 }
 
 void declare_optimization(OptionTable& table, TrainOptions& options) {
   table.section("Optimisation");
-  table.add_choice("optim", options.optim, {"sgd", "adam"}, "The optimiser.");
+  table.add_choice("optim", options.optim, {"sgd", "adam", "adagrad", "adadelta"}, "The optimiser.");
   table.add("learning_rate", options.learning_rate, {0},
-            "The initial rate. The default is 1 for sgd and 0.001 for adam.");
+            "The initial rate. The default is 1 for sgd, 0.001 for adam and 0.1 for adagrad. adadelta has none.");
   table.add("max_grad_norm", options.max_grad_norm, {0},
-            "Clip the gradient, a mean over the batch's sentences, to this norm. 0 does not clip.");
+            "Clip the gradient, a mean over the update's sentences, to this norm. 0 does not clip.");
   table.add("label_smoothing", options.label_smoothing, {0, 1, true},
             "Share of each label that is spread over the whole vocabulary. Perplexities are reported without it.");
   ScheduleOptions& schedule = options.schedule;
+  table.add("warmup_steps", schedule.warmup_steps, {0}, "Updates over which the rate rises in a straight line from 0.");
   table.add("learning_rate_decay", schedule.factor, {0, 1}, "A decay multiplies the rate by this.");
   table.add_choice("decay", schedule.rule, {"default", "epoch_only", "score_only"},
                    "Which of the next two conditions decays the rate after an epoch. With default, either does, and "
                    "then every later epoch does too.");
   table.add("start_decay_at", schedule.start_epoch, {0}, "Decay after this epoch and after each later one.");
   table.add("start_decay_score_delta", schedule.score_delta, {0},
-            "Decay when validation perplexity fell by less than this since the epoch before.");
+            "Decay when the validation score improved by less than this since the epoch before.");
   table.add("min_learning_rate", schedule.min_learning_rate, {0}, "Stop once the rate is below this.");
+  table.add_choice("decay_method", schedule.method, {"default", "restart"},
+                   "restart also clears the optimiser's moments at each decay.");
+  table.add("average_decay", options.average_decay, {0, 0.5},
+            "Validate and save a moving average of the weights, in which each update gets this share, such as 0.001. 0 "
+            "keeps none.");
+
+  table.section("Validation");
+  table.add("valid_every", options.valid_every, {0},
+            "Validate after every so many updates, as well as after each epoch.");
+  table.add_choice(
+      "validation_metric", options.validation_metric, {"perplexity", "loss", "bleu"},
+      "The score that picks the best checkpoint, stops early and decays the rate. bleu is of greedy translations.");
+  declare(table, options.bleu_tokenize);
+  table.add("early_stopping", options.early_stopping, {0},
+            "Stop after this many validations in a row without a new best. 0 never does.");
 }
 
 void declare_run(OptionTable& table, TrainOptions& options) {
@@ -63,8 +98,10 @@ void declare_run(OptionTable& table, TrainOptions& options) {
   table.add("end_epoch", options.end_epoch, {0}, "The last epoch. 0 sets no limit.");
   table.add("max_steps", options.max_steps, {0},
             "Save and stop after this update, counted from 0 unless -continue is given. 0 sets no limit.");
+  table.add("time_limit", options.time_limit, {0},
+            "Save and stop after this many minutes from the program's start. 0 sets no limit.");
   table.add("seed", options.seed, {0}, "Decides the initial weights, the batches, their order and dropout.");
-  table.add("report_every", options.report_every, {1}, "Batches from one log line to the next.");
+  table.add("report_every", options.report_every, {1}, "Updates from one log line to the next.");
   table.add("dry_run", options.dry_run,
             "Log the corpus's counts and an epoch's operations, memory and checkpoint size. Do not train.");
 
@@ -74,25 +111,20 @@ void declare_run(OptionTable& table, TrainOptions& options) {
 
   table.section("Checkpoints");
   table.add("save_model", options.save_model, "The start of the checkpoints' paths. Required to train.");
-  table.add("save_every", options.save_every, {0}, "Batches between saves within an epoch. 0 saves at its end only.");
+  table.add("save_every", options.save_every, {0}, "Updates between saves within an epoch. 0 saves at its end only.");
+  table.add("save_every_minutes", options.save_every_minutes, {0},
+            "Also save when the last save is this old. 0 never does.");
   table.add("save_every_epochs", options.save_every_epochs, {1},
             "Epochs between checkpoints that are kept under their own names. The last epoch always is.");
+  table.add("keep_checkpoints", options.keep_checkpoints, {0},
+            "Delete all but this many of those, oldest first. 0 keeps all.");
   table.add("train_from", options.train_from, "Start from this checkpoint's weights, architecture and vocabularies.");
-  table.add("continue", options.resume,
+  table.add("continue", options.continues,
             "With -train_from, go on with that run: its options, optimiser, schedule and place in the data.");
+  table.add("resume", options.resume,
+            "Continue from -save_model's own checkpoint if there is one, and start otherwise.");
+  table.add("overwrite", options.overwrite, "Start a new run although -save_model has another's checkpoints.");
 }
-
-// They belong to one start of the program, or to its machine.
-constexpr std::array kNeverInherited{"train_from", "continue",    "max_steps",      "threads",
-                                     "backend",    "log_level",   "gpuid",          "fallback_to_cpu",
-                                     "cudnn",      "cuda_graphs", "profiler_trace", "gemm"};
-
-// A saved place in the data, or the optimiser's state, means nothing once these change.
-constexpr std::array kFixedByRun{"max_batch_size", "max_tokens", "uneven_batches", "seed", "optim", "start_epoch"};
-
-// They shape what the checkpoint already holds.
-constexpr std::array kSpentOnCheckpoint{"src_vocab_size", "tgt_vocab_size", "src_words_min_frequency",
-                                        "tgt_words_min_frequency", "param_init"};
 
 }  // namespace
 
@@ -100,70 +132,24 @@ void declare(OptionTable& table, TrainOptions& options) {
   declare_data(table, options);
   declare(table, options.model);
   table.add("param_init", options.param_init, {0, 1000}, "Initial weights are uniform within plus and minus this.");
+  table.add("pre_word_vecs_enc", options.pre_word_vecs_enc,
+            "Start the source word vectors from this word2vec or GloVe text file.");
+  table.add("pre_word_vecs_dec", options.pre_word_vecs_dec, "Likewise for the target.");
   declare_optimization(table, options);
   declare_run(table, options);
   table.lack(
-      "data save_data src_vocab tgt_vocab shuffle sort keep_frequency features_vocabs_prefix time_shift_feature "
-      "data_type train_dir src_suffix tgt_suffix gsample* check_plength preprocess_pthreads "
-      "report_progress_every rnn_type brnn dbrnn pdbrnn* input_feed global_attention residual enc_layers dec_layers "
-      "bridge attention dropout_type dropout_input dropout_words pre_word_vecs_* fix_word_vecs_* feat_* curriculum "
-      "start_iteration save_validation_translation_every validation_metric scheduled_sampling* update_vocab "
-      "decay_method sample* model_type cnn_* async_parallel* no_nccl disable_mem_optimization exp exp_host exp_port");
+      "data save_data shuffle sort keep_frequency features_vocabs_prefix time_shift_feature data_type train_dir "
+      "src_suffix tgt_suffix gsample* check_plength preprocess_pthreads report_progress_every brnn dbrnn pdbrnn* "
+      "attention dropout_words feat_* curriculum start_iteration save_validation_translation_every scheduled_sampling* "
+      "update_vocab sample* model_type cnn_* async_parallel* no_nccl disable_mem_optimization exp exp_host exp_port");
 }
 
-void inherit_options(const Checkpoint& checkpoint, OptionTable& table, TrainOptions& options) {
-  const bool resuming = options.resume && !checkpoint.training().is_null();
-  ModelOptions architecture = checkpoint.model_options();
-  OptionTable architecture_table;
-  declare(architecture_table, architecture);
-
-  nlohmann::json inherited = resuming ? checkpoint.options() : nlohmann::json::object();
-  for (const char* name : kNeverInherited) inherited.erase(name);
-  for (const char* name : kSpentOnCheckpoint) {
-    if (checkpoint.options().contains(name)) inherited[name] = checkpoint.options()[name];
-  }
-  inherited.update(architecture_table.to_json());
-  const std::vector<std::string> changed = table.restore(inherited, checkpoint.path());
-
-  std::vector<std::string> conflicts = architecture_differences(options.model, architecture);
-  for (const std::string& name : changed) {
-    const auto among = [&](const auto& names) { return std::ranges::find(names, name) != names.end(); };
-    if (!among(kSpentOnCheckpoint) && !among(kFixedByRun)) continue;
-    const nlohmann::json& had = inherited[name];
-    conflicts.push_back(fmt::format("-{} {} (it has {})", name, to_text(table.find(name).value()),
-                                    had.is_string() ? had.get<std::string>() : had.dump()));
-  }
-  if (!conflicts.empty()) {
-    throw UsageError("{} cannot {} with {}", checkpoint.path(), resuming ? "be continued" : "be trained on",
-                     fmt::join(conflicts, ", "));
-  }
-}
-
-void check_options(const TrainOptions& options) {
-  if (options.resume && options.train_from.empty()) throw UsageError("-continue needs -train_from");
-  if (options.train.source.empty()) throw UsageError("-train_src is required");
-  if (options.train.target.empty()) throw UsageError("-train_tgt is required");
-  if (options.saves() && options.save_model.empty()) throw UsageError("-save_model is required");
-  if (options.dry_run && options.profiler_steps > 0)
-    throw UsageError("-dry_run computes nothing for -profiler_steps to time");
-  if (options.profiler_steps == 1 || options.profiler_steps == 2) {
-    throw UsageError("-profiler_steps needs 3 batches or more for an error range, not {}", options.profiler_steps);
-  }
-  if (options.valid.source.empty() != options.valid.target.empty()) {
-    throw UsageError("-valid_src and -valid_tgt go together");
-  }
-  const std::array paths{options.train.source, options.train.target, options.valid.source, options.valid.target};
-  if (std::ranges::count(paths, "-") > 1) throw UsageError("only one of the corpus files can be standard input (-)");
-  if (options.schedule.rule == DecayRule::score_only && options.valid.source.empty()) {
-    throw UsageError("-decay score_only needs -valid_src and -valid_tgt");
-  }
-  if (options.end_epoch != 0 && options.start_epoch > options.end_epoch) {
-    throw UsageError("-start_epoch {} is after -end_epoch {}", options.start_epoch, options.end_epoch);
-  }
-  if (options.initial_learning_rate() < options.schedule.min_learning_rate) {
-    throw UsageError("-learning_rate {} is below -min_learning_rate {}", options.initial_learning_rate(),
-                     options.schedule.min_learning_rate);
-  }
+std::vector<std::string> TrainOptions::input_files() const {
+  std::vector<std::string> paths = train.all();
+  for (const std::string& path : valid.all()) paths.push_back(path);
+  paths.insert(paths.end(), {corpus.source.vocab, corpus.target.vocab, corpus.source.subword_model,
+                             corpus.target.subword_model, pre_word_vecs_enc, pre_word_vecs_dec, train_from});
+  return paths;
 }
 
 }  // namespace nmt

@@ -6,33 +6,46 @@
 
 #include "kernels/operations.h"
 #include "nmt/data/batching.h"
-#include "nmt/data/corpus.h"
+#include "nmt/data/subword_setup.h"
 #include "nmt/model/model_options.h"
 #include "nmt/profile/recorder.h"
 #include "nmt/train/schedule.h"
+#include "nmt/translate/metrics.h"
 
 namespace nmt {
 
-class Checkpoint;
 class OptionTable;
+
+enum class ValidationMetric : std::uint8_t { perplexity, loss, bleu };
 
 struct TrainOptions {
   CorpusFiles train;
   CorpusFiles valid;
   CorpusOptions corpus;
+  SubwordOptions subwords;
+  std::string save_vocab;
   BatchOptions batches;
   ModelOptions model;
   double param_init = 0.1;
+  std::string pre_word_vecs_enc;
+  std::string pre_word_vecs_dec;
 
   kernels::UpdateMethod optim = kernels::UpdateMethod::sgd;
   std::optional<double> learning_rate;
   double max_grad_norm = 5;
   double label_smoothing = 0;
   ScheduleOptions schedule;
+  double average_decay = 0;
+
+  int valid_every = 0;
+  ValidationMetric validation_metric = ValidationMetric::perplexity;
+  BleuTokenizer bleu_tokenize = BleuTokenizer::mteval_13a;
+  int early_stopping = 0;
 
   int start_epoch = 1;
   int end_epoch = 13;
   int max_steps = 0;
+  double time_limit = 0;  // minutes
   int seed = 3435;
   int report_every = 50;
   ProfilerOptions profiler;
@@ -41,23 +54,29 @@ struct TrainOptions {
 
   std::string save_model;
   int save_every = 5000;
+  double save_every_minutes = 0;
   int save_every_epochs = 1;
+  int keep_checkpoints = 0;
   std::string train_from;
-  bool resume = false;  // -continue
+  bool continues = false;
+  bool resume = false;
+  bool overwrite = false;
 
+  [[nodiscard]] std::vector<std::string> input_files() const;
+  [[nodiscard]] std::string checkpoint_path(const std::string& suffix) const {
+    return save_model + '_' + suffix + ".safetensors";
+  }
   [[nodiscard]] bool saves() const { return !dry_run && profiler_steps == 0; }
   [[nodiscard]] double initial_learning_rate() const {
-    return learning_rate.value_or(optim == kernels::UpdateMethod::adam ? 0.001 : 1);
+    using kernels::UpdateMethod;
+    return learning_rate.value_or(optim == UpdateMethod::adam ? 0.001 : optim == UpdateMethod::adagrad ? 0.1 : 1);
+  }
+  // The other two methods set their own pace.
+  [[nodiscard]] bool decays() const {
+    return optim == kernels::UpdateMethod::sgd || optim == kernels::UpdateMethod::adam;
   }
 };
 
 void declare(OptionTable& table, TrainOptions& options);
-
-// Takes over the architecture of `-train_from`, and with `-continue` all of the run's options that were not given.
-// Throws if a given option contradicts the checkpoint.
-void inherit_options(const Checkpoint& checkpoint, OptionTable& table, TrainOptions& options);
-
-// Throws if a required option is missing or two contradict each other.
-void check_options(const TrainOptions& options);
 
 }  // namespace nmt

@@ -1,30 +1,25 @@
 #include "nmt/train/trainer.h"
 
+#include <array>
 #include <cmath>
+#include <filesystem>
 #include <utility>
 
 #include "nmt/errors.h"
 #include "nmt/signals.h"
+#include "nmt/system.h"
 #include "nmt/train/profile_line.h"
-#include "nmt/train/progress.h"
 
 namespace nmt {
 namespace {
 
 constexpr int kMaxSkippedInARow = 5;
 
-Error diverged(std::string_view sign) {
-  return Error("training diverged, and was not saved: {}. Lower -learning_rate or -max_grad_norm", sign);
-}
-
 double perplexity_of(kernels::LossTotals loss, TokenCounts tokens) {
   return std::exp(loss.negative_log_likelihood / static_cast<double>(tokens.target));
 }
 
-// Two decimals as in OpenNMT, but a diverged run must not make a file name of 300 digits.
-std::string format_perplexity(double perplexity) {
-  return perplexity < 1e15 ? fmt::format("{:.2f}", perplexity) : fmt::format("{:.2e}", perplexity);
-}
+constexpr std::array kOptimizerNames{"SGD", "ADAM", "ADAGRAD", "ADADELTA"};
 
 }  // namespace
 
@@ -40,18 +35,22 @@ Trainer::Trainer(const TrainOptions& options, nlohmann::json stored_options, con
       profiler_(recorder.profiler()),
       state_{.epoch = options.start_epoch,
              .schedule = {options.initial_learning_rate()},
-             .corpus = data.train.corpus().fingerprint()} {}
+             .corpus = data.train.corpus().fingerprint()} {
+  if (data.valid) validator_.emplace(options, *data.valid, learner, profiler_, log);
+}
 
 void Trainer::resume(const Checkpoint& checkpoint) {
   TrainingState stored = TrainingState::from_json(checkpoint.training(), checkpoint.path());
   if (stored.corpus != state_.corpus) {
     throw Error(
-        "{} cannot be continued: {} and {}, within -src_seq_length and -tgt_seq_length, are not the pairs that it was "
+        "{} cannot be continued: the pairs of {}, within -src_seq_length and -tgt_seq_length, are not the pairs that "
+        "it was "
         "trained on. Without -continue, -train_from takes a new corpus",
-        checkpoint.path(), options_.train.source, options_.train.target);
+        checkpoint.path(), options_.train.name());
   }
-  if (stored.iteration >= data_.train.size()) {
-    throw Error("{} is damaged: it stopped at batch {} of {}", checkpoint.path(), stored.iteration, data_.train.size());
+  if (stored.iteration >= data_.train.groups()) {
+    throw Error("{} is damaged: it stopped at batch {} of {}", checkpoint.path(), stored.iteration,
+                data_.train.groups());
   }
   if (const auto& rate = stored_options_["learning_rate"]; rate != checkpoint.options().value("learning_rate", rate)) {
     log_.info("-learning_rate replaces the run's current rate of {}", stored.schedule.learning_rate);
@@ -59,10 +58,15 @@ void Trainer::resume(const Checkpoint& checkpoint) {
   }
   state_ = std::move(stored);
   backend_.set_update_counters(state_.updates);
-  for (const StoredMatrix& moment : learner_.optimizer().moments()) checkpoint.load(moment, backend_);
+  for (const StoredMatrix& matrix : learner_.stored()) checkpoint.load(matrix, backend_);
+  if (checkpoint.options().value("save_model", nlohmann::json()) != options_.save_model) {
+    // The new prefix has neither a best checkpoint nor any of this run's to delete.
+    state_.best_cost.reset();
+    state_.kept.clear();
+  }
   recorder_.keep_history(state_.step, state_.iteration == 0 ? state_.epoch - 1 : state_.epoch);
-  log_.info("Continuing epoch {} after batch {} of {}, at update {}", state_.epoch, state_.iteration,
-            data_.train.size(), state_.step);
+  log_.info("Continuing epoch {} after iteration {} of {}, at update {}", state_.epoch, state_.iteration,
+            data_.train.groups(), state_.step);
 }
 
 void Trainer::run() {
@@ -76,7 +80,7 @@ void Trainer::run() {
   std::optional<std::string> limit;
   while (!limit) {
     run_epoch();
-    limit = limit_reached();
+    limit = limit_reached() ? limit_reached() : interruption();
   }
   recorder_.finish();
   log_.info("Training ends: {}", *limit);
@@ -84,27 +88,43 @@ void Trainer::run() {
 }
 
 void Trainer::run_epoch() {
-  std::optional<double> perplexity;
   try {
     train_epoch();
-    if (state_.iteration == data_.train.size()) perplexity = validate();
   } catch (const Error&) {
-    log_profile(std::nullopt);
+    log_profile();
     recorder_.finish();
     throw;
   }
-  log_profile(perplexity);
-  if (state_.iteration == data_.train.size()) end_epoch(perplexity);
+  log_profile();
+  if (epoch_is_done()) end_epoch();
+  if (std::exchange(best_is_unsaved_, false)) save("best");
   save("checkpoint");
+  save_is_due_ = false;
   (void)recorder_.take();  // the saves after an epoch belong to no profile
 }
 
-bool Trainer::must_stop() const { return out_of_steps() || Signals::stop_request() != 0; }
-
-std::optional<std::string> Trainer::limit_reached() const {
+// Unlike a limit, it comes at a time that no rerun repeats, so it must change nothing but when the run is saved.
+std::optional<std::string> Trainer::interruption() const {
   if (Signals::stop_request() != 0)
     return fmt::format("signal {} came, and update {} is saved", Signals::stop_request(), state_.step);
-  if (out_of_steps()) return fmt::format("update {} is done, and -max_steps is {}", state_.step, options_.max_steps);
+  if (options_.time_limit > 0 && seconds_since_start() >= 60 * options_.time_limit) {
+    return fmt::format("-time_limit {} has passed, and update {} is saved", options_.time_limit, state_.step);
+  }
+  return std::nullopt;
+}
+
+bool Trainer::save_has_come() const {
+  return Signals::take_save_request() || (options_.save_every > 0 && state_.iteration % options_.save_every == 0) ||
+         (options_.save_every_minutes > 0 && since_save_.seconds() >= 60 * options_.save_every_minutes);
+}
+
+std::optional<std::string> Trainer::limit_reached() const {
+  if (options_.early_stopping > 0 && state_.validations_since_best >= options_.early_stopping) {
+    return fmt::format("{} validations brought no new best, and -early_stopping is {}", state_.validations_since_best,
+                       options_.early_stopping);
+  }
+  if (options_.max_steps > 0 && state_.step >= options_.max_steps)
+    return fmt::format("update {} is done, and -max_steps is {}", state_.step, options_.max_steps);
   if (options_.end_epoch > 0 && state_.epoch > options_.end_epoch) {
     return fmt::format("epoch {} is {}, and -end_epoch is {}", state_.iteration == 0 ? state_.epoch - 1 : state_.epoch,
                        state_.iteration == 0 ? "done" : "under way", options_.end_epoch);
@@ -118,13 +138,13 @@ std::optional<std::string> Trainer::limit_reached() const {
 
 void Trainer::rehearse() {
   const profiler::Stopwatch watch;
-  learner_.rehearse(data_.train.size() / 2);
+  learner_.rehearse(data_.train.groups() / 2);
   (void)recorder_.take();
   (void)backend_.take_overheads();
   log_.info("A first batch, which loads the device's code and is not trained on, took {:.2f} s", watch.seconds());
 }
 
-void Trainer::log_profile(std::optional<double> valid_perplexity) {
+void Trainer::log_profile() {
   const Covered covered = std::exchange(covered_, {});
   if (profiler_ == nullptr || covered.batches == 0) return;
   EpochProfile epoch = recorder_.take();
@@ -134,41 +154,58 @@ void Trainer::log_profile(std::optional<double> valid_perplexity) {
   epoch.tokens = covered.tokens;
   epoch.share = covered.tokens.both() / data_.train.tokens().both();
   epoch.perplexity = perplexity_of({covered.loss}, covered.tokens);
-  epoch.valid_perplexity = valid_perplexity;
+  if (validation_) epoch.valid_perplexity = validation_->perplexity;
   log_.info("profile: {}", profile_line(epoch.tree));
   recorder_.report(std::move(epoch));
 }
 
+bool Trainer::validation_is_due() const {
+  return validator_ && (epoch_is_done() || (options_.valid_every > 0 && state_.step % options_.valid_every == 0));
+}
+
 void Trainer::train_epoch() {
-  const profiler::Scope scope(profiler_, "train");
-  const Batches& batches = data_.train;
-  const std::vector<int> order = batches.order(state_.epoch);
+  const std::vector<int> order = data_.train.order(state_.epoch);
   TokenCounts done;
-  for (int i = 0; i < state_.iteration; ++i) done.add(batches[order[i]]);
-  ProgressBar progress(log_, state_.epoch, batches.size(), done, batches.tokens());
+  for (int i = 0; i < state_.iteration; ++i) done += data_.train.group_tokens(order[i]);
+  ProgressBar progress(log_, state_.epoch, data_.train.groups(), done, data_.train.tokens());
+  do {
+    train_stretch(order, progress);
+    if (validation_is_due()) validate();
+  } while (!epoch_is_done() && !must_stop());
+}
+
+void Trainer::train_stretch(const std::vector<int>& order, ProgressBar& progress) {
+  const profiler::Scope scope(profiler_, "train");
+  const auto save_within = [&](const std::string& suffix) {
+    const profiler::Scope saving(profiler_, "save");
+    save(suffix);
+  };
+  // Saves wait for a validation that is due, so a run that resumes from them never misses it.
+  if (std::exchange(best_is_unsaved_, false)) save_within("best");
+  if (std::exchange(save_is_due_, false)) save_within("checkpoint");
+  validation_.reset();
 
   Interval interval;
   for (bool last = false; !last;) {
-    recorder_.begin_step();
-    const Batch batch = learner_.update(order[state_.iteration], state_.step, state_.schedule.learning_rate);
-    ++state_.step;
-    ++state_.iteration;
-    ++covered_.batches;
-    covered_.sentences += std::ssize(batch);
-    covered_.tokens.add(batch);
-    interval.tokens.add(batch);
-    progress.advance(state_.iteration, batch);
-
-    last = state_.iteration == batches.size() || must_stop();
-    const bool due = options_.save_every > 0 && state_.iteration % options_.save_every == 0;
-    const bool saves = (Signals::take_save_request() || due) && !last;
+    train_update(order[state_.iteration], interval, progress);
+    last = epoch_is_done() || validation_is_due() || must_stop();
+    save_is_due_ = save_has_come();
     // A report comes before every save, since it is what notices a diverged run.
-    if (last || saves || state_.iteration % options_.report_every == 0) report(std::exchange(interval, {}));
-    if (saves) {
-      const profiler::Scope saving(profiler_, "save");
-      save("checkpoint");
-    }
+    if (last || save_is_due_ || state_.iteration % options_.report_every == 0) report(std::exchange(interval, {}));
+    if (!last && std::exchange(save_is_due_, false)) save_within("checkpoint");
   }
+}
+
+void Trainer::train_update(int group, Interval& interval, ProgressBar& progress) {
+  recorder_.begin_step();
+  covered_.sentences += learner_.update(group, state_.step, state_.schedule.rate_after(options_.schedule, state_.step));
+  ++state_.step;
+  ++state_.iteration;
+  const TokenCounts tokens = data_.train.group_tokens(group);
+  covered_.batches += std::ssize(data_.train.group(group));
+  covered_.tokens += tokens;
+  interval.tokens += tokens;
+  progress.advance(state_.iteration, tokens);
 }
 
 void Trainer::report(const Interval& interval) {
@@ -179,8 +216,8 @@ void Trainer::report(const Interval& interval) {
   covered_.loss += loss.negative_log_likelihood;
   recorder_.add({state_.step, perplexity, speed});
   log_.info("Epoch {} ; Iteration {}/{} ; Optim {} LR {:.6f} ; Source tokens/s {:.0f} ; Perplexity {}", state_.epoch,
-            state_.iteration, data_.train.size(), options_.optim == kernels::UpdateMethod::adam ? "ADAM" : "SGD",
-            state_.schedule.learning_rate, speed, format_perplexity(perplexity));
+            state_.iteration, data_.train.groups(), kOptimizerNames.at(static_cast<std::size_t>(options_.optim)),
+            state_.schedule.rate_after(options_.schedule, state_.step - 1), speed, format_score(perplexity));
 
   const kernels::UpdateCounters before = std::exchange(state_.updates, backend_.update_counters());
   const std::int64_t skipped = state_.updates.skipped - before.skipped;
@@ -196,33 +233,43 @@ void Trainer::report(const Interval& interval) {
   }
 }
 
-std::optional<double> Trainer::validate() {
-  if (!data_.valid) return std::nullopt;
-  const profiler::Scope scope(profiler_, "valid");
-  TokenCounts tokens;
-  for (int i = 0; i < data_.valid->size(); ++i) {
-    const Batch batch = (*data_.valid)[i];
-    learner_.network().score(batch);
-    tokens.add(batch);
-  }
-  const double perplexity = perplexity_of(backend_.take_loss(), tokens);
-  log_.info("Validation perplexity: {}", format_perplexity(perplexity));
-  if (!std::isfinite(perplexity)) throw diverged("the validation perplexity is not finite");
-  return perplexity;
+void Trainer::validate() {
+  if (!validator_) return;
+  validation_ = validator_->run();
+  best_is_unsaved_ = !state_.best_cost || validation_->cost < *state_.best_cost;
+  if (best_is_unsaved_) state_.best_cost = validation_->cost;
+  state_.validations_since_best = best_is_unsaved_ ? 0 : state_.validations_since_best + 1;
 }
 
-void Trainer::end_epoch(std::optional<double> perplexity) {
+void Trainer::end_epoch() {
   const int epoch = state_.epoch++;
   state_.iteration = 0;
-  state_.schedule.end_epoch(options_.schedule, epoch, perplexity);
+  const std::optional<double> cost = validation_ ? std::optional(validation_->cost) : std::nullopt;
+  if (options_.decays() && state_.schedule.end_epoch(options_.schedule, epoch, cost) &&
+      options_.schedule.method == DecayMethod::restart) {
+    learner_.optimizer().restart();
+    state_.updates = backend_.update_counters();
+  }
   if (epoch % options_.save_every_epochs != 0 && !limit_reached()) return;
-  save(fmt::format("epoch{}{}", epoch, perplexity ? "_" + format_perplexity(*perplexity) : ""));
+
+  std::vector<std::string>& kept = state_.kept;
+  kept.push_back(fmt::format("epoch{}{}", epoch, validation_ ? "_" + format_score(validation_->score) : ""));
+  const auto surplus =
+      options_.keep_checkpoints > 0 ? std::max<std::ptrdiff_t>(0, std::ssize(kept) - options_.keep_checkpoints) : 0;
+  const std::vector<std::string> old(kept.begin(), kept.begin() + surplus);
+  kept.erase(kept.begin(), kept.begin() + surplus);
+  save(kept.back());
+  for (const std::string& suffix : old) {
+    std::error_code already_gone;
+    std::filesystem::remove(options_.checkpoint_path(suffix), already_gone);
+  }
 }
 
 void Trainer::save(const std::string& suffix) {
-  const std::string path = fmt::format("{}_{}.safetensors", options_.save_model, suffix);
-  save_checkpoint(path, learner_.model(), {stored_options_, state_.to_json(), learner_.optimizer().moments()});
+  const std::string path = options_.checkpoint_path(suffix);
+  save_checkpoint(path, learner_.model(), {stored_options_, state_.to_json(), learner_.stored()});
   log_.info("Saved {}", path);
+  if (suffix == "checkpoint") since_save_ = {};
 }
 
 }  // namespace nmt

@@ -6,7 +6,9 @@
 #include "nmt/log.h"
 #include "nmt/profile/recorder.h"
 #include "nmt/train/learner.h"
+#include "nmt/train/progress.h"
 #include "nmt/train/training_state.h"
+#include "nmt/train/validator.h"
 
 namespace nmt {
 
@@ -40,17 +42,23 @@ class Trainer {
 
   // Why the run is over, if it is.
   [[nodiscard]] std::optional<std::string> limit_reached() const;
-  [[nodiscard]] bool must_stop() const;
-  [[nodiscard]] bool out_of_steps() const { return options_.max_steps > 0 && state_.step >= options_.max_steps; }
+  [[nodiscard]] bool epoch_is_done() const { return state_.iteration == data_.train.groups(); }
+  [[nodiscard]] bool validation_is_due() const;
 
   void rehearse();
+  [[nodiscard]] std::optional<std::string> interruption() const;
+  [[nodiscard]] bool must_stop() const { return limit_reached() || interruption(); }
+  [[nodiscard]] bool save_has_come() const;
   void run_epoch();
-  void log_profile(std::optional<double> valid_perplexity);
   void train_epoch();
+  // Up to the end of the epoch, the next validation or a limit.
+  void train_stretch(const std::vector<int>& order, ProgressBar& progress);
+  void train_update(int group, Interval& interval, ProgressBar& progress);
   // Logs the interval, and throws if the run has diverged.
   void report(const Interval& interval);
-  std::optional<double> validate();
-  void end_epoch(std::optional<double> perplexity);
+  void validate();
+  void log_profile();
+  void end_epoch();
   void save(const std::string& suffix);
 
   const TrainOptions& options_;
@@ -63,6 +71,11 @@ class Trainer {
   profiler::Profiler* profiler_;
   TrainingState state_;
   Covered covered_;
+  std::optional<Validator> validator_;
+  std::optional<Validation> validation_;  // of the current weights
+  bool best_is_unsaved_ = false;
+  bool save_is_due_ = false;
+  profiler::Stopwatch since_save_;
 };
 
 }  // namespace nmt

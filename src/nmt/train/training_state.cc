@@ -8,13 +8,17 @@
 namespace nmt {
 
 nlohmann::json TrainingState::to_json() const {
+  const auto or_null = [](std::optional<double> value) { return value ? nlohmann::json(*value) : nlohmann::json(); };
   return {{"epoch", epoch},
           {"iteration", iteration},
           {"step", step},
           {"corpus", corpus},
           {"learning_rate", schedule.learning_rate},
           {"decaying", schedule.decaying},
-          {"last_perplexity", schedule.last_perplexity ? nlohmann::json(*schedule.last_perplexity) : nlohmann::json()},
+          {"last_cost", or_null(schedule.last_cost)},
+          {"best_cost", or_null(best_cost)},
+          {"validations_since_best", validations_since_best},
+          {"kept", kept},
           {"updates", updates.applied},
           {"skipped_updates", updates.skipped},
           {"skipped_in_a_row", updates.skipped_in_a_row}};
@@ -35,8 +39,15 @@ TrainingState TrainingState::from_json(const nlohmann::json& json, const std::st
   json.at("corpus").get_to(state.corpus);
   read("learning_rate", state.schedule.learning_rate);
   json.at("decaying").get_to(state.schedule.decaying);
-  if (const auto& last = json.at("last_perplexity"); !last.is_null())
-    state.schedule.last_perplexity = last.get<double>();
+  if (const auto& cost = json.at("last_cost"); !cost.is_null()) state.schedule.last_cost = cost.get<double>();
+  if (const auto& cost = json.at("best_cost"); !cost.is_null()) state.best_cost = cost.get<double>();
+  read("validations_since_best", state.validations_since_best);
+  json.at("kept").get_to(state.kept);
+  for (const std::string& suffix : state.kept) {
+    // These files get deleted, so a name must not lead anywhere else.
+    if (!suffix.starts_with("epoch") || suffix.find('/') != std::string::npos)
+      throw Error("{} is damaged: it lists a checkpoint '{}'", path, suffix);
+  }
   read("updates", state.updates.applied);
   read("skipped_updates", state.updates.skipped);
   read("skipped_in_a_row", state.updates.skipped_in_a_row);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <optional>
 #include <tuple>
 
 #include "nmt/errors.h"
@@ -13,85 +12,148 @@ namespace {
 // One sentence's search.
 class Beam {
  public:
+  Beam(const SearchOptions& options, int source_length) : options_(options), source_length_(source_length) {
+    constexpr float kLeastCoverage = 1e-4F;  // keeps its logarithm finite
+    if (options.coverage_norm > 0) live_[0].coverage.assign(source_length, kLeastCoverage);
+  }
+
   // Appends this beam's hypotheses to the next step's batch.
   void request(int sentence, std::vector<Continuation>& batch) {
     first_row_ = static_cast<int>(batch.size());
-    for (const Live& live : live_) {
-      batch.push_back({sentence, live.parent_row, live.words.empty() ? kBegin : live.words.back()});
-    }
+    for (const Live& live : live_)
+      batch.push_back({sentence, live.parent_row, live.last == kNoIndex ? kBegin : trail_[live.last].word});
   }
 
   // Keeps the best extensions, and sets aside those that end.
-  void advance(const WordChoices& choices, const SearchOptions& options) {
-    std::vector<Candidate> candidates = extensions(choices, options.max_sent_length);
-    const auto kept_end = candidates.begin() + std::min<std::ptrdiff_t>(options.beam_size, std::ssize(candidates));
+  void advance(const WordChoices& choices) {
+    ++length_;
+    std::vector<Candidate> candidates;
+    for (int i = 0; i < std::ssize(live_); ++i) extend(i, choices, candidates);
+    const auto kept_end = candidates.begin() + std::min<std::ptrdiff_t>(options_.beam_size, std::ssize(candidates));
     std::ranges::partial_sort(candidates, kept_end, {},
-                              [](const Candidate& c) { return std::tuple(-c.score, c.parent, c.word); });
+                              [](const Candidate& c) { return std::tuple(-c.rank, c.parent, c.word); });
     candidates.erase(kept_end, candidates.end());
 
+    for (const Candidate& candidate : candidates) {
+      if (candidate.word == kEnd) finish(candidate);
+    }
+    // Without these two, ranks only fall, so what is behind now could never win.
+    const bool can_rise = options_.length_norm > 0 || options_.coverage_norm > 0;
     std::vector<Live> next;
     for (const Candidate& candidate : candidates) {
-      if (best_ && candidate.score <= best_->score) break;  // scores only fall, so it could never win
-      std::vector<WordId> words = live_[candidate.parent].words;
-      if (candidate.word == kEnd) {
-        best_ = {std::move(words), candidate.score};
-      } else {
-        words.push_back(candidate.word);
-        next.push_back({std::move(words), candidate.score, first_row_ + candidate.parent});
-      }
+      if (candidate.word == kEnd) continue;
+      const bool behind = std::ssize(finished_) == options_.n_best && candidate.rank <= finished_.back().score;
+      if (behind && (!can_rise || next.empty())) break;
+      next.push_back(successor(candidate, choices));
     }
     live_ = std::move(next);
   }
 
-  [[nodiscard]] Hypothesis result() const { return best_.value_or(Hypothesis{}); }
+  [[nodiscard]] std::vector<Hypothesis> take_results() { return std::move(finished_); }
 
  private:
+  // Hypotheses share their beginnings.
+  struct Link {
+    int previous;
+    WordId word;
+    std::vector<float> attention;
+  };
+
   struct Live {
-    std::vector<WordId> words;
-    double score = 0;
+    int last = kNoIndex;  // in the trail
+    double log_prob = 0;
     int parent_row = kNoIndex;
+    int unknowns = 0;
+    std::vector<float> coverage;
+    double coverage_penalty = 0;
   };
 
   struct Candidate {
-    double score;
+    double rank;
+    double log_prob;
     int parent;
     WordId word;
   };
 
-  [[nodiscard]] std::vector<Candidate> extensions(const WordChoices& choices, int max_length) const {
-    std::vector<Candidate> candidates;
-    for (int i = 0; i < std::ssize(live_); ++i) {
-      const auto length = std::ssize(live_[i].words);
-      for (const auto [word, log_prob] : choices.row(first_row_ + i)) {
-        if (std::isnan(log_prob)) throw Error("the model's scores are not numbers: its weights have diverged");
-        const bool allowed = word == kEnd ? length > 0 : word != kPad && word != kBegin && length < max_length;
-        if (allowed) candidates.push_back({live_[i].score + log_prob, i, word});
-      }
-    }
-    return candidates;
+  [[nodiscard]] double rank_of(double log_prob, int length, const Live& live) const {
+    return (options_.length_norm > 0 ? log_prob / std::pow((5.0 + length) / 6, options_.length_norm) : log_prob) +
+           live.coverage_penalty;
   }
 
-  std::vector<Live> live_{Live{}};
-  std::optional<Hypothesis> best_;
+  [[nodiscard]] std::span<const float> attention_of(int i, const WordChoices& choices) const {
+    return std::span(choices.attention).subspan((first_row_ + i) * choices.attention_per_row, source_length_);
+  }
+
+  [[nodiscard]] bool allows(const Live& live, WordId word) const {
+    if (word == kEnd) return length_ > 1;
+    if (word == kUnknown && live.unknowns == options_.max_num_unks) return false;
+    return word != kPad && word != kBegin && length_ <= options_.max_sent_length;
+  }
+
+  void extend(int i, const WordChoices& choices, std::vector<Candidate>& candidates) {
+    Live& live = live_[i];
+    live.coverage_penalty = 0;
+    for (std::size_t j = 0; j < live.coverage.size(); ++j) {
+      live.coverage[j] += attention_of(i, choices)[j];
+      live.coverage_penalty += options_.coverage_norm * std::log(std::min(live.coverage[j], 1.0F));
+    }
+    for (const auto [word, log_prob] : choices.row(first_row_ + i)) {
+      if (std::isnan(log_prob)) throw Error("the model's scores are not numbers: its weights have diverged");
+      if (!allows(live, word)) continue;
+      const double weight = word == kEnd && options_.eos_norm > 0 ? options_.eos_norm * source_length_ / length_ : 1;
+      const double total = live.log_prob + weight * log_prob;
+      candidates.push_back({rank_of(total, length_, live), total, i, word});
+    }
+  }
+
+  Live successor(const Candidate& candidate, const WordChoices& choices) {
+    const Live& parent = live_[candidate.parent];
+    const std::span<const float> attention =
+        options_.keeps_attention ? attention_of(candidate.parent, choices) : std::span<const float>();
+    trail_.push_back({parent.last, candidate.word, {attention.begin(), attention.end()}});
+    return {static_cast<int>(trail_.size()) - 1, candidate.log_prob, first_row_ + candidate.parent,
+            parent.unknowns + (candidate.word == kUnknown ? 1 : 0), parent.coverage};
+  }
+
+  void finish(const Candidate& candidate) {
+    const Live& parent = live_[candidate.parent];
+    Hypothesis hypothesis{.score = rank_of(candidate.log_prob, length_ + 1, parent)};  // as OpenNMT, which counts <s>
+    for (int link = parent.last; link != kNoIndex; link = trail_[link].previous) {
+      hypothesis.words.push_back(trail_[link].word);
+      if (options_.keeps_attention) hypothesis.attention.push_back(trail_[link].attention);
+    }
+    std::ranges::reverse(hypothesis.words);
+    std::ranges::reverse(hypothesis.attention);
+    const auto place = std::ranges::upper_bound(finished_, hypothesis.score, std::greater{}, &Hypothesis::score);
+    finished_.insert(place, std::move(hypothesis));
+    if (std::ssize(finished_) > options_.n_best) finished_.pop_back();
+  }
+
+  const SearchOptions& options_;
+  int source_length_;
+  int length_ = 0;  // of the candidates
   int first_row_ = 0;
+  std::vector<Link> trail_;
+  std::vector<Live> live_{Live{}};
+  std::vector<Hypothesis> finished_;
 };
 
 }  // namespace
 
-std::vector<Hypothesis> beam_search(int sentences, const SearchOptions& options, const NextWords& next_words,
-                                    profiler::Profiler* profiler) {
-  std::vector<Beam> beams(sentences);
+std::vector<std::vector<Hypothesis>> beam_search(const std::vector<int>& source_lengths, const SearchOptions& options,
+                                                 const NextWords& next_words, profiler::Profiler* profiler) {
+  std::vector<Beam> beams;
+  for (const int length : source_lengths) beams.emplace_back(options, length);
   while (true) {
     std::vector<Continuation> batch;
-    for (int sentence = 0; sentence < sentences; ++sentence) beams[sentence].request(sentence, batch);
+    for (int sentence = 0; sentence < std::ssize(beams); ++sentence) beams[sentence].request(sentence, batch);
     if (batch.empty()) break;
     const WordChoices choices = next_words(batch);
     const profiler::Scope scope(profiler, "search");
-    for (Beam& beam : beams) beam.advance(choices, options);
+    for (Beam& beam : beams) beam.advance(choices);
   }
-  std::vector<Hypothesis> results;
-  results.reserve(beams.size());
-  for (const Beam& beam : beams) results.push_back(beam.result());
+  std::vector<std::vector<Hypothesis>> results;
+  for (Beam& beam : beams) results.push_back(beam.take_results());
   return results;
 }
 

@@ -4,25 +4,36 @@
 #include <vector>
 
 #include "nmt/model/decoder.h"
-#include "nmt/model/generator.h"
+#include "nmt/translate/word_ranker.h"
 
 namespace nmt {
 
 struct SearchOptions {
   int beam_size = 5;
   int max_sent_length = 250;
+  int n_best = 1;
+  double length_norm = 0;
+  double coverage_norm = 0;
+  double eos_norm = 0;
+  int max_num_unks = -1;  // no limit
+  bool keeps_attention = false;
+
+  [[nodiscard]] bool needs_attention() const { return keeps_attention || coverage_norm > 0; }
 };
 
 struct Hypothesis {
-  std::vector<WordId> words;  // without the end of sentence
-  double score = 0;           // the log-probability, with it
+  std::vector<WordId> words;                  // without the end of sentence
+  double score = 0;                           // the log-probability with it, after the options' normalisations
+  std::vector<std::vector<float>> attention;  // over the source, for each word
 };
 
 using NextWords = std::function<WordChoices(const std::vector<Continuation>&)>;
 
-// The best hypothesis for each of a batch's sentences, which leave the batch as they finish. It never holds <blank>
-// or <s>, and is never empty. At the length cap a hypothesis must end, and is scored so.
-[[nodiscard]] std::vector<Hypothesis> beam_search(int sentences, const SearchOptions& options,
-                                                  const NextWords& next_words, profiler::Profiler* profiler = nullptr);
+// Up to `n_best` hypotheses, best first, for each of a batch's sentences, which leave the batch as they finish. None
+// holds <blank> or <s>, or is empty. At the length cap a hypothesis must end, and is scored so.
+[[nodiscard]] std::vector<std::vector<Hypothesis>> beam_search(const std::vector<int>& source_lengths,
+                                                               const SearchOptions& options,
+                                                               const NextWords& next_words,
+                                                               profiler::Profiler* profiler = nullptr);
 
 }  // namespace nmt

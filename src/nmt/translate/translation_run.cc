@@ -1,132 +1,101 @@
 #include "nmt/translate/translation_run.h"
 
-#include <fmt/ranges.h>
-
-#include <filesystem>
+#include <algorithm>
 
 #include "kernels/host_memory.h"
 #include "nmt/errors.h"
+#include "nmt/memory_limit.h"
 #include "nmt/profile/latencies.h"
 #include "nmt/storage/checkpoint.h"
-#include "nmt/text/sentence_reader.h"
+#include "nmt/translate/translation_input.h"
 #include "nmt/translate/translation_writer.h"
 #include "nmt/translate/translator.h"
 
 namespace nmt {
 namespace {
 
-// The sentences to translate, with their references if there are any.
-class Input {
+std::vector<std::unique_ptr<Model>> load_models(const std::vector<std::string>& paths, kernels::Backend& backend,
+                                                Log& log) {
+  const std::deque<Checkpoint> checkpoints(paths.begin(), paths.end());
+  for (const Checkpoint& checkpoint : checkpoints) {
+    const std::string what = checkpoint.vocabulary_difference(checkpoints[0]);
+    if (!what.empty())
+      throw Error("{} and {} cannot be an ensemble: their {} differ", paths[0], checkpoint.path(), what);
+  }
+  double bytes = 0;
+  for (const Checkpoint& checkpoint : checkpoints) {
+    const Vocabularies& words = checkpoint.vocabularies();
+    const Weights weights(checkpoint.model_options(), words.source.size(), words.target.size());
+    bytes += sizeof(float) * static_cast<double>(weights.count());
+  }
+  if (backend.facts().gpu.empty()) require_memory(bytes);
+  std::vector<std::unique_ptr<Model>> models;
+  for (const Checkpoint& checkpoint : checkpoints) {
+    const Vocabularies& words = models.emplace_back(checkpoint.load_model(backend))->vocabularies();
+    log.info("Loaded {}. Vocabularies: source {}, target {}", checkpoint.path(), with_commas(words.source.size()),
+             with_commas(words.target.size()));
+  }
+  return models;
+}
+
+// Translates windows of lines, and keeps count for the profile.
+class WindowTranslator {
  public:
-  Input(const TranslateOptions& options, Log& log) : source_(options.source), log_(log) {
-    if (options.target.empty()) return;
-    target_.emplace(options.target);
+  WindowTranslator(const TranslateOptions& options, std::vector<Model*> models, Recorder& recorder)
+      : options_(options),
+        search_(options.search),
+        recorder_(recorder),
+        translator_(std::move(models), recorder.profiler()) {
+    search_.keeps_attention =
+        options.replace_unk || options.output_attention || options.output_alignment || !options.save_attention.empty();
+  }
 
-    // Files can be read twice, so a mismatch is found before any work. In a pipe it shows at the end.
-    const auto is_file = [](const std::string& path) {
-      return path != "-" && !path.starts_with("/dev/") && std::filesystem::is_regular_file(path);
-    };
-    if (!is_file(options.source) || !is_file(options.target)) return;
-    SentenceReader source(options.source);
-    SentenceReader target(options.target);
-    while (next_pair(source, target)) {
+  // Longest first, so that the first batch makes room for the rest.
+  void translate(std::vector<TranslatedLine>& lines) {
+    Batch all;
+    for (const TranslatedLine& line : lines) {
+      if (!line.source.ids.empty()) all.push_back({line.source.ids, line.reference.ids, line.number});
+    }
+    std::ranges::stable_sort(all, std::greater{}, [](const Example& example) { return example.source.size(); });
+    for (auto first = all.begin(); first != all.end();) {
+      // Every sentence has room for attention over the longest, so very long ones go in small batches.
+      const std::ptrdiff_t most =
+          std::max<std::ptrdiff_t>(1, std::min<std::ptrdiff_t>(options_.batch_size, options_.batch_size * kUsualLength /
+                                                                                        std::ssize(first->source)));
+      const auto end = first + std::min(most, all.end() - first);
+      translate_batch({first, end}, lines);
+      first = end;
     }
   }
 
-  // Up to `size` lines, without waiting for more once there is one. Empty at the end.
-  std::vector<TranslatedLine> next_batch(int size, const Vocabularies& vocabularies) {
-    std::vector<TranslatedLine> lines;
-    while (std::ssize(lines) < size && (lines.empty() || source_.ready()) && advance()) {
-      TranslatedLine& line =
-          lines.emplace_back(TranslatedLine{source_.line_number(), sentence(source_, vocabularies.source)});
-      if (target_) line.reference = sentence(*target_, vocabularies.target);
-    }
-    return lines;
-  }
-
-  void warn_of_invalid_lines() const {
-    source_.warn_of_invalid_lines(log_);
-    if (target_) target_->warn_of_invalid_lines(log_);
-  }
+  [[nodiscard]] const EpochProfile& counts() const { return counts_; }
 
  private:
-  bool advance() { return target_ ? next_pair(source_, *target_) : source_.next(); }
+  static constexpr std::ptrdiff_t kUsualLength = 100;
 
-  [[nodiscard]] Sentence sentence(const SentenceReader& reader, const Vocabulary& vocabulary) const {
-    std::span<const std::string_view> tokens = reader.tokens();
-    if (tokens.size() > kMaxInputTokens) {
-      log_.warning("{}, line {}: {} tokens, cut at the limit of {}", reader.name(), reader.line_number(), tokens.size(),
-                   kMaxInputTokens);
-      tokens = tokens.first(kMaxInputTokens);
+  void translate_batch(const Batch& batch, std::vector<TranslatedLine>& lines) {
+    recorder_.begin_step();
+    std::vector<std::vector<Hypothesis>> best = translator_.translate(batch, search_);
+    const std::vector<double> gold = options_.target.empty() ? std::vector<double>() : translator_.score(batch);
+    ++counts_.batches;
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      TranslatedLine& line = lines[batch[i].line - lines[0].number];
+      line.hypotheses = std::move(best[i]);
+      if (!gold.empty()) line.gold_score = gold[i];
+      ++counts_.sentences;
+      counts_.tokens +=
+          {std::ssize(line.source.ids), line.hypotheses.empty() ? 0 : std::ssize(line.hypotheses[0].words) + 1};
     }
-    Sentence result{fmt::format("{}", fmt::join(tokens, " "))};
-    for (const std::string_view token : tokens) result.ids.push_back(vocabulary.id(token));
-    return result;
   }
 
-  SentenceReader source_;
-  std::optional<SentenceReader> target_;
-  Log& log_;
+  const TranslateOptions& options_;
+  SearchOptions search_;
+  Recorder& recorder_;
+  Translator translator_;
+  EpochProfile counts_;
 };
 
-void count_batch(const std::vector<TranslatedLine>& lines, EpochProfile& profile) {
-  ++profile.batches;
-  for (const TranslatedLine& line : lines) {
-    if (line.source.ids.empty()) continue;
-    ++profile.sentences;
-    profile.tokens = {profile.tokens.source + std::ssize(line.source.ids),
-                      profile.tokens.target + std::ssize(line.best.words) + 1};
-  }
-}
-
-void translate_lines(Translator& translator, const TranslateOptions& options, std::vector<TranslatedLine>& lines) {
-  Batch batch;
-  for (const TranslatedLine& line : lines) {
-    if (!line.source.ids.empty()) batch.push_back({line.source.ids, line.reference.ids, line.number});
-  }
-  const std::vector<Hypothesis> best = translator.translate(batch, options.search);
-  const std::vector<double> gold = options.target.empty() ? std::vector<double>() : translator.score(batch);
-  for (std::size_t i = 0; i < batch.size(); ++i) {
-    TranslatedLine& line = lines[batch[i].line - lines[0].number];
-    line.best = best[i];
-    if (!gold.empty()) line.gold_score = gold[i];
-  }
-}
-
-}  // namespace
-
-void run_translation(const TranslateOptions& options, const nlohmann::json& all_options, kernels::Backend& backend,
-                     Log& log) try {
-  Input input(options, log);
-  Recorder recorder(options.profiler, "nmt-translate", all_options, backend, log);
-  const std::unique_ptr<Model> model = Checkpoint(options.model).load_model(backend);
-  const Vocabularies& vocabularies = model->vocabularies();
-  log.info("Back end: {}", backend.description());
-  log.info("Loaded {}. Vocabularies: source {}, target {}", options.model, with_commas(vocabularies.source.size()),
-           with_commas(vocabularies.target.size()));
-
-  // The output is opened once the input has proved readable, so that a mistake does not empty an earlier result.
-  std::vector<TranslatedLine> lines = input.next_batch(options.batch_size, vocabularies);
-  TranslationWriter writer(options, vocabularies.target, log);
-  Translator translator(*model, recorder.profiler());
-  recorder.describe(*model);
-  (void)recorder.take();
-  EpochProfile profile;
-  Latencies latencies;
-  // Reading is outside the profile, since it may wait for a pipe.
-  for (; !lines.empty(); lines = input.next_batch(options.batch_size, vocabularies)) {
-    recorder.begin_step();
-    const profiler::Stopwatch watch;
-    const profiler::Scope scope(recorder.profiler(), "translate");
-    translate_lines(translator, options, lines);
-    const profiler::Scope writing(recorder.profiler(), "writing");
-    writer.write(lines);
-    latencies.add(watch.seconds(), std::ssize(lines));
-    count_batch(lines, profile);
-  }
-  input.warn_of_invalid_lines();
-  writer.log_averages();
-
+void report_profile(EpochProfile profile, const Latencies& latencies, Recorder& recorder) {
   EpochProfile taken = recorder.take();
   profile.tree = std::move(taken.tree);
   profile.cpu_seconds = taken.cpu_seconds;
@@ -134,8 +103,42 @@ void run_translation(const TranslateOptions& options, const nlohmann::json& all_
   profile.p95_latency = latencies.percentile(0.95);
   recorder.report(std::move(profile));
   recorder.finish();
+}
+
+}  // namespace
+
+void run_translation(const TranslateOptions& options, const nlohmann::json& all_options, kernels::Backend& backend,
+                     Log& log) try {
+  TranslationInput input(options, log);
+  log.info("Back end: {}", backend.description());
+  Recorder recorder(options.profiler, "nmt-translate", all_options, backend, log);
+  const std::vector<std::unique_ptr<Model>> models = load_models(options.models, backend, log);
+  const Vocabularies& vocabularies = models[0]->vocabularies();
+  recorder.describe(*models[0]);
+
+  // The output is opened once the input has proved readable, so that a mistake does not empty an earlier result.
+  const int window = options.batch_size * options.sort_window;
+  std::vector<TranslatedLine> lines = input.next_lines(window, vocabularies);
+  TranslationWriter writer(options, vocabularies, log);
+  std::vector<Model*> ensemble;
+  for (const auto& model : models) ensemble.push_back(model.get());
+  WindowTranslator translator(options, ensemble, recorder);
+  Latencies latencies;
+  (void)recorder.take();
+  // Reading is outside the profile, since it may wait for a pipe.
+  for (; !lines.empty(); lines = input.next_lines(window, vocabularies)) {
+    const profiler::Stopwatch watch;
+    const profiler::Scope scope(recorder.profiler(), "translate");
+    translator.translate(lines);
+    const profiler::Scope writing(recorder.profiler(), "writing");
+    writer.write(lines);
+    latencies.add(watch.seconds(), std::ssize(lines));
+  }
+  input.warn_of_invalid_lines();
+  writer.log_totals();
+  report_profile(translator.counts(), latencies, recorder);
 } catch (const kernels::OutOfMemory& error) {
-  throw Error("{}. Lower -batch_size or -beam_size", error.what());
+  throw Error("{}. Lower -batch_size or -beam_size, or take a smaller -model", error.what());
 }
 
 }  // namespace nmt

@@ -1,55 +1,55 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "nmt/log.h"
 #include "nmt/storage/file.h"
+#include "nmt/translate/phrase_table.h"
 #include "nmt/translate/translate_options.h"
+#include "nmt/translate/translated_line.h"
 
 namespace nmt {
 
-// One side of an input line.
-struct Sentence {
-  std::string text;
-  std::vector<WordId> ids;
-};
-
-struct TranslatedLine {
-  std::int64_t number = 0;
-  Sentence source;
-  Sentence reference;
-  Hypothesis best;                   // empty for an empty source
-  std::optional<double> gold_score;  // if there are references, and the source is not empty
-};
-
-// Writes translations in the chosen format, and logs them and their average scores as OpenNMT does.
+// Writes translations in the chosen formats, and logs them and their scores as OpenNMT does.
 class TranslationWriter {
  public:
-  TranslationWriter(const TranslateOptions& options, const Vocabulary& vocabulary, Log& log);
+  TranslationWriter(const TranslateOptions& options, const Vocabularies& vocabularies, Log& log);
 
   void write(const std::vector<TranslatedLine>& lines);
-  void log_averages() const;
+  void log_totals() const;
 
  private:
+  // A hypothesis in words.
+  struct Spelled {
+    const Hypothesis& hypothesis;
+    std::vector<std::string> tokens;
+    std::string text;
+  };
+
   struct Average {
     double score = 0;
     std::size_t words = 0;
   };
 
-  [[nodiscard]] std::string json_line(const TranslatedLine& line, const std::string& text) const;
-  void log_line(const TranslatedLine& line, const std::string& text) const;
+  [[nodiscard]] Spelled spell(const Hypothesis& hypothesis, const Sentence& source) const;
+  [[nodiscard]] std::string json_line(const TranslatedLine& line, const std::vector<Spelled>& all) const;
+  [[nodiscard]] std::string json_alignment(const Spelled& spelled, const Sentence& source) const;
+  void write_attention(const TranslatedLine& line, const std::vector<Spelled>& all);
+  void count(const TranslatedLine& line, const Spelled& best);
+  void log_line(const TranslatedLine& line, const std::vector<Spelled>& all) const;
 
-  File output_;
-  OutputFormat format_;
-  bool has_references_;
-  bool logs_lines_;
-  const Vocabulary& vocabulary_;
+  const TranslateOptions& options_;
+  const Vocabularies& vocabularies_;
   Log& log_;
+  PhraseTable phrases_;
+  std::optional<File> attention_;
+  File output_;
   Average predicted_;
   Average gold_;
+  Bleu bleu_;
+  ChrF chrf_;
 };
 
 }  // namespace nmt

@@ -1,33 +1,72 @@
 #include "nmt/translate/translator.h"
 
+#include <cmath>
+#include <numeric>
+
 namespace nmt {
 
-std::vector<Hypothesis> Translator::translate(const Batch& batch, const SearchOptions& options) {
+std::vector<std::vector<Hypothesis>> Translator::translate(const Batch& batch, const SearchOptions& options) {
   if (batch.empty()) return {};
   Capacity needed = capacity_;
-  needed.include_search(model_.backend(), batch, options.beam_size);
-  Network& network = network_for(needed);
-  network.begin_search(batch);
-  return beam_search(
-      static_cast<int>(batch.size()), options,
-      [&](const std::vector<Continuation>& hypotheses) { return network.next_words(hypotheses); }, profiler_);
+  needed.include_search(backend_, batch, options.beam_size);
+  make_room(needed, std::max(beam_size_, options.beam_size));
+  for (Network& network : networks_) network.begin_search(batch);
+  const auto step = [&](const std::vector<Continuation>& hypotheses) {
+    return next_words(hypotheses, options.needs_attention());
+  };
+  return beam_search(source_lengths(batch), options, step, profiler_);
+}
+
+WordChoices Translator::next_words(const std::vector<Continuation>& hypotheses, bool with_attention) {
+  std::vector<Matrix> outputs;
+  for (Network& network : networks_) outputs.push_back(network.step(hypotheses));
+  WordChoices choices = ranker_->rank(outputs);
+  if (!with_attention) return choices;
+
+  const profiler::Scope scope(profiler_, "search");
+  choices.attention_per_row = capacity_.source.steps;
+  choices.attention.resize(hypotheses.size() * choices.attention_per_row);
+  for (const Network& network : networks_) {
+    const std::vector<float> weights = to_host(backend_, network.attention_weights().top(outputs[0].rows));
+    for (std::size_t i = 0; i < weights.size(); ++i)
+      choices.attention[i] += weights[i] / static_cast<float>(networks_.size());
+  }
+  return choices;
 }
 
 std::vector<double> Translator::score(const Batch& batch) {
   if (batch.empty()) return {};
   Capacity needed = capacity_;
-  needed.include(model_.backend(), batch);
-  Network& network = network_for(needed);
+  needed.include(backend_, batch);
+  make_room(needed, beam_size_);
   const profiler::Scope scope(profiler_, "scoring");
-  network.score(batch);
-  return network.sentence_log_probs();
+  std::vector<double> mixed;  // for each token, the log of the sum of the models' probabilities
+  for (Network& network : networks_) {
+    network.score(batch);
+    const std::vector<float> log_probs = network.token_log_probs();
+    mixed.resize(log_probs.size(), -INFINITY);
+    for (std::size_t i = 0; i < mixed.size(); ++i) {
+      mixed[i] = std::max<double>(mixed[i], log_probs[i]) + std::log1p(std::exp(-std::abs(mixed[i] - log_probs[i])));
+    }
+  }
+  std::vector<double> scores;
+  auto token = mixed.begin();
+  for (const int length : target_lengths(batch)) {
+    scores.push_back(std::accumulate(token, token + length, -length * std::log(networks_.size())));
+    token += length;
+  }
+  return scores;
 }
 
-Network& Translator::network_for(const Capacity& capacity) {
-  if (network_ && capacity == capacity_) return *network_;
+void Translator::make_room(const Capacity& capacity, int beam_size) {
+  if (ranker_ && capacity == capacity_ && beam_size == beam_size_) return;
   const profiler::Scope scope(profiler_, "planning");
+  ranker_.reset();
+  networks_.clear();
+  for (Model* model : models_) networks_.emplace_back(*model, capacity, kernels::Purpose::inference, profiler_);
+  ranker_ = std::make_unique<WordRanker>(models_, capacity.target.width, beam_size, profiler_);
   capacity_ = capacity;
-  return network_.emplace(model_, capacity, kernels::Purpose::inference, profiler_);
+  beam_size_ = beam_size;
 }
 
 }  // namespace nmt

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <optional>
+#include <deque>
+#include <memory>
 #include <vector>
 
 #include "nmt/model/network.h"
@@ -8,24 +9,30 @@
 
 namespace nmt {
 
-// Translates and scores batches of any size. Its network grows when a batch needs more room.
+// Translates and scores batches of any size, with one model or with the mean of several models' distributions. Its
+// networks grow when a batch needs more room.
 class Translator {
  public:
-  explicit Translator(Model& model, profiler::Profiler* profiler = nullptr) : model_(model), profiler_(profiler) {}
+  // The models share a back end and their vocabularies.
+  explicit Translator(std::vector<Model*> models, profiler::Profiler* profiler = nullptr)
+      : models_(std::move(models)), backend_(models_.at(0)->backend()), profiler_(profiler) {}
 
-  // Ignores the batch's targets.
-  [[nodiscard]] std::vector<Hypothesis> translate(const Batch& batch, const SearchOptions& options);
-
+  // Each sentence's best hypotheses. It ignores the batch's targets.
+  [[nodiscard]] std::vector<std::vector<Hypothesis>> translate(const Batch& batch, const SearchOptions& options);
   // The log-probability of each target, with its end of sentence.
   [[nodiscard]] std::vector<double> score(const Batch& batch);
 
  private:
-  Network& network_for(const Capacity& capacity);
+  void make_room(const Capacity& capacity, int beam_size);
+  [[nodiscard]] WordChoices next_words(const std::vector<Continuation>& hypotheses, bool with_attention);
 
-  Model& model_;
+  std::vector<Model*> models_;
+  kernels::Backend& backend_;
   profiler::Profiler* profiler_;
   Capacity capacity_;
-  std::optional<Network> network_;
+  int beam_size_ = 0;
+  std::deque<Network> networks_;
+  std::unique_ptr<WordRanker> ranker_;
 };
 
 }  // namespace nmt

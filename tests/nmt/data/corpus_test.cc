@@ -10,8 +10,9 @@ using testing::HasSubstr;
 class Data : public WithFiles {
  protected:
   Corpus read(const std::string& source, const std::string& target, const CorpusOptions& options = {}) {
-    return Corpus::read_with_new_vocabularies({write("src", source), write("tgt", target)}, options, vocabularies_,
-                                              log());
+    PairReader pairs({{write("src", source)}, {write("tgt", target)}}, log());
+    vocabularies_ = {};
+    return Corpus::read(pairs, options, {true, true}, vocabularies_, log());
   }
 
   [[nodiscard]] std::vector<std::string> source_words() const {

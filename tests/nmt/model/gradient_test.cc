@@ -6,49 +6,29 @@
 namespace nmt::test {
 namespace {
 
-struct Variant {
-  std::string name;
-  int layers;
-  EncoderType encoder_type;
-  Merge merge;
-  double dropout;
-  double label_smoothing;
-  bool padded;
-};
+using Gradient = testing::TestWithParam<std::tuple<Variant, bool>>;
 
-std::ostream& operator<<(std::ostream& stream, const Variant& variant) { return stream << variant.name; }
-
-using Gradient = testing::TestWithParam<Variant>;
-
-INSTANTIATE_TEST_SUITE_P(Model, Gradient,
-                         testing::Values(Variant{"plain", 2, EncoderType::rnn, Merge::sum, 0, 0, false},
-                                         Variant{"one_layer", 1, EncoderType::rnn, Merge::sum, 0.3, 0, false},
-                                         Variant{"three_layers", 3, EncoderType::rnn, Merge::sum, 0.3, 0.1, false},
-                                         Variant{"dbrnn_concat", 2, EncoderType::dbrnn, Merge::concat, 0.3, 0.1, false},
-                                         Variant{"dbrnn_sum", 2, EncoderType::dbrnn, Merge::sum, 0.3, 0, false},
-                                         Variant{"padded", 2, EncoderType::dbrnn, Merge::concat, 0.3, 0.1, true}),
-                         testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Model, Gradient, testing::Combine(testing::ValuesIn(tiny_variants()), testing::Bool()),
+                         [](const auto& test) {
+                           return std::get<0>(test.param).name + (std::get<1>(test.param) ? "_padded" : "");
+                         });
 
 // Every element of every parameter, against central differences in double.
 TEST_P(Gradient, MatchesFiniteDifferences) {
-  const Variant& variant = GetParam();
+  const ModelOptions options = std::get<0>(GetParam()).options;
   kernels::ReferenceBackend<double> packed;
   PaddedBackend<double> padded;
-  kernels::Backend& backend = variant.padded ? padded : packed;
-  ModelOptions options = tiny_options();
-  options.layers = variant.layers;
-  options.rnn_size = 4;
-  options.encoder_type = variant.encoder_type;
-  options.brnn_merge = variant.merge;
+  kernels::Backend& backend = std::get<1>(GetParam()) ? padded : packed;
   const auto model = tiny_model(backend, options);
   const Batch batch = tiny_batch();
   Network network = network_for(*model, batch);
   const auto objective = [&] {
-    network.train(batch, {variant.dropout, 5, 17}, variant.label_smoothing, Write::overwrite);
+    network.train(batch, {options.dropout, 5, 17}, options.dropout / 3, Write::overwrite);
     return backend.take_loss().objective;
   };
 
   for (const Parameter& parameter : model->weights().all) {
+    if (parameter.fixed) continue;
     objective();
     const std::vector<float> analytic = dense_gradient(backend, parameter);
     double largest = 0;

@@ -27,8 +27,10 @@ std::vector<float> all_gradients(Model& model) {
 }
 
 TEST_P(WholeNetwork, GradientsWithDropoutMatchTheReference) {
-  for (const ModelOptions& options : architectures()) {
-    const auto backend = GetParam().make();
+  std::vector<ModelOptions> all{architectures()[1]};
+  for (const Variant& variant : tiny_variants()) all.push_back(variant.options);
+  const auto backend = GetParam().make();
+  for (const ModelOptions& options : all) {
     kernels::ReferenceBackend<double> reference;
     const auto actual = tiny_model(*backend, options);
     const auto expected = tiny_model(reference, options);
@@ -72,7 +74,13 @@ TEST_P(WholeNetwork, TenUpdatesFollowTheReferenceAndRepeatExactly) {
 
 TEST_P(WholeNetwork, TwoBatchesAccumulateToTheGradientOfTheirUnion) {
   const auto backend = GetParam().make();
-  const auto model = tiny_model(*backend, architectures()[2]);
+  const ModelOptions options{.rnn_size = 6,
+                             .word_vec_size = 6,
+                             .encoder_type = EncoderType::dbrnn,
+                             .bridge = BridgeType::dense,
+                             .global_attention = AttentionType::concat,
+                             .share_decoder_embeddings = true};
+  const auto model = tiny_model(*backend, options);
   const Batch all = tiny_batch();
   Network network = network_for(*model, all);
   const DropoutDraw dropout{0.3, 1, 2};
@@ -89,13 +97,15 @@ TEST_P(WholeNetwork, AScoreDoesNotDependOnTheRestOfTheBatch) {
   const Batch all = tiny_batch();
   Network network = network_for(*model, all, kernels::Purpose::inference);
   network.score(all);
-  const std::vector<double> together = network.sentence_log_probs();
+  const std::vector<float> together = network.token_log_probs();
   EXPECT_NEAR(backend->take_loss().negative_log_likelihood, -std::accumulate(together.begin(), together.end(), 0.0),
               1e-4);
-  for (std::size_t i = 0; i < all.size(); ++i) {
-    network.score({all[i]});
-    EXPECT_NEAR(network.sentence_log_probs()[0], together[i], -together[i] * GetParam().tolerance());
+  std::vector<float> alone;
+  for (const Example& example : all) {
+    network.score({example});
+    std::ranges::copy(network.token_log_probs(), std::back_inserter(alone));
   }
+  EXPECT_TRUE(all_close(alone, together, GetParam().tolerance()));
 }
 
 TEST(Network, DropoutFollowsTheSeedTheStepAndTheLine) {

@@ -30,7 +30,7 @@ TEST(CommandLine, TakesEveryFormOfFlag) {
   EXPECT_EQ(options.model.dropout, 0.1);
   EXPECT_TRUE(options.profiler.logs);
   EXPECT_FALSE(options.batches.uneven_batches);
-  EXPECT_EQ(options.train.source, "-");
+  EXPECT_EQ(options.train.source, Texts{"-"});
   EXPECT_TRUE(options.resume);
   EXPECT_EQ(options.initial_learning_rate(), 0.001);
   EXPECT_EQ(parse({}).initial_learning_rate(), 1);

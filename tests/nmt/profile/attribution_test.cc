@@ -125,7 +125,7 @@ TEST(Attribution, ADelayAppearsInItsNodeAndItsParentsOnly) {
       {"sum_rows", 2, "decoder.bwd.weights"},
       {"groups", 1, "decoder.bwd.embedding"},
       {"cell backward", 15, "encoder.bwd.recurrence"},
-      {"sum_rows", 6, "encoder.bwd.weights"},
+      {"sum_rows", 4, "encoder.bwd.weights"},
       {"groups", 2, "encoder.bwd.embedding"}};
   for (const auto& [kernel, call, path] : cases) {
     // A stall of the machine looks like a second delay, but does not come three times running.

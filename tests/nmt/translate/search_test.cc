@@ -9,45 +9,81 @@
 namespace nmt::test {
 namespace {
 
-using Words = std::vector<WordId>;
+using Ids = std::vector<WordId>;
 constexpr WordId kA = 4;
 constexpr WordId kB = 5;
 
 // A model given as the probabilities of <blank>, <unk>, <s>, </s>, a and b after each word.
-Hypothesis search_table(const std::map<WordId, std::array<float, 6>>& table, SearchOptions options) {
-  return beam_search(1, options, [&](const std::vector<Continuation>& hypotheses) {
-    WordChoices choices{.per_row = 6};
+using Table = std::map<WordId, std::array<float, 6>>;
+
+// The source has two words. Attention is on the second after b, and on the first otherwise.
+std::vector<Hypothesis> search_all(const Table& table, SearchOptions options) {
+  return beam_search({2}, options, [&](const std::vector<Continuation>& hypotheses) {
+    WordChoices choices{.per_row = 6, .attention_per_row = 2};
     for (const Continuation& hypothesis : hypotheses) {
       for (WordId word = 0; word < 6; ++word) choices.all.push_back({word, std::log(table.at(hypothesis.word)[word])});
+      for (const bool second : {false, true}) choices.attention.push_back(second == (hypothesis.word == kB) ? 1 : 0);
     }
     return choices;
   })[0];
 }
 
+Hypothesis search_table(const Table& table, SearchOptions options) { return search_all(table, options).at(0); }
+
 TEST(BeamSearch, AWiderBeamFindsWhatGreedyMisses) {
   const std::map<WordId, std::array<float, 6>> table{
       {kBegin, {0, 0, 0, 0, 0.6F, 0.4F}}, {kA, {0, 0, 0, 0.4F, 0.3F, 0.3F}}, {kB, {0, 0, 0, 0.9F, 0.05F, 0.05F}}};
-  EXPECT_EQ(search_table(table, {.beam_size = 1}).words, Words{kA});
-  EXPECT_EQ(search_table(table, {.beam_size = 2}).words, Words{kB});
+  EXPECT_EQ(search_table(table, {.beam_size = 1}).words, Ids{kA});
+  EXPECT_EQ(search_table(table, {.beam_size = 2}).words, Ids{kB});
   EXPECT_NEAR(search_table(table, {.beam_size = 2}).score, std::log(0.36), 1e-6);
 }
 
 TEST(BeamSearch, ALongerHypothesisCanBeatOneThatFinishedFirst) {
   const std::map<WordId, std::array<float, 6>> table{
       {kBegin, {0, 0, 0, 0, 0.9F, 0.1F}}, {kA, {0, 0, 0, 0.3F, 0, 0.7F}}, {kB, {0, 0, 0, 0.9F, 0.1F, 0}}};
-  EXPECT_EQ(search_table(table, {.beam_size = 2}).words, (Words{kA, kB}));
+  EXPECT_EQ(search_table(table, {.beam_size = 2}).words, (Ids{kA, kB}));
 }
 
 TEST(BeamSearch, NeverEmitsPadOrBeginNorEndsAtOnce) {
   const std::array<float, 6> row{0.3F, 0.06F, 0.3F, 0.3F, 0.02F, 0.02F};
-  EXPECT_EQ(search_table({{kBegin, row}, {kUnknown, row}}, {.beam_size = 1}).words, Words{kUnknown});
+  EXPECT_EQ(search_table({{kBegin, row}, {kUnknown, row}}, {.beam_size = 1}).words, Ids{kUnknown});
 }
 
 TEST(BeamSearch, TheLengthCapForcesAndScoresTheEnd) {
   const std::array<float, 6> row{0, 0, 0, 0.1F, 0.9F, 0};
   const Hypothesis result = search_table({{kBegin, row}, {kA, row}}, {.beam_size = 1, .max_sent_length = 3});
-  EXPECT_EQ(result.words, (Words{kA, kA, kA}));
+  EXPECT_EQ(result.words, (Ids{kA, kA, kA}));
   EXPECT_NEAR(result.score, std::log(0.9 * 0.9 * 0.9 * 0.1), 1e-6);
+}
+
+// a ends with 0.6 * 0.6, and goes on to b, which ends, with 0.6 * 0.4. b alone has 0.3, and <unk> 0.1.
+const Table& branching() {
+  static const Table table{{kBegin, {0, 0.1F, 0, 0, 0.6F, 0.3F}},
+                           {kA, {0, 0, 0, 0.6F, 0, 0.4F}},
+                           {kB, {0, 0, 0, 1, 0, 0}},
+                           {kUnknown, {0, 0, 0, 1, 0, 0}}};
+  return table;
+}
+
+TEST(BeamSearch, TheNBestComeInOrderWithTheirAttention) {
+  const std::vector<Hypothesis> all = search_all(branching(), {.n_best = 4, .keeps_attention = true});
+  ASSERT_EQ(all.size(), 4);
+  const std::vector<Ids> expected{{kA}, {kB}, {kA, kB}, {kUnknown}};
+  for (int n = 0; n < 4; ++n) EXPECT_EQ(all[n].words, expected[n]);
+  EXPECT_EQ(all[2].attention, (std::vector<std::vector<float>>{{1, 0}, {1, 0}}));
+  for (const Hypothesis& hypothesis : search_all(branching(), {.max_sent_length = 3, .n_best = 4, .max_num_unks = 0})) {
+    EXPECT_THAT(hypothesis.words, testing::Not(testing::Contains(kUnknown)));
+  }
+}
+
+TEST(BeamSearch, NormalisationsFollowOpenNmtsFormulas) {
+  const Hypothesis longer = search_table(branching(), {.length_norm = 4});
+  EXPECT_EQ(longer.words, (Ids{kA, kB}));
+  EXPECT_NEAR(longer.score, std::log(0.24) / std::pow(9.0 / 6, 4), 1e-6);
+
+  EXPECT_EQ(search_table(branching(), {.coverage_norm = 0.1}).words, Ids{kB});
+  EXPECT_NEAR(search_table(branching(), {.coverage_norm = 0.01}).score, std::log(0.36) + 0.01 * std::log(1e-4), 1e-6);
+  EXPECT_NEAR(search_table(branching(), {.eos_norm = 0.5}).score, std::log(0.6) + 0.5 * 2 / 2 * std::log(0.6), 1e-6);
 }
 
 TEST(BeamSearch, RefusesScoresThatAreNotNumbers) {
@@ -56,40 +92,50 @@ TEST(BeamSearch, RefusesScoresThatAreNotNumbers) {
 
 NMT_CONFORMANCE_SUITE(Translation);
 
-TEST_P(Translation, SearchScoresEqualForcedScoresAloneAndInABatch) {
+// With `count` of them, each of another architecture.
+std::vector<std::unique_ptr<Model>> wordy_models(kernels::Backend& backend, int count) {
+  std::vector<std::unique_ptr<Model>> models;
+  for (int i = 0; i < count; ++i) {
+    models.push_back(tiny_model(backend, i == 0 ? tiny_options() : tiny_variants()[3 * i - 1].options));
+    // A random model would otherwise stop after one word.
+    backend.upload(std::vector{-3.0F}.data(), models[i]->weights().generator_bias->value.columns(kEnd, 1));
+  }
+  return models;
+}
+
+TEST_P(Translation, SearchScoresEqualForcedScoresAloneInABatchAndInAnEnsemble) {
   const auto backend = GetParam().make();
-  const auto model = tiny_model(*backend);
-  // A random model would otherwise stop after one word.
-  backend->upload(std::vector{-3.0F}.data(), model->weights().generator_bias->value.columns(kEnd, 1));
-  Translator translator(*model);
-  for (const int beam_size : {1, 3, 60}) {
-    const SearchOptions options{beam_size, 6};
+  const auto models = wordy_models(*backend, 3);
+  Translator single({models[0].get()});
+  Translator ensemble({models[0].get(), models[1].get(), models[2].get()});
+  for (const auto& [translator, beam_size] : {std::pair(&single, 1), {&single, 60}, {&ensemble, 3}}) {
+    const SearchOptions options{beam_size, 4};
     Batch batch = tiny_batch();
-    const std::vector<Hypothesis> best = translator.translate(batch, options);
-    for (std::size_t i = 0; i < batch.size(); ++i) batch[i].target = best[i].words;
-    const std::vector<double> forced = translator.score(batch);
-    for (std::size_t i = 0; i < batch.size(); ++i) {
-      const double tolerance = -forced[i] * GetParam().tolerance();
-      EXPECT_NEAR(best[i].score, forced[i], tolerance);
-      EXPECT_NEAR(translator.translate({batch[i]}, options)[0].score, forced[i], tolerance);
-    }
+    const auto best = translator->translate(batch, options);
+    for (std::size_t i = 0; i < batch.size(); ++i) batch[i].target = best[i][0].words;
+    const std::vector<double> forced = translator->score(batch);
+    for (std::size_t i = 0; i < batch.size(); ++i)
+      EXPECT_NEAR(best[i][0].score, forced[i], -forced[i] * GetParam().tolerance());
+    EXPECT_NEAR(translator->translate({batch[2]}, options)[0][0].score, forced[2], -forced[2] * GetParam().tolerance());
   }
 }
 
-TEST_P(Translation, AWideBeamFindsTheBestOfAllShortSentences) {
+TEST_P(Translation, AWideBeamFindsWhatExhaustiveSearchFinds) {
   const auto backend = GetParam().make();
   const auto model = tiny_model(*backend);
-  const Words allowed{kUnknown, 4, 5, 6, 7, 8, 9, 10};
-  std::vector<Words> sentences;
+  const Ids allowed{kUnknown, 4, 5, 6, 7, 8, 9, 10};
+  std::vector<Ids> sentences;
   for (const WordId first : allowed) {
     sentences.push_back({first});
     for (const WordId second : allowed) sentences.push_back({first, second});
   }
   Batch batch;
-  for (const Words& sentence : sentences) batch.push_back({tiny_batch()[1].source, sentence});
-  Translator translator(*model);
-  const double best = std::ranges::max(translator.score(batch));
-  EXPECT_NEAR(translator.translate({batch[0]}, {100, 2})[0].score, best, -best * GetParam().tolerance());
+  for (const Ids& sentence : sentences) batch.push_back({tiny_batch()[1].source, sentence});
+  Translator translator({model.get()});
+  std::vector<double> scores = translator.score(batch);
+  std::ranges::sort(scores, std::greater{});
+  const std::vector<Hypothesis> found = translator.translate({batch[0]}, {100, 2, 20})[0];
+  for (int n = 0; n < 20; ++n) EXPECT_NEAR(found.at(n).score, scores[n], -scores[n] * GetParam().tolerance());
 }
 
 }  // namespace

@@ -60,6 +60,31 @@ HWY_INLINE void score_rows(Matrix rows, const float* vector, float* scores, int 
   std::fill(scores + rows.rows, scores + width, 0.0F);
 }
 
+// The same with scorer . tanh(keys[j] + query).
+HWY_INLINE void score_sums(Matrix keys, const float* query, const float* scorer, float* scores, int width) {
+  for (int j = 0; j < keys.rows; ++j) {
+    const float* key = keys.row(j);
+    scores[j] = sum_of(keys.cols, [&](auto d, int i) HWY_ATTR {
+      return load(d, scorer + i) * tanh_of(d, load(d, key + i) + load(d, query + i));
+    });
+  }
+  std::fill(scores + keys.rows, scores + width, 0.0F);
+}
+
+// Returns the sum over j of weight * (1 - t^2), and adds that of weight * t to `plain`. term(j) gives {weight, row},
+// and t = tanh(row + shared).
+template <class D, class Term>
+HWY_INLINE hn::Vec<D> tanh_slopes(D d, int terms, const Term& term, const float* shared, int at, hn::Vec<D>& plain) {
+  auto slopes = hn::Zero(d);
+  for (int j = 0; j < terms; ++j) {
+    const auto [weight, row] = term(j);
+    const auto t = tanh_of(d, load(d, row + at) + load(d, shared + at));
+    slopes = hn::MulAdd(hn::Set(d, weight), hn::NegMulAdd(t, t, hn::Set(d, 1.0F)), slopes);
+    plain = hn::MulAdd(hn::Set(d, weight), t, plain);
+  }
+  return slopes;
+}
+
 HWY_INLINE void softmax(float* scores, int count) {
   if (count == 0) return;
   const float largest = *std::max_element(scores, scores + count);
@@ -75,7 +100,12 @@ void attention_forward_rows(const AttentionForward& attention, Range rows) {
   const AttentionMemory& memory = attention.memory;
   for (int r = rows.first; r < rows.end(); ++r) {
     float* weights = attention.weights.row(r);
-    score_rows(span_of(memory.keys, memory.spans, r), attention.queries.row(r), weights, attention.weights.cols);
+    const Matrix keys = span_of(memory.keys, memory.spans, r);
+    if (memory.scorer.present()) {
+      score_sums(keys, attention.queries.row(r), memory.scorer.row(0), weights, attention.weights.cols);
+    } else {
+      score_rows(keys, attention.queries.row(r), weights, attention.weights.cols);
+    }
     softmax(weights, memory.spans.length.data[r]);
     mix_rows(weights, span_of(memory.values, memory.spans, r), attention.output.row(r), Write::overwrite);
   }
@@ -94,7 +124,18 @@ void attention_backward_rows(const AttentionBackward& attention, Range rows) {
       for (int j = 0; j < values.rows; ++j) gradient[j] -= mean;
     }
     for (int j = 0; j < values.rows; ++j) gradient[j] *= weights[j];
-    mix_rows(gradient, span_of(memory.keys, memory.spans, r), attention.query_gradient.row(r), Write::add);
+    const Matrix keys = span_of(memory.keys, memory.spans, r);
+    if (!memory.scorer.present()) {
+      mix_rows(gradient, keys, attention.query_gradient.row(r), Write::add);
+      continue;
+    }
+    const auto term = [&](int j) { return std::pair(gradient[j], keys.row(j)); };
+    for_each_vector(keys.cols, [&](auto d, int i) HWY_ATTR {
+      auto of_scorer = hn::Zero(d);
+      const auto slopes = tanh_slopes(d, keys.rows, term, attention.queries.row(r), i, of_scorer);
+      put(slopes * load(d, memory.scorer.row(0) + i), d, attention.query_gradient.row(r) + i, Write::add);
+      store(of_scorer, d, attention.scorer_gradient.row(r) + i);
+    });
   }
 }
 
@@ -107,7 +148,15 @@ void attention_spread_groups(const AttentionSpread& spread, Range groups) {
       const auto term = [&](int i) {
         return std::pair(spread.weights.row(members[i])[j], spread.vectors.row(members[i]));
       };
-      weighted_sum(count, term, output.row(j), output.cols, Write::overwrite);
+      if (!spread.scorer.present()) {
+        weighted_sum(count, term, output.row(j), output.cols, Write::overwrite);
+        continue;
+      }
+      for_each_vector(output.cols, [&](auto d, int i) HWY_ATTR {
+        auto unused = hn::Zero(d);
+        store(tanh_slopes(d, count, term, output.row(j), i, unused) * load(d, spread.scorer.row(0) + i), d,
+              output.row(j) + i);
+      });
     }
   }
 }

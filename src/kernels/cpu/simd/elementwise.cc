@@ -25,6 +25,17 @@ void copy_rows(Matrix source, Matrix output, Write write) {
   }
 }
 
+void blend_rows(Matrix source, float share, Matrix output) {
+  for (int r = 0; r < source.rows; ++r) {
+    const float* in = source.row(r);
+    float* out = output.row(r);
+    for_each_vector(source.cols, [&](auto d, int i) HWY_ATTR {
+      const auto old = load(d, out + i);
+      store(hn::MulAdd(hn::Set(d, share), load(d, in + i) - old, old), d, out + i);
+    });
+  }
+}
+
 void column_sums(Matrix source, Matrix output, Write write) {
   for (int r = 0; r < source.rows; ++r) copy_rows(source.row_range(r, 1), output, r == 0 ? write : Write::add);
 }
@@ -81,6 +92,9 @@ namespace nmt::kernels::cpu {
 
 HWY_EXPORT(copy_rows);
 void copy_rows(Matrix source, Matrix output, Write write) { HWY_DYNAMIC_DISPATCH(copy_rows)(source, output, write); }
+
+HWY_EXPORT(blend_rows);
+void blend_rows(Matrix source, float share, Matrix output) { HWY_DYNAMIC_DISPATCH(blend_rows)(source, share, output); }
 
 HWY_EXPORT(column_sums);
 void column_sums(Matrix source, Matrix output, Write write) {

@@ -29,27 +29,53 @@ void sgd_rows(const ParameterUpdate& parameter, const UpdateStep& step, Range gr
   }
 }
 
-void adam_rows(const ParameterUpdate& parameter, const UpdateStep& step, Range value_rows) {
+// Moves the moments at `means` and `variances`, and returns the change before the step size.
+template <UpdateMethod kMethod, class D>
+HWY_INLINE hn::Vec<D> adaptive_change(D d, hn::Vec<D> g, float correction, float* means, float* variances) {
+  const auto all = [&](double x) HWY_ATTR { return hn::Set(d, static_cast<float>(x)); };
+  const auto decay = [&](float* average, double keep, hn::Vec<D> term) HWY_ATTR {
+    const auto result = hn::MulAdd(all(keep), load(d, average), all(1 - keep) * term);
+    store(result, d, average);
+    return result;
+  };
+  if constexpr (kMethod == UpdateMethod::adam) {
+    return decay(means, kAdamBeta1, g) /
+           hn::MulAdd(hn::Sqrt(decay(variances, kAdamBeta2, g * g)), all(correction), all(kAdamEpsilon));
+  } else if constexpr (kMethod == UpdateMethod::adagrad) {
+    put(g * g, d, variances, Write::add);
+    return g / (hn::Sqrt(load(d, variances)) + all(kAdagradEpsilon));
+  } else {
+    const auto epsilon = all(kAdadeltaEpsilon);
+    const auto change = g * hn::Sqrt((load(d, means) + epsilon) / (decay(variances, kAdadeltaRho, g * g) + epsilon));
+    decay(means, kAdadeltaRho, change * change);
+    return change;
+  }
+}
+
+template <UpdateMethod kMethod>
+HWY_INLINE void adaptive_rows_by(const ParameterUpdate& parameter, const UpdateStep& step, Range value_rows) {
   const auto scale = static_cast<float>(step.gradient_scale);
   const auto step_size = static_cast<float>(step.step_size);
   const auto correction = static_cast<float>(step.variance_correction);
   for (int r = value_rows.first; r < value_rows.end(); ++r) {
     const int row = parameter.gradient_rows.present() ? parameter.gradient_rows.data[r] : r;
+    if (kMethod == UpdateMethod::adagrad && row == kNoIndex) continue;
     const float* gradient = row == kNoIndex ? nullptr : parameter.gradient.row(row);
     float* value = parameter.value.row(r);
-    float* means = parameter.mean.row(r);
     float* variances = parameter.variance.row(r);
+    float* means = kMethod == UpdateMethod::adagrad ? variances : parameter.mean.row(r);
     for_each_vector(parameter.value.cols, [&](auto d, int i) HWY_ATTR {
-      const auto all = [&](double x) HWY_ATTR { return hn::Set(d, static_cast<float>(x)); };
-      const auto g = gradient == nullptr ? hn::Zero(d) : all(scale) * load(d, gradient + i);
-      const auto mean = hn::MulAdd(all(kAdamBeta1), load(d, means + i), all(1 - kAdamBeta1) * g);
-      const auto variance = hn::MulAdd(all(kAdamBeta2), load(d, variances + i), all(1 - kAdamBeta2) * g * g);
-      const auto denominator = hn::MulAdd(hn::Sqrt(variance), all(correction), all(kAdamEpsilon));
-      store(mean, d, means + i);
-      store(variance, d, variances + i);
-      store(hn::NegMulAdd(all(step_size), mean / denominator, load(d, value + i)), d, value + i);
+      const auto g = gradient == nullptr ? hn::Zero(d) : hn::Set(d, scale) * load(d, gradient + i);
+      const auto change = adaptive_change<kMethod>(d, g, correction, means + i, variances + i);
+      store(hn::NegMulAdd(hn::Set(d, step_size), change, load(d, value + i)), d, value + i);
     });
   }
+}
+
+void adaptive_rows(UpdateMethod method, const ParameterUpdate& parameter, const UpdateStep& step, Range value_rows) {
+  if (method == UpdateMethod::adam) return adaptive_rows_by<UpdateMethod::adam>(parameter, step, value_rows);
+  if (method == UpdateMethod::adagrad) return adaptive_rows_by<UpdateMethod::adagrad>(parameter, step, value_rows);
+  adaptive_rows_by<UpdateMethod::adadelta>(parameter, step, value_rows);
 }
 
 }  // namespace nmt::kernels::cpu::HWY_NAMESPACE
@@ -66,9 +92,9 @@ void sgd_rows(const ParameterUpdate& parameter, const UpdateStep& step, Range gr
   HWY_DYNAMIC_DISPATCH(sgd_rows)(parameter, step, gradient_rows);
 }
 
-HWY_EXPORT(adam_rows);
-void adam_rows(const ParameterUpdate& parameter, const UpdateStep& step, Range value_rows) {
-  HWY_DYNAMIC_DISPATCH(adam_rows)(parameter, step, value_rows);
+HWY_EXPORT(adaptive_rows);
+void adaptive_rows(UpdateMethod method, const ParameterUpdate& parameter, const UpdateStep& step, Range value_rows) {
+  HWY_DYNAMIC_DISPATCH(adaptive_rows)(method, parameter, step, value_rows);
 }
 
 }  // namespace nmt::kernels::cpu

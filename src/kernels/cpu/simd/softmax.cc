@@ -90,6 +90,31 @@ void tile_gradient(Matrix exponentials, const float* factors, const float* offse
   }
 }
 
+void mix_distribution_rows(Matrix logits, const float* bias, Matrix total, Write write) {
+  for (int r = 0; r < logits.rows; ++r) {
+    float* scores = logits.row(r);
+    float* mixed = total.row(r);
+    auto maxima = hn::Set(Full(), -INFINITY);
+    for_each_vector(logits.cols, [&](auto d, int i) HWY_ATTR { put(load(d, bias + i), d, scores + i, Write::add); });
+    int word = 0;
+    for (; word + kLanes <= logits.cols; word += kLanes) maxima = hn::Max(maxima, load(Full(), scores + word));
+    float largest = hn::GetLane(hn::MaxOfLanes(Full(), maxima));
+    for (; word < logits.cols; ++word) largest = std::max(largest, scores[word]);
+    const float log_total = largest + std::log(sum_of(logits.cols, [&](auto d, int i) HWY_ATTR {
+                              return exp_of(d, load(d, scores + i) - hn::Set(d, largest));
+                            }));
+    for_each_vector(logits.cols, [&](auto d, int i) HWY_ATTR {
+      auto log_prob = load(d, scores + i) - hn::Set(d, log_total);
+      if (write == Write::add) {
+        const auto before = load(d, mixed + i);
+        const auto lesser = exp_of(d, hn::Neg(hn::Abs(log_prob - before)));
+        log_prob = hn::Max(log_prob, before) + keep_nan(lesser, hn::Log1p(d, lesser));
+      }
+      store(log_prob, d, mixed + i);
+    });
+  }
+}
+
 // Fills `best` with the `count` words of [first, end) that score highest, best first.
 HWY_INLINE void select_best(const float* scores, int first, int end, std::int32_t* best, int count) {
   const auto insert = [&](int word, int at) {
@@ -145,6 +170,11 @@ void normalise_tiles(Matrix maxima, Matrix exponential_sums, float* log_totals) 
 HWY_EXPORT(tile_gradient);
 void tile_gradient(Matrix exponentials, const float* factors, const float* offsets, Matrix gradient, float* row_sums) {
   HWY_DYNAMIC_DISPATCH(tile_gradient)(exponentials, factors, offsets, gradient, row_sums);
+}
+
+HWY_EXPORT(mix_distribution_rows);
+void mix_distribution_rows(Matrix logits, const float* bias, Matrix total, Write write) {
+  HWY_DYNAMIC_DISPATCH(mix_distribution_rows)(logits, bias, total, write);
 }
 
 HWY_EXPORT(best_words_rows);

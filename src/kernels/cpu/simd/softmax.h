@@ -23,6 +23,7 @@ void normalise_tiles(Matrix maxima, Matrix exponential_sums, float* log_totals);
 // gradient = exponentials * factor - offset, with a factor and an offset per token. Adds each row's sum to `row_sums`.
 void tile_gradient(Matrix exponentials, const float* factors, const float* offsets, Matrix gradient, float* row_sums);
 
+void mix_distribution_rows(Matrix logits, const float* bias, Matrix total, Write write);
 void best_words_rows(const BestWords& search, Range rows);
 
 }  // namespace nmt::kernels::cpu

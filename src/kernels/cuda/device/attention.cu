@@ -15,14 +15,19 @@ struct Span {
   int length;
 };
 
-// scores[j] = memory[first + j] . vector, with a warp for each j, and zero past the span.
-__device__ __forceinline__ void score_span(const View& memory, Span span, const View& vectors, const View& scores) {
+// scores[j] = memory[first + j] . vector, or scorer . tanh of their sum, with a warp for each j, and zero past the
+// span.
+__device__ __forceinline__ void score_span(const View& memory, Span span, const View& vectors, const View& scorer,
+                                           const View& scores) {
   const int row = blockIdx.x;
   const int lane = threadIdx.x % kWarp;
   for (int j = threadIdx.x / kWarp; j < span.length; j += kAttentionThreads / kWarp) {
     float sum = 0;
-    for (int col = lane * 4; col < memory.cols; col += kWarp * 4)
-      sum += dot(memory.load(span.first + j, col), vectors.load(row, col));
+    for (int col = lane * 4; col < memory.cols; col += kWarp * 4) {
+      const Quad stored = memory.load(span.first + j, col);
+      const Quad vector = vectors.load(row, col);
+      sum += scorer.data != nullptr ? dot(scorer.load(0, col), tanh_of(stored + vector)) : dot(stored, vector);
+    }
     sum = warp_reduce(sum, Sum());
     if (lane == 0) scores.at(row, j) = sum;
   }
@@ -45,7 +50,7 @@ __device__ __forceinline__ void mix_span(const View& memory, Span span, const Vi
 __global__ void __launch_bounds__(kAttentionThreads) attention_forward_kernel(AttentionForward attention) {
   const Span span(attention.memory.spans);
   const View weights(attention.weights);
-  score_span(View(attention.memory.keys), span, View(attention.queries), weights);
+  score_span(View(attention.memory.keys), span, View(attention.queries), View(attention.memory.scorer), weights);
   if (threadIdx.x < kWarp) {
     float* scores = &weights.at(blockIdx.x, 0);
     float largest = -INFINITY;
@@ -59,10 +64,35 @@ __global__ void __launch_bounds__(kAttentionThreads) attention_forward_kernel(At
   mix_span(View(attention.memory.values), span, weights, View(attention.output), Write::overwrite);
 }
 
+__device__ __forceinline__ Quad tanh_slope(Quad scorer, Quad squashed) {
+  return each_lane([&](int k) { return scorer[k] * (1 - squashed[k] * squashed[k]); });
+}
+
+// From the scores' gradient through scorer . tanh(key + query).
+__device__ __forceinline__ void backward_through_scorer(const AttentionBackward& attention, Span span) {
+  __syncthreads();  // the scores' gradient is complete
+  const int row = blockIdx.x;
+  const View keys(attention.memory.keys);
+  for (int col = threadIdx.x * 4; col < keys.cols; col += kAttentionThreads * 4) {
+    const Quad query = View(attention.queries).load(row, col);
+    const Quad scorer = View(attention.memory.scorer).load(0, col);
+    Quad of_query{};
+    Quad of_scorer{};
+    for (int j = 0; j < span.length; ++j) {
+      const float weight = View(attention.score_gradient).at(row, j);
+      const Quad squashed = tanh_of(keys.load(span.first + j, col) + query);
+      of_query = of_query + weight * tanh_slope(scorer, squashed);
+      of_scorer = of_scorer + weight * squashed;
+    }
+    View(attention.query_gradient).store(row, col, of_query, Write::add);
+    View(attention.scorer_gradient).store(row, col, of_scorer);
+  }
+}
+
 __global__ void __launch_bounds__(kAttentionThreads) attention_backward_kernel(AttentionBackward attention) {
   const Span span(attention.memory.spans);
   const View score_gradient(attention.score_gradient);
-  score_span(View(attention.memory.values), span, View(attention.output_gradient), score_gradient);
+  score_span(View(attention.memory.values), span, View(attention.output_gradient), View(Matrix{}), score_gradient);
   if (threadIdx.x < kWarp) {
     const float* weights = &View(attention.weights).at(blockIdx.x, 0);
     float* gradient = &score_gradient.at(blockIdx.x, 0);
@@ -76,6 +106,7 @@ __global__ void __launch_bounds__(kAttentionThreads) attention_backward_kernel(A
     const float error = mean_above(mean);
     for (int j = threadIdx.x; j < span.length; j += kWarp) gradient[j] = weights[j] * (gradient[j] - mean - error);
   }
+  if (attention.memory.scorer.data != nullptr) return backward_through_scorer(attention, span);
   mix_span(View(attention.memory.keys), span, score_gradient, View(attention.query_gradient), Write::add);
 }
 
@@ -93,16 +124,20 @@ void attention_spread(cudaStream_t stream, const AttentionSpread& spread) {
   const View weights(spread.weights);
   const View vectors(spread.vectors);
   const View output(spread.output);
+  const View scorer(spread.scorer);
   const RowGroups groups = spread.groups;
   const Spans spans = spread.spans;
   for_each_quad(stream, groups.count() * weights.cols, output.cols, [=] __device__(int index, int col) {
     const int group = index / weights.cols;
     const int j = index % weights.cols;
     if (j >= spans.length.data[group]) return;
+    const Quad key = scorer.data != nullptr ? output.load(spans.first.data[group] + j, col) : Quad{};
     Quad sum{};
     for (int i = groups.offsets.data[group]; i < groups.offsets.data[group + 1]; ++i) {
       const int row = groups.members.data[i];
-      sum = sum + weights.at(row, j) * vectors.load(row, col);
+      const Quad vector = vectors.load(row, col);
+      sum = sum + weights.at(row, j) *
+                      (scorer.data != nullptr ? tanh_slope(scorer.load(0, col), tanh_of(key + vector)) : vector);
     }
     output.store(spans.first.data[group] + j, col, sum);
   });

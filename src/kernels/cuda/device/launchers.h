@@ -16,6 +16,7 @@ namespace nmt::kernels::cuda {
 
 void fill_zero(cudaStream_t stream, Matrix matrix);
 void copy(cudaStream_t stream, Matrix source, Matrix output, Write write);
+void blend(cudaStream_t stream, Matrix source, float share, Matrix output);
 void gather_rows(cudaStream_t stream, Matrix source, Indices rows, Matrix output, Write write);
 void add_row_groups(cudaStream_t stream, Matrix source, RowGroups groups, Matrix output);
 void sum_rows(cudaStream_t stream, Matrix source, Matrix output, Write write);
@@ -28,6 +29,9 @@ void convert_to_bf16(cudaStream_t stream, Matrix source, Orientation orientation
 
 void lstm_forward(cudaStream_t stream, const LstmForward& cell);
 void lstm_backward(cudaStream_t stream, const LstmBackward& cell);
+
+void gru_forward(cudaStream_t stream, const GruForward& cell);
+void gru_backward(cudaStream_t stream, const GruBackward& cell);
 
 void attention_forward(cudaStream_t stream, const AttentionForward& attention);
 void attention_backward(cudaStream_t stream, const AttentionBackward& attention);
@@ -44,6 +48,7 @@ void softmax_loss(cudaStream_t stream, const GeneratorLoss& loss, Matrix logits,
 // Writes the bias's gradient too. `gradient` is `logits`, or a larger bf16 matrix that it extends with zeros.
 void softmax_gradient(cudaStream_t stream, const GeneratorLoss& loss, Matrix logits, const RowLoss* rows,
                       Matrix gradient);
+void mix_distributions(cudaStream_t stream, Matrix logits, Matrix bias, Matrix total, Write write);
 void best_words(cudaStream_t stream, const BestWords& search);
 
 // What stays on the device from step to step.

@@ -11,14 +11,6 @@ struct GateViews {
   View i, f, g, o;
 };
 
-__device__ __forceinline__ Quad sigmoid_of(Quad x) {
-  return each_lane([&](int k) { return 1 / (1 + expf(-x[k])); });
-}
-
-__device__ __forceinline__ Quad tanh_of(Quad x) {
-  return each_lane([&](int k) { return tanhf(x[k]); });
-}
-
 }  // namespace
 
 void lstm_forward(cudaStream_t stream, const LstmForward& cell) {

@@ -34,6 +34,14 @@ __device__ __forceinline__ Quad operator*(float factor, Quad a) {
 
 __device__ __forceinline__ float dot(Quad a, Quad b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3]; }
 
+__device__ __forceinline__ Quad sigmoid_of(Quad x) {
+  return each_lane([&](int k) { return 1 / (1 + expf(-x[k])); });
+}
+
+__device__ __forceinline__ Quad tanh_of(Quad x) {
+  return each_lane([&](int k) { return tanhf(x[k]); });
+}
+
 // An fp32 matrix as kernels see it. Quads start at columns that are multiples of 4.
 struct View {
   __host__ __device__ explicit View(const Matrix& matrix)

@@ -28,6 +28,16 @@ void copy(cudaStream_t stream, Matrix source, Matrix output, Write write) {
                 [=] __device__(int row, int col) { out.store(row, col, in.load(row, col), write); });
 }
 
+void blend(cudaStream_t stream, Matrix source, float share, Matrix output) {
+  const View in(source);
+  const View out(output);
+  for_each_quad(stream, out.rows, out.cols, [=] __device__(int row, int col) {
+    const Quad old = out.load(row, col);
+    const Quad target = in.load(row, col);
+    out.store(row, col, each_lane([&](int i) { return old[i] + share * (target[i] - old[i]); }));
+  });
+}
+
 void gather_rows(cudaStream_t stream, Matrix source, Indices rows, Matrix output, Write write) {
   const View in(source);
   const View out(output);
@@ -41,10 +51,10 @@ void add_row_groups(cudaStream_t stream, Matrix source, RowGroups groups, Matrix
   const View in(source);
   const View out(output);
   for_each_quad(stream, groups.count(), out.cols, [=] __device__(int group, int col) {
-    Quad sum = out.load(group, col);
+    Quad sum = out.load(groups.output_row(group), col);
     for (int i = groups.offsets.data[group]; i < groups.offsets.data[group + 1]; ++i)
       sum = sum + in.load(groups.members.data[i], col);
-    out.store(group, col, sum);
+    out.store(groups.output_row(group), col, sum);
   });
 }
 

@@ -67,6 +67,19 @@ __global__ void __launch_bounds__(kMaxRowThreads)
   totals->objective += objective;
 }
 
+__global__ void __launch_bounds__(kMaxRowThreads) mix_kernel(View logits, View bias, View total, Write write) {
+  const float log_total = summarise_row(logits, bias).log_total;
+  for (int col = threadIdx.x * 4; col < logits.cols; col += blockDim.x * 4) {
+    const Quad x = logits.load(blockIdx.x, col) + bias.load(0, col);
+    const Quad before = write == Write::add ? total.load(blockIdx.x, col) : Quad{};
+    total.store(blockIdx.x, col, each_lane([&](int i) {
+                  const float log_prob = x[i] - log_total;
+                  return write == Write::add ? fmaxf(log_prob, before[i]) + log1pf(expf(-fabsf(log_prob - before[i])))
+                                             : log_prob;
+                }));
+  }
+}
+
 // Each round finds the best word that ranks after the previous round's.
 __global__ void __launch_bounds__(kMaxRowThreads) best_words_kernel(BestWords search) {
   const int row = blockIdx.x;
@@ -132,6 +145,10 @@ void softmax_gradient(cudaStream_t stream, const GeneratorLoss& loss, Matrix log
     }
     return result;
   });
+}
+
+void mix_distributions(cudaStream_t stream, Matrix logits, Matrix bias, Matrix total, Write write) {
+  launch(mix_kernel, logits.rows, threads_for(logits.cols), stream, View(logits), View(bias), View(total), write);
 }
 
 void best_words(cudaStream_t stream, const BestWords& search) {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 
 #include "kernels/cuda/device/launchers.h"
 #include "kernels/cuda/device/reductions.cuh"
@@ -55,7 +56,8 @@ __global__ void __launch_bounds__(kUpdateThreads) sgd_kernel(const TrainingState
   });
 }
 
-__global__ void __launch_bounds__(kUpdateThreads) adam_kernel(const TrainingState* state) {
+template <UpdateMethod kMethod>
+__global__ void __launch_bounds__(kUpdateThreads) adaptive_kernel(const TrainingState* state) {
   if (state->step.skip) return;
   const ParameterUpdate& parameter = state->parameters[blockIdx.y];
   const View value(parameter.value);
@@ -69,13 +71,29 @@ __global__ void __launch_bounds__(kUpdateThreads) adam_kernel(const TrainingStat
   for_own_quads(value, [&](int row, int col) {
     const int from = gradient_rows != nullptr ? gradient_rows[row] : row;
     const Quad g = from == kNoIndex ? Quad{} : scale * gradient.load(from, col);
-    const Quad mean = static_cast<float>(kAdamBeta1) * means.load(row, col) + static_cast<float>(1 - kAdamBeta1) * g;
-    const Quad variance = static_cast<float>(kAdamBeta2) * variances.load(row, col) +
-                          static_cast<float>(1 - kAdamBeta2) * each_lane([&](int i) { return g[i] * g[i]; });
-    const Quad change = each_lane(
-        [&](int i) { return mean[i] / (sqrtf(variance[i]) * correction + static_cast<float>(kAdamEpsilon)); });
-    means.store(row, col, mean);
-    variances.store(row, col, variance);
+    const auto squared = [](Quad x) { return each_lane([&](int i) { return x[i] * x[i]; }); };
+    const auto decay = [&](const View& average, double keep, Quad term) {
+      const Quad result = static_cast<float>(keep) * average.load(row, col) + static_cast<float>(1 - keep) * term;
+      average.store(row, col, result);
+      return result;
+    };
+    Quad change{};
+    if (kMethod == UpdateMethod::adam) {
+      const Quad mean = decay(means, kAdamBeta1, g);
+      const Quad variance = decay(variances, kAdamBeta2, squared(g));
+      change = each_lane(
+          [&](int i) { return mean[i] / (sqrtf(variance[i]) * correction + static_cast<float>(kAdamEpsilon)); });
+    } else if (kMethod == UpdateMethod::adagrad) {
+      const Quad sum = variances.load(row, col) + squared(g);
+      variances.store(row, col, sum);
+      change = each_lane([&](int i) { return g[i] / (sqrtf(sum[i]) + static_cast<float>(kAdagradEpsilon)); });
+    } else {
+      constexpr auto kEpsilon = static_cast<float>(kAdadeltaEpsilon);
+      const Quad changes = means.load(row, col);
+      const Quad variance = decay(variances, kAdadeltaRho, squared(g));
+      change = each_lane([&](int i) { return g[i] * sqrtf((changes[i] + kEpsilon) / (variance[i] + kEpsilon)); });
+      decay(means, kAdadeltaRho, squared(change));
+    }
     value.store(row, col, -step_size * change, Write::add);
   });
 }
@@ -91,7 +109,10 @@ void update(cudaStream_t stream, const std::vector<ParameterUpdate>& parameters,
                   parameters.size());
   launch(sum_squares_kernel, grid, kUpdateThreads, stream, state);
   launch(plan_kernel, 1, kUpdateThreads, stream, state, static_cast<int>(grid.x * grid.y), rule);
-  launch(rule.method == UpdateMethod::adam ? adam_kernel : sgd_kernel, grid, kUpdateThreads, stream, state);
+  const std::array<void (*)(const TrainingState*), 4> methods{sgd_kernel, adaptive_kernel<UpdateMethod::adam>,
+                                                              adaptive_kernel<UpdateMethod::adagrad>,
+                                                              adaptive_kernel<UpdateMethod::adadelta>};
+  launch(methods.at(static_cast<std::size_t>(rule.method)), grid, kUpdateThreads, stream, state);
 }
 
 }  // namespace nmt::kernels::cuda

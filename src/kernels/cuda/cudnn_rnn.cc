@@ -1,4 +1,4 @@
-#include "kernels/cuda/cudnn_lstm.h"
+#include "kernels/cuda/cudnn_rnn.h"
 
 #include <cudnn.h>
 
@@ -63,22 +63,25 @@ struct Session {
   DeviceBuffer work_space;
 };
 
-class CudnnLstm final : public LstmPass {
+class CudnnRnn final : public RnnPass {
  public:
-  CudnnLstm(std::shared_ptr<Session> session, const LstmPassPlan& plan)
+  CudnnRnn(std::shared_ptr<Session> session, const RnnPassPlan& plan)
       : session_(std::move(session)),
         gpu_(session_->gpu),
         training_(plan.gradients.input.present()),
         inputs_(plan.weights.input.cols),
-        size_(plan.weights.recurrent.cols) {
-    check_cudnn(cudnnSetRNNDescriptor_v8(
-                    rnn_, CUDNN_RNN_ALGO_STANDARD, CUDNN_LSTM, CUDNN_RNN_DOUBLE_BIAS, CUDNN_UNIDIRECTIONAL,
-                    CUDNN_LINEAR_INPUT, CUDNN_DATA_FLOAT, CUDNN_DATA_FLOAT, session_->math, inputs_, size_,
-                    /*projSize=*/size_, /*numLayers=*/1, session_->no_dropout, CUDNN_RNN_PADDED_IO_ENABLED),
+        size_(plan.weights.recurrent.cols),
+        gates_(plan.weights.gates()) {
+    check_cudnn(cudnnSetRNNDescriptor_v8(rnn_, CUDNN_RNN_ALGO_STANDARD, gates_ == 4 ? CUDNN_LSTM : CUDNN_GRU,
+                                         CUDNN_RNN_DOUBLE_BIAS, CUDNN_UNIDIRECTIONAL, CUDNN_LINEAR_INPUT,
+                                         CUDNN_DATA_FLOAT, CUDNN_DATA_FLOAT, session_->math, inputs_, size_,
+                                         /*projSize=*/size_, /*numLayers=*/1, session_->no_dropout,
+                                         CUDNN_RNN_PADDED_IO_ENABLED),
                 "describe the layer");
     check_cudnn(cudnnGetRNNWeightSpaceSize(session_->library, rnn_, &weight_bytes_), "size the weights");
     const auto buffers = [&] {
-      return LstmBuffers{dense(plan.max_rows, inputs_), dense(plan.max_rows, size_), dense(plan.max_width, size_)};
+      return RnnBuffers{dense(plan.max_rows, inputs_), dense(plan.max_rows, size_),
+                        gates_ == 4 ? dense(plan.max_width, size_) : Matrix{}};
     };
     values_ = buffers();
     weights_ = lay_out_weights(plan.weights);
@@ -97,8 +100,8 @@ class CudnnLstm final : public LstmPass {
     }
   }
 
-  [[nodiscard]] LstmBuffers values() const override { return values_; }
-  [[nodiscard]] LstmBuffers gradients() const override { return gradients_; }
+  [[nodiscard]] RnnBuffers values() const override { return values_; }
+  [[nodiscard]] RnnBuffers gradients() const override { return gradients_; }
 
   void forward(const SequenceLayout& layout) override {
     // A spare slot reads one token of zeros. Its output's gradient is zero, so it changes nothing.
@@ -156,18 +159,18 @@ class CudnnLstm final : public LstmPass {
   Matrix dense(int rows, int cols) { return memory_.emplace_back(gpu_).matrix(rows, cols); }
 
   // Asks where each gate goes. cuDNN's gates are in our order, so where they lie in a row they move as one piece.
-  WeightSpace lay_out_weights(const LstmMatrices& ours) {
+  WeightSpace lay_out_weights(const RnnMatrices& ours) {
     WeightSpace result{dense(1, static_cast<int>(weight_bytes_ / sizeof(float)))};
     fill_zero(gpu_.queue(), result.space);
     const auto add = [&](Matrix whole, const std::array<void*, 4>& gates) {
       const auto at = [&](int gate, int rows) {
         return Matrix::over(static_cast<float*>(gates[gate]), rows, whole.cols);
       };
-      const int rows = whole.rows / 4;
+      const int rows = whole.rows / gates_;
       bool in_a_row = true;
-      for (int gate = 1; gate < 4; ++gate) in_a_row = in_a_row && gates[gate] == at(gate - 1, rows).row(rows);
+      for (int gate = 1; gate < gates_; ++gate) in_a_row = in_a_row && gates[gate] == at(gate - 1, rows).row(rows);
       if (in_a_row) return result.pieces.push_back({whole, at(0, whole.rows)});
-      for (int gate = 0; gate < 4; ++gate)
+      for (int gate = 0; gate < gates_; ++gate)
         result.pieces.push_back({whole.row_range(gate * rows, rows), at(gate, rows)});
     };
     const TensorDescriptor matrix_shape;
@@ -175,15 +178,15 @@ class CudnnLstm final : public LstmPass {
     for (const bool recurrent : {false, true}) {
       std::array<void*, 4> matrices{};
       std::array<void*, 4> biases{};
-      for (int gate = 0; gate < 4; ++gate) {
-        const int id = (recurrent ? 4 : 0) + gate;
+      for (int gate = 0; gate < gates_; ++gate) {
+        const int id = (recurrent ? gates_ : 0) + gate;
         check_cudnn(
             cudnnGetRNNWeightParams(session_->library, rnn_, /*pseudoLayer=*/0, weight_bytes_, result.space.data, id,
                                     matrix_shape, &matrices[gate], bias_shape, &biases[gate]),
             "locate a weight");
       }
       add(recurrent ? ours.recurrent : ours.input, matrices);
-      add(Matrix::over((recurrent ? ours.recurrent_bias : ours.input_bias).row(0), 4, size_), biases);
+      add(Matrix::over((recurrent ? ours.recurrent_bias : ours.input_bias).row(0), gates_, size_), biases);
     }
     return result;
   }
@@ -217,6 +220,7 @@ class CudnnLstm final : public LstmPass {
   bool training_;
   int inputs_;
   int size_;
+  int gates_;
   RnnDescriptor rnn_;
   DataDescriptor input_shape_;
   DataDescriptor output_shape_;
@@ -225,8 +229,8 @@ class CudnnLstm final : public LstmPass {
   std::deque<DeviceBuffer> memory_;
   DeviceBuffer lengths_{gpu_};
   DeviceBuffer reserve_space_{gpu_};  // carries the forward pass to the backward one
-  LstmBuffers values_;
-  LstmBuffers gradients_;
+  RnnBuffers values_;
+  RnnBuffers gradients_;
   WeightSpace weights_;
   WeightSpace weight_gradients_;
 };
@@ -235,10 +239,10 @@ class CudnnLstm final : public LstmPass {
 
 std::string cudnn_version() { return dotted_version(cudnnGetVersion()); }
 
-LstmFactory open_cudnn(Gpu& gpu, Uploader& uploader, Precision precision) {
+RnnFactory open_cudnn(Gpu& gpu, Uploader& uploader, Precision precision) {
   setenv("CUBLAS_WORKSPACE_CONFIG", ":4096:2", /*replace=*/0);  // NVIDIA's condition for RNN results that repeat
   const auto session = std::make_shared<Session>(gpu, uploader, precision);
-  return [session](const LstmPassPlan& plan) { return std::make_unique<CudnnLstm>(session, plan); };
+  return [session](const RnnPassPlan& plan) { return std::make_unique<CudnnRnn>(session, plan); };
 }
 
 }  // namespace nmt::kernels::cuda

@@ -8,11 +8,11 @@
 
 namespace nmt::kernels::cuda {
 
-using LstmFactory = std::function<std::unique_ptr<LstmPass>(const LstmPassPlan&)>;
+using RnnFactory = std::function<std::unique_ptr<RnnPass>(const RnnPassPlan&)>;
 
 // Starts cuDNN, and returns a maker of one-layer, one-way RNNs. The model stacks them and mirrors their input, so the
-// dropout masks between layers are its own. The build links either cudnn_lstm.cc or no_cudnn.cc.
-[[nodiscard]] LstmFactory open_cudnn(Gpu& gpu, Uploader& uploader, Precision precision);
+// dropout masks between layers are its own. The build links either cudnn_rnn.cc or no_cudnn.cc.
+[[nodiscard]] RnnFactory open_cudnn(Gpu& gpu, Uploader& uploader, Precision precision);
 [[nodiscard]] std::string cudnn_version();
 
 }  // namespace nmt::kernels::cuda

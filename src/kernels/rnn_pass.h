@@ -1,0 +1,47 @@
+#pragma once
+
+#include "kernels/matrix.h"
+#include "kernels/sequence_layout.h"
+
+namespace nmt::kernels {
+
+// An LSTM has G = 4 gates, in the order i, f, g, o. A GRU has G = 3: r, u, n.
+struct RnnMatrices {
+  Matrix input;           // [GH, I]
+  Matrix recurrent;       // [GH, H]
+  Matrix input_bias;      // [1, GH]
+  Matrix recurrent_bias;  // [1, GH]
+
+  [[nodiscard]] int gates() const { return recurrent.rows / recurrent.cols; }
+};
+
+struct RnnPassPlan {
+  RnnMatrices weights;
+  RnnMatrices gradients;  // absent for inference
+  int max_width = 0;
+  int max_steps = 0;
+  int max_rows = 0;
+};
+
+// Each has room for the largest batch. Padding must be zero in what is put in, and is undefined in what comes out.
+struct RnnBuffers {
+  Matrix input;      // [rows, I]
+  Matrix output;     // [rows, H]
+  Matrix last_cell;  // [width, H] after each slot's last token; absent in a GRU
+};
+
+// One recurrent layer over whole sequences, from a zero state. It owns its buffers, and so chooses their pitch.
+class RnnPass {
+ public:
+  virtual ~RnnPass() = default;
+
+  [[nodiscard]] virtual RnnBuffers values() const = 0;
+  [[nodiscard]] virtual RnnBuffers gradients() const = 0;
+
+  // From the input's values to the other two.
+  virtual void forward(const SequenceLayout& layout) = 0;
+  // From those two's gradients to the input's and the weights'. It may overwrite the input's values.
+  virtual void backward(const SequenceLayout& layout, Write write) = 0;
+};
+
+}  // namespace nmt::kernels

@@ -1,0 +1,55 @@
+#include "nmt/data/subword_setup.h"
+
+#include "kernels/random.h"
+#include "nmt/errors.h"
+
+namespace nmt {
+namespace {
+
+struct Sample {
+  std::vector<std::string> source;
+  std::vector<std::string> target;
+};
+
+// A reservoir: every pair is as likely to end up in it.
+Sample sample_pairs(PairReader& pairs, std::size_t size, std::uint64_t seed) {
+  Sample sample;
+  std::uint64_t seen = 0;
+  pairs.for_each(
+      [&](Words source, Words target, std::int64_t /*line*/) {
+        if (source.empty() || target.empty()) return;
+        ++seen;
+        const std::size_t place = seen <= size ? seen - 1 : kernels::hash_counters({seed, seen}) % seen;
+        if (place >= size) return;
+        sample.source.resize(std::max(sample.source.size(), place + 1));
+        sample.target.resize(sample.source.size());
+        sample.source[place] = join_words(source);
+        sample.target[place] = join_words(target);
+      },
+      /*again=*/true);
+  if (seen == 0) throw Error("{}: no pair has text on both sides", pairs.files().name());
+  return sample;
+}
+
+}  // namespace
+
+void set_up_subwords(const SubwordOptions& options, const CorpusOptions& sides, std::uint64_t seed, PairReader& pairs,
+                     Vocabularies& vocabularies, Log& log) {
+  std::optional<Subwords>& source = vocabularies.source_segmenter.subwords;
+  std::optional<Subwords>& target = vocabularies.target_segmenter.subwords;
+  if (!sides.source.subword_model.empty()) source = Subwords::load(sides.source.subword_model);
+  if (!sides.target.subword_model.empty()) target = Subwords::load(sides.target.subword_model);
+  if (options.training.vocab_size == 0) return;
+
+  Sample sample = sample_pairs(pairs, options.sample, seed);
+  log.info("Training subwords on {} pairs", with_commas(std::ssize(sample.source)));
+  if (options.joint && !source && !target) {
+    sample.source.insert(sample.source.end(), std::move_iterator(sample.target.begin()),
+                         std::move_iterator(sample.target.end()));
+    source = target = Subwords::train(sample.source, options.training);
+  }
+  if (!source) source = Subwords::train(sample.source, options.training);
+  if (!target) target = Subwords::train(sample.target, options.training);
+}
+
+}  // namespace nmt

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+
+#include "nmt/data/corpus.h"
+
+namespace nmt {
+
+struct SubwordOptions {
+  SubwordTraining training;
+  bool joint = true;
+  int sample = 1'000'000;  // pairs
+};
+
+// Gives each side the subword model that its options name, or else one trained on the corpus, if they ask for that.
+void set_up_subwords(const SubwordOptions& options, const CorpusOptions& sides, std::uint64_t seed, PairReader& pairs,
+                     Vocabularies& vocabularies, Log& log);
+
+}  // namespace nmt

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace nmt {
+
+struct MemoryRoom {
+  double bytes = 0;
+  std::string limit;  // what sets it, for a message
+};
+
+// How much more this process can take. `root` holds sys/ and proc/.
+[[nodiscard]] MemoryRoom memory_room(const std::filesystem::path& root = "/");
+
+// Throws kernels::OutOfMemory unless that many more bytes fit.
+void require_memory(double bytes);
+
+}  // namespace nmt

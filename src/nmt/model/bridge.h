@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+
+#include "nmt/model/linear.h"
+#include "nmt/model/model_options.h"
+
+namespace nmt {
+
+// From the encoder's last state to the decoder's first.
+class Bridge {
+ public:
+  Bridge(const Context& context, const ModelOptions& options, const Weights& weights, int max_sentences);
+
+  [[nodiscard]] Matrix forward(Matrix encoder_state);
+  // Where the decoder leaves the gradient of that result. A copy needs no room of its own.
+  [[nodiscard]] Matrix gradient(Matrix encoder_gradient) const {
+    return type_ == BridgeType::copy ? encoder_gradient : gradient_.top(encoder_gradient.rows);
+  }
+  void backward(Matrix encoder_gradient, Write write) const;
+
+ private:
+  Context context_;
+  BridgeType type_;
+  std::optional<Linear> dense_;
+  Matrix input_;
+  Matrix output_;
+  Matrix gradient_;
+};
+
+}  // namespace nmt

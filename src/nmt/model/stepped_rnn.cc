@@ -1,0 +1,120 @@
+#include "nmt/model/stepped_rnn.h"
+
+#include "nmt/model/rnn_layer.h"
+
+namespace nmt {
+namespace {
+
+class SteppedRnn final : public kernels::RnnPass {
+ public:
+  SteppedRnn(const Context& context, const Timeline& timeline, const RnnWeights& weights, int site)
+      : context_(context),
+        timeline_(timeline),
+        input_product_(context, *weights.input, timeline.extent().rows),
+        layer_(context, timeline, weights, RnnLayer::Start::zero, site),
+        input_(context.workspace.matrix(timeline.extent().rows, weights.input->cols)),
+        last_cell_(context.matrix_if(layer_.has_cell(), timeline.extent().width, weights.recurrent->cols)),
+        rows_(context.workspace.indices(timeline.extent().rows)) {}
+
+  // The input and the last cell lend their memory to their gradients.
+  [[nodiscard]] kernels::RnnBuffers values() const override { return {input_, layer_.hidden().room(), last_cell_}; }
+  [[nodiscard]] kernels::RnnBuffers gradients() const override {
+    return {input_, layer_.hidden_gradient().room(), last_cell_};
+  }
+
+  void forward(const SequenceLayout& layout) override {
+    {
+      const auto scope = context_.scope("input", input_product_.operations(layout.tokens()));
+      input_product_.forward(timeline_.all(input_), layer_.gates(), Write::overwrite);
+    }
+    const auto scope = context_.scope("recurrence", layer_.operations());
+    timeline_.forward(nullptr, [&](int step) { layer_.forward(step); });
+    if (!layer_.has_cell()) return;
+    const auto last_row = [&](int sentence) { return layout.row(sentence, layout.length(sentence) - 1); };
+    context_.backend.gather_rows(layer_.cell().steps(), rows_.upload(timeline_.by_slot(kNoIndex, last_row)),
+                                 last_cell_.top(layout.width()), Write::overwrite);
+  }
+
+  void backward(const SequenceLayout& layout, Write write) override {
+    const auto ending_slot = [&](int s, int step) { return step == layout.length(s) - 1 ? layout.slot(s) : kNoIndex; };
+    const double input_operations = input_product_.operations(layout.tokens());
+    {
+      const auto scope = context_.scope("recurrence", layer_.operations());
+      context_.backend.zero((layer_.has_cell() ? layer_.cell_gradient() : layer_.hidden_gradient()).initial());
+      if (layer_.has_cell()) {
+        context_.backend.gather_rows(last_cell_, rows_.upload(timeline_.by_row(kNoIndex, ending_slot)),
+                                     layer_.cell_gradient().steps(), Write::overwrite);
+      }
+      timeline_.backward(nullptr, [&](int step) { layer_.backward(step); });
+    }
+    {
+      const auto scope = context_.scope("weights", layer_.operations() + input_operations);
+      layer_.end_backward(write);
+      input_product_.weight_gradient(layer_.gates(), timeline_.all(input_), write);
+    }
+    const auto scope = context_.scope("input", input_operations);
+    input_product_.backward(layer_.gates(), timeline_.all(input_), Write::overwrite);
+  }
+
+ private:
+  Context context_;
+  const Timeline& timeline_;
+  Linear input_product_;
+  RnnLayer layer_;
+  Matrix input_;
+  Matrix last_cell_;
+  IndexBuffer rows_;
+};
+
+// A fused layer does all its products in one call, so the profile charges them all to the recurrence.
+class ProfiledRnn final : public kernels::RnnPass {
+ public:
+  ProfiledRnn(const Context& context, const RnnWeights& weights, std::unique_ptr<kernels::RnnPass> fused)
+      : context_(context), weights_(weights), fused_(std::move(fused)) {}
+
+  [[nodiscard]] kernels::RnnBuffers values() const override { return fused_->values(); }
+  [[nodiscard]] kernels::RnnBuffers gradients() const override { return fused_->gradients(); }
+
+  void forward(const SequenceLayout& layout) override {
+    const auto scope = context_.scope("recurrence", operations(layout));
+    fused_->forward(layout);
+  }
+
+  void backward(const SequenceLayout& layout, Write write) override {
+    const auto scope = context_.scope("recurrence", 2 * operations(layout));
+    fused_->backward(layout, write);
+  }
+
+ private:
+  [[nodiscard]] double operations(const SequenceLayout& layout) const {
+    return 2.0 * static_cast<double>(layout.tokens() * weights_.input->value.size() +
+                                     (layout.tokens() - layout.sentences()) * weights_.recurrent->value.size());
+  }
+
+  Context context_;
+  RnnWeights weights_;
+  std::unique_ptr<kernels::RnnPass> fused_;
+};
+
+}  // namespace
+
+std::unique_ptr<kernels::RnnPass> make_rnn_pass(const Context& context, const Timeline& timeline,
+                                                const RnnWeights& weights, int site) {
+  // A fused layer has no place for a mask inside its recurrence.
+  if (timeline.variational()) return std::make_unique<SteppedRnn>(context, timeline, weights, site);
+  const auto all = [&](Matrix Parameter::* part) {
+    return kernels::RnnMatrices{weights.input->*part, weights.recurrent->*part, weights.input_bias->*part,
+                                weights.recurrent_bias->*part};
+  };
+  const Extent extent = timeline.extent();
+  auto fused =
+      context.backend.fused_rnn({.weights = all(&Parameter::value),
+                                 .gradients = context.training() ? all(&Parameter::gradient) : kernels::RnnMatrices{},
+                                 .max_width = extent.width,
+                                 .max_steps = extent.steps,
+                                 .max_rows = extent.rows});
+  if (fused) return std::make_unique<ProfiledRnn>(context, weights, std::move(fused));
+  return std::make_unique<SteppedRnn>(context, timeline, weights, site);
+}
+
+}  // namespace nmt

@@ -1,0 +1,68 @@
+#include "nmt/storage/export.h"
+
+#include <fmt/ranges.h>
+
+#include <deque>
+
+#include "nmt/errors.h"
+#include "nmt/options/option_table.h"
+#include "nmt/storage/checkpoint.h"
+
+namespace nmt {
+namespace {
+
+void produce_mean(const std::deque<Checkpoint>& models, const Parameter& parameter, const TensorToWrite::Sink& sink) {
+  constexpr std::int64_t kSlice = 1 << 20;
+  const std::int64_t size = std::int64_t{parameter.rows} * parameter.cols;
+  for (std::int64_t first = 0; first < size; first += kSlice) {
+    std::vector<float> values(std::min(kSlice, size - first));
+    std::vector<double> sums(values.size());
+    for (const Checkpoint& model : models) {
+      model.read(parameter.name, first, values);
+      for (std::size_t i = 0; i < values.size(); ++i) sums[i] += values[i];
+    }
+    for (std::size_t i = 0; i < values.size(); ++i)
+      values[i] = static_cast<float>(sums[i] / static_cast<double>(models.size()));
+    sink(values);
+  }
+}
+
+}  // namespace
+
+void declare(OptionTable& table, ExportOptions& options) {
+  table.section("Options");
+  table.add("model", options.models, "The checkpoint, or several of one architecture to average. Required.");
+  table.add("output", options.output, "The file to write. Required.");
+  table.add_choice("precision", options.precision, {"fp32", "bf16"}, "How weights are stored. bf16 halves the file.");
+}
+
+void export_model(const ExportOptions& options) {
+  if (options.models.empty()) throw UsageError("-model is required");
+  if (options.output.empty()) throw UsageError("-output is required");
+  if (!can_replace(options.output)) throw UsageError("-output must be a regular file, and {} is not", options.output);
+  check_output("-output", options.output, options.models);
+  const std::deque<Checkpoint> models(options.models.begin(), options.models.end());
+  const Checkpoint& first = models[0];
+  for (const Checkpoint& model : models) {
+    const std::string shapes =
+        fmt::format("{}", fmt::join(architecture_differences(model.model_options(), first.model_options()), ", "));
+    if (!shapes.empty())
+      throw Error("{} cannot take the mean with {}, which has {}", first.path(), model.path(), shapes);
+    if (const std::string what = model.vocabulary_difference(first); !what.empty()) {
+      throw Error("{} and {} cannot be averaged: their {} differ", first.path(), model.path(), what);
+    }
+  }
+
+  ModelOptions architecture = first.model_options();
+  OptionTable table;
+  declare(table, architecture);
+  const Weights weights(architecture, first.vocabularies().source.size(), first.vocabularies().target.size());
+  std::map<std::string, TensorToWrite> tensors;
+  for (const Parameter& parameter : weights.all) {
+    tensors[parameter.name] = {parameter.shape(), [&](const auto& sink) { produce_mean(models, parameter, sink); }};
+  }
+  write_safetensors(options.output, checkpoint_metadata(table.to_json(), first.vocabularies()), tensors,
+                    options.precision);
+}
+
+}  // namespace nmt

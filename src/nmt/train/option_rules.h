@@ -1,0 +1,20 @@
+#pragma once
+
+#include "nmt/train/train_options.h"
+
+// How training's options bear on each other, and on those of a checkpoint.
+namespace nmt {
+
+class Checkpoint;
+
+// Turns -resume into -train_from and -continue, if the run has a checkpoint.
+void apply_resume(TrainOptions& options);
+
+// Takes over the model's options from `-train_from`, and with `-continue` all of the run's that were not given.
+// Throws if a given option contradicts the checkpoint.
+void inherit_options(const Checkpoint& checkpoint, OptionTable& table, TrainOptions& options);
+
+// Throws if a required option is missing, two contradict each other, or one was given that could have no effect.
+void check_options(const TrainOptions& options, const OptionTable& table);
+
+}  // namespace nmt

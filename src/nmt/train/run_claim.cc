@@ -1,0 +1,51 @@
+#include "nmt/train/run_claim.h"
+
+#include <algorithm>
+#include <filesystem>
+
+namespace nmt {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Whether a run writes a file of this name, where `stem` is the prefix without its folder.
+bool is_checkpoint_name(std::string_view name, const std::string& stem) {
+  constexpr std::string_view kExtension = ".safetensors";
+  if (!name.starts_with(stem + '_') || !name.ends_with(kExtension)) return false;
+  const std::string_view kind = name.substr(stem.size() + 1, name.size() - stem.size() - 1 - kExtension.size());
+  if (kind == "checkpoint" || kind == "best") return true;
+  return kind.starts_with("epoch") && kind.find_first_not_of("0123456789_.e+", 5) == std::string_view::npos;
+}
+
+}  // namespace
+
+RunClaim::RunClaim(const TrainOptions& options) {
+  const fs::path newest = options.checkpoint_path("checkpoint");
+  try {
+    lock_.emplace(options.save_model + "_lock", newest);
+  } catch (const FileBusy&) {
+    throw Error("-save_model {} is in use by another run", options.save_model);
+  } catch (const Error& error) {
+    throw Error("-save_model: {}", error.what());
+  }
+  if (fs::is_directory(newest)) throw Error("-save_model: {} is a folder", newest.string());
+
+  const std::string stem = fs::path(options.save_model).filename();
+  std::vector<fs::path> existing;
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(fs::absolute(newest).parent_path(), ignored)) {
+    const fs::path& path = entry.path();
+    if (is_checkpoint_name(path.filename().string(), stem)) existing.push_back(path);
+    if (path.extension() == AtomicFile::kSuffix && is_checkpoint_name(path.stem().string(), stem))
+      fs::remove(path, ignored);
+  }
+  const auto is_start = [&](const fs::path& path) { return fs::equivalent(path, options.train_from, ignored); };
+  const bool own = options.resume || (options.continues && std::ranges::any_of(existing, is_start));
+  if (existing.empty() || own || options.overwrite) return;
+  throw Error(
+      "-save_model {} has another run's checkpoints, such as {}. Add -resume to go on with that run, or -overwrite to "
+      "replace it",
+      options.save_model, std::ranges::min(existing).filename().string());
+}
+
+}  // namespace nmt

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+
+#include "nmt/errors.h"
+#include "nmt/train/learner.h"
+#include "nmt/translate/translator.h"
+
+namespace nmt {
+
+struct Validation {
+  double perplexity = 0;
+  double score = 0;  // by -validation_metric
+  double cost = 0;   // the score, turned so that lower is better
+};
+
+// Measures the model, or its average if there is one, on the validation set.
+class Validator {
+ public:
+  Validator(const TrainOptions& options, const Batches& batches, Learner& learner, profiler::Profiler* profiler,
+            Log& log);
+
+  // Logs the result, and throws if it is not finite.
+  Validation run();
+
+ private:
+  [[nodiscard]] double loss();
+  [[nodiscard]] double bleu();
+
+  const TrainOptions& options_;
+  const Batches& batches_;
+  Learner& learner_;
+  profiler::Profiler* profiler_;
+  Log& log_;
+  Translator translator_;
+};
+
+// Two decimals as in OpenNMT, but a diverged run must not make a file name of 300 digits.
+[[nodiscard]] std::string format_score(double score);
+[[nodiscard]] Error diverged(std::string_view sign);
+
+}  // namespace nmt

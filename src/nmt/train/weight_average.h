@@ -1,0 +1,35 @@
+#pragma once
+
+#include <vector>
+
+#include "nmt/model/model.h"
+#include "nmt/storage/checkpoint.h"
+
+namespace nmt {
+
+// A moving average of a model's weights, which starts from their current values.
+class WeightAverage {
+ public:
+  // Each update gives the newest weights `share` of the average.
+  WeightAverage(Model& model, double share);
+
+  // After `done` updates before this one. Returns the bytes that it reads and writes.
+  double update(std::int64_t done);
+  // Trades values with the model, which so computes with the average until the next call.
+  void swap();
+
+  // The average goes under the weights' own names, so that it is what translates.
+  [[nodiscard]] std::vector<StoredMatrix> stored() const;
+
+ private:
+  struct Entry {
+    const Parameter* parameter;
+    kernels::Matrix average;
+  };
+
+  kernels::Workspace memory_;
+  double share_;
+  std::vector<Entry> entries_;
+};
+
+}  // namespace nmt

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "kernels/backend.h"
+#include "nmt/log.h"
+#include "nmt/text/vocabulary.h"
+
+namespace nmt {
+
+// Copies the vocabulary's vectors from word2vec's or GloVe's text format into the first columns of `table`. Words
+// that the file lacks keep their values.
+void load_word_vectors(const std::string& path, const Vocabulary& vocabulary, kernels::Matrix table,
+                       kernels::Backend& backend, Log& log);
+
+}  // namespace nmt

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <unordered_map>
+
+#include "nmt/log.h"
+
+namespace nmt {
+
+using PhraseTable = std::unordered_map<std::string, std::string>;
+
+// Lines of `source token|||translation`. A later line replaces an earlier one.
+[[nodiscard]] PhraseTable read_phrase_table(const std::string& path, Log& log);
+
+}  // namespace nmt

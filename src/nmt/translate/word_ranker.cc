@@ -1,0 +1,59 @@
+#include "nmt/translate/word_ranker.h"
+
+namespace nmt {
+
+WordRanker::WordRanker(std::span<Model* const> models, int max_rows, int choices, profiler::Profiler* profiler)
+    : models_(models), backend_(models[0]->backend()), profiler_(profiler), memory_(backend_) {
+  constexpr int kMaxLogitRows = 256;  // bounds the memory of a wide search over a large vocabulary
+  const int words = models[0]->vocabularies().target.size();
+  const int per_row = std::min(kSpecialCount + choices, words);
+  logits_ = memory_.matrix(std::min(max_rows, kMaxLogitRows), words);
+  log_probs_ = memory_.matrix(max_rows, per_row);
+  words_ = memory_.indices(max_rows * per_row);
+  for (const Model* model : models) {
+    backend_.prepare_products(model->weights().generator->value, logits_.rows, kernels::Purpose::inference);
+  }
+  if (models.size() == 1) return;
+  mixture_ = memory_.matrix(logits_.rows, words);
+  no_bias_ = memory_.matrix(1, words);
+  backend_.zero(no_bias_);
+}
+
+WordChoices WordRanker::rank(const std::vector<Matrix>& outputs) {
+  const int rows = outputs[0].rows;
+  for (int first = 0; first < rows; first += logits_.rows)
+    rank_rows(outputs, first, std::min(logits_.rows, rows - first));
+
+  const profiler::Scope scope(profiler_, "search");
+  const std::vector<float> log_probs = to_host(backend_, log_probs_.top(rows));
+  const std::vector<WordId> words = to_host(backend_, words_.room().range(0, rows * log_probs_.cols));
+  WordChoices choices{.per_row = static_cast<std::size_t>(log_probs_.cols)};
+  for (std::size_t i = 0; i < words.size(); ++i) choices.all.push_back({words[i], log_probs[i]});
+  return choices;
+}
+
+// An ensemble's probabilities are summed, and the softmax in `best_words` makes that sum a mean.
+void WordRanker::rank_rows(const std::vector<Matrix>& outputs, int first, int rows) {
+  const bool mixes = mixture_.present();
+  for (std::size_t m = 0; m < models_.size(); ++m) {
+    const Weights& weights = models_[m]->weights();
+    const Matrix weight = weights.generator->value;
+    {
+      const profiler::Scope scope(profiler_, "generator", {2.0 * rows * static_cast<double>(weight.size())});
+      backend_.multiply(outputs[m].row_range(first, rows), weight, kernels::Orientation::transposed, logits_.top(rows),
+                        Write::overwrite);
+    }
+    if (!mixes) break;
+    const profiler::Scope scope(profiler_, "softmax");
+    backend_.mix_distributions(logits_.top(rows), weights.generator_bias->value, mixture_.top(rows),
+                               m == 0 ? Write::overwrite : Write::add);
+  }
+  const profiler::Scope scope(profiler_, "softmax");
+  backend_.best_words({.logits = (mixes ? mixture_ : logits_).top(rows),
+                       .bias = mixes ? no_bias_ : models_[0]->weights().generator_bias->value,
+                       .reserved = kSpecialCount,
+                       .log_probs = log_probs_.row_range(first, rows),
+                       .words = words_.room().range(first * log_probs_.cols, rows * log_probs_.cols)});
+}
+
+}  // namespace nmt

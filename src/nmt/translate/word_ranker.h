@@ -1,0 +1,49 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "nmt/model/context.h"
+#include "nmt/model/model.h"
+
+namespace nmt {
+
+struct ScoredWord {
+  WordId word;
+  float log_prob;
+};
+
+// For each of several rows: the special words, then the likeliest others, best first.
+struct WordChoices {
+  std::vector<ScoredWord> all;
+  std::size_t per_row = 0;
+  std::vector<float> attention;  // [rows, attention_per_row], if the search asked for it
+  std::size_t attention_per_row = 0;
+
+  [[nodiscard]] std::span<const ScoredWord> row(std::size_t index) const { return {&all[index * per_row], per_row}; }
+};
+
+// The likeliest next words under the mean of the models' distributions.
+class WordRanker {
+ public:
+  // `choices` is how many ordinary words a row gets.
+  WordRanker(std::span<Model* const> models, int max_rows, int choices, profiler::Profiler* profiler);
+
+  // From each model's decoder output.
+  [[nodiscard]] WordChoices rank(const std::vector<Matrix>& outputs);
+
+ private:
+  void rank_rows(const std::vector<Matrix>& outputs, int first, int rows);
+
+  std::span<Model* const> models_;
+  kernels::Backend& backend_;
+  profiler::Profiler* profiler_;
+  kernels::Workspace memory_;
+  Matrix logits_;   // [some rows, V]
+  Matrix mixture_;  // likewise, for an ensemble
+  Matrix no_bias_;
+  Matrix log_probs_;
+  IndexBuffer words_;
+};
+
+}  // namespace nmt

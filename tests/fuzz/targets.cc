@@ -1,0 +1,185 @@
+#include "fuzz/targets.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "nmt/data/pair_reader.h"
+#include "nmt/options/config_file.h"
+#include "nmt/options/option_table.h"
+#include "nmt/profile/comparison_views.h"
+#include "nmt/profile/profile_reader.h"
+#include "nmt/profile/report.h"
+#include "nmt/storage/checkpoint.h"
+#include "nmt/storage/json.h"
+#include "nmt/text/dictionary_file.h"
+#include "nmt/text/sentence_reader.h"
+#include "nmt/train/train_options.h"
+#include "nmt/train/training_state.h"
+#include "profiler/table.h"
+
+namespace nmt::test {
+namespace {
+
+using Seeds = std::vector<std::string>;
+using namespace std::string_literals;
+
+// In memory, since the readers take paths.
+class MemoryFile {
+ public:
+  explicit MemoryFile(std::string_view bytes = {}) { file_.write(bytes); }
+  [[nodiscard]] std::string path() const { return "/proc/self/fd/" + std::to_string(descriptor_); }
+
+ private:
+  int descriptor_ = memfd_create("input", 0);
+  File file_{descriptor_, "input"};
+};
+
+void promise(bool holds, const char* what) {
+  if (!holds) throw std::logic_error(what);
+}
+
+Log& quiet() {
+  static Log log(stderr, LogLevel::none);
+  return log;
+}
+
+// Lines that begin with a space, so that none looks like the start of another encoding.
+std::string cleaned(std::string_view bytes) {
+  const MemoryFile file(bytes);
+  SentenceReader reader(file.path());
+  std::string text;
+  while (reader.next()) text += ' ' + join_words(reader.tokens()) + '\n';
+  return text;
+}
+
+void text(std::string_view bytes) try {
+  const std::string clean = cleaned(bytes);
+  promise(cleaned(clean) == clean, "cleaning twice changed the text");
+  promise(nlohmann::json::parse(dump_json(clean)) == clean, "the text is not UTF-8");
+  const MemoryFile file(bytes);
+  PairReader({.tsv = {file.path()}}, quiet()).for_each([](Words /*source*/, Words /*target*/, std::int64_t /*line*/) {
+  });
+} catch (const Error&) {  // NOLINT(*-empty-catch): a refusal is a right answer
+}
+
+void vocabulary(std::string_view bytes) {
+  std::optional<Vocabulary> read;
+  try {
+    read = read_dictionary(MemoryFile(bytes).path(), quiet());
+  } catch (const Error&) {
+    return;
+  }
+  const Vocabulary stored(read->words());
+  for (WordId id = kSpecialCount; id < stored.size(); ++id) promise(read->id(stored.words()[id]) == id, "an id moved");
+}
+
+nlohmann::json configured(const std::string& path, const MemoryFile& saved) {
+  TrainOptions options;
+  OptionTable table;
+  declare(table, options);
+  read_config(path, table);
+  write_config(saved.path(), table);
+  return table.to_json();
+}
+
+void configuration(std::string_view bytes) {
+  const MemoryFile saved;
+  nlohmann::json options;
+  try {
+    options = configured(MemoryFile(bytes).path(), saved);
+  } catch (const Error&) {
+    return;
+  }
+  const nlohmann::json again = configured(saved.path(), MemoryFile());
+  const bool plain = std::ranges::all_of(options.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace),
+                                         [](unsigned char c) { return c < 0x80; });
+  promise(!plain || again == options, "a saved configuration reads back differently");
+}
+
+void checkpoint(std::string_view bytes) try {
+  const MemoryFile file(bytes);
+  const Checkpoint opened(file.path());
+  const Weights weights(opened.model_options(), opened.vocabularies().source.size(),
+                        opened.vocabularies().target.size());
+  promise(weights.count() * 2 <= std::ssize(bytes), "the model is larger than its file");
+  for (const Parameter& parameter : weights.all) {
+    std::vector<float> values(static_cast<std::size_t>(parameter.rows) * parameter.cols);
+    opened.read(parameter.name, 0, values);
+  }
+  (void)TrainingState::from_json(opened.training(), opened.path());
+} catch (const Error&) {  // NOLINT(*-empty-catch): as above
+}
+
+// Without a checksum, which would turn every change away at the door.
+Seeds checkpoint_seeds() {
+  const Weights weights({.layers = 1, .rnn_size = 1, .word_vec_size = 1}, 5, 5);
+  const std::string words = R"(["<blank>","<unk>","<s>","</s>","a"])";
+  nlohmann::json header{{"__metadata__",
+                         {{"format_version", "1"},
+                          {"options", R"({"layers":1,"rnn_size":1,"word_vec_size":1})"},
+                          {"src_vocab", words},
+                          {"tgt_vocab", words},
+                          {"training", TrainingState().to_json().dump()}}}};
+  int bytes = 0;
+  for (const Parameter& parameter : weights.all) {
+    const int begin = std::exchange(bytes, bytes + 4 * parameter.rows * parameter.cols);
+    header[parameter.name] = {{"dtype", "F32"}, {"shape", parameter.shape()}, {"data_offsets", {begin, bytes}}};
+  }
+  const std::uint64_t length = header.dump().size();
+  return {std::string(reinterpret_cast<const char*>(&length), sizeof(length)) + header.dump() +
+          std::string(bytes, '\0')};
+}
+
+void profile(std::string_view bytes) {
+  Record record;
+  try {
+    record = parse_profile(std::string(bytes), "input");
+  } catch (const Error&) {
+    return;
+  }
+  const profiler::Node& tree = record.epoch(0).tree;
+  const Comparison comparison = compare({record, record}, 0, {1, 2});
+  (void)format_table(tree, {record.hardware.peak_flops});
+  (void)format_folded(tree);
+  promise(comparison_csv(comparison).find('\x1b') == std::string::npos, "a control character got through");
+  promise(html_report({record}, 0, comparison).find("<!--") == std::string::npos, "markup got through");
+}
+
+Seeds profile_seeds() {
+  const std::string log =
+      "[01/27/17 10:00:00 INFO] Back end: CPU, fp32, 2 threads\nEpoch 1 ; Iteration 5/9 ; Source tokens/s 8 ; "
+      "Perplexity 9.5\n"
+      "profile: train:{total:9,decoder:<total:5,bwd:{total:4,generator(*):3}>},valid:1\n"
+      "[x] Profile of epoch 1: 50.0% of the epoch; 1,200 batches, 3 source and 4 target tokens\n";
+  return {log, dump_json(to_json(parse_profile(log, "seed")))};
+}
+
+}  // namespace
+
+const std::array<FuzzTarget, 5>& fuzz_targets() {
+  static constexpr std::array<FuzzTarget, 5> kTargets{
+      {{"text", text,
+        [] {
+          return Seeds{
+              "\xef\xbb\xbf"
+              "a dog\tun\xc2\xa0"
+              "chien\r\ncafe\xcc\x81\t\xe9\n",
+              "\xff\xfe"
+              "a\0\t\0=\xd8\0\xde\n\0"s,
+              "\x1f\x8b\x08\0\0\0\0\0\0\x03\x4b\xe4\x02\0\x07\xa1\xea\xdd\x02\0\0\0"s};
+        }},
+       {"vocabulary", vocabulary,
+        [] { return Seeds{"<blank> 1\n<unk> 2\n<s> 3\n</s> 4\na 5 9\nb 6\n", "#\n</s>\nnull\n"}; }},
+       {"configuration", configuration,
+        [] {
+          return Seeds{"# a\nlayers: 3\ntrain_src: [a, \"b c\"]\nresidual: yes\nlearning_rate: 1e-3\n",
+                       "optim = adam\ntrain_tgt = a b\n"};
+        }},
+       {"checkpoint", checkpoint, checkpoint_seeds},
+       {"profile", profile, profile_seeds}}};
+  return kTargets;
+}
+
+}  // namespace nmt::test

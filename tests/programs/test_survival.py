@@ -1,0 +1,168 @@
+"""Signals, kills, schedulers, shared prefixes, memory limits and old checkpoints."""
+
+import os
+import random
+import resource
+import signal
+import subprocess
+import time
+
+from support import ROOT, TINY, ProgramTest, command
+
+FIXTURE = ROOT / "tests/fixtures/format-1"
+VALID = {"valid_src": "src", "valid_tgt": "tgt"}
+
+
+class Stopping(ProgramTest):
+    def test_a_signal_saves_and_the_run_goes_on_bit_for_bit(self):
+        for number in (signal.SIGINT, signal.SIGTERM):
+            run = self.start_training(overwrite=True)
+            run.stdout.close()  # as when Ctrl-C ends the reader of the log first
+            run.send_signal(number)
+            self.assertEqual(run.wait(), 128 + number)
+            steps = self.checkpoint()[0]["training"]["step"] + 3
+            self.train(resume=True, overwrite=None, threads=1, end_epoch=0, max_steps=steps)
+            self.train(save_model="whole", threads=1, end_epoch=0, max_steps=steps)
+            self.assertEqual(self.checkpoint()[1], self.checkpoint("whole")[1])
+
+    def test_a_second_signal_ends_it_at_once(self):
+        run = self.start_training(rnn_size=500, uneven_batches=True, max_batch_size=50)
+        for number in (signal.SIGSTOP, signal.SIGINT, signal.SIGTERM, signal.SIGCONT):  # so both arrive together
+            run.send_signal(number)
+        self.assertIn(run.wait(), (128 + signal.SIGINT, 128 + signal.SIGTERM))
+        self.assertNotIn("Training ends", run.stdout.read())
+
+    def test_sigusr1_saves_and_goes_on(self):
+        run = self.start_training(rnn_size=300, max_batch_size=1)
+        run.send_signal(signal.SIGUSR1)
+        self.wait_for(run, "Saved m_checkpoint")
+        self.assertIn("Epoch 1 ; Iteration", run.stdout.readline())
+
+    def test_the_clock_saves_and_stops(self):
+        self.assertIn("-time_limit 1e-09 has passed, and update 1 is saved", self.train(time_limit=1e-9).stdout)
+        self.assertEqual(self.train(save_every_minutes=1e-12, max_steps=3).stdout.count("Saved m_checkpoint"), 3)
+
+    def test_kills_at_random_moments_change_nothing(self):
+        """NMT_TEST_KILLS asks for more than the few that CI has time for."""
+        options = (
+            TINY
+            | VALID
+            | {"optim": "adam", "average_decay": 0.1, "valid_every": 7, "keep_checkpoints": 1, "threads": 2}
+        )
+        options |= {
+            "resume": True,
+            "save_every": 1,
+            "report_every": 1,
+            "end_epoch": 0,
+            "start_decay_at": 2,
+            "learning_rate_decay": 0.99,
+        }
+        moments = random.Random(1)
+        for _ in range(int(os.environ.get("NMT_TEST_KILLS", "8"))):
+            with subprocess.Popen(
+                command("nmt-train", save_model="m", **options), cwd=self.folder, stdout=subprocess.PIPE, text=True
+            ) as run:
+                self.wait_for(run, "Saved m_checkpoint")
+                time.sleep(moments.uniform(0, 0.05))
+                run.kill()
+            self.translate("a dog\n", max_sent_length=2)
+        steps = self.checkpoint()[0]["training"]["step"] + 30
+        for prefix in ("m", "whole"):
+            self.execute(command("nmt-train", save_model=prefix, max_steps=steps, **options))
+        self.assertEqual(self.checkpoint()[1], self.checkpoint("whole")[1])
+        self.assertEqual(self.checkpoint()[0]["training"], self.checkpoint("whole")[0]["training"])
+        ours, theirs = (
+            sorted(path.name.split("_", 1)[1] for path in self.folder.glob(f"{prefix}_*")) for prefix in ("m", "whole")
+        )
+        self.assertEqual(ours, theirs)
+
+
+class Prefixes(ProgramTest):
+    def test_another_runs_checkpoints_need_overwrite(self):
+        self.train()
+        before = self.checkpoint()
+        for start in ({}, {"train_from": "m_checkpoint.safetensors"}):
+            self.assertIn(
+                "Add -resume to go on with that run, or -overwrite", self.train(1, overwrite=None, **start).stderr
+            )
+        self.train(save_model="m_2", overwrite=None)
+        self.train(1, overwrite=None, train_from="m_2_checkpoint.safetensors", continue_=True, end_epoch=2)
+        self.assertEqual(self.checkpoint(), before)
+        self.assertIn("Nothing to train", self.train(resume=True, overwrite=None).stdout)
+
+    def test_two_runs_cannot_share_one_and_a_dead_one_holds_nothing(self):
+        run = self.start_training()
+        self.assertIn("-save_model m is in use by another run", self.train(1).stderr)
+        run.kill()
+        run.wait()
+        (self.folder / "m_epoch99_1.23.safetensors.nmt-tmp").touch()
+        self.train()
+        self.assertEqual([path.name for path in self.folder.glob("m_*") if path.suffix != ".safetensors"], [])
+
+    def test_resume_starts_from_another_model_only_the_first_time(self):
+        self.train(save_model="base", param_init=0.2)
+        for steps in (2, 4):
+            log = self.train(
+                train_from="base_checkpoint.safetensors", resume=True, overwrite=None, max_steps=steps
+            ).stdout
+        self.assertIn("Continuing epoch 1 after iteration 2", log)
+
+
+class Limits(ProgramTest):
+    def test_what_does_not_fit_is_refused_before_the_first_step(self):
+        (self.folder / "words").write_text("".join(f"w{i}\n" for i in range(500_000)))
+        arguments = command("nmt-train", train_src="src", train_tgt="tgt", save_model="m", tgt_vocab="words", threads=1)
+        result = self.execute(arguments, 1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31)))
+        self.assertRegex(result.stdout, r"Memory: 3.\d+ GB planned")
+        self.assertRegex(result.stderr, "but ulimit -v leaves .* Lower -max_batch_size")
+        self.assertIn("Lower -rnn_size", self.train(2, rnn_size=16384, layers=64).stderr)
+        self.assertIn("from 1 to 10000", self.train(2, src_seq_length=10001).stderr)
+
+    def test_one_long_pair_does_not_size_every_batch(self):
+        def planned():
+            log = self.train(max_steps=1, max_batch_size=64, src_seq_length=2000, tgt_seq_length=2000).stdout
+            return log.split("Memory: ")[1].split()[:2]
+
+        for name in ("src", "tgt"):
+            with (self.folder / name).open("a") as file:
+                file.write("a " * 2000 + "\n")
+        amount, unit = planned()
+        self.assertEqual(unit, "MB")
+        self.assertLess(float(amount), 60)
+
+
+class Formats(ProgramTest):
+    def test_a_damaged_checkpoint_is_refused(self):
+        whole = (FIXTURE / "model.safetensors").read_bytes()
+        for data, message in (
+            (whole[:-1], "truncated"),
+            (whole[:50], "truncated"),
+            (whole[:-1] + b"x", "checksum"),
+            (b"\xff" * 99, "not a safetensors"),
+        ):
+            (self.folder / "bad").write_bytes(data)
+            self.assertIn(message, self.translate(status=1, model="bad").stderr)
+
+    def test_version_1_loads_translates_and_resumes(self):
+        """Never regenerate these files: they stand for what users have stored."""
+        model = FIXTURE / "model.safetensors"
+        self.assertEqual(
+            self.translate(model=model, src=FIXTURE / "source.txt").stdout, (FIXTURE / "expected.txt").read_text()
+        )
+        log = self.execute(
+            command(
+                "nmt-train",
+                train_from=model,
+                continue_=True,
+                train_src="src",
+                train_tgt="tgt",
+                precision="fp32",
+                max_steps=403,
+            )
+        ).stdout
+        self.assertIn((FIXTURE / "resumed.txt").read_text().strip(), log.split("Source tokens/s")[1])
+        self.assertIn(
+            "generator + criterion",
+            self.profile_tool("show", FIXTURE / "record.json").stdout
+            + self.profile_tool("compare", FIXTURE / "record.json", FIXTURE / "record.json").stdout,
+        )

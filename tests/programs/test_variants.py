@@ -1,0 +1,64 @@
+"""Each model option against PyTorch's scores and updates, which tools/make-fixtures wrote."""
+
+import random
+from array import array
+
+from support import ROOT, ProgramTest, command, read_safetensors, write_safetensors
+
+FIXTURES = sorted((ROOT / "tests/fixtures/variants").glob("*.safetensors"))
+
+
+def initial_values(name, count):
+    values = random.Random(name)
+    return array("f", (values.uniform(-0.9, 0.9) for _ in range(count)))
+
+
+def assert_matches_pytorch(test, fixture, **runtime):
+    metadata, expected = read_safetensors(fixture)
+    words, options = metadata["words"], metadata["options"]
+    for side, name in enumerate(("src", "tgt")):
+        (test.folder / name).write_text(
+            "".join(" ".join(words[i] for i in pair[side]) + "\n" for pair in metadata["pairs"])
+        )
+    before = {name: (shape, initial_values(name, len(values))) for name, (shape, values) in expected.items()}
+    write_safetensors(
+        test.folder / "before",
+        {"format_version": 1, "options": options, "src_vocab": words, "tgt_vocab": words},
+        before,
+    )
+
+    lines = test.translate_to_json(model="before", src="src", tgt="tgt", max_sent_length=1, **runtime)
+    for line, score in zip(lines, metadata["scores"], strict=True):
+        test.assertAlmostEqual(line["gold_score"], score, delta=1e-4)
+
+    run = {name: options[name] for name in ("optim", "max_steps", "seed")} | {"max_grad_norm": 0, "precision": "fp32"}
+    test.execute(
+        command(
+            "nmt-train",
+            train_src="src",
+            train_tgt="tgt",
+            train_from="before",
+            uneven_batches=True,
+            save_model=fixture.stem,
+            **run,
+            **runtime,
+        )
+    )
+    for name, (_, actual) in test.checkpoint(fixture.stem)[1].items():
+        if name.startswith("optimizer."):
+            continue
+        change = max(abs(a - b) for a, b in zip(before[name][1], expected[name][1], strict=True))
+        test.assertTrue(
+            all(abs(a - b) <= 1e-3 * change + 2e-7 for a, b in zip(actual, expected[name][1], strict=True)), name
+        )
+    for path in test.folder.glob(f"{fixture.stem}_*"):
+        path.unlink()
+
+
+class Variants(ProgramTest):
+    def test_scores_and_updates_match_pytorch(self):
+        self.assertGreaterEqual(len(FIXTURES), 20)
+        for fixture in FIXTURES:
+            for backend in ("cpu", "reference"):
+                with self.subTest(fixture.stem, backend=backend):
+                    assert_matches_pytorch(self, fixture, backend=backend)

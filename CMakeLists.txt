@@ -3,6 +3,7 @@ project(nmt VERSION 0.1.0 LANGUAGES CXX)
 
 option(NMT_BUILD_TESTS "Build the tests if GoogleTest is installed" ON)
 option(NMT_FUZZ "Build the libFuzzer program (see tools/fuzz)" OFF)
+option(NMT_JOIN_SOURCES "Compile several files at a time, since most of the time goes into the libraries' headers" ON)
 option(NMT_WERROR "Treat compiler warnings as errors" OFF)
 option(NMT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
@@ -13,6 +14,7 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 12 CACHE STRING "Files compiled at a time")
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 add_compile_options(

@@ -28,7 +28,7 @@ learning_rate_decay: 0.65
 average_decay: 0.001
 max_batch_size: 64
 uneven_batches: true
-end_epoch: 16
+end_epoch: 15
 validation_metric: bleu
 bleu_tokenize: none
 keep_checkpoints: 1

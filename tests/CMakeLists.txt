@@ -1,5 +1,6 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS kernels/*.cc nmt/*.cc profiler/*.cc support/*.cc)
 add_executable(unit-tests ${sources} fuzz/property_test.cc fuzz/targets.cc)
+set_target_properties(unit-tests PROPERTIES UNITY_BUILD ${NMT_JOIN_SOURCES})
 target_include_directories(unit-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(unit-tests PRIVATE nmt::nmt GTest::gmock PkgConfig::hwy ZLIB::ZLIB)
 

@@ -2,7 +2,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 list(FILTER sources EXCLUDE REGEX "_main\\.cc$")
 add_library(nmt_nmt STATIC ${sources})
 add_library(nmt::nmt ALIAS nmt_nmt)
-set_target_properties(nmt_nmt PROPERTIES OUTPUT_NAME nmt)
+set_target_properties(nmt_nmt PROPERTIES OUTPUT_NAME nmt UNITY_BUILD ${NMT_JOIN_SOURCES})
 target_link_libraries(nmt_nmt
   PUBLIC nmt::kernels fmt::fmt nlohmann_json::nlohmann_json
   PRIVATE OpenMP::OpenMP_CXX PkgConfig::sentencepiece PkgConfig::utf8proc PkgConfig::xxhash PkgConfig::yaml ZLIB::ZLIB)

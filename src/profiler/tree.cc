@@ -36,6 +36,16 @@ Node& Node::child(std::string_view child_name) {
   return found != children.end() ? *found : children.emplace_back(Node{std::string(child_name)});
 }
 
+void add_scaled(const Node& sample, double scale, double call_scale, Node& total) {
+  total.seconds += scale * sample.seconds;
+  total.thread_seconds += scale * sample.thread_seconds;
+  total.work = {total.work.operations + scale * sample.work.operations, total.work.bytes + scale * sample.work.bytes};
+  total.min_seconds = total.calls == 0 ? sample.min_seconds : std::min(total.min_seconds, sample.min_seconds);
+  total.max_seconds = std::max(total.max_seconds, sample.max_seconds);
+  total.calls += std::llround(call_scale * static_cast<double>(sample.calls));
+  for (const Node& child : sample.children) add_scaled(child, scale, call_scale, total.child(child.name));
+}
+
 double unexplained_seconds(const Node& node) {
   if (std::ranges::all_of(node.children, [](const Node& child) { return child.name == kWaiting; })) return 0;
   double seconds = node.self_seconds();

@@ -43,6 +43,9 @@ void for_each_node(const Node& parent, const Visit& visit, const std::string& pr
   }
 }
 
+// Adds one tree to another by path, with its totals times `scale` and its calls times `call_scale`.
+void add_scaled(const Node& sample, double scale, double call_scale, Node& total);
+
 // The time that is in no leaf: the self time of nodes that have scopes inside them.
 [[nodiscard]] double unexplained_seconds(const Node& node);
 

@@ -103,6 +103,10 @@ class Configuration(ProgramTest):
             [0.001, True, False, 0.25],
         )
 
+    def test_a_stray_comma_is_refused(self):
+        (self.folder / "run.yaml").write_text("{seed: 1},\n")
+        self.assertIn("run.yaml, line 1: not valid YAML", self.train(2, config="run.yaml").stderr)
+
     def test_a_bad_value_or_key_is_refused_by_name(self):
         for line, message in (
             ("dropout: 0,3", "-dropout takes"),

@@ -77,9 +77,13 @@ class Training(ProgramTest):
         )
 
     def test_a_resumed_run_adds_to_its_record(self):
-        self.train(profiler_output="run.json")
+        self.train(profiler_output="run.json", max_steps=5)
         self.train(train_from="m_checkpoint.safetensors", continue_=True, end_epoch=2)
-        self.assertEqual([epoch["epoch"] for epoch in self.read_json("run.json")["epochs"]], [1, 2])
+        self.assertEqual(
+            [(epoch["epoch"], epoch["share"]) for epoch in self.read_json("run.json")["epochs"]], [(1, 1), (2, 1)]
+        )
+        self.train(train_from="m_checkpoint.safetensors", continue_=True, profiler_steps=3)
+        self.assertEqual(len(self.read_json("run.json")["epochs"]), 2)
 
     def test_the_trace_has_a_lane_per_thread_and_only_its_window(self):
         self.train(profiler_trace="trace.json", profiler_trace_steps=2, threads=2)

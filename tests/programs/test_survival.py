@@ -83,12 +83,27 @@ class Prefixes(ProgramTest):
         before = self.checkpoint()
         for start in ({}, {"train_from": "m_checkpoint.safetensors"}):
             self.assertIn(
-                "Add -resume to go on with that run, or -overwrite", self.train(1, overwrite=None, **start).stderr
+                "Add -resume to go on from the newest, or -overwrite", self.train(1, overwrite=None, **start).stderr
             )
         self.train(save_model="m_2", overwrite=None)
         self.train(1, overwrite=None, train_from="m_2_checkpoint.safetensors", continue_=True, end_epoch=2)
         self.assertEqual(self.checkpoint(), before)
         self.assertIn("Nothing to train", self.train(resume=True, overwrite=None).stdout)
+
+    def test_only_overwrite_replaces_an_older_runs_files_and_it_leaves_none(self):
+        self.train(end_epoch=2, **VALID)
+        self.train(1, overwrite=None, train_from=self.saved()[2], continue_=True)
+        (self.folder / "m_checkpoint.safetensors").unlink()
+        self.train(1, overwrite=None, resume=True)
+        self.train(max_steps=1)
+        self.assertEqual(self.saved(), ["m_checkpoint.safetensors"])
+
+    def test_the_best_score_lasts_until_the_validation_set_changes(self):
+        self.train(end_epoch=3, optim="adam", learning_rate=0.02, **VALID)
+        again = {"save_model": "./m", "resume": True, "overwrite": None}
+        self.assertNotIn("m_best", self.train(end_epoch=4, learning_rate=0.9, **again).stdout)
+        log = self.train(end_epoch=5, valid_src="tgt", valid_tgt="src", **again).stdout
+        self.assertRegex(log, r"(?s)target tokens are not in the vocabulary.*validation set has changed.*m_best")
 
     def test_two_runs_cannot_share_one_and_a_dead_one_holds_nothing(self):
         run = self.start_training()

@@ -75,7 +75,9 @@ class Translation(ProgramTest):
             (1, "src has 200 lines but out has 1", {"src": "src", "tgt": "out", "output": "new"}),
             (1, "a zero byte", {"src": "m_checkpoint.safetensors"}),
             (1, "No space left on device", {"src": "src", "output": "/dev/full"}),
-            (2, "-output out would overwrite -src", {"src": "./out"}),
+            (2, "-output out would overwrite the input ./out", {"src": "./out"}),
+            (2, "-profiler_output new would overwrite", {"output": "new", "profiler_output": "new"}),
+            (2, "-save_config out would overwrite", {"src": "out", "output": "new", "save_config": "out"}),
             (2, "-beam_size takes", {"beam_size": 0}),
             (2, "-model is required", {"model": None}),
         ):

@@ -103,6 +103,12 @@ Corpus Corpus::read(PairReader& pairs, const CorpusOptions& options, Reading how
   report(pairs.files(), options, counts, log);
   if (how.makes_source_vocabulary) prune(vocabularies.source, corpus.source_.words, options.source);
   if (how.makes_target_vocabulary) prune(vocabularies.target, corpus.target_.words, options.target);
+  for (const auto& [name, words] : {std::pair("source", &corpus.source_.words), {"target", &corpus.target_.words}}) {
+    const auto unknown = std::ranges::count(*words, kUnknown);
+    if (unknown * 4 <= std::ssize(*words)) continue;
+    log.warning("{}: {}% of the {} tokens are not in the vocabulary", pairs.files().name(),
+                100 * unknown / std::ssize(*words), name);
+  }
   return corpus;
 }
 

@@ -115,7 +115,7 @@ void Attention::end_backward(Matrix states, Matrix context_gradient, Write write
   const Matrix key_gradient = keys_.top(source_.context.rows);
   const Matrix value_gradient = values_.top(source_.context.rows);
   context_.backend.attention_spread({sentences, spans, timeline_.all(score_gradient_),
-                                     query_ ? timeline_.all(queries_) : states, key_gradient, memory(0).scorer});
+                                     query_ ? timeline_.all(queries_) : states, key_gradient, scorer()});
   context_.backend.attention_spread({sentences, spans, timeline_.all(weights_), gradient, value_gradient});
 
   backward_keys(key_gradient, context_gradient, write);
@@ -125,8 +125,7 @@ void Attention::end_backward(Matrix states, Matrix context_gradient, Write write
 
 kernels::AttentionMemory Attention::memory(int step) const {
   const kernels::Spans spans{span_first_.uploaded(), span_length_.uploaded()};
-  return {keys_, values_, spans.range(0, timeline_.layout().rows_at(step)),
-          scorer_ != nullptr ? scorer_->value : Matrix{}};
+  return {keys_, values_, spans.range(0, timeline_.layout().rows_at(step)), scorer()};
 }
 
 }  // namespace nmt

@@ -45,6 +45,7 @@ class Attention {
   [[nodiscard]] double source_operations() const {
     return (key_ ? 2 : 1) * from_context_.operations(source_.context.rows);
   }
+  [[nodiscard]] Matrix scorer() const { return scorer_ != nullptr ? scorer_->value : Matrix{}; }
   void backward_keys(Matrix key_gradient, Matrix context_gradient, Write write) const;
 
   Context context_;

@@ -2,6 +2,7 @@
 
 #include "nmt/errors.h"
 #include "nmt/options/config_file.h"
+#include "nmt/storage/file.h"
 
 namespace nmt {
 namespace {
@@ -54,7 +55,16 @@ Invocation parse_command_line(const std::vector<std::string>& arguments, OptionT
 }
 
 void save_config(const Invocation& invocation, const OptionTable& table) {
-  if (!invocation.save_config.empty()) write_config(invocation.save_config, table);
+  if (invocation.save_config.empty()) return;
+  Texts files = invocation.operands;
+  for (const Option& option : table.options()) {
+    if (option.takes.find("path") == std::string::npos || option.name == "save_model") continue;
+    const OptionValue value = option.value();
+    const Texts paths = std::holds_alternative<Texts>(value) ? std::get<Texts>(value) : Texts{to_text(value)};
+    files.insert(files.end(), paths.begin(), paths.end());
+  }
+  check_spares("-save_config", invocation.save_config, files);
+  write_config(invocation.save_config, table);
 }
 
 }  // namespace nmt

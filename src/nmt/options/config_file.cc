@@ -1,5 +1,6 @@
 #include "nmt/options/config_file.h"
 
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
@@ -66,10 +67,33 @@ std::vector<Setting> parse_assignments(const std::vector<std::string>& lines, co
   return settings;
 }
 
+// At a token that can start no value, such as a stray comma, yaml-cpp reads empty documents for ever.
+class StallDetector final : public YAML::EventHandler {
+ public:
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    if (std::exchange(position_, mark.pos) == mark.pos) throw YAML::ParserException(mark, "unexpected character");
+  }
+  void OnDocumentEnd() override {}
+  void OnNull(const YAML::Mark&, YAML::anchor_t) override {}
+  void OnAlias(const YAML::Mark&, YAML::anchor_t) override {}
+  void OnScalar(const YAML::Mark&, const std::string&, YAML::anchor_t, const std::string&) override {}
+  void OnSequenceStart(const YAML::Mark&, const std::string&, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+  void OnSequenceEnd() override {}
+  void OnMapStart(const YAML::Mark&, const std::string&, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+  void OnMapEnd() override {}
+
+ private:
+  int position_ = -1;
+};
+
 std::vector<Setting> parse_yaml(const std::vector<std::string>& lines, const std::string& path,
                                 const OptionTable& table) try {
   std::string text;
   for (const std::string& line : lines) text += line + '\n';
+  std::istringstream stream(text);
+  StallDetector detector;
+  for (YAML::Parser parser(stream); parser.HandleNextDocument(detector);) {
+  }
   std::vector<Setting> settings;
   for (const YAML::Node& document : YAML::LoadAll(text)) {
     if (document.IsNull()) continue;

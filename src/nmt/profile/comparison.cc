@@ -37,10 +37,12 @@ Node shared_outline(const std::vector<const Node*>& nodes, std::size_t needed) {
 
 std::map<std::string, std::string> facts_of(const Record& record) {
   const Hardware& hardware = record.hardware;
-  std::map<std::string, std::string> facts{{"device", hardware.device()},
-                                           {"precision", hardware.precision},
-                                           {"threads", hardware.threads > 0 ? std::to_string(hardware.threads) : ""},
-                                           {"nmt", record.version}};
+  std::map<std::string, std::string> facts{
+      {"device", hardware.gpu.empty() && hardware.threads > 0 ? "CPU" : hardware.gpu},
+      {"processor", hardware.processor},
+      {"precision", hardware.precision},
+      {"threads", hardware.threads > 0 ? std::to_string(hardware.threads) : ""},
+      {"nmt", record.version}};
   facts.insert(record.libraries.begin(), record.libraries.end());
   for (const auto& [name, size] : record.model) facts[name] = std::to_string(size);
   for (const auto& [name, value] : record.options.items()) {

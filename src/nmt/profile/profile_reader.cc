@@ -48,7 +48,8 @@ class LogReader {
         read_line(line);
       }
     }
-    if (record_.epochs.empty()) throw Error("{} holds no profile. Train with -profiler", path_);
+    if (record_.epochs.empty())
+      throw Error("{} holds no profile line. Train with -profiler, or keep a record with -profiler_output", path_);
     return std::move(record_);
   }
 
@@ -108,7 +109,7 @@ class LogReader {
 
   void read_backend(std::string_view line) {
     Hardware& hardware = record_.hardware;
-    hardware = {.processor = "CPU"};
+    hardware = {};
     for (const char* precision : {"fp32", "tf32", "bf16"}) {
       if (line.find(precision) != kNowhere) hardware.precision = precision;
     }

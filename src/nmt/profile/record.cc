@@ -25,7 +25,7 @@ const EpochProfile& Record::epoch(int number) const {
 }
 
 std::string Record::setting() const {
-  std::vector<std::string> parts{hardware.device(), hardware.precision};
+  std::vector<std::string> parts{hardware.gpu.empty() ? hardware.processor : hardware.gpu, hardware.precision};
   if (hardware.gpu.empty() && hardware.threads > 0) {
     parts.push_back(fmt::format("{} thread{}", hardware.threads, hardware.threads == 1 ? "" : "s"));
   }

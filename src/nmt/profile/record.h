@@ -47,8 +47,6 @@ struct Hardware {
   int threads = 0;
   std::int64_t memory_bytes = 0;
   double peak_flops = 0;
-
-  [[nodiscard]] const std::string& device() const { return gpu.empty() ? processor : gpu; }
 };
 
 // All that is known of a profiled run. docs/profile-formats.md describes its JSON.

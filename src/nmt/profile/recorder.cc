@@ -1,5 +1,6 @@
 #include "nmt/profile/recorder.h"
 
+#include <cmath>
 #include <filesystem>
 
 #include "nmt/model/model.h"
@@ -11,6 +12,27 @@
 #include "profiler/table.h"
 
 namespace nmt {
+
+namespace {
+
+// Adds the part of an epoch that came before a resume. After a crash, the two may overlap.
+void join(const EpochProfile& earlier, EpochProfile& epoch) {
+  constexpr double kRounding = 1e-9;
+  if (earlier.share + epoch.share > 1 + kRounding) return;
+  if (earlier.perplexity && epoch.perplexity) {
+    const double weight =
+        static_cast<double>(earlier.tokens.target) / static_cast<double>(earlier.tokens.target + epoch.tokens.target);
+    epoch.perplexity = std::pow(*earlier.perplexity, weight) * std::pow(*epoch.perplexity, 1 - weight);
+  }
+  add_scaled(earlier.tree, 1, 1, epoch.tree);
+  epoch.batches += earlier.batches;
+  epoch.sentences += earlier.sentences;
+  epoch.tokens += earlier.tokens;
+  epoch.cpu_seconds += earlier.cpu_seconds;
+  epoch.share = earlier.share + epoch.share > 1 - kRounding ? 1 : earlier.share + epoch.share;
+}
+
+}  // namespace
 
 void declare(OptionTable& table, ProfilerOptions& options) {
   table.section("Profiler");
@@ -100,6 +122,10 @@ void Recorder::report(EpochProfile epoch) {
   for (const std::string& line : format_table(epoch.tree, {peak, options_.depth})) log_.info("  {}", line);
   if (const std::string overheads = backend_.take_overheads(); !overheads.empty()) log_.info("{}", overheads);
   if (options_.output.empty()) return;
+  if (!record_.epochs.empty() && record_.epochs.back().epoch == epoch.epoch) {
+    join(record_.epochs.back(), epoch);
+    record_.epochs.pop_back();
+  }
   record_.epochs.push_back(std::move(epoch));
   record_.peak_memory_bytes = peak_resident_bytes();
   write(options_.output, dump_json(to_json(record_), 1) + '\n');

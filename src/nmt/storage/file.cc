@@ -158,8 +158,14 @@ void write_file(const std::string& path, std::string_view contents) {
 void check_spares(std::string_view flag, const std::string& path, const std::vector<std::string>& inputs) {
   std::error_code unknown;
   for (const std::string& input : inputs) {
-    if (path != "-" && std::filesystem::is_regular_file(path, unknown) &&
-        std::filesystem::equivalent(path, input == "-" ? "/dev/stdin" : input, unknown)) {
+    if (path.empty() || path == "-" || input.empty()) continue;
+    // An output of the same run may not exist yet.
+    const bool same =
+        std::filesystem::exists(path, unknown)
+            ? std::filesystem::is_regular_file(path, unknown) &&
+                  std::filesystem::equivalent(path, input == "-" ? "/dev/stdin" : input, unknown)
+            : std::filesystem::absolute(path).lexically_normal() == std::filesystem::absolute(input).lexically_normal();
+    if (same) {
       throw UsageError("{} {} would overwrite the input {}", flag, path, input);
     }
   }

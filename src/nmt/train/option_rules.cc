@@ -65,6 +65,10 @@ void check_effects(const TrainOptions& options, const OptionTable& table) {
         "a vocabulary made from the text, and not -src_vocab");
   needs({"tgt_vocab_size", "tgt_words_min_frequency"}, target.vocab.empty(),
         "a vocabulary made from the text, and not -tgt_vocab");
+  needs({"start_decay_at"}, options.schedule.rule != DecayRule::score_only, "another -decay than score_only");
+  needs({"start_decay_score_delta"}, options.schedule.rule != DecayRule::epoch_only, "another -decay than epoch_only");
+  needs({"profiler_depth"}, options.profiler.enabled() || options.profiler_steps > 0, "-profiler");
+  needs({"profiler_trace_skip", "profiler_trace_steps"}, !options.profiler.trace.empty(), "-profiler_trace");
   needs({"brnn_merge"}, model.directions() == 2, "-encoder_type brnn or dbrnn");
   needs({"residual"},
         model.skips_encoder_layer(0) || model.skips_decoder_layer(0) ||
@@ -92,8 +96,12 @@ void inherit_options(const Checkpoint& checkpoint, OptionTable& table, TrainOpti
   nlohmann::json inherited = resuming ? checkpoint.options() : nlohmann::json::object();
   for (const char* name : kNeverInherited) inherited.erase(name);
   for (const char* name : kSpentOnCheckpoint) {
-    inherited[name] = checkpoint.options().value(name, to_json(table.find(name).default_value));
+    if (checkpoint.options().contains(name)) inherited[name] = checkpoint.options()[name];
   }
+  // The record belongs with the run's own prefix.
+  const bool moves = table.find("save_model").given && !options.resume &&
+                     inherited.value("save_model", nlohmann::json()) != options.save_model;
+  if (moves || !options.saves()) inherited.erase("profiler_output");
   inherited.update(architecture_table.to_json());
   const std::vector<std::string> changed = table.restore(inherited, checkpoint.path());
 
@@ -104,6 +112,10 @@ void inherit_options(const Checkpoint& checkpoint, OptionTable& table, TrainOpti
     const nlohmann::json& had = inherited[name];
     conflicts.push_back(fmt::format("-{} {} (it has {})", name, to_text(table.find(name).value()),
                                     had.is_string() ? had.get<std::string>() : had.dump()));
+  }
+  if (options.subwords.training.vocab_size > 0 && !checkpoint.vocabularies().target_segmenter.subwords &&
+      conflicts.empty()) {
+    conflicts.emplace_back("-subword_vocab_size (it has no subwords)");
   }
   if (!conflicts.empty()) {
     throw UsageError("{} cannot {} with {}", checkpoint.path(), resuming ? "be continued" : "be trained on",

@@ -11,16 +11,6 @@ namespace {
 
 using profiler::Node;
 
-void add_scaled(const Node& sample, double scale, double call_scale, Node& total) {
-  total.seconds += scale * sample.seconds;
-  total.thread_seconds += scale * sample.thread_seconds;
-  total.work = {total.work.operations + scale * sample.work.operations, total.work.bytes + scale * sample.work.bytes};
-  total.min_seconds = total.calls == 0 ? sample.min_seconds : std::min(total.min_seconds, sample.min_seconds);
-  total.max_seconds = std::max(total.max_seconds, sample.max_seconds);
-  total.calls += std::llround(call_scale * static_cast<double>(sample.calls));
-  for (const Node& child : sample.children) add_scaled(child, scale, call_scale, total.child(child.name));
-}
-
 // Each side grows with its own tokens, and all else with the batches.
 double scale_of(const Node& node, const Stratum& stratum) {
   const auto ratio = [](std::int64_t all, std::int64_t one) {

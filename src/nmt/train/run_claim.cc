@@ -21,6 +21,8 @@ bool is_checkpoint_name(std::string_view name, const std::string& stem) {
 
 RunClaim::RunClaim(const TrainOptions& options) {
   const fs::path newest = options.checkpoint_path("checkpoint");
+  std::error_code ignored;
+  const bool last_run_was_killed = fs::exists(options.save_model + "_lock", ignored);
   try {
     lock_.emplace(options.save_model + "_lock", newest);
   } catch (const FileBusy&) {
@@ -32,7 +34,6 @@ RunClaim::RunClaim(const TrainOptions& options) {
 
   const std::string stem = fs::path(options.save_model).filename();
   std::vector<fs::path> existing;
-  std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(fs::absolute(newest).parent_path(), ignored)) {
     const fs::path& path = entry.path();
     if (is_checkpoint_name(path.filename().string(), stem)) existing.push_back(path);
@@ -40,12 +41,25 @@ RunClaim::RunClaim(const TrainOptions& options) {
       fs::remove(path, ignored);
   }
   const auto is_start = [&](const fs::path& path) { return fs::equivalent(path, options.train_from, ignored); };
-  const bool own = options.resume || (options.continues && std::ranges::any_of(existing, is_start));
+  holds_start_ = std::ranges::any_of(existing, is_start);
+  if (options.overwrite && !(options.continues && holds_start_))
+    std::ranges::remove_copy_if(existing, std::back_inserter(replaced_), is_start);
+  // A run can be killed between its first files and its first resumable state.
+  const bool own = fs::exists(newest) ? options.continues && is_start(newest)
+                                      : (options.resume && last_run_was_killed) || (options.continues && holds_start_);
   if (existing.empty() || own || options.overwrite) return;
   throw Error(
-      "-save_model {} has another run's checkpoints, such as {}. Add -resume to go on with that run, or -overwrite to "
+      "-save_model {} has checkpoints that this run would replace, such as {}. Add -resume to go on from the newest, "
+      "or -overwrite to "
       "replace it",
       options.save_model, std::ranges::min(existing).filename().string());
+}
+
+void RunClaim::saved(const std::string& path) {
+  std::error_code ignored;
+  for (const fs::path& old : std::exchange(replaced_, {})) {
+    if (!fs::equivalent(old, path, ignored)) fs::remove(old, ignored);
+  }
 }
 
 }  // namespace nmt

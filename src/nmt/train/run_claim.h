@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <optional>
 
 #include "nmt/storage/file.h"
@@ -14,7 +15,14 @@ class RunClaim {
   // given. It removes the temporary files of a run that was killed.
   explicit RunClaim(const TrainOptions& options);
 
+  // Whether -train_from is one of those files, however the paths are spelled.
+  [[nodiscard]] bool holds_start() const { return holds_start_; }
+  // After each save. Once the new run has a checkpoint, those of a run that it replaces are removed.
+  void saved(const std::string& path);
+
  private:
+  bool holds_start_ = false;
+  std::vector<std::filesystem::path> replaced_;
   std::optional<LockedFile> lock_;
 };
 

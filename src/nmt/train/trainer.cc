@@ -24,18 +24,20 @@ constexpr std::array kOptimizerNames{"SGD", "ADAM", "ADAGRAD", "ADADELTA"};
 }  // namespace
 
 Trainer::Trainer(const TrainOptions& options, nlohmann::json stored_options, const TrainingData& data, Learner& learner,
-                 Recorder& recorder, Log& log)
+                 Recorder& recorder, RunClaim& claim, Log& log)
     : options_(options),
       stored_options_(std::move(stored_options)),
       data_(data),
       learner_(learner),
       recorder_(recorder),
+      claim_(claim),
       backend_(learner.model().backend()),
       log_(log),
       profiler_(recorder.profiler()),
       state_{.epoch = options.start_epoch,
              .schedule = {options.initial_learning_rate()},
              .corpus = data.train.corpus().fingerprint()} {
+  if (data.valid) state_.validation_set = data.valid->corpus().fingerprint();
   if (data.valid) validator_.emplace(options, *data.valid, learner, profiler_, log);
 }
 
@@ -56,10 +58,15 @@ void Trainer::resume(const Checkpoint& checkpoint) {
     log_.info("-learning_rate replaces the run's current rate of {}", stored.schedule.learning_rate);
     stored.schedule.learning_rate = options_.initial_learning_rate();
   }
+  if (std::exchange(stored.validation_set, state_.validation_set) != state_.validation_set && stored.best_cost) {
+    log_.warning("The validation set has changed, so the best score and the patience start afresh");
+    stored.best_cost = stored.schedule.last_cost = std::nullopt;
+    stored.validations_since_best = 0;
+  }
   state_ = std::move(stored);
   backend_.set_update_counters(state_.updates);
   for (const StoredMatrix& matrix : learner_.stored()) checkpoint.load(matrix, backend_);
-  if (checkpoint.options().value("save_model", nlohmann::json()) != options_.save_model) {
+  if (!claim_.holds_start()) {
     // The new prefix has neither a best checkpoint nor any of this run's to delete.
     state_.best_cost.reset();
     state_.kept.clear();
@@ -268,6 +275,7 @@ void Trainer::end_epoch() {
 void Trainer::save(const std::string& suffix) {
   const std::string path = options_.checkpoint_path(suffix);
   save_checkpoint(path, learner_.model(), {stored_options_, state_.to_json(), learner_.stored()});
+  claim_.saved(path);
   log_.info("Saved {}", path);
   if (suffix == "checkpoint") since_save_ = {};
 }

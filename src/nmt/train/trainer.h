@@ -7,6 +7,7 @@
 #include "nmt/profile/recorder.h"
 #include "nmt/train/learner.h"
 #include "nmt/train/progress.h"
+#include "nmt/train/run_claim.h"
 #include "nmt/train/training_state.h"
 #include "nmt/train/validator.h"
 
@@ -17,7 +18,7 @@ class Trainer {
  public:
   // `stored_options` goes into each checkpoint.
   Trainer(const TrainOptions& options, nlohmann::json stored_options, const TrainingData& data, Learner& learner,
-          Recorder& recorder, Log& log);
+          Recorder& recorder, RunClaim& claim, Log& log);
 
   // Takes over the optimiser, the schedule and the place in the data. Throws if the corpus differs.
   void resume(const Checkpoint& checkpoint);
@@ -66,6 +67,7 @@ class Trainer {
   const TrainingData& data_;
   Learner& learner_;
   Recorder& recorder_;
+  RunClaim& claim_;
   kernels::Backend& backend_;
   Log& log_;
   profiler::Profiler* profiler_;

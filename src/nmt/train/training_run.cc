@@ -69,11 +69,11 @@ void run_training(const TrainOptions& options, const RuntimeOptions& runtime, co
   recorder.describe(*model);
 
   Learner learner(options, data, *model, recorder.profiler());
-  if (options.profiler_steps > 0) {
+  if (!claim) {
     project_epoch(options, data, learner, recorder, log);
     return recorder.finish();
   }
-  Trainer trainer(options, stored_options, data, learner, recorder, log);
+  Trainer trainer(options, stored_options, data, learner, recorder, *claim, log);
   if (start != nullptr && options.continues) {
     if (start->training().is_null()) {
       log.warning("{} holds no training state to -continue. A new run starts from its weights", start->path());

@@ -13,6 +13,7 @@ nlohmann::json TrainingState::to_json() const {
           {"iteration", iteration},
           {"step", step},
           {"corpus", corpus},
+          {"validation_set", validation_set},
           {"learning_rate", schedule.learning_rate},
           {"decaying", schedule.decaying},
           {"last_cost", or_null(schedule.last_cost)},
@@ -37,6 +38,7 @@ TrainingState TrainingState::from_json(const nlohmann::json& json, const std::st
   read("iteration", state.iteration);
   read("step", state.step);
   json.at("corpus").get_to(state.corpus);
+  state.validation_set = json.value("validation_set", "");
   read("learning_rate", state.schedule.learning_rate);
   json.at("decaying").get_to(state.schedule.decaying);
   if (const auto& cost = json.at("last_cost"); !cost.is_null()) state.schedule.last_cost = cost.get<double>();

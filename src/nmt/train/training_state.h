@@ -16,8 +16,9 @@ struct TrainingState {
   int iteration = 0;  // its updates that are done
   Schedule schedule;
   kernels::UpdateCounters updates;
-  std::int64_t step = 0;  // updates since the run began, skipped ones included
-  std::string corpus;     // the training pairs' fingerprint
+  std::int64_t step = 0;       // updates since the run began, skipped ones included
+  std::string corpus;          // the training pairs' fingerprint
+  std::string validation_set;  // likewise
   std::optional<double> best_cost;
   int validations_since_best = 0;
   std::vector<std::string> kept;  // the epochs' own checkpoints, oldest first, as what follows the prefix

@@ -28,7 +28,12 @@ std::vector<float> all_gradients(Model& model) {
 
 TEST_P(WholeNetwork, GradientsWithDropoutMatchTheReference) {
   std::vector<ModelOptions> all{architectures()[1]};
-  for (const Variant& variant : tiny_variants()) all.push_back(variant.options);
+  // Wider than for finite differences: with three units, a gradient can be all cancellation.
+  for (const Variant& variant : tiny_variants()) {
+    all.push_back(variant.options);
+    all.back().rnn_size *= 2;
+    all.back().word_vec_size *= 2;
+  }
   const auto backend = GetParam().make();
   for (const ModelOptions& options : all) {
     kernels::ReferenceBackend<double> reference;

@@ -64,7 +64,9 @@ bool spoils_capture() {
 bool is_pinned(const void* data) {
   const auto* start = static_cast<const char*>(data);
   auto block = pinned_blocks.upper_bound(start);
-  return block != pinned_blocks.begin() && static_cast<std::size_t>(start - (--block)->first) < block->second.size();
+  if (block == pinned_blocks.begin()) return false;
+  --block;
+  return static_cast<std::size_t>(start - block->first) < block->second.size();
 }
 
 bool has_passed(cudaEvent_t event) { return !streams.contains(event->stream) || event->stream->done >= event->place; }

@@ -16,7 +16,8 @@ train:<total:47.5369,
   encoder(*):<total:8.15399,bwd:3.12702,fwd:5.02335>>
 (*) a footnote
 """
-OPENNMT_LOG = """[01/27/17 10:00:00 INFO] Epoch 1 ; Iteration 50/184 ; Learning rate 1.0000 ; Source tokens/s 812 ; Perplexity 903.17
+OPENNMT_LOG = """
+[01/27/17 10:00:00 INFO] Epoch 1 ; Iteration 50/184 ; Learning rate 1.0000 ; Source tokens/s 812 ; Perplexity 903.17
 [01/27/17 10:00:01 INFO] profile: train:{total:9,encoder:{total:2,bwd:1,fwd:1}}
 [01/27/17 10:00:02 INFO] Validation perplexity: 750.42
 [01/27/17 10:00:03 INFO] Epoch 2 ; Iteration 50/184 ; Learning rate 1.0000 ; Source tokens/s 800 ; Perplexity 500.00

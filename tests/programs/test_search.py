@@ -21,7 +21,7 @@ class Search(TrainedTest):
             scores = [hypothesis["score"] for hypothesis in line["hypotheses"]]
             self.assertEqual((len(scores), scores), (3, sorted(scores, reverse=True)))
         texts = [hypothesis["text"] for line in lines for hypothesis in line["hypotheses"]]
-        self.assertEqual(self.translate(TEXT, n_best=3).stdout.splitlines(), texts[:4] + ["", ""] + texts[4:])
+        self.assertEqual(self.translate(TEXT, n_best=3).stdout.splitlines(), [*texts[:4], "", "", *texts[4:]])
 
     def test_unknown_words_follow_the_attention(self):
         line = self.translate_to_json(TEXT, output_attention=True, output_alignment=True, save_attention="weights")[2]

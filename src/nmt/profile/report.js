@@ -84,7 +84,7 @@ function icicles() {
   add(document.body, "p", { class: "muted" }, "Click a node to zoom in, and one above it to zoom out.");
   for (const run of data.runs) {
     add(add(document.body, "h3", {}, `${run.name} `), "span", { class: "muted" }, run.setting);
-    add(document.body, "p", { class: "muted" }, run.summary);
+    if (run.summary.includes(":")) add(document.body, "p", { class: "muted" }, run.summary);
     icicle(add(document.body, "div", { class: "icicle" }), run, [{ ...run.tree, name: "all" }]);
     const list = add(document.body, "ul");
     for (const finding of run.findings) add(list, "li", {}, finding);

@@ -51,7 +51,7 @@ RunClaim::RunClaim(const TrainOptions& options) {
   throw Error(
       "-save_model {} has checkpoints that this run would replace, such as {}. Add -resume to go on from the newest, "
       "or -overwrite to "
-      "replace it",
+      "replace them",
       options.save_model, std::ranges::min(existing).filename().string());
 }
 

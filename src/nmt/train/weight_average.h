@@ -23,7 +23,7 @@ class WeightAverage {
 
  private:
   struct Entry {
-    const Parameter* parameter;
+    const Parameter* parameter = nullptr;
     kernels::Matrix average;
   };
 

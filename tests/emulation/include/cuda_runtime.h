@@ -47,8 +47,8 @@ T __shfl_xor_sync(unsigned mask, T value, int distance) {
 template <typename... Parameters, typename... Arguments>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(Parameters...),
                                const Arguments&... arguments) {
-  static_assert((sizeof(Parameters) + ... + 0) <= 4096,
-                "a kernel's parameters are limited to 4 KB");  // NOLINT(*-sizeof-expression)
+  // NOLINTNEXTLINE(*-sizeof-expression): some parameters are pointers
+  static_assert((sizeof(Parameters) + ... + 0) <= 4096, "a kernel's parameters are limited to 4 KB");
   return emulation::launch(*config,
                            [kernel, copies = std::tuple<Parameters...>(arguments...)] { std::apply(kernel, copies); });
 }

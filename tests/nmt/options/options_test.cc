@@ -31,7 +31,7 @@ TEST(CommandLine, TakesEveryFormOfFlag) {
   EXPECT_TRUE(options.profiler.logs);
   EXPECT_FALSE(options.batches.uneven_batches);
   EXPECT_EQ(options.train.source, Texts{"-"});
-  EXPECT_TRUE(options.resume);
+  EXPECT_TRUE(options.continues);
   EXPECT_EQ(options.initial_learning_rate(), 0.001);
   EXPECT_EQ(parse({}).initial_learning_rate(), 1);
 }
@@ -42,7 +42,7 @@ TEST(CommandLine, NamesWhatIsWrong) {
   expect_refusal({"-layers"}, "-layers needs a value");
   expect_refusal({"-layers", "1", "-layers", "2"}, "given twice");
   expect_refusal({"stray"}, "unexpected argument 'stray'");
-  expect_refusal({"-optim", "rmsprop"}, "-optim takes sgd or adam, not 'rmsprop'");
+  expect_refusal({"-optim", "rmsprop"}, "-optim takes sgd, adam, adagrad or adadelta, not 'rmsprop'");
   expect_refusal({"-profiler", "maybe"}, "true or false");
   for (const char* value : {"0", "-1", "2.5", "2x", "", "99999999999"})
     expect_refusal({"-layers", value}, "-layers takes");

@@ -18,7 +18,8 @@ double score_of(Metric metric, const Pairs& pairs) {
 }
 
 TEST(Metrics, The13aRulesKeepNumbersWhole) {
-  EXPECT_EQ(join_words(split_words(tokenize_13a("It's 3,5.-4 &amp;lt; a-b...(1-2), x.5"))), "It's 3,5 . -4 < a-b . . . ( 1 - 2 ) , x . 5");
+  EXPECT_EQ(join_words(split_words(tokenize_13a("It's 3,5.-4 &amp;lt; a-b...(1-2), x.5"))),
+            "It's 3,5 . -4 < a-b . . . ( 1 - 2 ) , x . 5");
 }
 
 TEST(Metrics, ScoresEqualSacreBleus) {

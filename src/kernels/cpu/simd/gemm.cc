@@ -55,7 +55,9 @@ HWY_NOINLINE void multiply_corner(const Corner& corner) {
     for (int r = 0; r < kHeight; ++r) {
       const auto factor = hn::Set(d, rows[r][k]);
 #pragma GCC unroll 4
-      for (int v = 0; v < kVectors; ++v) sums[r][v] = hn::MulAdd(factor, columns[v], sums[r][v]);
+      for (int v = 0; v < kVectors; ++v) {
+        sums[r][v] = hn::MulAdd(factor, columns[v], sums[r][v]);  // NOLINT(*-c-arrays): the capture
+      }
     }
   };
   std::ptrdiff_t k = 0;

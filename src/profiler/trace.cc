@@ -6,7 +6,7 @@
 namespace nmt::profiler {
 namespace {
 
-std::string quoted(std::string_view name) {
+std::string json_string(std::string_view name) {
   std::string text = "\"";
   for (const char letter : name) {
     if (letter == '"' || letter == '\\') text += '\\';
@@ -49,9 +49,9 @@ std::string Trace::to_json() const {
     const Event& event = events_[i];
     if (lanes.insert(event.lane).second) {
       const std::string name = event.lane == kDeviceLane ? "GPU" : "thread " + std::to_string(event.lane);
-      append(R"("ph":"M","name":"thread_name",)" + place(event.lane) + R"(,"args":{"name":)" + quoted(name) + '}');
+      append(R"("ph":"M","name":"thread_name",)" + place(event.lane) + R"(,"args":{"name":)" + json_string(name) + '}');
     }
-    append(R"("ph":"X","name":)" + quoted(event.name) + ',' + place(event.lane) + R"(,"ts":)" +
+    append(R"("ph":"X","name":)" + json_string(event.name) + ',' + place(event.lane) + R"(,"ts":)" +
            microseconds(event.begin - origin_) + R"(,"dur":)" + microseconds(event.end - event.begin));
   }
   return text + "\n]}\n";

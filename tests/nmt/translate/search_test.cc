@@ -77,7 +77,8 @@ TEST(BeamSearch, TheNBestComeInOrderWithTheirAttention) {
 }
 
 TEST(BeamSearch, NormalisationsFollowOpenNmtsFormulas) {
-  const Hypothesis longer = search_table(branching(), {.n_best = 3, .length_norm = 4});
+  // Asking for four keeps the search going, though the short ones end ahead of the long one.
+  const Hypothesis longer = search_table(branching(), {.n_best = 4, .length_norm = 4});
   EXPECT_EQ(longer.words, (Ids{kA, kB}));
   EXPECT_NEAR(longer.score, std::log(0.24) / std::pow(9.0 / 6, 4), 1e-6);
 

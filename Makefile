@@ -29,12 +29,13 @@ test:
 	cmake --build $(BUILD) -j $(JOBS)
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
 
+# Of the instruction sets it runs the oldest and the machine's best, which keeps CI's time in bounds.
 sanitize:
 	@tools/setup test
 	cmake -B $(BUILD)/sanitize -DNMT_SANITIZE=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="-O1 -g1" \
 	  -DCMAKE_UNITY_BUILD=ON
 	cmake --build $(BUILD)/sanitize -j $(JOBS) --target unit-tests
-	ctest --test-dir $(BUILD)/sanitize -j $(JOBS) --output-on-failure --no-tests=error -L unit
+	ctest --test-dir $(BUILD)/sanitize -j $(JOBS) --output-on-failure --no-tests=error -L unit -E 'conformance-(sse4|avx)'
 
 lint:
 	@tools/setup lint

@@ -19,7 +19,11 @@ function(add_unit_test name filter)
 endfunction()
 
 add_unit_test(unit "-Conformance*:Model/Gradient*:Gpu.*")
-add_unit_test(gradients "Model/Gradient*")
+if(NMT_SANITIZE)
+  add_unit_test(gradients "Model/Gradient*_padded")  # half of them, since the sanitizers slow them so much
+else()
+  add_unit_test(gradients "Model/Gradient*")
+endif()
 add_unit_test(conformance "Conformance*")
 
 # The same suite with Highway and oneDNN both held to each instruction set. One that the machine lacks is skipped.

@@ -54,7 +54,10 @@ set(cases "Conformance*/cuda_*")
 if(NMT_SANITIZE)
   set(cases "Conformance*/cuda_bf16:Conformance/WholeNetwork*/cuda_fp32_cudnn")
 endif()
-add_unit_test(conformance-emulated-gpu "${cases}:Gpu.*:Checkpoints.Move*" ${emulated} ${on_gpu})
+# GCC 12's leak check guesses the size of a loaded module's thread-local block, and crashes when it guesses wrong.
+# Without the guess it still finds that block, as an ordinary allocation.
+add_unit_test(conformance-emulated-gpu "${cases}:Gpu.*:Checkpoints.Move*" ${emulated} ${on_gpu}
+  ASAN_OPTIONS=intercept_tls_get_addr=0)
 add_program_test(emulated_gpu ${emulated} ${on_gpu} NMT_REAL_CUDA_MODULE=$<$<TARGET_EXISTS:nmt-cuda>:${PROJECT_BINARY_DIR}/lib/libnmt-cuda.so>)
 add_dependencies(unit-tests nmt-cuda-emulated emulation-tests)
 if(NMT_SANITIZE)

@@ -28,6 +28,7 @@ add_library(nmt_kernels STATIC
   cuda/cuda_planner.cc
   cuda/loader.cc
   reference/reference_backend.cc
+  cpu/blas.cc
   cpu/cpu_backend.cc
   cpu/cpu_planner.cc
   cpu/peak_rate.cc
@@ -41,7 +42,24 @@ add_library(nmt::kernels ALIAS nmt_kernels)
 target_link_libraries(nmt_kernels
   PUBLIC nmt_kernels_interface
   PRIVATE Eigen3::Eigen OpenMP::OpenMP_CXX PkgConfig::hwy nmt_dnnl ${CMAKE_DL_LIBS})
-target_compile_definitions(nmt_kernels PRIVATE EIGEN_DONT_PARALLELIZE NMT_HIGHWAY_VERSION="${hwy_VERSION}")
+target_compile_definitions(nmt_kernels PRIVATE EIGEN_DONT_PARALLELIZE NMT_HIGHWAY_VERSION="${hwy_VERSION}"
+  NMT_EIGEN_VERSION="${Eigen3_VERSION}")
+
+function(add_eigen_product isa)
+  add_library(nmt_eigen_${isa} OBJECT cpu/eigen_product.cc)
+  target_link_libraries(nmt_eigen_${isa} PRIVATE Eigen3::Eigen nmt::profiler)
+  target_compile_definitions(nmt_eigen_${isa} PRIVATE Eigen=Eigen_${isa} NMT_EIGEN_FUNCTION=eigen_${isa})
+  target_compile_options(nmt_eigen_${isa} PRIVATE ${ARGN})
+  target_sources(nmt_kernels PRIVATE $<TARGET_OBJECTS:nmt_eigen_${isa}>)
+endfunction()
+add_eigen_product(baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT NMT_SANITIZE)
+  # Always optimised, so that no inline function of the standard library is emitted with these instructions.
+  add_eigen_product(avx2 -O2 -mavx2 -mfma)
+  add_eigen_product(avx512 -O2 -mavx512f -mavx512dq -mfma -Wno-uninitialized $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+  set_target_properties(nmt_eigen_avx2 nmt_eigen_avx512 PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  target_compile_definitions(nmt_kernels PRIVATE NMT_WIDE_EIGEN)
+endif()
 
 # The kernels need a vector length that is known when compiling, and gain nothing from SSSE3.
 target_compile_definitions(nmt_kernels PUBLIC

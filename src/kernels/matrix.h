@@ -44,6 +44,9 @@ struct Matrix {
     return {data + static_cast<std::ptrdiff_t>(first) * element_bytes, rows, count, pitch, element_bytes};
   }
 
+  // A single row as a column, whose values row kernels can then pick.
+  [[nodiscard]] Matrix as_column() const { return {data, cols, 1, 1, element_bytes}; }
+
   // For back ends, which know the element type.
   template <typename T = float>
   [[nodiscard]] T* row(int index) const {

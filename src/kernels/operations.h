@@ -129,6 +129,10 @@ struct GeneratorLoss {
   Matrix bias_gradient;            // [1, V]
   Write write = Write::overwrite;  // for the weight's and the bias's gradients
 
+  // [1, V], summing to 1. Present if the words are a sample: each one's share of the label smoothing, which is
+  // otherwise even. A sample's weight may have been rewritten by any kernel.
+  Matrix sample_shares;
+
   // A run of the rows, as one of several parts that are computed in order.
   [[nodiscard]] GeneratorLoss row_range(int first, int count) const {
     GeneratorLoss part = *this;
@@ -167,6 +171,8 @@ struct ParameterUpdate {
 
   Matrix mean;      // shaped like `value`: Adam's mean gradient, or Adadelta's mean squared change
   Matrix variance;  // likewise: the mean squared gradient, or Adagrad's sum of them
+
+  bool lazy = false;  // rows without a gradient keep their values and their moments
 };
 
 enum class UpdateMethod : std::uint8_t { sgd, adam, adagrad, adadelta };

@@ -22,6 +22,14 @@ GeneratorLoss random_loss(Arguments& make, std::array<int, 3> shape, float scale
           .log_probs = make.random(rows, 1)};
 }
 
+Matrix uneven_shares(Backend& backend, Arguments& make, int words) {
+  std::vector<float> shares;
+  for (int word = 1; word <= words; ++word) shares.push_back(static_cast<float>(2.0 * word / words / (words + 1)));
+  const Matrix matrix = make.random(1, words);
+  backend.upload(shares.data(), matrix);
+  return matrix;
+}
+
 void run(Backend& backend, Arguments& make, const GeneratorLoss& loss) {
   backend.generator_loss(loss);
   const LossTotals totals = backend.take_loss();
@@ -47,6 +55,7 @@ TEST_P(Generator, LossAndGradients) {
         loss.weight_gradient = make.random(loss.weight.rows, loss.weight.cols, 0.1F);
         loss.bias_gradient = make.random(1, loss.bias.cols, 0.1F);
         loss.write = write;
+        if (shape[0] % 2 == 1) loss.sample_shares = uneven_shares(backend, make, loss.weight.rows);
         run(backend, make, loss);
       }
     }

@@ -27,6 +27,7 @@ TEST_P(Update, DenseAndRowSparseWithAndWithoutClipping) {
         parameters.push_back(with_zero_moments(
             backend, make,
             {make.random(5, cols), make.random(2, cols), make.indices({3, 1}), make.indices({-1, 1, -1, 0, -1})}));
+        parameters.back().lazy = cols % 2 == 1;
       }
       for (const double max_norm : {0.0, 2.0, 1e6}) {
         backend.update(parameters, {method, 0.3, 0.5, max_norm});

@@ -86,10 +86,11 @@ inline std::vector<Variant> tiny_variants() {
 }
 
 // Large weights, so that every nonlinearity matters.
-inline std::unique_ptr<Model> tiny_model(kernels::Backend& backend, const ModelOptions& options = tiny_options()) {
+inline std::unique_ptr<Model> tiny_model(kernels::Backend& backend, const ModelOptions& options = tiny_options(),
+                                         int sampled_words = 0) {
   auto model = std::make_unique<Model>(backend, options, Vocabularies{numbered_words(9), numbered_words(11)});
   model->initialize(0.7, 1);
-  model->allocate_gradients(100);
+  model->allocate_gradients(100, sampled_words);
   return model;
 }
 
@@ -102,6 +103,10 @@ inline Batch tiny_batch() {
   return batch;
 }
 
+// Its pairs 1, 2 and 4 need only these words, and the last stands for three that are left out too.
+inline Batch sampled_batch() { return {tiny_batch()[1], tiny_batch()[2], tiny_batch()[4]}; }
+inline WordSample tiny_sample() { return {{kUnknown, kBegin, kEnd, 4, 5, 6, 7, 9}, {1, 1, 1, 1, 1, 1, 1, 4}}; }
+
 inline Network network_for(Model& model, const Batch& batch, kernels::Purpose purpose = kernels::Purpose::training) {
   Capacity capacity;
   capacity.include(model.backend(), batch);
@@ -111,11 +116,11 @@ inline Network network_for(Model& model, const Batch& batch, kernels::Purpose pu
 // The gradient in the parameter's own shape, whether it is stored dense or row-sparse.
 inline std::vector<float> dense_gradient(kernels::Backend& backend, const Parameter& parameter) {
   if (parameter.fixed) return {};
-  if (parameter.kind != Parameter::Kind::embedding) return kernels::to_host(backend, parameter.gradient);
+  if (!parameter.sparse()) return kernels::to_host(backend, parameter.gradient);
   std::vector<float> dense(parameter.value.size());
-  for (int r = 0; r < std::ssize(parameter.used.value_rows); ++r) {
-    backend.download(parameter.gradient.row_range(r, 1),
-                     &dense[std::ptrdiff_t{parameter.used.value_rows[r]} * parameter.cols]);
+  const Matrix used = parameter.used_gradient();
+  for (int r = 0; r < used.rows; ++r) {
+    backend.download(used.row_range(r, 1), &dense[std::ptrdiff_t{parameter.used.value_rows[r]} * used.cols]);
   }
   return dense;
 }

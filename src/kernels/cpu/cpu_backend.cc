@@ -32,22 +32,23 @@ void zero_rows(Matrix matrix) {
 class CpuBackend final : public HostBackend<float> {
  public:
   explicit CpuBackend(const CpuSettings& settings)
-      : workers_(settings.threads, choose_tile_format(settings.precision, settings.gemm)),
+      : workers_(settings.threads, choose_tile_format(settings.precision, settings.gemm, settings.blas_library)),
         generator_(workers_, settings.exponentials_budget) {}
 
   [[nodiscard]] std::string description() const override {
     const TileFormat::Type type = workers_.format.type;
-    return (workers_.format.library == GemmLibrary::onednn ? "CPU (oneDNN, Highway), "
-                                                           : "CPU (built-in products, Highway), ") +
-           instruction_set() + ", " + workers_.format.precision() +
-           (type == TileFormat::Type::emulated_bf16 ? " (emulated), " : ", ") + std::to_string(team().size()) +
-           (team().size() == 1 ? " thread" : " threads");
+    return "CPU (" + library_name(workers_.format).name + ", Highway), " + instruction_set() + ", " +
+           workers_.format.precision() + (type == TileFormat::Type::emulated_bf16 ? " (emulated), " : ", ") +
+           std::to_string(team().size()) + (team().size() == 1 ? " thread" : " threads");
   }
 
   [[nodiscard]] DeviceFacts facts() const override {
-    return {.precision = workers_.format.precision(),
-            .threads = team().size(),
-            .libraries = {{"oneDNN", onednn_version()}, {"Highway", NMT_HIGHWAY_VERSION}}};
+    DeviceFacts facts{.precision = workers_.format.precision(),
+                      .threads = team().size(),
+                      .libraries = {{"oneDNN", library_name({}).version}, {"Highway", NMT_HIGHWAY_VERSION}}};
+    if (const LibraryName used = library_name(workers_.format); !used.version.empty())
+      facts.libraries[used.name] = used.version;
+    return facts;
   }
   [[nodiscard]] double measure_peak() override { return peak_rate(workers_); }
   void set_profiler(profiler::Profiler* profiler) override { workers_.team.set_profiler(profiler); }

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <string>
 
 #include "kernels/cpu/gemm_library.h"
 #include "kernels/planner.h"
@@ -13,9 +14,10 @@ struct CpuSettings {
   Precision precision = Precision::automatic;
   std::size_t exponentials_budget = std::size_t{160} << 20U;  // bytes that the softmax keeps for its backward pass
   GemmLibrary gemm = GemmLibrary::automatic;
+  std::string blas_library;
 };
 
-// The tuned back end: oneDNN products, Highway vector kernels and OpenMP threads.
+// The tuned back end: tiled products, Highway vector kernels and OpenMP threads.
 [[nodiscard]] std::unique_ptr<Backend> make_cpu_backend(const CpuSettings& settings);
 [[nodiscard]] std::unique_ptr<Planner> make_cpu_planner(const CpuSettings& settings);
 

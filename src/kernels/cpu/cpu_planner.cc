@@ -10,7 +10,7 @@ namespace {
 class CpuPlanner final : public Planner {
  public:
   explicit CpuPlanner(const CpuSettings& settings)
-      : workers_(settings.threads, choose_tile_format(settings.precision, settings.gemm)),
+      : workers_(settings.threads, choose_tile_format(settings.precision, settings.gemm, settings.blas_library)),
         generator_(workers_, settings.exponentials_budget) {}
 
   [[nodiscard]] std::string description() const override { return std::string("CPU, ") + workers_.format.precision(); }

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 namespace nmt::kernels {
 
 // What multiplies the CPU back end's tiles. `automatic` takes oneDNN where it reads packed operands, and else
 // `builtin`.
-enum class GemmLibrary : std::uint8_t { automatic, onednn, builtin };
+enum class GemmLibrary : std::uint8_t { automatic, onednn, builtin, blas, eigen };
+
+inline constexpr std::array kGemmLibraryNames{"auto", "onednn", "builtin", "blas", "eigen"};
 
 }  // namespace nmt::kernels

@@ -8,6 +8,8 @@
 
 namespace nmt::kernels::cpu {
 
+class Blas;
+
 // How the operands of one tile's product are stored. The left one is always dense and row-major.
 struct TileFormat {
   static constexpr int kBlockColumns = 64;
@@ -24,6 +26,7 @@ struct TileFormat {
   // copy. Otherwise it is dense and row-major. It divides kBlockColumns.
   int strip = 0;
   GemmLibrary library = GemmLibrary::onednn;
+  const Blas* blas = nullptr;  // with that library
 
   [[nodiscard]] bool blocked() const { return strip > 0; }
   [[nodiscard]] const char* precision() const { return type == Type::fp32 ? "fp32" : "bf16"; }

@@ -2,10 +2,13 @@
 
 #include <array>
 #include <map>
+#include <mutex>
 #include <oneapi/dnnl/dnnl.hpp>
 #include <tuple>
 
+#include "kernels/cpu/blas.h"
 #include "kernels/cpu/simd/gemm.h"
+#include "kernels/cpu/simd/packing.h"
 #include "kernels/host_memory.h"
 
 namespace nmt::kernels::cpu {
@@ -45,21 +48,42 @@ bool has_blocked_kernels(Type type) {
   return description && std::string(description.impl_info_str()).starts_with("brg");
 }
 
+// A format is a plain value, so what it points to lasts as long as the process.
+const Blas* loaded_blas(const std::string& library) {
+  static std::mutex mutex;
+  static std::map<std::string, Blas> loaded;
+  const std::scoped_lock lock(mutex);
+  return &loaded.try_emplace(library, library).first->second;
+}
+
+auto* best_eigen() {
+#ifdef NMT_WIDE_EIGEN
+  if (instruction_set() == "AVX-512") return eigen_avx512;
+  if (instruction_set() == "AVX2") return eigen_avx2;
+#endif
+  return eigen_baseline;
+}
+
 }  // namespace
 
-TileFormat choose_tile_format(Precision precision, GemmLibrary library) {
+TileFormat choose_tile_format(Precision precision, GemmLibrary library, const std::string& blas_library) {
   const bool may_use_onednn = library == GemmLibrary::automatic || library == GemmLibrary::onednn;
   if (may_use_onednn && precision != Precision::fp32 && has_blocked_kernels(Type::bf16))
     return {Type::bf16, TileFormat::kBlockColumns};
   const Type type = precision == Precision::bf16 ? Type::emulated_bf16 : Type::fp32;
   if (may_use_onednn && has_blocked_kernels(Type::fp32)) return {type, TileFormat::kBlockColumns};
-  if (library == GemmLibrary::onednn) return {type};
+  if (library == GemmLibrary::blas) return {type, 0, library, loaded_blas(blas_library)};
+  if (library == GemmLibrary::onednn || library == GemmLibrary::eigen) return {type, 0, library};
   return {type, strip_columns(), GemmLibrary::builtin};
 }
 
-std::string onednn_version() {
+LibraryName library_name(TileFormat format) {
+  if (format.library == GemmLibrary::blas) return {format.blas->name(), format.blas->version()};
+  if (format.library == GemmLibrary::eigen) return {"Eigen", NMT_EIGEN_VERSION};
+  if (format.library == GemmLibrary::builtin) return {"built-in products"};
   const dnnl::version_t* version = dnnl::version();
-  return std::to_string(version->major) + '.' + std::to_string(version->minor) + '.' + std::to_string(version->patch);
+  return {"oneDNN",
+          std::to_string(version->major) + '.' + std::to_string(version->minor) + '.' + std::to_string(version->patch)};
 }
 
 // Creating a primitive costs more than running it, and a batch's shapes recur, so they are kept.
@@ -117,16 +141,23 @@ class TileMultiplier::Primitives {
 };
 
 TileMultiplier::TileMultiplier(TileFormat format)
-    : format_(format), primitives_(std::make_unique<Primitives>(format)) {}
+    : format_(format), eigen_(best_eigen()), primitives_(std::make_unique<Primitives>(format)) {}
 TileMultiplier::~TileMultiplier() = default;
 TileMultiplier::TileMultiplier(TileMultiplier&&) noexcept = default;
 
 void TileMultiplier::multiply(const std::byte* left, const std::byte* right, int depth, Matrix output, Write write) {
-  if (format_.library == GemmLibrary::builtin) {
-    return multiply_strips(reinterpret_cast<const float*>(left), reinterpret_cast<const float*>(right), depth,
-                           format_.right_depth(depth), output, write);
+  const auto* a = reinterpret_cast<const float*>(left);  // only oneDNN reads bf16
+  const auto* b = reinterpret_cast<const float*>(right);
+  switch (format_.library) {
+    case GemmLibrary::builtin:
+      return multiply_strips(a, b, depth, format_.right_depth(depth), output, write);
+    case GemmLibrary::blas:
+      return format_.blas->multiply(a, b, depth, output, write);
+    case GemmLibrary::eigen:
+      return eigen_({a, b, output.row(0), output.rows, depth, output.cols, output.pitch, write == Write::add});
+    default:
+      primitives_->execute(primitives_->find(output.rows, depth, output.cols, write), left, right, output.data);
   }
-  primitives_->execute(primitives_->find(output.rows, depth, output.cols, write), left, right, output.data);
 }
 
 std::string TileMultiplier::implementation(int rows, int depth, int cols) {

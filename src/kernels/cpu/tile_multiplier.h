@@ -5,14 +5,22 @@
 #include <string>
 
 #include "kernels/backend.h"
+#include "kernels/cpu/eigen_product.h"
 #include "kernels/cpu/tile_format.h"
 
 namespace nmt::kernels::cpu {
 
 // The format that the library multiplies fastest on this processor. `automatic` takes bf16 only where it is native.
-[[nodiscard]] TileFormat choose_tile_format(Precision precision, GemmLibrary library = GemmLibrary::automatic);
+[[nodiscard]] TileFormat choose_tile_format(Precision precision, GemmLibrary library = GemmLibrary::automatic,
+                                            const std::string& blas_library = "");
 
-[[nodiscard]] std::string onednn_version();
+struct LibraryName {
+  std::string name;
+  std::string version;
+};
+
+// Of the library that multiplies in this format.
+[[nodiscard]] LibraryName library_name(TileFormat format);
 
 // One thread's products of packed operands. Call it inside ThreadTeam::run.
 class TileMultiplier {
@@ -31,6 +39,7 @@ class TileMultiplier {
  private:
   class Primitives;
   TileFormat format_;
+  void (*eigen_)(const EigenProduct&);
   std::unique_ptr<Primitives> primitives_;
 };
 

@@ -77,7 +77,8 @@ void TiledGenerator::reshape(Matrix weight, int rows, Purpose purpose) {
   factors_ = statistics.top(tiles_);
   exponential_sums_ = statistics.row_range(tiles_, tiles_);
   logit_sums_ = statistics.row_range(2 * tiles_, tiles_);
-  for (std::vector<float>* per_token : {&target_logits_, &log_totals_, &offsets_}) per_token->assign(tokens_, 0);
+  for (std::vector<float>* per_token : {&target_logits_, &log_totals_, &smoothing_}) per_token->assign(tokens_, 0);
+  even_shares_.assign(tile_words_, 1.0F / static_cast<float>(words_));
   if (!keep_exponentials_) return;
 
   exponentials_.reserve(static_cast<std::size_t>(words_) * tokens_ * format.element_bytes());
@@ -90,6 +91,10 @@ void TiledGenerator::reshape(Matrix weight, int rows, Purpose purpose) {
 
 Range TiledGenerator::words_of(int tile) const {
   return {tile * tile_words_, std::min(tile_words_, words_ - tile * tile_words_)};
+}
+
+const float* TiledGenerator::shares_of(const GeneratorLoss& loss, int tile) const {
+  return loss.sample_shares.present() ? loss.sample_shares.row(0) + words_of(tile).first : even_shares_.data();
 }
 
 Matrix TiledGenerator::exponentials(int tile, int chunk) const {
@@ -144,7 +149,8 @@ void TiledGenerator::forward_tile(const GeneratorLoss& loss, int tile, int threa
     });
     const TileStatistics statistics{factors_.row(tile) + tokens.first, exponential_sums_.row(tile) + tokens.first,
                                     logit_sums_.row(tile) + tokens.first};
-    exponentiate_tile(logits, bias, statistics, keep_exponentials_ ? exponentials(tile, chunk) : logits);
+    exponentiate_tile(logits, bias, shares_of(loss, tile), statistics,
+                      keep_exponentials_ ? exponentials(tile, chunk) : logits);
   }
 }
 
@@ -160,9 +166,9 @@ void TiledGenerator::add_losses(const GeneratorLoss& loss, LossTotals& totals) {
       continue;
     }
     const float log_prob = target_logits_[token] - log_totals_[token];
-    const double mean_log_prob = static_cast<double>(logit_totals.row(0)[token]) / words_ - log_totals_[token];
+    const double mean_log_prob = static_cast<double>(logit_totals.row(0)[token]) - log_totals_[token];
     *loss.log_probs.row(token) = log_prob;
-    offsets_[token] = static_cast<float>(smoothing / words_);
+    smoothing_[token] = static_cast<float>(smoothing);
     totals.negative_log_likelihood -= log_prob;
     totals.objective -= (1 - smoothing) * log_prob + smoothing * mean_log_prob;
   }
@@ -207,16 +213,17 @@ Matrix TiledGenerator::logit_gradient(const GeneratorLoss& loss, int tile, int c
   const Range words = words_of(tile);
   const Range tokens = transposed_inputs_.columns(chunk);
   const auto target_share = static_cast<float>(1 - loss.label_smoothing);
+  const float* shares = shares_of(loss, tile);
   float* bias_gradient = loss.bias_gradient.row(0) + words.first;
   if (chunk == 0 && loss.write == Write::overwrite) std::fill_n(bias_gradient, words.count, 0.0F);
 
   const Matrix gradient = worker.output_tile(words.count, tokens.count);
-  tile_gradient(exponentials(tile, chunk), factors_.row(tile) + tokens.first, &offsets_[tokens.first], gradient,
-                bias_gradient);
+  tile_gradient(exponentials(tile, chunk), factors_.row(tile) + tokens.first, &smoothing_[tokens.first], shares,
+                gradient, bias_gradient);
   for_each_target(loss.targets, words, tokens, [&](int word, int token) {
     // From the log-probability: a bf16 exponential has too few digits for a difference from 1.
-    const float exact =
-        std::exp(*loss.log_probs.row(tokens.first + token)) - offsets_[tokens.first + token] - target_share;
+    const float exact = std::exp(*loss.log_probs.row(tokens.first + token)) -
+                        smoothing_[tokens.first + token] * shares[word] - target_share;
     bias_gradient[word] += exact - gradient.row(word)[token];
     gradient.row(word)[token] = exact;
   });

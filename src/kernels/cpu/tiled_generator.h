@@ -34,6 +34,7 @@ class TiledGenerator {
   [[nodiscard]] int max_rows_per_pass(int words) const;
   void reshape(Matrix weight, int rows, Purpose purpose);
   [[nodiscard]] Range words_of(int tile) const;
+  [[nodiscard]] const float* shares_of(const GeneratorLoss& loss, int tile) const;
   [[nodiscard]] Matrix exponentials(int tile, int chunk) const;
   [[nodiscard]] Matrix input_gradient(int thread, int chunk) const;
 
@@ -69,7 +70,8 @@ class TiledGenerator {
   Matrix logit_sums_;        // [tiles, tokens]
   std::vector<float> target_logits_;
   std::vector<float> log_totals_;
-  std::vector<float> offsets_;  // the share of every word in a smoothed label
+  std::vector<float> smoothing_;    // by token; 0 without a target
+  std::vector<float> even_shares_;  // for one tile's words
 };
 
 }  // namespace nmt::kernels::cpu

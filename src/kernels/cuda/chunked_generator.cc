@@ -17,6 +17,7 @@ void ChunkedGenerator::prepare(Matrix weight, int rows, Purpose purpose) {
 }
 
 void ChunkedGenerator::run(const GeneratorLoss& loss, LossTotals* totals) {
+  if (loss.sample_shares.present()) products_.weight_rewritten(loss.weight);
   const int chunk = rows_per_chunk(loss.weight.rows);
   for (int first = 0; first < loss.inputs.rows; first += chunk) {
     run_chunk(loss.row_range(first, std::min(chunk, loss.inputs.rows - first)), totals);

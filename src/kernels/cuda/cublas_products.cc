@@ -94,6 +94,15 @@ void CublasProducts::sum_outer_products(Matrix left, Matrix right, Matrix output
   }
 }
 
+void CublasProducts::weight_rewritten(Matrix weight) {
+  if (!is_bf16()) return;
+  const bool others_are_stale = stale_;
+  for (const Orientation orientation : {Orientation::plain, Orientation::transposed}) {
+    convert_to_bf16(gpu_.queue(), weight, opposite(orientation), weight_copy(weight, orientation));
+  }
+  stale_ = others_are_stale;
+}
+
 void CublasProducts::refresh_weights() {
   if (!std::exchange(stale_, false)) return;
   for (const auto& [key, entry] : weights_) {
@@ -108,8 +117,8 @@ void CublasProducts::memory_released(const std::byte* data, std::size_t bytes) {
 }
 
 Matrix CublasProducts::weight_copy(Matrix weight, Orientation orientation) {
-  WeightCopy& entry = weights_.try_emplace({weight.data, weight.rows, weight.cols, orientation}, gpu_).first->second;
-  if (entry.copy.present()) return entry.copy;
+  WeightCopy& entry = weights_.try_emplace({weight.data, weight.cols, orientation}, gpu_).first->second;
+  if (entry.copy.present() && entry.weight.rows == weight.rows) return entry.copy;
   const bool as_stored = orientation == Orientation::transposed;
   entry.weight = weight;
   entry.copy = entry.memory.matrix(padded(as_stored ? weight.rows : weight.cols),

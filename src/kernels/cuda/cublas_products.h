@@ -32,6 +32,8 @@ class CublasProducts {
   void sum_outer_products(Matrix left, Matrix right, Matrix output, Write write);
 
   void weights_changed() { stale_ = true; }
+  // For one weight that a kernel has rewritten. It may have fewer rows than it was prepared with.
+  void weight_rewritten(Matrix weight);
   // Call it before a graph runs or is recorded: the graph would skip or repeat the conversion.
   void refresh_weights();
   void memory_released(const std::byte* data, std::size_t bytes);
@@ -44,7 +46,7 @@ class CublasProducts {
     Matrix weight;
     Matrix copy;  // [the product's columns, depth]
   };
-  using WeightKey = std::tuple<const std::byte*, int, int, Orientation>;
+  using WeightKey = std::tuple<const std::byte*, int, Orientation>;
 
   Matrix weight_copy(Matrix weight, Orientation orientation);
   Matrix converted(Matrix source, Orientation orientation, DeviceBuffer& memory);

@@ -9,7 +9,7 @@
 
 namespace nmt::kernels {
 
-// With smoothing e, the wanted distribution is q = (1 - e) onehot + e / V. The objective is -q . log p, and its
+// With smoothing e, the wanted distribution is q = (1 - e) onehot + e shares. The objective is -q . log p, and its
 // gradient at the logits is p - q.
 template <typename T>
 void ReferenceBackend<T>::generator_loss(const GeneratorLoss& loss) {
@@ -19,6 +19,9 @@ void ReferenceBackend<T>::generator_loss(const GeneratorLoss& loss) {
     work();
   };
   const auto smoothing = static_cast<T>(loss.label_smoothing);
+  const Row<T> shares = loss.sample_shares.present()
+                            ? Row<T>(view<T>(loss.sample_shares))
+                            : Row<T>(Row<T>::Constant(loss.weight.rows, 1 / static_cast<T>(loss.weight.rows)));
   Array<T> scores(loss.inputs.rows, loss.weight.rows);  // the logits, then log p, then the gradient
 
   timed("generator", "fwd", [&] {
@@ -33,7 +36,7 @@ void ReferenceBackend<T>::generator_loss(const GeneratorLoss& loss) {
       const T log_prob = scores(r, loss.targets.data[r]);
       *loss.log_probs.row<T>(r) = log_prob;
       this->loss_totals().negative_log_likelihood -= log_prob;
-      this->loss_totals().objective -= (1 - smoothing) * log_prob + smoothing * scores.row(r).mean();
+      this->loss_totals().objective -= (1 - smoothing) * log_prob + smoothing * (shares * scores.row(r)).sum();
     }
   });
   if (!loss.input_gradient.present()) return;
@@ -44,7 +47,7 @@ void ReferenceBackend<T>::generator_loss(const GeneratorLoss& loss) {
         scores.row(r).setZero();
         continue;
       }
-      scores.row(r) = scores.row(r).exp() - smoothing / static_cast<T>(loss.weight.rows);
+      scores.row(r) = scores.row(r).exp() - smoothing * shares;
       scores(r, loss.targets.data[r]) -= 1 - smoothing;
     }
     sum_rows(matrix_over(scores), loss.bias_gradient, loss.write);

@@ -63,6 +63,14 @@ void adam(const ParameterUpdate& parameter, const UpdateStep& step) {
       (variance.sqrt() * static_cast<T>(step.variance_correction) + static_cast<T>(kAdamEpsilon));
 }
 
+inline ParameterUpdate one_row(const ParameterUpdate& parameter, int row) {
+  const auto of = [&](Matrix matrix) { return matrix.present() ? matrix.row_range(row, 1) : matrix; };
+  return {.value = of(parameter.value),
+          .gradient = parameter.gradient.row_range(parameter.gradient_rows.data[row], 1),
+          .mean = of(parameter.mean),
+          .variance = of(parameter.variance)};
+}
+
 }  // namespace reference
 
 template <typename T>
@@ -74,8 +82,16 @@ void ReferenceBackend<T>::update(const std::vector<ParameterUpdate>& parameters,
   const UpdateStep step = plan_update(squared_norm, rule, this->counters());
   if (step.skip) return;
   constexpr std::array kMethods{reference::sgd<T>, reference::adam<T>, reference::adagrad<T>, reference::adadelta<T>};
-  for (const ParameterUpdate& parameter : parameters)
-    kMethods.at(static_cast<std::size_t>(rule.method))(parameter, step);
+  const auto apply = kMethods.at(static_cast<std::size_t>(rule.method));
+  for (const ParameterUpdate& parameter : parameters) {
+    if (!parameter.lazy || rule.method == UpdateMethod::sgd) {
+      apply(parameter, step);
+      continue;
+    }
+    for (int r = 0; r < parameter.value.rows; ++r) {
+      if (parameter.gradient_rows.data[r] != kNoIndex) apply(reference::one_row(parameter, r), step);
+    }
+  }
 }
 
 }  // namespace nmt::kernels

@@ -16,6 +16,8 @@ using kernels::Precision;
 void check_runtime(const RuntimeOptions& options) {
   if (options.gpuid == 0 && options.precision == Precision::tf32) throw UsageError("-precision tf32 needs -gpuid");
   if (options.gpuid == 0 && options.cudnn != Cudnn::none) throw UsageError("-cudnn RNN needs -gpuid");
+  if (!options.blas_library.empty() && options.gemm != kernels::GemmLibrary::blas)
+    throw UsageError("-blas_library needs -gemm blas");
   if (options.backend != BackendKind::reference) return;
   if (options.gpuid > 0) throw UsageError("-backend reference runs on the CPU, not on -gpuid {}", options.gpuid);
   if (options.precision == Precision::bf16) throw UsageError("-backend reference has no -precision bf16");
@@ -33,7 +35,8 @@ kernels::CudaSettings cuda_settings(const RuntimeOptions& options) {
 kernels::CpuSettings cpu_settings(const RuntimeOptions& options, int threads) {
   return {.threads = threads,
           .precision = options.precision == Precision::tf32 ? Precision::fp32 : options.precision,
-          .gemm = options.gemm};
+          .gemm = options.gemm,
+          .blas_library = options.blas_library};
 }
 
 std::unique_ptr<kernels::Backend> open_gpu(const RuntimeOptions& options, Log& log) {
@@ -70,8 +73,10 @@ void declare(OptionTable& table, RuntimeOptions& options) {
                    "it natively. tf32 needs a GPU.");
   table.add("threads", options.threads, {0, kMaxThreads},
             "0 takes OMP_NUM_THREADS, or else the physical cores that affinity and the container's quota allow.");
-  table.add_choice("gemm", options.gemm, {"auto", "onednn", "builtin"},
+  table.add_choice("gemm", options.gemm, {kernels::kGemmLibraryNames.begin(), kernels::kGemmLibraryNames.end()},
                    "What multiplies matrices on the CPU. auto takes oneDNN with AVX-512, and builtin without.");
+  table.add("blas_library", options.blas_library,
+            "For -gemm blas: the shared library. By default it is OpenBLAS, or else MKL or BLIS.");
   table.add_choice("backend", options.backend, {"cpu", "reference"},
                    "cpu is the tuned code. reference is the plain, slow definition that it is tested against.");
   table.add_choice("log_level", options.log_level, {"DEBUG", "INFO", "WARNING", "ERROR", "NONE"},

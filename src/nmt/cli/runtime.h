@@ -21,6 +21,7 @@ struct RuntimeOptions {
   BackendKind backend = BackendKind::cpu;
   int threads = 0;
   kernels::GemmLibrary gemm = kernels::GemmLibrary::automatic;
+  std::string blas_library;
   int gpuid = 0;
   bool fallback_to_cpu = false;
   Cudnn cudnn = Cudnn::none;

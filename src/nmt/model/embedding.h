@@ -17,11 +17,12 @@ class Embedding {
 
   // A row with kNoIndex is padding: it reads zeros and has no gradient.
   void forward(std::vector<WordId> words, Matrix vectors);
-  // A shared table's dense gradient is added to, so the generator's must be there already.
+  // A shared table's gradient is added to, so the generator's must be there already.
   void backward(Matrix vector_gradient, Write write);
 
  private:
   void count_traffic() const;
+  [[nodiscard]] kernels::RowGroups tokens_by_word();
 
   Context context_;
   Parameter& table_;
@@ -30,7 +31,7 @@ class Embedding {
   IndexBuffer offsets_;
   IndexBuffer members_;
   IndexBuffer output_rows_;
-  UsedRows shared_rows_;  // for a table that the generator shares
+  UsedRows batch_words_;
 };
 
 }  // namespace nmt

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
+#include "nmt/model/sampled_layer.h"
 #include "nmt/model/timeline.h"
 #include "nmt/model/weights.h"
 
@@ -12,6 +14,9 @@ class Generator {
  public:
   Generator(const Context& context, const Timeline& timeline, const Weights& weights);
 
+  // Needed before each update if the model's gradients are for a sampled softmax. Scores stay exact.
+  void sample_words(const WordSample& sample) { sampled_.value().gather(sample); }
+
   // Both add the batch's loss to the back end's totals.
   void score(const Batch& batch, Matrix outputs);
   void train(const Batch& batch, Matrix outputs, double label_smoothing, Matrix output_gradient, Write write);
@@ -20,8 +25,9 @@ class Generator {
   [[nodiscard]] std::vector<float> token_log_probs() const;
 
  private:
-  [[nodiscard]] double operations(int rows) const { return 2.0 * rows * static_cast<double>(weight_.value.size()); }
-  kernels::GeneratorLoss loss_of(const Batch& batch, Matrix outputs);
+  [[nodiscard]] std::vector<WordId> next_words(const Batch& batch) const;
+  kernels::GeneratorLoss loss_of(const std::vector<WordId>& targets, Matrix outputs);
+  void run(const kernels::GeneratorLoss& loss);
 
   Context context_;
   kernels::Backend& backend_;
@@ -30,6 +36,7 @@ class Generator {
   const Parameter& bias_;
   IndexBuffer targets_;
   Matrix log_probs_;  // [rows, 1]
+  std::optional<SampledLayer> sampled_;
 };
 
 }  // namespace nmt

@@ -32,12 +32,20 @@ void Model::initialize(double range, std::uint64_t seed) {
   }
 }
 
-void Model::allocate_gradients(int tokens) {
+void Model::allocate_gradients(int tokens, int sampled_words) {
   for (Parameter& parameter : weights_.all) {
     if (parameter.fixed) continue;
-    const bool sparse = parameter.kind == Parameter::Kind::embedding;
-    parameter.gradient = memory_.matrix(sparse ? std::min(tokens, parameter.rows) : parameter.rows, parameter.cols);
-    if (sparse) parameter.used = {{}, std::vector<std::int32_t>(parameter.rows, kernels::kNoIndex)};
+    const bool sampled =
+        sampled_words > 0 && (&parameter == weights_.generator || &parameter == weights_.generator_bias);
+    if (!sampled && parameter.kind != Parameter::Kind::embedding) {
+      parameter.gradient = memory_.matrix(parameter.rows, parameter.cols);
+      continue;
+    }
+    const int words = parameter.by_word(parameter.value).rows;
+    const int most = std::min(tokens + (sampled ? sampled_words + kSpecialCount : 0), words);
+    parameter.gradient =
+        parameter.kind == Parameter::Kind::bias ? memory_.matrix(1, most) : memory_.matrix(most, parameter.cols);
+    parameter.used = UsedRows(words);
   }
 }
 

@@ -20,8 +20,9 @@ class Model {
   // Draws every weight from [-range, range), the same on every back end. The pad's embedding is zero.
   void initialize(double range, std::uint64_t seed);
 
-  // `tokens` is the most that one side of one update holds.
-  void allocate_gradients(int tokens);
+  // `tokens` is the most that one side of one update holds. Unless `sampled_words` is 0, the softmax is
+  // sampled, with that many words besides the update's own.
+  void allocate_gradients(int tokens, int sampled_words = 0);
 
   [[nodiscard]] kernels::Backend& backend() const { return memory_.backend(); }
   [[nodiscard]] const ModelOptions& options() const { return options_; }

@@ -26,6 +26,9 @@ class Network {
   // For training, the model must have its gradients.
   Network(Model& model, const Capacity& capacity, kernels::Purpose purpose, profiler::Profiler* profiler = nullptr);
 
+  // See Generator::sample_words.
+  void sample_words(const WordSample& sample) { generator_.sample_words(sample); }
+
   // Computes the gradient of the batch's summed loss, and adds that loss to the back end's totals.
   void train(const Batch& batch, const DropoutDraw& dropout, double label_smoothing, Write write);
 

@@ -50,11 +50,13 @@ class Analyst {
 
   [[nodiscard]] std::string less_work(const Part& part) const {
     if (!training_) return record_.program == "nmt-translate" ? " A lower -beam_size does less work." : "";
+    if (part.name == kOutputLayer && record_.sampled_softmax() > 0) return " It grows with -sampled_softmax.";
     if (part.name == kOutputLayer) {
       const auto words = record_.model.find("target_words");
-      return fmt::format(" It grows with the target vocabulary{}: halving -tgt_vocab_size would save at most {:.4g} s.",
-                         words == record_.model.end() ? "" : " of " + with_commas(words->second) + " words",
-                         part.seconds / 2);
+      return fmt::format(
+          " It grows with the target vocabulary{}: halving -tgt_vocab_size would save at most {:.4g} s. "
+          "-sampled_softmax does less work on the same vocabulary.",
+          words == record_.model.end() ? "" : " of " + with_commas(words->second) + " words", part.seconds / 2);
     }
     if (part.name == "encoder" && on_gpu() && option_is("cudnn", "none")) return " Try -cudnn RNN.";
     if (part.name == "encoder" || part.name == "decoder") return " It grows with -layers, and with -rnn_size squared.";

@@ -85,6 +85,9 @@ class LogReader {
 
   void read_line(std::string_view line) {
     const auto has = [&](std::string_view text) { return line.find(text) != kNowhere; };
+    for (const std::string_view label : {"; Sampled softmax ", "; SAMPLED softmax "}) {
+      if (has(label)) record_.options["sampled_softmax"] = count_after(line, label);
+    }
     if (has(" ; Iteration ")) {
       read_iteration(line);
     } else if (const auto perplexity = number_after(line, "Validation perplexity: ")) {

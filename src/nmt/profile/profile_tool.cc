@@ -22,7 +22,7 @@ void show(const Records& records, const ProfileToolOptions& options) {
   const EpochProfile& epoch = record.epoch(options.epoch);
   const double peak = record.hardware.peak_flops;
   std::string text = fmt::format("{}{}{}\n{}\n\n", record.name, record.setting().empty() ? "" : ": ", record.setting(),
-                                 summary(epoch, peak));
+                                 summary(record, epoch));
   for (const std::string& line : format_table(epoch.tree, {peak, options.depth})) text += line + '\n';
   text += '\n';
   for (const std::string& finding : findings(record, epoch)) text += "- " + finding + '\n';

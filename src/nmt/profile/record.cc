@@ -24,16 +24,23 @@ const EpochProfile& Record::epoch(int number) const {
   return epochs.back();
 }
 
+int Record::sampled_softmax() const {
+  const nlohmann::json size = options.value("sampled_softmax", nlohmann::json());
+  return size.is_number_integer() ? size.get<int>() : 0;
+}
+
 std::string Record::setting() const {
   std::vector<std::string> parts{hardware.gpu.empty() ? hardware.processor : hardware.gpu, hardware.precision};
   if (hardware.gpu.empty() && hardware.threads > 0) {
     parts.push_back(fmt::format("{} thread{}", hardware.threads, hardware.threads == 1 ? "" : "s"));
   }
+  if (sampled_softmax() > 0) parts.push_back(fmt::format("sampled softmax {}", sampled_softmax()));
   std::erase(parts, "");
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
-std::string summary(const EpochProfile& epoch, double peak_flops) {
+std::string summary(const Record& record, const EpochProfile& epoch) {
+  const double peak_flops = record.hardware.peak_flops;
   std::vector<std::string> parts;
   if (epoch.projection_error) {
     parts.push_back(fmt::format("PROJECTED{}", *epoch.projection_error > 0
@@ -49,6 +56,7 @@ std::string summary(const EpochProfile& epoch, double peak_flops) {
     parts.push_back(fmt::format("{} sentences, latency median {:.1f} ms and 95th percentile {:.1f} ms",
                                 with_commas(epoch.sentences), 1e3 * *epoch.median_latency, 1e3 * *epoch.p95_latency));
   }
+  if (record.sampled_softmax() > 0) parts.push_back(fmt::format("SAMPLED softmax {}", record.sampled_softmax()));
   if (peak_flops > 0) parts.push_back("peak " + with_prefix(peak_flops, "FLOP/s"));
   if (epoch.main().calls > 0 && epoch.main().seconds > 0) {
     parts.push_back(fmt::format("{:.1f}% unexplained", 100 * unexplained_seconds(epoch.main()) / epoch.main().seconds));

@@ -64,7 +64,9 @@ struct Record {
 
   // With 0, the last whole epoch, or else the last. Throws if there is no such epoch.
   [[nodiscard]] const EpochProfile& epoch(int number) const;
-  // The device, precision and threads, as far as they are known.
+  // The size of a sampled softmax, or 0 if it was exact.
+  [[nodiscard]] int sampled_softmax() const;
+  // The device, precision and threads, and any sampled softmax, as far as they are known.
   [[nodiscard]] std::string setting() const;
 };
 
@@ -74,7 +76,7 @@ struct Record {
 [[nodiscard]] Record parse_record(const std::string& text, const std::string& path);
 
 // What an epoch covers, in a line above its table.
-[[nodiscard]] std::string summary(const EpochProfile& epoch, double peak_flops);
+[[nodiscard]] std::string summary(const Record& record, const EpochProfile& epoch);
 
 // The text with its control characters replaced, so that a name from a file cannot drive a terminal.
 [[nodiscard]] std::string printable(std::string text);

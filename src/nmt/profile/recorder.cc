@@ -48,7 +48,8 @@ void check_outputs(const ProfilerOptions& options, const std::vector<std::string
   if (!options.output.empty()) check_output("-profiler_output", options.output, inputs);
   if (options.trace.empty()) return;
   check_output("-profiler_trace", options.trace, inputs);
-  if (options.trace == options.output) throw UsageError("-profiler_output and -profiler_trace name the same file");
+  if (same_file(options.trace, options.output))
+    throw UsageError("-profiler_output and -profiler_trace name the same file");
 }
 
 Recorder::Recorder(ProfilerOptions options, std::string program, nlohmann::json run_options, kernels::Backend& backend,
@@ -118,7 +119,7 @@ EpochProfile Recorder::take() {
 void Recorder::report(EpochProfile epoch) {
   if (epoch.tree.children.empty()) return;
   const double peak = record_.hardware.peak_flops;
-  log_.info("{}", summary(epoch, peak));
+  log_.info("{}", summary(record_, epoch));
   for (const std::string& line : format_table(epoch.tree, {peak, options_.depth})) log_.info("  {}", line);
   if (const std::string overheads = backend_.take_overheads(); !overheads.empty()) log_.info("{}", overheads);
   if (options_.output.empty()) return;

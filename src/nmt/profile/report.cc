@@ -11,7 +11,7 @@ namespace {
 nlohmann::json run_json(const Record& record, const EpochProfile& epoch) {
   nlohmann::json run{{"name", record.name},
                      {"setting", record.setting()},
-                     {"summary", summary(epoch, record.hardware.peak_flops)},
+                     {"summary", summary(record, epoch)},
                      {"peak", record.hardware.peak_flops},
                      {"tree", to_json(epoch.tree)},
                      {"findings", findings(record, epoch)},

@@ -155,19 +155,18 @@ void write_file(const std::string& path, std::string_view contents) {
   output.commit();
 }
 
-void check_spares(std::string_view flag, const std::string& path, const std::vector<std::string>& inputs) {
+bool same_file(const std::string& first, const std::string& second) {
+  namespace fs = std::filesystem;
+  if (first.empty() || second.empty()) return false;
   std::error_code unknown;
+  if (fs::exists(first, unknown)) return fs::is_regular_file(first, unknown) && fs::equivalent(first, second, unknown);
+  return fs::absolute(first).lexically_normal() == fs::absolute(second).lexically_normal();
+}
+
+void check_spares(std::string_view flag, const std::string& path, const std::vector<std::string>& inputs) {
   for (const std::string& input : inputs) {
-    if (path.empty() || path == "-" || input.empty()) continue;
-    // An output of the same run may not exist yet.
-    const bool same =
-        std::filesystem::exists(path, unknown)
-            ? std::filesystem::is_regular_file(path, unknown) &&
-                  std::filesystem::equivalent(path, input == "-" ? "/dev/stdin" : input, unknown)
-            : std::filesystem::absolute(path).lexically_normal() == std::filesystem::absolute(input).lexically_normal();
-    if (same) {
+    if (path != "-" && same_file(path, input == "-" ? "/dev/stdin" : input))
       throw UsageError("{} {} would overwrite the input {}", flag, path, input);
-    }
   }
 }
 

@@ -89,6 +89,9 @@ class AtomicFile {
 // Writes a whole file, atomically where the path allows that.
 void write_file(const std::string& path, std::string_view contents);
 
+// However the two are spelled, and whether or not the file exists yet.
+[[nodiscard]] bool same_file(const std::string& first, const std::string& second);
+
 // Throws, naming the flag, if writing to `path` would destroy one of `inputs`.
 void check_spares(std::string_view flag, const std::string& path, const std::vector<std::string>& inputs);
 // Also if `write_file` could not write there.

@@ -27,6 +27,7 @@ class Learner {
   [[nodiscard]] std::vector<StoredMatrix> stored() const;
 
  private:
+  void sample_words(int group, std::int64_t step);
   int accumulate(int group, std::int64_t step);
 
   const TrainOptions& options_;
@@ -36,6 +37,7 @@ class Learner {
   Network network_;
   Optimizer optimizer_;
   std::optional<WeightAverage> average_;
+  std::optional<WordSampler> sampler_;
 };
 
 }  // namespace nmt

@@ -7,7 +7,7 @@ Optimizer::Optimizer(Model& model, kernels::UpdateMethod method, double max_norm
   for (const Parameter& parameter : model.weights().all) {
     if (parameter.fixed) continue;
     Entry& entry = entries_.emplace_back(Entry{&parameter, {.value = parameter.value, .gradient = parameter.gradient}});
-    if (parameter.kind == Parameter::Kind::embedding) entry.rows = memory_.indices(parameter.rows);
+    if (parameter.sparse()) entry.rows = memory_.indices(parameter.by_word(parameter.value).rows);
     const auto moment = [&](const std::string& kind) {
       const kernels::Matrix matrix = memory_.matrix(parameter.rows, parameter.cols);
       model.backend().zero(matrix);
@@ -36,9 +36,14 @@ double Optimizer::step(double learning_rate, int sentences) {
   std::vector<kernels::ParameterUpdate> updates;
   for (Entry& entry : entries_) {
     kernels::ParameterUpdate& update = updates.emplace_back(entry.update);
-    if (entry.parameter->kind != Parameter::Kind::embedding) continue;
-    const UsedRows& used = entry.parameter->used;
-    update.gradient = update.gradient.top(static_cast<int>(used.value_rows.size()));
+    const Parameter& parameter = *entry.parameter;
+    if (!parameter.sparse()) continue;
+    const UsedRows& used = parameter.used;
+    update = {.value = parameter.by_word(update.value),
+              .gradient = parameter.used_gradient(),
+              .mean = parameter.by_word(update.mean),
+              .variance = parameter.by_word(update.variance),
+              .lazy = parameter.kind != Parameter::Kind::embedding};
     if (method_ != kernels::UpdateMethod::sgd) {
       update.gradient_rows = entry.rows.upload(used.gradient_rows);
     } else {
@@ -52,8 +57,8 @@ double Optimizer::step(double learning_rate, int sentences) {
   // Gradients are read for their norm and again to apply them. All else is read and written.
   double values = 0;
   for (const kernels::ParameterUpdate& update : updates) {
-    const std::size_t moved =
-        update.mean.present() ? 3 * update.value.size() : (update.variance.present() ? 2 : 1) * update.gradient.size();
+    const std::size_t touched = (update.mean.present() && !update.lazy ? update.value : update.gradient).size();
+    const std::size_t moved = touched * (update.mean.present() ? 3 : update.variance.present() ? 2 : 1);
     values += 2 * static_cast<double>(update.gradient.size() + moved);
   }
   return values * sizeof(float);

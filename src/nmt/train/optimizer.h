@@ -28,7 +28,7 @@ class Optimizer {
   struct Entry {
     const Parameter* parameter = nullptr;
     kernels::ParameterUpdate update;
-    kernels::IndexBuffer rows;  // embeddings only
+    kernels::IndexBuffer rows;  // if it is sparse
   };
 
   kernels::Workspace memory_;

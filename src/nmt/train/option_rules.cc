@@ -14,10 +14,10 @@ namespace nmt {
 namespace {
 
 // They belong to one start of the program, or to its machine.
-constexpr std::array kNeverInherited{"train_from", "continue",    "max_steps", "threads",
-                                     "backend",    "log_level",   "gpuid",     "fallback_to_cpu",
-                                     "cudnn",      "cuda_graphs", "gemm",      "profiler_trace",
-                                     "save_vocab", "resume",      "overwrite", "time_limit"};
+constexpr std::array kNeverInherited{"train_from", "continue",     "max_steps",       "threads",    "backend",
+                                     "log_level",  "gpuid",        "fallback_to_cpu", "cudnn",      "cuda_graphs",
+                                     "gemm",       "blas_library", "profiler_trace",  "save_vocab", "resume",
+                                     "overwrite",  "time_limit"};
 // A saved place in the data, or the run's other state, means nothing once these change.
 constexpr std::array kFixedByRun{"max_batch_size", "max_tokens",  "uneven_batches", "accum_count",      "seed",
                                  "optim",          "start_epoch", "average_decay",  "validation_metric"};

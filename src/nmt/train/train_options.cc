@@ -65,6 +65,9 @@ void declare_optimization(OptionTable& table, TrainOptions& options) {
             "Clip the gradient, a mean over the update's sentences, to this norm. 0 does not clip.");
   table.add("label_smoothing", options.label_smoothing, {0, 1, true},
             "Share of each label that is spread over the whole vocabulary. Perplexities are reported without it.");
+  table.add("sampled_softmax", options.sampled_softmax, {0, kMaxVocabulary},
+            "Train the softmax on each update's own words and this many sampled ones. Validation and translation stay "
+            "exact. 0 trains on all words.");
   ScheduleOptions& schedule = options.schedule;
   table.add("warmup_steps", schedule.warmup_steps, {0}, "Updates over which the rate rises in a straight line from 0.");
   table.add("learning_rate_decay", schedule.factor, {0, 1}, "A decay multiplies the rate by this.");

@@ -34,6 +34,7 @@ struct TrainOptions {
   std::optional<double> learning_rate;
   double max_grad_norm = 5;
   double label_smoothing = 0;
+  int sampled_softmax = 0;
   ScheduleOptions schedule;
   double average_decay = 0;
 

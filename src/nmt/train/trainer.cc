@@ -222,9 +222,10 @@ void Trainer::report(const Interval& interval) {
   const double speed = static_cast<double>(interval.tokens.source) / interval.watch.seconds();
   covered_.loss += loss.negative_log_likelihood;
   recorder_.add({state_.step, perplexity, speed});
-  log_.info("Epoch {} ; Iteration {}/{} ; Optim {} LR {:.6f} ; Source tokens/s {:.0f} ; Perplexity {}", state_.epoch,
+  log_.info("Epoch {} ; Iteration {}/{} ; Optim {} LR {:.6f} ; Source tokens/s {:.0f} ; Perplexity {}{}", state_.epoch,
             state_.iteration, data_.train.groups(), kOptimizerNames.at(static_cast<std::size_t>(options_.optim)),
-            state_.schedule.rate_after(options_.schedule, state_.step - 1), speed, format_score(perplexity));
+            state_.schedule.rate_after(options_.schedule, state_.step - 1), speed, format_score(perplexity),
+            options_.sampled_softmax > 0 ? fmt::format(" ; Sampled softmax {}", options_.sampled_softmax) : "");
 
   const kernels::UpdateCounters before = std::exchange(state_.updates, backend_.update_counters());
   const std::int64_t skipped = state_.updates.skipped - before.skipped;

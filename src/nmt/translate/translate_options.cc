@@ -58,7 +58,8 @@ void check_options(const TranslateOptions& options) {
   if ((options.output_attention || options.output_alignment) && options.output_format != OutputFormat::jsonl) {
     throw UsageError("-output_{} needs -output_format jsonl", options.output_attention ? "attention" : "alignment");
   }
-  if (options.save_attention == options.output) throw UsageError("-save_attention and -output name the same file");
+  if (same_file(options.save_attention, options.output))
+    throw UsageError("-save_attention and -output name the same file");
 
   std::vector<std::string> files = options.models;
   files.insert(files.end(), {options.source, options.target, options.phrase_table});

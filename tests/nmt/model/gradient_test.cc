@@ -14,20 +14,9 @@ INSTANTIATE_TEST_SUITE_P(Model, Gradient, testing::Combine(testing::ValuesIn(tin
                          });
 
 // Every element of every parameter, against central differences in double.
-TEST_P(Gradient, MatchesFiniteDifferences) {
-  const ModelOptions options = std::get<0>(GetParam()).options;
-  kernels::ReferenceBackend<double> packed;
-  PaddedBackend<double> padded;
-  kernels::Backend& backend = std::get<1>(GetParam()) ? padded : packed;
-  const auto model = tiny_model(backend, options);
-  const Batch batch = tiny_batch();
-  Network network = network_for(*model, batch);
-  const auto objective = [&] {
-    network.train(batch, {options.dropout, 5, 17}, options.dropout / 3, Write::overwrite);
-    return backend.take_loss().objective;
-  };
-
-  for (const Parameter& parameter : model->weights().all) {
+void expect_finite_differences(Model& model, const std::function<double()>& objective) {
+  kernels::Backend& backend = model.backend();
+  for (const Parameter& parameter : model.weights().all) {
     if (parameter.fixed) continue;
     objective();
     const std::vector<float> analytic = dense_gradient(backend, parameter);
@@ -46,6 +35,34 @@ TEST_P(Gradient, MatchesFiniteDifferences) {
       largest = std::max(largest, std::abs(numeric));
     }
     EXPECT_GT(largest, 1e-5) << parameter.name << " has too little effect for the check to mean anything";
+  }
+}
+
+TEST_P(Gradient, MatchesFiniteDifferences) {
+  const ModelOptions options = std::get<0>(GetParam()).options;
+  kernels::ReferenceBackend<double> packed;
+  PaddedBackend<double> padded;
+  kernels::Backend& backend = std::get<1>(GetParam()) ? padded : packed;
+  const auto model = tiny_model(backend, options);
+  const Batch batch = tiny_batch();
+  Network network = network_for(*model, batch);
+  expect_finite_differences(*model, [&] {
+    network.train(batch, {options.dropout, 5, 17}, options.dropout / 3, Write::overwrite);
+    return backend.take_loss().objective;
+  });
+}
+
+TEST(SampledSoftmaxGradient, MatchesFiniteDifferences) {
+  for (const bool shared : {false, true}) {
+    PaddedBackend<double> backend;
+    const auto model =
+        tiny_model(backend, {.layers = 1, .rnn_size = 3, .word_vec_size = 3, .share_decoder_embeddings = shared}, 2);
+    Network network = network_for(*model, sampled_batch());
+    expect_finite_differences(*model, [&] {
+      network.sample_words(tiny_sample());
+      network.train(sampled_batch(), {0.3, 5, 17}, 0.1, Write::overwrite);
+      return backend.take_loss().objective;
+    });
   }
 }
 

@@ -59,7 +59,7 @@ HWY_INLINE void adaptive_rows_by(const ParameterUpdate& parameter, const UpdateS
   const auto correction = static_cast<float>(step.variance_correction);
   for (int r = value_rows.first; r < value_rows.end(); ++r) {
     const int row = parameter.gradient_rows.present() ? parameter.gradient_rows.data[r] : r;
-    if (kMethod == UpdateMethod::adagrad && row == kNoIndex) continue;
+    if ((kMethod == UpdateMethod::adagrad || parameter.lazy) && row == kNoIndex) continue;
     const float* gradient = row == kNoIndex ? nullptr : parameter.gradient.row(row);
     float* value = parameter.value.row(r);
     float* variances = parameter.variance.row(r);

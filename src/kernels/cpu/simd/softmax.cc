@@ -13,8 +13,8 @@ HWY_BEFORE_NAMESPACE();
 namespace nmt::kernels::cpu::HWY_NAMESPACE {
 
 template <typename Stored>
-HWY_INLINE void exponentiate_tile_as(Matrix logits, const float* bias, const TileStatistics& statistics,
-                                     Matrix exponentials) {
+HWY_INLINE void exponentiate_tile_as(Matrix logits, const float* bias, const float* shares,
+                                     const TileStatistics& statistics, Matrix exponentials) {
   const int tokens = logits.cols;
   float* maxima = statistics.maximum;
   float* exponential_sums = statistics.exponential_sum;
@@ -25,10 +25,11 @@ HWY_INLINE void exponentiate_tile_as(Matrix logits, const float* bias, const Til
   for (int word = 0; word < logits.rows; ++word) {
     const float* in = logits.row(word);
     const float word_bias = bias[word];
+    const float share = shares[word];
     for_each_vector(tokens, [&](auto d, int token) HWY_ATTR {
       const auto logit = load(d, in + token) + hn::Set(d, word_bias);
       store(hn::Max(load(d, maxima + token), logit), d, maxima + token);
-      put(logit, d, logit_sums + token, Write::add);
+      store(hn::MulAdd(logit, hn::Set(d, share), load(d, logit_sums + token)), d, logit_sums + token);
     });
   }
   for (int word = 0; word < logits.rows; ++word) {
@@ -43,11 +44,12 @@ HWY_INLINE void exponentiate_tile_as(Matrix logits, const float* bias, const Til
   }
 }
 
-void exponentiate_tile(Matrix logits, const float* bias, const TileStatistics& statistics, Matrix exponentials) {
+void exponentiate_tile(Matrix logits, const float* bias, const float* shares, const TileStatistics& statistics,
+                       Matrix exponentials) {
   if (exponentials.element_bytes == sizeof(float)) {
-    exponentiate_tile_as<float>(logits, bias, statistics, exponentials);
+    exponentiate_tile_as<float>(logits, bias, shares, statistics, exponentials);
   } else {
-    exponentiate_tile_as<std::uint16_t>(logits, bias, statistics, exponentials);
+    exponentiate_tile_as<std::uint16_t>(logits, bias, shares, statistics, exponentials);
   }
 }
 
@@ -69,24 +71,27 @@ void normalise_tiles(Matrix maxima, Matrix exponential_sums, float* log_totals) 
 }
 
 template <typename Stored>
-HWY_INLINE void tile_gradient_as(Matrix exponentials, const float* factors, const float* offsets, Matrix gradient,
-                                 float* row_sums) {
+HWY_INLINE void tile_gradient_as(Matrix exponentials, const float* factors, const float* smoothing, const float* shares,
+                                 Matrix gradient, float* row_sums) {
   for (int word = 0; word < gradient.rows; ++word) {
     const Stored* in = exponentials.row<Stored>(word);
     float* out = gradient.row(word);
+    const float share = shares[word];
     row_sums[word] += sum_of(gradient.cols, [&](auto d, int token) HWY_ATTR {
-      const auto value = hn::MulSub(load(d, in + token), load(d, factors + token), load(d, offsets + token));
+      const auto value =
+          hn::MulSub(load(d, in + token), load(d, factors + token), load(d, smoothing + token) * hn::Set(d, share));
       store(value, d, out + token);
       return value;
     });
   }
 }
 
-void tile_gradient(Matrix exponentials, const float* factors, const float* offsets, Matrix gradient, float* row_sums) {
+void tile_gradient(Matrix exponentials, const float* factors, const float* smoothing, const float* shares,
+                   Matrix gradient, float* row_sums) {
   if (exponentials.element_bytes == sizeof(float)) {
-    tile_gradient_as<float>(exponentials, factors, offsets, gradient, row_sums);
+    tile_gradient_as<float>(exponentials, factors, smoothing, shares, gradient, row_sums);
   } else {
-    tile_gradient_as<std::uint16_t>(exponentials, factors, offsets, gradient, row_sums);
+    tile_gradient_as<std::uint16_t>(exponentials, factors, smoothing, shares, gradient, row_sums);
   }
 }
 
@@ -158,8 +163,9 @@ HWY_AFTER_NAMESPACE();
 namespace nmt::kernels::cpu {
 
 HWY_EXPORT(exponentiate_tile);
-void exponentiate_tile(Matrix logits, const float* bias, const TileStatistics& statistics, Matrix exponentials) {
-  HWY_DYNAMIC_DISPATCH(exponentiate_tile)(logits, bias, statistics, exponentials);
+void exponentiate_tile(Matrix logits, const float* bias, const float* shares, const TileStatistics& statistics,
+                       Matrix exponentials) {
+  HWY_DYNAMIC_DISPATCH(exponentiate_tile)(logits, bias, shares, statistics, exponentials);
 }
 
 HWY_EXPORT(normalise_tiles);
@@ -168,8 +174,9 @@ void normalise_tiles(Matrix maxima, Matrix exponential_sums, float* log_totals) 
 }
 
 HWY_EXPORT(tile_gradient);
-void tile_gradient(Matrix exponentials, const float* factors, const float* offsets, Matrix gradient, float* row_sums) {
-  HWY_DYNAMIC_DISPATCH(tile_gradient)(exponentials, factors, offsets, gradient, row_sums);
+void tile_gradient(Matrix exponentials, const float* factors, const float* smoothing, const float* shares,
+                   Matrix gradient, float* row_sums) {
+  HWY_DYNAMIC_DISPATCH(tile_gradient)(exponentials, factors, smoothing, shares, gradient, row_sums);
 }
 
 HWY_EXPORT(mix_distribution_rows);

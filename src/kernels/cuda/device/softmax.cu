@@ -14,15 +14,28 @@ constexpr int kMaxRowThreads = 512;
 int threads_for(int words) { return std::min(kMaxRowThreads, round_up(divide_up(words, 16), kWarp)); }
 
 struct RowSummary {
-  float log_total;  // of the exponentials
-  float logit_sum;
+  float log_total;   // of the exponentials
+  float mean_logit;  // weighted by the shares
+};
+
+// Each word's share of the label smoothing. See GeneratorLoss::sample_shares.
+struct Shares {
+  __host__ __device__ Shares(const Matrix& of_sample, int words)
+      : sample(of_sample), even(1.0F / static_cast<float>(words)) {}
+
+  __device__ __forceinline__ Quad load(int col) const {
+    return sample.data != nullptr ? sample.load(0, col) : Quad{{even, even, even, even}};
+  }
+
+  View sample;
+  float even;
 };
 
 // In one pass: each thread rescales its sum of exponentials whenever its maximum grows.
-__device__ __forceinline__ RowSummary summarise_row(const View& logits, const View& bias) {
+__device__ __forceinline__ RowSummary summarise_row(const View& logits, const View& bias, const Shares& shares) {
   float largest = -FLT_MAX;
   float total = 0;
-  float logit_sum = 0;
+  float mean_logit = 0;
   for (int col = threadIdx.x * 4; col < logits.cols; col += blockDim.x * 4) {
     const Quad loaded = logits.load(blockIdx.x, col) + bias.load(0, col);
     const Quad x = each_lane([&](int i) { return col + i < logits.cols ? loaded[i] : -INFINITY; });
@@ -30,21 +43,27 @@ __device__ __forceinline__ RowSummary summarise_row(const View& logits, const Vi
     total = total * expf(largest - grown) + expf(x[0] - grown) + expf(x[1] - grown) + expf(x[2] - grown) +
             expf(x[3] - grown);
     largest = grown;
-    logit_sum += loaded[0] + loaded[1] + loaded[2] + loaded[3];
+    mean_logit += dot(loaded, shares.load(col));
   }
   const float row_largest = block_reduce(largest, Max());
-  return {row_largest + logf(block_reduce(total * expf(largest - row_largest), Sum())), block_reduce(logit_sum, Sum())};
+  return {row_largest + logf(block_reduce(total * expf(largest - row_largest), Sum())),
+          block_reduce(mean_logit, Sum())};
 }
 
-__global__ void __launch_bounds__(kMaxRowThreads) row_loss_kernel(View logits, View bias, const std::int32_t* targets,
-                                                                  float smoothing, View log_probs, RowLoss* rows) {
+__device__ __forceinline__ float log_total_of(const View& logits, const View& bias) {
+  return summarise_row(logits, bias, Shares(Matrix{}, logits.cols)).log_total;
+}
+
+__global__ void __launch_bounds__(kMaxRowThreads)
+    row_loss_kernel(View logits, View bias, Shares shares, const std::int32_t* targets, float smoothing, View log_probs,
+                    RowLoss* rows) {
   const int row = blockIdx.x;
   const int target = targets[row];
   RowLoss result{};
   if (target != kNoIndex) {
-    const RowSummary summary = summarise_row(logits, bias);
+    const RowSummary summary = summarise_row(logits, bias, shares);
     const float log_prob = logits.at(row, target) + bias.at(0, target) - summary.log_total;
-    const float mean_log_prob = summary.logit_sum / static_cast<float>(logits.cols) - summary.log_total;
+    const float mean_log_prob = summary.mean_logit - summary.log_total;
     result = {summary.log_total, log_prob, -(1 - smoothing) * log_prob - smoothing * mean_log_prob};
   }
   if (threadIdx.x > 0) return;
@@ -68,7 +87,7 @@ __global__ void __launch_bounds__(kMaxRowThreads)
 }
 
 __global__ void __launch_bounds__(kMaxRowThreads) mix_kernel(View logits, View bias, View total, Write write) {
-  const float log_total = summarise_row(logits, bias).log_total;
+  const float log_total = log_total_of(logits, bias);
   for (int col = threadIdx.x * 4; col < logits.cols; col += blockDim.x * 4) {
     const Quad x = logits.load(blockIdx.x, col) + bias.load(0, col);
     const Quad before = write == Write::add ? total.load(blockIdx.x, col) : Quad{};
@@ -86,7 +105,7 @@ __global__ void __launch_bounds__(kMaxRowThreads) best_words_kernel(BestWords se
   const View logits(search.logits);
   const View bias(search.bias);
   const View log_probs(search.log_probs);
-  const float log_total = summarise_row(logits, bias).log_total;
+  const float log_total = log_total_of(logits, bias);
   float last_score = INFINITY;
   int last_word = -1;
   for (int rank = 0; rank < log_probs.cols; ++rank) {
@@ -115,7 +134,8 @@ __global__ void __launch_bounds__(kMaxRowThreads) best_words_kernel(BestWords se
 
 void softmax_loss(cudaStream_t stream, const GeneratorLoss& loss, Matrix logits, RowLoss* rows, LossTotals* totals) {
   launch(row_loss_kernel, logits.rows, threads_for(logits.cols), stream, View(logits), View(loss.bias),
-         loss.targets.data, static_cast<float>(loss.label_smoothing), View(loss.log_probs), rows);
+         Shares(loss.sample_shares, logits.cols), loss.targets.data, static_cast<float>(loss.label_smoothing),
+         View(loss.log_probs), rows);
   launch(add_losses_kernel, 1, threads_for(logits.rows), stream, rows, logits.rows, totals);
 }
 
@@ -124,16 +144,18 @@ void softmax_gradient(cudaStream_t stream, const GeneratorLoss& loss, Matrix log
   const View scores(logits);
   const View bias(loss.bias);
   const std::int32_t* targets = loss.targets.data;
-  const auto every_share = static_cast<float>(loss.label_smoothing / logits.cols);
+  const Shares shares(loss.sample_shares, logits.cols);
+  const auto smoothing = static_cast<float>(loss.label_smoothing);
   const auto target_share = static_cast<float>(1 - loss.label_smoothing);
   sum_columns(stream, gradient.rows, gradient.cols, loss.bias_gradient, loss.write, [=] __device__(int row, int col) {
     const int target = row < scores.rows ? targets[row] : kNoIndex;
     Quad result{};
     if (target != kNoIndex) {
       const Quad x = scores.load(row, col) + bias.load(0, col);
+      const Quad smoothed = smoothing * shares.load(col);
       const float log_total = rows[row].log_total;
       result = each_lane([&](int i) {
-        return col + i < scores.cols ? expf(x[i] - log_total) - every_share - (col + i == target ? target_share : 0)
+        return col + i < scores.cols ? expf(x[i] - log_total) - smoothed[i] - (col + i == target ? target_share : 0)
                                      : 0;
       });
     }

@@ -65,11 +65,13 @@ __global__ void __launch_bounds__(kUpdateThreads) adaptive_kernel(const Training
   const View means(parameter.mean);
   const View variances(parameter.variance);
   const std::int32_t* gradient_rows = parameter.gradient_rows.data;
+  const bool lazy = parameter.lazy;
   const auto scale = static_cast<float>(state->step.gradient_scale);
   const auto step_size = static_cast<float>(state->step.step_size);
   const auto correction = static_cast<float>(state->step.variance_correction);
   for_own_quads(value, [&](int row, int col) {
     const int from = gradient_rows != nullptr ? gradient_rows[row] : row;
+    if (from == kNoIndex && lazy) return;
     const Quad g = from == kNoIndex ? Quad{} : scale * gradient.load(from, col);
     const auto squared = [](Quad x) { return each_lane([&](int i) { return x[i] * x[i]; }); };
     const auto decay = [&](const View& average, double keep, Quad term) {

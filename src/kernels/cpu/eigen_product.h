@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+
+// Eigen picks its instructions when it is compiled, so eigen_product.cc is compiled once for each instruction set, with
+// Eigen's namespace renamed. Operands are dense and row-major.
+namespace nmt::kernels::cpu {
+
+struct EigenProduct {
+  const float* left;
+  const float* right;
+  float* output;
+  int rows;
+  int depth;
+  int cols;
+  std::ptrdiff_t output_pitch;
+  bool adds;
+};
+
+void eigen_baseline(const EigenProduct& product);
+void eigen_avx2(const EigenProduct& product);
+void eigen_avx512(const EigenProduct& product);
+
+}  // namespace nmt::kernels::cpu

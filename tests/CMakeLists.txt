@@ -58,7 +58,7 @@ function(add_program_test topic)
   endif()
 endfunction()
 
-foreach(topic inputs survival train train_options subwords search variants translate profiler profile_tool model_definition sample project_files get_corpus)
+foreach(topic inputs survival train train_options subwords search variants translate profiler profile_tool model_definition sample project_files get_corpus bench)
   add_program_test(${topic})
 endforeach()
 

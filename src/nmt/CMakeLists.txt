@@ -17,7 +17,7 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/nmt/profile/report_page.h 
   CONTENT "#pragma once\nconstexpr const char* kReportPage = R\"page(@report_page@)page\";\n")
 
 add_custom_target(programs)
-foreach(program train translate profile export)
+foreach(program train translate profile export bench)
   add_executable(nmt-${program} cli/${program}_main.cc)
   target_link_libraries(nmt-${program} PRIVATE nmt::nmt)
   add_dependencies(programs nmt-${program})

@@ -3,7 +3,7 @@ from support import BIN, ROOT, ProgramTest, command
 
 class ProjectFiles(ProgramTest):
     def test_the_reference_pages_are_current(self):
-        for program in ("nmt-train", "nmt-translate", "nmt-profile", "nmt-export"):
+        for program in ("nmt-train", "nmt-translate", "nmt-profile", "nmt-export", "nmt-bench"):
             page = (ROOT / f"docs/{program}.md").read_text()
             self.assertEqual(
                 self.execute(command(program, md=True)).stdout, page, f"run: {program} -md > docs/{program}.md"

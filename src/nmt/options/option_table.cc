@@ -180,6 +180,33 @@ void OptionTable::add(std::string name, std::vector<double>& field, Bounds bound
        .clear = [&field] { field.clear(); }});
 }
 
+// Likewise, one number is stored as a number.
+void OptionTable::add(std::string name, std::vector<int>& field, Bounds bounds, std::string help) {
+  add({.name = std::move(name),
+       .help = std::move(help),
+       .takes = describe("whole numbers", bounds),
+       .value = [&field] { return field.size() == 1 ? OptionValue(field[0]) : OptionValue(texts_of(field)); },
+       .parse = [&field,
+                 bounds](std::string_view text) { return parse_number<int>(text, bounds, field.emplace_back()); },
+       .clear = [&field] { field.clear(); }});
+}
+
+void OptionTable::add_list(std::string name, Texts& field, std::string takes,
+                           const std::function<bool(std::string_view)>& accepts, std::string help) {
+  add({.name = std::move(name),
+       .help = std::move(help),
+       .takes = std::move(takes),
+       .value = [&field] { return field; },
+       .parse = [&field, accepts](std::string_view text) { return accepts(field.emplace_back(text)); },
+       .clear = [&field] { field.clear(); }});
+}
+
+void OptionTable::add_choices(std::string name, Texts& field, const Texts& names, std::string help) {
+  add_list(
+      std::move(name), field, fmt::format("any of {}", fmt::join(names, ", ")),
+      [names](std::string_view text) { return std::ranges::count(names, text) > 0; }, std::move(help));
+}
+
 void OptionTable::add_choice(std::string name, const std::function<std::size_t()>& get,
                              const std::function<void(std::size_t)>& set, const std::vector<std::string>& names,
                              std::string help) {

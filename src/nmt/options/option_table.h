@@ -59,6 +59,11 @@ class OptionTable {
 
   void add(std::string name, Texts& field, std::string help);
   void add(std::string name, std::vector<double>& field, Bounds bounds, std::string help);
+  void add(std::string name, std::vector<int>& field, Bounds bounds, std::string help);
+  // Texts that are no paths. `takes` says in words what `accepts` does.
+  void add_list(std::string name, Texts& field, std::string takes, const std::function<bool(std::string_view)>& accepts,
+                std::string help);
+  void add_choices(std::string name, Texts& field, const Texts& names, std::string help);
   // `names` are those of the enumerators, in order.
   template <typename Enum>
   void add_choice(std::string name, Enum& field, const std::vector<std::string>& names, std::string help) {

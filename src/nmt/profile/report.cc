@@ -3,6 +3,7 @@
 #include "nmt/profile/comparison_views.h"
 #include "nmt/profile/findings.h"
 #include "nmt/profile/report_page.h"
+#include "nmt/profile/sweep.h"
 #include "nmt/storage/json.h"
 
 namespace nmt {
@@ -26,8 +27,10 @@ nlohmann::json run_json(const Record& record, const EpochProfile& epoch) {
 }  // namespace
 
 std::string html_report(const std::vector<Record>& records, int epoch, const Comparison& comparison) {
-  nlohmann::json data{
-      {"nodes", nodes_grid(comparison)}, {"differences", differences_grid(comparison)}, {"notes", comparison.notes}};
+  nlohmann::json data{{"nodes", nodes_grid(comparison)},
+                      {"differences", differences_grid(comparison)},
+                      {"notes", comparison.notes},
+                      {"sweeps", sweeps(records, epoch)}};
   for (const Record& record : records) data["runs"].push_back(run_json(record, record.epoch(epoch)));
 
   // Without a "<", no name can end the script that holds the data. The page sets names only as text.

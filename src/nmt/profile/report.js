@@ -104,8 +104,8 @@ function comparison() {
   for (const note of data.notes) add(document.body, "p", { class: "muted" }, note);
 }
 
-// Each series is a list of [x, y].
-function chart(parent, title, xLabel, series, logarithmic) {
+// Each series is a list of [x, y]. With `discrete`, the values of x get a place each, evenly spaced.
+function chart(parent, title, xLabel, series, { logarithmic, discrete } = {}) {
   const [width, height, left, bottom] = [510, 230, 62, 34];
   const scale = logarithmic ? Math.log10 : (y) => y;
   const usable = series.map((points) => points.filter(([, y]) => y > 0));
@@ -114,7 +114,8 @@ function chart(parent, title, xLabel, series, logarithmic) {
   const most = (value) => all.reduce((best, point) => Math.max(best, value(point)), -Infinity);
   const [xMax, yMax] = [most(([x]) => x) || 1, most(([, y]) => scale(y))];
   const yMin = logarithmic ? Math.min(-most(([, y]) => -scale(y)), yMax - 0.1) : 0;
-  const toX = (x) => left + ((width - left - 20) * x) / xMax;
+  const xTicks = discrete ? [...new Set(all.map(([x]) => x))].sort((a, b) => a - b) : [0, 1, 2, 3, 4].map((tick) => Math.round((xMax * tick) / 4));
+  const toX = (x) => left + (width - left - 20) * (discrete ? xTicks.indexOf(x) / (xTicks.length - 1) : x / xMax);
   const toY = (y) => 8 + ((height - bottom - 8) * (yMax - y)) / (yMax - yMin);
   const box = add(parent, "div");
   add(box, "h3", {}, title);
@@ -123,10 +124,9 @@ function chart(parent, title, xLabel, series, logarithmic) {
     const y = yMin + ((yMax - yMin) * tick) / 4;
     add(svg, "line", { x1: left, x2: toX(xMax), y1: toY(y), y2: toY(y), stroke: "var(--faint)" });
     add(svg, "text", { x: left - 6, y: toY(y) + 4, "text-anchor": "end" }, figure(logarithmic ? 10 ** y : y));
-    const x = Math.round((xMax * tick) / 4);
-    add(svg, "text", { x: toX(x), y: height - bottom + 15, "text-anchor": "middle" }, x);
   }
-  add(svg, "text", { x: toX(xMax / 2), y: height - 3, "text-anchor": "middle" }, xLabel);
+  for (const x of xTicks) add(svg, "text", { x: toX(x), y: height - bottom + 15, "text-anchor": "middle" }, x);
+  add(svg, "text", { x: (left + toX(xMax)) / 2, y: height - 3, "text-anchor": "middle" }, xLabel);
   usable.forEach((points, index) => {
     const places = points.map(([x, y]) => [toX(x), toY(scale(y))]);
     add(svg, "polyline", { points: places.join(" "), fill: "none", stroke: runColour(index), "stroke-width": 1.6 });
@@ -140,11 +140,20 @@ function curves() {
   section("Curves");
   const pair = add(document.body, "div", { class: "pair" });
   const column = (index) => runs.map((run) => run.curve.map((point) => [point[0], point[index]]));
-  chart(pair, "Training perplexity", "update", column(1), true);
-  chart(pair, "Source tokens per second", "update", column(2), false);
+  chart(pair, "Training perplexity", "update", column(1), { logarithmic: true });
+  chart(pair, "Source tokens per second", "update", column(2));
   legend(document.body, runs.map((run, index) => [run.name, runColour(index)]));
 }
 
+function sweeps() {
+  if (data.sweeps.length) section("Sweep");
+  for (const { axis, unit, series } of data.sweeps) {
+    chart(document.body, unit, axis, series.map((line) => line.points), { discrete: true });
+    legend(document.body, series.map((line, index) => [line.name, runColour(index)]));
+  }
+}
+
+sweeps();
 breakdowns();
 icicles();
 comparison();

@@ -23,6 +23,7 @@ class File {
   ~File();
 
   [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] int descriptor() const { return descriptor_; }
   [[nodiscard]] bool is_regular() const;
   [[nodiscard]] std::uint64_t size() const;
 

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <vector>
+
+#include "nmt/profile/record.h"
+
+namespace nmt {
+
+// Speed against each size that the runs vary, as a list of {axis, unit, series: [{name, points: [[x, y]]}]}. Runs that
+// differ in nothing else make one series.
+[[nodiscard]] nlohmann::json sweeps(const std::vector<Record>& records, int epoch);
+
+}  // namespace nmt

@@ -1,9 +1,10 @@
-# Looks for NVIDIA's tools, and sets NMT_HAS_CUDA and NMT_HAS_CUDNN. Neither is ever required, unless NMT_CUDA is ON.
+# Looks for NVIDIA's tools, and sets NMT_HAS_CUDA, NMT_HAS_CUDNN and NMT_HAS_NCCL. None is required, unless NMT_CUDA is ON.
 
 set(NMT_CUDA AUTO CACHE STRING "Build the CUDA module: AUTO, ON or OFF")
 set(NMT_CUDA_ARCHITECTURES "75-real;80-real;90" CACHE STRING "GPUs to compile for. One without -real gets PTX too")
 set(NMT_HAS_CUDA OFF)
 set(NMT_HAS_CUDNN OFF)
+set(NMT_HAS_NCCL OFF)
 if(NOT NMT_CUDA)
   return()
 endif()
@@ -44,4 +45,12 @@ if(CUDNN_INCLUDE_DIR AND CUDNN_LIBRARY)
   set(NMT_HAS_CUDNN ON)
 else()
   message(STATUS "-cudnn RNN is left out: cuDNN 9 was not found. Set CUDNN_ROOT to the folder that holds it")
+endif()
+
+find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${CUDAToolkit_INCLUDE_DIRS} ${NCCL_ROOT} PATH_SUFFIXES include)
+find_library(NCCL_LIBRARY NAMES nccl libnccl.so.2 HINTS ${CUDAToolkit_LIBRARY_DIR} ${NCCL_ROOT} PATH_SUFFIXES lib)
+if(NCCL_INCLUDE_DIR AND NCCL_LIBRARY)
+  set(NMT_HAS_NCCL ON)
+else()
+  message(STATUS "Training on several GPUs is left out: NCCL was not found. Set NCCL_ROOT to the folder that holds it")
 endif()

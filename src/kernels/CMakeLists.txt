@@ -1,10 +1,9 @@
 # What both the programs and the CUDA module link.
 add_library(nmt_kernels_interface STATIC host_memory.cc sequence_layout.cc workspace.cc)
-set_target_properties(nmt_kernels_interface PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(nmt_kernels_interface PUBLIC nmt::profiler)
 
 # The two share C++ types, so each carries a hash of those headers, and a module from another build is refused.
-set(shared_headers backend.h cuda/module.h rnn_pass.h matrix.h operations.h sequence_layout.h 
+set(shared_headers backend.h cuda/module.h rank_sums.h rnn_pass.h matrix.h operations.h sequence_layout.h
   ../profiler/clock.h ../profiler/profiler.h ../profiler/thread_tree.h ../profiler/trace.h)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${shared_headers})
 foreach(header IN LISTS shared_headers)

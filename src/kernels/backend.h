@@ -10,6 +10,7 @@
 
 #include "kernels/matrix.h"
 #include "kernels/operations.h"
+#include "kernels/rank_sums.h"
 #include "kernels/rnn_pass.h"
 #include "kernels/sequence_layout.h"
 #include "profiler/profiler.h"
@@ -128,6 +129,8 @@ class Backend {
 
   // --- Training state
 
+  // Null if matrices lie in host memory, where the caller can sum them.
+  [[nodiscard]] virtual std::unique_ptr<RankSums> join_ranks(const RankPlan& /*plan*/) { return nullptr; }
   // Scales, clips and applies the gradients. If their norm is not finite, it only counts a skipped update.
   virtual void update(const std::vector<ParameterUpdate>& parameters, const UpdateRule& rule) = 0;
   // The totals since the last call.

@@ -1,7 +1,6 @@
 # The CUDA module's own sources, compiled for the CPU against an emulated GPU. None of this is ever installed.
 
 set(cuda_folder ${PROJECT_SOURCE_DIR}/src/kernels/cuda)
-set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
@@ -11,6 +10,10 @@ target_include_directories(emulation SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 if(NMT_HAS_CUDNN)
   target_sources(emulation PRIVATE cudnn.cc)
   target_include_directories(emulation SYSTEM PUBLIC ${CUDNN_INCLUDE_DIR})
+endif()
+if(NMT_HAS_NCCL)
+  target_sources(emulation PRIVATE nccl.cc)
+  target_include_directories(emulation SYSTEM PUBLIC ${NCCL_INCLUDE_DIR})
 endif()
 # Fibers jump between stacks, which a hardware shadow stack would take for an attack.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

@@ -39,13 +39,14 @@ std::vector<std::string> open_ranges;
 
 void run_until(cudaStream_t stream, std::int64_t place) {
   if (stream->done >= place) return;
-  emulation::set_memory_open(true);
+  static int depth = 0;  // one stream may wait for another
+  if (depth++ == 0) emulation::set_memory_open(true);
   for (; stream->done < place; ++stream->done) {
     stream->microseconds += stream->queue.front().microseconds;
     stream->queue.front().run();
     stream->queue.pop_front();
   }
-  emulation::set_memory_open(false);
+  if (--depth == 0) emulation::set_memory_open(false);
 }
 
 void run_everything() {
@@ -199,6 +200,21 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
   if (spoils_capture()) return cudaErrorStreamCaptureUnsupported;
   count("waits");
   run_until(stream, stream->submitted);
+  return cudaSuccess;
+}
+
+// Work runs when it is asked after, unless the test has the stream hang.
+cudaError_t cudaStreamQuery(cudaStream_t stream) {
+  if (spoils_capture()) return cudaErrorStreamCaptureUnsupported;
+  if (emulation::setting("HANG", 0) != 0) return cudaErrorNotReady;
+  run_until(stream, stream->submitted);
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned /*flags*/) {
+  emulation::submit(stream, {[recorded = *event] {
+                      if (streams.contains(recorded.stream)) run_until(recorded.stream, recorded.place);
+                    }});
   return cudaSuccess;
 }
 

@@ -4,6 +4,7 @@
 #include "kernels/cuda/cudnn_rnn.h"
 #include "kernels/cuda/device/launchers.h"
 #include "kernels/cuda/module.h"
+#include "kernels/cuda/nccl_sums.h"
 #include "kernels/cuda/time_loops.h"
 #include "kernels/interface_hash.h"
 
@@ -154,6 +155,8 @@ class CudaBackend final : public Backend {
     cuda::mix_distributions(gpu_.queue(), logits, bias, total, write);
   }
   void best_words(const BestWords& search) override { cuda::best_words(gpu_.queue(), search); }
+
+  [[nodiscard]] std::unique_ptr<RankSums> join_ranks(const RankPlan& plan) override { return open_nccl(gpu_, plan); }
 
   void update(const std::vector<ParameterUpdate>& parameters, const UpdateRule& rule) override {
     if (parameters.size() > TrainingState::kMaxParameters)

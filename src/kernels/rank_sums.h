@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "kernels/matrix.h"
+
+// A rank is one of the processes that train a model together.
+namespace nmt::kernels {
+
+// Another rank has died or has not answered in time. The weights are those of the last update.
+class RankLost : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+struct RankPlan {
+  int rank = 0;
+  int size = 1;
+  double timeout_seconds = 0;
+  std::function<std::string(const std::string&)> from_first;  // each rank calls it, and gets rank 0's argument
+};
+
+// Replaces matrices by their sums over the ranks, which all make the same calls.
+class RankSums {
+ public:
+  virtual ~RankSums() = default;
+
+  // The sums begin after the work so far, and go on beside later work, which must leave these matrices alone.
+  virtual void start(const std::vector<Matrix>& matrices) = 0;
+  // Waits for them.
+  virtual void finish() = 0;
+};
+
+// From a matrix's first value to its last, with any gaps between its rows.
+inline std::size_t values_spanned(Matrix matrix) {
+  return matrix.size() == 0 ? 0 : (matrix.rows - 1) * matrix.pitch + matrix.cols;
+}
+
+}  // namespace nmt::kernels

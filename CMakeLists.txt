@@ -4,6 +4,7 @@ project(nmt VERSION 0.1.0 LANGUAGES CXX)
 option(NMT_BUILD_TESTS "Build the tests if GoogleTest is installed" ON)
 option(NMT_FUZZ "Build the libFuzzer program (see tools/fuzz)" OFF)
 option(NMT_JOIN_SOURCES "Compile several files at a time, since most of the time goes into the libraries' headers" ON)
+option(NMT_MPI "Train with several processes, if MPI is installed" ON)
 option(NMT_WERROR "Treat compiler warnings as errors" OFF)
 option(NMT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
@@ -16,6 +17,8 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)  # the static libraries also go into shared ones
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 12 CACHE STRING "Files compiled at a time")
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME nmt)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)  # for libraries outside the system's folders, as under conda
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 add_compile_options(
@@ -36,6 +39,7 @@ include(cmake/Cuda.cmake)
 add_subdirectory(src/profiler)
 add_subdirectory(src/kernels)
 add_subdirectory(src/nmt)
+include(cmake/Install.cmake)
 
 if(NMT_BUILD_TESTS)
   find_package(benchmark CONFIG QUIET)

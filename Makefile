@@ -3,9 +3,10 @@
 BUILD ?= build
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
+PREFIX ?= /usr/local
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo gpu test sanitize lint clean
+.PHONY: all demo gpu install deb test sanitize lint clean
 
 all:
 	@tools/setup build
@@ -22,6 +23,15 @@ gpu:
 	  $(CMAKE_FLAGS) || { cmake -B $(BUILD) -DNMT_CUDA=AUTO >/dev/null; exit 1; }
 	cmake --build $(BUILD) -j $(JOBS) --target programs nmt-cuda unit-tests
 	@$(BUILD)/bin/nmt-train -version
+
+install: all
+	cmake --install $(BUILD) --prefix $(PREFIX)
+
+deb:
+	@tools/setup package
+	cmake -B $(BUILD) $(CMAKE_FLAGS)
+	cmake --build $(BUILD) -j $(JOBS)
+	cd $(BUILD) && cpack
 
 test:
 	@tools/setup test

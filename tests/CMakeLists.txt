@@ -2,7 +2,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS kernels/*.cc nmt/*.cc profiler/*.cc 
 add_executable(unit-tests ${sources} fuzz/property_test.cc fuzz/targets.cc)
 set_target_properties(unit-tests PROPERTIES UNITY_BUILD ${NMT_JOIN_SOURCES})
 target_include_directories(unit-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(unit-tests PRIVATE nmt::nmt GTest::gmock PkgConfig::hwy ZLIB::ZLIB)
+target_link_libraries(unit-tests PRIVATE nmt_training GTest::gmock PkgConfig::hwy ZLIB::ZLIB)
 
 # The tests check results and not speed, and they compile twice as fast so.
 target_compile_options(unit-tests PRIVATE $<$<CONFIG:Release>:-O1>)
@@ -10,7 +10,7 @@ target_compile_options(unit-tests PRIVATE $<$<CONFIG:Release>:-O1>)
 # Without NMT_FUZZ it is never built, but is there for the linter to read.
 add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/fuzzer.cc $<$<BOOL:${NMT_FUZZ}>:fuzz/targets.cc>)
 target_include_directories(fuzzer PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(fuzzer PRIVATE nmt::nmt -fsanitize=fuzzer)
+target_link_libraries(fuzzer PRIVATE nmt_training -fsanitize=fuzzer)
 
 function(add_unit_test name filter)
   add_test(NAME ${name} COMMAND unit-tests --gtest_brief=1 --gtest_filter=${filter})
@@ -58,9 +58,15 @@ function(add_program_test topic)
   endif()
 endfunction()
 
-foreach(topic inputs survival train train_options subwords search variants translate profiler profile_tool model_definition sample project_files get_corpus bench)
+foreach(topic inputs survival train train_options subwords search variants translate profiler profile_tool model_definition sample project_files get_corpus bench preprocess)
   add_program_test(${topic})
 endforeach()
+add_program_test(monitoring NMT_TEST_PROMETHEUS=${prometheus_FOUND})
+add_program_test(installation NMT_TEST_CMAKE=${CMAKE_COMMAND} CXX=${CMAKE_CXX_COMPILER})
+if(MPI_FOUND AND MPIEXEC_EXECUTABLE)
+  set(with_mpi NMT_TEST_MPIRUN=${MPIEXEC_EXECUTABLE})
+  add_program_test(parallel ${with_mpi})
+endif()
 
 if(NMT_HAS_CUDA)
   add_subdirectory(emulation)

@@ -32,6 +32,15 @@ std::int64_t status_bytes(std::string_view key) {
 
 const char* version() { return NMT_VERSION; }
 
+std::filesystem::path installed_data_folder() {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / "share/nmt";
+}
+
+std::string host_name() {
+  utsname system{};
+  return uname(&system) == 0 ? system.nodename : "unknown";
+}
+
 std::string processor_name() {
   if (std::string name = proc_field("/proc/cpuinfo", "model name"); !name.empty()) return name;
   utsname system{};

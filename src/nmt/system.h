@@ -9,6 +9,9 @@
 namespace nmt {
 
 [[nodiscard]] const char* version();
+// Holds the sample and the configurations, in an installation and in a build folder alike.
+[[nodiscard]] std::filesystem::path installed_data_folder();
+[[nodiscard]] std::string host_name();
 [[nodiscard]] std::string processor_name();
 [[nodiscard]] std::int64_t installed_memory_bytes();
 [[nodiscard]] std::int64_t resident_bytes();

@@ -61,6 +61,9 @@ endif()
 # Without the guess it still finds that block, as an ordinary allocation.
 add_unit_test(conformance-emulated-gpu "${cases}:Gpu.*:Checkpoints.Move*" ${emulated} ${on_gpu}
   ASAN_OPTIONS=intercept_tls_get_addr=0)
+if(NMT_HAS_NCCL AND with_mpi)
+  add_program_test(parallel_gpu ${emulated} ${with_mpi})
+endif()
 add_program_test(emulated_gpu ${emulated} ${on_gpu} NMT_REAL_CUDA_MODULE=$<$<TARGET_EXISTS:nmt-cuda>:${PROJECT_BINARY_DIR}/lib/libnmt-cuda.so>)
 add_dependencies(unit-tests nmt-cuda-emulated emulation-tests)
 if(NMT_SANITIZE)

@@ -4,8 +4,8 @@
 
 #include "kernels/cuda/module.h"
 
-// Both load the CUDA module on first use, from NMT_CUDA_MODULE or else from ../lib beside the program. They throw
-// GpuUnavailable, naming what is missing.
+// Both load the CUDA module on first use, from NMT_CUDA_MODULE or else from the lib folder of the installation.
+// They throw GpuUnavailable, naming what is missing.
 namespace nmt::kernels {
 
 [[nodiscard]] int count_cuda_devices();

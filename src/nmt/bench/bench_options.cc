@@ -49,22 +49,16 @@ void declare(OptionTable& table, BenchOptions& options) {
 }
 
 void check_options(const BenchOptions& options, const OptionTable& table) {
-  const auto needs = [&](std::initializer_list<const char*> names, bool holds, std::string_view what) {
-    for (const char* name : names) {
-      const Option& option = table.find(name);
-      if (!holds && option.value() != option.default_value) throw UsageError("-{} needs {}", name, what);
-    }
-  };
   if (options.output.empty() && !options.dry_run) throw UsageError("-output is required");
   if (options.steps == 1 || options.steps == 2) throw UsageError("-steps takes 0, or 3 or more, not {}", options.steps);
-  needs({"steps", "sampled_softmax"}, options.task == BenchTask::train, "-task train");
-  needs({"model", "sentences"}, options.task == BenchTask::translate, "-task translate");
-  needs({"network", "vocab_size", "tgt"}, options.model.empty(), "a model that is made for it, and not -model");
-  needs({"model", "tgt"}, !options.source.empty(), "-src");
-  needs({"src"}, !options.target.empty() || !options.model.empty(), "-tgt");
-  needs({"synthetic_pairs"}, options.source.empty(), "synthetic text, and not -src");
-  needs({"blas_library"}, std::ranges::count(options.gemm, "blas") > 0, "-gemm blas");
-  needs({"cudnn"}, !options.gpuid.empty(), "-gpuid");
+  table.needs({"steps", "sampled_softmax"}, options.task == BenchTask::train, "-task train");
+  table.needs({"model", "sentences"}, options.task == BenchTask::translate, "-task translate");
+  table.needs({"network", "vocab_size", "tgt"}, options.model.empty(), "a model that is made for it, and not -model");
+  table.needs({"model", "tgt"}, !options.source.empty(), "-src");
+  table.needs({"src"}, !options.target.empty() || !options.model.empty(), "-tgt");
+  table.needs({"synthetic_pairs"}, options.source.empty(), "synthetic text, and not -src");
+  table.needs({"blas_library"}, std::ranges::count(options.gemm, "blas") > 0, "-gemm blas");
+  table.needs({"cudnn"}, !options.gpuid.empty(), "-gpuid");
 }
 
 }  // namespace nmt

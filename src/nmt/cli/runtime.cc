@@ -4,7 +4,6 @@
 #include "kernels/cuda/cuda_planner.h"
 #include "kernels/cuda/loader.h"
 #include "kernels/reference/reference_backend.h"
-#include "nmt/cli/thread_count.h"
 #include "nmt/errors.h"
 #include "nmt/options/option_table.h"
 
@@ -32,11 +31,15 @@ kernels::CudaSettings cuda_settings(const RuntimeOptions& options) {
           .graphs = options.cuda_graphs};
 }
 
+ThreadCount thread_count(const RuntimeOptions& options) {
+  Machine machine = Machine::current();
+  machine.sharing = options.sharing;
+  return choose_thread_count(options.threads, machine);
+}
+
 kernels::CpuSettings cpu_settings(const RuntimeOptions& options, int threads) {
-  return {.threads = threads,
-          .precision = options.precision == Precision::tf32 ? Precision::fp32 : options.precision,
-          .gemm = options.gemm,
-          .blas_library = options.blas_library};
+  return {
+      .threads = threads, .precision = options.precision, .gemm = options.gemm, .blas_library = options.blas_library};
 }
 
 std::unique_ptr<kernels::Backend> open_gpu(const RuntimeOptions& options, Log& log) {
@@ -66,7 +69,7 @@ std::string describe_gpus() {
 
 }  // namespace
 
-void declare(OptionTable& table, RuntimeOptions& options) {
+void declare(OptionTable& table, RuntimeOptions& options, std::vector<int>* gpuids) {
   table.section("Machine");
   table.add_choice("precision", options.precision, {"auto", "fp32", "bf16", "tf32"},
                    "The type that matrix products read. All else is fp32. auto takes bf16 where the device multiplies "
@@ -79,18 +82,24 @@ void declare(OptionTable& table, RuntimeOptions& options) {
             "For -gemm blas: the shared library. By default it is OpenBLAS, or else MKL or BLIS.");
   table.add_choice("backend", options.backend, {"cpu", "reference"},
                    "cpu is the tuned code. reference is the plain, slow definition that it is tested against.");
-  table.add_choice("log_level", options.log_level, {"DEBUG", "INFO", "WARNING", "ERROR", "NONE"},
-                   "The least important lines to log. An error that ends the program is always shown.");
+  declare(table, options.log_level);
+  table.add("log_file", options.log_file,
+            "Append the log to this file instead. A name that ends in .json gets JSON lines.");
 
   table.section("GPU");
-  table.add("gpuid", options.gpuid, {0}, "The NVIDIA GPU to use, counted from 1. 0 is the CPU.");
+  const std::string help = "The NVIDIA GPU to use, counted from 1. 0 is the CPU.";
+  if (gpuids == nullptr) {
+    table.add("gpuid", options.gpuid, {0}, help);
+  } else {
+    table.add("gpuid", *gpuids, {0}, help + " Under mpirun, one for each process of a host.");
+  }
   table.add("fallback_to_cpu", options.fallback_to_cpu, "If that GPU cannot be used, warn and use the CPU.");
   table.add_choice("cudnn", options.cudnn, {"none", "RNN"}, "RNN runs the encoder's layers through cuDNN.");
   table.add("cuda_graphs", options.cuda_graphs, "Replay the decoder's time loop from CUDA graphs.");
-  table.lack("fp16 log_file disable_logs log_tag hook_file tok_* idx_files");
+  table.lack("fp16 disable_logs log_tag hook_file tok_* idx_files");
 }
 
-std::unique_ptr<kernels::Backend> open_backend(const RuntimeOptions& options, Log& log) {
+std::unique_ptr<kernels::Backend> open_backend(RuntimeOptions& options, Log& log) {
   check_runtime(options);
   if (options.backend == BackendKind::reference) return std::make_unique<kernels::ReferenceBackend<float>>();
   if (options.gpuid > 0) {
@@ -100,9 +109,12 @@ std::unique_ptr<kernels::Backend> open_backend(const RuntimeOptions& options, Lo
       if (!options.fallback_to_cpu)
         throw Error("-gpuid {}: {}. Add -fallback_to_cpu to go on without it", options.gpuid, error.what());
       log.warning("-gpuid {}: {}. Using the CPU", options.gpuid, error.what());
+      options.gpuid = 0;
+      options.cudnn = Cudnn::none;
+      if (options.precision == Precision::tf32) options.precision = Precision::fp32;
     }
   }
-  const ThreadCount count = choose_thread_count(options.threads, Machine::current());
+  const ThreadCount count = thread_count(options);
   log.info("Threads: {}, from {}", count.threads, count.reason);
   return kernels::make_cpu_backend(cpu_settings(options, count.threads));
 }
@@ -110,8 +122,7 @@ std::unique_ptr<kernels::Backend> open_backend(const RuntimeOptions& options, Lo
 std::unique_ptr<kernels::Planner> open_planner(const RuntimeOptions& options) {
   check_runtime(options);
   if (options.gpuid > 0) return kernels::make_cuda_planner(cuda_settings(options));
-  return kernels::make_cpu_planner(
-      cpu_settings(options, choose_thread_count(options.threads, Machine::current()).threads));
+  return kernels::make_cpu_planner(cpu_settings(options, thread_count(options).threads));
 }
 
 std::string describe_backends() {

@@ -3,9 +3,11 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "kernels/cpu/gemm_library.h"
 #include "kernels/planner.h"
+#include "nmt/cli/thread_count.h"
 #include "nmt/log.h"
 
 namespace nmt {
@@ -27,11 +29,15 @@ struct RuntimeOptions {
   Cudnn cudnn = Cudnn::none;
   bool cuda_graphs = true;
   LogLevel log_level = LogLevel::info;
+  std::string log_file;
+  Sharing sharing;
 };
 
-void declare(OptionTable& table, RuntimeOptions& options);
+// With `gpuids`, -gpuid is a list that goes there, and the caller picks this process's.
+void declare(OptionTable& table, RuntimeOptions& options, std::vector<int>* gpuids = nullptr);
 
-[[nodiscard]] std::unique_ptr<kernels::Backend> open_backend(const RuntimeOptions& options, Log& log);
+// If it falls back to the CPU, it changes the options to say so.
+[[nodiscard]] std::unique_ptr<kernels::Backend> open_backend(RuntimeOptions& options, Log& log);
 
 // Stands in for that back end, even where it could not run.
 [[nodiscard]] std::unique_ptr<kernels::Planner> open_planner(const RuntimeOptions& options);

@@ -83,10 +83,11 @@ Machine Machine::current() {
 ThreadCount choose_thread_count(int requested, const Machine& machine) {
   if (requested > 0) return {requested, "-threads"};
   if (machine.omp_num_threads) return {parse_omp_num_threads(*machine.omp_num_threads), "OMP_NUM_THREADS"};
-  const int cores = physical_cores(machine);
-  const int quota = quota_cores(machine);
+  const int cores = std::max(1, physical_cores(machine) / machine.sharing.cores);
+  const int quota = std::max(1, quota_cores(machine) / machine.sharing.host);
   if (quota < cores) return {quota, "the container's CPU quota"};
-  return {cores, "the physical cores that affinity allows"};
+  return {cores,
+          fmt::format("{}the physical cores that affinity allows", machine.sharing.cores > 1 ? "its share of " : "")};
 }
 
 }  // namespace nmt

@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 #include "nmt/cli/program.h"
 #include "nmt/cli/runtime.h"
+#include "nmt/storage/file.h"
 #include "nmt/translate/translation_run.h"
 
 int main(int argc, char** argv) {
@@ -18,6 +19,9 @@ int main(int argc, char** argv) {
     save_config(invocation, table);
 
     Log log(stderr, runtime.log_level);
-    run_translation(options, table.to_json(), *open_backend(runtime, log), log);
+    check_spares("-log_file", runtime.log_file, options.files());
+    if (!runtime.log_file.empty()) log.move_to_file(runtime.log_file);
+    const nlohmann::json all_options = table.to_json();
+    log.noting_errors([&] { run_translation(options, all_options, *open_backend(runtime, log), log); });
   });
 }

@@ -30,6 +30,15 @@ inline std::vector<int> target_lengths(const Batch& batch) {
   return lengths;
 }
 
+// One side of all the batches, after the given words.
+inline std::vector<WordId> words_of(const std::vector<Batch>& batches, std::span<const WordId> Example::* side,
+                                    std::vector<WordId> words) {
+  for (const Batch& batch : batches) {
+    for (const Example& example : batch) words.insert(words.end(), (example.*side).begin(), (example.*side).end());
+  }
+  return words;
+}
+
 struct TokenCounts {
   std::int64_t source = 0;
   std::int64_t target = 0;  // with the ends of sentences

@@ -11,41 +11,42 @@ namespace nmt {
 namespace {
 
 // Not std::shuffle, whose result differs between standard libraries: a run may resume on another machine.
-std::vector<int> permutation(int size, std::uint64_t seed, std::uint64_t round) {
-  std::vector<int> order(size);
-  std::iota(order.begin(), order.end(), 0);
-  for (std::uint64_t left = size; left > 1; --left) {
-    std::swap(order[left - 1], order[kernels::hash_counters({seed, round, left}) % left]);
+template <typename T>
+void shuffle_items(std::vector<T>& items, std::uint64_t seed, std::uint64_t round) {
+  for (std::uint64_t left = items.size(); left > 1; --left) {
+    std::swap(items[left - 1], items[kernels::hash_counters({seed, round, left}) % left]);
   }
-  return order;
+}
+
+// Stable, and linear in the number of items.
+template <typename T, class Length>
+void sort_by_length(std::vector<T>& items, const Length& length) {
+  std::vector<int> places(kMaxSentenceTokens + 1);
+  for (const T& item : items) ++places[length(item)];
+  std::exclusive_scan(places.begin(), places.end(), places.begin(), 0);
+  std::vector<T> sorted(items.size());
+  for (const T& item : items) sorted[places[length(item)]++] = item;
+  items = std::move(sorted);
 }
 
 }  // namespace
 
 Batches::Batches(Corpus corpus, const BatchOptions& options, std::uint64_t seed)
-    : corpus_(std::move(corpus)),
-      seed_(seed),
-      pairs_(permutation(corpus_.size(), seed, 0)),
-      starts_{0},
-      group_size_(options.accum_count) {
-  const auto source_length = [&](int pair) { return std::ssize(corpus_[pair].source); };
-  std::ranges::stable_sort(pairs_, {},
-                           [&](int pair) { return std::pair(source_length(pair), corpus_[pair].target.size()); });
-
+    : corpus_(std::move(corpus)), seed_(seed), starts_{0}, group_size_(options.accum_count * options.ranks) {
+  sort_pairs();
   for (int next = 1; next < corpus_.size(); ++next) {
     const int size = next - starts_.back() + 1;  // if the next pair joined
-    const std::int64_t length = source_length(pairs_[next]);
+    const std::int64_t length = lengths_[next].source;
     const bool too_large =
         size > options.max_batch_size || (options.max_tokens > 0 && size * length > options.max_tokens);
-    if (too_large || (!options.uneven_batches && length != source_length(pairs_[next - 1]))) starts_.push_back(next);
+    if (too_large || (!options.uneven_batches && length != lengths_[next - 1].source)) starts_.push_back(next);
   }
   starts_.push_back(corpus_.size());
 
   for (int i = 0; i < size(); ++i) {
     constexpr std::int64_t kMaxPositions = 10'000'000;
-    const Batch batch = (*this)[i];
-    const std::int64_t positions =
-        std::ssize(batch) * std::max(std::ranges::max(source_lengths(batch)), std::ranges::max(target_lengths(batch)));
+    const auto [sources, targets] = lengths(i);
+    const std::int64_t positions = std::ssize(sources) * std::max(std::ranges::max(sources), std::ranges::max(targets));
     if (positions > kMaxPositions)
       throw Error("a batch of {} positions is past the limit of {}. Lower -max_batch_size", positions, kMaxPositions);
   }
@@ -54,8 +55,46 @@ Batches::Batches(Corpus corpus, const BatchOptions& options, std::uint64_t seed)
   std::iota(grouped_.begin(), grouped_.end(), 0);
   if (group_size_ == 1) return;
   std::vector<TokenCounts> tokens(size());
-  for (int i = 0; i < size(); ++i) tokens[i].add((*this)[i]);
+  for (int i = 0; i < size(); ++i) tokens[i] = batch_tokens(i);
   std::ranges::stable_sort(grouped_, {}, [&](int batch) { return tokens[batch].both(); });
+}
+
+void Batches::sort_pairs() {
+  struct Item {
+    int pair = 0;
+    Lengths lengths;
+  };
+  std::vector<Item> items(corpus_.size());
+  for (int pair = 0; pair < corpus_.size(); ++pair) {
+    items[pair] = {
+        pair,
+        {static_cast<std::uint16_t>(corpus_.length(pair, 0)), static_cast<std::uint16_t>(corpus_.length(pair, 1))}};
+  }
+  shuffle_items(items, seed_, 0);
+  sort_by_length(items, [](const Item& item) { return item.lengths.target; });
+  sort_by_length(items, [](const Item& item) { return item.lengths.source; });
+  pairs_.reserve(items.size());
+  lengths_.reserve(items.size());
+  for (const Item& item : items) {
+    pairs_.push_back(item.pair);
+    lengths_.push_back(item.lengths);
+  }
+}
+
+std::pair<std::vector<int>, std::vector<int>> Batches::lengths(int index) const {
+  std::vector<int> sources(pairs(index).size());
+  std::vector<int> targets(sources.size());
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    sources[i] = lengths_[starts_[index] + i].source;
+    targets[i] = lengths_[starts_[index] + i].target + 1;
+  }
+  return {std::move(sources), std::move(targets)};
+}
+
+TokenCounts Batches::batch_tokens(int index) const {
+  TokenCounts tokens;
+  for (int i = starts_[index]; i < starts_[index + 1]; ++i) tokens += {lengths_[i].source, lengths_[i].target + 1};
+  return tokens;
 }
 
 Batch Batches::operator[](int index) const { return corpus_.batch(pairs(index)); }
@@ -67,10 +106,15 @@ std::span<const int> Batches::group(int index) const {
 
 TokenCounts Batches::group_tokens(int index) const {
   TokenCounts tokens;
-  for (const int batch : group(index)) tokens.add((*this)[batch]);
+  for (const int batch : group(index)) tokens += batch_tokens(batch);
   return tokens;
 }
 
-std::vector<int> Batches::order(int epoch) const { return permutation(groups(), seed_, epoch); }
+std::vector<int> Batches::order(int epoch) const {
+  std::vector<int> order(groups());
+  std::iota(order.begin(), order.end(), 0);
+  shuffle_items(order, seed_, epoch);
+  return order;
+}
 
 }  // namespace nmt

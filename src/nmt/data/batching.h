@@ -12,6 +12,7 @@ struct BatchOptions {
   int max_tokens = 0;
   bool uneven_batches = false;
   int accum_count = 1;
+  int ranks = 1;  // processes that share each update
 };
 
 // A corpus cut into batches of similar lengths. Their contents are fixed; only their order changes between epochs.
@@ -30,7 +31,11 @@ class Batches {
     return {pairs_.begin() + starts_[index], pairs_.begin() + starts_[index + 1]};
   }
 
-  // An update takes a group of `accum_count` batches of similar size. One group may have fewer.
+  // As source_lengths and target_lengths give them for that batch, without touching its words.
+  [[nodiscard]] std::pair<std::vector<int>, std::vector<int>> lengths(int index) const;
+
+  [[nodiscard]] int group_size() const { return group_size_; }
+  // An update takes a group of `accum_count` times `ranks` batches of similar size. One group may have fewer.
   [[nodiscard]] int groups() const { return (size() + group_size_ - 1) / group_size_; }
   [[nodiscard]] std::span<const int> group(int index) const;
   [[nodiscard]] TokenCounts group_tokens(int index) const;
@@ -38,10 +43,19 @@ class Batches {
   [[nodiscard]] std::vector<int> order(int epoch) const;
 
  private:
+  struct Lengths {
+    std::uint16_t source = 0;
+    std::uint16_t target = 0;
+  };
+
+  void sort_pairs();
+  [[nodiscard]] TokenCounts batch_tokens(int index) const;
+
   Corpus corpus_;
   std::uint64_t seed_;
-  std::vector<int> pairs_;   // sorted by source length, then by target length
-  std::vector<int> starts_;  // of each batch in `pairs_`, then the total
+  std::vector<int> pairs_;        // sorted by source length, then by target length
+  std::vector<Lengths> lengths_;  // in that order
+  std::vector<int> starts_;       // of each batch in `pairs_`, then the total
   int group_size_;
   std::vector<int> grouped_;  // batches, group after group
 };

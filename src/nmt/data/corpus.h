@@ -1,64 +1,59 @@
 #pragma once
 
-#include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "nmt/data/batch.h"
-#include "nmt/data/pair_reader.h"
-#include "nmt/text/vocabulary.h"
+#include "nmt/data/pair_encoder.h"
 
 namespace nmt {
 
-struct SideOptions {
-  int vocab_size = 50000;
-  int min_frequency = 0;
-  int seq_length = 50;
-  std::string vocab;  // a file to take the vocabulary from
-  std::string subword_model;
+// A corpus's arrays, in memory or in a mapped file. See EncodedPairs.
+struct CorpusArrays {
+  virtual ~CorpusArrays() = default;
+
+  // Called before a sentence is used.
+  virtual void check(std::span<const WordId> /*sentence*/, int /*side*/) const {}
+
+  std::array<std::span<const WordId>, 2> words;
+  std::array<std::span<const std::int64_t>, 2> ends;
+  std::span<const std::int64_t> lines;
+  std::vector<std::string> references;
+  std::string fingerprint;
 };
 
-struct CorpusOptions {
-  SideOptions source;
-  SideOptions target;
-};
-
-// Sentence pairs as word ids. Pairs with an empty or an overlong side are left out.
+// Sentence pairs as word ids. Copies share them.
 class Corpus {
  public:
-  struct Reading {
-    bool makes_source_vocabulary = false;  // from the pairs that are kept
-    bool makes_target_vocabulary = false;
-    bool keeps_references = false;
-  };
+  explicit Corpus(std::shared_ptr<const CorpusArrays> arrays) : arrays_(std::move(arrays)) {}
 
+  // Into memory. See encode_pairs.
   static Corpus read(PairReader& pairs, const CorpusOptions& options, Reading how, Vocabularies& vocabularies,
                      Log& log);
 
   // A pair's target as it was written, if the corpus was read so.
-  [[nodiscard]] const std::string& reference(int pair) const { return references_.at(pair); }
-  [[nodiscard]] int size() const { return static_cast<int>(lines_.size()); }
-  [[nodiscard]] Example operator[](int pair) const { return {source_[pair], target_[pair], lines_[pair]}; }
-  [[nodiscard]] TokenCounts tokens() const { return {std::ssize(source_.words), std::ssize(target_.words) + size()}; }
+  [[nodiscard]] const std::string& reference(int pair) const { return arrays_->references.at(pair); }
+  [[nodiscard]] int size() const { return static_cast<int>(arrays_->lines.size()); }
+  [[nodiscard]] Example operator[](int pair) const {
+    return {sentence(pair, 0), sentence(pair, 1), arrays_->lines[pair]};
+  }
+  // Of the source (0) or the target (1). It does not touch the words.
+  [[nodiscard]] int length(int pair, int side) const {
+    return static_cast<int>(arrays_->ends[side][pair] - (pair == 0 ? 0 : arrays_->ends[side][pair - 1]));
+  }
+  [[nodiscard]] TokenCounts tokens() const {
+    return {std::ssize(arrays_->words[0]), std::ssize(arrays_->words[1]) + size()};
+  }
   [[nodiscard]] Batch batch(std::span<const int> pairs) const;
 
   // Changes with any id, length or line number.
-  [[nodiscard]] std::string fingerprint() const;
+  [[nodiscard]] const std::string& fingerprint() const { return arrays_->fingerprint; }
 
  private:
-  struct Side {
-    std::vector<WordId> words;
-    std::vector<std::int64_t> ends;
+  [[nodiscard]] std::span<const WordId> sentence(int pair, int side) const;
 
-    [[nodiscard]] std::span<const WordId> operator[](int sentence) const {
-      return {words.begin() + (sentence == 0 ? 0 : ends[sentence - 1]), words.begin() + ends[sentence]};
-    }
-  };
-
-  Side source_;
-  Side target_;
-  std::vector<std::int64_t> lines_;
-  std::vector<std::string> references_;
+  std::shared_ptr<const CorpusArrays> arrays_;
 };
 
 }  // namespace nmt

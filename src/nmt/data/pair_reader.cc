@@ -60,13 +60,28 @@ void PairReader::for_each(const Visit& visit, bool again) {
   });
 }
 
+std::optional<double> PairReader::share_read() const {
+  double total = 0;
+  for (const std::string& path : files_.all()) {
+    if (!can_read_twice(path)) return std::nullopt;
+    total += static_cast<double>(std::filesystem::file_size(path));
+  }
+  return std::min(1.0, static_cast<double>(bytes_read_) / std::max(total, 1.0));
+}
+
 void PairReader::read_files(const Visit& visit) {
   const bool checked = std::exchange(warned_, true);
+  constexpr int kLinesBetweenCounts = 1000;
   std::int64_t line = 0;
+  std::int64_t earlier_bytes = 0;
   for (std::size_t i = 0; i < files_.source.size(); ++i) {
     SentenceReader source(files_.source[i]);
     SentenceReader target(files_.target.at(i));
-    while (next_pair(source, target)) visit(source.tokens(), target.tokens(), ++line);
+    while (next_pair(source, target)) {
+      if (++line % kLinesBetweenCounts == 0) bytes_read_ = earlier_bytes + source.bytes_read() + target.bytes_read();
+      visit(source.tokens(), target.tokens(), line);
+    }
+    earlier_bytes += source.bytes_read() + target.bytes_read();
     if (checked) continue;
     source.check_encoding(log_);
     target.check_encoding(log_);
@@ -75,8 +90,10 @@ void PairReader::read_files(const Visit& visit) {
     SentenceReader reader(path);
     while (reader.next()) {
       const auto [source, target] = columns_of(reader);
-      visit(source, target, ++line);
+      if (++line % kLinesBetweenCounts == 0) bytes_read_ = earlier_bytes + reader.bytes_read();
+      visit(source, target, line);
     }
+    earlier_bytes += reader.bytes_read();
     if (!checked) reader.check_encoding(log_);
   }
 }

@@ -34,6 +34,8 @@ class PairReader {
   [[nodiscard]] const CorpusFiles& files() const { return files_; }
   // `again` says that another pass will follow, for which what comes from a pipe is kept in memory.
   void for_each(const Visit& visit, bool again = false);
+  // How far the current pass has come, from 0 to 1. Unknown if a file is a pipe.
+  [[nodiscard]] std::optional<double> share_read() const;
 
  private:
   void read_files(const Visit& visit);
@@ -41,6 +43,7 @@ class PairReader {
   CorpusFiles files_;
   Log& log_;
   bool warned_ = false;
+  std::int64_t bytes_read_ = 0;
   std::optional<std::vector<std::pair<std::string, std::string>>> kept_;
 };
 

@@ -19,16 +19,20 @@ Network::Network(Model& model, const Capacity& capacity, kernels::Purpose purpos
       decoder_(context_, model.options(), model.weights(), capacity.source, capacity.target),
       generator_(context_, decoder_.timeline(), model.weights()) {}
 
-void Network::train(const Batch& batch, const DropoutDraw& dropout, double label_smoothing, Write write) {
+void Network::train(const Batch& batch, const DropoutDraw& dropout, double label_smoothing, Write write,
+                    const std::function<void(Stage)>& ready) {
   const Matrix outputs = forward(batch, dropout);
   {
     // As in OpenNMT's profile, the generator's and the criterion's forward passes lie under decoder.bwd.
     const auto scope = context_.scope("decoder", "bwd");
     generator_.train(batch, outputs, label_smoothing, decoder_.output_gradient(), write);
+    if (ready) ready(Stage::generator);
     decoder_.backward(encoder_.gradient(), write);
+    if (ready) ready(Stage::decoder);
   }
   const auto scope = context_.scope("encoder", "bwd");
   encoder_.backward(write);
+  if (ready) ready(Stage::encoder);
 }
 
 void Network::score(const Batch& batch) { generator_.score(batch, forward(batch, {})); }

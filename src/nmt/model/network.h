@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "nmt/model/decoder.h"
@@ -20,6 +21,9 @@ struct Capacity {
   bool operator==(const Capacity&) const = default;
 };
 
+// The parts of a backward pass, in order. The bridge belongs to the decoder.
+enum class Stage : std::uint8_t { generator, decoder, encoder };
+
 // A model's forward and backward passes. All their memory is taken at construction.
 class Network {
  public:
@@ -29,8 +33,10 @@ class Network {
   // See Generator::sample_words.
   void sample_words(const WordSample& sample) { generator_.sample_words(sample); }
 
-  // Computes the gradient of the batch's summed loss, and adds that loss to the back end's totals.
-  void train(const Batch& batch, const DropoutDraw& dropout, double label_smoothing, Write write);
+  // Computes the gradient of the batch's summed loss, and adds that loss to the back end's totals. It calls `ready`
+  // as soon as a stage's gradients are complete.
+  void train(const Batch& batch, const DropoutDraw& dropout, double label_smoothing, Write write,
+             const std::function<void(Stage)>& ready = {});
 
   // Adds the batch's loss, without dropout or smoothing, to the back end's totals.
   void score(const Batch& batch);

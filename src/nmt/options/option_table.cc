@@ -201,6 +201,15 @@ void OptionTable::add_list(std::string name, Texts& field, std::string takes,
        .clear = [&field] { field.clear(); }});
 }
 
+void OptionTable::add_text(std::string name, std::string& field, std::string takes,
+                           const std::function<bool(std::string_view)>& accepts, std::string help) {
+  add({.name = std::move(name),
+       .help = std::move(help),
+       .takes = std::move(takes),
+       .value = [&field] { return field; },
+       .parse = [&field, accepts](std::string_view text) { return accepts(field = text); }});
+}
+
 void OptionTable::add_choices(std::string name, Texts& field, const Texts& names, std::string help) {
   add_list(
       std::move(name), field, fmt::format("any of {}", fmt::join(names, ", ")),
@@ -254,6 +263,14 @@ void OptionTable::give(std::string_view name, const Texts& texts, std::string_vi
     throw UsageError("{}-{} takes {}, not '{}'", place, name, option.takes, *refused);
   }
   option.given = true;
+}
+
+void OptionTable::needs(std::initializer_list<const char*> names, bool holds, std::string_view what) const {
+  for (const char* name : names) {
+    const Option& option = find(name);
+    if (!holds && option.given && option.value() != option.default_value)
+      throw UsageError("-{} {} needs {}", name, to_text(option.value()), what);
+  }
 }
 
 nlohmann::json OptionTable::to_json() const {

@@ -63,6 +63,8 @@ class OptionTable {
   // Texts that are no paths. `takes` says in words what `accepts` does.
   void add_list(std::string name, Texts& field, std::string takes, const std::function<bool(std::string_view)>& accepts,
                 std::string help);
+  void add_text(std::string name, std::string& field, std::string takes,
+                const std::function<bool(std::string_view)>& accepts, std::string help);
   void add_choices(std::string name, Texts& field, const Texts& names, std::string help);
   // `names` are those of the enumerators, in order.
   template <typename Enum>
@@ -81,6 +83,9 @@ class OptionTable {
 
   [[nodiscard]] const std::vector<Option>& options() const { return options_; }
   [[nodiscard]] bool has(std::string_view name) const;
+
+  // Unless the condition holds, throws if one of these was given, and not at its default: it would have no effect.
+  void needs(std::initializer_list<const char*> names, bool holds, std::string_view what) const;
 
   // As checkpoints store options: an object by name.
   [[nodiscard]] nlohmann::json to_json() const;

@@ -111,6 +111,8 @@ class Analyst {
       lines_.push_back(fmt::format("{} {}. {}", what, amount(node->seconds), advice));
     };
     tell(profiler::kIdle, "The GPU has no work for", "The host is too slow to feed it: try larger batches.");
+    tell("waiting_for_ranks", "Processes wait for each other for", "The slowest has the max of encoder and decoder.");
+    tell("communication", "Summing the gradients takes", "A larger -accum_count spreads that.");
     tell("save", "Saves within the epoch take", "Raise -save_every.");
     if (training_ && on_gpu() && record_.hardware.precision == "fp32") {
       lines_.emplace_back("Products are in fp32. From sm_80 on, -precision bf16 has a higher peak.");

@@ -7,6 +7,7 @@
 #include "nmt/profile/comparison_views.h"
 #include "nmt/profile/findings.h"
 #include "nmt/profile/profile_reader.h"
+#include "nmt/profile/rank_spread.h"
 #include "nmt/profile/report.h"
 #include "nmt/storage/file.h"
 #include "nmt/storage/json.h"
@@ -25,6 +26,8 @@ void show(const Records& records, const ProfileToolOptions& options) {
                                  summary(record, epoch));
   for (const std::string& line : format_table(epoch.tree, {peak, options.depth})) text += line + '\n';
   text += '\n';
+  for (const std::string& line : rank_table(epoch)) text += line + '\n';
+  if (!epoch.ranks.empty()) text += '\n';
   for (const std::string& finding : findings(record, epoch)) text += "- " + finding + '\n';
   write_file(options.output, text);
 }

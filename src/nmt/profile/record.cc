@@ -34,6 +34,7 @@ std::string Record::setting() const {
   if (hardware.gpu.empty() && hardware.threads > 0) {
     parts.push_back(fmt::format("{} thread{}", hardware.threads, hardware.threads == 1 ? "" : "s"));
   }
+  if (hardware.processes > 1) parts.push_back(fmt::format("{} processes", hardware.processes));
   if (sampled_softmax() > 0) parts.push_back(fmt::format("sampled softmax {}", sampled_softmax()));
   std::erase(parts, "");
   return fmt::format("{}", fmt::join(parts, ", "));
@@ -57,6 +58,7 @@ std::string summary(const Record& record, const EpochProfile& epoch) {
                                 with_commas(epoch.sentences), 1e3 * *epoch.median_latency, 1e3 * *epoch.p95_latency));
   }
   if (record.sampled_softmax() > 0) parts.push_back(fmt::format("SAMPLED softmax {}", record.sampled_softmax()));
+  if (!epoch.ranks.empty()) parts.push_back(fmt::format("mean of {} processes", record.hardware.processes));
   if (peak_flops > 0) parts.push_back("peak " + with_prefix(peak_flops, "FLOP/s"));
   if (epoch.main().calls > 0 && epoch.main().seconds > 0) {
     parts.push_back(fmt::format("{:.1f}% unexplained", 100 * unexplained_seconds(epoch.main()) / epoch.main().seconds));

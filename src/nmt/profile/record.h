@@ -14,6 +14,15 @@ namespace nmt {
 
 constexpr int kRecordVersion = 1;
 
+// One node's seconds over the processes that trained together.
+struct RankSpread {
+  std::string path;
+  double min_seconds = 0;
+  double mean_seconds = 0;
+  double max_seconds = 0;
+  int max_rank = 0;
+};
+
 // One epoch's tree, or one translation's. What its source does not give is zero or absent.
 struct EpochProfile {
   int epoch = 0;
@@ -28,6 +37,7 @@ struct EpochProfile {
   std::optional<double> projection_error;  // set in a projection: plus or minus this share of the total
   std::optional<double> median_latency;    // seconds
   std::optional<double> p95_latency;
+  std::vector<RankSpread> ranks;  // with several processes, of which `tree` is the mean
 
   // The node that holds the work: `train` if there is one, or else the largest.
   [[nodiscard]] const profiler::Node& main() const;
@@ -47,6 +57,7 @@ struct Hardware {
   int threads = 0;
   std::int64_t memory_bytes = 0;
   double peak_flops = 0;
+  int processes = 1;  // the rest describes one of them
 };
 
 // All that is known of a profiled run. docs/profile-formats.md describes its JSON.

@@ -22,6 +22,14 @@ void fields(auto& at, profiler::Node& node) {
   at("children", node.children);
 }
 
+void fields(auto& at, RankSpread& spread) {
+  at("path", spread.path);
+  at("min_seconds", spread.min_seconds);
+  at("mean_seconds", spread.mean_seconds);
+  at("max_seconds", spread.max_seconds);
+  at("max_rank", spread.max_rank);
+}
+
 void fields(auto& at, EpochProfile& epoch) {
   at("epoch", epoch.epoch);
   at("tree", epoch.tree.children);
@@ -36,6 +44,7 @@ void fields(auto& at, EpochProfile& epoch) {
   at("projection_error", epoch.projection_error);
   at("median_latency", epoch.median_latency);
   at("p95_latency", epoch.p95_latency);
+  at("ranks", epoch.ranks);
 }
 
 void fields(auto& at, CurvePoint& point) {
@@ -51,6 +60,7 @@ void fields(auto& at, Hardware& hardware) {
   at("threads", hardware.threads);
   at("memory_bytes", hardware.memory_bytes);
   at("peak_flops", hardware.peak_flops);
+  at("processes", hardware.processes);
 }
 
 void fields(auto& at, Record& record) {

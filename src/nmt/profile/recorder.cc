@@ -6,6 +6,7 @@
 #include "nmt/model/model.h"
 #include "nmt/options/option_table.h"
 #include "nmt/profile/profile_reader.h"
+#include "nmt/profile/rank_spread.h"
 #include "nmt/storage/file.h"
 #include "nmt/storage/json.h"
 #include "nmt/system.h"
@@ -55,7 +56,7 @@ void check_outputs(const ProfilerOptions& options, const std::vector<std::string
 Recorder::Recorder(ProfilerOptions options, std::string program, nlohmann::json run_options, kernels::Backend& backend,
                    Log& log)
     : options_(std::move(options)), backend_(backend), log_(log) {
-  if (!options_.enabled()) return;
+  if (!options_.enabled() && !options_.monitored) return;
   const kernels::DeviceFacts facts = backend.facts();
   record_ = {.program = std::move(program),
              .version = version(),
@@ -71,7 +72,8 @@ Recorder::Recorder(ProfilerOptions options, std::string program, nlohmann::json 
 
 Recorder::~Recorder() { backend_.set_profiler(nullptr); }
 
-void Recorder::describe(const Model& model) {
+void Recorder::describe(const Model& model, int processes) {
+  record_.hardware.processes = processes;
   record_.model = {{"parameters", model.weights().count()},
                    {"source_words", model.vocabularies().source.size()},
                    {"target_words", model.vocabularies().target.size()}};
@@ -112,8 +114,20 @@ EpochProfile Recorder::take() {
   if (!profiler_) return {};
   EpochProfile taken{.tree = profiler_->tree(), .cpu_seconds = cpu_seconds() - cpu_seconds_};
   profiler_->reset();
+  add_scaled(taken.tree, 1, 1, taken_);
   cpu_seconds_ += taken.cpu_seconds;
   return taken;
+}
+
+profiler::Node Recorder::running_total() const {
+  profiler::Node current = profiler_->tree();
+  for (profiler::Node& top : current.children) {
+    double inside = 0;
+    for (const profiler::Node& child : top.children) inside += child.seconds;
+    top.seconds = std::max(top.seconds, inside);
+  }
+  add_scaled(taken_, 1, 1, current);
+  return current;
 }
 
 void Recorder::report(EpochProfile epoch) {
@@ -121,6 +135,7 @@ void Recorder::report(EpochProfile epoch) {
   const double peak = record_.hardware.peak_flops;
   log_.info("{}", summary(record_, epoch));
   for (const std::string& line : format_table(epoch.tree, {peak, options_.depth})) log_.info("  {}", line);
+  for (const std::string& line : rank_table(epoch)) log_.info("  {}", line);
   if (const std::string overheads = backend_.take_overheads(); !overheads.empty()) log_.info("{}", overheads);
   if (options_.output.empty()) return;
   if (!record_.epochs.empty() && record_.epochs.back().epoch == epoch.epoch) {

@@ -20,6 +20,7 @@ struct ProfilerOptions {
   std::string trace;
   int trace_skip = 2;
   int trace_steps = 3;
+  bool monitored = false;  // scopes are timed for `running_total`, whether or not anything is logged
 
   [[nodiscard]] bool enabled() const { return logs || !output.empty() || !trace.empty(); }
 };
@@ -42,7 +43,7 @@ class Recorder {
   // Null if profiling is off.
   [[nodiscard]] profiler::Profiler* profiler() const { return profiler_.get(); }
 
-  void describe(const Model& model);
+  void describe(const Model& model, int processes = 1);
   // For a run that resumes: keeps what its record holds up to that update and epoch.
   void keep_history(std::int64_t step, int epoch);
 
@@ -51,6 +52,8 @@ class Recorder {
   void add(const CurvePoint& point);
   // The tree and the CPU time since the last call.
   [[nodiscard]] EpochProfile take();
+  // The tree since the run began, in which a scope that is still open has its children's time.
+  [[nodiscard]] profiler::Node running_total() const;
   // Logs the epoch's table, and rewrites the record.
   void report(EpochProfile epoch);
   // Writes the trace, if the run ended inside its window.
@@ -65,6 +68,7 @@ class Recorder {
   Log& log_;
   std::unique_ptr<profiler::Profiler> profiler_;
   Record record_;
+  profiler::Node taken_;    // the sum of what `take` has returned
   double cpu_seconds_ = 0;  // when the tree was last taken
   std::int64_t steps_ = 0;
   std::int64_t points_ = 0;

@@ -5,8 +5,8 @@
 
 #include "nmt/errors.h"
 #include "nmt/options/option_table.h"
-#include "nmt/storage/base64.h"
 #include "nmt/storage/json.h"
+#include "nmt/storage/vocabulary_json.h"
 
 namespace nmt {
 namespace {
@@ -20,15 +20,9 @@ StoredMatrix stored(const Parameter& parameter) { return {parameter.name, parame
 }  // namespace
 
 Metadata checkpoint_metadata(const nlohmann::json& options, const Vocabularies& vocabularies) {
-  Metadata metadata{{"format_version", dump_json(kCheckpointVersion)},
-                    {"options", dump_json(options)},
-                    {"src_vocab", dump_json(vocabularies.source.words())},
-                    {"tgt_vocab", dump_json(vocabularies.target.words())}};
-  const auto add = [&](const char* key, const Segmenter& segmenter) {
-    if (segmenter.subwords) metadata[key] = dump_json(to_base64(segmenter.subwords->bytes()));
-  };
-  add("src_subword_model", vocabularies.source_segmenter);
-  add("tgt_subword_model", vocabularies.target_segmenter);
+  Metadata metadata{{"format_version", dump_json(kCheckpointVersion)}, {"options", dump_json(options)}};
+  const nlohmann::json words = to_json(vocabularies);
+  for (const auto& [key, value] : words.items()) metadata[key] = dump_json(value);
   return metadata;
 }
 
@@ -63,8 +57,7 @@ Checkpoint::Checkpoint(const std::string& path) : file_(path) {
   }
   read_options();
   training_ = metadata("training");
-  vocabularies_ = {vocabulary("src_vocab"), vocabulary("tgt_vocab"), segmenter("src_subword_model"),
-                   segmenter("tgt_subword_model")};
+  vocabularies_ = read_vocabularies([&](const std::string& key) { return metadata(key); }, path);
   check_tensors();
 }
 
@@ -102,35 +95,6 @@ nlohmann::json Checkpoint::metadata(const std::string& key) const {
   } catch (const nlohmann::json::exception& error) {
     throw Error("{} is damaged: its {} is not JSON: {}", path(), key, error.what());
   }
-}
-
-Vocabulary Checkpoint::vocabulary(const std::string& key) const {
-  const nlohmann::json words = metadata(key);
-  if (!words.is_array() || !std::ranges::all_of(words, &nlohmann::json::is_string)) {
-    throw Error("{}: its metadata has no list of words under {}", path(), key);
-  }
-  try {
-    return Vocabulary(words.get<std::vector<std::string>>());
-  } catch (const Error& error) {
-    throw Error("{}, {}: {}", path(), key, error.what());
-  }
-}
-
-Segmenter Checkpoint::segmenter(const std::string& key) const {
-  const nlohmann::json text = metadata(key);
-  if (text.is_null()) return {};
-  std::optional<std::string> bytes = text.is_string() ? from_base64(text.get<std::string>()) : std::nullopt;
-  if (!bytes) throw Error("{} is damaged: its {} is not base64", path(), key);
-  return {Subwords(std::move(*bytes), fmt::format("{}: its {}", path(), key))};
-}
-
-std::string Checkpoint::vocabulary_difference(const Checkpoint& other) const {
-  const Vocabularies& theirs = other.vocabularies_;
-  if (vocabularies_.source.words() != theirs.source.words()) return "source vocabularies";
-  if (vocabularies_.target.words() != theirs.target.words()) return "target vocabularies";
-  const bool same = vocabularies_.source_segmenter == theirs.source_segmenter &&
-                    vocabularies_.target_segmenter == theirs.target_segmenter;
-  return same ? "" : "subword models";
 }
 
 void Checkpoint::read(const std::string& name, std::int64_t first, std::span<float> values) const {

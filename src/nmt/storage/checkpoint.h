@@ -48,13 +48,9 @@ class Checkpoint {
   void load(const StoredMatrix& destination, kernels::Backend& backend) const;
   // A tensor's values from the `first` on. Throws if one is not finite.
   void read(const std::string& name, std::int64_t first, std::span<float> values) const;
-  // What would keep the two from translating the same tokens. Empty if nothing does.
-  [[nodiscard]] std::string vocabulary_difference(const Checkpoint& other) const;
 
  private:
   [[nodiscard]] nlohmann::json metadata(const std::string& key) const;
-  [[nodiscard]] Vocabulary vocabulary(const std::string& key) const;
-  [[nodiscard]] Segmenter segmenter(const std::string& key) const;
   void read_options();
   void check_tensors() const;
 

@@ -48,7 +48,7 @@ void export_model(const ExportOptions& options) {
         fmt::format("{}", fmt::join(architecture_differences(model.model_options(), first.model_options()), ", "));
     if (!shapes.empty())
       throw Error("{} cannot take the mean with {}, which has {}", first.path(), model.path(), shapes);
-    if (const std::string what = model.vocabulary_difference(first); !what.empty()) {
+    if (const std::string what = model.vocabularies().difference(first.vocabularies()); !what.empty()) {
       throw Error("{} and {} cannot be averaged: their {} differ", first.path(), model.path(), what);
     }
   }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <cstdlib>
 #include <filesystem>
 #include <utility>
 
@@ -65,6 +66,14 @@ File File::open(const std::string& path) {
 
 File File::create(const std::string& path) {
   return path == "-" ? File(dup(STDOUT_FILENO), "standard output") : create_emptied(path);
+}
+
+File File::nameless(const std::string& path) {
+  std::string name = path + ".XXXXXX";
+  const int descriptor = mkostemp(name.data(), O_CLOEXEC);
+  if (descriptor < 0) throw system_error("write", path);
+  unlink(name.c_str());
+  return {descriptor, path};
 }
 
 File::File(File&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)), name_(std::move(other.name_)) {}

@@ -17,6 +17,9 @@ class File {
   static File open(const std::string& path);
   static File create(const std::string& path);
 
+  // For writing and reading back. It lies beside `path`, goes by that name in errors, and vanishes when it is closed.
+  static File nameless(const std::string& path);
+
   // Takes over `descriptor`.
   File(int descriptor, std::string name) : descriptor_(descriptor), name_(std::move(name)) {}
   File(File&& other) noexcept;

@@ -1,5 +1,7 @@
 #include "nmt/text/line_reader.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "nmt/errors.h"
@@ -26,6 +28,8 @@ std::optional<std::string_view> LineReader::next() {
   ++line_number_;
   return line;
 }
+
+std::int64_t LineReader::bytes_read() const { return std::max<std::int64_t>(0, lseek(descriptor_, 0, SEEK_CUR)); }
 
 bool LineReader::ready() {
   while (!find_line_end()) {

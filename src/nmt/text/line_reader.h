@@ -18,7 +18,8 @@ class LineReader {
 
   // "-" is standard input.
   explicit LineReader(const std::string& path) : LineReader(File::open(path)) {}
-  explicit LineReader(File file) : name_(file.name()), source_(decode(std::move(file))) {}
+  explicit LineReader(File file)
+      : name_(file.name()), descriptor_(file.descriptor()), source_(decode(std::move(file))) {}
 
   // The view is valid until the next call of `next` or `ready`.
   std::optional<std::string_view> next();
@@ -28,12 +29,15 @@ class LineReader {
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] std::int64_t line_number() const { return line_number_; }
+  // Of the file as it is stored, with what is buffered. 0 in a pipe.
+  [[nodiscard]] std::int64_t bytes_read() const;
 
  private:
   bool find_line_end();
   void read_more();
 
   std::string name_;
+  int descriptor_;  // `source_` owns it
   std::unique_ptr<ByteSource> source_;
   std::string buffer_;
   std::size_t start_ = 0;  // of the next line

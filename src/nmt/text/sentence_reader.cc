@@ -60,18 +60,23 @@ void split(std::string_view text, std::vector<std::string_view>& tokens) {
 
 }  // namespace
 
+bool normalise_line(std::string_view line, std::string& normalised) {
+  if (std::ranges::all_of(line, [](unsigned char c) { return c < 0x80; })) {
+    normalised = line;
+    return true;
+  }
+  normalised.clear();
+  const bool valid = clean(line, normalised);
+  compose(normalised);
+  return valid;
+}
+
 bool SentenceReader::next() {
   tokens_.clear();
   const std::optional<std::string_view> line = lines_.next();
   if (!line) return false;
 
-  if (std::ranges::all_of(*line, [](unsigned char c) { return c < 0x80; })) {
-    text_ = *line;
-  } else {
-    text_.clear();
-    if (!clean(*line, text_) && invalid_lines_++ == 0) first_invalid_line_ = line_number();
-    compose(text_);
-  }
+  if (!normalise_line(*line, text_) && invalid_lines_++ == 0) first_invalid_line_ = line_number();
   split(text_, tokens_);
   if (!tokens_.empty()) last_filled_line_ = line_number();
   return true;

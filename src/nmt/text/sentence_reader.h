@@ -25,6 +25,7 @@ class SentenceReader {
   bool ready() { return lines_.ready(); }
   [[nodiscard]] const std::string& name() const { return lines_.name(); }
   [[nodiscard]] std::int64_t line_number() const { return lines_.line_number(); }
+  [[nodiscard]] std::int64_t bytes_read() const { return lines_.bytes_read(); }
 
   // Reads to the end, and returns the number of lines without the blank ones that end the file.
   std::int64_t count_lines();
@@ -43,6 +44,9 @@ class SentenceReader {
   std::int64_t invalid_lines_ = 0;
   std::int64_t first_invalid_line_ = 0;
 };
+
+// What SentenceReader makes of a line. Returns whether it was valid UTF-8.
+bool normalise_line(std::string_view line, std::string& normalised);
 
 // At ASCII spaces.
 [[nodiscard]] std::vector<std::string_view> split_words(std::string_view text);

@@ -57,4 +57,11 @@ Vocabulary Vocabulary::pruned(const std::vector<std::int64_t>& counts, int max_s
   return result;
 }
 
+std::string Vocabularies::difference(const Vocabularies& other) const {
+  if (source.words() != other.source.words()) return "source vocabularies";
+  if (target.words() != other.target.words()) return "target vocabularies";
+  return source_segmenter == other.source_segmenter && target_segmenter == other.target_segmenter ? ""
+                                                                                                  : "subword models";
+}
+
 }  // namespace nmt

@@ -56,6 +56,9 @@ struct Vocabularies {
   Vocabulary target;
   Segmenter source_segmenter;
   Segmenter target_segmenter;
+
+  // What would keep the two from giving text the same ids. Empty if nothing does.
+  [[nodiscard]] std::string difference(const Vocabularies& other) const;
 };
 
 }  // namespace nmt

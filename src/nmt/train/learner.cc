@@ -8,7 +8,14 @@ namespace {
 Network plan_network(Model& model, const TrainingData& data, int sampled_words, profiler::Profiler* profiler) {
   Capacity capacity;
   const auto include = [&](const Batches& batches) {
-    for (int i = 0; i < batches.size(); ++i) capacity.include(model.backend(), batches[i]);
+    std::pair<std::vector<int>, std::vector<int>> last;
+    for (int i = 0; i < batches.size(); ++i) {
+      auto lengths = batches.lengths(i);
+      if (lengths == last) continue;  // as most batches of a large corpus are
+      capacity.source.include(model.backend().lay_out(lengths.first));
+      capacity.target.include(model.backend().lay_out(lengths.second));
+      last = std::move(lengths);
+    }
   };
   include(data.train);
   const std::int64_t tokens = std::ssize(data.train.group(0)) * std::max(capacity.source.rows, capacity.target.rows);
@@ -17,10 +24,12 @@ Network plan_network(Model& model, const TrainingData& data, int sampled_words, 
   return {model, capacity, kernels::Purpose::training, profiler};
 }
 
+// They only steer the sampling, so a large corpus is not read to its end.
 std::vector<std::int64_t> target_counts(const TrainingData& data) {
+  constexpr int kMostPairs = 1'000'000;
   std::vector<std::int64_t> counts(data.vocabularies.target.size());
   const Corpus& corpus = data.train.corpus();
-  for (int pair = 0; pair < corpus.size(); ++pair) {
+  for (int pair = 0; pair < std::min(corpus.size(), kMostPairs); ++pair) {
     for (const WordId word : corpus[pair].target) ++counts[word];
   }
   return counts;
@@ -28,41 +37,46 @@ std::vector<std::int64_t> target_counts(const TrainingData& data) {
 
 }  // namespace
 
-Learner::Learner(const TrainOptions& options, const TrainingData& data, Model& model, profiler::Profiler* profiler)
+Learner::Learner(const TrainOptions& options, const TrainingData& data, Model& model, Ranks& ranks,
+                 profiler::Profiler* profiler)
     : options_(options),
       data_(data),
       model_(model),
+      ranks_(ranks),
       profiler_(profiler),
       network_(plan_network(model, data, options.sampled_softmax, profiler)),
       optimizer_(model, options.optim, options.max_grad_norm) {
   if (options.average_decay > 0) average_.emplace(model, options.average_decay);
   if (options.sampled_softmax > 0) sampler_.emplace(target_counts(data), options.sampled_softmax);
-}
-
-void Learner::sample_words(int group, std::int64_t step) {
-  const profiler::Scope scope(profiler_, "sampling");
-  std::vector<WordId> needed{kBegin, kEnd};  // a shared embedding has a gradient for the first
-  for (const int index : data_.train.group(group)) {
-    for (const Example& example : data_.train[index])
-      needed.insert(needed.end(), example.target.begin(), example.target.end());
-  }
-  network_.sample_words(sampler_->draw(
-      needed, kernels::hash_counters({static_cast<std::uint64_t>(options_.seed), static_cast<std::uint64_t>(step)})));
+  if (ranks.size() > 1) exchange_.emplace(model, ranks, profiler);
 }
 
 int Learner::accumulate(int group, std::int64_t step) {
-  const DropoutDraw dropout{options_.model.dropout, static_cast<std::uint64_t>(options_.seed), step};
-  if (sampler_) sample_words(group, step);
+  const auto seed = static_cast<std::uint64_t>(options_.seed);
+  std::vector<Batch> batches;
   int sentences = 0;
-  for (const int index : data_.train.group(group)) {
-    Batch batch;
-    {
-      const profiler::Scope scope(profiler_, "batching");
-      batch = data_.train[index];
-    }
-    network_.train(batch, dropout, options_.label_smoothing, sentences == 0 ? Write::overwrite : Write::add);
-    sentences += static_cast<int>(batch.size());
+  {
+    const profiler::Scope scope(profiler_, "batching");
+    for (const int index : data_.train.group(group))
+      sentences += static_cast<int>(batches.emplace_back(data_.train[index]).size());
+    if (exchange_) exchange_->choose_rows(batches);
   }
+  if (sampler_) {
+    const profiler::Scope scope(profiler_, "sampling");
+    // A shared embedding has a gradient for the begin marker too.
+    network_.sample_words(sampler_->draw(words_of(batches, &Example::target, {kBegin, kEnd}),
+                                         kernels::hash_counters({seed, static_cast<std::uint64_t>(step)})));
+  }
+  for (int i = ranks_.rank(); i < std::ssize(batches); i += ranks_.size()) {
+    const bool sends = exchange_ && i + ranks_.size() >= std::ssize(batches);
+    network_.train(batches[i], {options_.model.dropout, seed, step}, options_.label_smoothing,
+                   i == ranks_.rank() ? Write::overwrite : Write::add, [&](Stage stage) {
+                     if (sends) exchange_->start(stage);
+                   });
+  }
+  if (!exchange_) return sentences;
+  if (ranks_.rank() >= std::ssize(batches)) exchange_->start_with_zeros();
+  exchange_->finish();
   return sentences;
 }
 

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "nmt/model/network.h"
+#include "nmt/parallel/gradient_exchange.h"
 #include "nmt/train/optimizer.h"
 #include "nmt/train/training_data.h"
 #include "nmt/train/weight_average.h"
@@ -12,14 +13,17 @@ namespace nmt {
 // A model with all that an update needs: gradients, a network with room for every batch, and the optimiser.
 class Learner {
  public:
-  Learner(const TrainOptions& options, const TrainingData& data, Model& model, profiler::Profiler* profiler);
+  Learner(const TrainOptions& options, const TrainingData& data, Model& model, Ranks& ranks,
+          profiler::Profiler* profiler);
 
-  // Trains on one group of the training batches, and returns its sentences. `step` counts the updates before it.
+  // Trains on one group of the training batches, which the ranks share out, and returns its sentences.
+  // `step` counts the updates before it.
   int update(int group, std::int64_t step, double learning_rate);
   // The passes without an update, whose loss is dropped: for code and memory that load on first use.
   void rehearse(int group);
 
   [[nodiscard]] Model& model() const { return model_; }
+  [[nodiscard]] Ranks& ranks() const { return ranks_; }
   [[nodiscard]] Network& network() { return network_; }
   [[nodiscard]] Optimizer& optimizer() { return optimizer_; }
   [[nodiscard]] std::optional<WeightAverage>& average() { return average_; }
@@ -27,17 +31,18 @@ class Learner {
   [[nodiscard]] std::vector<StoredMatrix> stored() const;
 
  private:
-  void sample_words(int group, std::int64_t step);
   int accumulate(int group, std::int64_t step);
 
   const TrainOptions& options_;
   const TrainingData& data_;
   Model& model_;
+  Ranks& ranks_;
   profiler::Profiler* profiler_;
   Network network_;
   Optimizer optimizer_;
   std::optional<WeightAverage> average_;
   std::optional<WordSampler> sampler_;
+  std::optional<GradientExchange> exchange_;
 };
 
 }  // namespace nmt

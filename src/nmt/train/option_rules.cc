@@ -6,20 +6,24 @@
 #include <array>
 #include <filesystem>
 
+#include "nmt/data/data_file.h"
 #include "nmt/errors.h"
+#include "nmt/options/config_file.h"
 #include "nmt/options/option_table.h"
 #include "nmt/storage/checkpoint.h"
+#include "nmt/system.h"
 
 namespace nmt {
 namespace {
 
 // They belong to one start of the program, or to its machine.
-constexpr std::array kNeverInherited{"train_from", "continue",     "max_steps",       "threads",    "backend",
-                                     "log_level",  "gpuid",        "fallback_to_cpu", "cudnn",      "cuda_graphs",
-                                     "gemm",       "blas_library", "profiler_trace",  "save_vocab", "resume",
-                                     "overwrite",  "time_limit"};
+constexpr std::array kNeverInherited{
+    "train_from",     "continue",        "max_steps",    "threads",      "backend",        "log_level",
+    "gpuid",          "fallback_to_cpu", "cudnn",        "cuda_graphs",  "gemm",           "blas_library",
+    "profiler_trace", "save_vocab",      "resume",       "overwrite",    "time_limit",     "demo",
+    "log_file",       "comm_timeout",    "metrics_port", "metrics_host", "tensorboard_dir"};
 // A saved place in the data, or the run's other state, means nothing once these change.
-constexpr std::array kFixedByRun{"max_batch_size", "max_tokens",  "uneven_batches", "accum_count",      "seed",
+constexpr std::array kFixedByRun{"max_batch_size", "max_tokens",  "uneven_batches", "seed",
                                  "optim",          "start_epoch", "average_decay",  "validation_metric"};
 constexpr std::array kFixedByMoments{"fix_word_vecs_enc", "fix_word_vecs_dec"};
 // They shape what the checkpoint already holds.
@@ -29,53 +33,32 @@ constexpr std::array kSpentOnCheckpoint{
     "subword_vocab_size", "subword_type",   "subword_joint",           "subword_coverage",
     "subword_sample",     "param_init",     "pre_word_vecs_enc",       "pre_word_vecs_dec"};
 
-void check_corpus(const CorpusFiles& files, std::string_view use) {
-  if (files.source.size() == files.target.size()) return;
-  if (files.source.empty() || files.target.empty()) throw UsageError("-{0}_src and -{0}_tgt go together", use);
-  throw UsageError("-{0}_src lists {1} files, but -{0}_tgt lists {2}", use, files.source.size(), files.target.size());
-}
-
 // An option that was given, and not at its default, needs what would give it an effect.
-void check_effects(const TrainOptions& options, const OptionTable& table) {
-  const auto needs = [&](std::initializer_list<const char*> names, bool holds, std::string_view what) {
-    for (const char* name : names) {
-      const Option& option = table.find(name);
-      if (!holds && option.given && option.value() != option.default_value)
-        throw UsageError("-{} {} needs {}", name, to_text(option.value()), what);
-    }
-  };
+void check_effects(const TrainOptions& options, const OptionTable& table, bool validates) {
   const ModelOptions& model = options.model;
-  const SideOptions& source = options.corpus.source;
-  const SideOptions& target = options.corpus.target;
   const std::string_view validation = "-valid_src and -valid_tgt";
-  needs({"valid_every", "validation_metric", "early_stopping", "start_decay_score_delta"}, !options.valid.empty(),
-        validation);
-  needs({"decay"}, !options.valid.empty() || options.schedule.rule != DecayRule::score_only, validation);
-  needs({"bleu_tokenize"}, options.validation_metric == ValidationMetric::bleu, "-validation_metric bleu");
-  needs({"learning_rate_decay", "decay", "decay_method", "start_decay_at", "start_decay_score_delta",
-         "min_learning_rate"},
-        options.decays(), "-optim sgd or adam");
-  needs({"learning_rate"}, options.optim != kernels::UpdateMethod::adadelta,
-        "another -optim than adadelta, which has no rate");
-  needs({"subword_type", "subword_joint", "subword_coverage", "subword_sample"},
-        options.subwords.training.vocab_size > 0, "-subword_vocab_size");
-  needs({"subword_vocab_size"}, source.subword_model.empty() || target.subword_model.empty(),
-        "a side that -src_subword_model and -tgt_subword_model leave open");
-  needs({"src_vocab_size", "src_words_min_frequency"}, source.vocab.empty(),
-        "a vocabulary made from the text, and not -src_vocab");
-  needs({"tgt_vocab_size", "tgt_words_min_frequency"}, target.vocab.empty(),
-        "a vocabulary made from the text, and not -tgt_vocab");
-  needs({"start_decay_at"}, options.schedule.rule != DecayRule::score_only, "another -decay than score_only");
-  needs({"start_decay_score_delta"}, options.schedule.rule != DecayRule::epoch_only, "another -decay than epoch_only");
-  needs({"profiler_depth"}, options.profiler.enabled() || options.profiler_steps > 0, "-profiler");
-  needs({"profiler_trace_skip", "profiler_trace_steps"}, !options.profiler.trace.empty(), "-profiler_trace");
-  needs({"brnn_merge"}, model.directions() == 2, "-encoder_type brnn or dbrnn");
-  needs({"residual"},
-        model.skips_encoder_layer(0) || model.skips_decoder_layer(0) ||
-            std::max(model.encoder_layers(), model.decoder_layers()) > 2,
-        "3 -layers, or 2 with word vectors as wide as they are");
+  table.needs({"valid_every", "validation_metric", "early_stopping", "start_decay_score_delta"}, validates, validation);
+  table.needs({"decay"}, validates || options.schedule.rule != DecayRule::score_only, validation);
+  table.needs({"bleu_tokenize"}, options.validation_metric == ValidationMetric::bleu, "-validation_metric bleu");
+  table.needs({"learning_rate_decay", "decay", "decay_method", "start_decay_at", "start_decay_score_delta",
+               "min_learning_rate"},
+              options.decays(), "-optim sgd or adam");
+  table.needs({"learning_rate"}, options.optim != kernels::UpdateMethod::adadelta,
+              "another -optim than adadelta, which has no rate");
+  table.needs({"start_decay_at"}, options.schedule.rule != DecayRule::score_only, "another -decay than score_only");
+  table.needs({"start_decay_score_delta"}, options.schedule.rule != DecayRule::epoch_only,
+              "another -decay than epoch_only");
+  table.needs({"profiler_depth"}, options.profiler.enabled() || options.profiler_steps > 0, "-profiler");
+  table.needs({"profiler_trace_skip", "profiler_trace_steps"}, !options.profiler.trace.empty(), "-profiler_trace");
+  table.needs({"metrics_host"}, options.monitor.metrics_port > 0, "-metrics_port");
+  table.needs({"metrics_port", "tensorboard_dir"}, options.saves(), "training, and not -dry_run or -profiler_steps");
+  table.needs({"brnn_merge"}, model.directions() == 2, "-encoder_type brnn or dbrnn");
+  table.needs({"residual"},
+              model.skips_encoder_layer(0) || model.skips_decoder_layer(0) ||
+                  std::max(model.encoder_layers(), model.decoder_layers()) > 2,
+              "3 -layers, or 2 with word vectors as wide as they are");
   if (model.variational() && table.has("cudnn"))
-    needs({"cudnn"}, false, "-dropout_type naive: cuDNN cannot mask its recurrent connections");
+    table.needs({"cudnn"}, false, "-dropout_type naive: cuDNN cannot mask its recurrent connections");
 }
 
 }  // namespace
@@ -97,6 +80,10 @@ void inherit_options(const Checkpoint& checkpoint, OptionTable& table, TrainOpti
   for (const char* name : kNeverInherited) inherited.erase(name);
   for (const char* name : kSpentOnCheckpoint) {
     if (checkpoint.options().contains(name)) inherited[name] = checkpoint.options()[name];
+  }
+  if (table.find("data").given || !options.train.empty()) inherited.erase("data");
+  for (const char* name : kCorpusFileOptions) {
+    if (!options.data.empty()) inherited.erase(name);
   }
   // The record belongs with the run's own prefix.
   const bool moves = table.find("save_model").given && !options.resume &&
@@ -123,13 +110,44 @@ void inherit_options(const Checkpoint& checkpoint, OptionTable& table, TrainOpti
   }
 }
 
-void check_options(const TrainOptions& options, const OptionTable& table) {
+void apply_demo(OptionTable& table) {
+  const std::filesystem::path shared = installed_data_folder();
+  for (const char* name : {"train_src", "train_tgt", "train_tsv", "data"})
+    table.needs({name}, false, "your own run, and not -demo");
+  for (const std::string use : {"train", "valid"}) {
+    if (table.find(use + "_src").given) continue;
+    table.give(use + "_src", {shared / "data/sample" / (use + ".en")});
+    table.give(use + "_tgt", {shared / "data/sample" / (use + ".fr")});
+  }
+  read_config(shared / "configs/sample.yaml", table);
+}
+
+void adopt_data_options(const DataFile& data, const Checkpoint* start, OptionTable& table) {
+  nlohmann::json stored = data.options();
+  for (const char* name : kCorpusFileOptions) {
+    table.needs({name}, false, "text to train on, and not -data");
+    stored.erase(name);
+  }
+  if (start != nullptr) {
+    for (const char* name : kSpentOnCheckpoint) stored.erase(name);
+    if (const std::string what = start->vocabularies().difference(data.vocabularies()); !what.empty()) {
+      throw Error("{} and {} differ in their {}. Preprocess with the checkpoint's, which -dry_run -save_vocab writes",
+                  start->path(), data.path(), what);
+    }
+  }
+  for (const std::string& name : table.restore(stored, data.path())) {
+    throw UsageError("-{} {} cannot apply to -data {}, which was made with {}", name, to_text(table.find(name).value()),
+                     data.path(), stored[name].dump());
+  }
+}
+
+void check_options(const TrainOptions& options, const OptionTable& table, bool validates) {
   if (options.continues && options.train_from.empty()) throw UsageError("-continue needs -train_from");
   if (options.resume && options.overwrite)
     throw UsageError("-resume goes on with the run that -overwrite would replace");
-  if (options.train.empty()) throw UsageError("-train_src and -train_tgt are required, or else -train_tsv");
-  check_corpus(options.train, "train");
-  check_corpus(options.valid, "valid");
+  if (options.train.empty() && options.data.empty())
+    throw UsageError("-train_src and -train_tgt are required, or else -train_tsv or -data");
+  check_text_options(options, table);
   if (options.saves() && options.save_model.empty()) throw UsageError("-save_model is required");
   if (options.dry_run && options.profiler_steps > 0)
     throw UsageError("-dry_run computes nothing for -profiler_steps to time");
@@ -146,7 +164,7 @@ void check_options(const TrainOptions& options, const OptionTable& table) {
                      options.schedule.min_learning_rate);
   }
   check_options(options.model);
-  check_effects(options, table);
+  check_effects(options, table, validates);
 }
 
 }  // namespace nmt

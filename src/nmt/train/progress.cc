@@ -27,11 +27,9 @@ void ProgressBar::advance(int iteration, TokenCounts tokens) {
 }
 
 std::string ProgressBar::text(int iteration, double seconds) const {
-  constexpr int kWidth = 20;
   const double all_done = done_before_.both() + done_.both();
-  const std::string bar(static_cast<std::size_t>(kWidth * all_done / total_.both()), '=');
-  return fmt::format("Epoch {} [{:<{}}] {}/{}  {} tokens/s  {} left", epoch_, bar, kWidth, iteration, batches_,
-                     with_commas(std::llround(static_cast<double>(done_.source) / seconds)),
+  return fmt::format("Epoch {} {} {}/{}  {} tokens/s  {} left", epoch_, progress_bar(all_done / total_.both()),
+                     iteration, batches_, with_commas(std::llround(static_cast<double>(done_.source) / seconds)),
                      clock_time((total_.both() - all_done) / done_.both() * seconds));
 }
 

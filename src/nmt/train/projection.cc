@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "nmt/profile/rank_spread.h"
 #include "nmt/train/profile_line.h"
 
 namespace nmt {
@@ -111,6 +112,7 @@ void project_epoch(const TrainOptions& options, const TrainingData& data, Learne
   epoch.batches = data.train.size();
   epoch.sentences = data.train.corpus().size();
   epoch.cpu_seconds = cpu_seconds;
+  if (learner.ranks().size() > 1) epoch = merge_ranks(learner.ranks().gather(pack_profile(epoch), nullptr));
   log.info("projection: {}", profile_line(epoch.tree));
   recorder.report(std::move(epoch));
 }

@@ -49,9 +49,8 @@ RunClaim::RunClaim(const TrainOptions& options) {
                                       : (options.resume && last_run_was_killed) || (options.continues && holds_start_);
   if (existing.empty() || own || options.overwrite) return;
   throw Error(
-      "-save_model {} has checkpoints that this run would replace, such as {}. Add -resume to go on from the newest, "
-      "or -overwrite to "
-      "replace them",
+      "-save_model {} has checkpoints that this run would replace, such as {}. "
+      "Add -resume to go on from the newest, or -overwrite to replace them",
       options.save_model, std::ranges::min(existing).filename().string());
 }
 

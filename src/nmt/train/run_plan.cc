@@ -9,7 +9,7 @@ RunPlan::RunPlan(const TrainOptions& options, const TrainingData& data, kernels:
     : data_(data),
       planner_(planner),
       model_(planner, options.model, data.vocabularies),
-      learner_(options, data, model_, &profiler_) {}
+      learner_(options, data, model_, alone_, &profiler_) {}
 
 double RunPlan::checkpoint_bytes() const {
   constexpr double kOptionsBytes = 2000;
@@ -47,7 +47,7 @@ profiler::Node RunPlan::count_work() {
   return extrapolate(strata, counted).main();
 }
 
-void log_plan(RunPlan& plan, const TrainingData& data, const kernels::Planner& planner, bool on_gpu, Log& log) {
+void log_plan(RunPlan& plan, const TrainingData& data, bool on_gpu, Log& log) {
   const TokenCounts tokens = data.train.tokens();
   log.info("Tokens in an epoch: source {}, target {}", with_commas(tokens.source), with_commas(tokens.target));
   log.info("Parameters: {}", with_commas(plan.parameters()));
@@ -63,10 +63,9 @@ void log_plan(RunPlan& plan, const TrainingData& data, const kernels::Planner& p
   const auto loaded = static_cast<double>(resident_bytes());
   if (on_gpu) {
     log.info("Memory for {}: about {} on the device and {} on the host, without what NVIDIA's libraries take",
-             planner.description(), with_prefix(plan.device_bytes(), "B"), with_prefix(loaded, "B"));
+             plan.device(), with_prefix(plan.device_bytes(), "B"), with_prefix(loaded, "B"));
   } else {
-    log.info("Memory for {}: about {} on the host", planner.description(),
-             with_prefix(loaded + plan.device_bytes(), "B"));
+    log.info("Memory for {}: about {} on the host", plan.device(), with_prefix(loaded + plan.device_bytes(), "B"));
   }
   log.info("Each checkpoint: about {}", with_prefix(plan.checkpoint_bytes(), "B"));
 }

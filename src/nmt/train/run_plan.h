@@ -15,6 +15,7 @@ class RunPlan {
   [[nodiscard]] std::int64_t parameters() const { return model_.weights().count(); }
   // In the device's memory: weights, gradients, the optimiser's state and all buffers.
   [[nodiscard]] double device_bytes() const { return static_cast<double>(planner_.planned_bytes()); }
+  [[nodiscard]] std::string device() const { return planner_.description(); }
   [[nodiscard]] double checkpoint_bytes() const;
   // One epoch's tree, with its operations and no times. A large corpus is sampled.
   [[nodiscard]] profiler::Node count_work();
@@ -23,11 +24,12 @@ class RunPlan {
   const TrainingData& data_;
   kernels::Planner& planner_;
   profiler::Profiler profiler_;
+  Ranks alone_;  // it counts the work of all ranks
   Model model_;
   Learner learner_;
 };
 
 // What -dry_run prints.
-void log_plan(RunPlan& plan, const TrainingData& data, const kernels::Planner& planner, bool on_gpu, Log& log);
+void log_plan(RunPlan& plan, const TrainingData& data, bool on_gpu, Log& log);
 
 }  // namespace nmt

@@ -8,45 +8,14 @@ namespace nmt {
 namespace {
 
 void declare_data(OptionTable& table, TrainOptions& options) {
-  table.section("Data");
-  table.add("train_src", options.train.source, "Source sentences, one a line.");
-  table.add("train_tgt", options.train.target, "Their translations, line by line.");
-  table.add("train_tsv", options.train.tsv,
-            "Pairs with a tab between the two sides, in place of those files or after them.");
-  table.add("valid_src", options.valid.source, "Source sentences for validation.");
-  table.add("valid_tgt", options.valid.target, "Their translations.");
-  table.add("valid_tsv", options.valid.tsv, "Validation pairs with a tab between the two sides.");
-  const auto declare_side = [&](const std::string& prefix, const std::string& side, SideOptions& fields) {
-    table.add(prefix + "_vocab_size", fields.vocab_size, {0},
-              fmt::format("Keep the most frequent {} words, and the 4 special ones. 0 keeps all.", side));
-    table.add(
-        prefix + "_words_min_frequency", fields.min_frequency, {0},
-        fmt::format("Keep the {} words that occur this often. Unless 0, it overrides -{}_vocab_size.", side, prefix));
-    table.add(prefix + "_vocab", fields.vocab,
-              fmt::format("Take the {} vocabulary from this .dict file or list of words.", side));
-    table.add(prefix + "_seq_length", fields.seq_length, {1, 10'000},
-              fmt::format("Drop pairs with more {} tokens, in validation too.", side));
-  };
-  declare_side("src", "source", options.corpus.source);
-  declare_side("tgt", "target", options.corpus.target);
+  declare(table, static_cast<TextOptions&>(options));
 
+  table.section("Prepared data");
+  table.add("data", options.data, "The file of nmt-preprocess, in place of the text and of the options above.");
+  table.add("demo", options.demo, "Train on the sample corpus that comes with nmt, with settings that suit it.");
   table.add("save_vocab", options.save_vocab,
             "Write the vocabularies to this prefix, as .src.dict and .tgt.dict, and any subword models as .src.model "
             "and .tgt.model.");
-
-  table.section("Subwords");
-  SubwordOptions& subwords = options.subwords;
-  table.add("subword_vocab_size", subwords.training.vocab_size, {0, 1'000'000},
-            "Train SentencePiece on the corpus, with at most this many pieces. 0 keeps words whole.");
-  table.add_choice("subword_type", subwords.training.type, {"unigram", "bpe"}, "SentencePiece's method.");
-  table.add("subword_joint", subwords.joint, "Train one model for both sides, and not one for each.");
-  table.add("subword_coverage", subwords.training.coverage, {0.98, 1},
-            "Share of the text's characters that get a piece. 0.9995 suits Chinese and Japanese.");
-  table.add("subword_sample", subwords.sample, {1}, "Most pairs to train it on. A larger corpus is sampled.");
-  table.add("src_subword_model", options.corpus.source.subword_model,
-            "An existing SentencePiece model for the source.");
-  table.add("tgt_subword_model", options.corpus.target.subword_model,
-            "An existing SentencePiece model for the target.");
 
   table.section("Batches");
   table.add("max_batch_size", options.batches.max_batch_size, {1}, "Most sentence pairs in a batch.");
@@ -112,6 +81,8 @@ void declare_run(OptionTable& table, TrainOptions& options) {
   table.add("profiler_steps", options.profiler_steps, {0},
             "Time this many batches, 3 or more, and log the epoch that they project. Save no model.");
 
+  declare(table, options.monitor);
+
   table.section("Checkpoints");
   table.add("save_model", options.save_model, "The start of the checkpoints' paths. Required to train.");
   table.add("save_every", options.save_every, {0}, "Updates between saves within an epoch. 0 saves at its end only.");
@@ -141,17 +112,15 @@ void declare(OptionTable& table, TrainOptions& options) {
   declare_optimization(table, options);
   declare_run(table, options);
   table.lack(
-      "data save_data shuffle sort keep_frequency features_vocabs_prefix time_shift_feature data_type train_dir "
+      "save_data shuffle sort keep_frequency features_vocabs_prefix time_shift_feature data_type train_dir "
       "src_suffix tgt_suffix gsample* check_plength preprocess_pthreads report_progress_every brnn dbrnn pdbrnn* "
       "attention dropout_words feat_* curriculum start_iteration save_validation_translation_every scheduled_sampling* "
       "update_vocab sample* model_type cnn_* async_parallel* no_nccl disable_mem_optimization exp exp_host exp_port");
 }
 
 std::vector<std::string> TrainOptions::input_files() const {
-  std::vector<std::string> paths = train.all();
-  for (const std::string& path : valid.all()) paths.push_back(path);
-  paths.insert(paths.end(), {corpus.source.vocab, corpus.target.vocab, corpus.source.subword_model,
-                             corpus.target.subword_model, pre_word_vecs_enc, pre_word_vecs_dec, train_from});
+  std::vector<std::string> paths = text_files();
+  paths.insert(paths.end(), {data, pre_word_vecs_enc, pre_word_vecs_dec, train_from});
   return paths;
 }
 

@@ -6,8 +6,9 @@
 
 #include "kernels/operations.h"
 #include "nmt/data/batching.h"
-#include "nmt/data/subword_setup.h"
+#include "nmt/data/text_options.h"
 #include "nmt/model/model_options.h"
+#include "nmt/monitor/monitor.h"
 #include "nmt/profile/recorder.h"
 #include "nmt/train/schedule.h"
 #include "nmt/translate/metrics.h"
@@ -18,11 +19,9 @@ class OptionTable;
 
 enum class ValidationMetric : std::uint8_t { perplexity, loss, bleu };
 
-struct TrainOptions {
-  CorpusFiles train;
-  CorpusFiles valid;
-  CorpusOptions corpus;
-  SubwordOptions subwords;
+struct TrainOptions : TextOptions {
+  std::string data;
+  bool demo = false;
   std::string save_vocab;
   BatchOptions batches;
   ModelOptions model;
@@ -50,6 +49,7 @@ struct TrainOptions {
   int seed = 3435;
   int report_every = 50;
   ProfilerOptions profiler;
+  MonitorOptions monitor;
   int profiler_steps = 0;
   bool dry_run = false;
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "nmt/errors.h"
+#include "nmt/profile/rank_spread.h"
 #include "nmt/signals.h"
 #include "nmt/system.h"
 #include "nmt/train/profile_line.h"
@@ -24,18 +25,21 @@ constexpr std::array kOptimizerNames{"SGD", "ADAM", "ADAGRAD", "ADADELTA"};
 }  // namespace
 
 Trainer::Trainer(const TrainOptions& options, nlohmann::json stored_options, const TrainingData& data, Learner& learner,
-                 Recorder& recorder, RunClaim& claim, Log& log)
+                 Recorder& recorder, Monitor& monitor, RunClaim* claim, Log& log)
     : options_(options),
       stored_options_(std::move(stored_options)),
       data_(data),
       learner_(learner),
       recorder_(recorder),
+      monitor_(monitor),
       claim_(claim),
+      ranks_(learner.ranks()),
       backend_(learner.model().backend()),
       log_(log),
       profiler_(recorder.profiler()),
       state_{.epoch = options.start_epoch,
              .schedule = {options.initial_learning_rate()},
+             .group_size = data.train.group_size(),
              .corpus = data.train.corpus().fingerprint()} {
   if (data.valid) state_.validation_set = data.valid->corpus().fingerprint();
   if (data.valid) validator_.emplace(options, *data.valid, learner, profiler_, log);
@@ -45,10 +49,14 @@ void Trainer::resume(const Checkpoint& checkpoint) {
   TrainingState stored = TrainingState::from_json(checkpoint.training(), checkpoint.path());
   if (stored.corpus != state_.corpus) {
     throw Error(
-        "{} cannot be continued: the pairs of {}, within -src_seq_length and -tgt_seq_length, are not the pairs that "
-        "it was "
-        "trained on. Without -continue, -train_from takes a new corpus",
-        checkpoint.path(), options_.train.name());
+        "{} cannot be continued: the pairs of {}, within -src_seq_length and -tgt_seq_length, "
+        "are not the pairs that it was trained on. Without -continue, -train_from takes a new corpus",
+        checkpoint.path(), options_.data.empty() ? options_.train.name() : options_.data);
+  }
+  if (stored.group_size == 0) stored.group_size = checkpoint.options().value("accum_count", 1);
+  if (stored.group_size != state_.group_size) {
+    throw UsageError("{} cannot be continued with -accum_count {} and {} process(es): their product must stay {}",
+                     checkpoint.path(), options_.batches.accum_count, ranks_.size(), stored.group_size);
   }
   if (stored.iteration >= data_.train.groups()) {
     throw Error("{} is damaged: it stopped at batch {} of {}", checkpoint.path(), stored.iteration,
@@ -66,7 +74,7 @@ void Trainer::resume(const Checkpoint& checkpoint) {
   state_ = std::move(stored);
   backend_.set_update_counters(state_.updates);
   for (const StoredMatrix& matrix : learner_.stored()) checkpoint.load(matrix, backend_);
-  if (!claim_.holds_start()) {
+  if (ranks_.sum(claim_ != nullptr && claim_->holds_start() ? 1 : 0) == 0) {
     // The new prefix has neither a best checkpoint nor any of this run's to delete.
     state_.best_cost.reset();
     state_.kept.clear();
@@ -82,47 +90,58 @@ void Trainer::run() {
     return;
   }
   const Signals signals;
+  monitor_.start_at(state_.step);
   if (backend_.loads_lazily()) rehearse();
+  ranks_.meet();
   (void)recorder_.take();
   std::optional<std::string> limit;
   while (!limit) {
     run_epoch();
-    limit = limit_reached() ? limit_reached() : interruption();
+    agree();                 // it also holds the other ranks until the saves are done
+    (void)recorder_.take();  // these belong to no profile
+    limit = limit_reached();
+    if (!limit) limit = interruption();
   }
   recorder_.finish();
   log_.info("Training ends: {}", *limit);
-  if (Signals::stop_request() != 0) throw Stopped(Signals::stop_request());
+  ranks_.meet();  // a launcher ends all at the first status that is not 0
+  if (requests_.stop_signal != 0) throw Stopped(requests_.stop_signal);
 }
 
 void Trainer::run_epoch() {
   try {
     train_epoch();
   } catch (const Error&) {
-    log_profile();
+    log_profile(/*with_other_ranks=*/false);
     recorder_.finish();
     throw;
   }
-  log_profile();
+  log_profile(/*with_other_ranks=*/true);
   if (epoch_is_done()) end_epoch();
   if (std::exchange(best_is_unsaved_, false)) save("best");
   save("checkpoint");
   save_is_due_ = false;
-  (void)recorder_.take();  // the saves after an epoch belong to no profile
 }
 
 // Unlike a limit, it comes at a time that no rerun repeats, so it must change nothing but when the run is saved.
 std::optional<std::string> Trainer::interruption() const {
-  if (Signals::stop_request() != 0)
-    return fmt::format("signal {} came, and update {} is saved", Signals::stop_request(), state_.step);
-  if (options_.time_limit > 0 && seconds_since_start() >= 60 * options_.time_limit) {
+  if (requests_.stop_signal != 0)
+    return fmt::format("signal {} came, and update {} is saved", requests_.stop_signal, state_.step);
+  if (requests_.out_of_time) {
     return fmt::format("-time_limit {} has passed, and update {} is saved", options_.time_limit, state_.step);
   }
   return std::nullopt;
 }
 
-bool Trainer::save_has_come() const {
-  return Signals::take_save_request() || (options_.save_every > 0 && state_.iteration % options_.save_every == 0) ||
-         (options_.save_every_minutes > 0 && since_save_.seconds() >= 60 * options_.save_every_minutes);
+void Trainer::agree(profiler::Profiler* profiler) {
+  const auto passed = [](double minutes, double seconds) { return minutes > 0 && seconds >= 60 * minutes; };
+  const Requests mine{
+      Signals::stop_request(), passed(options_.time_limit, seconds_since_start()),
+      Signals::take_save_request() || (ranks_.leads() && passed(options_.save_every_minutes, since_save_.seconds()))};
+  for (const Requests& other : ranks_.gather_values(mine, profiler)) {
+    requests_ = {std::max(requests_.stop_signal, other.stop_signal), requests_.out_of_time || other.out_of_time};
+    save_is_due_ = save_is_due_ || other.save;
+  }
 }
 
 std::optional<std::string> Trainer::limit_reached() const {
@@ -146,15 +165,16 @@ std::optional<std::string> Trainer::limit_reached() const {
 void Trainer::rehearse() {
   const profiler::Stopwatch watch;
   learner_.rehearse(data_.train.groups() / 2);
-  (void)recorder_.take();
+  (void)recorder_.take();  // waits for the device's times
   (void)backend_.take_overheads();
   log_.info("A first batch, which loads the device's code and is not trained on, took {:.2f} s", watch.seconds());
 }
 
-void Trainer::log_profile() {
+void Trainer::log_profile(bool with_other_ranks) {
   const Covered covered = std::exchange(covered_, {});
-  if (profiler_ == nullptr || covered.batches == 0) return;
+  if (!options_.profiler.enabled() || covered.batches == 0) return;
   EpochProfile epoch = recorder_.take();
+  if (with_other_ranks && ranks_.size() > 1) epoch = merge_ranks(ranks_.gather(pack_profile(epoch), nullptr));
   epoch.epoch = state_.epoch;
   epoch.batches = covered.batches;
   epoch.sentences = covered.sentences;
@@ -177,7 +197,9 @@ void Trainer::train_epoch() {
   ProgressBar progress(log_, state_.epoch, data_.train.groups(), done, data_.train.tokens());
   do {
     train_stretch(order, progress);
-    if (validation_is_due()) validate();
+    if (!validation_is_due()) continue;
+    validate();
+    if (!epoch_is_done()) agree();
   } while (!epoch_is_done() && !must_stop());
 }
 
@@ -193,14 +215,25 @@ void Trainer::train_stretch(const std::vector<int>& order, ProgressBar& progress
   validation_.reset();
 
   Interval interval;
-  for (bool last = false; !last;) {
-    train_update(order[state_.iteration], interval, progress);
-    last = epoch_is_done() || validation_is_due() || must_stop();
-    save_is_due_ = save_has_come();
-    // A report comes before every save, since it is what notices a diverged run.
-    if (last || save_is_due_ || state_.iteration % options_.report_every == 0) report(std::exchange(interval, {}));
-    if (!last && std::exchange(save_is_due_, false)) save_within("checkpoint");
-  }
+  const std::int64_t first_step = state_.step;
+  for (bool last = false; !last;) try {
+      train_update(order[state_.iteration], interval, progress);
+      agree(profiler_);
+      last = epoch_is_done() || validation_is_due() || must_stop();
+      save_is_due_ = save_is_due_ || (options_.save_every > 0 && state_.iteration % options_.save_every == 0);
+      // A report comes before every save, since it is what notices a diverged run.
+      if (last || save_is_due_ || state_.iteration % options_.report_every == 0) report(std::exchange(interval, {}));
+      if (!last && std::exchange(save_is_due_, false)) save_within("checkpoint");
+    } catch (const kernels::RankLost&) {
+      if (state_.step == first_step || (!epoch_is_done() && !validation_is_due())) save_after_loss();
+      throw;
+    }
+}
+
+// An update is applied only once its exchange is complete, so the weights are whole.
+void Trainer::save_after_loss() {
+  state_.updates = backend_.update_counters();
+  if (state_.updates.skipped_in_a_row == 0) save("checkpoint");
 }
 
 void Trainer::train_update(int group, Interval& interval, ProgressBar& progress) {
@@ -217,15 +250,24 @@ void Trainer::train_update(int group, Interval& interval, ProgressBar& progress)
 
 void Trainer::report(const Interval& interval) {
   const profiler::Scope scope(profiler_, "logging");
-  const kernels::LossTotals loss = backend_.take_loss();  // waits for the back end
+  const kernels::LossTotals loss{ranks_.sum(backend_.take_loss().negative_log_likelihood)};  // waits for the back end
   const double perplexity = perplexity_of(loss, interval.tokens);
   const double speed = static_cast<double>(interval.tokens.source) / interval.watch.seconds();
+  const double rate = state_.schedule.rate_after(options_.schedule, state_.step - 1);
   covered_.loss += loss.negative_log_likelihood;
   recorder_.add({state_.step, perplexity, speed});
-  log_.info("Epoch {} ; Iteration {}/{} ; Optim {} LR {:.6f} ; Source tokens/s {:.0f} ; Perplexity {}{}", state_.epoch,
-            state_.iteration, data_.train.groups(), kOptimizerNames.at(static_cast<std::size_t>(options_.optim)),
-            state_.schedule.rate_after(options_.schedule, state_.step - 1), speed, format_score(perplexity),
-            options_.sampled_softmax > 0 ? fmt::format(" ; Sampled softmax {}", options_.sampled_softmax) : "");
+  Figures figures{{"epoch", state_.epoch},        {"step", state_.step},
+                  {"learning_rate", rate},        {"source_tokens_per_second", speed},
+                  {"loss", std::log(perplexity)}, {"perplexity", perplexity}};
+  if (options_.sampled_softmax > 0) figures.emplace_back("sampled_softmax", options_.sampled_softmax);
+  log_.event(
+      "iteration", figures,
+      fmt::format("Epoch {} ; Iteration {}/{} ; Optim {} LR {:.6f} ; Source tokens/s {:.0f} ; Perplexity {}{}",
+                  state_.epoch, state_.iteration, data_.train.groups(),
+                  kOptimizerNames.at(static_cast<std::size_t>(options_.optim)), rate, speed, format_score(perplexity),
+                  options_.sampled_softmax > 0 ? fmt::format(" ; Sampled softmax {}", options_.sampled_softmax) : ""));
+  monitor_.publish("train", state_.step, figures);
+  if (monitor_.serves()) monitor_.publish(recorder_.running_total());
 
   const kernels::UpdateCounters before = std::exchange(state_.updates, backend_.update_counters());
   const std::int64_t skipped = state_.updates.skipped - before.skipped;
@@ -242,8 +284,8 @@ void Trainer::report(const Interval& interval) {
 }
 
 void Trainer::validate() {
-  if (!validator_) return;
-  validation_ = validator_->run();
+  validation_ = validator_->run(state_.epoch, state_.step);
+  monitor_.publish("valid", state_.step, validation_->figures);
   best_is_unsaved_ = !state_.best_cost || validation_->cost < *state_.best_cost;
   if (best_is_unsaved_) state_.best_cost = validation_->cost;
   state_.validations_since_best = best_is_unsaved_ ? 0 : state_.validations_since_best + 1;
@@ -267,6 +309,7 @@ void Trainer::end_epoch() {
   const std::vector<std::string> old(kept.begin(), kept.begin() + surplus);
   kept.erase(kept.begin(), kept.begin() + surplus);
   save(kept.back());
+  if (claim_ == nullptr) return;
   for (const std::string& suffix : old) {
     std::error_code already_gone;
     std::filesystem::remove(options_.checkpoint_path(suffix), already_gone);
@@ -274,9 +317,10 @@ void Trainer::end_epoch() {
 }
 
 void Trainer::save(const std::string& suffix) {
+  if (claim_ == nullptr) return;
   const std::string path = options_.checkpoint_path(suffix);
   save_checkpoint(path, learner_.model(), {stored_options_, state_.to_json(), learner_.stored()});
-  claim_.saved(path);
+  claim_->saved(path);
   log_.info("Saved {}", path);
   if (suffix == "checkpoint") since_save_ = {};
 }

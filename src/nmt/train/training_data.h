@@ -7,13 +7,22 @@
 
 namespace nmt {
 
+class Checkpoint;
+class DataFile;
+
 struct TrainingData {
   Vocabularies vocabularies;
   Batches train;
   std::optional<Batches> valid;
 };
 
-// Makes the vocabularies and subword models as the options say, unless a checkpoint's are `given`.
-[[nodiscard]] TrainingData read_training_data(const TrainOptions& options, const Vocabularies* given, Log& log);
+// Where a run starts from, besides its options. Either may be null.
+struct RunInputs {
+  const Checkpoint* start = nullptr;
+  const DataFile* data = nullptr;
+};
+
+// From text, it makes the vocabularies and subword models as the options say, unless a checkpoint gives them.
+[[nodiscard]] TrainingData read_training_data(const TrainOptions& options, RunInputs inputs, Log& log);
 
 }  // namespace nmt

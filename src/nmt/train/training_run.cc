@@ -30,50 +30,75 @@ std::unique_ptr<Model> make_model(const TrainOptions& options, const Checkpoint*
 }
 
 // Linux grants memory that it does not have, and kills the process that then uses it, so ask first.
-void check_memory(const TrainOptions& options, RuntimeOptions runtime, const TrainingData& data,
-                  const kernels::Backend& backend, Log& log) {
-  if (backend.facts().gpu.empty())
-    runtime = {.precision = runtime.gpuid > 0 ? kernels::Precision::fp32 : runtime.precision,
-               .threads = runtime.threads,
-               .gemm = runtime.gemm};
+void check_memory(const TrainOptions& options, const RuntimeOptions& runtime, const TrainingData& data, Log& log) {
   const double bytes = RunPlan(options, data, *open_planner(runtime)).device_bytes();
   log.info("Memory: {} planned for the model and its buffers", with_prefix(bytes, "B"));
   if (runtime.gpuid == 0) require_memory(bytes);
 }
 
-void dry_run(const TrainOptions& options, const RuntimeOptions& runtime, const Checkpoint* start, Log& log) {
+void dry_run(const TrainOptions& options, const RuntimeOptions& runtime, RunInputs inputs, Log& log) {
   const std::unique_ptr<kernels::Planner> planner = open_planner(runtime);
-  const TrainingData data = read_training_data(options, start != nullptr ? &start->vocabularies() : nullptr, log);
+  const TrainingData data = read_training_data(options, inputs, log);
   RunPlan plan(options, data, *planner);
-  log_plan(plan, data, *planner, runtime.gpuid > 0, log);
+  log_plan(plan, data, runtime.gpuid > 0, log);
+}
+
+// The other ranks profile as rank 0 does, but write nothing.
+void leave_outputs_to_first_rank(TrainOptions& options) {
+  options.profiler = {.logs = options.profiler.enabled()};
+  options.monitor = {};
+  options.save_vocab.clear();
+}
+
+// Hosts without a shared file system can hold different files under the same names.
+void check_same_run(const TrainOptions& options, const RuntimeOptions& runtime, const TrainingData& data,
+                    const Checkpoint* start, Ranks& ranks) {
+  const auto check = [&](std::string_view what, const std::string& mine) {
+    const std::vector<std::string> all = ranks.gather(mine, nullptr);
+    const auto odd = std::ranges::find_if(all, [&](const std::string& other) { return other != all[0]; });
+    if (odd != all.end()) throw Error("ranks 0 and {} differ in their {}", odd - all.begin(), what);
+  };
+  check("training pairs", data.train.corpus().fingerprint());
+  check("validation pairs", data.valid ? data.valid->corpus().fingerprint() : "");
+  check("checkpoints to start from", start != nullptr ? start->training().dump() : "");
+  check("-seed", std::to_string(options.seed));
+  check("kinds of device", runtime.gpuid > 0 ? "GPU" : "CPU");
 }
 
 }  // namespace
 
-void run_training(const TrainOptions& options, const RuntimeOptions& runtime, const nlohmann::json& stored_options,
-                  const Checkpoint* start, Log& log) try {
-  if (options.dry_run) return dry_run(options, runtime, start, log);
+void run_training(TrainOptions options, RuntimeOptions runtime, const nlohmann::json& stored_options, RunInputs inputs,
+                  Ranks& ranks, Log& log) try {
+  options.batches.ranks = ranks.size();
+  if (!ranks.leads()) leave_outputs_to_first_rank(options);
+  if (options.dry_run) return dry_run(options, runtime, inputs, log);
+  const Checkpoint* start = inputs.start;
   const std::unique_ptr<kernels::Backend> backend = open_backend(runtime, log);
   std::optional<RunClaim> claim;
-  if (options.saves()) claim.emplace(options);
+  if (options.saves() && ranks.leads()) claim.emplace(options);
   check_outputs(options.profiler, options.input_files());
+  Monitor monitor(options.monitor, log);
   log.info("Back end: {}", backend->description());
+  if (ranks.size() > 1)
+    log.info("Processes: {}, and {} batches in an update", ranks.size(), ranks.size() * options.batches.accum_count);
 
-  const TrainingData data = read_training_data(options, start != nullptr ? &start->vocabularies() : nullptr, log);
-  check_memory(options, runtime, data, *backend, log);
+  const TrainingData data = read_training_data(options, inputs, log);
+  check_same_run(options, runtime, data, start, ranks);
+  check_memory(options, runtime, data, log);
   ProfilerOptions profiling = options.profiler;
   profiling.logs = profiling.logs || options.profiler_steps > 0;
+  profiling.monitored = monitor.serves();
   Recorder recorder(profiling, "nmt-train", stored_options, *backend, log);
   const std::unique_ptr<Model> model = make_model(options, start, data.vocabularies, *backend, log);
   log.info("Parameters: {}", with_commas(model->weights().count()));
-  recorder.describe(*model);
+  recorder.describe(*model, ranks.size());
 
-  Learner learner(options, data, *model, recorder.profiler());
-  if (!claim) {
+  Learner learner(options, data, *model, ranks, recorder.profiler());
+  if (!options.saves()) {
     project_epoch(options, data, learner, recorder, log);
     return recorder.finish();
   }
-  Trainer trainer(options, stored_options, data, learner, recorder, *claim, log);
+  Trainer trainer(options, stored_options, data, learner, recorder, monitor, claim ? &*claim : nullptr, log);
   if (start != nullptr && options.continues) {
     if (start->training().is_null()) {
       log.warning("{} holds no training state to -continue. A new run starts from its weights", start->path());

@@ -3,15 +3,13 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "nmt/cli/runtime.h"
-#include "nmt/log.h"
-#include "nmt/train/train_options.h"
+#include "nmt/parallel/ranks.h"
+#include "nmt/train/training_data.h"
 
 namespace nmt {
 
-class Checkpoint;
-
-// Reads the corpus, makes the model or loads it from `start`, and trains. Bad input is refused before the first step.
-void run_training(const TrainOptions& options, const RuntimeOptions& runtime, const nlohmann::json& stored_options,
-                  const Checkpoint* start, Log& log);
+// Reads the corpus, makes the model or loads it, and trains. Bad input is refused before the first step.
+void run_training(TrainOptions options, RuntimeOptions runtime, const nlohmann::json& stored_options, RunInputs inputs,
+                  Ranks& ranks, Log& log);
 
 }  // namespace nmt

@@ -12,6 +12,7 @@ nlohmann::json TrainingState::to_json() const {
   return {{"epoch", epoch},
           {"iteration", iteration},
           {"step", step},
+          {"group_size", group_size},
           {"corpus", corpus},
           {"validation_set", validation_set},
           {"learning_rate", schedule.learning_rate},
@@ -37,6 +38,7 @@ TrainingState TrainingState::from_json(const nlohmann::json& json, const std::st
   read("epoch", state.epoch);
   read("iteration", state.iteration);
   read("step", state.step);
+  if (json.contains("group_size")) read("group_size", state.group_size);
   json.at("corpus").get_to(state.corpus);
   state.validation_set = json.value("validation_set", "");
   read("learning_rate", state.schedule.learning_rate);

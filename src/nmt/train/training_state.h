@@ -17,6 +17,7 @@ struct TrainingState {
   Schedule schedule;
   kernels::UpdateCounters updates;
   std::int64_t step = 0;       // updates since the run began, skipped ones included
+  int group_size = 0;          // batches in an update, over all ranks; 0 where a checkpoint leaves it to -accum_count
   std::string corpus;          // the training pairs' fingerprint
   std::string validation_set;  // likewise
   std::optional<double> best_cost;

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "nmt/storage/json.h"
+
 namespace nmt {
 
 Validator::Validator(const TrainOptions& options, const Batches& batches, Learner& learner,
@@ -13,38 +15,56 @@ Validator::Validator(const TrainOptions& options, const Batches& batches, Learne
       log_(log),
       translator_({&learner.model()}, profiler) {}
 
-Validation Validator::run() {
+Validation Validator::run(int epoch, std::int64_t step) {
   const profiler::Scope scope(profiler_, "valid");
   std::optional<WeightAverage>& average = learner_.average();
   if (average) average->swap();
   const double mean_loss = loss();
   Validation result{std::exp(mean_loss), std::exp(mean_loss)};
-  log_.info("Validation perplexity: {}", format_score(result.perplexity));
+  const auto tell = [&](const Figures& figures, const std::string& text) {
+    Figures all{{"epoch", epoch}, {"step", step}};
+    for (Figures* list : {&all, &result.figures}) list->insert(list->end(), figures.begin(), figures.end());
+    log_.event("validation", all, text);
+  };
+  tell({{"loss", mean_loss}, {"perplexity", result.perplexity}},
+       "Validation perplexity: " + format_score(result.perplexity));
   if (!std::isfinite(result.perplexity)) throw diverged("the validation perplexity is not finite");
 
   if (options_.validation_metric == ValidationMetric::loss)
     log_.info("Validation loss: {:.4f}", result.score = mean_loss);
-  if (options_.validation_metric == ValidationMetric::bleu) log_.info("Validation BLEU: {:.2f}", result.score = bleu());
+  if (options_.validation_metric == ValidationMetric::bleu) {
+    result.score = bleu();
+    tell({{"bleu", result.score}}, fmt::format("Validation BLEU: {:.2f}", result.score));
+  }
   result.cost = options_.validation_metric == ValidationMetric::bleu ? -result.score : result.score;
   if (average) average->swap();
   return result;
 }
 
 double Validator::loss() {
-  for (int i = 0; i < batches_.size(); ++i) learner_.network().score(batches_[i]);
-  return learner_.model().backend().take_loss().negative_log_likelihood / static_cast<double>(batches_.tokens().target);
+  Ranks& ranks = learner_.ranks();
+  for (int i = ranks.rank(); i < batches_.size(); i += ranks.size()) learner_.network().score(batches_[i]);
+  return ranks.sum(learner_.model().backend().take_loss().negative_log_likelihood, profiler_) /
+         static_cast<double>(batches_.tokens().target);
 }
 
 double Validator::bleu() {
+  Ranks& ranks = learner_.ranks();
   const Vocabularies& vocabularies = learner_.model().vocabularies();
   const SearchOptions greedy{.beam_size = 1, .max_sent_length = options_.corpus.target.seq_length};
-  Bleu metric(options_.bleu_tokenize);
-  for (int i = batches_.size() - 1; i >= 0; --i) {  // the longest first, so the translator seldom has to grow
+  nlohmann::json mine = nlohmann::json::array();  // of [pair, translation]
+  // The longest first, so the translator seldom has to grow.
+  for (int i = batches_.size() - 1 - ranks.rank(); i >= 0; i -= ranks.size()) {
     const std::vector<std::vector<Hypothesis>> best = translator_.translate(batches_[i], greedy);
     for (std::size_t k = 0; k < best.size(); ++k) {
-      metric.add(vocabularies.target_segmenter.join(vocabularies.target.spell(best[k].at(0).words)),
-                 batches_.corpus().reference(batches_.pairs(i)[k]));
+      mine.push_back(
+          {batches_.pairs(i)[k], vocabularies.target_segmenter.join(vocabularies.target.spell(best[k].at(0).words))});
     }
+  }
+  Bleu metric(options_.bleu_tokenize);
+  for (const std::string& part : ranks.gather(dump_json(mine), profiler_)) {
+    for (const nlohmann::json& entry : nlohmann::json::parse(part))
+      metric.add(entry[1].get<std::string>(), batches_.corpus().reference(entry[0]));
   }
   return metric.score();
 }

@@ -12,16 +12,17 @@ struct Validation {
   double perplexity = 0;
   double score = 0;  // by -validation_metric
   double cost = 0;   // the score, turned so that lower is better
+  Figures figures;
 };
 
-// Measures the model, or its average if there is one, on the validation set.
+// Measures the model, or its average if there is one, on the validation set. The ranks share out its batches.
 class Validator {
  public:
   Validator(const TrainOptions& options, const Batches& batches, Learner& learner, profiler::Profiler* profiler,
             Log& log);
 
   // Logs the result, and throws if it is not finite.
-  Validation run();
+  Validation run(int epoch, std::int64_t step);
 
  private:
   [[nodiscard]] double loss();

@@ -8,6 +8,8 @@
 
 namespace nmt {
 
+constexpr int kMaxBeamSize = 1000;
+
 struct SearchOptions {
   int beam_size = 5;
   int max_sent_length = 250;

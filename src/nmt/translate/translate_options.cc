@@ -24,12 +24,13 @@ void declare(OptionTable& table, TranslateOptions& options) {
   declare(table, options.bleu_tokenize);
 
   table.section("Search");
-  table.add("beam_size", options.search.beam_size, {1, 1000}, "Hypotheses kept for each sentence. 1 is greedy.");
+  table.add("beam_size", options.search.beam_size, {1, kMaxBeamSize},
+            "Hypotheses kept for each sentence. 1 is greedy.");
   table.add("batch_size", options.batch_size, {1, 10000}, "Most sentences translated at once.");
   table.add("max_sent_length", options.search.max_sent_length, {1, 10000}, "Most tokens in a translation.");
   table.add("sort_window", options.sort_window, {1, 10000},
             "Batches that are read ahead and sorted by length, when the input has them ready.");
-  table.add("n_best", options.search.n_best, {1, 1000},
+  table.add("n_best", options.search.n_best, {1, kMaxBeamSize},
             "Translations written for each sentence, best first. At most -beam_size.");
   table.add("length_norm", options.search.length_norm, {0, 10}, "Divide scores by ((5 + length) / 6) to this power.");
   table.add("coverage_norm", options.search.coverage_norm, {0, 100},
@@ -45,6 +46,12 @@ void declare(OptionTable& table, TranslateOptions& options) {
       "replace_unk_tagged pre_filter_factor "
       "target_subdict time dump_input_encoding lm_model lm_weight lexical_constraints "
       "placeholder_constraints save_beam_to detokenize_output");
+}
+
+std::vector<std::string> TranslateOptions::files() const {
+  std::vector<std::string> paths = models;
+  paths.insert(paths.end(), {source, target, phrase_table, output, save_attention, profiler.output, profiler.trace});
+  return paths;
 }
 
 void check_options(const TranslateOptions& options) {

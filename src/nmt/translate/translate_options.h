@@ -29,6 +29,9 @@ struct TranslateOptions {
   int sort_window = 20;  // batches
   SearchOptions search;
   ProfilerOptions profiler;
+
+  // All that it reads or writes.
+  [[nodiscard]] std::vector<std::string> files() const;
 };
 
 void declare(OptionTable& table, TranslateOptions& options);

@@ -18,7 +18,7 @@ std::vector<std::unique_ptr<Model>> load_models(const std::vector<std::string>& 
                                                 Log& log) {
   const std::deque<Checkpoint> checkpoints(paths.begin(), paths.end());
   for (const Checkpoint& checkpoint : checkpoints) {
-    const std::string what = checkpoint.vocabulary_difference(checkpoints[0]);
+    const std::string what = checkpoint.vocabularies().difference(checkpoints[0].vocabularies());
     if (!what.empty())
       throw Error("{} and {} cannot be an ensemble: their {} differ", paths[0], checkpoint.path(), what);
   }
@@ -50,29 +50,17 @@ class WindowTranslator {
         options.replace_unk || options.output_attention || options.output_alignment || !options.save_attention.empty();
   }
 
-  // Longest first, so that the first batch makes room for the rest.
   void translate(std::vector<TranslatedLine>& lines) {
     Batch all;
     for (const TranslatedLine& line : lines) {
       if (!line.source.ids.empty()) all.push_back({line.source.ids, line.reference.ids, line.number});
     }
-    std::ranges::stable_sort(all, std::greater{}, [](const Example& example) { return example.source.size(); });
-    for (auto first = all.begin(); first != all.end();) {
-      // Every sentence has room for attention over the longest, so very long ones go in small batches.
-      const std::ptrdiff_t most =
-          std::max<std::ptrdiff_t>(1, std::min<std::ptrdiff_t>(options_.batch_size, options_.batch_size * kUsualLength /
-                                                                                        std::ssize(first->source)));
-      const auto end = first + std::min(most, all.end() - first);
-      translate_batch({first, end}, lines);
-      first = end;
-    }
+    for (const Batch& batch : search_batches(all, options_.batch_size)) translate_batch(batch, lines);
   }
 
   [[nodiscard]] const EpochProfile& counts() const { return counts_; }
 
  private:
-  static constexpr std::ptrdiff_t kUsualLength = 100;
-
   void translate_batch(const Batch& batch, std::vector<TranslatedLine>& lines) {
     recorder_.begin_step();
     std::vector<std::vector<Hypothesis>> best = translator_.translate(batch, search_);

@@ -1,9 +1,22 @@
 #include "nmt/translate/translator.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
 namespace nmt {
+
+std::vector<Batch> search_batches(Batch sentences, int batch_size) {
+  constexpr std::ptrdiff_t kUsualLength = 100;
+  std::ranges::stable_sort(sentences, std::greater{}, [](const Example& example) { return example.source.size(); });
+  std::vector<Batch> batches;
+  for (auto first = sentences.begin(); first != sentences.end(); first += std::ssize(batches.back())) {
+    // Every sentence has room for attention over the longest, so very long ones go in small batches.
+    const auto most = std::clamp<std::ptrdiff_t>(batch_size * kUsualLength / std::ssize(first->source), 1, batch_size);
+    batches.emplace_back(first, first + std::min(most, sentences.end() - first));
+  }
+  return batches;
+}
 
 std::vector<std::vector<Hypothesis>> Translator::translate(const Batch& batch, const SearchOptions& options) {
   if (batch.empty()) return {};

@@ -9,6 +9,9 @@
 
 namespace nmt {
 
+// Batches of similar lengths. The longest come first, so that the first makes room for the rest.
+[[nodiscard]] std::vector<Batch> search_batches(Batch sentences, int batch_size);
+
 // Translates and scores batches of any size, with one model or with the mean of several models' distributions. Its
 // networks grow when a batch needs more room.
 class Translator {

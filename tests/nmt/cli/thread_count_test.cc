@@ -23,6 +23,14 @@ TEST_F(Threads, CountsThePhysicalCoresThatAffinityAllows) {
   EXPECT_EQ(choose_thread_count(0, {{}, {0, 1, 4}, path("")}).threads, 2);
 }
 
+TEST_F(Threads, ProcessesDivideTheCoresThatTheyShare) {
+  Machine shared = machine();
+  shared.sharing = {.cores = 2, .host = 2};
+  EXPECT_EQ(choose_thread_count(0, shared).threads, 2);
+  shared.sharing = {.cores = 9, .host = 9};
+  EXPECT_EQ(choose_thread_count(0, shared).threads, 1);
+}
+
 TEST_F(Threads, TheTightestQuotaAboveTheProcessDecides) {
   write("proc/self/cgroup", "0::/jobs/mine\n");
   write("sys/fs/cgroup/jobs/mine/cpu.max", "max 100000\n");

@@ -1,0 +1,40 @@
+# The layout is bin, lib, include and share under any prefix. The programs find the rest from their own path.
+
+install(TARGETS nmt_profiler nmt_nmt EXPORT nmt DESTINATION lib)
+install(EXPORT nmt NAMESPACE nmt:: DESTINATION lib/cmake/nmt FILE nmt-config.cmake)
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(nmt-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/nmt-config-version.cmake DESTINATION lib/cmake/nmt)
+
+install(FILES src/nmt/nmt.h DESTINATION include/nmt)
+foreach(header clock profiler table trace tree)
+  install(FILES src/profiler/${header}.h DESTINATION include/nmt/profiler)
+endforeach()
+
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/nmt/data)
+foreach(folder configs data/sample)
+  install(DIRECTORY ${folder}/ DESTINATION share/nmt/${folder})
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/share/nmt/${folder} SYMBOLIC)
+endforeach()
+install(FILES README.md DESTINATION share/doc/nmt)
+install(DIRECTORY docs DESTINATION share/doc/nmt)
+
+if(TARGET nmt-cuda)
+  install(TARGETS nmt-cuda DESTINATION lib COMPONENT cuda OPTIONAL)  # `make` alone does not build it
+endif()
+
+# The module is a package of its own, since NVIDIA's libraries seldom come from the distribution.
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The nmt project")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Trainer for LSTM translation models, with a built-in profiler")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEB_COMPONENT_INSTALL ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_NMT_PACKAGE_NAME nmt)
+set(CPACK_DEBIAN_NMT_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_NMT_PACKAGE_SUGGESTS "openmpi-bin, libopenblas0, nmt-cuda")
+set(CPACK_DEBIAN_CUDA_PACKAGE_NAME nmt-cuda)
+set(CPACK_DEBIAN_CUDA_PACKAGE_DEPENDS "nmt (= ${PROJECT_VERSION})")
+include(CPack)

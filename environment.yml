@@ -1,0 +1,26 @@
+# Builds and tests nmt without root. See docs/installing.md.
+name: nmt
+channels:
+  - conda-forge
+dependencies:
+  - cxx-compiler
+  - cmake
+  - make
+  - pkg-config
+  - onednn>=3
+  - libhwy
+  - eigen
+  - fmt
+  - nlohmann_json
+  - yaml-cpp
+  - libsentencepiece
+  - libutf8proc
+  - xxhash
+  - zlib
+  - openmpi
+  - prometheus-cpp
+  - libopenblas
+  - gtest
+  - gmock
+  - python>=3.10
+  - curl

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "nmt/data/corpus.h"
+
+namespace nmt {
+
+// What nmt-preprocess wrote. Its corpora stay on disk, and keep the file mapped.
+class DataFile {
+ public:
+  explicit DataFile(const std::string& path);
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  // Those of TextOptions, by flag name.
+  [[nodiscard]] const nlohmann::json& options() const { return options_; }
+  [[nodiscard]] const Vocabularies& vocabularies() const { return vocabularies_; }
+  [[nodiscard]] const Corpus& train() const { return corpora_.at(0); }
+  // Null if there is none.
+  [[nodiscard]] const Corpus* valid() const { return corpora_.size() > 1 ? &corpora_[1] : nullptr; }
+
+ private:
+  std::string path_;
+  nlohmann::json options_;
+  Vocabularies vocabularies_;
+  std::vector<Corpus> corpora_;
+};
+
+}  // namespace nmt

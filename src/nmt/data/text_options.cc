@@ -1,0 +1,99 @@
+#include "nmt/data/text_options.h"
+
+#include "nmt/options/option_table.h"
+#include "nmt/storage/file.h"
+#include "nmt/text/dictionary_file.h"
+
+namespace nmt {
+namespace {
+
+void check_corpus(const CorpusFiles& files, std::string_view use) {
+  if (files.source.size() == files.target.size()) return;
+  if (files.source.empty() || files.target.empty()) throw UsageError("-{0}_src and -{0}_tgt go together", use);
+  throw UsageError("-{0}_src lists {1} files, but -{0}_tgt lists {2}", use, files.source.size(), files.target.size());
+}
+
+void save_side(const std::string& prefix, const Vocabulary& vocabulary, const Segmenter& segmenter) {
+  write_dictionary(prefix + ".dict", vocabulary);
+  if (segmenter.subwords) write_file(prefix + ".model", segmenter.subwords->bytes());
+}
+
+}  // namespace
+
+std::vector<std::string> TextOptions::text_files() const {
+  std::vector<std::string> paths = train.all();
+  for (const std::string& path : valid.all()) paths.push_back(path);
+  paths.insert(paths.end(),
+               {corpus.source.vocab, corpus.target.vocab, corpus.source.subword_model, corpus.target.subword_model});
+  return paths;
+}
+
+void declare(OptionTable& table, TextOptions& options) {
+  table.section("Data");
+  table.add("train_src", options.train.source, "Source sentences, one a line.");
+  table.add("train_tgt", options.train.target, "Their translations, line by line.");
+  table.add("train_tsv", options.train.tsv,
+            "Pairs with a tab between the two sides, in place of those files or after them.");
+  table.add("valid_src", options.valid.source, "Source sentences for validation.");
+  table.add("valid_tgt", options.valid.target, "Their translations.");
+  table.add("valid_tsv", options.valid.tsv, "Validation pairs with a tab between the two sides.");
+  const auto declare_side = [&](const std::string& prefix, const std::string& side, SideOptions& fields) {
+    table.add(prefix + "_vocab_size", fields.vocab_size, {0},
+              fmt::format("Keep the most frequent {} words, and the 4 special ones. 0 keeps all.", side));
+    table.add(
+        prefix + "_words_min_frequency", fields.min_frequency, {0},
+        fmt::format("Keep the {} words that occur this often. Unless 0, it overrides -{}_vocab_size.", side, prefix));
+    table.add(prefix + "_vocab", fields.vocab,
+              fmt::format("Take the {} vocabulary from this .dict file or list of words.", side));
+    table.add(prefix + "_seq_length", fields.seq_length, {1, kMaxSentenceTokens},
+              fmt::format("Drop pairs with more {} tokens, in validation too.", side));
+  };
+  declare_side("src", "source", options.corpus.source);
+  declare_side("tgt", "target", options.corpus.target);
+
+  table.section("Subwords");
+  SubwordOptions& subwords = options.subwords;
+  table.add("subword_vocab_size", subwords.training.vocab_size, {0, 1'000'000},
+            "Train SentencePiece on the corpus, with at most this many pieces. 0 keeps words whole.");
+  table.add_choice("subword_type", subwords.training.type, {"unigram", "bpe"}, "SentencePiece's method.");
+  table.add("subword_joint", subwords.joint, "Train one model for both sides, and not one for each.");
+  table.add("subword_coverage", subwords.training.coverage, {0.98, 1},
+            "Share of the text's characters that get a piece. 0.9995 suits Chinese and Japanese.");
+  table.add("subword_sample", subwords.sample, {1}, "Most pairs to train it on. A larger corpus is sampled.");
+  table.add("src_subword_model", options.corpus.source.subword_model,
+            "An existing SentencePiece model for the source.");
+  table.add("tgt_subword_model", options.corpus.target.subword_model,
+            "An existing SentencePiece model for the target.");
+}
+
+void check_text_options(const TextOptions& options, const OptionTable& table) {
+  check_corpus(options.train, "train");
+  check_corpus(options.valid, "valid");
+  const SideOptions& source = options.corpus.source;
+  const SideOptions& target = options.corpus.target;
+  table.needs({"subword_type", "subword_joint", "subword_coverage", "subword_sample"},
+              options.subwords.training.vocab_size > 0, "-subword_vocab_size");
+  table.needs({"subword_vocab_size"}, source.subword_model.empty() || target.subword_model.empty(),
+              "a side that -src_subword_model and -tgt_subword_model leave open");
+  table.needs({"src_vocab_size", "src_words_min_frequency"}, source.vocab.empty(),
+              "a vocabulary made from the text, and not -src_vocab");
+  table.needs({"tgt_vocab_size", "tgt_words_min_frequency"}, target.vocab.empty(),
+              "a vocabulary made from the text, and not -tgt_vocab");
+}
+
+Reading prepare_vocabularies(const TextOptions& options, std::uint64_t seed, PairReader& pairs,
+                             Vocabularies& vocabularies, Log& log) {
+  const CorpusOptions& sides = options.corpus;
+  const Reading how{sides.source.vocab.empty(), sides.target.vocab.empty()};
+  if (!how.makes_source_vocabulary) vocabularies.source = read_dictionary(sides.source.vocab, log);
+  if (!how.makes_target_vocabulary) vocabularies.target = read_dictionary(sides.target.vocab, log);
+  set_up_subwords(options.subwords, sides, seed, pairs, vocabularies, log);
+  return how;
+}
+
+void save_vocabularies(const std::string& prefix, const Vocabularies& vocabularies) {
+  save_side(prefix + ".src", vocabularies.source, vocabularies.source_segmenter);
+  save_side(prefix + ".tgt", vocabularies.target, vocabularies.target_segmenter);
+}
+
+}  // namespace nmt

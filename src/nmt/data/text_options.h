@@ -1,0 +1,34 @@
+#pragma once
+
+#include <array>
+
+#include "nmt/data/subword_setup.h"
+
+namespace nmt {
+
+class OptionTable;
+
+// From text files to ids, for nmt-train and nmt-preprocess alike.
+struct TextOptions {
+  CorpusFiles train;
+  CorpusFiles valid;
+  CorpusOptions corpus;
+  SubwordOptions subwords;
+
+  [[nodiscard]] std::vector<std::string> text_files() const;
+};
+
+inline constexpr std::array kCorpusFileOptions{"train_src", "train_tgt", "train_tsv",
+                                               "valid_src", "valid_tgt", "valid_tsv"};
+
+void declare(OptionTable& table, TextOptions& options);
+// Throws if files do not pair up, or an option was given that could have no effect.
+void check_text_options(const TextOptions& options, const OptionTable& table);
+
+// Reads the vocabularies that the options name, and sets up subwords. Returns which are left to make from the pairs.
+[[nodiscard]] Reading prepare_vocabularies(const TextOptions& options, std::uint64_t seed, PairReader& pairs,
+                                           Vocabularies& vocabularies, Log& log);
+// As PREFIX.src.dict and PREFIX.tgt.dict, with any subword models as .src.model and .tgt.model.
+void save_vocabularies(const std::string& prefix, const Vocabularies& vocabularies);
+
+}  // namespace nmt

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <memory>
+
+#include "nmt/log.h"
+#include "profiler/tree.h"
+
+namespace nmt {
+
+// Answers Prometheus from threads of its own, with the values that were last set. Setting never waits for a client.
+class MetricsServer {
+ public:
+  virtual ~MetricsServer() = default;
+
+  // As gauges named nmt_GROUP_NAME.
+  virtual void set_figures(std::string_view group, const Figures& figures) = 0;
+  virtual void set_profile(const profiler::Node& running_total) = 0;
+};
+
+// `address` is HOST:PORT. Throws if it cannot listen there, or if the build has no prometheus-cpp.
+[[nodiscard]] std::unique_ptr<MetricsServer> serve_metrics(const std::string& address);
+
+}  // namespace nmt

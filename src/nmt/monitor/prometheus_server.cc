@@ -1,0 +1,86 @@
+#include <prometheus/collectable.h>
+#include <prometheus/exposer.h>
+#include <prometheus/metric_family.h>
+
+#include <map>
+#include <mutex>
+
+#include "nmt/errors.h"
+#include "nmt/monitor/metrics_server.h"
+#include "nmt/system.h"
+
+namespace nmt {
+namespace {
+
+using prometheus::MetricFamily;
+using prometheus::MetricType;
+
+MetricFamily one_metric(std::string name, std::string help, MetricType type, double value) {
+  MetricFamily family{std::move(name), std::move(help), type, {{}}};
+  family.metric[0].gauge.value = family.metric[0].counter.value = value;
+  return family;
+}
+
+// The lock is held only to copy, so a slow client cannot hold it.
+class LatestMetrics final : public prometheus::Collectable {
+ public:
+  void set(const MetricFamily& family) {
+    const std::scoped_lock lock(mutex_);
+    families_[family.name] = family;
+  }
+
+  std::vector<MetricFamily> Collect() const override {
+    std::vector<MetricFamily> all{
+        one_metric("process_cpu_seconds_total", "CPU time of all threads.", MetricType::Counter, cpu_seconds()),
+        one_metric("process_resident_memory_bytes", "Memory in use.", MetricType::Gauge,
+                   static_cast<double>(resident_bytes()))};
+    const std::scoped_lock lock(mutex_);
+    for (const auto& [name, family] : families_) all.push_back(family);
+    return all;
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  std::map<std::string, MetricFamily> families_;
+};
+
+class PrometheusServer final : public MetricsServer {
+ public:
+  explicit PrometheusServer(const std::string& address) : exposer_(address, kThreads) {
+    exposer_.RegisterCollectable(latest_);
+  }
+
+  void set_figures(std::string_view group, const Figures& figures) override {
+    for (const auto& [name, value] : figures) {
+      latest_->set(one_metric(fmt::format("nmt_{}_{}", group, name), "As last logged.", MetricType::Gauge, value));
+    }
+  }
+
+  void set_profile(const profiler::Node& running_total) override {
+    MetricFamily family{"nmt_profile_seconds_total", "Time in each node, with its children's.", MetricType::Counter};
+    profiler::for_each_node(running_total, [&](const profiler::Node& node, const std::string& path, int /*depth*/) {
+      prometheus::ClientMetric& metric = family.metric.emplace_back();
+      metric.label = {{"node", path}};
+      metric.counter.value = node.seconds;
+    });
+    latest_->set(family);
+  }
+
+ private:
+  static constexpr std::size_t kThreads = 4;
+
+  std::shared_ptr<LatestMetrics> latest_ = std::make_shared<LatestMetrics>();
+  prometheus::Exposer exposer_;
+};
+
+}  // namespace
+
+std::unique_ptr<MetricsServer> serve_metrics(const std::string& address) try {
+  return std::make_unique<PrometheusServer>(address);
+} catch (const std::runtime_error&) {
+  throw Error(
+      "-metrics_port: cannot listen on {}. The port is in use or reserved, or -metrics_host is not this machine",
+      address);
+}
+
+}  // namespace nmt

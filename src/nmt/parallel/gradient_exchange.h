@@ -1,0 +1,31 @@
+#pragma once
+
+#include <array>
+
+#include "nmt/model/network.h"
+#include "nmt/parallel/ranks.h"
+
+namespace nmt {
+
+// Sums a model's gradients over the ranks, each stage's while the backward pass goes on.
+class GradientExchange {
+ public:
+  GradientExchange(Model& model, Ranks& ranks, profiler::Profiler* profiler);
+
+  // Gives the embeddings' gradients the same rows on every rank: those of the words in all the update's batches.
+  void choose_rows(const std::vector<Batch>& batches);
+  // Once for each stage, in order.
+  void start(Stage stage);
+  // In place of that, for a rank that has no batch in this update.
+  void start_with_zeros();
+  void finish();
+
+ private:
+  Model& model_;
+  Ranks& ranks_;
+  profiler::Profiler* profiler_;
+  std::unique_ptr<kernels::RankSums> sums_;
+  std::array<std::vector<const Parameter*>, 3> stages_;
+};
+
+}  // namespace nmt

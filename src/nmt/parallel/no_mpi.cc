@@ -1,0 +1,10 @@
+#include "nmt/errors.h"
+#include "nmt/parallel/ranks.h"
+
+namespace nmt {
+
+std::unique_ptr<Ranks> join_mpi(double /*timeout_seconds*/) {
+  throw Error("a launcher started several processes, but this build has no MPI. Install Open MPI and build again");
+}
+
+}  // namespace nmt

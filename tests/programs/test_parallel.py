@@ -1,0 +1,89 @@
+import os
+import signal
+import time
+
+from launcher import OPTIONS, SETTINGS, LauncherTest, mpirun
+
+CONTINUED = {"train_from": "m_checkpoint.safetensors", "continue_": True}
+
+
+class Results(LauncherTest):
+    def test_two_processes_match_accumulation_and_profile_their_exchange(self):
+        log = self.assert_matches_one_process(
+            2, {"profiler_output": "record.json"}, dropout=0.3, end_epoch=2, validation_metric="bleu"
+        )
+        self.assertEqual(log.count("Training ends"), 1)
+        self.assertRegex(log, r"over the ranks +min +mean +max")
+        epoch = self.read_json("record.json")["epochs"][0]
+        spreads = {node["path"]: node for node in epoch["ranks"]}
+        for path in ("train.communication", "train.waiting_for_ranks", "train.decoder", "valid"):
+            self.assertLess(spreads[path]["min_seconds"], spreads[path]["max_seconds"])
+            self.assertAlmostEqual(
+                2 * spreads[path]["mean_seconds"], spreads[path]["min_seconds"] + spreads[path]["max_seconds"]
+            )
+
+        sizes = {name: len(values) for name, (_, values) in self.checkpoint()[1].items()}
+        dense = sum(size for name, size in sizes.items() if "embedding" not in name)
+        (sent,) = (node["bytes"] for node in epoch["tree"][0]["children"] if node["name"] == "communication")
+        self.assertTrue(dense < sent / 4 / 7 < dense + (sum(sizes.values()) - dense) * 0.7, "only the rows in use")
+
+    def test_three_processes_with_batches_that_they_do_not_divide(self):
+        self.assertIn("Batches: 13 for training", self.assert_matches_one_process(3))
+
+    def test_a_sampled_and_shared_softmax_with_accumulation(self):
+        self.assert_matches_one_process(
+            2, accum_count=2, sampled_softmax=9, share_decoder_embeddings=True, word_vec_size=16
+        )
+
+    def test_a_resume_is_exact_and_one_process_can_take_over(self):
+        options = {"optim": "adam", "end_epoch": 2, "valid_every": 3}
+        self.train_together(2, save_model="whole", **options)
+        self.train_together(2, max_steps=4, **options)
+        self.assertIn("their product must stay 2", self.train(2, **OPTIONS | CONTINUED).stderr)
+        self.assertIn("Iteration 7/7", self.train(save_model="alone", accum_count=2, **CONTINUED).stdout)
+        self.train_together(2, **options | CONTINUED)
+        self.assertEqual(self.checkpoint()[1], self.checkpoint("whole")[1])
+        self.assertEqual(self.checkpoint()[0]["training"], self.checkpoint("whole")[0]["training"])
+
+
+class Faults(LauncherTest):
+    def lose(self, rank, how, **options):
+        run, ranks = self.start_together(2, comm_timeout=2, **options)
+        if "save_every" in options:
+            self.wait_for(run, "Saved")
+        os.kill(ranks[rank], how)
+        start = time.monotonic()
+        output = run.communicate(timeout=60)[0]
+        self.assertNotEqual(run.returncode, 0)
+        self.assertLess(time.monotonic() - start, 30, "the default timeout is minutes")
+        self.assertIn("Iteration", self.train(accum_count=2, end_epoch=0, time_limit=1e-9, **CONTINUED).stdout)
+        return output
+
+    def test_a_killed_rank_ends_the_job(self):
+        self.lose(1, signal.SIGKILL, save_every=1)
+
+    def test_a_frozen_first_rank_ends_the_job(self):
+        self.assertIn("rank 1 has waited 2", self.lose(0, signal.SIGSTOP, save_every=1))
+
+    def test_the_first_rank_saves_when_another_freezes(self):
+        for name in ("src", "tgt"):
+            (self.folder / name).write_text((self.folder / name).read_text() * 100)
+        output = self.lose(1, signal.SIGSTOP, valid_src=None, valid_tgt=None)
+        self.assertIn("rank 0 has waited 1.5", output)
+        self.assertEqual(self.checkpoint()[0]["training"]["epoch"], 1)
+
+    def test_a_signal_to_one_rank_stops_all_at_the_same_update(self):
+        run, ranks = self.start_together(2)
+        os.kill(ranks[1], signal.SIGTERM)
+        output = run.communicate(timeout=60)[0]
+        self.assertEqual(run.returncode, 128 + signal.SIGTERM)
+        self.assertIn(f"signal 15 came, and update {self.checkpoint()[0]['training']['step']} is saved", output)
+
+    def test_ranks_with_different_text_are_refused(self):
+        first, second = mpirun(1), mpirun(1, train_tgt="src")
+        result = self.execute([*first, ":", *second[second.index("-n") :]], 1, env=os.environ | SETTINGS)
+        self.assertIn("ranks 0 and 1 differ in their training pairs", result.stderr)
+
+    def test_several_gpus_need_a_launcher(self):
+        self.assertIn("mpirun -n 4 nmt-train -gpuid 1 2 3 4", self.train(2, gpuid=[1, 2, 3, 4]).stderr)
+        self.assertIn("different GPUs", self.train(2, gpuid=[1, 1]).stderr)

@@ -20,7 +20,8 @@ class Preprocess(ProgramTest):
             self.train(validation_metric="bleu", **FROM_DATA)
             (metadata, tensors), (expected, expected_tensors) = self.checkpoint(), self.checkpoint("text")
             self.assertEqual(tensors, expected_tensors)
-            self.assertEqual(metadata | {"options": None}, expected | {"options": None})
+            own = {"options": None, "checksum": None}  # the options name the files, and the checksum covers them
+            self.assertEqual(metadata | own, expected | own)
             self.assertEqual(metadata["options"] | text, metadata["options"])
             self.assertEqual((self.folder / "p.src.dict").read_text(), (self.folder / "text.src.dict").read_text())
 

@@ -27,7 +27,8 @@ endif()
 add_unit_test(conformance "Conformance*")
 
 # The same suite with Highway and oneDNN both held to each instruction set. One that the machine lacks is skipped.
-set(on_cpu "Conformance*cpu_*:ConformanceRun*")
+# A BLAS chooses its own.
+set(on_cpu "Conformance*cpu_*:ConformanceRun*-*_blas")
 add_unit_test(conformance-baseline ${on_cpu} NMT_TEST_ISA=baseline ONEDNN_MAX_CPU_ISA=SSE41)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_unit_test(conformance-sse4 ${on_cpu} NMT_TEST_ISA=SSE4 ONEDNN_MAX_CPU_ISA=SSE41)

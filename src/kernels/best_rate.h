@@ -10,7 +10,7 @@ namespace nmt::kernels {
 // anything else on the machine can only slow one down.
 template <class Burn>
 double best_rate(const Burn& burn) {
-  constexpr int kTrials = 20;
+  constexpr int kTrials = 12;
   constexpr double kTrialSeconds = 0.01;
   double best = 0;
   for (int trial = 0; trial < kTrials; ++trial) {

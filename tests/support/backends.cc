@@ -19,10 +19,12 @@ std::vector<BackendCase> backend_cases() {
       {"cpu_fp32_1_thread", cpu({.threads = 1, .precision = Precision::fp32})},
       {"cpu_fp32_3_threads_small_budget", cpu({.threads = 3, .precision = Precision::fp32, .exponentials_budget = 1})},
       {"cpu_fp32_onednn", cpu({.threads = 2, .precision = Precision::fp32, .gemm = kernels::GemmLibrary::onednn})},
-      {"cpu_fp32_builtin", cpu({.threads = 2, .precision = Precision::fp32, .gemm = kernels::GemmLibrary::builtin})},
       {"cpu_fp32_blas", cpu({.threads = 2, .precision = Precision::fp32, .gemm = kernels::GemmLibrary::blas})},
       {"cpu_fp32_eigen", cpu({.threads = 2, .precision = Precision::fp32, .gemm = kernels::GemmLibrary::eigen})},
-      {"cpu_bf16_2_threads", cpu({.threads = 2, .precision = Precision::bf16}), Precision::bf16}};
+      {"cpu_bf16_onednn", cpu({.threads = 1, .precision = Precision::bf16, .gemm = kernels::GemmLibrary::onednn}),
+       Precision::bf16},
+      {"cpu_bf16_2_threads", cpu({.threads = 2, .precision = Precision::bf16, .gemm = kernels::GemmLibrary::builtin}),
+       Precision::bf16}};
   const char* gpu = std::getenv("NMT_TEST_GPU");
   if (gpu == nullptr) return cases;
 

@@ -5,8 +5,7 @@
 
 namespace nmt::kernels {
 
-// What multiplies the CPU back end's tiles. `automatic` takes oneDNN where it reads packed operands, and else
-// `builtin`.
+// What multiplies the CPU back end's tiles. `automatic` takes oneDNN for bf16 on AMX, and else `builtin`.
 enum class GemmLibrary : std::uint8_t { automatic, onednn, builtin, blas, eigen };
 
 inline constexpr std::array kGemmLibraryNames{"auto", "onednn", "builtin", "blas", "eigen"};

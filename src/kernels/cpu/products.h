@@ -8,7 +8,7 @@
 
 namespace nmt::kernels::cpu {
 
-// A product's right operand, packed as panels of columns. One panel meets one block of rows in each oneDNN call.
+// A product's right operand, packed as panels of columns. One panel meets one block of rows in each tile's product.
 class Panels {
  public:
   // Lays the panels out and takes their memory.

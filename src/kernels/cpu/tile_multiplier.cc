@@ -42,10 +42,12 @@ dnnl::matmul::primitive_desc describe(const dnnl::engine& engine, TileFormat for
 #endif
 }
 
-bool has_blocked_kernels(Type type) {
+// The name of oneDNN's code for packed operands, if it has any.
+std::string blocked_kernel(Type type) {
   const auto description =
       describe(dnnl::engine(dnnl::engine::kind::cpu, 0), {type, TileFormat::kBlockColumns}, 64, 64, 64, Write::add);
-  return description && std::string(description.impl_info_str()).starts_with("brg");
+  const std::string name = description ? description.impl_info_str() : "";
+  return name.starts_with("brg") ? name : "";
 }
 
 // A format is a plain value, so what it points to lasts as long as the process.
@@ -67,14 +69,23 @@ auto* best_eigen() {
 }  // namespace
 
 TileFormat choose_tile_format(Precision precision, GemmLibrary library, const std::string& blas_library) {
-  const bool may_use_onednn = library == GemmLibrary::automatic || library == GemmLibrary::onednn;
-  if (may_use_onednn && precision != Precision::fp32 && has_blocked_kernels(Type::bf16))
-    return {Type::bf16, TileFormat::kBlockColumns};
-  const Type type = precision == Precision::bf16 ? Type::emulated_bf16 : Type::fp32;
-  if (may_use_onednn && has_blocked_kernels(Type::fp32)) return {type, TileFormat::kBlockColumns};
-  if (library == GemmLibrary::blas) return {type, 0, library, loaded_blas(blas_library)};
-  if (library == GemmLibrary::onednn || library == GemmLibrary::eigen) return {type, 0, library};
-  return {type, strip_columns(), GemmLibrary::builtin};
+  const bool may_round = precision != Precision::fp32;
+  if (library == GemmLibrary::automatic) {
+    const bool amx = may_round && blocked_kernel(Type::bf16).find("amx") != std::string::npos;
+    library = amx ? GemmLibrary::onednn : GemmLibrary::builtin;
+  }
+  const Type wide = precision == Precision::bf16 ? Type::emulated_bf16 : Type::fp32;
+  switch (library) {
+    case GemmLibrary::onednn:
+      if (may_round && !blocked_kernel(Type::bf16).empty()) return {Type::bf16, TileFormat::kBlockColumns};
+      return {wide, blocked_kernel(Type::fp32).empty() ? 0 : TileFormat::kBlockColumns};
+    case GemmLibrary::blas:
+      return {wide, 0, library, loaded_blas(blas_library)};
+    case GemmLibrary::eigen:
+      return {wide, 0, library};
+    default:
+      return {may_round && multiplies_pairs() ? Type::bf16 : wide, strip_columns(), library};
+  }
 }
 
 LibraryName library_name(TileFormat format) {
@@ -146,11 +157,14 @@ TileMultiplier::~TileMultiplier() = default;
 TileMultiplier::TileMultiplier(TileMultiplier&&) noexcept = default;
 
 void TileMultiplier::multiply(const std::byte* left, const std::byte* right, int depth, Matrix output, Write write) {
-  const auto* a = reinterpret_cast<const float*>(left);  // only oneDNN reads bf16
+  const auto* a = reinterpret_cast<const float*>(left);  // or pairs of bf16 values
   const auto* b = reinterpret_cast<const float*>(right);
   switch (format_.library) {
-    case GemmLibrary::builtin:
-      return multiply_strips(a, b, depth, format_.right_depth(depth), output, write);
+    case GemmLibrary::builtin: {
+      const int per_word = format_.values_per_word();
+      return multiply_strips(
+          {a, b, divide_up(depth, per_word), format_.right_depth(depth) / per_word, per_word == 2, output, write});
+    }
     case GemmLibrary::blas:
       return format_.blas->multiply(a, b, depth, output, write);
     case GemmLibrary::eigen:

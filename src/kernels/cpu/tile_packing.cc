@@ -16,8 +16,6 @@ using Type = TileFormat::Type;
 // Which way the depth runs in a source.
 enum class Depth : std::uint8_t { along_rows, down_columns };
 
-int values_per_word(TileFormat format) { return format.type == Type::bf16 ? 2 : 1; }
-
 Matrix words(std::byte* data, int rows, int cols) { return {data, rows, cols, cols, sizeof(float)}; }
 
 void zero(Matrix matrix) {
@@ -53,8 +51,8 @@ void encode_transposed(TileFormat format, Matrix source, Depth depth, Matrix des
   constexpr int kStripCols = 512;
   constexpr int kPitch = kStripCols + 16;  // not a power of two, which would put a column in one cache set
   alignas(64) std::array<float, std::size_t{kStripRows} * kPitch> buffer;  // NOLINT(*-member-init): filled before use
-  const int rows_per_word = depth == Depth::down_columns ? values_per_word(format) : 1;
-  const int cols_per_word = depth == Depth::along_rows ? values_per_word(format) : 1;
+  const int rows_per_word = depth == Depth::down_columns ? format.values_per_word() : 1;
+  const int cols_per_word = depth == Depth::along_rows ? format.values_per_word() : 1;
   for (int row = 0; row * rows_per_word < source.rows; row += kStripRows) {
     for (int col = 0; col * cols_per_word < source.cols; col += kStripCols) {
       const Matrix part =
@@ -70,7 +68,7 @@ void encode_transposed(TileFormat format, Matrix source, Depth depth, Matrix des
 }
 
 void pack_right_block(TileFormat format, Operand source, Matrix destination) {
-  zero_outside(destination, divide_up(source.rows(), values_per_word(format)), source.cols());
+  zero_outside(destination, divide_up(source.rows(), format.values_per_word()), source.cols());
   if (source.transposed) {
     encode_transposed(format, source.matrix, Depth::along_rows, destination);
   } else {
@@ -81,7 +79,7 @@ void pack_right_block(TileFormat format, Operand source, Matrix destination) {
 }  // namespace
 
 void pack_left(TileFormat format, Operand source, int depth, std::byte* packed, Range part) {
-  const int per_word = values_per_word(format);
+  const int per_word = format.values_per_word();
   const Matrix destination = words(packed, source.rows(), divide_up(depth, per_word))
                                  .columns(part.first / per_word, divide_up(part.count, per_word));
   zero_outside(destination, source.rows(), divide_up(source.cols(), per_word));
@@ -93,7 +91,7 @@ void pack_left(TileFormat format, Operand source, int depth, std::byte* packed, 
 }
 
 void pack_right(TileFormat format, Operand source, int depth, int cols, std::byte* packed) {
-  const int rows = format.right_depth(depth) / values_per_word(format);
+  const int rows = format.right_depth(depth) / format.values_per_word();
   const int width = format.blocked() ? format.strip : cols;
   for (int first = 0; first < cols; first += width) {
     pack_right_block(format, source.window(0, first, depth, width),

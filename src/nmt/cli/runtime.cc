@@ -77,7 +77,7 @@ void declare(OptionTable& table, RuntimeOptions& options, std::vector<int>* gpui
   table.add("threads", options.threads, {0, kMaxThreads},
             "0 takes OMP_NUM_THREADS, or else the physical cores that affinity and the container's quota allow.");
   table.add_choice("gemm", options.gemm, {kernels::kGemmLibraryNames.begin(), kernels::kGemmLibraryNames.end()},
-                   "What multiplies matrices on the CPU. auto takes oneDNN with AVX-512, and builtin without.");
+                   "What multiplies matrices on the CPU. auto takes oneDNN for bf16 on AMX, and builtin elsewhere.");
   table.add("blas_library", options.blas_library,
             "For -gemm blas: the shared library. By default it is OpenBLAS, or else MKL or BLIS.");
   table.add_choice("backend", options.backend, {"cpu", "reference"},

@@ -130,8 +130,20 @@ profiler::Node Recorder::running_total() const {
   return current;
 }
 
+// A virtual machine's neighbours can halve the rate for longer than one measurement lasts. A GPU has no such
+// neighbours, and by now perhaps no memory to measure in.
+void Recorder::confirm_peak() {
+  if (std::exchange(peak_confirmed_, true) || !record_.hardware.gpu.empty()) return;
+  const double before = cpu_seconds();
+  backend_.set_profiler(nullptr);
+  record_.hardware.peak_flops = std::max(record_.hardware.peak_flops, backend_.measure_peak());
+  backend_.set_profiler(profiler_.get());
+  cpu_seconds_ += cpu_seconds() - before;
+}
+
 void Recorder::report(EpochProfile epoch) {
   if (epoch.tree.children.empty()) return;
+  confirm_peak();
   const double peak = record_.hardware.peak_flops;
   log_.info("{}", summary(record_, epoch));
   for (const std::string& line : format_table(epoch.tree, {peak, options_.depth})) log_.info("  {}", line);

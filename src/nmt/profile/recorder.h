@@ -60,6 +60,7 @@ class Recorder {
   void finish();
 
  private:
+  void confirm_peak();
   void write_trace();
   void write(const std::string& path, const std::string& contents);
 
@@ -73,6 +74,7 @@ class Recorder {
   std::int64_t steps_ = 0;
   std::int64_t points_ = 0;
   std::int64_t point_stride_ = 1;
+  bool peak_confirmed_ = false;
   bool tracing_ = false;
 };
 

@@ -16,8 +16,8 @@ constexpr int kRows = 6;
 constexpr int kVectors = kLanes == 16 || HWY_ARCH_ARM_A64 != 0 ? 4 : 2;
 constexpr int kStrip = kVectors * kLanes;
 
-// A strip's piece stays in the first-level cache while the rows pass it, and the rows stay in the second.
-constexpr int kPieceDepth = std::clamp(4096 / kStrip, 128, 256);
+// A strip's piece stays in the nearest caches while the rows pass it. A shorter one costs more visits to the output.
+constexpr int kPieceDepth = 256;
 constexpr int kBlockRows = 32 * kRows;
 
 struct Corner {
@@ -31,7 +31,7 @@ struct Corner {
   Write write;
 };
 
-template <int kHeight>
+template <bool kPairs, int kHeight>
 HWY_NOINLINE void multiply_corner(const Corner& corner) {
   const Full d;
   hn::Vec<Full> sums[kHeight][kVectors];  // NOLINT(*-c-arrays): std::array would drop the vectors' attributes
@@ -56,7 +56,8 @@ HWY_NOINLINE void multiply_corner(const Corner& corner) {
       const auto factor = hn::Set(d, rows[r][k]);
 #pragma GCC unroll 4
       for (int v = 0; v < kVectors; ++v) {
-        sums[r][v] = hn::MulAdd(factor, columns[v], sums[r][v]);  // NOLINT(*-c-arrays): the capture
+        auto& sum = sums[r][v];  // NOLINT(*-c-arrays): the capture
+        sum = kPairs ? multiply_add_pairs(factor, columns[v], sum) : hn::MulAdd(factor, columns[v], sum);
       }
     }
   };
@@ -78,9 +79,11 @@ HWY_NOINLINE void multiply_corner(const Corner& corner) {
 }
 
 // The last strip may be wider than what is left of the output, and then goes through a buffer.
+template <bool kPairs>
 HWY_INLINE void multiply_corner(Corner corner, int height, int width) {
-  static constexpr std::array kByHeight{multiply_corner<1>, multiply_corner<2>, multiply_corner<3>,
-                                        multiply_corner<4>, multiply_corner<5>, multiply_corner<kRows>};
+  static constexpr std::array kByHeight{multiply_corner<kPairs, 1>, multiply_corner<kPairs, 2>,
+                                        multiply_corner<kPairs, 3>, multiply_corner<kPairs, 4>,
+                                        multiply_corner<kPairs, 5>, multiply_corner<kPairs, kRows>};
   if (width == kStrip) return kByHeight[height - 1](corner);
   std::array<float, std::size_t{kRows} * kStrip> buffer;  // NOLINT(*-member-init): filled before use
   kByHeight[height - 1]({corner.left, corner.left_pitch, corner.right, corner.upcoming, corner.depth, buffer.data(),
@@ -92,7 +95,9 @@ HWY_INLINE void multiply_corner(Corner corner, int height, int width) {
   }
 }
 
-void multiply_strips(const float* left, const float* right, int depth, int strip_depth, Matrix output, Write write) {
+template <bool kPairs>
+void multiply_words(const StripProduct& product) {
+  const auto [left, right, depth, strip_depth, pairs, output, write] = product;
   const int piece = divide_up(depth, divide_up(depth, kPieceDepth));
   const int block = round_up(divide_up(output.rows, divide_up(output.rows, kBlockRows)), kRows);
   for (int top = 0; top < output.rows; top += block) {
@@ -106,16 +111,32 @@ void multiply_strips(const float* left, const float* right, int depth, int strip
         for (int row = top, turn = 0; row < bottom; row += kRows, ++turn) {
           // The first few corners each fetch a part of the next piece.
           const float* upcoming = 4 * turn < kStrip ? next + 4 * turn * piece : strip;
-          multiply_corner({left + std::ptrdiff_t{row} * depth + k, depth, strip, upcoming, std::min(piece, depth - k),
-                           output.row(row) + col, output.pitch, k == 0 ? write : Write::add},
-                          std::min(kRows, bottom - row), std::min(kStrip, output.cols - col));
+          multiply_corner<kPairs>(
+              {left + std::ptrdiff_t{row} * depth + k, depth, strip, upcoming, std::min(piece, depth - k),
+               output.row(row) + col, output.pitch, k == 0 ? write : Write::add},
+              std::min(kRows, bottom - row), std::min(kStrip, output.cols - col));
         }
       }
     }
   }
 }
 
+void multiply_strips(const StripProduct& product) {
+#if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX3
+  if (product.pairs) return multiply_words<true>(product);
+#endif
+  multiply_words<false>(product);
+}
+
 int strip_columns() { return kStrip; }
+
+bool multiplies_pairs() {
+#if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX3
+  return converts_natively();
+#else
+  return false;
+#endif
+}
 
 }  // namespace nmt::kernels::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -126,10 +147,11 @@ namespace nmt::kernels::cpu {
 HWY_EXPORT(strip_columns);
 int strip_columns() { return HWY_DYNAMIC_DISPATCH(strip_columns)(); }
 
+HWY_EXPORT(multiplies_pairs);
+bool multiplies_pairs() { return HWY_DYNAMIC_DISPATCH(multiplies_pairs)(); }
+
 HWY_EXPORT(multiply_strips);
-void multiply_strips(const float* left, const float* right, int depth, int strip_depth, Matrix output, Write write) {
-  HWY_DYNAMIC_DISPATCH(multiply_strips)(left, right, depth, strip_depth, output, write);
-}
+void multiply_strips(const StripProduct& product) { HWY_DYNAMIC_DISPATCH(multiply_strips)(product); }
 
 }  // namespace nmt::kernels::cpu
 #endif

@@ -2,13 +2,27 @@
 
 #include "kernels/matrix.h"
 
-// An fp32 product for processors where oneDNN cannot read a packed operand, and so copies both in every call.
+// A product of packed operands. Unlike oneDNN's it fetches the next part of the right operand ahead, writes to an
+// output of any pitch, and needs no generated code for each shape.
 namespace nmt::kernels::cpu {
 
 // The columns of the right operand that one pass of the registers covers.
 [[nodiscard]] int strip_columns();
 
-// `left` is dense, and `right` is [strip][strip_depth][strip_columns()]. The output may have any pitch.
-void multiply_strips(const float* left, const float* right, int depth, int strip_depth, Matrix output, Write write);
+// Whether the processor multiplies pairs of bf16 values.
+[[nodiscard]] bool multiplies_pairs();
+
+// Depths count 32-bit words.
+struct StripProduct {
+  const float* left = nullptr;   // [output's rows][depth]
+  const float* right = nullptr;  // [strip][strip_depth][strip_columns()]
+  int depth = 0;
+  int strip_depth = 0;
+  bool pairs = false;  // each word holds two bf16 values
+  Matrix output;
+  Write write = Write::overwrite;
+};
+
+void multiply_strips(const StripProduct& product);
 
 }  // namespace nmt::kernels::cpu

@@ -30,10 +30,8 @@ HWY_INLINE double repeat(const Step& step) {
 double burn_multiply_adds([[maybe_unused]] bool bf16) {
 #if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX3
   if (bf16 && converts_natively()) {
-    return 2 * repeat([](hn::Vec<Full> sum, hn::Vec<Full> pairs) HWY_ATTR {
-             asm volatile("vdpbf16ps %1, %1, %0" : "+v"(sum.raw) : "v"(pairs.raw));
-             return sum;
-           });
+    return 2 * repeat([](hn::Vec<Full> sum, hn::Vec<Full> pairs)
+                          HWY_ATTR { return multiply_add_pairs(pairs, pairs, sum); });
   }
 #endif
   return repeat([](hn::Vec<Full> sum, hn::Vec<Full> factor) HWY_ATTR { return hn::MulAdd(sum, factor, factor); });

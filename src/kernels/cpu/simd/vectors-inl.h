@@ -132,6 +132,15 @@ HWY_INLINE auto rounded_bits(D /*d*/, hn::Vec<D> value) {
 HWY_INLINE bool converts_natively() { return __builtin_cpu_supports("avx512bf16") != 0; }
 #endif
 
+// Each lane of `a` and `b` holds two bf16 values, and both products are added. Only where converts_natively().
+HWY_INLINE hn::Vec<Full> multiply_add_pairs([[maybe_unused]] hn::Vec<Full> a, [[maybe_unused]] hn::Vec<Full> b,
+                                            hn::Vec<Full> sum) {
+#if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX3
+  asm volatile("vdpbf16ps %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
+#endif
+  return sum;
+}
+
 // Each lane holds two bf16 values, `first` in its lower half.
 template <class D>
 HWY_INLINE hn::Vec<hn::RebindToUnsigned<D>> paired_bits(D d, hn::Vec<D> first, hn::Vec<D> second) {

@@ -7,6 +7,7 @@ option(NMT_JOIN_SOURCES "Compile several files at a time, since most of the time
 option(NMT_MPI "Train with several processes, if MPI is installed" ON)
 option(NMT_WERROR "Treat compiler warnings as errors" OFF)
 option(NMT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+set(NMT_SKIP_TARGETS "" CACHE STRING "Highway targets to leave out, which shortens the checks' builds")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)

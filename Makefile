@@ -43,7 +43,7 @@ test:
 sanitize:
 	@tools/setup test
 	cmake -B $(BUILD)/sanitize -DNMT_SANITIZE=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="-O1 -g1" \
-	  -DCMAKE_UNITY_BUILD=ON
+	  -DCMAKE_UNITY_BUILD=ON -DNMT_SKIP_TARGETS=HWY_SSE4
 	cmake --build $(BUILD)/sanitize -j $(JOBS) --target unit-tests
 	ctest --test-dir $(BUILD)/sanitize -j $(JOBS) --output-on-failure --no-tests=error -L unit -E 'conformance-(sse4|avx)'
 

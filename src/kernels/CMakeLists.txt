@@ -61,5 +61,6 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT NMT_SANITIZE)
 endif()
 
 # The kernels need a vector length that is known when compiling, and gain nothing from SSSE3.
-target_compile_definitions(nmt_kernels PUBLIC
-  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+set(unused_targets HWY_SSSE3 HWY_SVE HWY_SVE2 HWY_SVE_256 HWY_SVE2_128 HWY_RVV ${NMT_SKIP_TARGETS})
+list(JOIN unused_targets "|" unused_targets)
+target_compile_definitions(nmt_kernels PUBLIC "HWY_DISABLED_TARGETS=(${unused_targets})")

@@ -10,7 +10,7 @@ namespace nmt::test {
 
 std::vector<BackendCase> backend_cases() {
   using kernels::Precision;
-  const auto cpu = [](kernels::CpuSettings settings) {
+  const auto cpu = [](const kernels::CpuSettings& settings) {
     return [settings] { return kernels::make_cpu_backend(settings); };
   };
   std::vector<BackendCase> cases{

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <stdexcept>
 #include <vector>
 
 #include "nmt/model/sampled_layer.h"
@@ -15,7 +16,10 @@ class Generator {
   Generator(const Context& context, const Timeline& timeline, const Weights& weights);
 
   // Needed before each update if the model's gradients are for a sampled softmax. Scores stay exact.
-  void sample_words(const WordSample& sample) { sampled_.value().gather(sample); }
+  void sample_words(const WordSample& sample) {
+    if (!sampled_) throw std::logic_error("the model was not made for a sampled softmax");
+    sampled_->gather(sample);
+  }
 
   // Both add the batch's loss to the back end's totals.
   void score(const Batch& batch, Matrix outputs);

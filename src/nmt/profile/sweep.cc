@@ -28,9 +28,9 @@ std::string series_name(const Record& record, const std::string& axis, const std
     const nlohmann::json value = swept_value(record, option);
     const bool varies =
         std::ranges::any_of(all, [&](const Record& other) { return swept_value(other, option) != value; });
-    if (option == axis || !varies || value.is_null() || value == "") continue;
-    name +=
-        (name.empty() ? "" : ", ") + option + ' ' + (value.is_string() ? value.get<std::string>() : dump_json(value));
+    const std::string text = value.is_string() ? value.get<std::string>() : dump_json(value);
+    if (option == axis || !varies || value.is_null() || text.empty()) continue;
+    name += (name.empty() ? "" : ", ") + option + ' ' + text;
   }
   return name.empty() ? record.setting() : name;
 }

@@ -284,6 +284,7 @@ void Trainer::report(const Interval& interval) {
 }
 
 void Trainer::validate() {
+  if (!validator_) return;
   validation_ = validator_->run(state_.epoch, state_.step);
   monitor_.publish("valid", state_.step, validation_->figures);
   best_is_unsaved_ = !state_.best_cost || validation_->cost < *state_.best_cost;

@@ -6,8 +6,9 @@ import resource
 import signal
 import subprocess
 import time
+from array import array
 
-from support import ROOT, TINY, ProgramTest, command
+from support import ROOT, TINY, ProgramTest, command, write_safetensors
 
 FIXTURE = ROOT / "tests/fixtures/format-1"
 VALID = {"valid_src": "src", "valid_tgt": "tgt"}
@@ -157,6 +158,11 @@ class Formats(ProgramTest):
         ):
             (self.folder / "bad").write_bytes(data)
             self.assertIn(message, self.translate(status=1, model="bad").stderr)
+
+    def test_a_size_must_be_a_whole_number(self):
+        for size in (1.5, -1, 1e99):
+            write_safetensors(self.folder / "bad", {}, {"x": ([size], array("f", [0]))})
+            self.assertRegex(self.translate(status=1, model="bad").stderr, "bad .*its header")
 
     def test_version_1_loads_translates_and_resumes(self):
         """Never regenerate these files: they stand for what users have stored."""

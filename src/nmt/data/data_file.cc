@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "nmt/storage/block_file.h"
+#include "nmt/storage/json.h"
 #include "nmt/storage/vocabulary_json.h"
 
 namespace nmt {
@@ -14,19 +15,19 @@ class MappedArrays final : public CorpusArrays {
  public:
   MappedArrays(std::shared_ptr<const BlockFile> file, const nlohmann::json& index, const Vocabularies& vocabularies)
       : file_(std::move(file)), vocabulary_sizes_{vocabularies.source.size(), vocabularies.target.size()} {
-    const auto pairs = index.at("pairs").get<std::uint64_t>();
+    const std::uint64_t pairs = whole_number(index.at("pairs"));
     if (pairs == 0 || pairs > std::numeric_limits<int>::max()) throw file_->damaged("it has no pairs, or too many");
-    lines = file_->array<std::int64_t>(index.at("lines"), pairs);
+    lines = file_->array<std::int64_t>(whole_number(index.at("lines")), pairs);
     file_->verify(std::as_bytes(lines));
     for (const int side : {0, 1}) {
-      ends[side] = file_->array<std::int64_t>(index.at("ends").at(side), pairs);
+      ends[side] = file_->array<std::int64_t>(whole_number(index.at("ends").at(side)), pairs);
       file_->verify(std::as_bytes(ends[side]));
       std::int64_t start = 0;
       for (const std::int64_t end : ends[side]) {
         if (end <= start || end - start > kMaxSentenceTokens) throw file_->damaged("a sentence is empty or too long");
         start = end;
       }
-      words[side] = file_->array<WordId>(index.at("words").at(side), start);
+      words[side] = file_->array<WordId>(whole_number(index.at("words").at(side)), start);
     }
     index.at("references").get_to(references);
     index.at("fingerprint").get_to(fingerprint);

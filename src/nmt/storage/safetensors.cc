@@ -127,13 +127,16 @@ void SafetensorsReader::read_header() {
       entry.get_to(metadata_);
       continue;
     }
-    const auto [begin, end] = entry.at("data_offsets").get<std::pair<std::uint64_t, std::uint64_t>>();
+    const std::uint64_t begin = whole_number(entry.at("data_offsets").at(0));
+    const std::uint64_t end = whole_number(entry.at("data_offsets").at(1));
     if (begin > end) throw Error("{} is damaged: tensor {} ends before it starts", path(), name);
     if (end > file_bytes - data_start) throw Error("{} is truncated: it ends before tensor {} does", path(), name);
     data_bytes += end - begin;
     if (data_bytes > file_bytes - data_start) throw Error("{} is damaged: its tensors overlap", path());
-    tensors_[name] = {entry.at("dtype").get<std::string>(), entry.at("shape").get<Shape>(), data_start + begin,
-                      end - begin};
+    Shape shape;
+    for (const nlohmann::json& size : entry.at("shape").get_ref<const nlohmann::json::array_t&>())
+      shape.push_back(static_cast<std::int64_t>(whole_number(size)));
+    tensors_[name] = {entry.at("dtype").get<std::string>(), std::move(shape), data_start + begin, end - begin};
   }
 }
 

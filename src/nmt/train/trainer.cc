@@ -53,7 +53,10 @@ void Trainer::resume(const Checkpoint& checkpoint) {
         "are not the pairs that it was trained on. Without -continue, -train_from takes a new corpus",
         checkpoint.path(), options_.data.empty() ? options_.train.name() : options_.data);
   }
-  if (stored.group_size == 0) stored.group_size = checkpoint.options().value("accum_count", 1);
+  if (stored.group_size == 0) {  // from before processes were counted in
+    const nlohmann::json count = checkpoint.options().value("accum_count", nlohmann::json());
+    stored.group_size = count.is_number_unsigned() ? count.get<int>() : 1;
+  }
   if (stored.group_size != state_.group_size) {
     throw UsageError("{} cannot be continued with -accum_count {} and {} process(es): their product must stay {}",
                      checkpoint.path(), options_.batches.accum_count, ranks_.size(), stored.group_size);

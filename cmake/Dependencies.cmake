@@ -20,8 +20,10 @@ if(NMT_MPI)
 endif()
 
 # Debian's CMake package for oneDNN asks for OpenCL, which the CPU engine does not need.
-find_path(DNNL_INCLUDE_DIR oneapi/dnnl/dnnl.hpp REQUIRED)
 find_library(DNNL_LIBRARY dnnl REQUIRED)
+# The library's own headers, where conda has one version and the system another.
+cmake_path(GET DNNL_LIBRARY PARENT_PATH dnnl_folder)
+find_path(DNNL_INCLUDE_DIR oneapi/dnnl/dnnl.hpp HINTS ${dnnl_folder}/../include REQUIRED)
 add_library(nmt_dnnl INTERFACE IMPORTED)
 target_include_directories(nmt_dnnl INTERFACE ${DNNL_INCLUDE_DIR})
 target_link_libraries(nmt_dnnl INTERFACE ${DNNL_LIBRARY})

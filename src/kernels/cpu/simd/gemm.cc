@@ -20,11 +20,17 @@ constexpr int kStrip = kVectors * kLanes;
 constexpr int kPieceDepth = 256;
 constexpr int kBlockRows = 32 * kRows;
 
+// Memory to fetch during a corner. In integers, since it may lie past the operand, where fetching is harmless.
+struct Upcoming {
+  std::uintptr_t address;
+  std::uintptr_t bytes_per_step;
+};
+
 struct Corner {
   const float* left;
   std::ptrdiff_t left_pitch;
   const float* right;
-  const float* upcoming;  // 64 bytes of it are fetched every four steps
+  Upcoming upcoming;
   int depth;
   float* output;
   std::ptrdiff_t output_pitch;
@@ -46,7 +52,11 @@ HWY_NOINLINE void multiply_corner(const Corner& corner) {
     }
   }
   const float* right = corner.right;
+  Upcoming upcoming = corner.upcoming;
   const auto step = [&](std::ptrdiff_t k) HWY_ATTR {
+    if (kLanes == 16 || k % 4 == 0)
+      __builtin_prefetch(reinterpret_cast<const void*>(upcoming.address), 0, 2);  // NOLINT(*-int-to-ptr)
+    upcoming.address += upcoming.bytes_per_step;
     hn::Vec<Full> columns[kVectors];  // NOLINT(*-c-arrays)
 #pragma GCC unroll 4
     for (int v = 0; v < kVectors; ++v) columns[v] = hn::LoadU(d, right + v * kLanes);
@@ -63,7 +73,6 @@ HWY_NOINLINE void multiply_corner(const Corner& corner) {
   };
   std::ptrdiff_t k = 0;
   for (const std::ptrdiff_t end = corner.depth - 3; k < end; k += 4) {
-    __builtin_prefetch(corner.upcoming + 4 * k, 0, 2);
     step(k);
     step(k + 1);
     step(k + 2);
@@ -102,17 +111,20 @@ void multiply_words(const StripProduct& product) {
   const int block = round_up(divide_up(output.rows, divide_up(output.rows, kBlockRows)), kRows);
   for (int top = 0; top < output.rows; top += block) {
     const int bottom = std::min(top + block, output.rows);
+    // The corners share the fetching of the next piece evenly, but none takes more than a cache line for each step.
+    const std::uintptr_t pace = std::min<int>(divide_up(kStrip * sizeof(float), divide_up(bottom - top, kRows)), 64);
     for (int k = 0; k < depth; k += piece) {
       for (int col = 0; col < output.cols; col += kStrip) {
-        const float* strip = right + std::ptrdiff_t{col} * strip_depth + std::ptrdiff_t{k} * kStrip;
-        const bool last_strip = col + kStrip >= output.cols;
-        const float* next = last_strip ? right + (k + piece < depth ? k + piece : 0) * kStrip
-                                       : strip + std::ptrdiff_t{kStrip} * strip_depth;
-        for (int row = top, turn = 0; row < bottom; row += kRows, ++turn) {
-          // The first few corners each fetch a part of the next piece.
-          const float* upcoming = 4 * turn < kStrip ? next + 4 * turn * piece : strip;
+        const std::ptrdiff_t at = std::ptrdiff_t{col} * strip_depth + std::ptrdiff_t{k} * kStrip;
+        std::ptrdiff_t next = at + std::ptrdiff_t{kStrip} * strip_depth;
+        if (col + kStrip >= output.cols) {
+          // After the last piece comes this operand again, or the panel that follows it in memory.
+          next = k + piece < depth ? (k + piece) * kStrip : bottom < output.rows ? 0 : next - k * kStrip;
+        }
+        Upcoming upcoming{reinterpret_cast<std::uintptr_t>(right) + next * sizeof(float), pace};
+        for (int row = top; row < bottom; row += kRows, upcoming.address += pace * piece) {
           multiply_corner<kPairs>(
-              {left + std::ptrdiff_t{row} * depth + k, depth, strip, upcoming, std::min(piece, depth - k),
+              {left + std::ptrdiff_t{row} * depth + k, depth, right + at, upcoming, std::min(piece, depth - k),
                output.row(row) + col, output.pitch, k == 0 ? write : Write::add},
               std::min(kRows, bottom - row), std::min(kStrip, output.cols - col));
         }

@@ -1,6 +1,8 @@
 #include <gmock/gmock.h>
 
 #include <cstdlib>
+#include <fstream>
+#include <iterator>
 
 #include "kernels/cpu/simd/packing.h"
 #include "kernels/cpu/workers.h"
@@ -29,6 +31,20 @@ TEST(ConformanceRun, NeverFallsBackToOneDnnsReferenceLoop) {
       }
     });
   }
+}
+
+TEST(TileFormat, AvoidsIntelsSlowBf16Instructions) {
+  std::ifstream file("/proc/cpuinfo");
+  const std::string processor(std::istreambuf_iterator<char>(file), {});
+  const auto has = [&](const char* word) { return processor.find(word) != std::string::npos; };
+  if (!has("GenuineIntel") || !has("avx512_fp16")) GTEST_SKIP() << "this processor does not have them";
+  using Type = TileFormat::Type;
+  EXPECT_EQ(choose_tile_format(Precision::automatic, GemmLibrary::builtin).type, Type::fp32);
+  EXPECT_EQ(choose_tile_format(Precision::bf16, GemmLibrary::builtin).type, Type::bf16);
+  if (has("amx_bf16")) return;
+  EXPECT_EQ(choose_tile_format(Precision::automatic).type, Type::fp32);
+  EXPECT_EQ(choose_tile_format(Precision::automatic, GemmLibrary::onednn).type, Type::fp32);
+  EXPECT_EQ(choose_tile_format(Precision::bf16).type, Type::emulated_bf16);
 }
 
 TEST(ThreadTeam, GivesEachRowToOneThread) {

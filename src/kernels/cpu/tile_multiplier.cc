@@ -58,6 +58,16 @@ const Blas* loaded_blas(const std::string& library) {
   return &loaded.try_emplace(library, library).first->second;
 }
 
+// From Sapphire Rapids on, Intel's vector instruction for bf16 pairs peaks at half the rate of fp32. This goes by the
+// model and not by a trial, so that one machine always trains the same weights.
+bool pairs_are_slow() {
+#ifdef __x86_64__
+  return __builtin_cpu_is("intel") && __builtin_cpu_supports("avx512fp16");
+#else
+  return false;
+#endif
+}
+
 auto* best_eigen() {
 #ifdef NMT_WIDE_EIGEN
   if (instruction_set() == "AVX-512") return eigen_avx512;
@@ -69,22 +79,22 @@ auto* best_eigen() {
 }  // namespace
 
 TileFormat choose_tile_format(Precision precision, GemmLibrary library, const std::string& blas_library) {
-  const bool may_round = precision != Precision::fp32;
-  if (library == GemmLibrary::automatic) {
-    const bool amx = may_round && blocked_kernel(Type::bf16).find("amx") != std::string::npos;
-    library = amx ? GemmLibrary::onednn : GemmLibrary::builtin;
-  }
+  const bool insists = precision == Precision::bf16 && library != GemmLibrary::automatic;
+  const bool amx = precision != Precision::fp32 && blocked_kernel(Type::bf16).find("amx") != std::string::npos;
+  if (library == GemmLibrary::automatic) library = amx ? GemmLibrary::onednn : GemmLibrary::builtin;
+  const bool pays = (amx && library == GemmLibrary::onednn) || !pairs_are_slow();
+  const bool native = insists || (precision != Precision::fp32 && pays);
   const Type wide = precision == Precision::bf16 ? Type::emulated_bf16 : Type::fp32;
   switch (library) {
     case GemmLibrary::onednn:
-      if (may_round && !blocked_kernel(Type::bf16).empty()) return {Type::bf16, TileFormat::kBlockColumns};
+      if (native && !blocked_kernel(Type::bf16).empty()) return {Type::bf16, TileFormat::kBlockColumns};
       return {wide, blocked_kernel(Type::fp32).empty() ? 0 : TileFormat::kBlockColumns};
     case GemmLibrary::blas:
       return {wide, 0, library, loaded_blas(blas_library)};
     case GemmLibrary::eigen:
       return {wide, 0, library};
     default:
-      return {may_round && multiplies_pairs() ? Type::bf16 : wide, strip_columns(), library};
+      return {native && multiplies_pairs() ? Type::bf16 : wide, strip_columns(), library};
   }
 }
 

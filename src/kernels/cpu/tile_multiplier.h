@@ -10,7 +10,8 @@
 
 namespace nmt::kernels::cpu {
 
-// The format that the library multiplies fastest on this processor. `automatic` takes bf16 only where it is native.
+// The format that the library multiplies fastest on this processor. bf16 instructions that are slower than fp32
+// are used only if both the precision and the library are named.
 [[nodiscard]] TileFormat choose_tile_format(Precision precision, GemmLibrary library = GemmLibrary::automatic,
                                             const std::string& blas_library = "");
 

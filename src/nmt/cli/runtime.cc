@@ -73,7 +73,7 @@ void declare(OptionTable& table, RuntimeOptions& options, std::vector<int>* gpui
   table.section("Machine");
   table.add_choice("precision", options.precision, {"auto", "fp32", "bf16", "tf32"},
                    "The type that matrix products read. All else is fp32. auto takes bf16 where the device multiplies "
-                   "it natively. tf32 needs a GPU.");
+                   "it faster. tf32 needs a GPU.");
   table.add("threads", options.threads, {0, kMaxThreads},
             "0 takes OMP_NUM_THREADS, or else the physical cores that affinity and the container's quota allow.");
   table.add_choice("gemm", options.gemm, {kernels::kGemmLibraryNames.begin(), kernels::kGemmLibraryNames.end()},

@@ -14,7 +14,7 @@
 
 #include "emulation/machine.h"
 
-namespace {
+namespace emulation {
 
 constexpr int kMostRanks = 8;
 constexpr std::size_t kSlotValues = 1 << 16;
@@ -53,7 +53,11 @@ struct Member {
   }
 };
 
-}  // namespace
+}  // namespace emulation
+
+using emulation::kMostRanks;
+using emulation::Meeting;
+using emulation::Member;
 
 // NOLINTBEGIN(*-identifier-naming, *-inconsistent-declaration-parameter-name): NCCL's names
 struct ncclComm {

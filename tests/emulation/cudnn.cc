@@ -1,6 +1,9 @@
 // cuDNN's RNN API for one-layer, one-way fp32 LSTMs and GRUs from a zero state. It refuses anything else.
 
+// The module looks these functions up by name.
+#pragma GCC visibility push(default)
 #include <cudnn.h>
+#pragma GCC visibility pop
 
 #include <map>
 #include <numeric>

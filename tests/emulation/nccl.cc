@@ -1,7 +1,11 @@
 // NCCL between emulated GPUs in several processes, which meet in a shared file.
 
-#include <fcntl.h>
+// The module looks these functions up by name.
+#pragma GCC visibility push(default)
 #include <nccl.h>
+#pragma GCC visibility pop
+
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 

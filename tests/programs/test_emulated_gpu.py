@@ -16,6 +16,7 @@ from test_train import assert_profile_is_sound, profiles
 from test_variants import FIXTURES, assert_matches_pytorch
 
 HAS_CUDNN = os.environ.get("NMT_TEST_GPU") == "cudnn"
+MODULES = Path(os.environ.get("NMT_EMULATED_MODULES", BIN.parent / "tests/emulation"))
 ENCODERS = [{}, {"cudnn": "RNN"}] if HAS_CUDNN else [{}]
 
 
@@ -138,6 +139,12 @@ class Refusals(ProgramTest):
                 self.assertIn("Back end: CPU", log)
         self.assertIn("there is no GPU 2: the driver finds 1", self.train(1, gpuid=2).stderr)
 
+    @unittest.skipUnless(HAS_CUDNN, "the module was built without cuDNN")
+    def test_cudnn_is_missed_only_by_a_run_that_asks_for_it(self):
+        with mock.patch.dict(os.environ, NMT_CUDA_MODULE=str(MODULES / "libnmt-cuda-without-libraries.so")):
+            self.assertIn("Back end: CUDA", self.train(gpuid=1, max_steps=1).stdout)
+            self.assertRegex(self.train(1, gpuid=1, cudnn="RNN").stderr, r"\.so cannot be loaded .* LD_LIBRARY_PATH")
+
     def test_an_older_card_defaults_to_fp32(self):
         with emulated(architecture=75):
             self.assertIn("(emulated, sm_75), fp32", self.execute([BIN / "nmt-train", "-version"]).stdout)
@@ -153,6 +160,7 @@ class Refusals(ProgramTest):
         with mock.patch.dict(os.environ, NMT_CUDA_MODULE="", CUDA_VISIBLE_DEVICES=""):
             self.assertIn("NVIDIA driver", self.train(1, gpuid=1).stderr)
         self.assertNotRegex(self.execute(["ldd", BIN / "nmt-train"]).stdout, "libcu[bd]")
+        self.assertNotRegex(self.execute(["ldd", os.environ["NMT_REAL_CUDA_MODULE"]]).stdout, "libcudnn|libnccl")
 
 
 @unittest.skipUnless(os.environ.get("NMT_REAL_CUDA_MODULE"), "the real module was not built")

@@ -1,5 +1,6 @@
 # The CUDA module. The tests build the same sources again, against an emulation.
-set(sources chunked_generator.cc cublas_products.cc cuda_backend.cc event_clock.cc gpu.cc time_loops.cc uploader.cc
+set(sources chunked_generator.cc cublas_products.cc cuda_backend.cc event_clock.cc gpu.cc shared_library.cc
+  time_loops.cc uploader.cc
   device/attention.cu device/convert.cu device/gru.cu device/lstm.cu device/rows.cu device/softmax.cu device/update.cu)
 if(NMT_HAS_CUDNN)
   list(APPEND sources cudnn_rnn.cc)
@@ -28,13 +29,22 @@ set_target_properties(nmt-cuda PROPERTIES
   CXX_VISIBILITY_PRESET hidden)
 target_link_libraries(nmt-cuda PRIVATE nmt_kernels_interface CUDA::cublas ${CMAKE_DL_LIBS})
 target_link_options(nmt-cuda PRIVATE LINKER:--no-undefined)
+
+# cuDNN and NCCL load on demand, and are looked for where the build found them too.
+function(load_on_demand name soname)
+  cmake_path(GET ${name}_LIBRARY PARENT_PATH folder)
+  target_include_directories(nmt-cuda SYSTEM PRIVATE ${${name}_INCLUDE_DIR})
+  target_compile_definitions(nmt-cuda PRIVATE NMT_${name}_LIBRARY="${soname}")
+  if(NOT folder IN_LIST CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES)
+    set_property(TARGET nmt-cuda APPEND PROPERTY BUILD_RPATH ${folder})
+    set_property(TARGET nmt-cuda APPEND PROPERTY INSTALL_RPATH ${folder})
+  endif()
+endfunction()
 if(NMT_HAS_CUDNN)
-  target_include_directories(nmt-cuda SYSTEM PRIVATE ${CUDNN_INCLUDE_DIR})
-  target_link_libraries(nmt-cuda PRIVATE ${CUDNN_LIBRARY})
+  load_on_demand(CUDNN libcudnn.so.9)
 endif()
 if(NMT_HAS_NCCL)
-  target_include_directories(nmt-cuda SYSTEM PRIVATE ${NCCL_INCLUDE_DIR})
-  target_link_libraries(nmt-cuda PRIVATE ${NCCL_LIBRARY})
+  load_on_demand(NCCL libnccl.so.2)
 endif()
 
 # Registers that spill, or arrays that fall into local memory, are warnings.

@@ -9,9 +9,37 @@
 #include <vector>
 
 #include "kernels/cuda/device/launchers.h"
+#include "kernels/cuda/shared_library.h"
 
 namespace nmt::kernels::cuda {
 namespace {
+
+// NOLINTBEGIN(*-identifier-naming): the library's names
+NMT_IMPORT(NMT_CUDNN_LIBRARY, cudnnCreate);
+NMT_IMPORT(NMT_CUDNN_LIBRARY, cudnnCreateDropoutDescriptor);
+NMT_IMPORT(NMT_CUDNN_LIBRARY, cudnnCreateRNNDataDescriptor);
+NMT_IMPORT(NMT_CUDNN_LIBRARY, cudnnCreateRNNDescriptor);
+NMT_IMPORT(NMT_CUDNN_LIBRARY, cudnnCreateTensorDescriptor);
+NMT_IMPORT(NMT_CUDNN_LIBRARY, cudnnDestroy);
+NMT_IMPORT(NMT_CUDNN_LIBRARY, cudnnDestroyDropoutDescriptor);
+NMT_IMPORT(NMT_CUDNN_LIBRARY, cudnnDestroyRNNDataDescriptor);
+NMT_IMPORT(NMT_CUDNN_LIBRARY, cudnnDestroyRNNDescriptor);
+NMT_IMPORT(NMT_CUDNN_LIBRARY, cudnnDestroyTensorDescriptor);
+NMT_IMPORT(NMT_CUDNN_LIBRARY, cudnnGetErrorString);
+NMT_IMPORT(NMT_CUDNN_LIBRARY, cudnnGetLastErrorString);
+NMT_IMPORT(NMT_CUDNN_LIBRARY, cudnnGetRNNTempSpaceSizes);
+NMT_IMPORT(NMT_CUDNN_LIBRARY, cudnnGetRNNWeightParams);
+NMT_IMPORT(NMT_CUDNN_LIBRARY, cudnnGetRNNWeightSpaceSize);
+NMT_IMPORT(NMT_CUDNN_LIBRARY, cudnnGetVersion);
+NMT_IMPORT(NMT_CUDNN_LIBRARY, cudnnRNNBackwardData_v8);
+NMT_IMPORT(NMT_CUDNN_LIBRARY, cudnnRNNBackwardWeights_v8);
+NMT_IMPORT(NMT_CUDNN_LIBRARY, cudnnRNNForward);
+NMT_IMPORT(NMT_CUDNN_LIBRARY, cudnnSetDropoutDescriptor);
+NMT_IMPORT(NMT_CUDNN_LIBRARY, cudnnSetRNNDataDescriptor);
+NMT_IMPORT(NMT_CUDNN_LIBRARY, cudnnSetRNNDescriptor_v8);
+NMT_IMPORT(NMT_CUDNN_LIBRARY, cudnnSetStream);
+NMT_IMPORT(NMT_CUDNN_LIBRARY, cudnnSetTensorNdDescriptor);
+// NOLINTEND(*-identifier-naming)
 
 void check_cudnn(cudnnStatus_t status, const char* action) {
   if (status == CUDNN_STATUS_SUCCESS) return;

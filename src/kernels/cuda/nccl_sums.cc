@@ -4,8 +4,23 @@
 
 #include <thread>
 
+#include "kernels/cuda/shared_library.h"
+
 namespace nmt::kernels::cuda {
 namespace {
+
+// NOLINTBEGIN(*-identifier-naming): the library's names
+NMT_IMPORT(NMT_NCCL_LIBRARY, ncclAllReduce);
+NMT_IMPORT(NMT_NCCL_LIBRARY, ncclCommAbort);
+NMT_IMPORT(NMT_NCCL_LIBRARY, ncclCommDestroy);
+NMT_IMPORT(NMT_NCCL_LIBRARY, ncclCommFinalize);
+NMT_IMPORT(NMT_NCCL_LIBRARY, ncclCommGetAsyncError);
+NMT_IMPORT(NMT_NCCL_LIBRARY, ncclCommInitRankConfig);
+NMT_IMPORT(NMT_NCCL_LIBRARY, ncclGetErrorString);
+NMT_IMPORT(NMT_NCCL_LIBRARY, ncclGetUniqueId);
+NMT_IMPORT(NMT_NCCL_LIBRARY, ncclGroupEnd);
+NMT_IMPORT(NMT_NCCL_LIBRARY, ncclGroupStart);
+// NOLINTEND(*-identifier-naming)
 
 void check_nccl(ncclResult_t status, const char* action) {
   if (status == ncclSuccess || status == ncclInProgress) return;

@@ -66,7 +66,7 @@ endif()
 # GCC 12's leak check guesses the size of a loaded module's thread-local block, and crashes when it guesses wrong.
 # Without the guess it still finds that block, as an ordinary allocation.
 add_unit_test(conformance-emulated-gpu "${cases}:Gpu.*:Checkpoints.Move*" ${emulated} ${on_gpu}
-  ASAN_OPTIONS=intercept_tls_get_addr=0)
+  NMT_EMULATED_DEVICES=2 ASAN_OPTIONS=intercept_tls_get_addr=0)
 if(NMT_HAS_NCCL AND with_mpi)
   add_program_test(parallel_gpu ${emulated} ${with_mpi})
 endif()

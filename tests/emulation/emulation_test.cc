@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cmath>
+#include <thread>
 
 namespace {
 
@@ -81,6 +82,21 @@ TEST_F(Emulation, ThreadsShuffleAndMustAllReachABarrier) {
     read(0);
   };
   EXPECT_DEATH(diverge(), "not all threads reach");
+}
+
+TEST_F(Emulation, EachThreadHasItsOwnCurrentDevice) {
+  const auto launch_from_another_device = [&] {
+    setenv("NMT_EMULATED_DEVICES", "2", 1);
+    cudaSetDevice(1);
+    launch(1, fill, 1.0F);
+  };
+  EXPECT_DEATH(launch_from_another_device(), "not current");
+
+  setenv("NMT_EMULATED_DEVICES", "2", 1);
+  std::thread([] { EXPECT_EQ(cudaSetDevice(1), cudaSuccess); }).join();
+  unsetenv("NMT_EMULATED_DEVICES");
+  launch(1, fill, 5.0F);
+  EXPECT_EQ(read(0), 5);
 }
 
 TEST_F(Emulation, ACaptureRunsNothingAndForbidsAllocation) {

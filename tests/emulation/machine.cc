@@ -41,6 +41,11 @@ void count(const std::string& what, std::int64_t amount) {
 
 void set_profiled(bool profiled) { in_profile = profiled; }
 
+int& current_device() {
+  thread_local int device = 0;
+  return device;
+}
+
 void fault(const std::string& what) {
   std::fprintf(stderr, "emulated GPU fault: %s\n", what.c_str());
   std::abort();

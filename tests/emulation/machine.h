@@ -29,12 +29,15 @@ void set_profiled(bool profiled);
 // For what would be undefined behaviour on a device.
 [[noreturn]] void fault(const std::string& what);
 
+// Of the calling thread. Memory and streams belong to the device that was current when they were made.
+[[nodiscard]] int& current_device();
+
 // --- Device memory
 
 [[nodiscard]] void* allocate(std::size_t bytes);  // null if it is full
 [[nodiscard]] bool release(void* data);
 [[nodiscard]] std::size_t free_bytes();
-// Whether the whole range lies in one live allocation.
+// Whether the whole range lies in one live allocation of the current device.
 [[nodiscard]] bool is_device_memory(const void* data, std::size_t bytes);
 void set_memory_open(bool open);
 
@@ -51,6 +54,7 @@ void submit(cudaStream_t stream, Work work);
 }  // namespace emulation
 
 struct CUstream_st {
+  int device = emulation::current_device();
   std::deque<emulation::Work> queue;
   std::int64_t submitted = 0;
   std::int64_t done = 0;

@@ -32,12 +32,17 @@ char* reserve_addresses() {
   return static_cast<char*>(std::align(kHugePage, kArenaBytes, start, bytes));
 }
 
+struct Allocation {
+  std::size_t bytes;
+  int device;
+};
+
 struct Arena {
   char* base = reserve_addresses();
   std::size_t end = 0;
   std::size_t used = 0;
   std::size_t peak = 0;
-  std::map<const char*, std::size_t> blocks;
+  std::map<const char*, Allocation> blocks;
 };
 
 Arena& arena() {
@@ -62,7 +67,7 @@ void* allocate(std::size_t bytes) {
   char* data = memory.base + memory.end;
   memory.end += with_gap(bytes);
   memory.used += bytes;
-  memory.blocks[data] = bytes;
+  memory.blocks[data] = {bytes, current_device()};
   count("peak_device_bytes", std::max(memory.used, memory.peak) - memory.peak);
   memory.peak = std::max(memory.used, memory.peak);
 
@@ -80,7 +85,7 @@ bool release(void* data) {
   char* start = static_cast<char*>(data);
   const auto block = memory.blocks.find(start);
   if (block == memory.blocks.end()) return false;
-  const std::size_t bytes = block->second;
+  const std::size_t bytes = block->second.bytes;
 
   set_memory_open(true);
   ASAN_UNPOISON_MEMORY_REGION(start, with_gap(bytes));
@@ -102,7 +107,8 @@ bool is_device_memory(const void* data, std::size_t bytes) {
   auto block = arena().blocks.upper_bound(start);
   if (block == arena().blocks.begin()) return false;
   --block;
-  return static_cast<std::size_t>(start - block->first) + bytes <= block->second;
+  return block->second.device == current_device() &&
+         static_cast<std::size_t>(start - block->first) + bytes <= block->second.bytes;
 }
 
 }  // namespace emulation

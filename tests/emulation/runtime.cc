@@ -76,6 +76,7 @@ bool has_passed(cudaEvent_t event) { return !streams.contains(event->stream) || 
 
 void emulation::submit(cudaStream_t stream, Work work) {
   if (!streams.contains(stream)) fault("work on the default stream, or on a destroyed one");
+  if (stream->device != current_device()) fault("work on a stream of a device that is not current");
   if (stream->capture) {
     stream->capture->push_back(std::move(work));
     return;
@@ -98,14 +99,16 @@ cudaError_t cudaGetDeviceCount(int* devices) {
 }
 
 cudaError_t cudaSetDevice(int device) {
-  return device >= 0 && device < emulation::setting("DEVICES", 1) ? cudaSuccess : cudaErrorInvalidDevice;
+  if (device < 0 || device >= emulation::setting("DEVICES", 1)) return cudaErrorInvalidDevice;
+  emulation::current_device() = device;
+  return cudaSuccess;
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
   std::snprintf(properties->name, sizeof(properties->name), "emulated");
   properties->major = static_cast<int>(emulation::setting("ARCHITECTURE", 90) / 10);
   properties->minor = static_cast<int>(emulation::setting("ARCHITECTURE", 90) % 10);
-  return cudaSetDevice(device);
+  return device >= 0 && device < emulation::setting("DEVICES", 1) ? cudaSuccess : cudaErrorInvalidDevice;
 }
 
 cudaError_t cudaGetLastError() { return cudaSuccess; }

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <numeric>
+#include <thread>
 
 #include "kernels/cuda/loader.h"
 #include "support/backends.h"
@@ -80,6 +81,24 @@ TEST_F(Gpu, UploadsThatLapThePinnedRingArriveIntact) {
     std::iota(values.begin(), values.end(), round);
     EXPECT_TRUE(to_host(*backend, uploaded[round]) == values) << "upload " << round;
   }
+}
+
+TEST_F(Gpu, ModelsOnTwoDevicesTakeTurnsFromAnyThread) {
+  const auto other =
+      kernels::make_cuda_backend({.device = kernels::count_cuda_devices() - 1, .precision = kernels::Precision::fp32});
+  const auto first = tiny_model(*backend);
+  const auto last = tiny_model(*other);
+  std::vector<double> losses;
+  const auto score = [&](Model* model) {
+    network_for(*model, tiny_batch()).score(tiny_batch());
+    losses.push_back(model->backend().take_loss().objective);
+  };
+  for (Model* model : {first.get(), last.get()}) {
+    score(model);
+    std::thread(score, model).join();
+  }
+  EXPECT_GT(losses[0], 0);
+  EXPECT_THAT(losses, testing::Each(testing::DoubleNear(losses[0], 1e-4)));
 }
 
 TEST_F(Gpu, GraphsReplayAndAreDroppedWithTheirMemory) {

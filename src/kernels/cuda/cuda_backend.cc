@@ -32,6 +32,8 @@ class CudaBackend final : public Backend {
     check(cudaMemsetAsync(state_.data(), 0, sizeof(TrainingState), gpu_.queue()), "clear memory");
   }
 
+  ~CudaBackend() override { gpu_.select(); }  // The members' handles are destroyed next.
+
   [[nodiscard]] std::string description() const override {
     return std::string("CUDA (cuBLAS") + (cudnn_ ? ", cuDNN" : "") + (graphs_ ? ", graphs), " : "), ") + gpu_.name() +
            ", " + precision_name();
@@ -136,6 +138,7 @@ class CudaBackend final : public Backend {
   void tanh_backward(Matrix output, Matrix gradient) override { cuda::tanh_backward(gpu_.queue(), output, gradient); }
 
   [[nodiscard]] std::unique_ptr<RnnPass> fused_rnn(const RnnPassPlan& plan) override {
+    gpu_.select();
     return cudnn_ ? cudnn_(plan) : nullptr;
   }
 

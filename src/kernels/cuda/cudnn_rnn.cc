@@ -128,6 +128,8 @@ class CudnnRnn final : public RnnPass {
     }
   }
 
+  ~CudnnRnn() override { gpu_.select(); }  // The members' handles are destroyed next.
+
   [[nodiscard]] RnnBuffers values() const override { return values_; }
   [[nodiscard]] RnnBuffers gradients() const override { return gradients_; }
 
@@ -220,6 +222,7 @@ class CudnnRnn final : public RnnPass {
   }
 
   void describe_batch(const std::vector<std::int32_t>& lengths) {
+    gpu_.select();
     const auto width = static_cast<int>(lengths.size());
     float fill = 0;
     for (const auto& [shape, size] : {std::pair(&input_shape_, inputs_), std::pair(&output_shape_, size_)}) {

@@ -6,8 +6,8 @@
 
 namespace nmt::kernels::cuda {
 
-EventClock::EventClock(cudaStream_t stream, profiler::Profiler& profiler)
-    : stream_(stream), profiler_(profiler), last_event_(make_event(cudaEventDefault)) {
+EventClock::EventClock(int device, cudaStream_t stream, profiler::Profiler& profiler)
+    : device_(device), stream_(stream), profiler_(profiler), last_event_(make_event(cudaEventDefault)) {
   constexpr int kMarks = 8192;  // many more steps than the driver lets the host run ahead
   ring_.resize(kMarks);
   for (Mark& mark : ring_) mark.event = make_event(cudaEventDefault);
@@ -52,7 +52,10 @@ void EventClock::mark_border(Border border, const profiler::DeviceScope& scope) 
 void EventClock::mark(Border border, const profiler::DeviceScope& scope, bool record) {
   if (written_ - read_ == ring_.size()) read_oldest();  // long passed, so it does not wait
   Mark& mark = ring_[written_ % ring_.size()];
-  if (record) check(cudaEventRecord(mark.event.get(), stream_), "record an event");
+  if (record) {
+    check(cudaSetDevice(device_), "select the GPU");
+    check(cudaEventRecord(mark.event.get(), stream_), "record an event");
+  }
   mark = {std::move(mark.event), record, std::exchange(working_, false), border, scope};
   ++written_;
 }

@@ -15,7 +15,7 @@ namespace nmt::kernels::cuda {
 // Events cut the stream into intervals. One in which the host queued no work is idle time.
 class EventClock final : public profiler::DeviceClock {
  public:
-  EventClock(cudaStream_t stream, profiler::Profiler& profiler);
+  EventClock(int device, cudaStream_t stream, profiler::Profiler& profiler);
 
   void enter(const profiler::DeviceScope& scope, std::string_view name) noexcept override;
   void leave() noexcept override;
@@ -49,6 +49,7 @@ class EventClock final : public profiler::DeviceClock {
   void mark_border(Border border, const profiler::DeviceScope& scope) noexcept;
   void read_oldest();
 
+  int device_;
   cudaStream_t stream_;
   profiler::Profiler& profiler_;
   std::vector<Mark> ring_;

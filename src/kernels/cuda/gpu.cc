@@ -37,7 +37,7 @@ std::map<std::string, std::string> cuda_versions() {
   return {{"CUDA", cuda_version(CUDART_VERSION)}, {"CUDA driver", cuda_version(driver)}};
 }
 
-Gpu::Gpu(int device) {
+Gpu::Gpu(int device) : device_(device) {
   const int count = count_devices();
   const std::string number = std::to_string(device + 1);
   if (device >= count)
@@ -60,21 +60,25 @@ Gpu::Gpu(int device) {
 }
 
 Gpu::~Gpu() {
+  select();
   if (profiler_ != nullptr) profiler_->set_clock(nullptr);
   cudaStreamSynchronize(stream());
 }
 
 cudaStream_t Gpu::queue() {
+  select();
   if (clock_ && !capturing_) clock_->work_begins();
   return stream();
 }
 
 void Gpu::wait() {
+  select();
   if (clock_) clock_->work_pauses();
   check(cudaStreamSynchronize(stream()), "run its work");
 }
 
 void Gpu::begin_capture() {
+  select();
   if (clock_) clock_->work_pauses();
   check(cudaStreamBeginCapture(stream(), cudaStreamCaptureModeThreadLocal), "begin a graph");
   capturing_ = true;
@@ -86,6 +90,7 @@ cudaError_t Gpu::end_capture(cudaGraph_t* graph) noexcept {
 }
 
 std::byte* Gpu::allocate(std::size_t bytes) {
+  select();
   void* data = nullptr;
   const cudaError_t status = cudaMalloc(&data, bytes);
   if (status == cudaErrorMemoryAllocation) {
@@ -102,16 +107,18 @@ std::byte* Gpu::allocate(std::size_t bytes) {
 
 void Gpu::release(std::byte* data) noexcept {
   if (data == nullptr) return;
+  select();
   cudaStreamSynchronize(stream());  // queued work may still use it
   cudaFree(data);
   ++memory_generation_;
 }
 
 void Gpu::set_profiler(profiler::Profiler* profiler) {
+  select();
   if (profiler_ != nullptr) profiler_->set_clock(nullptr);
   clock_.reset();
   profiler_ = profiler;
-  if (profiler_ != nullptr) profiler_->set_clock(&clock_.emplace(stream(), *profiler));
+  if (profiler_ != nullptr) profiler_->set_clock(&clock_.emplace(device_, stream(), *profiler));
 }
 
 std::byte* DeviceBuffer::reserve(std::size_t bytes) {

@@ -29,6 +29,10 @@ class Gpu {
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] int architecture() const { return architecture_; }  // 90 for sm_90
 
+  // CUDA keeps a current device for each thread, and a caller may use several threads or several GPUs. So every
+  // function here selects the device first, and so must any code that calls CUDA without one of them.
+  void select() const noexcept { cudaSetDevice(device_); }
+
   // Call it for each piece of work, which is how the clock tells work from idleness.
   cudaStream_t queue();
   // For setting up a library's handle.
@@ -49,6 +53,7 @@ class Gpu {
   [[nodiscard]] double take_idle_seconds() { return clock_ ? clock_->take_idle_seconds() : 0; }
 
  private:
+  int device_;
   std::string name_;
   int architecture_ = 0;
   Owned<cudaStream_t, cudaStreamDestroy> stream_;

@@ -32,6 +32,8 @@ void check_nccl(ncclResult_t status, const char* action) {
 class NcclSums final : public RankSums {
  public:
   NcclSums(Gpu& gpu, const RankPlan& plan) : gpu_(gpu), timeout_seconds_(plan.timeout_seconds) {
+    gpu_.select();
+    event_ = make_event(cudaEventDisableTiming);
     cudaStream_t stream = nullptr;
     check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
     stream_.reset(stream);
@@ -50,6 +52,7 @@ class NcclSums final : public RankSums {
 
   // Whatever is not shut down in good order is aborted, which also ends its kernels.
   ~NcclSums() override {
+    gpu_.select();
     if (std::uncaught_exceptions() > 0 || !communicator_) return;
     try {
       check_nccl(ncclCommFinalize(communicator_.get()), "shut down");
@@ -61,7 +64,7 @@ class NcclSums final : public RankSums {
   }
 
   void start(const std::vector<Matrix>& matrices) override {
-    order(gpu_.stream(), stream_.get());
+    order(gpu_.queue(), stream_.get());
     check_nccl(ncclGroupStart(), "sum gradients");
     for (const Matrix& matrix : matrices) {
       check_nccl(ncclAllReduce(matrix.data, matrix.data, values_spanned(matrix), ncclFloat, ncclSum,
@@ -107,7 +110,7 @@ class NcclSums final : public RankSums {
   Gpu& gpu_;
   double timeout_seconds_;
   Owned<cudaStream_t, cudaStreamDestroy> stream_;
-  Event event_ = make_event(cudaEventDisableTiming);
+  Event event_;
   Owned<ncclComm_t, ncclCommAbort> communicator_;
 };
 

@@ -4,6 +4,8 @@ set_target_properties(unit-tests PROPERTIES UNITY_BUILD ${NMT_JOIN_SOURCES})
 target_include_directories(unit-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(unit-tests PRIVATE nmt_training GTest::gmock PkgConfig::hwy ZLIB::ZLIB)
 
+target_compile_definitions(unit-tests PRIVATE $<$<BOOL:${NMT_HAS_NCCL}>:NMT_HAS_NCCL>)
+
 # The tests check results and not speed, and they compile twice as fast so.
 target_compile_options(unit-tests PRIVATE $<$<CONFIG:Release>:-O1>)
 
@@ -18,7 +20,7 @@ function(add_unit_test name filter)
   set_tests_properties(${name} PROPERTIES LABELS unit SKIP_RETURN_CODE 77 ENVIRONMENT "OMP_WAIT_POLICY=passive;${ARGN}")
 endfunction()
 
-add_unit_test(unit "-Conformance*:Model/Gradient*:Gpu.*")
+add_unit_test(unit "-Conformance*:Model/Gradient*:Gpu*")
 if(NMT_SANITIZE)
   add_unit_test(gradients "Model/Gradient*_padded")  # half of them, since the sanitizers slow them so much
 else()
@@ -54,7 +56,7 @@ function(add_program_test topic)
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests/programs)
   set_tests_properties(${topic} PROPERTIES LABELS programs ENVIRONMENT "NMT_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};${ARGN}")
   # The programs' threads spin, so they run beside no other test. On the emulated GPU they have one thread.
-  if(NOT topic STREQUAL emulated_gpu)
+  if(NOT topic MATCHES "^(emulated_gpu|gpu_check)$")
     set_tests_properties(${topic} PROPERTIES RUN_SERIAL ON)
   endif()
 endfunction()

@@ -1,5 +1,5 @@
 # What both the programs and the CUDA module link.
-add_library(nmt_kernels_interface STATIC host_memory.cc sequence_layout.cc workspace.cc)
+add_library(nmt_kernels_interface STATIC backend.cc host_memory.cc sequence_layout.cc workspace.cc)
 target_link_libraries(nmt_kernels_interface PUBLIC nmt::profiler)
 
 # The two share C++ types, so each carries a hash of those headers, and a module from another build is refused.

@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "kernels/matrix.h"
@@ -28,17 +29,33 @@ struct DeviceFacts {
   std::map<std::string, std::string> libraries;  // versions by name
 };
 
+// The habits of a back end that the model and the trainer allow for.
+struct BackendTraits {
+  bool pads_sequences = false;     // Every layout is a rectangle, with rows that belong to no token.
+  bool records_sequences = false;  // A time loop's body may be recorded, so it must open no scope.
+  bool reads_bf16_copies = false;  // GEMMs take their operands from Matrix::bf16 where there is one.
+  bool loads_lazily = false;       // Each new shape may load code, which a warm-up should keep out of the profile.
+};
+
 // A time loop. A back end may record the body's calls and replay them whenever the same plan comes with a layout
-// of the same shape, so a body passes only arguments that follow from the plan and the step.
+// of the same width, so a body passes only arguments that follow from the plan, the width and the step.
 struct SequencePlan {
-  const void* owner = nullptr;  // identifies the buffers; null for a loop too light to be worth recording
+  const void* owner = nullptr;  // identifies the buffers
   int variant = 0;              // tells apart an owner's loops whose arguments differ
   const SequenceLayout* layout = nullptr;
-  bool backward = false;  // from the last step to the first
+  bool backward = false;    // from the last step to the first
+  bool in_decoder = false;  // The log counts the decoder's steps.
+};
+
+// Results to fetch with one wait, each into a dense host array.
+struct Downloads {
+  std::vector<std::pair<Matrix, float*>> matrices;
+  std::vector<std::pair<Indices, std::int32_t*>> indices;
 };
 
 // Everything that the model asks of a device. Calls take effect in order, but may return before they have run: only
-// `download`, `take_loss` and `update_counters` wait. The reference back end defines the results.
+// downloads, `take_loss`, `update_counters` and uploads of matrices wait. The reference back end defines the results.
+// A call that is not pure virtual is a fusion of others, and by default makes those in turn.
 class Backend {
  public:
   Backend() = default;
@@ -55,32 +72,35 @@ class Backend {
   // Kernels that span several profile nodes report them here. Null turns that off.
   virtual void set_profiler(profiler::Profiler* profiler) = 0;
 
-  // Whether the first batch also loads code, so that a rehearsal should keep that out of the profile.
-  [[nodiscard]] virtual bool loads_lazily() const { return false; }
+  [[nodiscard]] virtual BackendTraits traits() const { return {}; }
 
-  // A line about the time that no profile node holds, since the last call. Empty if there is none.
-  [[nodiscard]] virtual std::string take_overheads() { return {}; }
+  // Lines for the log about the time that no profile node holds, since the last call.
+  [[nodiscard]] virtual std::vector<std::string> take_overheads() { return {}; }
 
   // --- Memory. Use it through a Workspace. Host arrays are dense, and free to change once a call returns.
 
-  // The shape, pitch and element size of a new matrix, without data.
+  // The shape, pitch, element size and padding of a new matrix, without data.
   [[nodiscard]] virtual Matrix shape(int rows, int cols) const = 0;
   [[nodiscard]] virtual std::byte* allocate(std::size_t bytes) = 0;
   virtual void release(std::byte* data, std::size_t bytes) noexcept = 0;
   virtual void upload(const float* host, Matrix destination) = 0;
+  // Indices that are uploaded with no other call between them may travel as one transfer, which the next call sends.
   virtual void upload(const std::int32_t* host, Indices destination) = 0;
+  // Sends them now, so that the profile charges the transfer to the scope that is open.
+  virtual void send_uploads() {}
   virtual void download(Matrix source, float* host) = 0;
   virtual void download(Indices source, std::int32_t* host) = 0;
+  virtual void download_together(const Downloads& downloads);
 
   // Notice that `weight` will meet up to `rows` rows, so that scratch memory is taken before the first step.
   virtual void prepare_products(Matrix weight, int rows, Purpose purpose) = 0;
   virtual void prepare_generator(Matrix weight, int rows, Purpose purpose) = 0;
+  // Notice that two prepared weights will meet in `multiply_joined` and `multiply_split`.
+  virtual void prepare_pair(MatrixPair /*weights*/) {}
 
   // --- Sequences
 
   [[nodiscard]] virtual SequenceLayout lay_out(const std::vector<int>& lengths) const = 0;
-  // Whether a loop's body may be recorded, in which case it must open no scope.
-  [[nodiscard]] virtual bool records_sequences() const { return false; }
   virtual void sequence(const SequencePlan& plan, const std::function<void(int step)>& body) = 0;
 
   // --- Products
@@ -88,6 +108,11 @@ class Backend {
   // output = input . weight, or input . weight^T. A back end may keep its own copy of `weight`, which therefore
   // changes only through `upload` and `update`.
   virtual void multiply(Matrix input, Matrix weight, Orientation orientation, Matrix output, Write write) = 0;
+
+  // output = inputs . weights^T, and outputs += input . weights: a recurrent cell's GEMM over [input; state], forward
+  // and backward. Either can be a single GEMM if its activations come from Workspace::pair or `operand_pair`.
+  virtual void multiply_joined(MatrixPair inputs, MatrixPair weights, Matrix output, Write write);
+  virtual void multiply_split(Matrix input, MatrixPair weights, MatrixPair outputs);
 
   // output = left^T . right: a weight's gradient.
   virtual void sum_outer_products(Matrix left, Matrix right, Matrix output, Write write) = 0;
@@ -100,6 +125,8 @@ class Backend {
   virtual void blend(Matrix source, double share, Matrix output) = 0;
   // output[i] = source[rows[i]], or zero for kNoIndex.
   virtual void gather_rows(Matrix source, Indices rows, Matrix output, Write write) = 0;
+  // No move may write what another reads or writes.
+  virtual void move_rows(const std::vector<RowMove>& moves);
   // Adds each group's sum to its row of the output.
   virtual void add_row_groups(Matrix source, RowGroups groups, Matrix output) = 0;
   // output[0] = the sum of all rows.

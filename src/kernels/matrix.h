@@ -23,6 +23,10 @@ struct Matrix {
   int cols = 0;
   std::ptrdiff_t pitch = 0;  // elements from one row to the next
   int element_bytes = sizeof(float);
+  int spare_cols = 0;  // Padding after the last column, which belongs to no view and which a GEMM may overwrite.
+  // The same values rounded to bf16, at the same pitch, or null. Whatever writes through this view writes both, so a
+  // GEMM can read the copy without a conversion. See Workspace::operand.
+  std::uint16_t* bf16 = nullptr;
 
   template <typename T>
   static Matrix over(T* values, int rows, int cols) {
@@ -34,24 +38,45 @@ struct Matrix {
 
   [[nodiscard]] Matrix row_range(int first, int count) const {
     if (first < 0 || count < 0 || first + count > rows) throw_bad_range("rows", first, count, rows);
-    return {data + first * pitch * element_bytes, count, cols, pitch, element_bytes};
+    return view(first * pitch, count, cols, spare_cols);
   }
 
   [[nodiscard]] Matrix top(int count) const { return row_range(0, count); }
 
   [[nodiscard]] Matrix columns(int first, int count) const {
     if (first < 0 || count < 0 || first + count > cols) throw_bad_range("columns", first, count, cols);
-    return {data + static_cast<std::ptrdiff_t>(first) * element_bytes, rows, count, pitch, element_bytes};
+    return view(first, rows, count, first + count == cols ? spare_cols : 0);
   }
 
+  // With the first `count` spare columns too.
+  [[nodiscard]] Matrix widened(int count) const {
+    if (count < 0 || count > spare_cols) throw_bad_range("spare columns", 0, count, spare_cols);
+    return view(0, rows, cols + count, spare_cols - count);
+  }
+
+  // For values that no GEMM will read, in memory that holds an operand at other times.
+  [[nodiscard]] Matrix without_bf16() const { return {data, rows, cols, pitch, element_bytes, spare_cols}; }
+
   // A single row as a column, whose values row kernels can then pick.
-  [[nodiscard]] Matrix as_column() const { return {data, cols, 1, 1, element_bytes}; }
+  [[nodiscard]] Matrix as_column() const { return {data, cols, 1, 1, element_bytes, 0, bf16}; }
 
   // For back ends, which know the element type.
   template <typename T = float>
   [[nodiscard]] T* row(int index) const {
     return reinterpret_cast<T*>(data) + index * pitch;
   }
+
+ private:
+  [[nodiscard]] Matrix view(std::ptrdiff_t offset, int height, int width, int spare) const {
+    std::uint16_t* copy = bf16 != nullptr ? bf16 + offset : nullptr;
+    return {data + offset * element_bytes, height, width, pitch, element_bytes, spare, copy};
+  }
+};
+
+// Two matrices of one height that stand for [left right].
+struct MatrixPair {
+  Matrix left;
+  Matrix right;
 };
 
 // A view of 32-bit integers in a back end's memory.

@@ -28,7 +28,24 @@ struct RowGroups {
 struct Dropout {
   double rate = 0;
   int site = 0;
-  Indices keys;  // [N]
+  Indices keys;  // [N]; not read at rate 0
+};
+
+// A matrix on the far side of a dropout mask, which a kernel applies on its way so that dropout needs no pass of its
+// own. Forward, the kernel writes dropout(its output) there. Backward, it reads that matrix's gradient from there.
+struct Dropped {
+  Matrix values;  // [N, H]
+  Dropout mask;
+
+  [[nodiscard]] bool present() const { return values.present(); }
+};
+
+// output[i] = source[rows[i]], or zero for kNoIndex. Without `rows` it is a copy, and without `source` all is zero.
+struct RowMove {
+  Matrix source;
+  Indices rows;
+  Matrix output;
+  Write write = Write::overwrite;
 };
 
 struct LstmForward {
@@ -38,6 +55,7 @@ struct LstmForward {
   Matrix previous_cell;   // [N, H]
   Matrix cell;            // [N, H] out
   Matrix hidden;          // [N, H] out
+  Dropped output;         // optional: what the next layer reads
 };
 
 struct LstmBackward {
@@ -47,6 +65,7 @@ struct LstmBackward {
   Matrix hidden_gradient;         // [N, H]
   Matrix cell_gradient;           // [N, H]
   Matrix previous_cell_gradient;  // [N, H] added to
+  Dropped output_gradient;        // optional: it is first added to `hidden_gradient`
 };
 
 // With p and q the two products and their biases: r, u = sigmoid(p + q), n = tanh(p + r q) and h = (1 - u) n + u h'.
@@ -57,6 +76,7 @@ struct GruForward {
   Matrix recurrent_bias;   // [1, 3H]
   Matrix previous_hidden;  // [N, H]
   Matrix hidden;           // [N, H] out
+  Dropped output;          // as in LstmForward
 };
 
 struct GruBackward {
@@ -65,6 +85,7 @@ struct GruBackward {
   Matrix previous_hidden;           // [N, H]
   Matrix hidden_gradient;           // [N, H]
   Matrix previous_hidden_gradient;  // [N, H] added to
+  Dropped output_gradient;          // as in LstmBackward
 };
 
 // Span i is `length[i]` consecutive rows of a matrix from `first[i]`. A span may be empty.
@@ -85,19 +106,28 @@ struct AttentionMemory {
   Matrix scorer;  // [1, H] a score is scorer . tanh(key + query), or without it key . query
 };
 
+// One step of attention with its output layer: activation = tanh(weights . values + states . state_weight^T). The GEMM
+// is part of the call so that a back end can run it on whichever side leaves the rest in one kernel.
 struct AttentionForward {
   AttentionMemory memory;
-  Matrix queries;  // [N, H]
-  Matrix weights;  // [N, S] out: the softmax of the scores, zero past the span
-  Matrix output;   // [N, H] out: weights . values
+  Matrix queries;       // [N, H]
+  Matrix states;        // [N, H]
+  Matrix state_weight;  // [H, H] a weight, as in Backend::multiply
+  Matrix weights;       // [N, S] out: the softmax of the scores, zero past the span
+  Matrix activation;    // [N, H] out
+  Dropped output;
 };
 
 struct AttentionBackward {
   AttentionMemory memory;
-  Matrix weights;          // [N, S]
-  Matrix output_gradient;  // [N, H]
+  Matrix state_weight;  // [H, H]
+  Matrix weights;       // [N, S]
+  Matrix activation;    // [N, H]
+  Dropped output_gradient;
+  Matrix sum_gradient;     // [N, H] out: of the sum under the tanh
   Matrix score_gradient;   // [N, S] out, zero past the span
-  Matrix query_gradient;   // [N, H] added to
+  Matrix state_gradient;   // [N, H] added to
+  Matrix query_gradient;   // [N, H] added to; it may be `state_gradient`
   Matrix queries;          // [N, H] only with a scorer
   Matrix scorer_gradient;  // [N, H] out, likewise: each query's part
 };

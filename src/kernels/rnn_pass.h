@@ -38,6 +38,8 @@ class RnnPass {
   [[nodiscard]] virtual RnnBuffers values() const = 0;
   [[nodiscard]] virtual RnnBuffers gradients() const = 0;
 
+  // Uploads what both passes need to know of the batch.
+  virtual void prepare(const SequenceLayout& layout) = 0;
   // From the input's values to the other two.
   virtual void forward(const SequenceLayout& layout) = 0;
   // From those two's gradients to the input's and the weights'. It may overwrite the input's values.

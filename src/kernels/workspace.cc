@@ -23,6 +23,35 @@ Matrix Workspace::matrix(int rows, int cols) {
   return matrix;
 }
 
+Matrix Workspace::operand(int rows, int cols) { return operand_pair(rows, 0, cols).right; }
+
+MatrixPair Workspace::pair(int rows, int left_cols, int right_cols) {
+  return side_by_side(rows, left_cols, right_cols, /*with_bf16=*/false);
+}
+
+MatrixPair Workspace::operand_pair(int rows, int left_cols, int right_cols) {
+  return side_by_side(rows, left_cols, right_cols, /*with_bf16=*/true);
+}
+
+MatrixPair Workspace::side_by_side(int rows, int left_cols, int right_cols, bool with_bf16) {
+  if (!backend_.traits().reads_bf16_copies) {
+    return {left_cols > 0 ? matrix(rows, left_cols) : Matrix{}, matrix(rows, right_cols)};
+  }
+  const auto left_pitch = static_cast<int>(backend_.shape(rows, left_cols).pitch);
+  const auto right_pitch = static_cast<int>(backend_.shape(rows, right_cols).pitch);
+  Matrix whole{nullptr, rows, left_pitch + right_pitch, left_pitch + right_pitch};
+  whole.data = take(whole.size() * whole.element_bytes);
+  if (with_bf16) whole.bf16 = reinterpret_cast<std::uint16_t*>(take(whole.size() * sizeof(std::uint16_t)));
+  backend_.zero(whole);  // GEMMs sum over the copy's padding too, and nothing writes it again.
+
+  const auto half = [&](int first, int cols, int pitch) {
+    Matrix view = whole.columns(first, cols);
+    view.spare_cols = pitch - cols;
+    return view;
+  };
+  return {left_cols > 0 ? half(0, left_cols, left_pitch) : Matrix{}, half(left_pitch, right_cols, right_pitch)};
+}
+
 IndexBuffer Workspace::indices(int capacity) {
   return {backend_, {reinterpret_cast<std::int32_t*>(take(capacity * sizeof(std::int32_t))), capacity}};
 }

@@ -35,6 +35,12 @@ class Workspace {
   Workspace& operator=(const Workspace&) = delete;
 
   [[nodiscard]] Matrix matrix(int rows, int cols);
+  // A matrix that GEMMs will read. It has a bf16 copy if the back end reads those.
+  [[nodiscard]] Matrix operand(int rows, int cols);
+  // Two matrices, which lie side by side if that lets the back end take them in one GEMM. A left one of no columns is
+  // absent.
+  [[nodiscard]] MatrixPair pair(int rows, int left_cols, int right_cols);
+  [[nodiscard]] MatrixPair operand_pair(int rows, int left_cols, int right_cols);
   [[nodiscard]] IndexBuffer indices(int capacity);
 
   [[nodiscard]] Backend& backend() const { return backend_; }
@@ -47,6 +53,7 @@ class Workspace {
   };
 
   std::byte* take(std::size_t bytes);
+  [[nodiscard]] MatrixPair side_by_side(int rows, int left_cols, int right_cols, bool with_bf16);
 
   Backend& backend_;
   std::vector<Block> blocks_;

@@ -5,6 +5,7 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 add_library(emulation STATIC cublas.cc fiber.cc machine.cc memory.cc runtime.cc threads.cc)
+target_compile_options(emulation PUBLIC -Wno-unknown-pragmas)  # for #pragma unroll
 target_include_directories(emulation PUBLIC include ${PROJECT_SOURCE_DIR}/tests)
 target_include_directories(emulation SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 if(NMT_HAS_CUDNN)
@@ -59,13 +60,13 @@ target_link_libraries(emulation-tests PRIVATE emulation GTest::gtest_main)
 add_test(NAME emulation COMMAND emulation-tests --gtest_brief=1)
 set_tests_properties(emulation PROPERTIES LABELS unit)
 # The sanitizers make it four times as slow. These two cases between them reach every kernel and library call.
-set(cases "Conformance*/cuda_*")
+set(cases "*/cuda_*")
 if(NMT_SANITIZE)
   set(cases "Conformance*/cuda_bf16:Conformance/WholeNetwork*/cuda_fp32_cudnn")
 endif()
 # GCC 12's leak check guesses the size of a loaded module's thread-local block, and crashes when it guesses wrong.
 # Without the guess it still finds that block, as an ordinary allocation.
-add_unit_test(conformance-emulated-gpu "${cases}:Gpu.*:Checkpoints.Move*" ${emulated} ${on_gpu}
+add_unit_test(conformance-emulated-gpu "${cases}:Gpu.*" ${emulated} ${on_gpu} NMT_TEST_SMALL=1
   NMT_EMULATED_DEVICES=2 ASAN_OPTIONS=intercept_tls_get_addr=0)
 if(NMT_HAS_NCCL AND with_mpi)
   add_program_test(parallel_gpu ${emulated} ${with_mpi})
@@ -92,7 +93,7 @@ function(add_mutant name source right wrong filter)
   set_tests_properties(catches-${name} PROPERTIES PASS_REGULAR_EXPRESSION "but expected|could not multiply")
 endfunction()
 
-add_mutant(swapped-leading-dimension cublas_products.cc
+add_mutant(swapped-leading-dimension cublas.cc
   "a_pitch = static_cast<int>(a.pitch)" "a_pitch = static_cast<int>(b.pitch)" "Products.*/cuda_fp32")
 add_mutant(missing-barrier device/attention.cu
   "__syncthreads();  // the scores are complete" "" "Layers.Attention/cuda_fp32")

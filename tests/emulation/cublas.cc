@@ -120,7 +120,7 @@ cublasStatus_t cublasGemmEx(cublasHandle_t handle, cublasOperation_t op_a, cubla
 
   const auto run = [=, scale = *static_cast<const float*>(alpha), keep = *static_cast<const float*>(beta)] {
     emulation::count("products_run");
-    emulation::count("misaligned_products", a.aligned() && b.aligned() && c.aligned() ? 0 : 1);
+    emulation::count("misaligned_products", a.aligned() && b.aligned() && c.aligned() && (!bf16 || m % 8 == 0) ? 0 : 1);
     emulation::count("product_bytes",
                      std::int64_t{m + n} * k * (bf16 ? 2 : 4) + std::int64_t{m} * n * (keep == 0 ? 4 : 8));
     if (emulation::does_arithmetic()) multiply(a, b, tf32, scale, keep, static_cast<float*>(c_data), ldc);

@@ -113,14 +113,15 @@ struct Call {
       maths.matrices[id] = static_cast<float*>(const_cast<void*>(weights.second)) + rnn.offset(id);
       maths.biases[id] = static_cast<float*>(const_cast<void*>(weights.second)) + rnn.offset(2 * rnn.gates + id);
     }
-    emulation::submit(handle->stream, {[=, lengths = device_lengths, scratch = work] {
-                        if (!std::equal(maths.lengths.begin(), maths.lengths.end(), lengths))
-                          emulation::fault("devSeqLengths differs from the descriptor");
-                        if (!emulation::does_arithmetic()) return;
-                        std::fill_n(static_cast<char*>(scratch.second), scratch.first, '\xff');
-                        std::fill_n(output, floats, fill);
-                        for (int slot = 0; slot < std::ssize(maths.lengths); ++slot) compute(maths, slot);
-                      }});
+    emulation::submit(
+        handle->stream, {[=, lengths = device_lengths, scratch = work] {
+          if (emulation::does_arithmetic() && !std::equal(maths.lengths.begin(), maths.lengths.end(), lengths))
+            emulation::fault("devSeqLengths differs from the descriptor");
+          if (!emulation::does_arithmetic()) return;
+          std::fill_n(static_cast<char*>(scratch.second), scratch.first, '\xff');
+          std::fill_n(output, floats, fill);
+          for (int slot = 0; slot < std::ssize(maths.lengths); ++slot) compute(maths, slot);
+        }});
   }
 };
 

@@ -175,6 +175,7 @@ cudaError_t cudaMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_
   const bool pinned = is_pinned(up ? from : to);
   if (!pinned && spoils_capture()) return cudaErrorStreamCaptureUnsupported;
   count(!up ? "downloads" : pinned ? "pinned_uploads" : "pageable_uploads");
+  if (!up && pinned) count("pinned_downloads");
   if (up && pinned) count("pinned_upload_bytes", static_cast<std::int64_t>(width * height));
 
   const auto* source = static_cast<const char*>(from);
@@ -254,8 +255,11 @@ cudaError_t cudaEventQuery(cudaEvent_t event) {
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
   if (spoils_capture()) return cudaErrorStreamCaptureUnsupported;
-  count("waits");
-  if (!has_passed(event)) run_until(event->stream, event->place);
+  if (has_passed(event)) return cudaSuccess;
+  run_until(event->stream, event->place);
+  // A wait that leaves the stream plenty to do only keeps the host from running too far ahead.
+  constexpr std::size_t kPlenty = 50;
+  count(event->stream->queue.size() < kPlenty ? "waits" : "paced_waits");
   return cudaSuccess;
 }
 
@@ -286,6 +290,7 @@ cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
 cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* executable, cudaGraph_t graph,
                                           unsigned long long /*flags*/) {
   count("graphs_built");
+  count("graph_nodes", std::ssize(graph->nodes));
   *executable = new CUgraphExec_st{graph->nodes};
   return cudaSuccess;
 }

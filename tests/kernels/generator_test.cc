@@ -83,6 +83,14 @@ TEST_P(Generator, BestWords) {
       backend.best_words({logits, bias, 4, make.random(9, 4 + best), make.random_indices(9 * (4 + best), 0, 0)});
       backend.zero(logits);
     }
+    // The likeliest words are often neighbours, and so fall to one of a GPU's threads.
+    std::vector<float> falling(700);
+    for (std::size_t word = 0; word < falling.size(); ++word) falling[word] = -0.125F * static_cast<float>(word % 256);
+    const Matrix logits = make.random(1, 700, 0);
+    const Matrix bias = make.random(1, 700);
+    backend.upload(falling.data(), bias);
+    backend.best_words({logits, bias, 4, make.random(1, 44), make.random_indices(44, 0, 0)});
+    backend.zero(logits);
   });
 }
 

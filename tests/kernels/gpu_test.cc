@@ -24,28 +24,50 @@ class Gpu : public testing::Test {
 
 TEST_F(Gpu, TimeGoesToTheScopeThatQueuedTheWorkNotToTheOneThatWaits) {
   kernels::Workspace memory(*backend);
-  const Matrix square = memory.matrix(512, 512);
-  const Matrix result = memory.matrix(512, 512);
-  const auto work = [&] {
-    for (int i = 0; i < 8; ++i)
+  const Matrix square = memory.matrix(at_full_size() ? 4096 : 512, at_full_size() ? 4096 : 512);
+  const Matrix result = memory.matrix(square.rows, square.cols);
+  const auto work = [&](int gemms) {
+    for (int i = 0; i < gemms; ++i)
       backend->multiply(square, square, kernels::Orientation::plain, result, Write::overwrite);
   };
+  const auto first_value = [&] { return to_host(*backend, result.top(1).columns(0, 1))[0]; };
   backend->zero(square);
+  work(1);  // The first GEMM and the first download both load code.
+  first_value();
   profiler::Profiler profiler;
   backend->set_profiler(&profiler);
   {
     const profiler::Scope root(&profiler, "root");
     {
       const profiler::Scope scope(&profiler, "queues");
-      work();
+      work(8);
     }
     const profiler::Scope scope(&profiler, "waits");
-    EXPECT_EQ(to_host(*backend, result.top(1).columns(0, 1))[0], 0);
+    EXPECT_EQ(first_value(), 0);
   }
   const profiler::Node tree = profiler.tree();
   backend->set_profiler(nullptr);
   EXPECT_GT(tree.find("root.queues")->seconds, tree.find("root.waits")->seconds);
   EXPECT_GE(tree.find("root")->seconds, tree.find("root.queues")->seconds + tree.find("root.waits")->seconds);
+}
+
+TEST_F(Gpu, ASlowHostIsReportedAsLaunchBound) {
+  kernels::Workspace memory(*backend);
+  const Matrix one = memory.matrix(1, 1);
+  profiler::Profiler profiler;
+  backend->set_profiler(&profiler);
+  {
+    const profiler::Scope root(&profiler, "root");
+    for (int i = 0; i < 5; ++i) {
+      backend->zero(one);
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+  }
+  (void)profiler.tree();
+  const std::vector<std::string> lines = backend->take_overheads();
+  backend->set_profiler(nullptr);
+  ASSERT_THAT(lines, testing::ElementsAre(testing::HasSubstr(",host_queueing:"), testing::HasSubstr("launch-bound")));
+  EXPECT_GE(std::stod(lines[0].substr(lines[0].find("host_queueing:") + 14)), 0.05);
 }
 
 TEST_F(Gpu, MoreScopesThanTheClockHasEventsAreAllTimed) {
@@ -101,6 +123,24 @@ TEST_F(Gpu, ModelsOnTwoDevicesTakeTurnsFromAnyThread) {
   EXPECT_THAT(losses, testing::Each(testing::DoubleNear(losses[0], 1e-4)));
 }
 
+#ifdef NMT_HAS_NCCL
+TEST_F(Gpu, NcclStartsReducesAndShutsDownWithOneRank) {
+  kernels::Workspace memory(*backend);
+  const Matrix gradient = memory.matrix(3, 5);
+  std::vector<float> values(gradient.size());
+  std::iota(values.begin(), values.end(), 1.0F);
+  backend->upload(values.data(), gradient);
+  const auto all_reduce = backend->join_ranks({0, 1, 60, [](const std::string& message) { return message; }});
+  for (int round = 0; round < 2; ++round) {
+    all_reduce->start({gradient});
+    all_reduce->finish();
+    backend->copy(gradient, gradient, Write::add);
+  }
+  for (float& value : values) value *= 4;
+  EXPECT_EQ(to_host(*backend, gradient), values);
+}
+#endif
+
 TEST_F(Gpu, GraphsReplayAndAreDroppedWithTheirMemory) {
   const auto model = tiny_model(*backend);
   std::vector<double> losses;
@@ -110,8 +150,10 @@ TEST_F(Gpu, GraphsReplayAndAreDroppedWithTheirMemory) {
       network.score(tiny_batch());
       losses.push_back(backend->take_loss().objective);
     }
-    // Two spans of four steps, which run once as they are and then twice from their graphs.
-    EXPECT_THAT(backend->take_overheads(), testing::HasSubstr("graphs_built:2,decoder_steps:24,replayed_steps:16"));
+    // Each of the encoder's two layers takes 4 + 1 steps, and the decoder 4 + 2 + 1. The spans run once as they are,
+    // and then twice from their graphs.
+    EXPECT_THAT(backend->take_overheads().at(0),
+                testing::HasSubstr("graphs_built:7,decoder_steps:21,replayed_steps:14"));
   }
   EXPECT_THAT(losses, testing::Each(testing::DoubleNear(losses[0], 1e-4)));
 }

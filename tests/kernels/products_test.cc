@@ -27,7 +27,27 @@ TEST_P(Products, MultiplyInBothOrientations) {
         const Matrix transposed = make.random(n, k);
         backend.multiply(input, weight, Orientation::plain, make.random(m, n), write);
         backend.multiply(input, transposed, Orientation::transposed, make.random(m, n), write);
+        backend.multiply(make.without_bf16(m, k), weight, Orientation::plain, make.without_bf16(m, n), write);
       }
+    }
+  });
+}
+
+TEST_P(Products, JoinedAndSplit) {
+  expect_conformance(GetParam(), [](Backend& backend, Arguments& make) {
+    for (const auto [left, right, n] : {std::array{1, 1, 4}, {5, 9, 36}, {64, 64, 24}, {500, 21, 84}}) {
+      const MatrixPair weights{make.random(n, left), make.random(n, right)};
+      backend.multiply(make.random(3, right), weights.right, Orientation::transposed, make.random(3, n), Write::add);
+      for (const Write write : kBothWrites) {
+        backend.multiply_joined(make.pair(7, left, right, /*are_operands=*/true), weights, make.without_bf16(7, n),
+                                write);
+      }
+      backend.multiply_split(make.random(7, n), weights, make.pair(7, left, right, /*are_operands=*/false));
+
+      // Activations that lie apart take two GEMMs, and a weight that has been joined still serves alone.
+      const MatrixPair apart{make.random(7, left), make.random(7, right)};
+      backend.multiply_joined(apart, weights, make.random(7, n), Write::overwrite);
+      backend.multiply_split(make.random(7, n), weights, apart);
     }
   });
 }
@@ -38,7 +58,8 @@ TEST_P(Products, SumOuterProducts) {
       for (const Write write : kBothWrites) {
         const Matrix left = make.random(k, m);
         const Matrix right = make.random(k, n);
-        backend.sum_outer_products(left, right, make.random(m, n), write);
+        backend.sum_outer_products(left, right, write == Write::add ? make.random(m, n) : make.without_bf16(m, n),
+                                   write);
       }
     }
   });
@@ -54,6 +75,26 @@ TEST_P(Products, SeeAWeightChangeThroughUploadAndUpdate) {
     use();
     backend.update({{.value = weight, .gradient = make.random(20, 9)}}, {});
     use();
+  };
+  expect_conformance(GetParam(), calls, GetParam().tolerance());
+}
+
+TEST_P(Products, SeeAnUpdateOfAParameterWhoseColumnsTheyReadInRuns) {
+  const auto calls = [](Backend& backend, Arguments& make) {
+    for (const int first_run : {0, 5, 8}) {  // Without a first run, no GEMM reads some of the columns.
+      const Matrix parameter = make.without_bf16(12, 19);
+      const auto use = [&] {
+        for (const Matrix run : {parameter.columns(0, first_run),
+                                 parameter.columns(std::max(first_run, 3), 19 - std::max(first_run, 3))}) {
+          if (run.cols == 0) continue;
+          backend.multiply(make.random(3, run.cols), run, Orientation::transposed, make.random(3, 12),
+                           Write::overwrite);
+        }
+      };
+      use();
+      backend.update({{.value = parameter, .gradient = make.random(12, 19)}}, {});
+      use();
+    }
   };
   expect_conformance(GetParam(), calls, GetParam().tolerance());
 }

@@ -27,6 +27,49 @@ TEST_P(Rows, ZeroGatherAndSum) {
   });
 }
 
+TEST_P(Rows, ManyMovesOfDifferentKindsAndSizesInOneCall) {
+  expect_conformance(GetParam(), [](Backend& backend, Arguments& make) {
+    std::vector<RowMove> moves;
+    for (const int cols : kAwkwardWidths) {
+      const Write write = kBothWrites.at(cols % 2);
+      moves.push_back({.output = make.random(cols % 7, cols), .write = write});
+      moves.push_back({make.random(3, cols), {}, make.random(3, cols), write});
+      moves.push_back({make.random(4, cols), make.random_indices(9, kNoIndex, 3), make.random(9, cols), write});
+    }
+    backend.move_rows(moves);
+  });
+}
+
+TEST_P(Rows, UploadsTakeEffectInOrder) {
+  const auto backend = GetParam().make();
+  Workspace memory(*backend);
+  IndexBuffer buffer = memory.indices(4);
+  buffer.upload({1, 2, 3, 4});
+  buffer.upload({5, 6});
+  std::vector<Indices> many;
+  for (int i = 0; i < 300; ++i) many.push_back(memory.indices(1).upload({i}));
+  EXPECT_EQ(to_host(*backend, buffer.room()), (std::vector<std::int32_t>{5, 6, 3, 4}));
+  for (const int i : {0, 254, 255, 256, 299}) EXPECT_EQ(to_host(*backend, many[i])[0], i);
+}
+
+TEST_P(Rows, ResultsDownloadTogether) {
+  const auto backend = GetParam().make();
+  Arguments make(*backend);
+  for (const int rows : {3, 1100}) {  // The larger is past what a GPU packs.
+    const Matrix first = make.random(rows, 1000);
+    const Matrix second = make.random(2, 5);
+    const std::vector<std::int32_t> words{kNoIndex, 0, 7, 0x7F800001};  // As floats, these are NaNs and a denormal.
+    std::vector<float> first_values(first.size());
+    std::vector<float> second_values(second.size());
+    std::vector<std::int32_t> found(words.size());
+    backend->download_together(
+        {{{first, first_values.data()}, {second, second_values.data()}}, {{make.indices(words), found.data()}}});
+    EXPECT_TRUE(first_values == to_host(*backend, first));
+    EXPECT_EQ(second_values, to_host(*backend, second));
+    EXPECT_EQ(found, words);
+  }
+}
+
 TEST_P(Rows, Tanh) {
   expect_conformance(GetParam(), [](Backend& backend, Arguments& make) {
     for (const int cols : kAwkwardWidths) {

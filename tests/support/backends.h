@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <cstdlib>
 #include <functional>
 #include <memory>
 #include <ostream>
@@ -16,6 +17,8 @@ namespace nmt::test {
 template <typename T>
 class PaddedBackend : public kernels::ReferenceBackend<T> {
  public:
+  [[nodiscard]] kernels::BackendTraits traits() const override { return {.pads_sequences = true}; }
+
   [[nodiscard]] kernels::Matrix shape(int rows, int cols) const override {
     return {nullptr, rows, cols, kernels::round_up(cols + 1, 8), sizeof(T)};
   }
@@ -47,6 +50,9 @@ inline std::ostream& operator<<(std::ostream& stream, const BackendCase& backend
 // Every back end that the conformance suite holds to the reference in double. NMT_TEST_GPU adds the CUDA ones: 1, or
 // "cudnn" for those with cuDNN too.
 [[nodiscard]] std::vector<BackendCase> backend_cases();
+
+// The GPU's tests take the demo's sizes, unless NMT_TEST_SMALL is set for a device that is too slow for them.
+[[nodiscard]] inline bool at_full_size() { return std::getenv("NMT_TEST_SMALL") == nullptr; }
 
 using OnEveryBackend = testing::TestWithParam<BackendCase>;
 

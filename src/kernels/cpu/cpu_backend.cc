@@ -28,6 +28,21 @@ void zero_rows(Matrix matrix) {
   for (int r = 0; r < matrix.rows; ++r) std::fill_n(matrix.row(r), matrix.cols, 0.0F);
 }
 
+void dropout_rows(Matrix input, const Dropout& mask, Matrix output, Write write, Range rows) {
+  if (mask.rate == 0) return copy_rows(rows_of(input, rows), rows_of(output, rows), write);
+  apply_dropout(rows_of(input, rows), {mask.rate, mask.site, mask.keys.range(rows.first, rows.count)},
+                rows_of(output, rows), write);
+}
+
+// A thread drops the rows that it has just computed, or is about to read, so dropout costs no barrier.
+void drop_output(Matrix hidden, const Dropped& output, Range rows) {
+  if (output.present()) dropout_rows(hidden, output.mask, output.values, Write::overwrite, rows);
+}
+
+void add_output_gradient(const Dropped& gradient, Matrix hidden_gradient, Range rows) {
+  if (gradient.present()) dropout_rows(gradient.values, gradient.mask, hidden_gradient, Write::add, rows);
+}
+
 // Shares each kernel's rows among the threads. The arithmetic is in simd/, products.cc and tiled_generator.cc.
 class CpuBackend final : public HostBackend<float> {
  public:
@@ -125,10 +140,7 @@ class CpuBackend final : public HostBackend<float> {
   }
 
   void dropout(Matrix input, const Dropout& mask, Matrix output, Write write) override {
-    team().for_rows(input.rows, input.cols * 2, [&](Range rows) {
-      apply_dropout(rows_of(input, rows), {mask.rate, mask.site, mask.keys.range(rows.first, rows.count)},
-                    rows_of(output, rows), write);
-    });
+    team().for_rows(input.rows, input.cols * 2, [&](Range rows) { dropout_rows(input, mask, output, write, rows); });
   }
 
   void tanh_forward(Matrix values) override {
@@ -142,29 +154,51 @@ class CpuBackend final : public HostBackend<float> {
   }
 
   void lstm_forward(const LstmForward& cell) override {
-    team().for_rows(cell.gates.rows, cell.gates.cols * kCostlyOperation,
-                    [&](Range rows) { lstm_forward_rows(cell, rows); });
+    team().for_rows(cell.gates.rows, cell.gates.cols * kCostlyOperation, [&](Range rows) {
+      lstm_forward_rows(cell, rows);
+      drop_output(cell.hidden, cell.output, rows);
+    });
   }
 
   void lstm_backward(const LstmBackward& cell) override {
-    team().for_rows(cell.gates.rows, cell.gates.cols * 2, [&](Range rows) { lstm_backward_rows(cell, rows); });
+    team().for_rows(cell.gates.rows, cell.gates.cols * 2, [&](Range rows) {
+      add_output_gradient(cell.output_gradient, cell.hidden_gradient, rows);
+      lstm_backward_rows(cell, rows);
+    });
   }
 
   void gru_forward(const GruForward& cell) override {
-    team().for_rows(cell.gates.rows, cell.gates.cols * kCostlyOperation,
-                    [&](Range rows) { gru_forward_rows(cell, rows); });
+    team().for_rows(cell.gates.rows, cell.gates.cols * kCostlyOperation, [&](Range rows) {
+      gru_forward_rows(cell, rows);
+      drop_output(cell.hidden, cell.output, rows);
+    });
   }
 
   void gru_backward(const GruBackward& cell) override {
-    team().for_rows(cell.gates.rows, cell.gates.cols * 2, [&](Range rows) { gru_backward_rows(cell, rows); });
+    team().for_rows(cell.gates.rows, cell.gates.cols * 2, [&](Range rows) {
+      add_output_gradient(cell.output_gradient, cell.hidden_gradient, rows);
+      gru_backward_rows(cell, rows);
+    });
   }
 
   void attention_forward(const AttentionForward& attention) override {
     team().for_rows(attention.queries.rows, attention.queries.cols * attention.weights.cols,
                     [&](Range rows) { attention_forward_rows(attention, rows); });
+    const Matrix activation = attention.activation;
+    multiply(attention.states, attention.state_weight, Orientation::transposed, activation, Write::add);
+    team().for_rows(activation.rows, activation.cols * kCostlyOperation, [&](Range rows) {
+      apply_tanh(rows_of(activation, rows));
+      drop_output(activation, attention.output, rows);
+    });
   }
 
   void attention_backward(const AttentionBackward& attention) override {
+    const Matrix gradient = attention.sum_gradient;
+    team().for_rows(gradient.rows, gradient.cols * 2, [&](Range rows) {
+      dropout_rows(attention.output_gradient.values, attention.output_gradient.mask, gradient, Write::overwrite, rows);
+      apply_tanh_derivative(rows_of(attention.activation, rows), rows_of(gradient, rows));
+    });
+    multiply(gradient, attention.state_weight, Orientation::plain, attention.state_gradient, Write::add);
     team().for_rows(attention.weights.rows, attention.query_gradient.cols * attention.weights.cols,
                     [&](Range rows) { attention_backward_rows(attention, rows); });
   }

@@ -1,7 +1,7 @@
 # The CUDA module. The tests build the same sources again, against an emulation.
-set(sources chunked_generator.cc cublas_products.cc cuda_backend.cc event_clock.cc gpu.cc shared_library.cc
-  time_loops.cc uploader.cc
-  device/attention.cu device/convert.cu device/gru.cu device/lstm.cu device/rows.cu device/softmax.cu device/update.cu)
+set(sources chunked_generator.cc cublas.cc cublas_products.cc cuda_backend.cc downloader.cc event_clock.cc gpu.cc
+  shared_library.cc time_loops.cc uploader.cc weight_copies.cc device/attention.cu device/convert.cu device/gru.cu
+  device/lstm.cu device/rows.cu device/softmax.cu device/top_k.cu device/update.cu)
 if(NMT_HAS_CUDNN)
   list(APPEND sources cudnn_rnn.cc)
 else()

@@ -8,16 +8,15 @@
 namespace nmt::kernels::cuda {
 
 void ChunkedGenerator::prepare(Matrix weight, int rows, Purpose purpose) {
-  rows = std::min(round_up(rows, kBf16Multiple), rows_per_chunk(weight.rows));
-  const int words = round_up(weight.rows, kBf16Multiple);
-  products_.prepare(weight, rows, purpose, /*left_converted=*/true);
-  logits_.matrix(rows, words);
+  rows = std::min(rows, rows_per_chunk(weight.rows));
+  products_.prepare(weight, purpose);
+  logits_.matrix(rows, padded(weight.rows));
   row_results_.reserve(rows * sizeof(RowLoss));
-  if (purpose == Purpose::training && products_.is_bf16()) bf16_gradient_.matrix(rows, words, 2);
+  if (purpose == Purpose::training && products_.is_bf16()) bf16_gradient_.matrix(rows, padded(weight.rows), kBf16Bytes);
 }
 
 void ChunkedGenerator::run(const GeneratorLoss& loss, LossTotals* totals) {
-  if (loss.sample_shares.present()) products_.weight_rewritten(loss.weight);
+  if (loss.sample_shares.present() && products_.is_bf16()) products_.weight_copies().top_rewritten(loss.weight);
   const int chunk = rows_per_chunk(loss.weight.rows);
   for (int first = 0; first < loss.inputs.rows; first += chunk) {
     run_chunk(loss.row_range(first, std::min(chunk, loss.inputs.rows - first)), totals);
@@ -31,17 +30,17 @@ void ChunkedGenerator::run_chunk(const GeneratorLoss& loss, LossTotals* totals) 
   };
   const bool bf16 = products_.is_bf16();
   const int rows = loss.inputs.rows;
-  const Matrix wide = logits_.matrix(rows, round_up(loss.weight.rows, kBf16Multiple));
-  const Matrix logits = wide.columns(0, loss.weight.rows);
+  const int words = loss.weight.rows;
+  Matrix logits = logits_.matrix(rows, padded(words)).columns(0, words);
+  logits.spare_cols = padded(words) - words;
   auto* results = reinterpret_cast<RowLoss*>(row_results_.reserve(rows * sizeof(RowLoss)));
 
-  timed("generator", "fwd", [&] {
-    products_.multiply(loss.inputs, loss.weight, Orientation::transposed, bf16 ? wide : logits, Write::overwrite);
-  });
+  timed("generator", "fwd",
+        [&] { products_.multiply(loss.inputs, loss.weight, Orientation::transposed, logits, Write::overwrite); });
   timed("criterion", "fwd", [&] { softmax_loss(gpu_.queue(), loss, logits, results, totals); });
   if (!loss.input_gradient.present()) return;
 
-  const Matrix gradient = bf16 ? bf16_gradient_.matrix(round_up(rows, kBf16Multiple), wide.cols, 2) : logits;
+  const Matrix gradient = bf16 ? bf16_gradient_.matrix(rows, padded(words), kBf16Bytes) : logits;
   timed("criterion", "bwd", [&] { softmax_gradient(gpu_.queue(), loss, logits, results, gradient); });
   timed("generator", "bwd", [&] {
     products_.multiply(gradient, loss.weight, Orientation::plain, loss.input_gradient, Write::overwrite);

@@ -3,6 +3,7 @@
 #include <cstddef>
 
 #include "kernels/cuda/cublas_products.h"
+#include "kernels/cuda/shapes.h"
 
 namespace nmt::kernels::cuda {
 

@@ -3,6 +3,7 @@
 #include "kernels/cuda/chunked_generator.h"
 #include "kernels/cuda/cudnn_rnn.h"
 #include "kernels/cuda/device/launchers.h"
+#include "kernels/cuda/downloader.h"
 #include "kernels/cuda/module.h"
 #include "kernels/cuda/nccl_sums.h"
 #include "kernels/cuda/time_loops.h"
@@ -25,8 +26,8 @@ class CudaBackend final : public Backend {
       : gpu_(settings.device),
         precision_(choose_precision(settings.precision, gpu_)),
         graphs_(settings.graphs),
-        cudnn_(settings.cudnn ? open_cudnn(gpu_, uploader_, precision_) : nullptr),
-        products_(gpu_, precision_),
+        cudnn_(settings.cudnn ? open_cudnn(gpu_, precision_) : nullptr),
+        cublas_(gpu_, precision_),
         generator_(gpu_, products_, settings.logits_budget) {
     state_.reserve(sizeof(TrainingState));
     check(cudaMemsetAsync(state_.data(), 0, sizeof(TrainingState), gpu_.queue()), "clear memory");
@@ -40,43 +41,54 @@ class CudaBackend final : public Backend {
   }
   [[nodiscard]] DeviceFacts facts() const override {
     DeviceFacts facts{.gpu = gpu_.name(), .precision = precision_name(), .libraries = cuda_versions()};
-    facts.libraries["cuBLAS"] = products_.version();
+    facts.libraries["cuBLAS"] = cublas_.version();
     if (cudnn_) facts.libraries["cuDNN"] = cudnn_version();
     return facts;
   }
-  [[nodiscard]] double measure_peak() override { return products_.measure_peak(); }
+  [[nodiscard]] double measure_peak() override { return cublas_.measure_peak(); }
   void set_profiler(profiler::Profiler* profiler) override { gpu_.set_profiler(profiler); }
-  [[nodiscard]] bool loads_lazily() const override { return true; }
+  [[nodiscard]] BackendTraits traits() const override { return cuda_traits(cublas_.is_bf16()); }
 
-  [[nodiscard]] std::string take_overheads() override {
+  [[nodiscard]] std::vector<std::string> take_overheads() override {
     const TimeLoops::Totals loops = loops_.take_totals();
+    const EventClock::Totals clock = gpu_.take_totals();
     std::ostringstream line;
-    line << "gpu: idle:" << gpu_.take_idle_seconds() << ",graph_capture:" << loops.capture_seconds
+    line << "gpu: idle:" << clock.idle_seconds << ",graph_capture:" << loops.capture_seconds
          << ",graphs_built:" << loops.graphs << ",decoder_steps:" << loops.steps
-         << ",replayed_steps:" << loops.replayed_steps;
-    return line.str();
+         << ",replayed_steps:" << loops.replayed_steps << ",host_queueing:" << clock.host_seconds
+         << ",device:" << clock.device_seconds;
+    constexpr double kLaunchBound = 0.9;
+    if (clock.host_seconds <= kLaunchBound * clock.device_seconds) return {line.str()};
+    return {line.str(),
+            "The run is launch-bound: the host took about as long to queue the work as the GPU took to run it, so the "
+            "nodes' times include the GPU's waits for the host. Larger batches help, and so does -cuda_graphs true"};
   }
 
-  [[nodiscard]] Matrix shape(int rows, int cols) const override { return aligned_shape(rows, cols); }
+  [[nodiscard]] Matrix shape(int rows, int cols) const override { return aligned_shape(rows, cols, cublas_.is_bf16()); }
   [[nodiscard]] std::byte* allocate(std::size_t bytes) override { return gpu_.allocate(bytes); }
 
   void release(std::byte* data, std::size_t bytes) noexcept override {
-    products_.memory_released(data, bytes);
+    products_.weight_copies().memory_released(data, bytes);
     gpu_.release(data);
   }
 
-  // Weights only, outside the steps. CUDA has read pageable memory by the time it returns.
+  // It is for weights, outside the steps. It waits, since CUDA does not promise to have read pageable memory any
+  // sooner.
   void upload(const float* host, Matrix destination) override {
     const std::size_t width = destination.cols * sizeof(float);
     check(cudaMemcpy2DAsync(destination.data, destination.pitch * sizeof(float), host, width, width, destination.rows,
                             cudaMemcpyHostToDevice, gpu_.queue()),
           "upload");
-    products_.weights_changed();
+    // A move onto itself writes the matrix's bf16 copy.
+    if (destination.bf16 != nullptr) copy(destination, destination, Write::overwrite);
+    products_.weight_copies().changed(destination);
+    gpu_.wait();
   }
 
   void upload(const std::int32_t* host, Indices destination) override {
-    uploader_.upload(host, destination.data, destination.size * sizeof(std::int32_t));
+    gpu_.upload(host, destination.data, destination.size * sizeof(std::int32_t));
   }
+  void send_uploads() override { gpu_.send_uploads(); }
 
   void download(Matrix source, float* host) override {
     const std::size_t width = source.cols * sizeof(float);
@@ -88,7 +100,12 @@ class CudaBackend final : public Backend {
 
   void download(Indices source, std::int32_t* host) override { read(source.data, host, source.size); }
 
-  void prepare_products(Matrix weight, int rows, Purpose purpose) override { products_.prepare(weight, rows, purpose); }
+  void download_together(const Downloads& downloads) override {
+    Downloader::has_room(downloads) ? downloader_.download(downloads) : Backend::download_together(downloads);
+  }
+
+  void prepare_products(Matrix weight, int /*rows*/, Purpose purpose) override { products_.prepare(weight, purpose); }
+  void prepare_pair(MatrixPair weights) override { products_.prepare(weights); }
   void prepare_generator(Matrix weight, int rows, Purpose purpose) override {
     generator_.prepare(weight, rows, purpose);
   }
@@ -96,30 +113,34 @@ class CudaBackend final : public Backend {
   [[nodiscard]] SequenceLayout lay_out(const std::vector<int>& lengths) const override {
     return padded_layout(lengths, graphs_);
   }
-  // Without graphs too: events around each step's small kernels would cost more than they tell.
-  [[nodiscard]] bool records_sequences() const override { return true; }
 
-  void sequence(const SequencePlan& plan, const std::function<void(int)>& body) override {
-    products_.refresh_weights();
-    loops_.run(plan, body);
-  }
+  void sequence(const SequencePlan& plan, const std::function<void(int)>& body) override { loops_.run(plan, body); }
 
   void multiply(Matrix input, Matrix weight, Orientation orientation, Matrix output, Write write) override {
     products_.multiply(input, weight, orientation, output, write);
+  }
+
+  void multiply_joined(MatrixPair inputs, MatrixPair weights, Matrix output, Write write) override {
+    if (!products_.multiply_joined(inputs, weights, output, write))
+      Backend::multiply_joined(inputs, weights, output, write);
+  }
+
+  void multiply_split(Matrix input, MatrixPair weights, MatrixPair outputs) override {
+    if (!products_.multiply_split(input, weights, outputs)) Backend::multiply_split(input, weights, outputs);
   }
 
   void sum_outer_products(Matrix left, Matrix right, Matrix output, Write write) override {
     products_.sum_outer_products(left, right, output, write);
   }
 
-  void zero(Matrix matrix) override { fill_zero(gpu_.queue(), matrix); }
-
-  void copy(Matrix source, Matrix output, Write write) override { cuda::copy(gpu_.queue(), source, output, write); }
+  void move_rows(const std::vector<RowMove>& moves) override { cuda::move_rows(gpu_.queue(), moves); }
+  void zero(Matrix matrix) override { move_rows({{.output = matrix}}); }
+  void copy(Matrix source, Matrix output, Write write) override { move_rows({{source, {}, output, write}}); }
   void blend(Matrix source, double share, Matrix output) override {
     cuda::blend(gpu_.queue(), source, static_cast<float>(share), output);
   }
   void gather_rows(Matrix source, Indices rows, Matrix output, Write write) override {
-    cuda::gather_rows(gpu_.queue(), source, rows, output, write);
+    move_rows({{source, rows, output, write}});
   }
 
   void add_row_groups(Matrix source, RowGroups groups, Matrix output) override {
@@ -147,10 +168,12 @@ class CudaBackend final : public Backend {
   void gru_forward(const GruForward& cell) override { cuda::gru_forward(gpu_.queue(), cell); }
   void gru_backward(const GruBackward& cell) override { cuda::gru_backward(gpu_.queue(), cell); }
   void attention_forward(const AttentionForward& attention) override {
+    multiply(attention.states, attention.state_weight, Orientation::transposed, attention.activation, Write::overwrite);
     cuda::attention_forward(gpu_.queue(), attention);
   }
   void attention_backward(const AttentionBackward& attention) override {
     cuda::attention_backward(gpu_.queue(), attention);
+    multiply(attention.sum_gradient, attention.state_weight, Orientation::plain, attention.state_gradient, Write::add);
   }
   void attention_spread(const AttentionSpread& spread) override { cuda::attention_spread(gpu_.queue(), spread); }
   void generator_loss(const GeneratorLoss& loss) override { generator_.run(loss, &state()->loss); }
@@ -162,11 +185,20 @@ class CudaBackend final : public Backend {
   [[nodiscard]] std::unique_ptr<RankSums> join_ranks(const RankPlan& plan) override { return open_nccl(gpu_, plan); }
 
   void update(const std::vector<ParameterUpdate>& parameters, const UpdateRule& rule) override {
-    if (parameters.size() > TrainingState::kMaxParameters)
-      throw std::length_error("too many parameters for one update");
-    uploader_.upload(parameters.data(), &state()->parameters, parameters.size() * sizeof(ParameterUpdate));
-    cuda::update(gpu_.queue(), parameters, rule, state());
-    products_.weights_changed();
+    std::vector<UpdateEntry> entries;
+    std::vector<Matrix> without_copies;
+    for (const ParameterUpdate& parameter : parameters) {
+      const std::vector<UpdateEntry> runs = products_.weight_copies().split(parameter);
+      entries.insert(entries.end(), runs.begin(), runs.end());
+      if (!runs.empty()) continue;
+      entries.push_back(update_entry(parameter, {}));
+      without_copies.push_back(parameter.value);
+    }
+    if (entries.size() > TrainingState::kMaxEntries) throw std::length_error("too many parameters for one update");
+    gpu_.upload(entries.data(), &state()->entries, entries.size() * sizeof(UpdateEntry));
+    cuda::update(gpu_.queue(), entries, rule, state());
+    // This finds something to convert only if a GEMM has read a part of a parameter and none has read the rest.
+    for (const Matrix& value : without_copies) products_.weight_copies().changed(value);
   }
 
   LossTotals take_loss() override {
@@ -183,7 +215,7 @@ class CudaBackend final : public Backend {
   }
 
   void set_update_counters(const UpdateCounters& counters) override {
-    uploader_.upload(&counters, &state()->counters, sizeof(counters));
+    gpu_.upload(&counters, &state()->counters, sizeof(counters));
   }
 
  private:
@@ -201,9 +233,10 @@ class CudaBackend final : public Backend {
   Gpu gpu_;
   Precision precision_;
   bool graphs_;
-  Uploader uploader_{gpu_};
+  Downloader downloader_{gpu_};
   RnnFactory cudnn_;
-  CublasProducts products_;
+  Cublas cublas_;
+  CublasProducts products_{gpu_, cublas_};
   ChunkedGenerator generator_;
   TimeLoops loops_{gpu_, graphs_};
   DeviceBuffer state_{gpu_};

@@ -16,43 +16,41 @@ class CudaPlanner final : public Planner {
         bf16_(settings.precision == Precision::bf16 || settings.precision == Precision::automatic) {}
 
   [[nodiscard]] std::string description() const override { return bf16_ ? "GPU, bf16" : "GPU, fp32"; }
-  [[nodiscard]] Matrix shape(int rows, int cols) const override { return aligned_shape(rows, cols); }
+  [[nodiscard]] BackendTraits traits() const override { return cuda_traits(bf16_); }
+  [[nodiscard]] Matrix shape(int rows, int cols) const override { return aligned_shape(rows, cols, bf16_); }
   [[nodiscard]] SequenceLayout lay_out(const std::vector<int>& lengths) const override {
     return padded_layout(lengths, settings_.graphs);
   }
 
-  void prepare_products(Matrix weight, int rows, Purpose /*purpose*/) override {
-    prepare(weight, rows, std::max(weight.rows, weight.cols));
+  void prepare_products(Matrix weight, int /*rows*/, Purpose /*purpose*/) override {
+    if (!bf16_) return;
+    if (known_.insert(weight.data).second) weight_copies_ += area(padded(weight.rows), weight.cols) * kBf16Bytes;
+    if (!has_gemm_padding(weight)) result_ = std::max(result_, area(weight.rows, weight.cols) * sizeof(float));
   }
 
-  void prepare_generator(Matrix weight, int rows, Purpose /*purpose*/) override {
-    rows = std::min(padded(rows), logit_rows_per_chunk(settings_.logits_budget, weight.rows));
-    prepare(weight, rows, weight.cols);
-    logits_ = std::max(logits_, area(rows, weight.rows) * (sizeof(float) + (bf16_ ? kBf16Bytes : 0)));
+  void prepare_generator(Matrix weight, int rows, Purpose purpose) override {
+    rows = std::min(rows, logit_rows_per_chunk(settings_.logits_budget, weight.rows));
+    prepare_products(weight, rows, purpose);
+    logits_ = std::max(logits_, area(rows, weight.rows) * sizeof(float));
+    if (bf16_ && purpose == Purpose::training) gradient_ = std::max(gradient_, area(rows, weight.rows) * kBf16Bytes);
   }
 
  private:
-  static std::size_t area(int rows, int cols) { return static_cast<std::size_t>(padded(rows)) * padded(cols); }
-
-  void prepare(Matrix weight, int rows, int widest_input) {
-    if (!bf16_) return;
-    if (known_.insert(weight.data).second) weight_copies_ += 2 * area(weight.rows, weight.cols);
-    left_ = std::max(left_, area(rows, widest_input));
-    right_ = std::max(right_, area(rows, weight.cols));
-  }
+  static std::size_t area(int rows, int cols) { return static_cast<std::size_t>(rows) * padded(cols); }
 
   [[nodiscard]] std::size_t scratch_bytes() const override {
-    constexpr std::size_t kUpdateState = 4'400'000;
-    return (weight_copies_ + left_ + right_) * kBf16Bytes + logits_ + cublas_workspace_bytes(90) + kUpdateState;
+    constexpr std::size_t kUpdateState = 4'600'000;
+    return weight_copies_ + result_ + logits_ + gradient_ + cublas_workspace_bytes(90) + 2 * kTransferBytes +
+           kUpdateState;
   }
 
   CudaSettings settings_;
   bool bf16_;
   std::set<const std::byte*> known_;
-  std::size_t weight_copies_ = 0;  // these three in bf16 values
-  std::size_t left_ = 0;
-  std::size_t right_ = 0;
-  std::size_t logits_ = 0;  // bytes
+  std::size_t weight_copies_ = 0;  // all four in bytes
+  std::size_t result_ = 0;
+  std::size_t logits_ = 0;
+  std::size_t gradient_ = 0;
 };
 
 }  // namespace

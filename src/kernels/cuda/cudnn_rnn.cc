@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <deque>
 #include <vector>
 
@@ -73,9 +72,8 @@ using TensorDescriptor = Created<cudnnTensorDescriptor_t, cudnnCreateTensorDescr
 
 // What all layers share.
 struct Session {
-  Session(Gpu& device, Uploader& transfers, Precision precision)
+  Session(Gpu& device, Precision precision)
       : gpu(device),
-        uploader(transfers),
         // The data stay fp32 in every precision. The default mode lets products use tf32.
         math(precision == Precision::fp32 ? CUDNN_FMA_MATH : CUDNN_DEFAULT_MATH),
         work_space(device) {
@@ -84,7 +82,6 @@ struct Session {
   }
 
   Gpu& gpu;
-  Uploader& uploader;
   cudnnMathType_t math;
   Library library;
   DropoutDescriptor no_dropout;
@@ -133,14 +130,20 @@ class CudnnRnn final : public RnnPass {
   [[nodiscard]] RnnBuffers values() const override { return values_; }
   [[nodiscard]] RnnBuffers gradients() const override { return gradients_; }
 
-  void forward(const SequenceLayout& layout) override {
-    // A spare slot reads one token of zeros. Its output's gradient is zero, so it changes nothing.
-    std::vector<std::int32_t> lengths(layout.width(), 1);
+  void prepare(const SequenceLayout& layout) override {
+    // A spare slot reads zeros and its output's gradient is zero, so it changes nothing. It runs for every step, which
+    // keeps a batch of equal lengths off cuDNN's slower path for ragged ones.
+    std::vector<std::int32_t> lengths(layout.width(), layout.steps());
     for (int sentence = 0; sentence < layout.sentences(); ++sentence)
       lengths[layout.slot(sentence)] = layout.length(sentence);
     describe_batch(lengths);
-    session_->uploader.upload(lengths.data(), lengths_.data(), lengths.size() * sizeof(std::int32_t));
-    for (const Piece& piece : weights_.pieces) copy(gpu_.queue(), piece.ours, piece.theirs, Write::overwrite);
+    gpu_.upload(lengths.data(), lengths_.data(), lengths.size() * sizeof(std::int32_t));
+  }
+
+  void forward(const SequenceLayout& /*layout*/) override {
+    std::vector<RowMove> copies;
+    for (const Piece& piece : weights_.pieces) copies.push_back({.source = piece.ours, .output = piece.theirs});
+    move_rows(gpu_.queue(), copies);
 
     const DeviceBuffer& work = session_->work_space;
     check_cudnn(cudnnRNNForward(session_->library, rnn_, mode(), lengths_.data<std::int32_t>(), input_shape_,
@@ -153,7 +156,7 @@ class CudnnRnn final : public RnnPass {
 
   void backward(const SequenceLayout& /*layout*/, Write write) override {
     const DeviceBuffer& work = session_->work_space;
-    fill_zero(gpu_.queue(), weight_gradients_.space);  // cuDNN can only add to it
+    move_rows(gpu_.queue(), {{.output = weight_gradients_.space}});  // cuDNN can only add to it
     check_cudnn(cudnnRNNBackwardData_v8(
                     session_->library, rnn_, lengths_.data<std::int32_t>(), output_shape_, values_.output.data,
                     gradients_.output.data, input_shape_, gradients_.input.data, state_shape_, /*hx=*/nullptr,
@@ -167,7 +170,9 @@ class CudnnRnn final : public RnnPass {
                                    values_.output.data, weight_bytes_, weight_gradients_.space.data, work.bytes(),
                                    work.data(), reserve_space_.bytes(), reserve_space_.data()),
         "find the weights' gradient");
-    for (const Piece& piece : weight_gradients_.pieces) copy(gpu_.queue(), piece.theirs, piece.ours, write);
+    std::vector<RowMove> copies;
+    for (const Piece& piece : weight_gradients_.pieces) copies.push_back({piece.theirs, {}, piece.ours, write});
+    move_rows(gpu_.queue(), copies);
   }
 
  private:
@@ -191,7 +196,7 @@ class CudnnRnn final : public RnnPass {
   // Asks where each gate goes. cuDNN's gates are in our order, so where they lie in a row they move as one piece.
   WeightSpace lay_out_weights(const RnnMatrices& ours) {
     WeightSpace result{dense(1, static_cast<int>(weight_bytes_ / sizeof(float)))};
-    fill_zero(gpu_.queue(), result.space);
+    move_rows(gpu_.queue(), {{.output = result.space}});
     const auto add = [&](Matrix whole, const std::array<void*, 4>& gates) {
       const auto at = [&](int gate, int rows) {
         return Matrix::over(static_cast<float*>(gates[gate]), rows, whole.cols);
@@ -270,9 +275,8 @@ class CudnnRnn final : public RnnPass {
 
 std::string cudnn_version() { return dotted_version(cudnnGetVersion()); }
 
-RnnFactory open_cudnn(Gpu& gpu, Uploader& uploader, Precision precision) {
-  setenv("CUBLAS_WORKSPACE_CONFIG", ":4096:2", /*replace=*/0);  // NVIDIA's condition for RNN results that repeat
-  const auto session = std::make_shared<Session>(gpu, uploader, precision);
+RnnFactory open_cudnn(Gpu& gpu, Precision precision) {
+  const auto session = std::make_shared<Session>(gpu, precision);
   return [session](const RnnPassPlan& plan) { return std::make_unique<CudnnRnn>(session, plan); };
 }
 

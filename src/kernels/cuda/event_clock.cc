@@ -29,6 +29,7 @@ void EventClock::leave() noexcept {
 
 void EventClock::work_begins() {
   if (working_ || depth_ == 0) return;
+  since_work_began_ = {};
   mark(Border::none, {}, true);
   working_ = true;
 }
@@ -56,6 +57,7 @@ void EventClock::mark(Border border, const profiler::DeviceScope& scope, bool re
     check(cudaSetDevice(device_), "select the GPU");
     check(cudaEventRecord(mark.event.get(), stream_), "record an event");
   }
+  if (working_) totals_.host_seconds += since_work_began_.seconds();
   mark = {std::move(mark.event), record, std::exchange(working_, false), border, scope};
   ++written_;
 }
@@ -68,10 +70,8 @@ void EventClock::read_oldest() {
     if (!open_.empty())
       check(cudaEventElapsedTime(&milliseconds, last_event_.get(), mark.event.get()), "time an event");
     wall_time_ += milliseconds / 1e3;
-    if (!mark.after_work) {
-      idle_time_ += milliseconds / 1e3;
-      idle_seconds_ += milliseconds / 1e3;
-    }
+    (mark.after_work ? totals_.device_seconds : totals_.idle_seconds) += milliseconds / 1e3;
+    if (!mark.after_work) idle_time_ += milliseconds / 1e3;
     std::swap(mark.event, last_event_);
   }
   if (mark.border == Border::enter) {

@@ -6,15 +6,25 @@
 #include <vector>
 
 #include "kernels/cuda/check.h"
+#include "profiler/clock.h"
 #include "profiler/profiler.h"
 
 namespace nmt::kernels::cuda {
 
 // Times scopes with events in the stream, and gives each an NVTX range of the same name.
 //
-// Events cut the stream into intervals. One in which the host queued no work is idle time.
+// Events cut the stream into intervals. One in which the host queued no work is idle time. Events cannot see
+// a gap within an interval, so one that a slow host leaves there is charged to the scope.
 class EventClock final : public profiler::DeviceClock {
  public:
+  struct Totals {
+    double idle_seconds = 0;
+    // The other intervals, as the device and as the host saw them. When the host's time nears the device's, the device
+    // has spent part of its own waiting for launches.
+    double device_seconds = 0;
+    double host_seconds = 0;
+  };
+
   EventClock(int device, cudaStream_t stream, profiler::Profiler& profiler);
 
   void enter(const profiler::DeviceScope& scope, std::string_view name) noexcept override;
@@ -26,7 +36,7 @@ class EventClock final : public profiler::DeviceClock {
   void work_pauses();
 
   // Of the intervals that have been read, since the last call.
-  double take_idle_seconds() { return std::exchange(idle_seconds_, 0); }
+  Totals take_totals() { return std::exchange(totals_, {}); }
 
  private:
   enum class Border : std::uint8_t { none, enter, leave };
@@ -57,6 +67,7 @@ class EventClock final : public profiler::DeviceClock {
   std::size_t read_ = 0;
   int depth_ = 0;
   bool working_ = false;
+  profiler::Stopwatch since_work_began_;
   std::exception_ptr failure_;  // from a border, which cannot throw
 
   // The reader's place, which trails the host's.
@@ -64,7 +75,7 @@ class EventClock final : public profiler::DeviceClock {
   std::vector<OpenScope> open_;
   double wall_time_ = 0;  // both since the outermost scope began
   double idle_time_ = 0;
-  double idle_seconds_ = 0;
+  Totals totals_;
 };
 
 }  // namespace nmt::kernels::cuda

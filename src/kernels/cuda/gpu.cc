@@ -57,6 +57,7 @@ Gpu::Gpu(int device) : device_(device) {
     throw GpuUnavailable("the module's code does not run on " + name_ + ": " + cudaGetErrorString(status) +
                          ". Build it with 'make gpu ARCHITECTURES=" + std::to_string(architecture_) + "'");
   }
+  uploader_.emplace([this] { return begin_work(); }, [this] { pause(); });
 }
 
 Gpu::~Gpu() {
@@ -66,20 +67,39 @@ Gpu::~Gpu() {
 }
 
 cudaStream_t Gpu::queue() {
-  select();
+  send_uploads();
+  return begin_work();
+}
+
+cudaStream_t Gpu::begin_work() {
   if (clock_ && !capturing_) clock_->work_begins();
   return stream();
 }
 
-void Gpu::wait() {
-  select();
+void Gpu::pause() {
   if (clock_) clock_->work_pauses();
+}
+
+void Gpu::wait() {
+  send_uploads();
+  pause();
   check(cudaStreamSynchronize(stream()), "run its work");
 }
 
-void Gpu::begin_capture() {
+void Gpu::upload(const void* host, void* device, std::size_t bytes) {
+  if (capturing_) throw std::logic_error("a time loop's body may not upload");
   select();
-  if (clock_) clock_->work_pauses();
+  uploader_->add(host, device, bytes);
+}
+
+void Gpu::send_uploads() {
+  select();
+  uploader_->send();
+}
+
+void Gpu::begin_capture() {
+  send_uploads();
+  pause();
   check(cudaStreamBeginCapture(stream(), cudaStreamCaptureModeThreadLocal), "begin a graph");
   capturing_ = true;
 }
@@ -107,8 +127,10 @@ std::byte* Gpu::allocate(std::size_t bytes) {
 
 void Gpu::release(std::byte* data) noexcept {
   if (data == nullptr) return;
-  select();
-  cudaStreamSynchronize(stream());  // queued work may still use it
+  try {
+    wait();                              // Queued work and unsent uploads may still use it.
+  } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): a failed device fails the next call too
+  }
   cudaFree(data);
   ++memory_generation_;
 }

@@ -8,6 +8,7 @@
 
 #include "kernels/cuda/check.h"
 #include "kernels/cuda/event_clock.h"
+#include "kernels/cuda/uploader.h"
 #include "kernels/matrix.h"
 
 namespace nmt::kernels::cuda {
@@ -33,11 +34,17 @@ class Gpu {
   // function here selects the device first, and so must any code that calls CUDA without one of them.
   void select() const noexcept { cudaSetDevice(device_); }
 
-  // Call it for each piece of work, which is how the clock tells work from idleness.
+  // Call it for each piece of work, which is how the clock tells work from idleness. It sends the uploads first.
   cudaStream_t queue();
   // For setting up a library's handle.
   [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
   void wait();
+  // Call it before the host waits in any other way, so that the wait does not count as time spent queueing.
+  void pause();
+
+  // See Uploader::add. It takes effect before any work that is queued later.
+  void upload(const void* host, void* device, std::size_t bytes);
+  void send_uploads();
 
   // Between these, queued work is recorded and not run. The caller owns the graph, which is null after a failure.
   void begin_capture();
@@ -50,9 +57,11 @@ class Gpu {
 
   void set_profiler(profiler::Profiler* profiler);
   [[nodiscard]] profiler::Profiler* profiler() const { return profiler_; }
-  [[nodiscard]] double take_idle_seconds() { return clock_ ? clock_->take_idle_seconds() : 0; }
+  [[nodiscard]] EventClock::Totals take_totals() { return clock_ ? clock_->take_totals() : EventClock::Totals{}; }
 
  private:
+  cudaStream_t begin_work();
+
   int device_;
   std::string name_;
   int architecture_ = 0;
@@ -61,6 +70,7 @@ class Gpu {
   std::int64_t memory_generation_ = 0;
   profiler::Profiler* profiler_ = nullptr;
   std::optional<EventClock> clock_;
+  std::optional<Uploader> uploader_;
 };
 
 // Device memory that grows to the largest request. Growing drops the contents.

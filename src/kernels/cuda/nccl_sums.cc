@@ -78,6 +78,7 @@ class NcclSums final : public RankSums {
   // The host waits too. Otherwise its next wait, which has no deadline, could be the one that meets a lost rank.
   void finish() override {
     order(stream_.get(), gpu_.queue());
+    gpu_.pause();
     poll("sum gradients", /*with_stream=*/true);
   }
 

@@ -4,7 +4,7 @@ namespace nmt::kernels::cuda {
 
 std::string cudnn_version() { return "none"; }
 
-RnnFactory open_cudnn(Gpu& /*gpu*/, Uploader& /*uploader*/, Precision /*precision*/) {
+RnnFactory open_cudnn(Gpu& /*gpu*/, Precision /*precision*/) {
   throw std::runtime_error("-cudnn RNN: the CUDA module was built without cuDNN. Install cuDNN 9 and run 'make gpu'");
 }
 

@@ -4,44 +4,50 @@
 #include <cstddef>
 #include <vector>
 
-#include "kernels/matrix.h"
-#include "kernels/sequence_layout.h"
+#include "kernels/backend.h"
 
 // How the GPU lays its data out. It names no CUDA type, so a run can be planned without the module.
 namespace nmt::kernels::cuda {
 
-// Tensor cores need 16-byte rows for their full speed, which is 8 bf16 values.
-constexpr int kBf16Multiple = 8;
 constexpr int kBf16Bytes = 2;
 
-constexpr int padded(int size) { return round_up(size, kBf16Multiple); }
+// cuBLAS takes its fast bf16 kernels only if a GEMM's sizes and pitches are all multiples of this. It is not enough to
+// pad the pitch: on an H100, a size of 500 in place of 504 takes twice the time.
+constexpr int kBf16Multiple = 8;
+
+// The size that a bf16 GEMM gives to a matrix's side. Long rows become whole 128-byte lines, which is faster still.
+constexpr int padded(int size) { return round_up(size, size > 448 ? 64 : kBf16Multiple); }
+
+// Transfers go through device buffers of this size, one in each direction.
+constexpr std::size_t kTransferBytes = std::size_t{4} << 20U;
 
 constexpr std::size_t cublas_workspace_bytes(int architecture) {
   return std::size_t{architecture >= 90 ? 32U : 4U} << 20U;
 }
 
 // Rows start on 16 bytes, for vector accesses and for tensor cores.
-inline Matrix aligned_shape(int rows, int cols) { return {nullptr, rows, cols, round_up(cols, 4), sizeof(float)}; }
+inline Matrix aligned_shape(int rows, int cols, bool bf16) {
+  const int pitch = bf16 ? padded(cols) : round_up(cols, 4);
+  return {nullptr, rows, cols, pitch, sizeof(float), pitch - cols};
+}
+
+// Whether a bf16 GEMM can take the matrix at its padded width where it lies.
+inline bool has_gemm_padding(Matrix matrix) { return matrix.cols + matrix.spare_cols >= padded(matrix.cols); }
+
+// Loops count as recorded without graphs too: events around a step's small kernels would cost more than they tell.
+constexpr BackendTraits cuda_traits(bool bf16) {
+  return {.pads_sequences = true, .records_sequences = true, .reads_bf16_copies = bf16, .loads_lazily = true};
+}
 
 inline int logit_rows_per_chunk(std::size_t budget, int words) {
   constexpr std::size_t kBlock = 64;
   return static_cast<int>(std::clamp<std::size_t>(budget / (kBlock * words * sizeof(float)), 1, 1024) * kBlock);
 }
 
-// The borders of the spans that cover `steps`: 0, 4, 8, ... 24, 30, 36, 44, 54, ... They grow, so that long sentences
-// need few graphs and are padded by at most a quarter.
-inline std::vector<int> span_borders(int steps) {
-  std::vector<int> borders{0};
-  while (borders.back() < steps) borders.push_back(borders.back() + std::max(4, borders.back() / 8 * 2));
-  return borders;
-}
-
+// Graphs fit one width, so they take few.
 inline SequenceLayout padded_layout(const std::vector<int>& lengths, bool for_graphs) {
-  const auto sentences = static_cast<int>(lengths.size());
   const int longest = lengths.empty() ? 0 : std::ranges::max(lengths);
-  if (!for_graphs) return SequenceLayout::padded(lengths, round_up(sentences, 8), longest);
-  // A search takes one step at a time.
-  return SequenceLayout::padded(lengths, round_up(sentences, 64), longest == 1 ? 1 : span_borders(longest).back());
+  return SequenceLayout::padded(lengths, round_up(static_cast<int>(lengths.size()), for_graphs ? 64 : 8), longest);
 }
 
 }  // namespace nmt::kernels::cuda

@@ -1,12 +1,17 @@
 #include "kernels/cuda/time_loops.h"
 
-#include "kernels/cuda/shapes.h"
+#include <algorithm>
+#include <bit>
 
 namespace nmt::kernels::cuda {
 
 void TimeLoops::run(const SequencePlan& plan, const std::function<void(int)>& body) {
-  std::vector<int> borders = span_borders(plan.layout->steps());
-  borders.back() = plan.layout->steps();
+  constexpr unsigned kLongestSpan = 32;
+  std::vector<int> borders{0};
+  while (borders.back() < plan.layout->steps()) {
+    const unsigned left = plan.layout->steps() - borders.back();
+    borders.push_back(borders.back() + static_cast<int>(std::min(std::bit_floor(left), kLongestSpan)));
+  }
   const int spans = static_cast<int>(borders.size()) - 1;
   for (int i = 0; i < spans; ++i) {
     const int span = plan.backward ? spans - 1 - i : i;
@@ -18,21 +23,27 @@ void TimeLoops::run_span(const SequencePlan& plan, int first, int end, const std
   const auto launch_each = [&] {
     for (int step = first; step < end; ++step) body(plan.backward ? first + end - 1 - step : step);
   };
-  if (plan.owner != nullptr) totals_.steps += end - first;
-  if (plan.owner == nullptr || !use_graphs_) return launch_each();
+  const int counted = plan.in_decoder ? end - first : 0;
+  totals_.steps += counted;
+  if (!use_graphs_) return launch_each();
 
-  constexpr std::size_t kMaxGraphs = 1024;
-  if (std::exchange(memory_generation_, gpu_.memory_generation()) != gpu_.memory_generation()) graphs_.clear();
+  drop_stale_graphs();
   const Key key{plan.owner, plan.variant, plan.backward, plan.layout->width(), first, end};
-  const auto found = graphs_.find(key);
-  if (found == graphs_.end()) {
-    // The first time, libraries may load code or take memory, which a capture forbids.
-    if (graphs_.size() < kMaxGraphs) graphs_.emplace(key, nullptr);
-    return launch_each();
+  if (const auto found = graphs_.find(key); found != graphs_.end()) {
+    check(cudaGraphLaunch(found->second.get(), gpu_.queue()), "launch a graph");
+    totals_.replayed_steps += counted;
+    return;
   }
-  if (!found->second) found->second = record(launch_each);
-  check(cudaGraphLaunch(found->second.get(), gpu_.queue()), "launch a graph");
-  totals_.replayed_steps += end - first;
+  // The first time, libraries may load code or take memory, which a capture forbids. So the span runs as it is, and is
+  // captured for the next time while the device works on it.
+  constexpr std::size_t kMaxGraphs = 4096;
+  launch_each();
+  drop_stale_graphs();
+  if (graphs_.size() < kMaxGraphs) graphs_.emplace(key, record(launch_each));
+}
+
+void TimeLoops::drop_stale_graphs() {
+  if (std::exchange(memory_generation_, gpu_.memory_generation()) != gpu_.memory_generation()) graphs_.clear();
 }
 
 TimeLoops::Graph TimeLoops::record(const std::function<void()>& work) {

@@ -12,14 +12,15 @@ namespace nmt::kernels::cuda {
 
 // Runs time loops, from CUDA graphs where it can: a step's kernels take less time to run than to launch one by one.
 //
-// A graph fits one shape, so batches are padded to a multiple of 64 sentences, and time is cut into spans at fixed
-// steps. Each span has its own graph, and a batch replays as many spans as it needs.
+// A graph fits one shape, so batches are padded to a multiple of 64 sentences, and a loop is cut into spans that each
+// have their own graph. The spans follow the binary digits of the loop's length: 23 steps are [0, 16), [16, 20),
+// [20, 22) and [22, 23). So no step is padding, a loop takes a few launches, and loops of up to N steps share N graphs.
 class TimeLoops {
  public:
   struct Totals {
     int graphs = 0;
     double capture_seconds = 0;
-    std::int64_t steps = 0;  // of the loops that may be recorded
+    std::int64_t steps = 0;  // of the decoder, like the next
     std::int64_t replayed_steps = 0;
   };
 
@@ -34,11 +35,12 @@ class TimeLoops {
   using Key = std::tuple<const void*, int, bool, int, int, int>;  // owner, variant, backward, width, first and end step
 
   void run_span(const SequencePlan& plan, int first, int end, const std::function<void(int)>& body);
+  void drop_stale_graphs();
   Graph record(const std::function<void()>& work);
 
   Gpu& gpu_;
   bool use_graphs_;
-  std::map<Key, Graph> graphs_;  // null for a span that has run once
+  std::map<Key, Graph> graphs_;
   std::int64_t memory_generation_ = 0;
   Totals totals_;
 };

@@ -2,33 +2,42 @@
 
 #include <array>
 #include <cstddef>
+#include <functional>
+#include <vector>
 
-#include "kernels/cuda/gpu.h"
+#include "kernels/cuda/check.h"
+#include "kernels/cuda/device/launchers.h"
 
 namespace nmt::kernels::cuda {
 
-// Copies to the device through a ring of pinned memory. A call returns at once, so the host prepares and sends the
-// next batch while the device works on this one.
+// Collects uploads in pinned memory, and sends all that have gathered as one transfer, which a kernel then deals out.
+//
+// The pinned memory is a ring with a slot for each transfer. The host prepares the next batch while the device works on
+// this one, and waits only when it is a whole ring ahead.
 class Uploader {
  public:
-  explicit Uploader(Gpu& gpu);
-  ~Uploader();
-  Uploader(const Uploader&) = delete;
-  Uploader& operator=(const Uploader&) = delete;
+  // It gets the stream from `queue` whenever it has work for it, and calls `before_waiting` before it blocks.
+  Uploader(std::function<cudaStream_t()> queue, std::function<void()> before_waiting);
 
-  void upload(const void* host, void* device, std::size_t bytes);
+  // `bytes` is a multiple of 4. The host's memory is free to change once it returns.
+  void add(const void* host, void* device, std::size_t bytes);
+  void send();
 
  private:
-  static constexpr std::size_t kSegments = 4;
-  static constexpr std::size_t kSegmentBytes = std::size_t{4} << 20U;
+  static constexpr std::size_t kSlots = 4;
+  static constexpr std::size_t kMaxPieces = 256;
 
-  void next_segment();
+  [[nodiscard]] std::int32_t* slot() const;
+  [[nodiscard]] bool overlaps(const std::int32_t* destination, std::size_t words) const;
 
-  Gpu& gpu_;
-  Owned<std::byte*, cudaFreeHost> pinned_;
-  std::array<Event, kSegments> emptied_;  // passes once the device has read the segment
-  std::size_t segment_ = 0;
-  std::size_t used_ = 0;
+  std::function<cudaStream_t()> queue_;
+  std::function<void()> before_waiting_;
+  Owned<std::int32_t*, cudaFreeHost> pinned_;
+  Owned<std::int32_t*, cudaFree> arrived_;  // on the device
+  std::array<Event, kSlots> emptied_;       // Each passes once the device has read its slot.
+  std::size_t slot_ = 0;
+  std::size_t used_words_ = 0;
+  std::vector<UploadPiece> pieces_;
 };
 
 }  // namespace nmt::kernels::cuda

@@ -23,7 +23,7 @@ void ReferenceBackend<T>::attention_forward(const AttentionForward& attention) {
   using namespace reference;
   const AttentionMemory& memory = attention.memory;
   zero(attention.weights);
-  zero(attention.output);
+  zero(attention.activation);
   for (int r = 0; r < attention.queries.rows; ++r) {
     const View<T> keys = span_of<T>(memory.keys, memory.spans, r);
     if (keys.rows() == 0) continue;
@@ -32,8 +32,11 @@ void ReferenceBackend<T>::attention_forward(const AttentionForward& attention) {
                                                   : product<T>(view<T>(attention.queries).row(r), keys.transpose());
     const Row<T> weights = log_softmax<T>(scores).exp();
     view<T>(attention.weights).row(r).head(keys.rows()) = weights;
-    view<T>(attention.output).row(r) = product<T>(weights, span_of<T>(memory.values, memory.spans, r));
+    view<T>(attention.activation).row(r) = product<T>(weights, span_of<T>(memory.values, memory.spans, r));
   }
+  multiply(attention.states, attention.state_weight, Orientation::transposed, attention.activation, Write::add);
+  tanh_forward(attention.activation);
+  dropout(attention.activation, attention.output.mask, attention.output.values, Write::overwrite);
 }
 
 // Through a softmax w, a gradient d becomes w (d - w . d).
@@ -41,13 +44,16 @@ template <typename T>
 void ReferenceBackend<T>::attention_backward(const AttentionBackward& attention) {
   using namespace reference;
   const AttentionMemory& memory = attention.memory;
+  dropout(attention.output_gradient.values, attention.output_gradient.mask, attention.sum_gradient, Write::overwrite);
+  tanh_backward(attention.activation, attention.sum_gradient);
+  multiply(attention.sum_gradient, attention.state_weight, Orientation::plain, attention.state_gradient, Write::add);
   zero(attention.score_gradient);
   if (memory.scorer.present()) zero(attention.scorer_gradient);
   for (int r = 0; r < attention.weights.rows; ++r) {
     const View<T> values = span_of<T>(memory.values, memory.spans, r);
     if (values.rows() == 0) continue;
     const Row<T> weights = view<T>(attention.weights).row(r).head(values.rows());
-    const Row<T> d_weights = product<T>(view<T>(attention.output_gradient).row(r), values.transpose());
+    const Row<T> d_weights = product<T>(view<T>(attention.sum_gradient).row(r), values.transpose());
     const Row<T> d_scores = weights * (d_weights - (weights * d_weights).sum());
     view<T>(attention.score_gradient).row(r).head(values.rows()) = d_scores;
     const View<T> keys = span_of<T>(memory.keys, memory.spans, r);

@@ -76,7 +76,7 @@ template <typename T>
 void ReferenceBackend<T>::dropout(Matrix input, const Dropout& mask, Matrix output, Write write) {
   using namespace reference;
   Array<T> kept = view<T>(input) * static_cast<T>(1 / (1 - mask.rate));
-  for (int r = 0; r < input.rows; ++r) {
+  for (int r = 0; r < input.rows && mask.rate > 0; ++r) {
     const std::uint32_t stream = dropout_stream(mask.keys.data[r], mask.site);
     for (int unit = 0; unit < input.cols; ++unit) {
       if (dropout_draw(stream, unit) < dropout_threshold(mask.rate)) kept(r, unit) = 0;

@@ -28,11 +28,15 @@ void ReferenceBackend<T>::gru_forward(const GruForward& cell) {
   q.n.rowwise() += Row<T>(bias.n);
   p.n = (p.n + p.r * q.n).tanh();
   view<T>(cell.hidden) = (1 - p.u) * p.n + p.u * view<T>(cell.previous_hidden);
+  if (cell.output.present()) dropout(cell.hidden, cell.output.mask, cell.output.values, Write::overwrite);
 }
 
 template <typename T>
 void ReferenceBackend<T>::gru_backward(const GruBackward& cell) {
   using namespace reference;
+  if (cell.output_gradient.present()) {
+    dropout(cell.output_gradient.values, cell.output_gradient.mask, cell.hidden_gradient, Write::add);
+  }
   GruGates<T> p(cell.gates);
   GruGates<T> q(cell.recurrent_gates);
   const Array<T> dh = view<T>(cell.hidden_gradient);

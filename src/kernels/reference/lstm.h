@@ -26,12 +26,16 @@ void ReferenceBackend<T>::lstm_forward(const LstmForward& cell) {
   gates.g = gates.g.tanh();
   view<T>(cell.cell) = gates.f * view<T>(cell.previous_cell) + gates.i * gates.g;
   view<T>(cell.hidden) = gates.o * view<T>(cell.cell).tanh();
+  if (cell.output.present()) dropout(cell.hidden, cell.output.mask, cell.output.values, Write::overwrite);
 }
 
 // The derivative of a sigmoid s is s (1 - s), and that of a tanh t is 1 - t^2.
 template <typename T>
 void ReferenceBackend<T>::lstm_backward(const LstmBackward& cell) {
   using namespace reference;
+  if (cell.output_gradient.present()) {
+    dropout(cell.output_gradient.values, cell.output_gradient.mask, cell.hidden_gradient, Write::add);
+  }
   Gates<T> gates(cell.gates);
   const Array<T> i = gates.i;
   const Array<T> squashed = view<T>(cell.cell).tanh();

@@ -9,17 +9,19 @@ Attention::Attention(const Context& context, const Timeline& timeline, const Wei
       from_context_(context, *weights.attention_output, source.rows, 0, weights.attention_output->rows),
       from_state_(context, *weights.attention_output, timeline.extent().rows, weights.attention_output->rows,
                   weights.attention_output->rows),
-      keys_(context.workspace.matrix(source.rows, weights.attention_output->rows)),
-      values_(context.workspace.matrix(source.rows, keys_.cols)),
+      keys_(context.workspace.operand(source.rows, weights.attention_output->rows)),
+      values_(context.workspace.operand(source.rows, keys_.cols)),
       weights_(context.workspace.matrix(timeline.extent().rows, source.steps)),
-      output_(context.workspace.matrix(timeline.extent().rows, keys_.cols)),
-      output_gradient_(context.training_matrix(timeline.extent().rows, keys_.cols)),
+      activation_(context.workspace.matrix(timeline.extent().rows, keys_.cols)),
+      sum_gradient_(context.operand_if(context.training(), timeline.extent().rows, keys_.cols)),
       score_gradient_(context.training_matrix(timeline.extent().rows, source.steps)),
       queries_(context.matrix_if(scorer_ != nullptr, timeline.extent().rows, keys_.cols)),
-      query_gradient_(context.matrix_if(queries_.present() && context.training(), queries_.rows, keys_.cols)),
+      query_gradient_(context.operand_if(queries_.present() && context.training(), queries_.rows, keys_.cols)),
       scorer_gradient_(context.matrix_if(query_gradient_.present(), queries_.rows, keys_.cols)),
       span_first_(context.workspace.indices(timeline.extent().width)),
       span_length_(context.workspace.indices(timeline.extent().width)),
+      source_first_(context.workspace.indices(timeline.extent().width)),
+      source_length_(context.workspace.indices(timeline.extent().width)),
       group_offsets_(context.workspace.indices(timeline.extent().width + 1)),
       group_members_(context.workspace.indices(timeline.extent().rows)) {
   if (weights.attention_query == nullptr) return;
@@ -32,7 +34,7 @@ Attention::Attention(const Context& context, const Timeline& timeline, const Wei
 void Attention::read_source(const Encoding& source) {
   source_ = source;
   const auto scope = context_.scope("attention", source_operations());
-  const Matrix keys = keys_.top(source.context.rows);
+  const Matrix keys = keys_.top(source.context.rows).without_bf16();
   if (!key_) {
     context_.backend.copy(source.context, keys, Write::overwrite);
   } else if (query_) {
@@ -40,7 +42,7 @@ void Attention::read_source(const Encoding& source) {
   } else {
     key_->backward(source.context, keys, Write::overwrite);
   }
-  from_context_.forward(source.context, values_.top(source.context.rows), Write::overwrite);
+  from_context_.forward(source.context, values_.top(source.context.rows).without_bf16(), Write::overwrite);
 }
 
 void Attention::backward_keys(Matrix key_gradient, Matrix context_gradient, Write write) const {
@@ -55,8 +57,7 @@ void Attention::backward_keys(Matrix key_gradient, Matrix context_gradient, Writ
   }
 }
 
-void Attention::assign_sources(const std::vector<std::int32_t>& sources) {
-  const std::vector<std::int32_t>& starts = source_.starts;
+void Attention::prepare(const std::vector<std::int32_t>& starts, const std::vector<std::int32_t>& sources) {
   span_first_.upload(timeline_.by_slot(0, [&](int s) { return starts[sources[s]]; }));
   span_length_.upload(timeline_.by_slot(0, [&](int s) { return starts[sources[s] + 1] - starts[sources[s]]; }));
   mixing_operations_ = 0;
@@ -66,27 +67,36 @@ void Attention::assign_sources(const std::vector<std::int32_t>& sources) {
   }
 }
 
-Matrix Attention::forward(int step, Matrix state) const {
-  const auto scope = context_.step_scope("attention");
-  const Matrix output = timeline_.at(step, output_);
-  const Matrix queries = query_ ? timeline_.at(step, queries_) : state;
-  if (query_) query_->forward(state, queries, Write::overwrite);
-  context_.backend.attention_forward(
-      {.memory = memory(step), .queries = queries, .weights = timeline_.at(step, weights_), .output = output});
-  from_state_.forward(state, output, Write::add);
-  context_.backend.tanh_forward(output);
-  return output;
+void Attention::prepare_backward(const std::vector<std::int32_t>& starts) {
+  group_offsets_.upload(timeline_.sentence_starts());
+  group_members_.upload(timeline_.rows_by_sentence());
+  source_first_.upload(timeline_.by_sentence([&](int s) { return starts[s]; }));
+  source_length_.upload(timeline_.by_sentence([&](int s) { return starts[s + 1] - starts[s]; }));
 }
 
-void Attention::backward(int step, Matrix state_gradient) const {
+void Attention::forward(int step, Matrix state, const kernels::Dropped& output) const {
   const auto scope = context_.step_scope("attention");
-  const Matrix gradient = output_gradient(step);
-  context_.backend.tanh_backward(timeline_.at(step, output_), gradient);
-  from_state_.backward(gradient, state_gradient, Write::add);
+  const Matrix queries = query_ ? timeline_.at(step, queries_) : state;
+  if (query_) query_->forward(state, queries, Write::overwrite);
+  context_.backend.attention_forward({.memory = memory(step),
+                                      .queries = queries,
+                                      .states = state,
+                                      .state_weight = from_state_.weight(),
+                                      .weights = timeline_.at(step, weights_),
+                                      .activation = timeline_.at(step, activation_),
+                                      .output = output});
+}
+
+void Attention::backward(int step, const kernels::Dropped& output_gradient, Matrix state_gradient) const {
+  const auto scope = context_.step_scope("attention");
   kernels::AttentionBackward attention{.memory = memory(step),
+                                       .state_weight = from_state_.weight(),
                                        .weights = timeline_.at(step, weights_),
-                                       .output_gradient = gradient,
+                                       .activation = timeline_.at(step, activation_),
+                                       .output_gradient = output_gradient,
+                                       .sum_gradient = timeline_.at(step, sum_gradient_),
                                        .score_gradient = timeline_.at(step, score_gradient_),
+                                       .state_gradient = state_gradient,
                                        .query_gradient = state_gradient};
   if (!query_) return context_.backend.attention_backward(attention);
   attention.queries = timeline_.at(step, queries_);
@@ -99,19 +109,15 @@ void Attention::backward(int step, Matrix state_gradient) const {
 
 void Attention::end_backward(Matrix states, Matrix context_gradient, Write write) {
   const auto scope = context_.scope("attention", step_operations() + 2 * source_operations());
-  const Matrix gradient = timeline_.all(output_gradient_);
+  const Matrix gradient = timeline_.all(sum_gradient_);
   from_state_.weight_gradient(gradient, states, write);
   if (query_) {
     query_->weight_gradient(timeline_.all(query_gradient_), states, write);
     context_.backend.sum_rows(timeline_.all(scorer_gradient_), scorer_->gradient, write);
   }
 
-  const std::vector<std::int32_t>& starts = source_.starts;
-  const kernels::RowGroups sentences{group_offsets_.upload(timeline_.sentence_starts()),
-                                     group_members_.upload(timeline_.rows_by_sentence())};
-  const kernels::Spans spans{
-      span_first_.upload(timeline_.by_sentence([&](int s) { return starts[s]; })),
-      span_length_.upload(timeline_.by_sentence([&](int s) { return starts[s + 1] - starts[s]; }))};
+  const kernels::RowGroups sentences{group_offsets_.uploaded(), group_members_.uploaded()};
+  const kernels::Spans spans{source_first_.uploaded(), source_length_.uploaded()};
   const Matrix key_gradient = keys_.top(source_.context.rows);
   const Matrix value_gradient = values_.top(source_.context.rows);
   context_.backend.attention_spread({sentences, spans, timeline_.all(score_gradient_),

@@ -20,8 +20,11 @@ class Attention {
   Attention(const Context& context, const Timeline& timeline, const Weights& weights, Extent source);
 
   void read_source(const Encoding& source);
-  // Follows Timeline::set: which source sentence each of the timeline's sentences attends to.
-  void assign_sources(const std::vector<std::int32_t>& sources);
+  // Follows Timeline::set. `starts` is as in Encoding, and `sources` says which source sentence each of the timeline's
+  // sentences attends to.
+  void prepare(const std::vector<std::int32_t>& starts, const std::vector<std::int32_t>& sources);
+  // Sentence i must attend to source i.
+  void prepare_backward(const std::vector<std::int32_t>& starts);
 
   // Of all steps, in either direction.
   [[nodiscard]] double step_operations() const {
@@ -30,14 +33,12 @@ class Attention {
   // [rows, longest source] of the steps that have run.
   [[nodiscard]] Matrix weights() const { return timeline_.all(weights_); }
 
-  // Returns a.
-  [[nodiscard]] Matrix forward(int step, Matrix state) const;
+  // Writes dropout(a) to `output`.
+  void forward(int step, Matrix state, const kernels::Dropped& output) const;
 
-  // Where `backward` expects the gradient of a.
-  [[nodiscard]] Matrix output_gradient(int step) const { return timeline_.at(step, output_gradient_); }
   // Adds to `state_gradient`.
-  void backward(int step, Matrix state_gradient) const;
-  // `states` holds every step's. Sentence i must have attended to source i.
+  void backward(int step, const kernels::Dropped& output_gradient, Matrix state_gradient) const;
+  // `states` holds every step's.
   void end_backward(Matrix states, Matrix context_gradient, Write write);
 
  private:
@@ -60,14 +61,16 @@ class Attention {
   Matrix keys_;                   // [source tokens, H]; then their gradient
   Matrix values_;                 // likewise
   Matrix weights_;                // [rows, longest source]
-  Matrix output_;                 // [rows, H]
-  Matrix output_gradient_;        // [rows, H], taken back through the tanh in place
+  Matrix activation_;             // [rows, H]: a
+  Matrix sum_gradient_;           // [rows, H]: of the sum under the tanh
   Matrix score_gradient_;         // [rows, longest source]
   Matrix queries_;                // [rows, H], like the next two only in concat
   Matrix query_gradient_;
   Matrix scorer_gradient_;
-  IndexBuffer span_first_;
+  IndexBuffer span_first_;  // by slot, like the next
   IndexBuffer span_length_;
+  IndexBuffer source_first_;  // by sentence, like the next
+  IndexBuffer source_length_;
   IndexBuffer group_offsets_;
   IndexBuffer group_members_;
 };

@@ -6,7 +6,7 @@ Bridge::Bridge(const Context& context, const ModelOptions& options, const Weight
     : context_(context), type_(options.bridge) {
   if (type_ == BridgeType::copy) return;
   output_ = context.workspace.matrix(max_sentences, options.decoder_layers() * options.state_size());
-  gradient_ = context.training_matrix(max_sentences, output_.cols);
+  gradient_ = context.operand_if(context.training(), max_sentences, output_.cols);
   context.backend.zero(output_);
   if (weights.bridge != nullptr) dense_.emplace(context, *weights.bridge, max_sentences);
 }

@@ -14,6 +14,8 @@ using kernels::IndexBuffer;
 using kernels::Indices;
 using kernels::kNoIndex;
 using kernels::Matrix;
+using kernels::MatrixPair;
+using kernels::RowMove;
 using kernels::SequenceLayout;
 using kernels::Write;
 
@@ -23,9 +25,10 @@ struct Extent {
   int steps = 0;
   int rows = 0;
 
-  void include(const SequenceLayout& layout) {
-    *this = {std::max(width, layout.width()), std::max(steps, layout.steps()), std::max(rows, layout.rows())};
+  void include(Extent other) {
+    *this = {std::max(width, other.width), std::max(steps, other.steps), std::max(rows, other.rows)};
   }
+  void include(const SequenceLayout& layout) { include(Extent{layout.width(), layout.steps(), layout.rows()}); }
 
   bool operator==(const Extent&) const = default;
 };
@@ -42,6 +45,9 @@ struct Context {
   [[nodiscard]] Matrix matrix_if(bool needed, int rows, int cols) const {
     return needed ? workspace.matrix(rows, cols) : Matrix{};
   }
+  [[nodiscard]] Matrix operand_if(bool needed, int rows, int cols) const {
+    return needed ? workspace.operand(rows, cols) : Matrix{};
+  }
   // A buffer that only the backward pass uses.
   [[nodiscard]] Matrix training_matrix(int rows, int cols) const { return matrix_if(training(), rows, cols); }
 
@@ -54,14 +60,14 @@ struct Context {
   }
   // Inside a time loop. A back end that records its loops leaves the time with the loop's own scope.
   [[nodiscard]] profiler::Scope step_scope(std::string_view name) const {
-    return {backend.records_sequences() ? nullptr : profiler, name};
+    return {backend.traits().records_sequences ? nullptr : profiler, name};
   }
   void count(profiler::Work work, std::initializer_list<std::string_view> path = {}) const {
     if (profiler != nullptr) profiler->count(work, path);
   }
   // The work of a step scope over the whole loop.
   void count_steps(std::string_view name, double operations) const {
-    backend.records_sequences() ? count({operations}) : count({operations}, {name});
+    backend.traits().records_sequences ? count({operations}) : count({operations}, {name});
   }
 };
 

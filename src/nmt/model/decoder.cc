@@ -1,51 +1,70 @@
 #include "nmt/model/decoder.h"
 
-#include <utility>
-
 namespace nmt {
 
 Decoder::Decoder(const Context& context, const ModelOptions& options, const Weights& weights, Extent source,
                  Extent target)
     : context_(context),
       options_(options),
-      timeline_(context, target, options.variational()),
+      timeline_(context, Timeline::Side::target, target, options.variational()),
       embedding_(context, *weights.target_embedding, target.rows),
       word_product_(context, *weights.decoder[0].input, target.rows, 0, embedding_.size()),
       attention_(context, timeline_, weights, source),
       bridge_(context, options, weights, source.width),
-      vectors_(context.workspace.matrix(target.rows, embedding_.size())),
-      output_(timeline_, context.workspace.matrix(Tape::rows_needed(timeline_), weights.generator->cols)),
-      output_gradient_(timeline_, context.training_matrix(Tape::rows_needed(timeline_), weights.generator->cols)),
-      step_gradient_(context.training_matrix(target.width, weights.generator->cols)),
+      vectors_(context.workspace.operand(target.rows, embedding_.size())),
+      output_(timeline_, {}),
+      output_gradient_(timeline_, {}),
       skipped_gradient_(
           context.matrix_if(context.training() && options.skips_decoder_layer(0), target.rows, options.rnn_size)),
-      origins_(context.workspace.indices(target.width)) {
+      origins_(context.workspace.indices(target.width)),
+      slots_(context.workspace.indices(target.width)) {
   const int size = options.rnn_size;
   for (int k = 0; k < options.decoder_layers(); ++k) {
     const RnnWeights& rnn = weights.decoder[k];
-    Layer& layer = layers_.emplace_back(
-        Layer{{}, RnnLayer(context, timeline_, rnn, RnnLayer::Start::given, recurrent_site(decoder_site(k)))});
-    if (k == 0 && !options.input_feed) continue;
-    layer.input_product.emplace(context, *rnn.input, target.rows, k == 0 ? embedding_.size() : 0, size);
-    layer.input = context.matrix_if(k > 0 || (options.dropout_input && context.training()), target.rows, size);
+    std::optional<RnnLayer::StepInput> input;
+    if (k > 0) {
+      input = {Linear(context, *rnn.input, target.rows), Write::overwrite};
+    } else if (options.input_feed) {
+      input = {Linear(context, *rnn.input, target.rows, embedding_.size(), size), Write::add};
+    }
+    layers_.emplace_back(context, timeline_, rnn, RnnLayer::Start::given, recurrent_site(decoder_site(k)), input);
+  }
+  if (feeds_in_place()) {
+    output_ = layers_[0].input();
+    output_gradient_ = layers_[0].input_gradient();
+  } else {
+    output_ = {timeline_, context.workspace.operand(Tape::rows_needed(timeline_), size)};
+    output_gradient_ = {timeline_, context.training_matrix(Tape::rows_needed(timeline_), size)};
   }
 }
 
 void Decoder::read_source(const Encoding& source) {
+  source_starts_ = source.starts;
   first_state_ = bridge_.forward(source.state);
   attention_.read_source(source);
 }
 
-Matrix Decoder::forward(const Batch& batch, const DropoutDraw& dropout) {
+void Decoder::prepare(const Batch& batch, const DropoutDraw& dropout, const std::vector<std::int32_t>& source_starts) {
+  timeline_.set(target_lengths(batch));
+  timeline_.draw_dropout(batch, dropout);
+  attention_.prepare(source_starts, timeline_.by_sentence([](int sentence) { return sentence; }));
+  origins_.upload(timeline_.by_slot(kNoIndex, [](int sentence) { return sentence; }));
+  embedding_.prepare(
+      timeline_.by_row(kNoIndex, [&](int s, int step) { return step == 0 ? kBegin : batch[s].target[step - 1]; }));
+}
+
+void Decoder::prepare_backward(const std::vector<std::int32_t>& source_starts, Write write) {
+  attention_.prepare_backward(source_starts);
+  slots_.upload(timeline_.by_sentence([&](int s) { return timeline_.layout().slot(s); }));
+  embedding_.prepare_backward(write);
+}
+
+Matrix Decoder::forward() {
   {
     const auto scope = context_.scope("rows");
-    timeline_.set(target_lengths(batch));
-    timeline_.draw_dropout(batch, dropout);
-    const std::vector<std::int32_t> sources = timeline_.by_sentence([](int sentence) { return sentence; });
-    attention_.assign_sources(sources);
-    start_from_source(sources);
+    start_from_source();
   }
-  run(timeline_.by_row(kNoIndex, [&](int s, int step) { return step == 0 ? kBegin : batch[s].target[step - 1]; }));
+  run();
   return output_.steps();
 }
 
@@ -53,50 +72,48 @@ Matrix Decoder::forward(const Batch& batch, const DropoutDraw& dropout) {
 Matrix Decoder::step(const std::vector<Continuation>& hypotheses) {
   {
     const auto scope = context_.scope("rows");
+    const bool is_first = hypotheses[0].parent == kNoIndex;
+    const int first_step = timeline_.extent().width;  // its place in a tape
     timeline_.set(std::vector<int>(hypotheses.size(), 1));
-    const std::vector<std::int32_t> sources = timeline_.by_sentence([&](int i) { return hypotheses[i].sentence; });
-    attention_.assign_sources(sources);
-    if (hypotheses[0].parent == kNoIndex) {
-      start_from_source(sources);
-    } else {
-      start_from_last_step(timeline_.by_sentence([&](int i) { return hypotheses[i].parent; }));
-    }
+    attention_.prepare(source_starts_, timeline_.by_sentence([&](int i) { return hypotheses[i].sentence; }));
+    origins_.upload(timeline_.by_slot(
+        kNoIndex, [&](int i) { return is_first ? hypotheses[i].sentence : first_step + hypotheses[i].parent; }));
+    embedding_.prepare(timeline_.by_row(kNoIndex, [&](int i, int /*step*/) { return hypotheses[i].word; }));
+    is_first ? start_from_source() : start_from_last_step();
   }
-  run(timeline_.by_row(kNoIndex, [&](int i, int /*step*/) { return hypotheses[i].word; }));
+  run();
   return output_.at(0).top(static_cast<int>(hypotheses.size()));
 }
 
-void Decoder::start_from_source(const std::vector<std::int32_t>& rows) {
-  const Indices origins = origins_.upload(timeline_.by_slot(kNoIndex, [&](int sentence) { return rows[sentence]; }));
+void Decoder::start_from_source() const {
+  const Indices origins = origins_.uploaded();
+  std::vector<RowMove> moves{{.output = output_.initial()}};
   for (int k = 0; k < std::ssize(layers_); ++k) {
-    const RnnLayer& rnn = layers_[k].rnn;
-    context_.backend.gather_rows(hidden_of(first_state_, options_, k), origins, rnn.hidden().initial(),
-                                 Write::overwrite);
-    if (!rnn.has_cell()) continue;
-    context_.backend.gather_rows(cell_of(first_state_, options_, k), origins, rnn.cell().initial(), Write::overwrite);
+    const RnnLayer& layer = layers_[k];
+    moves.push_back({hidden_of(first_state_, options_, k), origins, layer.hidden().initial()});
+    if (layer.has_cell()) moves.push_back({cell_of(first_state_, options_, k), origins, layer.cell().initial()});
   }
-  context_.backend.zero(output_.initial());
+  context_.backend.move_rows(moves);
 }
 
-void Decoder::start_from_last_step(const std::vector<std::int32_t>& rows) {
-  const int first_step = timeline_.extent().width;  // its place in a tape
-  const Indices origins = origins_.upload(timeline_.by_slot(kNoIndex, [&](int i) { return first_step + rows[i]; }));
-  const auto carry = [&](const Tape& tape) {
-    context_.backend.gather_rows(tape.storage(), origins, tape.initial(), Write::overwrite);
-  };
-  for (const Layer& layer : layers_) {
-    carry(layer.rnn.hidden());
-    if (layer.rnn.has_cell()) carry(layer.rnn.cell());
+void Decoder::start_from_last_step() const {
+  std::vector<RowMove> moves;
+  const auto carry = [&](const Tape& tape) { moves.push_back({tape.storage(), origins_.uploaded(), tape.initial()}); };
+  for (const RnnLayer& layer : layers_) {
+    carry(layer.hidden());
+    if (layer.has_cell()) carry(layer.cell());
   }
   carry(output_);
+  context_.backend.move_rows(moves);
 }
 
-void Decoder::run(std::vector<WordId> words) {
-  embedding_.forward(std::move(words), timeline_.all(vectors_));
+void Decoder::run() const {
+  const Matrix vectors = timeline_.all(vectors_);
+  embedding_.forward(vectors);
   {
     const auto scope = context_.scope("input", word_product_.operations(timeline_.layout().tokens()));
-    drop_vectors();
-    word_product_.forward(timeline_.all(vectors_), layers_[0].rnn.gates(), Write::overwrite);
+    drop_vectors(vectors);
+    word_product_.forward(vectors, layers_[0].gates(), Write::overwrite);
   }
   const auto scope = context_.scope("recurrence");
   context_.count_steps("cells", step_operations());
@@ -104,126 +121,111 @@ void Decoder::run(std::vector<WordId> words) {
   timeline_.forward(this, [this](int step) { forward_step(step); });
 }
 
-void Decoder::drop_vectors() const {
-  if (!options_.dropout_input) return;
-  const Matrix vectors = timeline_.all(vectors_);
+void Decoder::drop_vectors(Matrix vectors) const {
+  if (!options_.dropout_input || !timeline_.drops()) return;
   context_.backend.dropout(vectors, timeline_.dropout(decoder_site(0)), vectors, Write::overwrite);
 }
 
 double Decoder::step_operations() const {
   double total = 0;
-  for (const Layer& layer : layers_) {
-    total += layer.rnn.operations() +
-             (layer.input_product ? layer.input_product->operations(timeline_.layout().tokens()) : 0);
-  }
+  for (const RnnLayer& layer : layers_) total += layer.operations();
   return total;
 }
 
 void Decoder::forward_step(int step) const {
   forward_cells(step);
-  context_.backend.dropout(attention_.forward(step, layers_.back().rnn.hidden().at(step)),
-                           timeline_.dropout_at(step, kDecoderOutputSite), output_.at(step), Write::overwrite);
+  attention_.forward(step, layers_.back().hidden().at(step),
+                     {output_.at(step), timeline_.dropout_at(step, kDecoderOutputSite)});
 }
 
-// Dropout is linear, so a residual sum goes through it a term at a time.
+// Each cell writes the next layer's input. Dropout is linear, so a residual sum goes through it a term at a time.
 void Decoder::forward_cells(int step) const {
   const auto scope = context_.step_scope("cells");
   kernels::Backend& backend = context_.backend;
-  for (int k = 0; k < std::ssize(layers_); ++k) {
-    const Layer& layer = layers_[k];
-    Matrix input = k == 0 ? output_.before(step) : layers_[k - 1].rnn.hidden().at(step);
-    if (layer.input.present()) {
-      const kernels::Dropout mask = timeline_.dropout_at(step, k == 0 ? kFeedSite : decoder_site(k));
-      const Matrix dropped = timeline_.at(step, layer.input);
-      backend.dropout(std::exchange(input, dropped), mask, dropped, Write::overwrite);
-      if (k > 0 && options_.skips_decoder_layer(k - 1)) {
-        backend.dropout(timeline_.at(step, k == 1 ? vectors_ : layers_[k - 1].input), mask, dropped, Write::add);
-      }
-    }
-    if (layer.input_product)
-      layer.input_product->forward(input, layer.rnn.gates_at(step), k == 0 ? Write::add : Write::overwrite);
-    layer.rnn.forward(step);
+  const auto input = [&](int k) { return layers_[k].input().before(step); };
+  if (drops_feed()) backend.dropout(output_.before(step), input_mask(step, 0), input(0), Write::overwrite);
+  for (int k = 0; k + 1 < std::ssize(layers_); ++k) {
+    const kernels::Dropped above{input(k + 1), input_mask(step, k + 1)};
+    layers_[k].forward(step, above);
+    if (!options_.skips_decoder_layer(k)) continue;
+    backend.dropout(k == 0 ? timeline_.at(step, vectors_) : input(k), above.mask, above.values, Write::add);
   }
+  layers_.back().forward(step);
 }
 
 void Decoder::backward_step(int step) const {
-  context_.backend.dropout(output_gradient_.at(step), timeline_.dropout_at(step, kDecoderOutputSite),
-                           attention_.output_gradient(step), Write::overwrite);
-  attention_.backward(step, layers_.back().rnn.hidden_gradient().at(step));
+  attention_.backward(step, {output_gradient_.at(step), timeline_.dropout_at(step, kDecoderOutputSite)},
+                      layers_.back().hidden_gradient().at(step));
   backward_cells(step);
 }
 
 void Decoder::backward_cells(int step) const {
   const auto scope = context_.step_scope("cells");
   kernels::Backend& backend = context_.backend;
-  const Matrix gradient = step_gradient_.top(timeline_.layout().rows_at(step));  // of a layer's input
-  for (int k = static_cast<int>(layers_.size()) - 1; k >= 0; --k) {
-    const Layer& layer = layers_[k];
-    layer.rnn.backward(step);
-    if (!layer.input_product || (k == 0 && step == 0)) break;
-    const Matrix below = k == 0 ? output_gradient_.before(step) : layers_[k - 1].rnn.hidden_gradient().at(step);
-    if (!layer.input.present()) return layer.input_product->backward(layer.rnn.gates_at(step), below, Write::add);
-
-    layer.input_product->backward(layer.rnn.gates_at(step), gradient,
-                                  options_.skips_decoder_layer(k) ? Write::add : Write::overwrite);
-    const kernels::Dropout mask = timeline_.dropout_at(step, k == 0 ? kFeedSite : decoder_site(k));
-    backend.dropout(gradient, mask, below, Write::add);
-    if (k > 0 && options_.skips_decoder_layer(k - 1)) {
-      backend.dropout(gradient, mask, k == 1 ? timeline_.at(step, skipped_gradient_) : gradient, Write::overwrite);
+  const auto gradient = [&](int k) { return layers_[k].input_gradient().before(step); };
+  layers_.back().backward(step);
+  for (int k = static_cast<int>(layers_.size()) - 2; k >= 0; --k) {
+    const kernels::Dropped above{gradient(k + 1), input_mask(step, k + 1)};
+    if (options_.skips_decoder_layer(k)) {
+      backend.dropout(above.values, above.mask, k == 0 ? timeline_.at(step, skipped_gradient_) : gradient(k),
+                      Write::overwrite);
     }
+    layers_[k].backward(step, above);
   }
+  if (drops_feed()) backend.dropout(gradient(0), input_mask(step, 0), output_gradient_.before(step), Write::add);
 }
 
 void Decoder::backward(const Encoding& source_gradient, Write write) {
-  {
-    const auto scope = context_.scope("rows");
-    for (const Layer& layer : layers_) layer.rnn.begin_backward();
-  }
+  clear_gradients();
   {
     const auto scope = context_.scope("recurrence");
     context_.count_steps("attention", attention_.step_operations());
     context_.count_steps("cells", step_operations());
     timeline_.backward(this, [this](int step) { backward_step(step); });
   }
-  attention_.end_backward(layers_.back().rnn.hidden().steps(), source_gradient.context, write);
+  attention_.end_backward(layers_.back().hidden().steps(), source_gradient.context, write);
   weight_gradients(write);
   first_state_gradient(bridge_.gradient(source_gradient.state));
   bridge_.backward(source_gradient.state, write);
-  const Matrix vectors = timeline_.all(vectors_);
+  const Matrix gradient = timeline_.all(vectors_).without_bf16();
   {
     const auto scope = context_.scope("input", word_product_.operations(timeline_.layout().tokens()));
-    word_product_.backward(layers_[0].rnn.gates(), vectors, Write::overwrite);
-    if (skipped_gradient_.present()) context_.backend.copy(timeline_.all(skipped_gradient_), vectors, Write::add);
-    drop_vectors();
+    word_product_.backward(layers_[0].gate_gradients(), gradient, Write::overwrite);
+    if (skipped_gradient_.present()) context_.backend.copy(timeline_.all(skipped_gradient_), gradient, Write::add);
+    drop_vectors(gradient);
   }
-  embedding_.backward(vectors, write);
+  embedding_.backward(gradient);
 }
 
-void Decoder::weight_gradients(Write write) {
+// The generator has already left its part in the steps' rows of the output's gradient.
+void Decoder::clear_gradients() const {
+  const auto scope = context_.scope("rows");
+  std::vector<RowMove> moves{{.output = output_gradient_.initial()}};
+  for (const RnnLayer& layer : layers_) {
+    for (const RowMove& move : layer.gradient_clearing()) moves.push_back(move);
+    const bool reads_the_output = &layer == layers_.data() && feeds_in_place();
+    if (layer.has_step_input() && !reads_the_output) moves.push_back({.output = layer.input_gradient().in_use()});
+  }
+  context_.backend.move_rows(moves);
+}
+
+void Decoder::weight_gradients(Write write) const {
   const auto scope =
       context_.scope("weights", step_operations() + word_product_.operations(timeline_.layout().tokens()));
-  for (const Layer& layer : layers_) {
-    layer.rnn.end_backward(write);
-    if (!layer.input_product) continue;
-    const Matrix input = layer.input.present() ? timeline_.all(layer.input) : output_gradient_.steps();  // free by now
-    if (!layer.input.present())
-      context_.backend.gather_rows(output_.storage(), timeline_.previous_rows(), input, Write::overwrite);
-    layer.input_product->weight_gradient(layer.rnn.gates(), input, write);
-  }
-  word_product_.weight_gradient(layers_[0].rnn.gates(), timeline_.all(vectors_), write);
+  for (const RnnLayer& layer : layers_) layer.end_backward(write);
+  word_product_.weight_gradient(layers_[0].gate_gradients(), timeline_.all(vectors_), write);
 }
 
-void Decoder::first_state_gradient(Matrix gradient) {
+void Decoder::first_state_gradient(Matrix gradient) const {
   const auto scope = context_.scope("rows");
-  const Indices slots = origins_.upload(timeline_.by_sentence([&](int s) { return timeline_.layout().slot(s); }));
+  const Indices slots = slots_.uploaded();
+  std::vector<RowMove> moves;
   for (int k = 0; k < std::ssize(layers_); ++k) {
-    const RnnLayer& rnn = layers_[k].rnn;
-    context_.backend.gather_rows(rnn.hidden_gradient().initial(), slots, hidden_of(gradient, options_, k),
-                                 Write::overwrite);
-    if (!rnn.has_cell()) continue;
-    context_.backend.gather_rows(rnn.cell_gradient().initial(), slots, cell_of(gradient, options_, k),
-                                 Write::overwrite);
+    const RnnLayer& layer = layers_[k];
+    moves.push_back({layer.hidden_gradient().initial(), slots, hidden_of(gradient, options_, k)});
+    if (layer.has_cell()) moves.push_back({layer.cell_gradient().initial(), slots, cell_of(gradient, options_, k)});
   }
+  context_.backend.move_rows(moves);
 }
 
 }  // namespace nmt

@@ -30,8 +30,12 @@ class Decoder {
 
   void read_source(const Encoding& source);
 
-  // Reads whole targets. Returns a row of output per token, laid out as `timeline` says.
-  Matrix forward(const Batch& batch, const DropoutDraw& dropout);
+  // Both upload the indices that the passes over whole targets will read. `source_starts` is as in Encoding.
+  void prepare(const Batch& batch, const DropoutDraw& dropout, const std::vector<std::int32_t>& source_starts);
+  void prepare_backward(const std::vector<std::int32_t>& source_starts, Write write);
+
+  // Reads the prepared targets. Returns a row of output per token, laid out as `timeline` says.
+  Matrix forward();
   // Reads one word of each hypothesis. Returns a row of output for each.
   Matrix step(const std::vector<Continuation>& hypotheses);
 
@@ -40,21 +44,22 @@ class Decoder {
   void backward(const Encoding& source_gradient, Write write);
 
  private:
-  struct Layer {
-    std::optional<Linear> input_product;  // in the first layer, of the fed-back output alone
-    RnnLayer rnn;
-    Matrix input;  // [rows, H] what that product reads, after dropout; absent if a tape holds it
-  };
-
-  // Fills the initial states from the given row, per sentence, of the encoder's states or of the last step's.
-  void start_from_source(const std::vector<std::int32_t>& rows);
-  void start_from_last_step(const std::vector<std::int32_t>& rows);
-  void run(std::vector<WordId> words);
-  // Of the layers' products in the time loop, in each of their three forms.
+  // Both fill the initial states from the rows in `origins_`: of the encoder's states, or of the last step's tapes.
+  void start_from_source() const;
+  void start_from_last_step() const;
+  void run() const;
+  // The FLOPs of the layers' GEMMs in the time loop, in either direction.
   [[nodiscard]] double step_operations() const;
-  void weight_gradients(Write write);
-  void first_state_gradient(Matrix gradient);
-  void drop_vectors() const;
+  void clear_gradients() const;
+  void weight_gradients(Write write) const;
+  void first_state_gradient(Matrix gradient) const;
+  void drop_vectors(Matrix vectors) const;
+  // Whether the fed-back output passes through a mask of its own, and so cannot be the first layer's input itself.
+  [[nodiscard]] bool drops_feed() const { return options_.input_feed && options_.dropout_input && context_.training(); }
+  [[nodiscard]] bool feeds_in_place() const { return options_.input_feed && !drops_feed(); }
+  [[nodiscard]] kernels::Dropout input_mask(int step, int layer) const {
+    return timeline_.dropout_at(step, layer == 0 ? kFeedSite : decoder_site(layer));
+  }
   void forward_cells(int step) const;
   void backward_cells(int step) const;
   void forward_step(int step) const;
@@ -65,16 +70,17 @@ class Decoder {
   Timeline timeline_;
   Embedding embedding_;
   Linear word_product_;
-  std::vector<Layer> layers_;
+  std::vector<RnnLayer> layers_;  // The first one's step input is the fed-back output, and the others' the layer below.
   Attention attention_;
   Bridge bridge_;
   Matrix first_state_;
+  std::vector<std::int32_t> source_starts_;
   Matrix vectors_;  // [rows, word vector size]; then their gradient
   Tape output_;
   Tape output_gradient_;
-  Matrix step_gradient_;     // [width, H] between two layers, before the dropout mask
   Matrix skipped_gradient_;  // [rows, H] what reaches the word vectors past the first layer, if anything does
-  IndexBuffer origins_;
+  IndexBuffer origins_;      // slot -> the row that holds its initial state
+  IndexBuffer slots_;        // sentence -> its slot
 };
 
 }  // namespace nmt

@@ -14,11 +14,15 @@ Embedding::Embedding(const Context& context, Parameter& table, int max_rows)
       output_rows_(context.workspace.indices(max_rows)),
       batch_words_(context.training() ? table.rows : 0) {}
 
-void Embedding::forward(std::vector<WordId> words, Matrix vectors) {
-  const auto scope = context_.scope("embedding");
+void Embedding::prepare(std::vector<WordId> words) {
   words_ = std::move(words);
+  word_buffer_.upload(words_);
+}
+
+void Embedding::forward(Matrix vectors) const {
+  const auto scope = context_.scope("embedding");
   count_traffic();
-  context_.backend.gather_rows(table_.value, word_buffer_.upload(words_), vectors, Write::overwrite);
+  context_.backend.gather_rows(table_.value, word_buffer_.uploaded(), vectors, Write::overwrite);
 }
 
 // Each token's vector is read once and written once.
@@ -27,25 +31,31 @@ void Embedding::count_traffic() const {
   context_.count({.bytes = 2.0 * sizeof(float) * size() * static_cast<double>(tokens)});
 }
 
-void Embedding::backward(Matrix vector_gradient, Write write) {
+void Embedding::prepare_backward(Write write) {
   if (table_.fixed) return;
-  const auto scope = context_.scope("embedding");
-  count_traffic();
-  kernels::RowGroups groups = tokens_by_word();
+  upload_tokens_by_word();
   std::vector<std::int32_t> rows = batch_words_.value_rows;
   if (table_.sparse()) {
     UsedRows& used = table_.used;
     if (write == Write::overwrite && !used.preset) used.clear();
     const int filled = write == Write::add || table_.kind != Parameter::Kind::embedding ? used.size() : 0;
     for (std::int32_t& row : rows) row = used.add(row);
-    context_.backend.zero(table_.gradient.row_range(filled, used.size() - filled));
+    fresh_gradient_ = table_.gradient.row_range(filled, used.size() - filled);
   }
-  groups.output_rows = output_rows_.upload(rows);
-  context_.backend.add_row_groups(vector_gradient, groups, table_.gradient);
+  output_rows_.upload(rows);
+}
+
+void Embedding::backward(Matrix vector_gradient) const {
+  if (table_.fixed) return;
+  const auto scope = context_.scope("embedding");
+  count_traffic();
+  if (table_.sparse()) context_.backend.zero(fresh_gradient_);
+  context_.backend.add_row_groups(vector_gradient, {offsets_.uploaded(), members_.uploaded(), output_rows_.uploaded()},
+                                  table_.gradient);
 }
 
 // A counting sort, which fixes the order of each sum. The groups follow `batch_words_`.
-kernels::RowGroups Embedding::tokens_by_word() {
+void Embedding::upload_tokens_by_word() {
   batch_words_.clear();
   std::vector<std::int32_t> offsets(words_.size() + 1);
   for (const WordId word : words_) {
@@ -58,7 +68,8 @@ kernels::RowGroups Embedding::tokens_by_word() {
   for (int token = 0; token < std::ssize(words_); ++token) {
     if (words_[token] != kNoIndex) members[next[batch_words_.gradient_rows[words_[token]]]++] = token;
   }
-  return {offsets_.upload(offsets), members_.upload(members)};
+  offsets_.upload(offsets);
+  members_.upload(members);
 }
 
 }  // namespace nmt

@@ -15,14 +15,18 @@ class Embedding {
 
   [[nodiscard]] int size() const { return table_.cols; }
 
-  // A row with kNoIndex is padding: it reads zeros and has no gradient.
-  void forward(std::vector<WordId> words, Matrix vectors);
+  // Uploads the batch's words. A row with kNoIndex is padding: it reads zeros and has no gradient.
+  void prepare(std::vector<WordId> words);
+  // Uploads where each word's gradient will go.
+  void prepare_backward(Write write);
+
+  void forward(Matrix vectors) const;
   // A shared table's gradient is added to, so the generator's must be there already.
-  void backward(Matrix vector_gradient, Write write);
+  void backward(Matrix vector_gradient) const;
 
  private:
   void count_traffic() const;
-  [[nodiscard]] kernels::RowGroups tokens_by_word();
+  void upload_tokens_by_word();
 
   Context context_;
   Parameter& table_;
@@ -32,6 +36,7 @@ class Embedding {
   IndexBuffer members_;
   IndexBuffer output_rows_;
   UsedRows batch_words_;
+  Matrix fresh_gradient_;  // the rows of a sparse gradient that this batch is the first to use
 };
 
 }  // namespace nmt

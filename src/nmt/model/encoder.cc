@@ -7,7 +7,7 @@ namespace nmt {
 Encoder::Encoder(const Context& context, const ModelOptions& options, const Weights& weights, Extent extent)
     : context_(context),
       options_(options),
-      timeline_(context, extent, options.variational()),
+      timeline_(context, Timeline::Side::source, extent, options.variational()),
       embedding_(context, *weights.source_embedding, extent.rows),
       reading_order_{context.workspace.indices(extent.rows), context.workspace.indices(extent.rows)},
       last_rows_(context.workspace.indices(extent.width)),
@@ -17,9 +17,9 @@ Encoder::Encoder(const Context& context, const ModelOptions& options, const Weig
       token_rows_(context.workspace.indices(extent.rows)),
       context_rows_(context.workspace.indices(extent.rows)) {
   const int size = options.rnn_size;
-  output_.context = context.workspace.matrix(extent.rows, size);
+  output_.context = context.workspace.operand(extent.rows, size);
   gradient_.context = context.training_matrix(extent.rows, size);
-  output_.state = context.workspace.matrix(extent.width, options.encoder_layers() * options.state_size());
+  output_.state = context.workspace.operand(extent.width, options.encoder_layers() * options.state_size());
   gradient_.state = context.training_matrix(extent.width, output_.state.cols);
   for (int stack = 0; stack < (options.encoder_type == EncoderType::brnn ? 2 : 1); ++stack) {
     flows_.push_back(context.workspace.matrix(extent.rows, std::max(size, embedding_.size())));
@@ -33,15 +33,18 @@ Encoder::Encoder(const Context& context, const ModelOptions& options, const Weig
   }
 }
 
-Encoding Encoder::forward(const Batch& batch, const DropoutDraw& dropout) {
-  {
-    const auto scope = context_.scope("rows");
-    timeline_.set(source_lengths(batch));
-    timeline_.draw_dropout(batch, dropout);
-    upload_row_maps();
+void Encoder::prepare(const Batch& batch, const DropoutDraw& dropout) {
+  timeline_.set(source_lengths(batch));
+  timeline_.draw_dropout(batch, dropout);
+  upload_row_maps();
+  embedding_.prepare(timeline_.by_row(kNoIndex, [&](int sentence, int step) { return batch[sentence].source[step]; }));
+  for (const auto& layer : layers_) {
+    for (const auto& direction : layer) direction->prepare(timeline_.layout());
   }
-  embedding_.forward(timeline_.by_row(kNoIndex, [&](int sentence, int step) { return batch[sentence].source[step]; }),
-                     flow(0, 0));
+}
+
+Encoding Encoder::forward() {
+  embedding_.forward(flow(0, 0));
   const int layers = options_.encoder_layers();
   for (int layer = 0; layer < layers; ++layer) {
     feed_layer(layer);
@@ -70,7 +73,7 @@ void Encoder::backward(Write write) {
     for (const auto& direction : layers_[layer]) direction->backward(timeline_.layout(), write);
     collect_layer_gradient(layer);
   }
-  embedding_.backward(flow(0, 0), write);
+  embedding_.backward(flow(0, 0));
 }
 
 void Encoder::upload_row_maps() {
@@ -94,7 +97,7 @@ void Encoder::upload_row_maps() {
 
 // Dropout is its own backward pass.
 void Encoder::drop_input(int layer) {
-  if (layer == 0 && !options_.dropout_input) return;
+  if ((layer == 0 && !options_.dropout_input) || !timeline_.drops()) return;
   for (int stack = 0; stack < stacks(); ++stack) {
     context_.backend.dropout(flow(stack, layer), timeline_.dropout(encoder_site(layer, stack)), flow(stack, layer),
                              Write::overwrite);
@@ -114,15 +117,17 @@ void Encoder::feed_layer(int layer) {
 // The flow still holds the layer's input, so a residual connection only has to add where it would overwrite.
 void Encoder::collect_layer(int layer) {
   const auto scope = context_.scope("rows");
-  kernels::Backend& backend = context_.backend;
   const Matrix state = output_.state.top(timeline_.layout().sentences());
   for (int d = 0; d < options_.directions(); ++d) {
     const kernels::RnnBuffers values = layers_[layer][d]->values();
     const Write write = options_.skips_encoder_layer(layer) ? Write::add : merging(stacks() == 1 ? d : 0);
-    backend.gather_rows(values.output, reading_order_[d].uploaded(), outflow(d, layer), write);
-    backend.gather_rows(values.output, last_rows_.uploaded(), part(hidden_of(state, options_, layer), d), merging(d));
-    if (!values.last_cell.present()) continue;
-    backend.gather_rows(values.last_cell, slots_.uploaded(), part(cell_of(state, options_, layer), d), merging(d));
+    std::vector<RowMove> moves{
+        {values.output, reading_order_[d].uploaded(), outflow(d, layer), write},
+        {values.output, last_rows_.uploaded(), part(hidden_of(state, options_, layer), d), merging(d)}};
+    if (values.last_cell.present()) {
+      moves.push_back({values.last_cell, slots_.uploaded(), part(cell_of(state, options_, layer), d), merging(d)});
+    }
+    context_.backend.move_rows(moves);
   }
 }
 
@@ -132,12 +137,14 @@ void Encoder::feed_layer_gradient(int layer) {
   for (int d = 0; d < options_.directions(); ++d) {
     const kernels::RnnBuffers gradients = layers_[layer][d]->gradients();
     const Matrix output = timeline_.all(gradients.output);
-    backend.gather_rows(outflow(d, layer), reading_order_[d].uploaded(), output, Write::overwrite);
+    std::vector<RowMove> moves{{outflow(d, layer), reading_order_[d].uploaded(), output}};
+    if (gradients.last_cell.present()) {
+      moves.push_back({part(cell_of(gradient_.state, options_, layer), d), slot_sentences_.uploaded(),
+                       gradients.last_cell.top(timeline_.layout().width())});
+    }
+    backend.move_rows(moves);
     backend.gather_rows(part(hidden_of(gradient_.state, options_, layer), d), ending_sentences_.uploaded(), output,
                         Write::add);
-    if (!gradients.last_cell.present()) continue;
-    backend.gather_rows(part(cell_of(gradient_.state, options_, layer), d), slot_sentences_.uploaded(),
-                        gradients.last_cell.top(timeline_.layout().width()), Write::overwrite);
   }
 }
 

@@ -19,7 +19,12 @@ class Encoder {
   Encoder(const Encoder&) = delete;
   Encoder& operator=(const Encoder&) = delete;
 
-  Encoding forward(const Batch& batch, const DropoutDraw& dropout);
+  // Both upload the indices that the passes will read. See Network::prepare.
+  void prepare(const Batch& batch, const DropoutDraw& dropout);
+  void prepare_backward(Write write) { embedding_.prepare_backward(write); }
+  [[nodiscard]] std::vector<std::int32_t> sentence_starts() const { return timeline_.sentence_starts(); }
+
+  Encoding forward();
 
   // Where the decoder leaves the gradient of the last result, for `backward` to read.
   [[nodiscard]] Encoding gradient() const { return in_use(gradient_); }

@@ -13,19 +13,56 @@ Generator::Generator(const Context& context, const Timeline& timeline, const Wei
   const int rows = timeline.extent().rows;
   if (context.training() && weight_.sparse()) sampled_.emplace(context, weights, rows);
   backend_.prepare_generator(weight_.value, rows, sampled_ ? kernels::Purpose::inference : context.purpose);
+  if (!backend_.traits().pads_sequences) return;
+  packed_inputs_ = context.workspace.operand(rows, weight_.cols);
+  packed_gradient_ = context.training_matrix(rows, weight_.cols);
+  layout_rows_ = context.workspace.indices(rows);
+  packed_rows_ = context.workspace.indices(rows);
 }
 
-std::vector<WordId> Generator::next_words(const Batch& batch) const {
-  return timeline_.by_row(
-      kNoIndex, [&](int s, int step) { return step < std::ssize(batch[s].target) ? batch[s].target[step] : kEnd; });
+void Generator::prepare(const Batch& batch, kernels::Purpose purpose) {
+  const bool sampled = sampled_ && purpose == kernels::Purpose::training;
+  const std::vector<WordId> targets = timeline_.by_row(kNoIndex, [&](int s, int step) {
+    const WordId word = step < std::ssize(batch[s].target) ? batch[s].target[step] : kEnd;
+    if (!sampled) return word;
+    const WordId in_sample = weight_.used.gradient_rows[word];
+    if (in_sample == kNoIndex) throw std::invalid_argument("a batch has a target that the softmax's sample lacks");
+    return in_sample;
+  });
+  targets_.upload(packs_rows() ? pack(targets) : targets);
 }
 
-kernels::GeneratorLoss Generator::loss_of(const std::vector<WordId>& targets, Matrix outputs) {
-  return {.inputs = outputs,
+std::vector<WordId> Generator::pack(const std::vector<WordId>& targets) {
+  std::vector<WordId> packed;
+  std::vector<std::int32_t> layout_rows;
+  host_packed_rows_.assign(targets.size(), kNoIndex);
+  for (int row = 0; row < std::ssize(targets); ++row) {
+    if (targets[row] == kNoIndex) continue;
+    host_packed_rows_[row] = static_cast<int>(packed.size());
+    packed.push_back(targets[row]);
+    layout_rows.push_back(row);
+  }
+  const int rows =
+      std::min(kernels::round_up(static_cast<int>(packed.size()), kRowMultiple), timeline_.layout().rows());
+  packed.resize(rows, kNoIndex);
+  layout_rows.resize(rows, kNoIndex);
+  layout_rows_.upload(layout_rows);
+  packed_rows_.upload(host_packed_rows_);
+  return packed;
+}
+
+kernels::GeneratorLoss Generator::loss_of(Matrix outputs) const {
+  const Indices targets = targets_.uploaded();
+  const Matrix inputs = packs_rows() ? packed_inputs_.top(targets.size) : outputs;
+  if (packs_rows()) {
+    const auto scope = context_.scope("rows");
+    backend_.gather_rows(outputs, layout_rows_.uploaded(), inputs, Write::overwrite);
+  }
+  return {.inputs = inputs,
           .weight = weight_.value,
           .bias = bias_.value,
-          .targets = targets_.upload(targets),
-          .log_probs = timeline_.all(log_probs_)};
+          .targets = targets,
+          .log_probs = log_probs_.top(targets.size)};
 }
 
 void Generator::run(const kernels::GeneratorLoss& loss) {
@@ -35,29 +72,28 @@ void Generator::run(const kernels::GeneratorLoss& loss) {
   backend_.generator_loss(loss);
 }
 
-void Generator::score(const Batch& batch, Matrix outputs) { run(loss_of(next_words(batch), outputs)); }
+void Generator::score(Matrix outputs) { run(loss_of(outputs)); }
 
-void Generator::train(const Batch& batch, Matrix outputs, double label_smoothing, Matrix output_gradient, Write write) {
-  std::vector<WordId> targets = next_words(batch);
-  for (WordId& word : targets) {
-    if (!sampled_ || word == kNoIndex) continue;
-    word = weight_.used.gradient_rows[word];
-    if (word == kNoIndex) throw std::invalid_argument("a batch has a target that the softmax's sample lacks");
-  }
-  kernels::GeneratorLoss loss = loss_of(targets, outputs);
+void Generator::train(Matrix outputs, double label_smoothing, Matrix output_gradient, Write write) {
+  kernels::GeneratorLoss loss = loss_of(outputs);
   loss.label_smoothing = label_smoothing;
-  loss.input_gradient = output_gradient;
+  loss.input_gradient = packs_rows() ? packed_gradient_.top(loss.inputs.rows) : output_gradient;
   loss.weight_gradient = weight_.gradient;
   loss.bias_gradient = bias_.gradient;
   loss.write = write;
   if (sampled_) sampled_->narrow(loss);
   run(loss);
+  if (!packs_rows()) return;
+  const auto scope = context_.scope("rows");
+  backend_.gather_rows(loss.input_gradient, packed_rows_.uploaded(), output_gradient, Write::overwrite);
 }
 
 std::vector<float> Generator::token_log_probs() const {
-  const std::vector<float> by_row = kernels::to_host(backend_, timeline_.all(log_probs_));
+  const std::vector<float> by_row = kernels::to_host(backend_, log_probs_.top(targets_.uploaded().size));
   std::vector<float> in_order;
-  for (const int row : timeline_.rows_by_sentence()) in_order.push_back(by_row[row]);
+  for (const int row : timeline_.rows_by_sentence()) {
+    in_order.push_back(by_row[packs_rows() ? host_packed_rows_[row] : row]);
+  }
   return in_order;
 }
 

@@ -10,9 +10,13 @@
 
 namespace nmt {
 
-// The softmax over the target vocabulary, with its loss.
+// The softmax over the target vocabulary, with its loss. It is the largest GEMM by far, so the real rows of a padded
+// layout are first packed together.
 class Generator {
  public:
+  // Packed rows are rounded up to this, which is a GEMM's tile and keeps the number of shapes small.
+  static constexpr int kRowMultiple = 128;
+
   Generator(const Context& context, const Timeline& timeline, const Weights& weights);
 
   // Needed before each update if the model's gradients are for a sampled softmax. Scores stay exact.
@@ -21,16 +25,21 @@ class Generator {
     sampled_->gather(sample);
   }
 
+  // Uploads the targets, for `train` or for `score` as the purpose says.
+  void prepare(const Batch& batch, kernels::Purpose purpose);
+
   // Both add the batch's loss to the back end's totals.
-  void score(const Batch& batch, Matrix outputs);
-  void train(const Batch& batch, Matrix outputs, double label_smoothing, Matrix output_gradient, Write write);
+  void score(Matrix outputs);
+  void train(Matrix outputs, double label_smoothing, Matrix output_gradient, Write write);
 
   // Of each token of the batch that was last scored, sentence after sentence. It waits for the back end.
   [[nodiscard]] std::vector<float> token_log_probs() const;
 
  private:
-  [[nodiscard]] std::vector<WordId> next_words(const Batch& batch) const;
-  kernels::GeneratorLoss loss_of(const std::vector<WordId>& targets, Matrix outputs);
+  [[nodiscard]] bool packs_rows() const { return packed_inputs_.present(); }
+  // Uploads the maps between the two orders, and returns the targets in the packed one.
+  [[nodiscard]] std::vector<WordId> pack(const std::vector<WordId>& targets);
+  [[nodiscard]] kernels::GeneratorLoss loss_of(Matrix outputs) const;
   void run(const kernels::GeneratorLoss& loss);
 
   Context context_;
@@ -41,6 +50,11 @@ class Generator {
   IndexBuffer targets_;
   Matrix log_probs_;  // [rows, 1]
   std::optional<SampledLayer> sampled_;
+  Matrix packed_inputs_;     // [rows, H], like all that follow only for a padded layout
+  Matrix packed_gradient_;   // likewise
+  IndexBuffer layout_rows_;  // packed row -> row of the layout
+  IndexBuffer packed_rows_;  // the other way
+  std::vector<std::int32_t> host_packed_rows_;
 };
 
 }  // namespace nmt

@@ -19,6 +19,8 @@ class Linear {
     backend_->prepare_products(weight_, max_rows, context.purpose);
   }
 
+  [[nodiscard]] Matrix weight() const { return weight_; }
+
   // Of each of the three products.
   [[nodiscard]] double operations(int rows) const { return 2.0 * rows * static_cast<double>(weight_.size()); }
 

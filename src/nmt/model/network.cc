@@ -7,9 +7,9 @@ void Capacity::include(const kernels::Backend& backend, const Batch& batch) {
   target.include(backend.lay_out(target_lengths(batch)));
 }
 
-void Capacity::include_search(const kernels::Backend& backend, const Batch& batch, int beam) {
-  source.include(backend.lay_out(source_lengths(batch)));
-  target.include(backend.lay_out(std::vector<int>(batch.size() * beam, 1)));
+void Capacity::include_search(const kernels::Backend& backend, const std::vector<int>& source_lengths, int beam) {
+  source.include(backend.lay_out(source_lengths));
+  target.include(backend.lay_out(std::vector<int>(source_lengths.size() * beam, 1)));
 }
 
 Network::Network(Model& model, const Capacity& capacity, kernels::Purpose purpose, profiler::Profiler* profiler)
@@ -21,11 +21,12 @@ Network::Network(Model& model, const Capacity& capacity, kernels::Purpose purpos
 
 void Network::train(const Batch& batch, const DropoutDraw& dropout, double label_smoothing, Write write,
                     const std::function<void(Stage)>& ready) {
-  const Matrix outputs = forward(batch, dropout);
+  prepare(batch, dropout, write);
+  const Matrix outputs = forward();
   {
     // As in OpenNMT's profile, the generator's and the criterion's forward passes lie under decoder.bwd.
     const auto scope = context_.scope("decoder", "bwd");
-    generator_.train(batch, outputs, label_smoothing, decoder_.output_gradient(), write);
+    generator_.train(outputs, label_smoothing, decoder_.output_gradient(), write);
     if (ready) ready(Stage::generator);
     decoder_.backward(encoder_.gradient(), write);
     if (ready) ready(Stage::decoder);
@@ -35,10 +36,18 @@ void Network::train(const Batch& batch, const DropoutDraw& dropout, double label
   if (ready) ready(Stage::encoder);
 }
 
-void Network::score(const Batch& batch) { generator_.score(batch, forward(batch, {})); }
+void Network::score(const Batch& batch) {
+  prepare(batch, {}, std::nullopt);
+  generator_.score(forward());
+}
 
 void Network::begin_search(const Batch& batch) {
-  const Encoding source = encode(batch, {});
+  {
+    const auto scope = context_.scope("batching");
+    encoder_.prepare(batch, {});
+    context_.backend.send_uploads();
+  }
+  const Encoding source = encode();
   const auto scope = context_.scope("decoder", "fwd");
   decoder_.read_source(source);
 }
@@ -48,16 +57,29 @@ Matrix Network::step(const std::vector<Continuation>& hypotheses) {
   return decoder_.step(hypotheses);
 }
 
-Encoding Network::encode(const Batch& batch, const DropoutDraw& dropout) {
-  const auto scope = context_.scope("encoder", "fwd");
-  return encoder_.forward(batch, dropout);
+void Network::prepare(const Batch& batch, const DropoutDraw& dropout, std::optional<Write> backward) {
+  const auto scope = context_.scope("batching");
+  encoder_.prepare(batch, dropout);
+  const std::vector<std::int32_t> source_starts = encoder_.sentence_starts();
+  decoder_.prepare(batch, dropout, source_starts);
+  generator_.prepare(batch, backward ? kernels::Purpose::training : kernels::Purpose::inference);
+  if (backward) {
+    decoder_.prepare_backward(source_starts, *backward);
+    encoder_.prepare_backward(*backward);
+  }
+  context_.backend.send_uploads();
 }
 
-Matrix Network::forward(const Batch& batch, const DropoutDraw& dropout) {
-  const Encoding source = encode(batch, dropout);
+Encoding Network::encode() {
+  const auto scope = context_.scope("encoder", "fwd");
+  return encoder_.forward();
+}
+
+Matrix Network::forward() {
+  const Encoding source = encode();
   const auto scope = context_.scope("decoder", "fwd");
   decoder_.read_source(source);
-  return decoder_.forward(batch, dropout);
+  return decoder_.forward();
 }
 
 }  // namespace nmt

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "nmt/model/decoder.h"
@@ -16,7 +17,7 @@ struct Capacity {
   Extent target;
 
   void include(const kernels::Backend& backend, const Batch& batch);
-  void include_search(const kernels::Backend& backend, const Batch& batch, int beam);
+  void include_search(const kernels::Backend& backend, const std::vector<int>& source_lengths, int beam);
 
   bool operator==(const Capacity&) const = default;
 };
@@ -50,8 +51,11 @@ class Network {
   [[nodiscard]] Matrix attention_weights() const { return decoder_.attention_weights(); }
 
  private:
-  Encoding encode(const Batch& batch, const DropoutDraw& dropout);
-  Matrix forward(const Batch& batch, const DropoutDraw& dropout);
+  // Works out every index that the batch's passes will read before any of them starts, so that a device gets them all
+  // in one transfer. `backward` says how a backward pass will write, if one is to follow.
+  void prepare(const Batch& batch, const DropoutDraw& dropout, std::optional<Write> backward);
+  Encoding encode();
+  Matrix forward();
 
   kernels::Workspace workspace_;
   Context context_;

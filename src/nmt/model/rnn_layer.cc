@@ -1,90 +1,133 @@
 #include "nmt/model/rnn_layer.h"
 
 namespace nmt {
-namespace {
 
-bool is_lstm(const RnnWeights& weights) { return weights.recurrent->rows == 4 * weights.recurrent->cols; }
-
-}  // namespace
-
-RnnLayer::RnnLayer(const Context& context, const Timeline& timeline, const RnnWeights& weights, Start start, int site)
+RnnLayer::RnnLayer(const Context& context, const Timeline& timeline, const RnnWeights& weights, Start start, int site,
+                   const std::optional<StepInput>& step_input)
     : backend_(context.backend),
       timeline_(timeline),
       weights_(weights),
       start_(start),
       site_(site),
+      step_input_(step_input),
       recurrent_(context, *weights.recurrent, timeline.extent().rows),
-      gates_(context.workspace.matrix(timeline.extent().rows, weights.recurrent->rows)),
-      gru_gates_(context.matrix_if(!is_lstm(weights), gates_.rows, gates_.cols)),
-      masked_(context.matrix_if(timeline.variational(), timeline.extent().width, weights.recurrent->cols)),
-      hidden_(timeline, context.workspace.matrix(Tape::rows_needed(timeline), weights.recurrent->cols)),
-      cell_(timeline, context.matrix_if(is_lstm(weights), Tape::rows_needed(timeline), weights.recurrent->cols)),
-      hidden_gradient_(timeline, context.training_matrix(Tape::rows_needed(timeline), weights.recurrent->cols)),
-      cell_gradient_(timeline, context.matrix_if(has_cell() && context.training(), Tape::rows_needed(timeline),
-                                                 weights.recurrent->cols)) {
+      hidden_(timeline, {}),
+      cell_(timeline, {}),
+      hidden_gradient_(timeline, {}),
+      cell_gradient_(timeline, {}) {
+  kernels::Workspace& workspace = context.workspace;
+  const int size = weights.recurrent->cols;
+  const int inputs = step_input ? step_input->linear.weight().cols : 0;
+  const int rows = Tape::rows_needed(timeline);
+  const bool is_lstm = weights.recurrent->rows == 4 * size;
+  const auto gate_matrix = [&] {
+    return context.training() ? workspace.operand(timeline.extent().rows, weights.recurrent->rows)
+                              : workspace.matrix(timeline.extent().rows, weights.recurrent->rows);
+  };
+  gates_ = gate_matrix();
+  if (!is_lstm) gru_gates_ = gate_matrix();
+  operands_ = workspace.operand_pair(rows, inputs, size);
+  hidden_ = {timeline, timeline.variational() ? workspace.operand(rows, size) : operands_.right};
+  cell_ = {timeline, context.matrix_if(is_lstm, rows, size)};
+  if (context.training()) {
+    operand_gradients_ = workspace.pair(rows, inputs, size);
+    hidden_gradient_ = {timeline, timeline.variational() ? workspace.matrix(rows, size) : operand_gradients_.right};
+    cell_gradient_ = {timeline, context.matrix_if(is_lstm, rows, size)};
+  }
+  if (joins_gemms()) backend_.prepare_pair(joined_weights());
+
   if (start == Start::given) return;
-  backend_.zero(hidden_.storage().top(timeline.extent().width));
-  if (has_cell()) backend_.zero(cell_.storage().top(timeline.extent().width));
+  for (const Matrix& storage : {hidden_.storage(), operands_.right, cell_.storage()}) {
+    if (storage.present()) backend_.zero(storage.top(timeline.extent().width));
+  }
 }
 
-void RnnLayer::forward(int step) const {
-  const Matrix products = timeline_.at(step, recurrent_gates());
-  if (step > 0 || start_ == Start::given) {
-    Matrix operand = hidden_.before(step);
-    if (masked_.present()) {
-      operand = masked_.top(operand.rows);
-      backend_.dropout(hidden_.before(step), timeline_.dropout_at(step, site_), operand, Write::overwrite);
-    }
-    recurrent_.forward(operand, products, has_cell() ? Write::add : Write::overwrite);
-  } else if (!has_cell()) {
-    backend_.zero(products);
-  }
+MatrixPair RnnLayer::joined_weights() const {
+  return {step_input_ ? step_input_->linear.weight() : Matrix{}, recurrent_.weight()};
+}
+
+double RnnLayer::operations() const {
+  const SequenceLayout& layout = timeline_.layout();
+  return recurrent_.operations(layout.tokens() - (start_ == Start::zero ? layout.sentences() : 0)) +
+         (step_input_ ? step_input_->linear.operations(layout.tokens()) : 0);
+}
+
+void RnnLayer::forward(int step, const kernels::Dropped& output) const {
+  const Matrix gates = timeline_.at(step, gates_).without_bf16();
+  const Matrix products = timeline_.at(step, recurrent_gates()).without_bf16();
+  forward_gemms(step, gates, products);
 
   const Matrix input_bias = weights_.input_bias->value;
   const Matrix recurrent_bias = weights_.recurrent_bias->value;
   if (has_cell()) {
     backend_.lstm_forward(
-        {gates_at(step), input_bias, recurrent_bias, cell_.before(step), cell_.at(step), hidden_.at(step)});
+        {gates, input_bias, recurrent_bias, cell_.before(step), cell_.at(step), hidden_.at(step), output});
   } else {
-    backend_.gru_forward(
-        {gates_at(step), products, input_bias, recurrent_bias, hidden_.before(step), hidden_.at(step)});
+    backend_.gru_forward({gates, products, input_bias, recurrent_bias, hidden_.before(step), hidden_.at(step), output});
   }
 }
 
-void RnnLayer::begin_backward() const {
-  const int rows = timeline_.extent().width + timeline_.layout().rows();
-  backend_.zero(hidden_gradient_.storage().top(rows));
-  if (has_cell()) backend_.zero(cell_gradient_.storage().top(rows));
+void RnnLayer::forward_gemms(int step, Matrix gates, Matrix products) const {
+  const Matrix state = recurrent_input().before(step);
+  if (timeline_.variational() && !skips_recurrence(step)) {
+    backend_.dropout(hidden_.before(step), timeline_.dropout_at(step, site_), state, Write::overwrite);
+  }
+  if (step_input_ && joins_gemms()) {
+    return backend_.multiply_joined({input().before(step), state}, joined_weights(), gates, step_input_->write);
+  }
+  if (step_input_) step_input_->linear.forward(input().before(step), gates, step_input_->write);
+  if (!skips_recurrence(step)) {
+    recurrent_.forward(state, products, has_cell() ? Write::add : Write::overwrite);
+  } else if (!has_cell()) {
+    backend_.zero(products);
+  }
 }
 
-void RnnLayer::backward(int step) const {
+std::vector<RowMove> RnnLayer::gradient_clearing() const {
+  const auto rows_of = [&](const Tape& tape) { return start_ == Start::zero ? tape.initial() : tape.in_use(); };
+  std::vector<RowMove> moves{{.output = rows_of(hidden_gradient_)}};
+  if (has_cell()) moves.push_back({.output = rows_of(cell_gradient_)});
+  if (timeline_.variational()) moves.push_back({.output = recurrent_input_gradient().in_use()});
+  return moves;
+}
+
+void RnnLayer::backward(int step, const kernels::Dropped& output_gradient) const {
+  const Matrix gates = timeline_.at(step, gates_);
   const Matrix products = timeline_.at(step, recurrent_gates());
-  const Matrix previous_gradient = hidden_gradient_.before(step);
   if (has_cell()) {
-    backend_.lstm_backward({.gates = products,
+    backend_.lstm_backward({.gates = gates,
                             .previous_cell = cell_.before(step),
                             .cell = cell_.at(step),
                             .hidden_gradient = hidden_gradient_.at(step),
                             .cell_gradient = cell_gradient_.at(step),
-                            .previous_cell_gradient = cell_gradient_.before(step)});
+                            .previous_cell_gradient = cell_gradient_.before(step),
+                            .output_gradient = output_gradient});
   } else {
-    backend_.gru_backward(
-        {gates_at(step), products, hidden_.before(step), hidden_gradient_.at(step), previous_gradient});
+    backend_.gru_backward({gates, products, hidden_.before(step), hidden_gradient_.at(step),
+                           hidden_gradient_.before(step), output_gradient});
   }
 
-  if (step == 0 && start_ == Start::zero) return;
-  if (!masked_.present()) return recurrent_.backward(products, previous_gradient, Write::add);
-  recurrent_.backward(products, masked_.top(products.rows), Write::overwrite);
-  backend_.dropout(masked_.top(products.rows), timeline_.dropout_at(step, site_), previous_gradient, Write::add);
+  const Matrix state_gradient = recurrent_input_gradient().before(step);
+  if (joins_gemms()) {
+    backend_.multiply_split(gates, joined_weights(), {input_gradient().before(step), state_gradient});
+  } else {
+    if (step_input_) step_input_->linear.backward(gates, input_gradient().before(step), Write::add);
+    if (!skips_recurrence(step)) recurrent_.backward(products, state_gradient, Write::add);
+  }
+  if (timeline_.variational() && !skips_recurrence(step)) {
+    backend_.dropout(state_gradient, timeline_.dropout_at(step, site_), hidden_gradient_.before(step), Write::add);
+  }
 }
 
 void RnnLayer::end_backward(Write write) const {
-  const Matrix operands = hidden_gradient_.steps();  // free by now
-  backend_.gather_rows(hidden_.storage(), timeline_.previous_rows(), operands, Write::overwrite);
-  if (masked_.present()) backend_.dropout(operands, timeline_.dropout(site_), operands, Write::overwrite);
-  recurrent_.weight_gradient(timeline_.all(recurrent_gates()), operands, write);
+  // Each operand's gradient is no longer needed, and lends its rows.
+  recurrent_.weight_gradient(timeline_.all(recurrent_gates()),
+                             recurrent_input().all_before(recurrent_input_gradient().steps()), write);
+  if (step_input_) {
+    step_input_->linear.weight_gradient(gate_gradients(), input().all_before(input_gradient().steps()), write);
+  }
 
-  backend_.sum_rows(gates(), weights_.input_bias->gradient, write);
+  backend_.sum_rows(gate_gradients(), weights_.input_bias->gradient, write);
   if (has_cell()) {
     // An LSTM's two biases only ever appear as a sum, so one gradient is a copy of the other.
     backend_.copy(weights_.input_bias->gradient, weights_.recurrent_bias->gradient, Write::overwrite);

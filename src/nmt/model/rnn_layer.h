@@ -1,56 +1,81 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <vector>
 
 #include "nmt/model/linear.h"
 #include "nmt/model/timeline.h"
 
 namespace nmt {
 
-// The recurrence of one LSTM or GRU layer. Its owner puts the products of the layer's inputs in `gates` before a
-// forward step, and finds their gradient there after a backward step.
+// The recurrence of one LSTM or GRU layer. An input that is known in advance is its owner's to multiply, into `gates`.
+// One that arrives a step at a time goes into `input`, and shares the step's GEMM with the layer's own state.
 class RnnLayer {
  public:
-  // From zero, the first step needs no recurrent product.
+  // From zero, the first step needs no recurrent GEMM.
   enum class Start : std::uint8_t { zero, given };
 
-  // `site` is that of the variational mask on the recurrent product's operand.
-  RnnLayer(const Context& context, const Timeline& timeline, const RnnWeights& weights, Start start, int site);
+  struct StepInput {
+    Linear linear;
+    Write write;  // It adds if the owner has put another input's part in `gates`.
+  };
+
+  // `site` is that of the variational mask on the recurrent GEMM's operand.
+  RnnLayer(const Context& context, const Timeline& timeline, const RnnWeights& weights, Start start, int site,
+           const std::optional<StepInput>& step_input = {});
 
   [[nodiscard]] bool has_cell() const { return cell_.storage().present(); }
-  [[nodiscard]] Matrix gates() const { return timeline_.all(gates_); }
-  [[nodiscard]] Matrix gates_at(int step) const { return timeline_.at(step, gates_); }
+  [[nodiscard]] bool has_step_input() const { return step_input_.has_value(); }
+
+  // These two share their memory: a backward step turns its rows of the first into the second.
+  [[nodiscard]] Matrix gates() const { return gate_gradients().without_bf16(); }
+  [[nodiscard]] Matrix gate_gradients() const { return timeline_.all(gates_); }
+
+  // A step reads `input().before(step)`, and its backward pass adds to the same rows of the gradient.
+  [[nodiscard]] Tape input() const { return {timeline_, operands_.left}; }
+  [[nodiscard]] Tape input_gradient() const { return {timeline_, operand_gradients_.left}; }
   [[nodiscard]] const Tape& hidden() const { return hidden_; }
   [[nodiscard]] const Tape& cell() const { return cell_; }
   [[nodiscard]] const Tape& hidden_gradient() const { return hidden_gradient_; }
   [[nodiscard]] const Tape& cell_gradient() const { return cell_gradient_; }
 
-  // Of the recurrent product over the whole batch, in each of its three forms.
-  [[nodiscard]] double operations() const {
-    const SequenceLayout& layout = timeline_.layout();
-    return recurrent_.operations(layout.tokens() - (start_ == Start::zero ? layout.sentences() : 0));
-  }
+  // The FLOPs of the steps' GEMMs over the whole batch. The backward steps and the weights' gradients each take as
+  // many.
+  [[nodiscard]] double operations() const;
 
-  void forward(int step) const;
-  // Zeroes the gradient tapes. The owner then adds what reaches the states from outside.
-  void begin_backward() const;
-  void backward(int step) const;
-  // The gradients of the recurrent weight and the biases. Of the hidden gradient, only the initial rows survive.
+  void forward(int step, const kernels::Dropped& output = {}) const;
+
+  // The moves that zero the states' gradients before the backward steps. In a layer that starts from zero they leave
+  // the steps' rows alone, since its owner fills those with what reaches the states from outside.
+  [[nodiscard]] std::vector<RowMove> gradient_clearing() const;
+  void backward(int step, const kernels::Dropped& output_gradient = {}) const;
+  // The gradients of the biases and of the steps' weights. Of the gradient tapes, only the initial rows survive.
   void end_backward(Write write) const;
 
  private:
-  // Where the recurrent product goes. An LSTM adds it to the input's.
+  [[nodiscard]] bool skips_recurrence(int step) const { return step == 0 && start_ == Start::zero; }
+  // A GRU needs its two products apart, so only an LSTM joins them.
+  [[nodiscard]] bool joins_gemms() const { return has_cell() && has_step_input(); }
+  [[nodiscard]] MatrixPair joined_weights() const;
+  // Where the recurrent GEMM's result goes. An LSTM adds it to the input's.
   [[nodiscard]] Matrix recurrent_gates() const { return has_cell() ? gates_ : gru_gates_; }
+  // What the recurrent GEMM reads: the hidden state, or under variational dropout its masked copy.
+  [[nodiscard]] Tape recurrent_input() const { return {timeline_, operands_.right}; }
+  [[nodiscard]] Tape recurrent_input_gradient() const { return {timeline_, operand_gradients_.right}; }
+  void forward_gemms(int step, Matrix gates, Matrix products) const;
 
   kernels::Backend& backend_;
   const Timeline& timeline_;
   RnnWeights weights_;
   Start start_;
   int site_;
+  std::optional<StepInput> step_input_;
   Linear recurrent_;
-  Matrix gates_;      // [rows, gates * H]
-  Matrix gru_gates_;  // likewise
-  Matrix masked_;     // [width, H] a step's operand under variational dropout, or its gradient
+  Matrix gates_;                  // [rows, gates * H]
+  Matrix gru_gates_;              // likewise
+  MatrixPair operands_;           // the storage of two tapes: [step input, recurrent input]
+  MatrixPair operand_gradients_;  // likewise
   Tape hidden_;
   Tape cell_;
   Tape hidden_gradient_;

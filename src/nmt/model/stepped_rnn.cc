@@ -12,14 +12,24 @@ class SteppedRnn final : public kernels::RnnPass {
         timeline_(timeline),
         input_product_(context, *weights.input, timeline.extent().rows),
         layer_(context, timeline, weights, RnnLayer::Start::zero, site),
-        input_(context.workspace.matrix(timeline.extent().rows, weights.input->cols)),
+        input_(context.workspace.operand(timeline.extent().rows, weights.input->cols)),
         last_cell_(context.matrix_if(layer_.has_cell(), timeline.extent().width, weights.recurrent->cols)),
-        rows_(context.workspace.indices(timeline.extent().rows)) {}
+        last_rows_(context.workspace.indices(timeline.extent().width)),
+        ending_slots_(context.workspace.indices(timeline.extent().rows)) {}
 
   // The input and the last cell lend their memory to their gradients.
   [[nodiscard]] kernels::RnnBuffers values() const override { return {input_, layer_.hidden().room(), last_cell_}; }
   [[nodiscard]] kernels::RnnBuffers gradients() const override {
-    return {input_, layer_.hidden_gradient().room(), last_cell_};
+    return {input_.without_bf16(), layer_.hidden_gradient().room(), last_cell_};
+  }
+
+  void prepare(const SequenceLayout& layout) override {
+    if (!layer_.has_cell()) return;
+    const auto last = [&](int sentence) { return layout.length(sentence) - 1; };
+    last_rows_.upload(timeline_.by_slot(kNoIndex, [&](int s) { return layout.row(s, last(s)); }));
+    if (!context_.training()) return;
+    ending_slots_.upload(
+        timeline_.by_row(kNoIndex, [&](int s, int step) { return step == last(s) ? layout.slot(s) : kNoIndex; }));
   }
 
   void forward(const SequenceLayout& layout) override {
@@ -28,32 +38,28 @@ class SteppedRnn final : public kernels::RnnPass {
       input_product_.forward(timeline_.all(input_), layer_.gates(), Write::overwrite);
     }
     const auto scope = context_.scope("recurrence", layer_.operations());
-    timeline_.forward(nullptr, [&](int step) { layer_.forward(step); });
+    timeline_.forward(this, [&](int step) { layer_.forward(step); });
     if (!layer_.has_cell()) return;
-    const auto last_row = [&](int sentence) { return layout.row(sentence, layout.length(sentence) - 1); };
-    context_.backend.gather_rows(layer_.cell().steps(), rows_.upload(timeline_.by_slot(kNoIndex, last_row)),
-                                 last_cell_.top(layout.width()), Write::overwrite);
+    context_.backend.gather_rows(layer_.cell().steps(), last_rows_.uploaded(), last_cell_.top(layout.width()),
+                                 Write::overwrite);
   }
 
   void backward(const SequenceLayout& layout, Write write) override {
-    const auto ending_slot = [&](int s, int step) { return step == layout.length(s) - 1 ? layout.slot(s) : kNoIndex; };
     const double input_operations = input_product_.operations(layout.tokens());
     {
       const auto scope = context_.scope("recurrence", layer_.operations());
-      context_.backend.zero((layer_.has_cell() ? layer_.cell_gradient() : layer_.hidden_gradient()).initial());
-      if (layer_.has_cell()) {
-        context_.backend.gather_rows(last_cell_, rows_.upload(timeline_.by_row(kNoIndex, ending_slot)),
-                                     layer_.cell_gradient().steps(), Write::overwrite);
-      }
-      timeline_.backward(nullptr, [&](int step) { layer_.backward(step); });
+      std::vector<RowMove> moves = layer_.gradient_clearing();
+      if (layer_.has_cell()) moves.push_back({last_cell_, ending_slots_.uploaded(), layer_.cell_gradient().steps()});
+      context_.backend.move_rows(moves);
+      timeline_.backward(this, [&](int step) { layer_.backward(step); });
     }
     {
       const auto scope = context_.scope("weights", layer_.operations() + input_operations);
       layer_.end_backward(write);
-      input_product_.weight_gradient(layer_.gates(), timeline_.all(input_), write);
+      input_product_.weight_gradient(layer_.gate_gradients(), timeline_.all(input_), write);
     }
     const auto scope = context_.scope("input", input_operations);
-    input_product_.backward(layer_.gates(), timeline_.all(input_), Write::overwrite);
+    input_product_.backward(layer_.gate_gradients(), timeline_.all(gradients().input), Write::overwrite);
   }
 
  private:
@@ -63,7 +69,8 @@ class SteppedRnn final : public kernels::RnnPass {
   RnnLayer layer_;
   Matrix input_;
   Matrix last_cell_;
-  IndexBuffer rows_;
+  IndexBuffer last_rows_;     // slot -> its last row
+  IndexBuffer ending_slots_;  // row -> the slot that ends there
 };
 
 // A fused layer does all its products in one call, so the profile charges them all to the recurrence.
@@ -74,6 +81,8 @@ class ProfiledRnn final : public kernels::RnnPass {
 
   [[nodiscard]] kernels::RnnBuffers values() const override { return fused_->values(); }
   [[nodiscard]] kernels::RnnBuffers gradients() const override { return fused_->gradients(); }
+
+  void prepare(const SequenceLayout& layout) override { fused_->prepare(layout); }
 
   void forward(const SequenceLayout& layout) override {
     const auto scope = context_.scope("recurrence", operations(layout));

@@ -4,8 +4,9 @@
 
 namespace nmt {
 
-Timeline::Timeline(const Context& context, Extent extent, bool variational)
+Timeline::Timeline(const Context& context, Side side, Extent extent, bool variational)
     : context_(context),
+      side_(side),
       extent_(extent),
       variational_(variational && context.training()),
       keys_(context.workspace.indices(extent.rows)),
@@ -19,11 +20,9 @@ void Timeline::set(const std::vector<int>& lengths) {
   if (needed != extent_) throw std::length_error("a batch is larger than its network was planned for");
 
   dropout_rate_ = 0;
-  keys_.upload(std::vector<std::int32_t>(layout_.rows()));
-  if (!context_.training()) return;
-  if (variational_) sentence_keys_.upload(std::vector<std::int32_t>(layout_.rows()));
+  if (!context_.training() || context_.backend.traits().pads_sequences) return;
   previous_.upload(by_row(kNoIndex, [&](int sentence, int step) {
-    return step == 0 ? layout_.slot(sentence) : extent_.width + layout_.row(sentence, step - 1);
+    return extent_.width + (step == 0 ? layout_.slot(sentence) - layout_.width() : layout_.row(sentence, step - 1));
   }));
 }
 
@@ -39,12 +38,15 @@ void Timeline::draw_dropout(const Batch& batch, const DropoutDraw& draw) {
   if (variational_) sentence_keys_.upload(by_row(0, [&](int sentence, int /*step*/) { return key(sentence, 0); }));
 }
 
-void Timeline::forward(const void* owner, const std::function<void(int)>& body) const {
-  context_.backend.sequence({owner, kernels::dropout_threshold(dropout_rate_), &layout_, false}, body);
+Matrix Timeline::all_before(Matrix tape, Matrix scratch) const {
+  if (context_.backend.traits().pads_sequences) return tape.row_range(extent_.width - layout_.width(), layout_.rows());
+  context_.backend.gather_rows(tape, previous_.uploaded(), scratch, Write::overwrite);
+  return scratch;
 }
 
-void Timeline::backward(const void* owner, const std::function<void(int)>& body) const {
-  context_.backend.sequence({owner, kernels::dropout_threshold(dropout_rate_), &layout_, true}, body);
+void Timeline::run(const void* owner, bool backward, const std::function<void(int)>& body) const {
+  context_.backend.sequence(
+      {owner, kernels::dropout_threshold(dropout_rate_), &layout_, backward, side_ == Side::target}, body);
 }
 
 std::vector<std::int32_t> Timeline::rows_by_sentence() const {

@@ -20,8 +20,10 @@ struct DropoutDraw {
 // One side of the current batch: where its tokens lie, and the time loop over them.
 class Timeline {
  public:
+  enum class Side : std::uint8_t { source, target };
+
   // With `variational`, the layers' masks stay the same along a sentence.
-  Timeline(const Context& context, Extent extent, bool variational);
+  Timeline(const Context& context, Side side, Extent extent, bool variational);
 
   void set(const std::vector<int>& lengths);
   // Follows `set`. A token's masks depend on its corpus line and position, and not on its batch.
@@ -36,19 +38,21 @@ class Timeline {
     return matrix.row_range(layout_.first_row(step), layout_.rows_at(step));
   }
 
+  [[nodiscard]] bool drops() const { return dropout_rate_ > 0; }
   [[nodiscard]] bool variational() const { return variational_; }
   [[nodiscard]] kernels::Dropout dropout(int site) const {
     return {dropout_rate_, site, (variational_ && site != kDecoderOutputSite ? sentence_keys_ : keys_).uploaded()};
   }
   [[nodiscard]] kernels::Dropout dropout_at(int step, int site) const {
+    if (!drops()) return {};
     return {dropout_rate_, site, dropout(site).keys.range(layout_.first_row(step), layout_.rows_at(step))};
   }
-  // For each row, the row of a Tape that holds the state before it. Training only.
-  [[nodiscard]] Indices previous_rows() const { return previous_.uploaded(); }
+  // See Tape::all_before.
+  [[nodiscard]] Matrix all_before(Matrix tape, Matrix scratch) const;
 
   // See SequencePlan for `owner`.
-  void forward(const void* owner, const std::function<void(int step)>& body) const;
-  void backward(const void* owner, const std::function<void(int step)>& body) const;
+  void forward(const void* owner, const std::function<void(int step)>& body) const { run(owner, false, body); }
+  void backward(const void* owner, const std::function<void(int step)>& body) const { run(owner, true, body); }
 
   // value(sentence, step) for each row. Padding gets `spare`.
   template <class Value>
@@ -82,17 +86,21 @@ class Timeline {
   [[nodiscard]] std::vector<std::int32_t> sentence_starts() const;
 
  private:
+  void run(const void* owner, bool backward, const std::function<void(int step)>& body) const;
+
   Context context_;
+  Side side_;
   Extent extent_;
   SequenceLayout layout_;
   double dropout_rate_ = 0;
   bool variational_;
   IndexBuffer keys_;
   IndexBuffer sentence_keys_;  // each row has its sentence's first
-  IndexBuffer previous_;
+  IndexBuffer previous_;       // for each row, the row of a tape that holds the state before it
 };
 
 // A recurrent value over time: its initial state, then a row per token. Each step reads the rows before it in place.
+// The steps start at a fixed row of the storage, and the initial state ends there.
 class Tape {
  public:
   Tape(const Timeline& timeline, Matrix storage) : timeline_(&timeline), storage_(storage) {}
@@ -100,7 +108,11 @@ class Tape {
   static int rows_needed(const Timeline& timeline) { return timeline.extent().width + timeline.extent().rows; }
 
   [[nodiscard]] Matrix storage() const { return storage_; }
-  [[nodiscard]] Matrix initial() const { return storage_.top(timeline_->layout().width()); }
+  [[nodiscard]] Matrix in_use() const {
+    const SequenceLayout& layout = timeline_->layout();
+    return storage_.row_range(timeline_->extent().width - layout.width(), layout.width() + layout.rows());
+  }
+  [[nodiscard]] Matrix initial() const { return in_use().top(timeline_->layout().width()); }
   [[nodiscard]] Matrix steps() const {
     return storage_.row_range(timeline_->extent().width, timeline_->layout().rows());
   }
@@ -112,6 +124,9 @@ class Tape {
   [[nodiscard]] Matrix before(int step) const {
     return (step == 0 ? initial() : at(step - 1)).top(timeline_->layout().rows_at(step));
   }
+  // The same for every step, as a row per token. A padded layout has them in place, and a packed one gathers them into
+  // `scratch`. Training only.
+  [[nodiscard]] Matrix all_before(Matrix scratch) const { return timeline_->all_before(storage_, scratch); }
 
  private:
   const Timeline* timeline_;

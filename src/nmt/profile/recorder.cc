@@ -148,7 +148,7 @@ void Recorder::report(EpochProfile epoch) {
   log_.info("{}", summary(record_, epoch));
   for (const std::string& line : format_table(epoch.tree, {peak, options_.depth})) log_.info("  {}", line);
   for (const std::string& line : rank_table(epoch)) log_.info("  {}", line);
-  if (const std::string overheads = backend_.take_overheads(); !overheads.empty()) log_.info("{}", overheads);
+  for (const std::string& line : backend_.take_overheads()) log_.info("{}", line);
   if (options_.output.empty()) return;
   if (!record_.epochs.empty() && record_.epochs.back().epoch == epoch.epoch) {
     join(record_.epochs.back(), epoch);

@@ -88,7 +88,7 @@ void project_epoch(const TrainOptions& options, const TrainingData& data, Learne
   const double rate = options.initial_learning_rate();
   // The largest touches most of the memory. A device that loads code and builds graphs needs to see every shape.
   learner.update(strata.back().batch, 0, rate);
-  for (int round = 0; round < 2 && learner.model().backend().loads_lazily(); ++round) {
+  for (int round = 0; round < 2 && learner.model().backend().traits().loads_lazily; ++round) {
     for (const Stratum& stratum : strata) learner.rehearse(stratum.batch);
   }
   (void)recorder.take();

@@ -94,7 +94,7 @@ void Trainer::run() {
   }
   const Signals signals;
   monitor_.start_at(state_.step);
-  if (backend_.loads_lazily()) rehearse();
+  if (backend_.traits().loads_lazily) rehearse();
   ranks_.meet();
   (void)recorder_.take();
   std::optional<std::string> limit;

@@ -21,7 +21,7 @@ std::vector<Batch> search_batches(Batch sentences, int batch_size) {
 std::vector<std::vector<Hypothesis>> Translator::translate(const Batch& batch, const SearchOptions& options) {
   if (batch.empty()) return {};
   Capacity needed = capacity_;
-  needed.include_search(backend_, batch, options.beam_size);
+  needed.include_search(backend_, source_lengths(batch), options.beam_size);
   make_room(needed, std::max(beam_size_, options.beam_size));
   for (Network& network : networks_) network.begin_search(batch);
   const auto step = [&](const std::vector<Continuation>& hypotheses) {

@@ -16,6 +16,8 @@
 #define __shared__ static  // blocks run one at a time
 #undef __launch_bounds__
 #define __launch_bounds__(...)
+#undef __grid_constant__
+#define __grid_constant__
 #undef __forceinline__
 #define __forceinline__ inline
 

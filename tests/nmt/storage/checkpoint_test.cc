@@ -37,17 +37,19 @@ class Checkpoints : public WithFiles {
   std::unique_ptr<Model> model_ = tiny_model(backend_);
 };
 
-TEST_F(Checkpoints, MoveBetweenBackEndsUnchanged) {
-  for (const BackendCase& backend_case : backend_cases()) {
-    const auto backend = backend_case.make();
-    const Checkpoint checkpoint(file());
-    const auto loaded = checkpoint.load_model(*backend);
-    EXPECT_EQ(loaded->vocabularies().target.words(), model().vocabularies().target.words());
-    EXPECT_EQ(to_host(*backend, loaded->weights().generator->value),
-              to_host(model().backend(), model().weights().generator->value));
-    save_checkpoint(path("again"), *loaded, {checkpoint.options()});
-    EXPECT_EQ(read_file(path("again")), read_file(file()));
-  }
+class MovedCheckpoints : public Checkpoints, public testing::WithParamInterface<BackendCase> {};
+INSTANTIATE_TEST_SUITE_P(Conformance, MovedCheckpoints, testing::ValuesIn(backend_cases()),
+                         testing::PrintToStringParamName());
+
+TEST_P(MovedCheckpoints, ComeBackUnchanged) {
+  const auto backend = GetParam().make();
+  const Checkpoint checkpoint(file());
+  const auto loaded = checkpoint.load_model(*backend);
+  EXPECT_EQ(loaded->vocabularies().target.words(), model().vocabularies().target.words());
+  EXPECT_EQ(to_host(*backend, loaded->weights().generator->value),
+            to_host(model().backend(), model().weights().generator->value));
+  save_checkpoint(path("again"), *loaded, {checkpoint.options()});
+  EXPECT_EQ(read_file(path("again")), read_file(file()));
 }
 
 TEST_F(Checkpoints, EveryTruncationIsRefused) {

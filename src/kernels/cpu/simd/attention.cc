@@ -107,7 +107,7 @@ void attention_forward_rows(const AttentionForward& attention, Range rows) {
       score_rows(keys, attention.queries.row(r), weights, attention.weights.cols);
     }
     softmax(weights, memory.spans.length.data[r]);
-    mix_rows(weights, span_of(memory.values, memory.spans, r), attention.output.row(r), Write::overwrite);
+    mix_rows(weights, span_of(memory.values, memory.spans, r), attention.activation.row(r), Write::overwrite);
   }
 }
 
@@ -117,7 +117,7 @@ void attention_backward_rows(const AttentionBackward& attention, Range rows) {
     const Matrix values = span_of(memory.values, memory.spans, r);
     const float* weights = attention.weights.row(r);
     float* gradient = attention.score_gradient.row(r);
-    score_rows(values, attention.output_gradient.row(r), gradient, attention.score_gradient.cols);
+    score_rows(values, attention.sum_gradient.row(r), gradient, attention.score_gradient.cols);
     // Twice, because the mean's rounding error can outweigh the differences when the source's rows are much alike.
     for (int pass = 0; pass < 2; ++pass) {
       const float mean = dot(weights, gradient, values.rows);

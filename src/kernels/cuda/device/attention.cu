@@ -1,12 +1,21 @@
+#include <algorithm>
+
 #include "kernels/cuda/device/launchers.h"
 #include "kernels/cuda/device/reductions.cuh"
 
-// A block takes one query. Its scores live in their own row of global memory, so a source may have any length.
+// A block takes one query, in three phases. Its warps share out the source positions to score them. One warp takes the
+// softmax. Then the threads stand in kGroups rows above a strip of columns, and the rows share out the positions again
+// for the weighted sum. A step waits for little but memory, so each phase makes its loads in batches.
 namespace nmt::kernels::cuda {
 namespace {
 
-constexpr int kAttentionThreads = 256;
+constexpr int kGroups = 4;
+constexpr int kMaxThreads = kGroups * 128;
+constexpr int kSharedScores = 1024;
 
+int threads_for_columns(int cols) { return std::min(kMaxThreads, kGroups * round_up(divide_up(cols, 4), kWarp)); }
+
+// This block's rows of the keys and values.
 struct Span {
   __device__ explicit Span(const Spans& spans)
       : first(spans.first.data[blockIdx.x]), length(spans.length.data[blockIdx.x]) {}
@@ -15,132 +24,232 @@ struct Span {
   int length;
 };
 
-// scores[j] = memory[first + j] . vector, or scorer . tanh of their sum, with a warp for each j, and zero past the
-// span.
-__device__ __forceinline__ void score_span(const View& memory, Span span, const View& vectors, const View& scorer,
-                                           const View& scores) {
-  const int row = blockIdx.x;
+// This thread's place in the third phase.
+struct Place {
+  int width = static_cast<int>(blockDim.x) / kGroups;  // in quads
+  int group = static_cast<int>(threadIdx.x) / width;
+  int col = static_cast<int>(threadIdx.x) % width * 4;
+};
+
+// The scores live in shared memory. Those of a longer source use the row of `result` that they will end in.
+__device__ __forceinline__ float* room_for_scores(Span span, const Elements& result) {
+  __shared__ float scores[kSharedScores];  // NOLINT(*-c-arrays)
+  return span.length <= kSharedScores ? scores : result.data + blockIdx.x * result.pitch;
+}
+
+// scores[j] = memory[first + j] . vector, or scorer . tanh of their sum. A warp takes two positions at a time.
+template <bool kAligned>
+__device__ __forceinline__ void score_span(const Quads<kAligned>& memory, Span span, const Quads<kAligned>& vectors,
+                                           const Quads<kAligned>& scorer, float* scores) {
+  struct Loaded {
+    Quad vector, one, other;
+  };
   const int lane = threadIdx.x % kWarp;
-  for (int j = threadIdx.x / kWarp; j < span.length; j += kAttentionThreads / kWarp) {
-    float sum = 0;
-    for (int col = lane * 4; col < memory.cols; col += kWarp * 4) {
-      const Quad stored = memory.load(span.first + j, col);
-      const Quad vector = vectors.load(row, col);
-      sum += scorer.data != nullptr ? dot(scorer.load(0, col), tanh_of(stored + vector)) : dot(stored, vector);
+  const int warps = blockDim.x / kWarp;
+  for (int one = threadIdx.x / kWarp; one < span.length; one += 2 * warps) {
+    const int other = one + warps < span.length ? one + warps : one;
+    float one_sum = 0;
+    float other_sum = 0;
+    const auto load = [&](int col) {
+      return Loaded{vectors.load(blockIdx.x, col), memory.load(span.first + one, col),
+                    memory.load(span.first + other, col)};
+    };
+    if (scorer.present()) {
+      in_batches<2>(lane * 4, memory.cols, kWarp * 4, load, [&](int col, const Loaded& loaded) {
+        const Quad weight = scorer.load(0, col);
+        one_sum += memory.dot(col, weight, tanh_of(loaded.one + loaded.vector));
+        other_sum += memory.dot(col, weight, tanh_of(loaded.other + loaded.vector));
+      });
+    } else {
+      in_batches<4>(lane * 4, memory.cols, kWarp * 4, load, [&](int col, const Loaded& loaded) {
+        one_sum += memory.dot(col, loaded.one, loaded.vector);
+        other_sum += memory.dot(col, loaded.other, loaded.vector);
+      });
     }
-    sum = warp_reduce(sum, Sum());
-    if (lane == 0) scores.at(row, j) = sum;
+    one_sum = warp_reduce(one_sum, Sum());
+    other_sum = warp_reduce(other_sum, Sum());
+    if (lane != 0) continue;
+    scores[one] = one_sum;
+    scores[other] = other_sum;
   }
-  for (int j = span.length + threadIdx.x; j < scores.cols; j += kAttentionThreads) scores.at(row, j) = 0;
   __syncthreads();  // the scores are complete
 }
 
-// output = the sum over j of weights[j] * memory[first + j].
-__device__ __forceinline__ void mix_span(const View& memory, Span span, const View& weights, const View& output,
-                                         Write write) {
-  __syncthreads();  // the weights are complete
-  const int row = blockIdx.x;
-  for (int col = threadIdx.x * 4; col < memory.cols; col += kAttentionThreads * 4) {
-    Quad sum{};
-    for (int j = 0; j < span.length; ++j) sum = sum + weights.at(row, j) * memory.load(span.first + j, col);
-    output.store(row, col, sum, write);
+// The first warp replaces each score by value(j), and writes the block's row of `result`: those values, then zeros.
+template <class Value>
+__device__ __forceinline__ void replace_scores(Span span, float* scores, const Elements& result, const Value& value) {
+  for (int j = threadIdx.x; j < result.cols; j += kWarp) {
+    if (j < span.length) scores[j] = value(j);
+    result.set(blockIdx.x, j, j < span.length ? scores[j] : 0);
   }
 }
 
-__global__ void __launch_bounds__(kAttentionThreads) attention_forward_kernel(AttentionForward attention) {
+// Calls add(weights[j], memory[first + j]) for this thread's share of the positions.
+template <bool kAligned, class Add>
+__device__ __forceinline__ void for_own_positions(const Quads<kAligned>& memory, Span span, const float* weights,
+                                                  int col, const Add& add) {
+  in_batches<8>(
+      Place().group, span.length, kGroups, [&](int j) { return memory.load(span.first + j, col); },
+      [&](int j, Quad value) { add(weights[j], value); });
+}
+
+// Calls finish(col, sum) once for each quad of the block's row of start + weights . memory.
+template <bool kAligned, class Finish>
+__device__ __forceinline__ void mix_span(const Quads<kAligned>& memory, Span span, const float* weights,
+                                         const Quads<kAligned>& start, const Finish& finish) {
+  const Place place;
+  for (int strip = 0; strip < memory.cols; strip += place.width * 4) {
+    const int col = strip + place.col;
+    const Quad before = place.group == 0 ? start.load(blockIdx.x, col) : Quad{};
+    Quad sum{};
+    for_own_positions(memory, span, weights, col, [&](float weight, Quad value) { sum = sum + weight * value; });
+    sum = column_reduce<kMaxThreads>(sum, place.width);
+    if (place.group == 0) finish(col, before + sum);
+  }
+}
+
+template <bool kAligned>
+__global__ void __launch_bounds__(kMaxThreads, 1) attention_forward_kernel(AttentionForward attention, Mask mask) {
+  using View = Quads<kAligned>;
   const Span span(attention.memory.spans);
-  const View weights(attention.weights);
-  score_span(View(attention.memory.keys), span, View(attention.queries), View(attention.memory.scorer), weights);
+  const std::int32_t key = mask.key(blockIdx.x);
+  const Elements weights(attention.weights);
+  float* scores = room_for_scores(span, weights);
+  score_span(View(attention.memory.keys), span, View(attention.queries), View(attention.memory.scorer), scores);
+
   if (threadIdx.x < kWarp) {
-    float* scores = &weights.at(blockIdx.x, 0);
     float largest = -INFINITY;
     for (int j = threadIdx.x; j < span.length; j += kWarp) largest = fmaxf(largest, scores[j]);
     largest = warp_reduce(largest, Max());
     float total = 0;
     for (int j = threadIdx.x; j < span.length; j += kWarp) total += expf(scores[j] - largest);
     total = warp_reduce(total, Sum());
-    for (int j = threadIdx.x; j < span.length; j += kWarp) scores[j] = expf(scores[j] - largest) / total;
+    replace_scores(span, scores, weights, [&](int j) { return expf(scores[j] - largest) / total; });
   }
-  mix_span(View(attention.memory.values), span, weights, View(attention.output), Write::overwrite);
-}
+  __syncthreads();  // the weights are complete
 
-__device__ __forceinline__ Quad tanh_slope(Quad scorer, Quad squashed) {
-  return each_lane([&](int k) { return scorer[k] * (1 - squashed[k] * squashed[k]); });
+  const View activation(attention.activation);
+  mix_span(View(attention.memory.values), span, scores, activation, [&](int col, Quad sum) {
+    const Quad squashed = tanh_of(sum);
+    activation.store(blockIdx.x, col, squashed);
+    View(attention.output.values).store(blockIdx.x, col, mask.apply(key, col, squashed));
+  });
 }
 
 // From the scores' gradient through scorer . tanh(key + query).
-__device__ __forceinline__ void backward_through_scorer(const AttentionBackward& attention, Span span) {
-  __syncthreads();  // the scores' gradient is complete
-  const int row = blockIdx.x;
+template <bool kAligned>
+__device__ __forceinline__ void backward_through_scorer(const AttentionBackward& attention, Span span,
+                                                        const float* score_gradient) {
+  using View = Quads<kAligned>;
+  const Place place;
   const View keys(attention.memory.keys);
-  for (int col = threadIdx.x * 4; col < keys.cols; col += kAttentionThreads * 4) {
-    const Quad query = View(attention.queries).load(row, col);
+  const View query_gradient(attention.query_gradient);
+  for (int strip = 0; strip < keys.cols; strip += place.width * 4) {
+    const int col = strip + place.col;
+    const Quad query = View(attention.queries).load(blockIdx.x, col);
     const Quad scorer = View(attention.memory.scorer).load(0, col);
     Quad of_query{};
     Quad of_scorer{};
-    for (int j = 0; j < span.length; ++j) {
-      const float weight = View(attention.score_gradient).at(row, j);
-      const Quad squashed = tanh_of(keys.load(span.first + j, col) + query);
-      of_query = of_query + weight * tanh_slope(scorer, squashed);
+    for_own_positions(keys, span, score_gradient, col, [&](float weight, Quad key) {
+      const Quad squashed = tanh_of(key + query);
+      of_query = of_query + weight * through_tanh(scorer, squashed);
       of_scorer = of_scorer + weight * squashed;
-    }
-    View(attention.query_gradient).store(row, col, of_query, Write::add);
-    View(attention.scorer_gradient).store(row, col, of_scorer);
+    });
+    of_query = column_reduce<kMaxThreads>(of_query, place.width);
+    of_scorer = column_reduce<kMaxThreads>(of_scorer, place.width);
+    if (place.group != 0) continue;
+    query_gradient.store(blockIdx.x, col, query_gradient.load(blockIdx.x, col) + of_query);
+    View(attention.scorer_gradient).store(blockIdx.x, col, of_scorer);
   }
 }
 
-__global__ void __launch_bounds__(kAttentionThreads) attention_backward_kernel(AttentionBackward attention) {
+template <bool kAligned>
+__global__ void __launch_bounds__(kMaxThreads, 1) attention_backward_kernel(AttentionBackward attention, Mask mask) {
+  using View = Quads<kAligned>;
+  const int row = blockIdx.x;
   const Span span(attention.memory.spans);
-  const View score_gradient(attention.score_gradient);
-  score_span(View(attention.memory.values), span, View(attention.output_gradient), View(Matrix{}), score_gradient);
+  const std::int32_t key = mask.key(row);
+  const View sum_gradient(attention.sum_gradient);
+  for (int col = threadIdx.x * 4; col < sum_gradient.cols; col += blockDim.x * 4) {
+    const Quad activation = View(attention.activation).load(row, col);
+    const Quad gradient = View(attention.output_gradient.values).load(row, col);
+    sum_gradient.store(row, col, through_tanh(mask.apply(key, col, gradient), activation));
+  }
+  __syncthreads();  // the sum's gradient is complete
+
+  const Elements score_gradient(attention.score_gradient);
+  float* gradient = room_for_scores(span, score_gradient);
+  score_span(View(attention.memory.values), span, sum_gradient, View(Matrix{}), gradient);
   if (threadIdx.x < kWarp) {
-    const float* weights = &View(attention.weights).at(blockIdx.x, 0);
-    float* gradient = &score_gradient.at(blockIdx.x, 0);
+    const Elements weights(attention.weights);
     const auto mean_above = [&](float base) {
       float sum = 0;
-      for (int j = threadIdx.x; j < span.length; j += kWarp) sum += weights[j] * (gradient[j] - base);
+      for (int j = threadIdx.x; j < span.length; j += kWarp) sum += weights.at(row, j) * (gradient[j] - base);
       return warp_reduce(sum, Sum());
     };
     // The mean's rounding error can outweigh the differences when the source's rows are much alike.
     const float mean = mean_above(0);
     const float error = mean_above(mean);
-    for (int j = threadIdx.x; j < span.length; j += kWarp) gradient[j] = weights[j] * (gradient[j] - mean - error);
+    replace_scores(span, gradient, score_gradient,
+                   [&](int j) { return weights.at(row, j) * (gradient[j] - mean - error); });
   }
-  if (attention.memory.scorer.data != nullptr) return backward_through_scorer(attention, span);
-  mix_span(View(attention.memory.keys), span, score_gradient, View(attention.query_gradient), Write::add);
+  __syncthreads();  // the scores' gradient is complete
+
+  if (attention.memory.scorer.data != nullptr) return backward_through_scorer<kAligned>(attention, span, gradient);
+  const View query_gradient(attention.query_gradient);
+  mix_span(View(attention.memory.keys), span, gradient, query_gradient,
+           [&](int col, Quad sum) { query_gradient.store(row, col, sum); });
 }
+
+struct WeightedQuad {
+  float weight;
+  Quad value;
+};
 
 }  // namespace
 
 void attention_forward(cudaStream_t stream, const AttentionForward& attention) {
-  launch(attention_forward_kernel, attention.weights.rows, kAttentionThreads, stream, attention);
+  const AttentionMemory& memory = attention.memory;
+  const bool aligned = are_aligned(
+      {memory.keys, memory.values, memory.scorer, attention.queries, attention.activation, attention.output.values});
+  launch(aligned ? attention_forward_kernel<true> : attention_forward_kernel<false>, attention.weights.rows,
+         threads_for_columns(memory.keys.cols), stream, attention, Mask(attention.output.mask));
 }
 
 void attention_backward(cudaStream_t stream, const AttentionBackward& attention) {
-  launch(attention_backward_kernel, attention.weights.rows, kAttentionThreads, stream, attention);
+  const AttentionMemory& memory = attention.memory;
+  const bool aligned =
+      are_aligned({memory.keys, memory.values, memory.scorer, attention.activation, attention.output_gradient.values,
+                   attention.sum_gradient, attention.query_gradient, attention.queries, attention.scorer_gradient});
+  launch(aligned ? attention_backward_kernel<true> : attention_backward_kernel<false>, attention.weights.rows,
+         threads_for_columns(memory.keys.cols), stream, attention, Mask(attention.output_gradient.mask));
 }
 
+// A thread takes one quad of one source position.
 void attention_spread(cudaStream_t stream, const AttentionSpread& spread) {
-  const View weights(spread.weights);
-  const View vectors(spread.vectors);
-  const View output(spread.output);
-  const View scorer(spread.scorer);
+  const Elements weights(spread.weights);
   const RowGroups groups = spread.groups;
   const Spans spans = spread.spans;
-  for_each_quad(stream, groups.count() * weights.cols, output.cols, [=] __device__(int index, int col) {
+  const auto body = [=] __device__(int index, int col, auto vectors, auto output, auto scorer) {
     const int group = index / weights.cols;
     const int j = index % weights.cols;
     if (j >= spans.length.data[group]) return;
-    const Quad key = scorer.data != nullptr ? output.load(spans.first.data[group] + j, col) : Quad{};
+    const int position = spans.first.data[group] + j;
+    const Quad key = scorer.present() ? output.load(position, col) : Quad{};
+    const Quad slope = scorer.present() ? scorer.load(0, col) : Quad{};
     Quad sum{};
-    for (int i = groups.offsets.data[group]; i < groups.offsets.data[group + 1]; ++i) {
+    const auto load = [&](int i) {
       const int row = groups.members.data[i];
-      const Quad vector = vectors.load(row, col);
-      sum = sum + weights.at(row, j) *
-                      (scorer.data != nullptr ? tanh_slope(scorer.load(0, col), tanh_of(key + vector)) : vector);
-    }
-    output.store(spans.first.data[group] + j, col, sum);
-  });
+      return WeightedQuad{weights.at(row, j), vectors.load(row, col)};
+    };
+    in_batches<4>(
+        groups.offsets.data[group], groups.offsets.data[group + 1], 1, load, [&](int /*i*/, WeightedQuad term) {
+          sum = sum + term.weight * (scorer.present() ? through_tanh(slope, tanh_of(key + term.value)) : term.value);
+        });
+    output.store(position, col, sum);
+  };
+  for_each_quad(stream, groups.count() * weights.cols, spread.output.cols, body, spread.vectors, spread.output,
+                spread.scorer);
 }
 
 }  // namespace nmt::kernels::cuda

@@ -1,65 +1,84 @@
+#include "kernels/cuda/device/launch.cuh"
 #include "kernels/cuda/device/launchers.h"
-#include "kernels/cuda/device/quads.cuh"
 
+// A thread takes one unit, as in lstm.cu.
 namespace nmt::kernels::cuda {
 namespace {
 
-struct GruViews {
-  explicit GruViews(Matrix all) : r(part(all, 0)), u(part(all, 1)), n(part(all, 2)) {}
+struct GruGates {
+  explicit GruGates(Matrix all) : r(part(all, 0)), u(part(all, 1)), n(part(all, 2)) {}
   static Matrix part(Matrix all, int gate) { return all.columns(gate * (all.cols / 3), all.cols / 3); }
 
-  View r, u, n;
+  // The last lane is unused.
+  __device__ __forceinline__ Quad at(int row, int col) const {
+    return {{r.at(row, col), u.at(row, col), n.at(row, col), 0}};
+  }
+
+  __device__ __forceinline__ void set(int row, int col, float reset, float update, float candidate) const {
+    r.set(row, col, reset);
+    u.set(row, col, update);
+    n.set(row, col, candidate);
+  }
+
+  Elements r, u, n;
 };
 
 }  // namespace
 
 void gru_forward(cudaStream_t stream, const GruForward& cell) {
-  const GruViews p(cell.gates);
-  const GruViews q(cell.recurrent_gates);
-  const GruViews p_bias(cell.input_bias);
-  const GruViews q_bias(cell.recurrent_bias);
-  const View previous_hidden(cell.previous_hidden);
-  const View hidden(cell.hidden);
-  for_each_quad(stream, hidden.rows, hidden.cols, [=] __device__(int row, int col) {
-    const auto biased = [&](const View& product, const View& bias) {
-      return product.load(row, col) + bias.load(0, col);
-    };
-    const Quad r = sigmoid_of(biased(p.r, p_bias.r) + biased(q.r, q_bias.r));
-    const Quad u = sigmoid_of(biased(p.u, p_bias.u) + biased(q.u, q_bias.u));
-    const Quad q_n = biased(q.n, q_bias.n);
-    const Quad n = tanh_of(biased(p.n, p_bias.n) + each_lane([&](int k) { return r[k] * q_n[k]; }));
-    const Quad previous = previous_hidden.load(row, col);
-    p.r.store(row, col, r);
-    p.u.store(row, col, u);
-    p.n.store(row, col, n);
-    q.n.store(row, col, q_n);
-    hidden.store(row, col, each_lane([&](int k) { return n[k] + u[k] * (previous[k] - n[k]); }));
+  const GruGates gates(cell.gates);
+  const GruGates recurrent_gates(cell.recurrent_gates);
+  const GruGates input_bias(cell.input_bias);
+  const GruGates recurrent_bias(cell.recurrent_bias);
+  const Elements previous_hidden(cell.previous_hidden);
+  const Elements hidden(cell.hidden);
+  const Elements output(cell.output.values);
+  const Mask mask(cell.output.mask);
+  for_each_element(stream, hidden.rows, hidden.cols, [=] __device__(int row, int col) {
+    const std::int32_t key = mask.key(row);
+    const float previous = previous_hidden.at(row, col);
+    const Quad p = gates.at(row, col) + input_bias.at(0, col);
+    const Quad q = recurrent_gates.at(row, col) + recurrent_bias.at(0, col);
+
+    const float r = sigmoid_of(p[0] + q[0]);
+    const float u = sigmoid_of(p[1] + q[1]);
+    const float n = tanhf(p[2] + r * q[2]);
+    const float h = n + u * (previous - n);
+    gates.set(row, col, r, u, n);
+    recurrent_gates.n.set(row, col, q[2]);
+    hidden.set(row, col, h);
+    if (output.present()) output.set(row, col, mask.apply(key, col, h));
   });
 }
 
 void gru_backward(cudaStream_t stream, const GruBackward& cell) {
-  const GruViews p(cell.gates);
-  const GruViews q(cell.recurrent_gates);
-  const View previous_hidden(cell.previous_hidden);
-  const View hidden_gradient(cell.hidden_gradient);
-  const View previous_gradient(cell.previous_hidden_gradient);
-  for_each_quad(stream, p.r.rows, p.r.cols, [=] __device__(int row, int col) {
-    const Quad r = p.r.load(row, col);
-    const Quad u = p.u.load(row, col);
-    const Quad n = p.n.load(row, col);
-    const Quad q_n = q.n.load(row, col);
-    const Quad previous = previous_hidden.load(row, col);
-    const Quad dh = hidden_gradient.load(row, col);
-    const Quad dn = each_lane([&](int k) { return dh[k] * (1 - u[k]) * (1 - n[k] * n[k]); });
-    const Quad dr = each_lane([&](int k) { return dn[k] * q_n[k] * r[k] * (1 - r[k]); });
-    const Quad du = each_lane([&](int k) { return dh[k] * (previous[k] - n[k]) * u[k] * (1 - u[k]); });
-    previous_gradient.store(row, col, each_lane([&](int k) { return dh[k] * u[k]; }), Write::add);
-    p.r.store(row, col, dr);
-    q.r.store(row, col, dr);
-    p.u.store(row, col, du);
-    q.u.store(row, col, du);
-    p.n.store(row, col, dn);
-    q.n.store(row, col, each_lane([&](int k) { return dn[k] * r[k]; }));
+  const GruGates gates(cell.gates);
+  const GruGates recurrent_gates(cell.recurrent_gates);
+  const Elements previous_hidden(cell.previous_hidden);
+  const Elements hidden_gradient(cell.hidden_gradient);
+  const Elements previous_hidden_gradient(cell.previous_hidden_gradient);
+  const Elements output_gradient(cell.output_gradient.values);
+  const Mask mask(cell.output_gradient.mask);
+  for_each_element(stream, previous_hidden.rows, previous_hidden.cols, [=] __device__(int row, int col) {
+    const std::int32_t key = mask.key(row);
+    const float from_output = output_gradient.present() ? output_gradient.at(row, col) : 0;
+    const Quad saved = gates.at(row, col);
+    const float q_n = recurrent_gates.n.at(row, col);
+    const float previous = previous_hidden.at(row, col);
+    const float from_hidden = hidden_gradient.at(row, col);
+    const float previous_gradient = previous_hidden_gradient.at(row, col);
+
+    const float r = saved[0];
+    const float u = saved[1];
+    const float n = saved[2];
+    const float dh = from_hidden + mask.apply(key, col, from_output);
+    const float dn = dh * (1 - u) * (1 - n * n);
+    const float dr = dn * q_n * r * (1 - r);
+    const float du = dh * (previous - n) * u * (1 - u);
+    gates.set(row, col, dr, du, dn);
+    recurrent_gates.set(row, col, dr, du, dn * r);
+    previous_hidden_gradient.set(row, col, previous_gradient + dh * u);
+    if (output_gradient.present()) hidden_gradient.set(row, col, dh);
   });
 }
 

@@ -14,18 +14,28 @@ namespace nmt::kernels::cuda {
 // Fails if the module has no code for the device.
 [[nodiscard]] cudaError_t try_empty_kernel(cudaStream_t stream);
 
-void fill_zero(cudaStream_t stream, Matrix matrix);
-void copy(cudaStream_t stream, Matrix source, Matrix output, Write write);
+// A run of an upload's 32-bit words, and where on the device they belong.
+struct UploadPiece {
+  std::int32_t* destination;
+  int first_word;
+  int words;
+};
+
+// Both arrays are in device memory.
+void scatter_upload(cudaStream_t stream, const std::int32_t* words, const UploadPiece* pieces, int count);
+
+void move_rows(cudaStream_t stream, const std::vector<RowMove>& moves);
 void blend(cudaStream_t stream, Matrix source, float share, Matrix output);
-void gather_rows(cudaStream_t stream, Matrix source, Indices rows, Matrix output, Write write);
 void add_row_groups(cudaStream_t stream, Matrix source, RowGroups groups, Matrix output);
 void sum_rows(cudaStream_t stream, Matrix source, Matrix output, Write write);
-void dropout(cudaStream_t stream, Matrix input, const Dropout& mask, Matrix output, Write write);
+void dropout(cudaStream_t stream, Matrix input, const Dropout& dropout, Matrix output, Write write);
 void tanh_forward(cudaStream_t stream, Matrix values);
 void tanh_backward(cudaStream_t stream, Matrix output, Matrix gradient);
 
-// Fills `output` with the source or its transpose, extended with zeros. Its columns are a multiple of 8.
-void convert_to_bf16(cudaStream_t stream, Matrix source, Orientation orientation, Matrix output);
+// Fills `output`, an aligned bf16 matrix of whole quads, with the source extended by zeros.
+void convert_to_bf16(cudaStream_t stream, Matrix source, Matrix output);
+// Values in [-1, 1) that look random.
+void fill_with_noise(cudaStream_t stream, Matrix matrix);
 
 void lstm_forward(cudaStream_t stream, const LstmForward& cell);
 void lstm_backward(cudaStream_t stream, const LstmBackward& cell);
@@ -33,8 +43,10 @@ void lstm_backward(cudaStream_t stream, const LstmBackward& cell);
 void gru_forward(cudaStream_t stream, const GruForward& cell);
 void gru_backward(cudaStream_t stream, const GruBackward& cell);
 
+// These two leave out the GEMM with `state_weight`. Forward, `activation` must already hold its result.
 void attention_forward(cudaStream_t stream, const AttentionForward& attention);
 void attention_backward(cudaStream_t stream, const AttentionBackward& attention);
+
 void attention_spread(cudaStream_t stream, const AttentionSpread& spread);
 
 struct RowLoss {
@@ -45,28 +57,36 @@ struct RowLoss {
 
 // `logits` are without the bias. It fills `rows` and the loss's log_probs, and adds to `totals`.
 void softmax_loss(cudaStream_t stream, const GeneratorLoss& loss, Matrix logits, RowLoss* rows, LossTotals* totals);
-// Writes the bias's gradient too. `gradient` is `logits`, or a larger bf16 matrix that it extends with zeros.
+// Writes the bias's gradient too. `gradient` is `logits`, or a wider bf16 matrix that it extends with zeros.
 void softmax_gradient(cudaStream_t stream, const GeneratorLoss& loss, Matrix logits, const RowLoss* rows,
                       Matrix gradient);
 void mix_distributions(cudaStream_t stream, Matrix logits, Matrix bias, Matrix total, Write write);
 void best_words(cudaStream_t stream, const BestWords& search);
 
+// A parameter, or a run of its columns that GEMMs read as one weight.
+struct UpdateEntry {
+  ParameterUpdate parameter;
+  Matrix copy;  // the weight's bf16 copy, if it has one
+  bool aligned = false;
+};
+
+[[nodiscard]] UpdateEntry update_entry(const ParameterUpdate& parameter, Matrix copy);
+
 // What stays on the device from step to step.
 struct TrainingState {
-  static constexpr int kMaxParameters = 1024;
-  static constexpr int kMaxBlocks = 512;  // for each parameter
+  static constexpr int kMaxEntries = 1040;
+  static constexpr int kMaxBlocks = 512;  // for each entry
 
   LossTotals loss;
   UpdateCounters counters;
   UpdateStep step;
   // NOLINTBEGIN(*-c-arrays): kernels index them
-  ParameterUpdate parameters[kMaxParameters];
-  double squares[kMaxParameters * kMaxBlocks]{};
+  UpdateEntry entries[kMaxEntries];
+  double squares[kMaxEntries * kMaxBlocks]{};
   // NOLINTEND(*-c-arrays)
 };
 
-// `state`, in device memory, already holds a copy of the parameters.
-void update(cudaStream_t stream, const std::vector<ParameterUpdate>& parameters, const UpdateRule& rule,
-            TrainingState* state);
+// `state`, in device memory, already holds a copy of the entries.
+void update(cudaStream_t stream, const std::vector<UpdateEntry>& entries, const UpdateRule& rule, TrainingState* state);
 
 }  // namespace nmt::kernels::cuda

@@ -1,63 +1,88 @@
+#include "kernels/cuda/device/launch.cuh"
 #include "kernels/cuda/device/launchers.h"
-#include "kernels/cuda/device/quads.cuh"
 
+// A thread takes one unit, and makes all its loads first. A time step is too small to fill the device, so what counts
+// is the length of one thread's work.
 namespace nmt::kernels::cuda {
 namespace {
 
-struct GateViews {
-  explicit GateViews(Matrix all) : i(part(all, 0)), f(part(all, 1)), g(part(all, 2)), o(part(all, 3)) {}
+struct LstmGates {
+  explicit LstmGates(Matrix all) : i(part(all, 0)), f(part(all, 1)), g(part(all, 2)), o(part(all, 3)) {}
   static Matrix part(Matrix all, int gate) { return all.columns(gate * (all.cols / 4), all.cols / 4); }
 
-  View i, f, g, o;
+  __device__ __forceinline__ Quad at(int row, int col) const {
+    return {{i.at(row, col), f.at(row, col), g.at(row, col), o.at(row, col)}};
+  }
+
+  __device__ __forceinline__ void set(int row, int col, Quad value) const {
+    i.set(row, col, value[0]);
+    f.set(row, col, value[1]);
+    g.set(row, col, value[2]);
+    o.set(row, col, value[3]);
+  }
+
+  Elements i, f, g, o;
 };
 
 }  // namespace
 
 void lstm_forward(cudaStream_t stream, const LstmForward& cell) {
-  const GateViews gates(cell.gates);
-  const GateViews input_bias(cell.input_bias);
-  const GateViews recurrent_bias(cell.recurrent_bias);
-  const View previous_cell(cell.previous_cell);
-  const View new_cell(cell.cell);
-  const View hidden(cell.hidden);
-  for_each_quad(stream, hidden.rows, hidden.cols, [=] __device__(int row, int col) {
-    const Quad i = sigmoid_of(gates.i.load(row, col) + (input_bias.i.load(0, col) + recurrent_bias.i.load(0, col)));
-    const Quad f = sigmoid_of(gates.f.load(row, col) + (input_bias.f.load(0, col) + recurrent_bias.f.load(0, col)));
-    const Quad g = tanh_of(gates.g.load(row, col) + (input_bias.g.load(0, col) + recurrent_bias.g.load(0, col)));
-    const Quad o = sigmoid_of(gates.o.load(row, col) + (input_bias.o.load(0, col) + recurrent_bias.o.load(0, col)));
-    const Quad previous = previous_cell.load(row, col);
-    const Quad c = each_lane([&](int k) { return f[k] * previous[k] + i[k] * g[k]; });
-    gates.i.store(row, col, i);
-    gates.f.store(row, col, f);
-    gates.g.store(row, col, g);
-    gates.o.store(row, col, o);
-    new_cell.store(row, col, c);
-    hidden.store(row, col, each_lane([&](int k) { return o[k] * tanhf(c[k]); }));
+  const LstmGates gates(cell.gates);
+  const LstmGates input_bias(cell.input_bias);
+  const LstmGates recurrent_bias(cell.recurrent_bias);
+  const Elements previous_cell(cell.previous_cell);
+  const Elements new_cell(cell.cell);
+  const Elements hidden(cell.hidden);
+  const Elements output(cell.output.values);
+  const Mask mask(cell.output.mask);
+  for_each_element(stream, hidden.rows, hidden.cols, [=] __device__(int row, int col) {
+    const std::int32_t key = mask.key(row);
+    const float previous = previous_cell.at(row, col);
+    const Quad sums = gates.at(row, col) + (input_bias.at(0, col) + recurrent_bias.at(0, col));
+
+    const float i = sigmoid_of(sums[0]);
+    const float f = sigmoid_of(sums[1]);
+    const float g = tanhf(sums[2]);
+    const float o = sigmoid_of(sums[3]);
+    const float c = f * previous + i * g;
+    const float h = o * tanhf(c);
+    gates.set(row, col, {{i, f, g, o}});
+    new_cell.set(row, col, c);
+    hidden.set(row, col, h);
+    if (output.present()) output.set(row, col, mask.apply(key, col, h));
   });
 }
 
 void lstm_backward(cudaStream_t stream, const LstmBackward& cell) {
-  const GateViews gates(cell.gates);
-  const View previous_cell(cell.previous_cell);
-  const View new_cell(cell.cell);
-  const View hidden_gradient(cell.hidden_gradient);
-  const View cell_gradient(cell.cell_gradient);
-  const View previous_cell_gradient(cell.previous_cell_gradient);
-  for_each_quad(stream, new_cell.rows, new_cell.cols, [=] __device__(int row, int col) {
-    const Quad i = gates.i.load(row, col);
-    const Quad f = gates.f.load(row, col);
-    const Quad g = gates.g.load(row, col);
-    const Quad o = gates.o.load(row, col);
-    const Quad previous = previous_cell.load(row, col);
-    const Quad squashed = tanh_of(new_cell.load(row, col));
-    const Quad dh = hidden_gradient.load(row, col);
-    const Quad dc =
-        cell_gradient.load(row, col) + each_lane([&](int k) { return dh[k] * o[k] * (1 - squashed[k] * squashed[k]); });
-    previous_cell_gradient.store(row, col, each_lane([&](int k) { return dc[k] * f[k]; }), Write::add);
-    gates.i.store(row, col, each_lane([&](int k) { return dc[k] * g[k] * i[k] * (1 - i[k]); }));
-    gates.f.store(row, col, each_lane([&](int k) { return dc[k] * previous[k] * f[k] * (1 - f[k]); }));
-    gates.g.store(row, col, each_lane([&](int k) { return dc[k] * i[k] * (1 - g[k] * g[k]); }));
-    gates.o.store(row, col, each_lane([&](int k) { return dh[k] * squashed[k] * o[k] * (1 - o[k]); }));
+  const LstmGates gates(cell.gates);
+  const Elements previous_cell(cell.previous_cell);
+  const Elements new_cell(cell.cell);
+  const Elements hidden_gradient(cell.hidden_gradient);
+  const Elements cell_gradient(cell.cell_gradient);
+  const Elements previous_cell_gradient(cell.previous_cell_gradient);
+  const Elements output_gradient(cell.output_gradient.values);
+  const Mask mask(cell.output_gradient.mask);
+  for_each_element(stream, new_cell.rows, new_cell.cols, [=] __device__(int row, int col) {
+    const std::int32_t key = mask.key(row);
+    const float from_output = output_gradient.present() ? output_gradient.at(row, col) : 0;
+    const Quad saved = gates.at(row, col);
+    const float previous = previous_cell.at(row, col);
+    const float c = new_cell.at(row, col);
+    const float from_hidden = hidden_gradient.at(row, col);
+    const float from_cell = cell_gradient.at(row, col);
+    const float previous_gradient = previous_cell_gradient.at(row, col);
+
+    const float i = saved[0];
+    const float f = saved[1];
+    const float g = saved[2];
+    const float o = saved[3];
+    const float squashed = tanhf(c);
+    const float dh = from_hidden + mask.apply(key, col, from_output);
+    const float dc = from_cell + dh * o * (1 - squashed * squashed);
+    gates.set(row, col,
+              {{dc * g * i * (1 - i), dc * previous * f * (1 - f), dc * i * (1 - g * g), dh * squashed * o * (1 - o)}});
+    previous_cell_gradient.set(row, col, previous_gradient + dc * f);
+    if (output_gradient.present()) hidden_gradient.set(row, col, dh);
   });
 }
 

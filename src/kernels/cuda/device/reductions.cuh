@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/cuda/device/quads.cuh"
+#include "kernels/cuda/device/launch.cuh"
 
 // Reductions in a fixed order, without atomics, so that results repeat. Every thread gets the result.
 namespace nmt::kernels::cuda {
@@ -16,10 +16,7 @@ struct Sum {
 
 struct Max {
   __device__ float operator()(float a, float b) const { return fmaxf(a, b); }
-};
-
-struct Min {
-  __device__ int operator()(int a, int b) const { return a < b ? a : b; }
+  __device__ std::uint64_t operator()(std::uint64_t a, std::uint64_t b) const { return a > b ? a : b; }
 };
 
 template <typename T, class Combine>
@@ -41,31 +38,17 @@ __device__ __forceinline__ T block_reduce(T value, Combine combine) {
   return value;
 }
 
-// A block takes a strip of 16 quads, and walks down it 32 rows at a time.
-constexpr int kStripQuads = 16;
-constexpr int kStripRows = 32;
-
-template <class Term>
-__global__ void __launch_bounds__(kStripQuads* kStripRows)
-    sum_columns_kernel(int rows, int cols, View output, Write write, Term term) {
-  __shared__ Quad partial[kStripRows][kStripQuads];  // NOLINT(*-c-arrays)
-  const int quad = threadIdx.x % kStripQuads;
-  const int first_row = threadIdx.x / kStripQuads;
-  const int col = (blockIdx.x * kStripQuads + quad) * 4;
-  Quad sum{};
-  for (int row = first_row; row < rows && col < cols; row += kStripRows) sum = sum + term(row, col);
-  partial[first_row][quad] = sum;
+// For a block whose threads stand in rows of `width`, each above one quad of a strip of columns: the sum of `value`
+// down a column of threads. Unlike the others, only the first row gets the result.
+template <int kMaxThreads>
+__device__ __forceinline__ Quad column_reduce(Quad value, int width) {
+  __shared__ Quad partial[kMaxThreads];  // NOLINT(*-c-arrays)
+  __syncthreads();                       // an earlier call may still be reading
+  partial[threadIdx.x] = value;
   __syncthreads();
-  if (first_row > 0) return;
-  for (int row = 1; row < kStripRows; ++row) sum = sum + partial[row][quad];
-  output.store(0, col, sum, write);
-}
-
-// output[0] = the sum over rows of term(row, col), which is called once for each quad.
-template <class Term>
-void sum_columns(cudaStream_t stream, int rows, int cols, Matrix output, Write write, const Term& term) {
-  launch(sum_columns_kernel<Term>, divide_up(cols, 4 * kStripQuads), kStripQuads * kStripRows, stream, rows, cols,
-         View(output), write, term);
+  if (static_cast<int>(threadIdx.x) >= width) return {};
+  for (unsigned below = threadIdx.x + width; below < blockDim.x; below += width) value = value + partial[below];
+  return value;
 }
 
 }  // namespace nmt::kernels::cuda

@@ -1,11 +1,64 @@
+#include <algorithm>
+
 #include "kernels/cuda/device/launchers.h"
 #include "kernels/cuda/device/reductions.cuh"
-#include "kernels/random.h"
 
 namespace nmt::kernels::cuda {
 namespace {
 
 __global__ void empty_kernel() {}
+
+// The moves of one launch. blockIdx.y picks one.
+struct MoveTable {
+  static constexpr std::size_t kSize = 8;
+
+  RowMove moves[kSize];        // NOLINT(*-c-arrays): the kernel indexes them
+  Positions positions[kSize];  // NOLINT(*-c-arrays)
+};
+
+template <bool kAligned>
+__global__ void __launch_bounds__(Positions::kThreads) move_rows_kernel(const __grid_constant__ MoveTable table) {
+  const RowMove& move = table.moves[blockIdx.y];
+  const Positions& positions = table.positions[blockIdx.y];
+  const int index = Positions::mine();
+  if (index >= positions.count()) return;
+  const int row = positions.row(index);
+  const int col = positions.col(index);
+  const Quads<kAligned> source(move.source);
+  const Quads<kAligned> output(move.output);
+  const int from = !source.present() ? kNoIndex : move.rows.data != nullptr ? move.rows.data[row] : row;
+  const Quad value = from == kNoIndex ? Quad{} : source.load(from, col);
+  // A plain move does no arithmetic, so it carries any bits, a download's indices among them.
+  output.store(row, col, move.write == Write::add ? value + output.load(row, col) : value);
+}
+
+// A block takes a strip of 4 quads, which is narrow so that a bias's gradient spreads over the whole device.
+constexpr int kSumThreads = 256;
+constexpr int kSumQuads = 4;
+
+template <bool kAligned>
+__global__ void __launch_bounds__(kSumThreads)
+    sum_rows_kernel(Quads<kAligned> source, Quads<kAligned> output, Write write) {
+  const int col = (blockIdx.x * kSumQuads + threadIdx.x % kSumQuads) * 4;
+  Quad sum{};
+  in_batches<8>(
+      threadIdx.x / kSumQuads, source.rows, kSumThreads / kSumQuads, [&](int row) { return source.load(row, col); },
+      [&](int /*row*/, Quad value) { sum = sum + value; });
+  sum = column_reduce<kSumThreads>(sum, kSumQuads);
+  if (threadIdx.x < kSumQuads) output.store(0, col, output.kept(0, col, write) + sum);
+}
+
+constexpr int kScatterThreads = 256;
+constexpr int kScatterBlocks = 8;  // for each piece
+
+__global__ void __launch_bounds__(kScatterThreads)
+    scatter_kernel(const std::int32_t* words, const UploadPiece* pieces) {
+  const UploadPiece piece = pieces[blockIdx.y];
+  in_batches<4>(
+      blockIdx.x * kScatterThreads + threadIdx.x, piece.words, kScatterBlocks * kScatterThreads,
+      [&](int i) { return words[piece.first_word + i]; },
+      [&](int i, std::int32_t word) { piece.destination[i] = word; });
+}
 
 }  // namespace
 
@@ -16,85 +69,74 @@ cudaError_t try_empty_kernel(cudaStream_t stream) {
   return cudaLaunchKernelEx(&config, empty_kernel);
 }
 
-void fill_zero(cudaStream_t stream, Matrix matrix) {
-  const View out(matrix);
-  for_each_quad(stream, out.rows, out.cols, [=] __device__(int row, int col) { out.store(row, col, {}); });
+void scatter_upload(cudaStream_t stream, const std::int32_t* words, const UploadPiece* pieces, int count) {
+  launch(scatter_kernel, dim3(kScatterBlocks, count), kScatterThreads, stream, words, pieces);
 }
 
-void copy(cudaStream_t stream, Matrix source, Matrix output, Write write) {
-  const View in(source);
-  const View out(output);
-  for_each_quad(stream, out.rows, out.cols,
-                [=] __device__(int row, int col) { out.store(row, col, in.load(row, col), write); });
+void move_rows(cudaStream_t stream, const std::vector<RowMove>& moves) {
+  for (std::size_t first = 0; first < moves.size(); first += MoveTable::kSize) {
+    const std::size_t count = std::min(MoveTable::kSize, moves.size() - first);
+    MoveTable table;
+    bool aligned = true;
+    int blocks = 0;
+    for (std::size_t i = 0; i < count; ++i) {
+      const RowMove& move = table.moves[i] = moves[first + i];
+      table.positions[i] =
+          Positions::of_quads(move.rows.present() ? move.rows.size : move.output.rows, move.output.cols);
+      aligned = aligned && are_aligned({move.source, move.output});
+      blocks = std::max(blocks, table.positions[i].blocks());
+    }
+    launch(aligned ? move_rows_kernel<true> : move_rows_kernel<false>, dim3(blocks, count), Positions::kThreads, stream,
+           table);
+  }
 }
 
 void blend(cudaStream_t stream, Matrix source, float share, Matrix output) {
-  const View in(source);
-  const View out(output);
-  for_each_quad(stream, out.rows, out.cols, [=] __device__(int row, int col) {
+  const auto body = [=] __device__(int row, int col, auto in, auto out) {
     const Quad old = out.load(row, col);
-    const Quad target = in.load(row, col);
-    out.store(row, col, each_lane([&](int i) { return old[i] + share * (target[i] - old[i]); }));
-  });
-}
-
-void gather_rows(cudaStream_t stream, Matrix source, Indices rows, Matrix output, Write write) {
-  const View in(source);
-  const View out(output);
-  for_each_quad(stream, rows.size, out.cols, [=] __device__(int row, int col) {
-    const int from = rows.data[row];
-    out.store(row, col, from == kNoIndex ? Quad{} : in.load(from, col), write);
-  });
+    out.store(row, col, old + share * (in.load(row, col) + -1 * old));
+  };
+  for_each_quad(stream, output.rows, output.cols, body, source, output);
 }
 
 void add_row_groups(cudaStream_t stream, Matrix source, RowGroups groups, Matrix output) {
-  const View in(source);
-  const View out(output);
-  for_each_quad(stream, groups.count(), out.cols, [=] __device__(int group, int col) {
-    Quad sum = out.load(groups.output_row(group), col);
-    for (int i = groups.offsets.data[group]; i < groups.offsets.data[group + 1]; ++i)
-      sum = sum + in.load(groups.members.data[i], col);
-    out.store(groups.output_row(group), col, sum);
-  });
+  const auto body = [=] __device__(int group, int col, auto in, auto out) {
+    const int row = groups.output_row(group);
+    Quad sum = out.load(row, col);
+    in_batches<8>(
+        groups.offsets.data[group], groups.offsets.data[group + 1], 1,
+        [&](int i) { return in.load(groups.members.data[i], col); }, [&](int /*i*/, Quad value) { sum = sum + value; });
+    out.store(row, col, sum);
+  };
+  for_each_quad(stream, groups.count(), output.cols, body, source, output);
 }
 
 void sum_rows(cudaStream_t stream, Matrix source, Matrix output, Write write) {
-  const View in(source);
-  sum_columns(stream, in.rows, in.cols, output, write, [=] __device__(int row, int col) { return in.load(row, col); });
+  with_alignment({source, output}, [&](auto aligned) {
+    using View = Quads<aligned.value>;
+    launch(sum_rows_kernel<aligned.value>, divide_up(source.cols, 4 * kSumQuads), kSumThreads, stream, View(source),
+           View(output), write);
+  });
 }
 
-void dropout(cudaStream_t stream, Matrix input, const Dropout& mask, Matrix output, Write write) {
-  const View in(input);
-  const View out(output);
-  const std::int32_t* keys = mask.keys.data;
-  const int site = mask.site;
-  const std::int32_t threshold = dropout_threshold(mask.rate);
-  const auto scale = static_cast<float>(1 / (1 - mask.rate));
-  for_each_quad(stream, in.rows, in.cols, [=] __device__(int row, int col) {
-    const std::uint32_t draws = dropout_stream(keys[row], site);
-    const Quad value = in.load(row, col);
-    out.store(row, col,
-              each_lane([&](int i) { return dropout_draw(draws, col + i) < threshold ? 0.0F : value[i] * scale; }),
-              write);
-  });
+void dropout(cudaStream_t stream, Matrix input, const Dropout& dropout, Matrix output, Write write) {
+  const Mask mask(dropout);
+  const auto body = [=] __device__(int row, int col, auto in, auto out) {
+    out.store(row, col, out.kept(row, col, write) + mask.apply(mask.key(row), col, in.load(row, col)));
+  };
+  for_each_quad(stream, input.rows, input.cols, body, input, output);
 }
 
 void tanh_forward(cudaStream_t stream, Matrix values) {
-  const View view(values);
-  for_each_quad(stream, view.rows, view.cols, [=] __device__(int row, int col) {
-    const Quad x = view.load(row, col);
-    view.store(row, col, each_lane([&](int i) { return tanhf(x[i]); }));
-  });
+  const auto body = [] __device__(int row, int col, auto view) { view.store(row, col, tanh_of(view.load(row, col))); };
+  for_each_quad(stream, values.rows, values.cols, body, values);
 }
 
 void tanh_backward(cudaStream_t stream, Matrix output, Matrix gradient) {
-  const View outputs(output);
-  const View gradients(gradient);
-  for_each_quad(stream, outputs.rows, outputs.cols, [=] __device__(int row, int col) {
-    const Quad y = outputs.load(row, col);
-    const Quad dy = gradients.load(row, col);
-    gradients.store(row, col, each_lane([&](int i) { return dy[i] * (1 - y[i] * y[i]); }));
-  });
+  const auto body = [] __device__(int row, int col, auto y, auto dy) {
+    dy.store(row, col, through_tanh(dy.load(row, col), y.load(row, col)));
+  };
+  for_each_quad(stream, output.rows, output.cols, body, output, gradient);
 }
 
 }  // namespace nmt::kernels::cuda

@@ -4,116 +4,179 @@
 #include "kernels/cuda/device/launchers.h"
 #include "kernels/cuda/device/reductions.cuh"
 
-// Three launches update all parameters: sum the squares, decide, apply. blockIdx.y picks the parameter.
+// Three launches update all parameters: sum the squares, decide, apply. blockIdx.y picks an entry of the table, and the
+// entry says which form of the code its block takes.
 namespace nmt::kernels::cuda {
 namespace {
 
 constexpr int kUpdateThreads = 256;
 
-// Calls body(row, col) for this thread's share of a matrix's quads.
-template <class Body>
-__device__ __forceinline__ void for_own_quads(const View& matrix, const Body& body) {
-  const int quads_per_row = (matrix.cols + 3) / 4;
-  const int first = blockIdx.x * kUpdateThreads + threadIdx.x;
-  const int stride = gridDim.x * kUpdateThreads;
-  const int row_stride = stride / quads_per_row;
-  const int quad_stride = stride % quads_per_row;
-  for (int row = first / quads_per_row, quad = first % quads_per_row; row < matrix.rows;) {
-    body(row, quad * 4);
-    quad += quad_stride;
-    row += row_stride + (quad >= quads_per_row ? 1 : 0);
-    if (quad >= quads_per_row) quad -= quads_per_row;
+// Calls use(row, col, load(row, col)) for this thread's share of a matrix's quads.
+template <int kBatch, class Load, class Use>
+__device__ __forceinline__ void for_own_quads(const Elements& matrix, const Load& load, const Use& use) {
+  const int per_row = (matrix.cols + 3) / 4;
+  in_batches<kBatch>(
+      blockIdx.x * kUpdateThreads + threadIdx.x, matrix.rows * per_row, gridDim.x * kUpdateThreads,
+      [&](int i) { return load(i / per_row, i % per_row * 4); },
+      [&](int i, const auto& loaded) { use(i / per_row, i % per_row * 4, loaded); });
+}
+
+// The new value goes to the weight and to the copy that its GEMMs read.
+template <bool kAligned>
+class UpdatedWeight : public Quads<kAligned> {
+ public:
+  __device__ explicit UpdatedWeight(const UpdateEntry& entry)
+      : Quads<kAligned>(entry.parameter.value),
+        copy_(reinterpret_cast<std::uint16_t*>(entry.copy.data)),
+        copy_pitch_(entry.copy.pitch) {}
+
+  __device__ __forceinline__ void replace(int row, int col, Quad value) const {
+    this->store(row, col, value);
+    if (copy_ != nullptr) store_bf16<true>(copy_ + row * copy_pitch_ + col, value, this->cols - col);
   }
+
+ private:
+  std::uint16_t* copy_;
+  std::ptrdiff_t copy_pitch_;
+};
+
+template <bool kAligned>
+__device__ __forceinline__ float own_sum_of_squares(const Matrix& matrix) {
+  const Quads<kAligned> gradient(matrix);
+  float sum = 0;
+  for_own_quads<4>(
+      gradient, [&](int row, int col) { return gradient.load(row, col); },
+      [&](int /*row*/, int col, Quad quad) { sum += gradient.dot(col, quad, quad); });
+  return sum;
 }
 
 __global__ void __launch_bounds__(kUpdateThreads) sum_squares_kernel(TrainingState* state) {
-  const View gradient(state->parameters[blockIdx.y].gradient);
-  float sum = 0;
-  for_own_quads(gradient, [&](int row, int col) {
-    const Quad quad = gradient.load(row, col);
-    sum += dot(quad, quad);
-  });
+  const UpdateEntry& entry = state->entries[blockIdx.y];
+  const float sum = entry.aligned ? own_sum_of_squares<true>(entry.parameter.gradient)
+                                  : own_sum_of_squares<false>(entry.parameter.gradient);
   const double total = block_reduce(static_cast<double>(sum), Sum());
   if (threadIdx.x == 0) state->squares[blockIdx.y * gridDim.x + blockIdx.x] = total;
 }
 
 __global__ void __launch_bounds__(kUpdateThreads) plan_kernel(TrainingState* state, int squares, UpdateRule rule) {
   double total = 0;
-  for (int i = threadIdx.x; i < squares; i += kUpdateThreads) total += state->squares[i];
+  in_batches<16>(
+      threadIdx.x, squares, kUpdateThreads, [&](int i) { return state->squares[i]; },
+      [&](int /*i*/, double square) { total += square; });
   total = block_reduce(total, Sum());
   if (threadIdx.x == 0) state->step = plan_update(total, rule, state->counters);
 }
 
-__global__ void __launch_bounds__(kUpdateThreads) sgd_kernel(const TrainingState* state) {
-  if (state->step.skip) return;
-  const ParameterUpdate& parameter = state->parameters[blockIdx.y];
-  const View value(parameter.value);
-  const View gradient(parameter.gradient);
-  const std::int32_t* value_rows = parameter.value_rows.data;
-  const auto rate = static_cast<float>(state->step.step_size * state->step.gradient_scale);
-  for_own_quads(gradient, [&](int row, int col) {
-    value.store(value_rows != nullptr ? value_rows[row] : row, col, -rate * gradient.load(row, col), Write::add);
+template <bool kAligned>
+__device__ __forceinline__ void apply_sgd(const UpdateEntry& entry, const UpdateStep& step) {
+  struct Loaded {
+    Quad gradient, value;
+    int value_row;
+  };
+  const UpdatedWeight<kAligned> value(entry);
+  const Quads<kAligned> gradient(entry.parameter.gradient);
+  const std::int32_t* value_rows = entry.parameter.value_rows.data;
+  const auto rate = static_cast<float>(step.step_size * step.gradient_scale);
+  const auto load = [&](int row, int col) {
+    const int value_row = value_rows != nullptr ? value_rows[row] : row;
+    return Loaded{gradient.load(row, col), value.load(value_row, col), value_row};
+  };
+  for_own_quads<2>(gradient, load, [&](int /*row*/, int col, const Loaded& loaded) {
+    value.replace(loaded.value_row, col, loaded.value + -rate * loaded.gradient);
+  });
+}
+
+// A quad of a parameter and its moments. See ParameterUpdate.
+struct Adaptive {
+  Quad value, gradient, mean, variance;
+  bool is_updated;
+};
+
+// Moves the moments on, and returns the change that the step size scales.
+template <UpdateMethod kMethod>
+__device__ __forceinline__ Quad adaptive_change(Adaptive& x, float variance_correction) {
+  const Quad g = x.gradient;
+  const auto decayed = [](Quad average, double keep, Quad term) {
+    return static_cast<float>(keep) * average + static_cast<float>(1 - keep) * term;
+  };
+  if (kMethod == UpdateMethod::adam) {
+    x.mean = decayed(x.mean, kAdamBeta1, g);
+    x.variance = decayed(x.variance, kAdamBeta2, g * g);
+    return each_lane([&](int i) {
+      return x.mean[i] / (sqrtf(x.variance[i]) * variance_correction + static_cast<float>(kAdamEpsilon));
+    });
+  }
+  if (kMethod == UpdateMethod::adagrad) {
+    x.variance = x.variance + g * g;
+    return each_lane([&](int i) { return g[i] / (sqrtf(x.variance[i]) + static_cast<float>(kAdagradEpsilon)); });
+  }
+  constexpr auto kEpsilon = static_cast<float>(kAdadeltaEpsilon);
+  x.variance = decayed(x.variance, kAdadeltaRho, g * g);
+  const Quad change =
+      each_lane([&](int i) { return g[i] * sqrtf((x.mean[i] + kEpsilon) / (x.variance[i] + kEpsilon)); });
+  x.mean = decayed(x.mean, kAdadeltaRho, change * change);
+  return change;
+}
+
+template <UpdateMethod kMethod, bool kAligned>
+__device__ __forceinline__ void apply_adaptive(const UpdateEntry& entry, const UpdateStep& step) {
+  constexpr bool kHasMean = kMethod != UpdateMethod::adagrad;
+  const UpdatedWeight<kAligned> value(entry);
+  const Quads<kAligned> gradient(entry.parameter.gradient);
+  const Quads<kAligned> means(entry.parameter.mean);
+  const Quads<kAligned> variances(entry.parameter.variance);
+  const std::int32_t* gradient_rows = entry.parameter.gradient_rows.data;
+  const bool lazy = entry.parameter.lazy;
+  const auto scale = static_cast<float>(step.gradient_scale);
+  const auto step_size = static_cast<float>(step.step_size);
+  const auto correction = static_cast<float>(step.variance_correction);
+  const auto load = [&](int row, int col) {
+    const int from = gradient_rows != nullptr ? gradient_rows[row] : row;
+    if (from == kNoIndex && lazy) return Adaptive{};
+    return Adaptive{value.load(row, col), from == kNoIndex ? Quad{} : scale * gradient.load(from, col),
+                    kHasMean ? means.load(row, col) : Quad{}, variances.load(row, col), true};
+  };
+  // One quad's four loads are batch enough.
+  for_own_quads<1>(value, load, [&](int row, int col, Adaptive x) {
+    if (!x.is_updated) return;
+    const Quad change = adaptive_change<kMethod>(x, correction);
+    if (kHasMean) means.store(row, col, x.mean);
+    variances.store(row, col, x.variance);
+    value.replace(row, col, x.value + -step_size * change);
   });
 }
 
 template <UpdateMethod kMethod>
-__global__ void __launch_bounds__(kUpdateThreads) adaptive_kernel(const TrainingState* state) {
-  if (state->step.skip) return;
-  const ParameterUpdate& parameter = state->parameters[blockIdx.y];
-  const View value(parameter.value);
-  const View gradient(parameter.gradient);
-  const View means(parameter.mean);
-  const View variances(parameter.variance);
-  const std::int32_t* gradient_rows = parameter.gradient_rows.data;
-  const bool lazy = parameter.lazy;
-  const auto scale = static_cast<float>(state->step.gradient_scale);
-  const auto step_size = static_cast<float>(state->step.step_size);
-  const auto correction = static_cast<float>(state->step.variance_correction);
-  for_own_quads(value, [&](int row, int col) {
-    const int from = gradient_rows != nullptr ? gradient_rows[row] : row;
-    if (from == kNoIndex && lazy) return;
-    const Quad g = from == kNoIndex ? Quad{} : scale * gradient.load(from, col);
-    const auto squared = [](Quad x) { return each_lane([&](int i) { return x[i] * x[i]; }); };
-    const auto decay = [&](const View& average, double keep, Quad term) {
-      const Quad result = static_cast<float>(keep) * average.load(row, col) + static_cast<float>(1 - keep) * term;
-      average.store(row, col, result);
-      return result;
-    };
-    Quad change{};
-    if (kMethod == UpdateMethod::adam) {
-      const Quad mean = decay(means, kAdamBeta1, g);
-      const Quad variance = decay(variances, kAdamBeta2, squared(g));
-      change = each_lane(
-          [&](int i) { return mean[i] / (sqrtf(variance[i]) * correction + static_cast<float>(kAdamEpsilon)); });
-    } else if (kMethod == UpdateMethod::adagrad) {
-      const Quad sum = variances.load(row, col) + squared(g);
-      variances.store(row, col, sum);
-      change = each_lane([&](int i) { return g[i] / (sqrtf(sum[i]) + static_cast<float>(kAdagradEpsilon)); });
-    } else {
-      constexpr auto kEpsilon = static_cast<float>(kAdadeltaEpsilon);
-      const Quad changes = means.load(row, col);
-      const Quad variance = decay(variances, kAdadeltaRho, squared(g));
-      change = each_lane([&](int i) { return g[i] * sqrtf((changes[i] + kEpsilon) / (variance[i] + kEpsilon)); });
-      decay(means, kAdadeltaRho, squared(change));
-    }
-    value.store(row, col, -step_size * change, Write::add);
-  });
+__global__ void __launch_bounds__(kUpdateThreads) apply_kernel(const TrainingState* state) {
+  const UpdateEntry& entry = state->entries[blockIdx.y];
+  const UpdateStep& step = state->step;
+  if (step.skip) return;
+  if constexpr (kMethod == UpdateMethod::sgd) {
+    entry.aligned ? apply_sgd<true>(entry, step) : apply_sgd<false>(entry, step);
+  } else {
+    entry.aligned ? apply_adaptive<kMethod, true>(entry, step) : apply_adaptive<kMethod, false>(entry, step);
+  }
 }
 
 }  // namespace
 
-void update(cudaStream_t stream, const std::vector<ParameterUpdate>& parameters, const UpdateRule& rule,
+UpdateEntry update_entry(const ParameterUpdate& parameter, Matrix copy) {
+  return {parameter, copy, are_aligned({parameter.value, parameter.gradient, parameter.mean, parameter.variance})};
+}
+
+void update(cudaStream_t stream, const std::vector<UpdateEntry>& entries, const UpdateRule& rule,
             TrainingState* state) {
-  std::size_t largest = 0;
-  for (const ParameterUpdate& parameter : parameters) largest = std::max(largest, parameter.value.size());
-  constexpr std::size_t kElementsPerBlock = std::size_t{16} * kUpdateThreads;
-  const dim3 grid(std::clamp<std::size_t>(largest / kElementsPerBlock, 1, TrainingState::kMaxBlocks),
-                  parameters.size());
+  int most_quads = 0;
+  for (const UpdateEntry& entry : entries) {
+    const Matrix& value = entry.parameter.value;
+    most_quads = std::max(most_quads, Positions::of_quads(value.rows, value.cols).count());
+  }
+  const dim3 grid(std::clamp(most_quads / (4 * kUpdateThreads), 1, TrainingState::kMaxBlocks), entries.size());
   launch(sum_squares_kernel, grid, kUpdateThreads, stream, state);
   launch(plan_kernel, 1, kUpdateThreads, stream, state, static_cast<int>(grid.x * grid.y), rule);
-  const std::array<void (*)(const TrainingState*), 4> methods{sgd_kernel, adaptive_kernel<UpdateMethod::adam>,
-                                                              adaptive_kernel<UpdateMethod::adagrad>,
-                                                              adaptive_kernel<UpdateMethod::adadelta>};
+  const std::array<void (*)(const TrainingState*), 4> methods{
+      apply_kernel<UpdateMethod::sgd>, apply_kernel<UpdateMethod::adam>, apply_kernel<UpdateMethod::adagrad>,
+      apply_kernel<UpdateMethod::adadelta>};
   launch(methods.at(static_cast<std::size_t>(rule.method)), grid, kUpdateThreads, stream, state);
 }
 

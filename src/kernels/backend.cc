@@ -1,0 +1,32 @@
+#include "kernels/backend.h"
+
+namespace nmt::kernels {
+
+void Backend::download_together(const Downloads& downloads) {
+  for (const auto& [source, host] : downloads.matrices) download(source, host);
+  for (const auto& [source, host] : downloads.indices) download(source, host);
+}
+
+void Backend::multiply_joined(MatrixPair inputs, MatrixPair weights, Matrix output, Write write) {
+  multiply(inputs.left, weights.left, Orientation::transposed, output, write);
+  multiply(inputs.right, weights.right, Orientation::transposed, output, Write::add);
+}
+
+void Backend::multiply_split(Matrix input, MatrixPair weights, MatrixPair outputs) {
+  multiply(input, weights.right, Orientation::plain, outputs.right, Write::add);
+  multiply(input, weights.left, Orientation::plain, outputs.left, Write::add);
+}
+
+void Backend::move_rows(const std::vector<RowMove>& moves) {
+  for (const RowMove& move : moves) {
+    if (!move.source.present()) {
+      if (move.write == Write::overwrite) zero(move.output);
+    } else if (move.rows.present()) {
+      gather_rows(move.source, move.rows, move.output, move.write);
+    } else {
+      copy(move.source, move.output, move.write);
+    }
+  }
+}
+
+}  // namespace nmt::kernels

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <initializer_list>
+#include <type_traits>
+
+#include "kernels/cuda/check.h"
+#include "kernels/cuda/device/views.cuh"
+
+// The host's side of a launch: the choice of a kernel's aligned or misaligned form, and the shape of its grid.
+namespace nmt::kernels::cuda {
+
+template <typename... Parameters, typename... Arguments>
+void launch(void (*kernel)(Parameters...), dim3 grid, int threads, cudaStream_t stream, const Arguments&... arguments) {
+  if (grid.x == 0 || grid.y == 0) return;
+  cudaLaunchConfig_t config{};
+  config.gridDim = grid;
+  config.blockDim = dim3(threads);
+  config.stream = stream;
+  check(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
+}
+
+// Whether every row of each matrix starts on a border of quads. An absent matrix does.
+inline bool are_aligned(std::initializer_list<Matrix> matrices) {
+  return std::all_of(matrices.begin(), matrices.end(), [](const Matrix& matrix) {
+    return reinterpret_cast<std::uintptr_t>(matrix.data) % (4 * matrix.element_bytes) == 0 && matrix.pitch % 4 == 0;
+  });
+}
+
+// Calls body(aligned), whose argument is a constant that picks the form of a kernel.
+template <class Body>
+void with_alignment(std::initializer_list<Matrix> matrices, const Body& body) {
+  are_aligned(matrices) ? body(std::true_type()) : body(std::false_type());
+}
+
+// A matrix's elements, or its quads, counted row after row.
+class Positions {
+ public:
+  // Small blocks spread even one time step over many multiprocessors.
+  static constexpr int kThreads = 128;
+
+  Positions() = default;
+  static Positions of_elements(int rows, int cols) { return {rows, cols, 1}; }
+  static Positions of_quads(int rows, int cols) { return {rows, divide_up(cols, 4), 4}; }
+
+  [[nodiscard]] constexpr int count() const { return count_; }
+  __device__ int row(int index) const { return static_cast<int>(static_cast<unsigned>(index) / per_row_); }
+  __device__ int col(int index) const { return static_cast<int>(static_cast<unsigned>(index) % per_row_) * width_; }
+
+  // The grid that gives each position a thread, and this thread's index in it, which may be past the count.
+  [[nodiscard]] int blocks() const { return divide_up(count_, kThreads); }
+  __device__ static int mine() { return static_cast<int>(blockIdx.x * kThreads + threadIdx.x); }
+
+ private:
+  Positions(int rows, int per_row, int width) : per_row_(per_row), width_(width) {
+    constexpr std::int64_t kMost = 2'000'000'000;  // It leaves room to step past the end in an int.
+    if (std::int64_t{rows} * per_row > kMost) throw std::length_error("a matrix is too large for one kernel");
+    count_ = rows * per_row;
+  }
+
+  int count_ = 0;
+  unsigned per_row_ = 1;
+  int width_ = 1;
+};
+
+template <class Body, class... Views>
+__global__ void __launch_bounds__(Positions::kThreads) for_each_kernel(Positions positions, Body body, Views... views) {
+  const int index = Positions::mine();
+  if (index < positions.count()) body(positions.row(index), positions.col(index), views...);
+}
+
+template <class Body, class... Views>
+void launch_for_each(cudaStream_t stream, Positions positions, const Body& body, const Views&... views) {
+  launch(for_each_kernel<Body, Views...>, positions.blocks(), Positions::kThreads, stream, positions, body, views...);
+}
+
+// Calls body(row, col) on the device for each element of a matrix.
+template <class Body>
+void for_each_element(cudaStream_t stream, int rows, int cols, const Body& body) {
+  launch_for_each(stream, Positions::of_elements(rows, cols), body);
+}
+
+// Calls body(row, col, views...) on the device for each quad of a matrix, with the Quads of the given matrices.
+template <class Body, class... Matrices>
+void for_each_quad(cudaStream_t stream, int rows, int cols, const Body& body, const Matrices&... matrices) {
+  const auto positions = Positions::of_quads(rows, cols);
+  if (are_aligned({matrices...})) return launch_for_each(stream, positions, body, Quads<true>(matrices)...);
+  launch_for_each(stream, positions, body, Quads<false>(matrices)...);
+}
+
+}  // namespace nmt::kernels::cuda

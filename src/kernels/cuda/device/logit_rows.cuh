@@ -1,0 +1,47 @@
+#pragma once
+
+#include <algorithm>
+#include <cfloat>
+
+#include "kernels/cuda/device/reductions.cuh"
+
+// For kernels in which a block takes one row of logits.
+namespace nmt::kernels::cuda {
+
+constexpr int kMaxRowThreads = 512;
+
+inline int threads_for_row(int words) { return std::min(kMaxRowThreads, round_up(divide_up(words, 16), kWarp)); }
+
+// Calls visit(col, logits + bias) for this thread's share of the row's quads.
+template <bool kAligned, class Visit>
+__device__ __forceinline__ void for_own_logits(const Quads<kAligned>& logits, const Quads<kAligned>& bias,
+                                               const Visit& visit) {
+  struct Loaded {
+    Quad logits, bias;
+  };
+  in_batches<4>(
+      threadIdx.x * 4, logits.cols, blockDim.x * 4,
+      [&](int col) { return Loaded{logits.load(blockIdx.x, col), bias.load(0, col)}; },
+      [&](int col, const Loaded& loaded) { visit(col, loaded.logits + loaded.bias); });
+}
+
+// The same, and it returns the log of the sum of the row's exponentials. That takes no second pass, since each thread
+// rescales its sum whenever its maximum grows.
+template <bool kAligned, class Visit>
+__device__ __forceinline__ float log_sum_exp(const Quads<kAligned>& logits, const Quads<kAligned>& bias,
+                                             const Visit& visit) {
+  float largest = -FLT_MAX;
+  float total = 0;
+  for_own_logits(logits, bias, [&](int col, Quad loaded) {
+    const Quad x = each_lane([&](int i) { return col + i < logits.cols ? loaded[i] : -INFINITY; });
+    const float grown = fmaxf(fmaxf(largest, fmaxf(x[0], x[1])), fmaxf(x[2], x[3]));
+    total = total * expf(largest - grown) + expf(x[0] - grown) + expf(x[1] - grown) + expf(x[2] - grown) +
+            expf(x[3] - grown);
+    largest = grown;
+    visit(col, loaded);
+  });
+  const float row_largest = block_reduce(largest, Max());
+  return row_largest + logf(block_reduce(total * expf(largest - row_largest), Sum()));
+}
+
+}  // namespace nmt::kernels::cuda

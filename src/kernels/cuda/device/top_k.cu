@@ -1,0 +1,78 @@
+#include <cstring>
+
+#include "kernels/cuda/device/launchers.h"
+#include "kernels/cuda/device/logit_rows.cuh"
+
+// The top-k and the softmax's total come from one pass over the logits, in which each thread keeps its two best words.
+// Each rank then goes to the best that any thread holds. Only a thread that wins twice reads its share again.
+namespace nmt::kernels::cuda {
+namespace {
+
+// A word and its logit as one number, which is larger for the better word. The lower id wins a tie, and 0 is no word.
+using Candidate = std::uint64_t;
+
+__device__ __forceinline__ Candidate candidate_of(float logit, int word) {
+  constexpr std::uint32_t kSign = 0x80000000U;
+  const float value = logit + 0.0F;  // This makes -0 into +0.
+  std::uint32_t bits = 0;
+  memcpy(&bits, &value, sizeof(bits));
+  const std::uint32_t ordered = (bits & kSign) != 0 ? ~bits : bits | kSign;
+  return Candidate{ordered} << 32U | ~static_cast<std::uint32_t>(word);
+}
+
+__device__ __forceinline__ int word_of(Candidate candidate) {
+  return static_cast<int>(~static_cast<std::uint32_t>(candidate));
+}
+
+struct BestTwo {
+  // Considers the ordinary words of a quad that rank below `bound`.
+  __device__ __forceinline__ void offer(const BestWords& search, int col, Quad logits, Candidate bound) {
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      const Candidate candidate = candidate_of(logits[i], col + i);
+      const bool counts = col + i >= search.reserved && col + i < search.logits.cols && candidate < bound;
+      if (!counts || candidate <= second) continue;
+      second = candidate < first ? candidate : first;
+      first = candidate < first ? first : candidate;
+    }
+  }
+
+  Candidate first = 0;
+  Candidate second = 0;
+};
+
+template <bool kAligned>
+__global__ void __launch_bounds__(kMaxRowThreads) top_k_kernel(BestWords search) {
+  const int row = blockIdx.x;
+  const Quads<kAligned> logits(search.logits);
+  const Quads<kAligned> bias(search.bias);
+  const Elements log_probs(search.log_probs);
+  std::int32_t* words = search.words.data + std::ptrdiff_t{row} * log_probs.cols;
+
+  BestTwo best;
+  const float log_total =
+      log_sum_exp(logits, bias, [&](int col, Quad x) { best.offer(search, col, x, ~Candidate{0}); });
+  for (int rank = search.reserved; rank < log_probs.cols; ++rank) {
+    const Candidate winner = block_reduce(best.first, Max());
+    if (winner != best.first) continue;
+    words[rank] = word_of(winner);
+    best = {best.second, 0};
+    if (best.first != 0) continue;
+    for_own_logits(logits, bias, [&](int col, Quad x) { best.offer(search, col, x, winner); });
+  }
+  __syncthreads();  // the words are complete
+
+  for (int rank = threadIdx.x; rank < log_probs.cols; rank += blockDim.x) {
+    if (rank < search.reserved) words[rank] = rank;
+    log_probs.set(row, rank, logits.at(row, words[rank]) + bias.at(0, words[rank]) - log_total);
+  }
+}
+
+}  // namespace
+
+void best_words(cudaStream_t stream, const BestWords& search) {
+  launch(are_aligned({search.logits, search.bias}) ? top_k_kernel<true> : top_k_kernel<false>, search.logits.rows,
+         threads_for_row(search.logits.cols), stream, search);
+}
+
+}  // namespace nmt::kernels::cuda

@@ -45,6 +45,7 @@ class WindowTranslator {
       : options_(options),
         search_(options.search),
         recorder_(recorder),
+        backend_(models.at(0)->backend()),
         translator_(std::move(models), recorder.profiler()) {
     search_.keeps_attention =
         options.replace_unk || options.output_attention || options.output_alignment || !options.save_attention.empty();
@@ -55,12 +56,28 @@ class WindowTranslator {
     for (const TranslatedLine& line : lines) {
       if (!line.source.ids.empty()) all.push_back({line.source.ids, line.reference.ids, line.number});
     }
-    for (const Batch& batch : search_batches(all, options_.batch_size)) translate_batch(batch, lines);
+    const std::vector<Batch> batches = search_batches(all, options_.batch_size);
+    reserve(batches);
+    for (const Batch& batch : batches) translate_batch(batch, lines);
   }
 
   [[nodiscard]] const EpochProfile& counts() const { return counts_; }
 
  private:
+  // On a GPU, growing means new memory and new graphs. So there each batch is planned as if its sentences had the usual
+  // greatest length, and later windows seldom need more.
+  void reserve(const std::vector<Batch>& batches) {
+    if (batches.empty()) return;
+    Capacity needed;
+    for (const Batch& batch : batches) {
+      needed.include_search(backend_, source_lengths(batch), search_.beam_size);
+      if (!options_.target.empty()) needed.include(backend_, batch);
+      if (!backend_.traits().records_sequences) continue;
+      needed.include_search(backend_, std::vector<int>(batch.size(), kUsualLength), search_.beam_size);
+    }
+    translator_.reserve(needed, search_.beam_size);
+  }
+
   void translate_batch(const Batch& batch, std::vector<TranslatedLine>& lines) {
     recorder_.begin_step();
     std::vector<std::vector<Hypothesis>> best = translator_.translate(batch, search_);
@@ -79,6 +96,7 @@ class WindowTranslator {
   const TranslateOptions& options_;
   SearchOptions search_;
   Recorder& recorder_;
+  const kernels::Backend& backend_;
   Translator translator_;
   EpochProfile counts_;
 };

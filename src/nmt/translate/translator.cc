@@ -7,12 +7,12 @@
 namespace nmt {
 
 std::vector<Batch> search_batches(Batch sentences, int batch_size) {
-  constexpr std::ptrdiff_t kUsualLength = 100;
   std::ranges::stable_sort(sentences, std::greater{}, [](const Example& example) { return example.source.size(); });
   std::vector<Batch> batches;
   for (auto first = sentences.begin(); first != sentences.end(); first += std::ssize(batches.back())) {
     // Every sentence has room for attention over the longest, so very long ones go in small batches.
-    const auto most = std::clamp<std::ptrdiff_t>(batch_size * kUsualLength / std::ssize(first->source), 1, batch_size);
+    const auto most = std::clamp<std::ptrdiff_t>(std::ptrdiff_t{batch_size} * kUsualLength / std::ssize(first->source),
+                                                 1, batch_size);
     batches.emplace_back(first, first + std::min(most, sentences.end() - first));
   }
   return batches;
@@ -20,9 +20,9 @@ std::vector<Batch> search_batches(Batch sentences, int batch_size) {
 
 std::vector<std::vector<Hypothesis>> Translator::translate(const Batch& batch, const SearchOptions& options) {
   if (batch.empty()) return {};
-  Capacity needed = capacity_;
+  Capacity needed;
   needed.include_search(backend_, source_lengths(batch), options.beam_size);
-  make_room(needed, std::max(beam_size_, options.beam_size));
+  reserve(needed, options.beam_size);
   for (Network& network : networks_) network.begin_search(batch);
   const auto step = [&](const std::vector<Continuation>& hypotheses) {
     return next_words(hypotheses, options.needs_attention());
@@ -32,26 +32,19 @@ std::vector<std::vector<Hypothesis>> Translator::translate(const Batch& batch, c
 
 WordChoices Translator::next_words(const std::vector<Continuation>& hypotheses, bool with_attention) {
   std::vector<Matrix> outputs;
-  for (Network& network : networks_) outputs.push_back(network.step(hypotheses));
-  WordChoices choices = ranker_->rank(outputs);
-  if (!with_attention) return choices;
-
-  const profiler::Scope scope(profiler_, "search");
-  choices.attention_per_row = capacity_.source.steps;
-  choices.attention.resize(hypotheses.size() * choices.attention_per_row);
-  for (const Network& network : networks_) {
-    const std::vector<float> weights = to_host(backend_, network.attention_weights().top(outputs[0].rows));
-    for (std::size_t i = 0; i < weights.size(); ++i)
-      choices.attention[i] += weights[i] / static_cast<float>(networks_.size());
+  std::vector<Matrix> attention;
+  for (Network& network : networks_) {
+    outputs.push_back(network.step(hypotheses));
+    if (with_attention) attention.push_back(network.attention_weights().top(outputs[0].rows));
   }
-  return choices;
+  return ranker_->rank(outputs, attention);
 }
 
 std::vector<double> Translator::score(const Batch& batch) {
   if (batch.empty()) return {};
-  Capacity needed = capacity_;
+  Capacity needed;
   needed.include(backend_, batch);
-  make_room(needed, beam_size_);
+  reserve(needed, 0);
   const profiler::Scope scope(profiler_, "scoring");
   std::vector<double> mixed;  // for each token, the log of the sum of the models' probabilities
   for (Network& network : networks_) {
@@ -71,7 +64,11 @@ std::vector<double> Translator::score(const Batch& batch) {
   return scores;
 }
 
-void Translator::make_room(const Capacity& capacity, int beam_size) {
+void Translator::reserve(const Capacity& needed, int needed_beam_size) {
+  Capacity capacity = capacity_;
+  capacity.source.include(needed.source);
+  capacity.target.include(needed.target);
+  const int beam_size = std::max(beam_size_, needed_beam_size);
   if (ranker_ && capacity == capacity_ && beam_size == beam_size_) return;
   const profiler::Scope scope(profiler_, "planning");
   ranker_.reset();

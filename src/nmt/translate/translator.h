@@ -9,16 +9,22 @@
 
 namespace nmt {
 
-// Batches of similar lengths. The longest come first, so that the first makes room for the rest.
+// Few sentences have more tokens than this.
+constexpr int kUsualLength = 100;
+
+// Batches of similar lengths, the longest first.
 [[nodiscard]] std::vector<Batch> search_batches(Batch sentences, int batch_size);
 
-// Translates and scores batches of any size, with one model or with the mean of several models' distributions. Its
-// networks grow when a batch needs more room.
+// Translates and scores batches of any size, with one model or with the mean of several models' distributions. A
+// batch that needs more room has the networks built afresh, which on a GPU also drops their graphs.
 class Translator {
  public:
   // The models share a back end and their vocabularies.
   explicit Translator(std::vector<Model*> models, profiler::Profiler* profiler = nullptr)
       : models_(std::move(models)), backend_(models_.at(0)->backend()), profiler_(profiler) {}
+
+  // Makes room for this much work at once, so that no batch within it has to.
+  void reserve(const Capacity& needed, int needed_beam_size);
 
   // Each sentence's best hypotheses. It ignores the batch's targets.
   [[nodiscard]] std::vector<std::vector<Hypothesis>> translate(const Batch& batch, const SearchOptions& options);
@@ -26,7 +32,6 @@ class Translator {
   [[nodiscard]] std::vector<double> score(const Batch& batch);
 
  private:
-  void make_room(const Capacity& capacity, int beam_size);
   [[nodiscard]] WordChoices next_words(const std::vector<Continuation>& hypotheses, bool with_attention);
 
   std::vector<Model*> models_;

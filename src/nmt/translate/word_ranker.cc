@@ -19,16 +19,32 @@ WordRanker::WordRanker(std::span<Model* const> models, int max_rows, int choices
   backend_.zero(no_bias_);
 }
 
-WordChoices WordRanker::rank(const std::vector<Matrix>& outputs) {
+WordChoices WordRanker::rank(const std::vector<Matrix>& outputs, const std::vector<Matrix>& attention) {
   const int rows = outputs[0].rows;
   for (int first = 0; first < rows; first += logits_.rows)
     rank_rows(outputs, first, std::min(logits_.rows, rows - first));
 
   const profiler::Scope scope(profiler_, "search");
-  const std::vector<float> log_probs = to_host(backend_, log_probs_.top(rows));
-  const std::vector<WordId> words = to_host(backend_, words_.room().range(0, rows * log_probs_.cols));
+  std::vector<float> log_probs(log_probs_.top(rows).size());
+  std::vector<WordId> words(log_probs.size());
+  std::vector<std::vector<float>> weights(attention.size());
+  kernels::Downloads downloads{{{log_probs_.top(rows), log_probs.data()}},
+                               {{words_.room().range(0, rows * log_probs_.cols), words.data()}}};
+  for (std::size_t m = 0; m < attention.size(); ++m) {
+    weights[m].resize(attention[m].size());
+    downloads.matrices.emplace_back(attention[m], weights[m].data());
+  }
+  backend_.download_together(downloads);
+
   WordChoices choices{.per_row = static_cast<std::size_t>(log_probs_.cols)};
   for (std::size_t i = 0; i < words.size(); ++i) choices.all.push_back({words[i], log_probs[i]});
+  if (attention.empty()) return choices;
+  choices.attention_per_row = attention[0].cols;
+  choices.attention.resize(attention[0].size());
+  for (const std::vector<float>& of_model : weights) {
+    for (std::size_t i = 0; i < of_model.size(); ++i)
+      choices.attention[i] += of_model[i] / static_cast<float>(weights.size());
+  }
   return choices;
 }
 

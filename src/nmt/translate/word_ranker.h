@@ -29,8 +29,9 @@ class WordRanker {
   // `choices` is how many ordinary words a row gets.
   WordRanker(std::span<Model* const> models, int max_rows, int choices, profiler::Profiler* profiler);
 
-  // From each model's decoder output.
-  [[nodiscard]] WordChoices rank(const std::vector<Matrix>& outputs);
+  // From each model's decoder output. The models' attention weights, if they are given, come back in the same download,
+  // as their mean.
+  [[nodiscard]] WordChoices rank(const std::vector<Matrix>& outputs, const std::vector<Matrix>& attention);
 
  private:
   void rank_rows(const std::vector<Matrix>& outputs, int first, int rows);

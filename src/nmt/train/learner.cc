@@ -1,6 +1,7 @@
 #include "nmt/train/learner.h"
 
 #include "kernels/random.h"
+#include "nmt/train/batch_shapes.h"
 
 namespace nmt {
 namespace {
@@ -89,9 +90,26 @@ int Learner::update(int group, std::int64_t step, double learning_rate) {
   return sentences;
 }
 
-void Learner::rehearse(int group) {
+void Learner::warm_up(int group) {
   accumulate(group, 0);
   model_.backend().take_loss();
+}
+
+int Learner::warm_up() {
+  BatchShapes shapes(model_.backend(), data_.train);
+  int batches = 0;
+  for (int group = 0; group < data_.train.groups(); ++group) {
+    // Every rank must run the same groups, so each one follows the shapes of all.
+    const std::span<const int> members = data_.train.group(group);
+    bool is_new = false;
+    for (int i = 0; i < std::ssize(members); ++i) is_new = shapes.add(members[i], i % ranks_.size()) || is_new;
+    if (!is_new) continue;
+    warm_up(group);
+    batches += static_cast<int>(members.size());
+  }
+  optimizer_.warm_up();
+  if (average_) average_->warm_up();
+  return batches;
 }
 
 std::vector<StoredMatrix> Learner::stored() const {

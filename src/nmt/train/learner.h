@@ -19,8 +19,10 @@ class Learner {
   // Trains on one group of the training batches, which the ranks share out, and returns its sentences.
   // `step` counts the updates before it.
   int update(int group, std::int64_t step, double learning_rate);
-  // The passes without an update, whose loss is dropped: for code and memory that load on first use.
-  void rehearse(int group);
+  // Both run work that changes nothing, so that a device loads its code and builds its graphs. The first runs one
+  // group's passes. The second covers every shape in an epoch, and the update, and returns how many batches it took.
+  void warm_up(int group);
+  int warm_up();
 
   [[nodiscard]] Model& model() const { return model_; }
   [[nodiscard]] Ranks& ranks() const { return ranks_; }

@@ -1,5 +1,7 @@
 #include "nmt/train/optimizer.h"
 
+#include <cmath>
+
 namespace nmt {
 
 Optimizer::Optimizer(Model& model, kernels::UpdateMethod method, double max_norm)
@@ -29,6 +31,15 @@ void Optimizer::restart() {
   for (const StoredMatrix& moment : moments_) backend.zero(moment.matrix);
   kernels::UpdateCounters counters = backend.update_counters();
   counters.applied = 0;  // Adam's bias correction counts from here
+  backend.set_update_counters(counters);
+}
+
+// The back end launches the same kernels for an update that it skips, and it skips one whose norm is not finite.
+void Optimizer::warm_up() {
+  kernels::Backend& backend = memory_.backend();
+  const kernels::UpdateCounters counters = backend.update_counters();
+  const kernels::Matrix any = entries_.at(0).update.gradient;
+  backend.update({{.value = any.top(0), .gradient = any.top(0)}}, {.method = method_, .gradient_scale = NAN});
   backend.set_update_counters(counters);
 }
 

@@ -18,6 +18,9 @@ class Optimizer {
   // Returns the bytes that it reads and writes.
   double step(double learning_rate, int sentences);
 
+  // Has the device load the update's code, and changes nothing.
+  void warm_up();
+
   // Forgets the moments.
   void restart();
 

@@ -88,8 +88,9 @@ void project_epoch(const TrainOptions& options, const TrainingData& data, Learne
   const double rate = options.initial_learning_rate();
   // The largest touches most of the memory. A device that loads code and builds graphs needs to see every shape.
   learner.update(strata.back().batch, 0, rate);
+  // The second round launches the graphs that the first has built.
   for (int round = 0; round < 2 && learner.model().backend().traits().loads_lazily; ++round) {
-    for (const Stratum& stratum : strata) learner.rehearse(stratum.batch);
+    for (const Stratum& stratum : strata) learner.warm_up(stratum.batch);
   }
   (void)recorder.take();
   (void)learner.model().backend().take_overheads();

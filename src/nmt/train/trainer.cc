@@ -94,7 +94,8 @@ void Trainer::run() {
   }
   const Signals signals;
   monitor_.start_at(state_.step);
-  if (backend_.traits().loads_lazily) rehearse();
+  // With several ranks, code that loads during an all-reduce would wait for it with no deadline.
+  if (backend_.traits().loads_lazily && (options_.profiler.enabled() || ranks_.size() > 1)) warm_up();
   ranks_.meet();
   (void)recorder_.take();
   std::optional<std::string> limit;
@@ -165,12 +166,13 @@ std::optional<std::string> Trainer::limit_reached() const {
   return std::nullopt;
 }
 
-void Trainer::rehearse() {
+void Trainer::warm_up() {
   const profiler::Stopwatch watch;
-  learner_.rehearse(data_.train.groups() / 2);
+  const int batches = learner_.warm_up() + (validator_ ? validator_->warm_up() : 0);
   (void)recorder_.take();  // waits for the device's times
   (void)backend_.take_overheads();
-  log_.info("A first batch, which loads the device's code and is not trained on, took {:.2f} s", watch.seconds());
+  log_.info("A warm-up on {} batches, which loads the device's code and changes no weight, took {:.2f} s", batches,
+            watch.seconds());
 }
 
 void Trainer::log_profile(bool with_other_ranks) {

@@ -53,7 +53,7 @@ class Trainer {
   [[nodiscard]] bool epoch_is_done() const { return state_.iteration == data_.train.groups(); }
   [[nodiscard]] bool validation_is_due() const;
 
-  void rehearse();
+  void warm_up();
   [[nodiscard]] std::optional<std::string> interruption() const;
   [[nodiscard]] bool must_stop() const { return limit_reached() || interruption(); }
   // Takes up every rank's requests, so that all act on them at the same update.

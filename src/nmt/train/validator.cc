@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "nmt/storage/json.h"
+#include "nmt/train/batch_shapes.h"
 
 namespace nmt {
 
@@ -13,7 +14,30 @@ Validator::Validator(const TrainOptions& options, const Batches& batches, Learne
       learner_(learner),
       profiler_(profiler),
       log_(log),
-      translator_({&learner.model()}, profiler) {}
+      translator_({&learner.model()}, profiler) {
+  if (options.validation_metric != ValidationMetric::bleu) return;
+  Capacity capacity;
+  for (int i = 0; i < batches.size(); ++i)
+    capacity.include_search(learner.model().backend(), batches.lengths(i).first, 1);
+  translator_.reserve(capacity, 1);
+}
+
+int Validator::warm_up() {
+  kernels::Backend& backend = learner_.model().backend();
+  const Ranks& ranks = learner_.ranks();
+  BatchShapes shapes(backend, batches_);
+  int count = 0;
+  for (int i = ranks.rank(); i < batches_.size(); i += ranks.size()) {
+    if (!shapes.add(i)) continue;
+    learner_.network().score(batches_[i]);
+    if (options_.validation_metric == ValidationMetric::bleu) {
+      (void)translator_.translate(batches_[i], {.beam_size = 1, .max_sent_length = 1});
+    }
+    ++count;
+  }
+  backend.take_loss();
+  return count;
+}
 
 Validation Validator::run(int epoch, std::int64_t step) {
   const profiler::Scope scope(profiler_, "valid");
@@ -53,8 +77,7 @@ double Validator::bleu() {
   const Vocabularies& vocabularies = learner_.model().vocabularies();
   const SearchOptions greedy{.beam_size = 1, .max_sent_length = options_.corpus.target.seq_length};
   nlohmann::json mine = nlohmann::json::array();  // of [pair, translation]
-  // The longest first, so the translator seldom has to grow.
-  for (int i = batches_.size() - 1 - ranks.rank(); i >= 0; i -= ranks.size()) {
+  for (int i = ranks.rank(); i < batches_.size(); i += ranks.size()) {
     const std::vector<std::vector<Hypothesis>> best = translator_.translate(batches_[i], greedy);
     for (std::size_t k = 0; k < best.size(); ++k) {
       mine.push_back(

@@ -21,6 +21,8 @@ class Validator {
   Validator(const TrainOptions& options, const Batches& batches, Learner& learner, profiler::Profiler* profiler,
             Log& log);
 
+  // Runs a batch of each shape and drops the results, as Learner::warm_up does. Returns how many that took.
+  int warm_up();
   // Logs the result, and throws if it is not finite.
   Validation run(int epoch, std::int64_t step);
 

@@ -21,6 +21,11 @@ double WeightAverage::update(std::int64_t done) {
   return bytes;
 }
 
+void WeightAverage::warm_up() {
+  const kernels::Matrix average = entries_.at(0).average;
+  memory_.backend().blend(average, 0, average);
+}
+
 // Through the host, since a back end keeps its copies of weights current only across `upload` and `update`.
 void WeightAverage::swap() {
   kernels::Backend& backend = memory_.backend();

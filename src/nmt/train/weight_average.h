@@ -15,6 +15,8 @@ class WeightAverage {
 
   // After `done` updates before this one. Returns the bytes that it reads and writes.
   double update(std::int64_t done);
+  // Has the device load the code of `update`, and changes nothing.
+  void warm_up();
   // Trades values with the model, which so computes with the average until the next call.
   void swap();
 

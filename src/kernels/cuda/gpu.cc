@@ -57,7 +57,7 @@ Gpu::Gpu(int device) : device_(device) {
     throw GpuUnavailable("the module's code does not run on " + name_ + ": " + cudaGetErrorString(status) +
                          ". Build it with 'make gpu ARCHITECTURES=" + std::to_string(architecture_) + "'");
   }
-  uploader_.emplace([this] { return begin_work(); }, [this] { pause(); });
+  uploader_ = std::make_unique<Uploader>([this] { return begin_work(); }, [this] { pause(); });
 }
 
 Gpu::~Gpu() {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -70,7 +71,7 @@ class Gpu {
   std::int64_t memory_generation_ = 0;
   profiler::Profiler* profiler_ = nullptr;
   std::optional<EventClock> clock_;
-  std::optional<Uploader> uploader_;
+  std::unique_ptr<Uploader> uploader_;
 };
 
 // Device memory that grows to the largest request. Growing drops the contents.

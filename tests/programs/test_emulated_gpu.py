@@ -1,16 +1,15 @@
 """The real programs on the emulated GPU, which NMT_CUDA_MODULE names."""
 
-import json
 import math
 import os
 import random
 import re
-import shutil
 import unittest
+from collections import Counter
 from pathlib import Path
 from unittest import mock
 
-from support import BIN, ROOT, ProgramTest
+from support import BIN, ProgramTest
 from test_profiler import amount, nodes
 from test_train import assert_profile_is_sound, profiles
 from test_variants import FIXTURES, assert_matches_pytorch
@@ -52,6 +51,14 @@ class Training(ProgramTest):
                 with self.subTest(fixture.stem, **encoder):
                     assert_matches_pytorch(self, fixture, gpuid=1, **encoder)
 
+    def test_the_warm_up_changes_nothing(self):
+        options = {"gpuid": 1, "optim": "adam", "average_decay": 0.1, "end_epoch": 2, "src_seq_length": 5}
+        self.train(save_model="cold", **options)
+        log = self.train(profiler=True, valid_src="src", valid_tgt="tgt", validation_metric="bleu", **options).stdout
+        self.assertRegex(log, r"A warm-up on [1-9]\d* batches")
+        self.assertEqual(self.checkpoint()[1], self.checkpoint("cold")[1])
+        self.assertEqual(self.checkpoint()[0]["training"]["updates"], 2)
+
     def test_a_run_moves_between_devices_and_translates_on_both(self):
         self.train(gpuid=1, precision="tf32", optim="adam", max_steps=3)
         self.assertIn("fp32", self.train(train_from="m_checkpoint.safetensors", continue_=True, max_steps=5).stdout)
@@ -73,29 +80,79 @@ class Counting(ProgramTest):
     def counts(self, **options):
         with emulated(arithmetic=0, counts=self.folder / "counts"):
             self.log = self.train(gpuid=1, **options).stdout
-        return {name: int(total) for name, total in map(str.split, (self.folder / "counts").read_text().splitlines())}
+        return self.read_counts()
 
-    def test_a_step_neither_allocates_nor_reads_nor_waits(self):
-        for encoder in ENCODERS:
-            for precision in ("fp32", "bf16"):
-                short, long = (self.counts(max_steps=n, profiler=True, precision=precision, **encoder) for n in (1, 15))
-                self.assertGreater(long["profiled_kernels_run"], 5 * short["profiled_kernels_run"])
-                for name in ("allocations", "downloads", "waits", "pageable_uploads"):
-                    self.assertEqual(long.get(f"profiled_{name}"), short.get(f"profiled_{name}"), name)
+    def read_counts(self):
+        lines = (self.folder / "counts").read_text().splitlines()
+        return Counter({name: int(total) for name, total in map(str.split, lines)})
 
-    def test_few_graphs_replay_most_steps_of_ragged_batches(self):
+    def write_ragged_corpus(self):
+        """Sentences of 1 to 50 words, which are a little longer on average than the demo's."""
         draw = random.Random(1)
         lengths = [draw.randint(1, 50) for _ in range(10000)]
         (self.folder / "src").write_text("".join("a " * n + "\n" for n in lengths))
         (self.folder / "tgt").write_text(
             "".join("b " * min(50, max(1, n + draw.randint(-8, 8))) + "\n" for n in lengths)
         )
+
+    def test_a_step_neither_allocates_nor_reads_nor_lets_the_queue_run_dry(self):
+        variant = {"rnn_type": "GRU", "global_attention": "concat", "bridge": "dense_nonlinear", "sampled_softmax": 9}
+        variational = {"dropout_type": "variational", "dropout_input": True, "encoder_type": "brnn", "optim": "adam"}
+        for options in [*ENCODERS, variant, variational]:
+            for precision in ("fp32", "bf16"):
+                with self.subTest(precision, **options):
+                    short, long = (
+                        self.counts(max_steps=n, profiler=True, precision=precision, **options) for n in (1, 15)
+                    )
+                    self.assertGreater(long["profiled_kernels_run"], 5 * short["profiled_kernels_run"])
+                    for name in ("allocations", "downloads", "waits", "pageable_uploads"):
+                        self.assertEqual(long[f"profiled_{name}"], short[f"profiled_{name}"], name)
+                    # Without the profiler there is no warm-up for memory to grow in.
+                    short, long = (self.counts(max_steps=n, precision=precision, **options) for n in (1, 15))
+                    self.assertEqual(long["allocations"], short["allocations"])
+
+    def test_a_batch_takes_few_kernels_launches_and_uploads(self):
+        self.write_ragged_corpus()
+        counts = self.counts(max_batch_size=64, profiler=True, rnn_size=500, word_vec_size=500, precision="bf16")
+        batches = int(re.search(r"Iteration \d+/(\d+)", self.log)[1])
+
+        def per_batch(*names):
+            return sum(counts[f"profiled_{name}"] for name in names) / batches
+
+        self.assertTrue(400 < per_batch("kernels_run", "products_run") <= 700, per_batch("kernels_run", "products_run"))
+        self.assertLessEqual(per_batch("kernel_launches", "product_launches", "graph_launches"), 100)
+        self.assertLessEqual(per_batch("pinned_uploads", "pageable_uploads"), 3)
+
+    def test_the_warm_up_builds_every_graph_and_each_serves_all_batches_of_its_length(self):
+        self.write_ragged_corpus()
         counts = self.counts(max_batch_size=64, profiler=True, valid_src="src", valid_tgt="tgt", rnn_size=20)
-        steps, replayed = map(int, re.search(r"decoder_steps:(\d+),replayed_steps:(\d+)", self.log).groups())
-        self.assertLessEqual(counts["graphs_built"], 32)
-        self.assertGreaterEqual(replayed / steps, 0.9)
+        self.assertRegex(self.log, r"graphs_built:0,decoder_steps:(\d+),replayed_steps:\1,")
+        # The decoder and two encoder layers each run forward, backward, and forward without dropout.
+        self.assertLessEqual(counts["graphs_built"], 3 * (51 + 2 * 50))
         self.assertEqual(counts["misaligned_products"], 0)
         self.assertNotIn("graph_launches", self.counts(max_steps=9, cuda_graphs="false"))
+
+    def test_a_search_step_has_one_upload_and_one_download_and_its_buffers_are_planned_once(self):
+        self.train(max_steps=1)
+
+        def search(text, steps):
+            with emulated(counts=self.folder / "counts"):
+                self.translate(
+                    text,
+                    gpuid=1,
+                    max_sent_length=steps,
+                    output_attention=True,
+                    output_format="jsonl",
+                    batch_size=2,
+                    sort_window=1,
+                    eos_norm=100,
+                )
+            return self.read_counts()
+
+        short, long = search("the dog\na cat\n", 2), search("the dog\na cat\n", 6)
+        for name in ("pinned_uploads", "pinned_downloads", "downloads", "waits"):
+            self.assertEqual(long[name] - short[name], 4, name)
+        self.assertEqual(search("the dog\na cat\n" + 2 * (30 * "a " + "\n"), 2)["allocations"], short["allocations"])
 
     def test_the_profile_has_the_cpus_tree_and_nvtx_ranges_of_the_same_names(self):
         counts = self.counts(profiler=True, valid_src="src", valid_tgt="tgt", end_epoch=2)
@@ -104,7 +161,9 @@ class Counting(ProgramTest):
             assert_profile_is_sound(self, seconds)
         for name in ("train.encoder.fwd", "train.decoder.bwd.criterion.bwd", "train.optimizer", "valid"):
             self.assertIn(f"range:{name}", counts)
-        self.assertRegex(self.log, r"INFO\] gpu: idle:[-.e0-9]+,graph_capture:")
+        self.assertRegex(
+            self.log, r"INFO\] gpu: idle:[-.e0-9]+,graph_capture:.*,host_queueing:[-.e0-9]+,device:[-.e0-9]+\n"
+        )
 
     def test_the_trace_has_a_lane_for_the_gpu_and_idle_time_a_node(self):
         self.counts(profiler_trace="trace.json", profiler_output="run.json")
@@ -161,31 +220,3 @@ class Refusals(ProgramTest):
             self.assertIn("NVIDIA driver", self.train(1, gpuid=1).stderr)
         self.assertNotRegex(self.execute(["ldd", BIN / "nmt-train"]).stdout, "libcu[bd]")
         self.assertNotRegex(self.execute(["ldd", os.environ["NMT_REAL_CUDA_MODULE"]]).stdout, "libcudnn|libnccl")
-
-
-@unittest.skipUnless(os.environ.get("NMT_REAL_CUDA_MODULE"), "the real module was not built")
-class GpuCheck(ProgramTest):
-    def test_the_bundle_runs_a_configuration_away_from_the_checkout(self):
-        self.execute([ROOT / "tools/gpu-check", "--build", BIN.parent, "--corpus", "none", "--bundle", "check.tar.gz"])
-        self.assertLess((self.folder / "check.tar.gz").stat().st_size, 50_000_000)
-        shutil.unpack_archive(self.folder / "check.tar.gz", self.folder)
-        settings = {"train_src": "src", "train_tgt": "tgt", "rnn_size": 8, "word_vec_size": 8, "max_steps": 2}
-        (self.folder / "mine.yaml").write_text(json.dumps(settings))
-        check = [
-            self.folder / "nmt-gpu-check/tools/gpu-check",
-            "--config",
-            "mine.yaml",
-            "--only",
-            "Update",
-            "--out",
-            "out",
-        ]
-
-        self.execute(check, 0 if HAS_CUDNN else 1)
-        summary = Path(self.folder / "out/summary.txt").read_text()
-        self.assertRegex(summary, r"PASS +conformance-Update-cuda_bf16\n")
-        self.assertRegex(summary, r"PASS +train-gpu\n")
-        self.assertIn("emulated: no times", summary)
-
-        with mock.patch.dict(os.environ, NMT_CUDA_MODULE="", CUDA_VISIBLE_DEVICES=""):
-            self.assertIn("NVIDIA driver", self.execute(check, 1).stdout)

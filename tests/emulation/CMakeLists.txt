@@ -77,6 +77,7 @@ add_dependencies(unit-tests nmt-cuda-emulated emulation-tests)
 if(NMT_SANITIZE)
   return()
 endif()
+add_program_test(gpu_check ${emulated} ${on_gpu} NMT_EMULATED_MODULES=${CMAKE_CURRENT_BINARY_DIR})
 
 # A mutant is the module with one planted fault. Its test passes only if the conformance suite fails.
 function(add_mutant name source right wrong filter)

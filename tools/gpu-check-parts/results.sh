@@ -1,0 +1,131 @@
+# shellcheck shell=bash disable=SC2154
+# The steps of tools/gpu-check that hold the GPU's results to the CPU's and to the reference.
+
+# unit_tests NAME SECONDS FILTER
+unit_tests() { check "$1" "$2" "${tests[@]}" "$build/bin/unit-tests" --gtest_brief=1 "--gtest_filter=$3"; }
+
+# Prints "SUITE CASE" for the conformance suites that match, and each of the GPU's back-end cases.
+list_conformance() {
+  run list-tests 30 "${tests[@]}" "$build/bin/unit-tests" --gtest_list_tests "--gtest_filter=Conformance/$1.*/cuda_*" || true
+  awk -F '[/. ]+' '/^Conformance/ { suite = $2 } /^  / { print suite, $3 }' "$logs/list-tests.log" | sort -u >"$work/suites"
+  [[ -s $work/suites ]] || count_failure "FAIL     no conformance suite matches '$1'"
+}
+
+check_gradients() {
+  if unit_tests gradients 90 'Gpu/AgainstTheCpu.*'; then
+    sed -n 's/^errors: //p' "$logs/gradients.log" | say_indented
+  fi
+}
+
+# check_conformance_suite SUITE [CASE]: a process for each suite and case.
+check_conformance_suite() {
+  local suite case
+  list_conformance "$1"
+  while read -r suite case; do
+    [[ $case == "${2:-$case}" ]] || continue
+    CUDNN_LOGLEVEL_DBG=2 CUDNN_LOGDEST_DBG=stderr unit_tests "conformance-$suite-$case" 30 "Conformance/$suite.*/$case" || true
+  done <"$work/suites"
+}
+
+# check_conformance [CASE]: each process has to start CUDA, so a case is split into its suites only after a failure.
+check_conformance() {
+  local case cases
+  list_conformance '*'
+  mapfile -t cases < <(cut -d ' ' -f 2 "$work/suites" | sort -u)
+  for case in "${cases[@]}"; do
+    [[ $case == "${1:-$case}" ]] || continue
+    unit_tests "conformance-$case" 60 "Conformance/*/$case" || check_conformance_suite '*' "$case"
+  done
+}
+
+check_streams_and_graphs() { unit_tests streams-and-graphs 30 'Gpu.*-Gpu.Nccl*' || true; }
+
+check_nccl() {
+  local status=0
+  run nccl 60 "${tests[@]}" NCCL_DEBUG=WARN "$build/bin/unit-tests" --gtest_brief=1 '--gtest_filter=Gpu.Nccl*' || status=$?
+  if grep -qE 'cannot be loaded|\] 0 tests from' "$logs/nccl.log"; then
+    say "SKIP     nccl, which is not installed or not built in"
+  else
+    report nccl "$status" || true
+  fi
+}
+
+# The training and the validation perplexity of a log's first epoch, which has one iteration line.
+first_epoch() {
+  values_in "$1" '; Perplexity ([^ ]+)' | sed -n 1p
+  values_in "$1" 'Validation perplexity: ([^ ]+)' | sed -n 1p
+}
+
+check_epochs() {
+  local once=("${epoch[@]}" -end_epoch 1 -report_every 1000000000) mode
+  local -A modes=([fp32]='-precision fp32' [no-graphs]='-cuda_graphs false')
+  if $has_cudnn; then modes[cudnn]='-cudnn RNN'; fi
+  if grep -q 'CUDA (cuBLAS.*bf16$' "$logs/version.log"; then modes[tf32]='-precision tf32'; fi
+
+  train train-cpu 300 "${once[@]}" -gpuid 0 -profiler || return 0
+  print_cpu_against_gpu train-cpu train-gpu-profiled
+  agree perplexity-gpu 0.01 "$(first_epoch train-cpu)" "$(first_epoch train-gpu)"
+  for mode in fp32 tf32 cudnn no-graphs; do
+    [[ ${modes[$mode]:-} ]] || continue
+    # shellcheck disable=SC2086 # A mode is a flag and its value.
+    train "train-gpu-$mode" 40 "${once[@]}" -gpuid 1 -profiler ${modes[$mode]} || continue
+    print_speed "train-gpu-$mode"
+    agree "perplexity-gpu-$mode" 0.01 "$(first_epoch train-cpu)" "$(first_epoch "train-gpu-$mode")"
+  done
+}
+
+# Twenty updates in fp32 and a validation, at rates that move the weights well without letting roundings grow.
+check_optimisers() {
+  local optimiser device perplexities=() updates=20
+  local -A rates=([sgd]='-learning_rate 0.1' [adam]='-learning_rate 0.001' [adagrad]='-learning_rate 0.003' [adadelta]='')
+  if $emulated; then updates=4; fi
+  head -n 200 "${text[2]}" >"$work/valid-source"
+  head -n 200 "${text[3]}" >"$work/valid-target"
+  for optimiser in sgd adagrad adadelta adam; do
+    for device in 0 1; do
+      # shellcheck disable=SC2086 # A rate is a flag and its value.
+      train "steps-$optimiser-gpuid$device" 90 -train_src "${text[0]}" -train_tgt "${text[1]}" "${tiny[@]}" \
+        -valid_src "$work/valid-source" -valid_tgt "$work/valid-target" -gpuid "$device" -precision fp32 \
+        -optim "$optimiser" ${rates[$optimiser]} -max_steps "$updates" -valid_every "$updates" -report_every 1 || continue 2
+      perplexities[device]=$(values_in "steps-$optimiser-gpuid$device" '[Pp]erplexity:? ([^ ]+)')
+    done
+    agree "steps-$optimiser" 0.001 "${perplexities[0]}" "${perplexities[1]}"
+  done
+}
+
+# The five best translations of a hundred sentences, in fp32, by the model that time_gpu_epochs has trained.
+check_beam_search() {
+  local device scores=() longest=30
+  if $emulated; then longest=4; fi
+  [[ -f $work/trained ]] || { say "SKIP     beam search, for want of a trained model" && return; }
+  head -n 100 "${text[2]}" >"$work/sentences"
+  for device in 0 1; do
+    check "translate-gpuid$device" 60 "${ours[@]}" "$build/bin/nmt-translate" -model "$work/trained" -gpuid "$device" \
+      -src "$work/sentences" -max_sent_length "$longest" \
+      -output "$logs/translations$device.jsonl" -output_format jsonl -n_best 5 || return 0
+    scores[device]=$(grep -oE '"score":[^,}]+' "$logs/translations$device.jsonl" | cut -d : -f 2 || true)
+    # Of the texts it takes the best alone, since the others can be near enough to change places.
+    sed -E 's/.*"hypotheses": \[\{("text": "([^"\\]|\\.)*").*/\1/' "$logs/translations$device.jsonl" >"$work/texts$device"
+  done
+  agree beam-scores 0.001 "${scores[0]}" "${scores[1]}"
+  check beam-texts 10 diff "$work/texts0" "$work/texts1" || true
+}
+
+# What no emulation shows: accesses out of bounds, races in shared memory, and reads of memory that nothing wrote.
+check_under_sanitizer() {
+  local sanitizer
+  sanitizer=$(PATH=$PATH:/usr/local/cuda/bin command -v compute-sanitizer || true)
+  if $emulated || [[ -z $sanitizer ]]; then
+    say "SKIP     compute-sanitizer (it comes with the CUDA Toolkit, and needs a real GPU)"
+    return
+  fi
+  local under=("$sanitizer" --error-exitcode 1 --print-limit 10) case=cuda_fp32
+  if grep -q 'CUDA (cuBLAS.*bf16$' "$logs/version.log"; then case=cuda_bf16; fi
+  local suite=("$build/bin/unit-tests" --gtest_brief=1 "--gtest_filter=Conformance/*/$case-*/Profiles.*")
+  check sanitizer-memcheck 90 "${tests[@]}" "${under[@]}" --tool memcheck "${suite[@]}" || true
+  check sanitizer-racecheck 90 "${tests[@]}" "${under[@]}" --tool racecheck --kernel-name kns=nmt "${suite[@]}" || true
+  # In fp32, since initcheck does not see the writes of the copy engine that cuBLAS's bf16 kernels use.
+  check sanitizer-initcheck 90 "${ours[@]}" "${under[@]}" --tool initcheck "$build/bin/nmt-train" -gpuid 1 \
+    -precision fp32 -train_src "${text[0]}" -train_tgt "${text[1]}" -src_vocab_size 4000 -tgt_vocab_size 4000 \
+    -max_steps 3 -save_model "$work/initcheck" || true
+}

@@ -43,7 +43,7 @@ void Network::score(const Batch& batch) {
 
 void Network::begin_search(const Batch& batch) {
   {
-    const auto scope = context_.scope("batching");
+    const auto scope = context_.scope("indexing");
     encoder_.prepare(batch, {});
     context_.backend.send_uploads();
   }
@@ -58,7 +58,7 @@ Matrix Network::step(const std::vector<Continuation>& hypotheses) {
 }
 
 void Network::prepare(const Batch& batch, const DropoutDraw& dropout, std::optional<Write> backward) {
-  const auto scope = context_.scope("batching");
+  const auto scope = context_.scope("indexing");
   encoder_.prepare(batch, dropout);
   const std::vector<std::int32_t> source_starts = encoder_.sentence_starts();
   decoder_.prepare(batch, dropout, source_starts);

@@ -3,7 +3,7 @@ add_library(nmt_kernels_interface STATIC backend.cc host_memory.cc sequence_layo
 target_link_libraries(nmt_kernels_interface PUBLIC nmt::profiler)
 
 # The two share C++ types, so each carries a hash of those headers, and a module from another build is refused.
-set(shared_headers backend.h cuda/module.h rank_sums.h rnn_pass.h matrix.h operations.h sequence_layout.h
+set(shared_headers backend.h cuda/module.h all_reduce.h rnn_pass.h matrix.h operations.h sequence_layout.h
   ../profiler/clock.h ../profiler/profiler.h ../profiler/thread_tree.h ../profiler/trace.h)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${shared_headers})
 foreach(header IN LISTS shared_headers)
@@ -30,10 +30,10 @@ add_library(nmt_kernels STATIC
   cpu/blas.cc
   cpu/cpu_backend.cc
   cpu/cpu_planner.cc
-  cpu/peak_rate.cc
-  cpu/products.cc
+  cpu/peak_flops.cc
+  cpu/tiled_gemm.cc
   cpu/thread_team.cc
-  cpu/tile_multiplier.cc
+  cpu/tile_kernel.cc
   cpu/tile_packing.cc
   cpu/tiled_generator.cc
   ${simd})
@@ -44,18 +44,18 @@ target_link_libraries(nmt_kernels
 target_compile_definitions(nmt_kernels PRIVATE EIGEN_DONT_PARALLELIZE NMT_HIGHWAY_VERSION="${hwy_VERSION}"
   NMT_EIGEN_VERSION="${Eigen3_VERSION}")
 
-function(add_eigen_product isa)
-  add_library(nmt_eigen_${isa} OBJECT cpu/eigen_product.cc)
+function(add_eigen_gemm isa)
+  add_library(nmt_eigen_${isa} OBJECT cpu/eigen_gemm.cc)
   target_link_libraries(nmt_eigen_${isa} PRIVATE Eigen3::Eigen nmt::profiler)
   target_compile_definitions(nmt_eigen_${isa} PRIVATE Eigen=Eigen_${isa} NMT_EIGEN_FUNCTION=eigen_${isa})
   target_compile_options(nmt_eigen_${isa} PRIVATE ${ARGN})
   target_sources(nmt_kernels PRIVATE $<TARGET_OBJECTS:nmt_eigen_${isa}>)
 endfunction()
-add_eigen_product(baseline)
+add_eigen_gemm(baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT NMT_SANITIZE)
   # Always optimised, so that no inline function of the standard library is emitted with these instructions.
-  add_eigen_product(avx2 -O2 -mavx2 -mfma)
-  add_eigen_product(avx512 -O2 -mavx512f -mavx512dq -mfma -Wno-uninitialized $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+  add_eigen_gemm(avx2 -O2 -mavx2 -mfma)
+  add_eigen_gemm(avx512 -O2 -mavx512f -mavx512dq -mfma -Wno-uninitialized $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
   set_target_properties(nmt_eigen_avx2 nmt_eigen_avx512 PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   target_compile_definitions(nmt_kernels PRIVATE NMT_WIDE_EIGEN)
 endif()

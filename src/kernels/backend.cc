@@ -7,14 +7,14 @@ void Backend::download_together(const Downloads& downloads) {
   for (const auto& [source, host] : downloads.indices) download(source, host);
 }
 
-void Backend::multiply_joined(MatrixPair inputs, MatrixPair weights, Matrix output, Write write) {
-  multiply(inputs.left, weights.left, Orientation::transposed, output, write);
-  multiply(inputs.right, weights.right, Orientation::transposed, output, Write::add);
+void Backend::gemm_joined(MatrixPair inputs, MatrixPair weights, Matrix output, Write write) {
+  gemm(inputs.left, weights.left, Orientation::transposed, output, write);
+  gemm(inputs.right, weights.right, Orientation::transposed, output, Write::add);
 }
 
-void Backend::multiply_split(Matrix input, MatrixPair weights, MatrixPair outputs) {
-  multiply(input, weights.right, Orientation::plain, outputs.right, Write::add);
-  multiply(input, weights.left, Orientation::plain, outputs.left, Write::add);
+void Backend::gemm_split(Matrix input, MatrixPair weights, MatrixPair outputs) {
+  gemm(input, weights.right, Orientation::plain, outputs.right, Write::add);
+  gemm(input, weights.left, Orientation::plain, outputs.left, Write::add);
 }
 
 void Backend::move_rows(const std::vector<RowMove>& moves) {

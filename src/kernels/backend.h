@@ -9,9 +9,9 @@
 #include <utility>
 #include <vector>
 
+#include "kernels/all_reduce.h"
 #include "kernels/matrix.h"
 #include "kernels/operations.h"
-#include "kernels/rank_sums.h"
 #include "kernels/rnn_pass.h"
 #include "kernels/sequence_layout.h"
 #include "profiler/profiler.h"
@@ -93,9 +93,9 @@ class Backend {
   virtual void download_together(const Downloads& downloads);
 
   // Notice that `weight` will meet up to `rows` rows, so that scratch memory is taken before the first step.
-  virtual void prepare_products(Matrix weight, int rows, Purpose purpose) = 0;
+  virtual void prepare_gemm(Matrix weight, int rows, Purpose purpose) = 0;
   virtual void prepare_generator(Matrix weight, int rows, Purpose purpose) = 0;
-  // Notice that two prepared weights will meet in `multiply_joined` and `multiply_split`.
+  // Notice that two prepared weights will meet in `gemm_joined` and `gemm_split`.
   virtual void prepare_pair(MatrixPair /*weights*/) {}
 
   // --- Sequences
@@ -103,32 +103,32 @@ class Backend {
   [[nodiscard]] virtual SequenceLayout lay_out(const std::vector<int>& lengths) const = 0;
   virtual void sequence(const SequencePlan& plan, const std::function<void(int step)>& body) = 0;
 
-  // --- Products
+  // --- TiledGemm
 
   // output = input . weight, or input . weight^T. A back end may keep its own copy of `weight`, which therefore
   // changes only through `upload` and `update`.
-  virtual void multiply(Matrix input, Matrix weight, Orientation orientation, Matrix output, Write write) = 0;
+  virtual void gemm(Matrix input, Matrix weight, Orientation orientation, Matrix output, Write write) = 0;
 
   // output = inputs . weights^T, and outputs += input . weights: a recurrent cell's GEMM over [input; state], forward
   // and backward. Either can be a single GEMM if its activations come from Workspace::pair or `operand_pair`.
-  virtual void multiply_joined(MatrixPair inputs, MatrixPair weights, Matrix output, Write write);
-  virtual void multiply_split(Matrix input, MatrixPair weights, MatrixPair outputs);
+  virtual void gemm_joined(MatrixPair inputs, MatrixPair weights, Matrix output, Write write);
+  virtual void gemm_split(Matrix input, MatrixPair weights, MatrixPair outputs);
 
   // output = left^T . right: a weight's gradient.
-  virtual void sum_outer_products(Matrix left, Matrix right, Matrix output, Write write) = 0;
+  virtual void weight_gradient(Matrix left, Matrix right, Matrix output, Write write) = 0;
 
   // --- Rows and elements
 
   virtual void zero(Matrix matrix) = 0;
   virtual void copy(Matrix source, Matrix output, Write write) = 0;
   // output += share * (source - output). `output` is never a product's weight.
-  virtual void blend(Matrix source, double share, Matrix output) = 0;
+  virtual void lerp(Matrix source, double weight, Matrix output) = 0;
   // output[i] = source[rows[i]], or zero for kNoIndex.
   virtual void gather_rows(Matrix source, Indices rows, Matrix output, Write write) = 0;
   // No move may write what another reads or writes.
   virtual void move_rows(const std::vector<RowMove>& moves);
   // Adds each group's sum to its row of the output.
-  virtual void add_row_groups(Matrix source, RowGroups groups, Matrix output) = 0;
+  virtual void scatter_add(Matrix source, RowGroups groups, Matrix output) = 0;
   // output[0] = the sum of all rows.
   virtual void sum_rows(Matrix source, Matrix output, Write write) = 0;
   // Its own backward pass. `output` may be `input`.
@@ -147,17 +147,17 @@ class Backend {
   virtual void gru_backward(const GruBackward& cell) = 0;
   virtual void attention_forward(const AttentionForward& attention) = 0;
   virtual void attention_backward(const AttentionBackward& attention) = 0;
-  virtual void attention_spread(const AttentionSpread& spread) = 0;
+  virtual void attention_backward_memory(const AttentionMemoryBackward& pass) = 0;
   // Adds to the loss totals, and to the profile nodes generator.{fwd,bwd} and criterion.{fwd,bwd}.
   virtual void generator_loss(const GeneratorLoss& loss) = 0;
   // Puts log softmax(logits + bias) into `total`. Adding sums the probabilities, not their logs. It destroys `logits`.
-  virtual void mix_distributions(Matrix logits, Matrix bias, Matrix total, Write write) = 0;
-  virtual void best_words(const BestWords& search) = 0;
+  virtual void ensemble_log_softmax(Matrix logits, Matrix bias, Matrix total, Write write) = 0;
+  virtual void log_softmax_top_k(const TopK& search) = 0;
 
   // --- Training state
 
   // Null if matrices lie in host memory, where the caller can sum them.
-  [[nodiscard]] virtual std::unique_ptr<RankSums> join_ranks(const RankPlan& /*plan*/) { return nullptr; }
+  [[nodiscard]] virtual std::unique_ptr<AllReduce> open_all_reduce(const RankPlan& /*plan*/) { return nullptr; }
   // Scales, clips and applies the gradients. If their norm is not finite, it only counts a skipped update.
   virtual void update(const std::vector<ParameterUpdate>& parameters, const UpdateRule& rule) = 0;
   // The totals since the last call.

@@ -24,10 +24,10 @@ struct RowGroups {
   }
 };
 
-// A mask that depends only on a row's key, the site and the column (see random.h).
+// A mask that depends only on a row's key, the id and the column (see random.h).
 struct Dropout {
   double rate = 0;
-  int site = 0;
+  int id = 0;
   Indices keys;  // [N]; not read at rate 0
 };
 
@@ -112,7 +112,7 @@ struct AttentionForward {
   AttentionMemory memory;
   Matrix queries;       // [N, H]
   Matrix states;        // [N, H]
-  Matrix state_weight;  // [H, H] a weight, as in Backend::multiply
+  Matrix state_weight;  // [H, H] a weight, as in Backend::gemm
   Matrix weights;       // [N, S] out: the softmax of the scores, zero past the span
   Matrix activation;    // [N, H] out
   Dropped output;
@@ -135,7 +135,7 @@ struct AttentionBackward {
 // The gradient of the keys or of the values, for a whole sequence at once. For each group g and position j,
 // output[first[g] + j] = the sum over the group's rows r of weights[r, j] * vectors[r].
 // With a scorer, `output` holds the keys on entry, and vectors[r] gives way to scorer * (1 - tanh^2(key + vectors[r])).
-struct AttentionSpread {
+struct AttentionMemoryBackward {
   RowGroups groups;
   Spans spans;     // one per group; they do not overlap
   Matrix weights;  // [N, S]
@@ -161,7 +161,7 @@ struct GeneratorLoss {
 
   // [1, V], summing to 1. Present if the words are a sample: each one's share of the label smoothing, which is
   // otherwise even. A sample's weight may have been rewritten by any kernel.
-  Matrix sample_shares;
+  Matrix smoothing_weights;
 
   // A run of the rows, as one of several parts that are computed in order.
   [[nodiscard]] GeneratorLoss row_range(int first, int count) const {
@@ -182,7 +182,7 @@ struct LossTotals {
 
 // log softmax(logits + bias) of the first `reserved` words, then of the K likeliest other words, best first. The
 // lower id wins a tie. Reserved words are apart so that a search can apply its own rules to them.
-struct BestWords {
+struct TopK {
   Matrix logits;  // [N, V], destroyed
   Matrix bias;    // [1, V]
   int reserved = 0;

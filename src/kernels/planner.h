@@ -27,13 +27,13 @@ class Planner : public Backend {
   void download(Matrix, float*) final {}
   void download(Indices, std::int32_t*) final {}
   void sequence(const SequencePlan&, const std::function<void(int)>&) final {}
-  void multiply(Matrix, Matrix, Orientation, Matrix, Write) final {}
-  void sum_outer_products(Matrix, Matrix, Matrix, Write) final {}
+  void gemm(Matrix, Matrix, Orientation, Matrix, Write) final {}
+  void weight_gradient(Matrix, Matrix, Matrix, Write) final {}
   void zero(Matrix) final {}
   void copy(Matrix, Matrix, Write) final {}
-  void blend(Matrix, double, Matrix) final {}
+  void lerp(Matrix, double, Matrix) final {}
   void gather_rows(Matrix, Indices, Matrix, Write) final {}
-  void add_row_groups(Matrix, RowGroups, Matrix) final {}
+  void scatter_add(Matrix, RowGroups, Matrix) final {}
   void sum_rows(Matrix, Matrix, Write) final {}
   void dropout(Matrix, const Dropout&, Matrix, Write) final {}
   void tanh_forward(Matrix) final {}
@@ -44,17 +44,17 @@ class Planner : public Backend {
   void gru_backward(const GruBackward&) final {}
   void attention_forward(const AttentionForward&) final {}
   void attention_backward(const AttentionBackward&) final {}
-  void attention_spread(const AttentionSpread&) final {}
+  void attention_backward_memory(const AttentionMemoryBackward&) final {}
   void generator_loss(const GeneratorLoss&) final {}
-  void mix_distributions(Matrix, Matrix, Matrix, Write) final {}
-  void best_words(const BestWords&) final {}
+  void ensemble_log_softmax(Matrix, Matrix, Matrix, Write) final {}
+  void log_softmax_top_k(const TopK&) final {}
   void update(const std::vector<ParameterUpdate>&, const UpdateRule&) final {}
   LossTotals take_loss() final { return {}; }
   UpdateCounters update_counters() final { return {}; }
   void set_update_counters(const UpdateCounters&) final {}
 
  private:
-  // What the back end takes for itself in `prepare_products` and `prepare_generator`.
+  // What the back end takes for itself in `prepare_gemm` and `prepare_generator`.
   [[nodiscard]] virtual std::size_t scratch_bytes() const = 0;
 
   std::size_t requested_ = 0;

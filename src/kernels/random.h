@@ -30,11 +30,11 @@ constexpr std::uint32_t mix(std::uint32_t x) {
   return x ^ (x >> 16U);
 }
 
-// Dropout keeps a unit if dropout_draw(dropout_stream(row key, site), unit) >= dropout_threshold(rate).
+// Dropout keeps a unit if dropout_draw(dropout_stream(row key, id), unit) >= dropout_threshold(rate).
 constexpr int kDropoutBits = 24;
 
-constexpr std::uint32_t dropout_stream(std::int32_t key, int site) {
-  return mix(static_cast<std::uint32_t>(key) ^ mix(static_cast<std::uint32_t>(site) + 1));
+constexpr std::uint32_t dropout_stream(std::int32_t key, int id) {
+  return mix(static_cast<std::uint32_t>(key) ^ mix(static_cast<std::uint32_t>(id) + 1));
 }
 
 constexpr std::int32_t dropout_draw(std::uint32_t stream, int unit) {

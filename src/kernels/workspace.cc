@@ -5,7 +5,7 @@
 namespace nmt::kernels {
 
 Indices IndexBuffer::upload(const std::vector<std::int32_t>& values) {
-  const Indices used = room_.range(0, static_cast<int>(values.size()));
+  const Indices used = buffer_.range(0, static_cast<int>(values.size()));
   if (used.size > 0) backend_->upload(values.data(), used);
   size_ = used.size;
   return used;

@@ -12,17 +12,17 @@ namespace nmt::kernels {
 class IndexBuffer {
  public:
   IndexBuffer() = default;
-  IndexBuffer(Backend& backend, Indices room) : backend_(&backend), room_(room) {}
+  IndexBuffer(Backend& backend, Indices room) : backend_(&backend), buffer_(room) {}
 
   // The view is valid until the next upload.
   Indices upload(const std::vector<std::int32_t>& values);
-  [[nodiscard]] Indices uploaded() const { return room_.range(0, size_); }
+  [[nodiscard]] Indices uploaded() const { return buffer_.range(0, size_); }
   // For kernels that write indices.
-  [[nodiscard]] Indices room() const { return room_; }
+  [[nodiscard]] Indices capacity() const { return buffer_; }
 
  private:
   Backend* backend_ = nullptr;
-  Indices room_;
+  Indices buffer_;
   int size_ = 0;
 };
 

@@ -10,9 +10,9 @@
 
 namespace nmt {
 
-MemoryRoom memory_room(const std::filesystem::path& root) {
+FreeMemory free_memory(const std::filesystem::path& root) {
   const auto resident = static_cast<double>(resident_bytes());
-  MemoryRoom room{static_cast<double>(installed_memory_bytes()) - resident, "the machine's memory"};
+  FreeMemory room{static_cast<double>(installed_memory_bytes()) - resident, "the machine's memory"};
   const auto limit = [&](double bytes, const char* name) {
     if (bytes < room.bytes) room = {std::max(bytes, 0.0), name};
   };
@@ -30,7 +30,7 @@ MemoryRoom memory_room(const std::filesystem::path& root) {
 
 void require_memory(double bytes) {
   constexpr double kUnplanned = 30e6;  // generated code, threads' stacks and the like
-  const MemoryRoom room = memory_room();
+  const FreeMemory room = free_memory();
   if (bytes + kUnplanned <= room.bytes) return;
   throw kernels::OutOfMemory(fmt::format("out of memory: another {} are needed, but {} leaves {}",
                                          with_prefix(bytes + kUnplanned, "B"), room.limit,

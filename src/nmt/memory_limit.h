@@ -5,13 +5,13 @@
 
 namespace nmt {
 
-struct MemoryRoom {
+struct FreeMemory {
   double bytes = 0;
   std::string limit;  // what sets it, for a message
 };
 
 // How much more this process can take. `root` holds sys/ and proc/.
-[[nodiscard]] MemoryRoom memory_room(const std::filesystem::path& root = "/");
+[[nodiscard]] FreeMemory free_memory(const std::filesystem::path& root = "/");
 
 // Throws kernels::OutOfMemory unless that many more bytes fit.
 void require_memory(double bytes);

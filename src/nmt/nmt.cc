@@ -3,8 +3,8 @@
 #include "nmt/cli/runtime.h"
 #include "nmt/storage/checkpoint.h"
 #include "nmt/text/sentence_reader.h"
+#include "nmt/translate/ensemble.h"
 #include "nmt/translate/translation_input.h"
-#include "nmt/translate/translator.h"
 
 namespace nmt {
 
@@ -15,7 +15,7 @@ struct __attribute__((visibility("hidden"))) TranslationModel::State {
   Log log{stderr, LogLevel::none};
   std::unique_ptr<kernels::Backend> backend;
   std::unique_ptr<Model> model;
-  Translator translator;
+  Ensemble translator;
 };
 
 TranslationModel::TranslationModel(const std::string& path, const LoadSettings& settings) {
@@ -50,7 +50,7 @@ std::vector<Translation> TranslationModel::translate(const std::vector<std::stri
     const std::vector<std::vector<Hypothesis>> best = state_->translator.translate(batch, {.beam_size = beam_size});
     for (std::size_t i = 0; i < batch.size(); ++i) {
       const Hypothesis& hypothesis = best[i].at(0);
-      translations[batch[i].line] = {words.target_segmenter.join(words.target.spell(hypothesis.words)),
+      translations[batch[i].line] = {words.target_segmenter.join(words.target.to_tokens(hypothesis.words)),
                                      hypothesis.score};
     }
   }

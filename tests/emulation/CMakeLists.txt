@@ -95,7 +95,7 @@ function(add_mutant name source right wrong filter)
 endfunction()
 
 add_mutant(swapped-leading-dimension cublas.cc
-  "a_pitch = static_cast<int>(a.pitch)" "a_pitch = static_cast<int>(b.pitch)" "Products.*/cuda_fp32")
+  "a_pitch = static_cast<int>(a.pitch)" "a_pitch = static_cast<int>(b.pitch)" "Gemm.*/cuda_fp32")
 add_mutant(missing-barrier device/attention.cu
   "__syncthreads();  // the scores are complete" "" "Layers.Attention/cuda_fp32")
 add_mutant(wrong-gate-order device/lstm.cu

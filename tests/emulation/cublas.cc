@@ -54,7 +54,7 @@ struct Operand {
   }
 };
 
-void multiply(const Operand& a, const Operand& b, bool tf32, float alpha, float beta, float* c, std::ptrdiff_t ldc) {
+void gemm(const Operand& a, const Operand& b, bool tf32, float alpha, float beta, float* c, std::ptrdiff_t ldc) {
   const std::vector<float> left = a.lines(tf32);
   const std::vector<float> right = b.lines(tf32);
   for (std::ptrdiff_t j = 0; j < b.outer; ++j) {
@@ -123,7 +123,7 @@ cublasStatus_t cublasGemmEx(cublasHandle_t handle, cublasOperation_t op_a, cubla
     emulation::count("misaligned_products", a.aligned() && b.aligned() && c.aligned() && (!bf16 || m % 8 == 0) ? 0 : 1);
     emulation::count("product_bytes",
                      std::int64_t{m + n} * k * (bf16 ? 2 : 4) + std::int64_t{m} * n * (keep == 0 ? 4 : 8));
-    if (emulation::does_arithmetic()) multiply(a, b, tf32, scale, keep, static_cast<float*>(c_data), ldc);
+    if (emulation::does_arithmetic()) gemm(a, b, tf32, scale, keep, static_cast<float*>(c_data), ldc);
   };
   emulation::submit(handle->stream, {run, 1 + 2e-6 * m * n * k});
   return CUBLAS_STATUS_SUCCESS;

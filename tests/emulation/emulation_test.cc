@@ -124,16 +124,16 @@ TEST_F(Emulation, ProductsAreColumnMajorAndCheckTheirArguments) {
   cublasHandle_t handle = nullptr;
   cublasCreate(&handle);
   cublasSetStream(handle, stream);
-  const auto multiply = [&](const float* a, int lda, cudaDataType type) {
+  const auto gemm = [&](const float* a, int lda, cudaDataType type) {
     const float one = 1;
     const float zero = 0;
     return cublasGemmEx(handle, CUBLAS_OP_N, CUBLAS_OP_N, 2, 1, 2, &one, a, type, lda, device + 4, CUDA_R_32F, 2, &zero,
                         device + 8, CUDA_R_32F, 2, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
   };
-  EXPECT_EQ(multiply(device, 1, CUDA_R_32F), CUBLAS_STATUS_INVALID_VALUE);
-  EXPECT_EQ(multiply(values.data(), 2, CUDA_R_32F), CUBLAS_STATUS_INVALID_VALUE);
-  EXPECT_EQ(multiply(device, 2, CUDA_R_16BF), CUBLAS_STATUS_NOT_SUPPORTED);
-  EXPECT_EQ(multiply(device, 2, CUDA_R_32F), CUBLAS_STATUS_SUCCESS);
+  EXPECT_EQ(gemm(device, 1, CUDA_R_32F), CUBLAS_STATUS_INVALID_VALUE);
+  EXPECT_EQ(gemm(values.data(), 2, CUDA_R_32F), CUBLAS_STATUS_INVALID_VALUE);
+  EXPECT_EQ(gemm(device, 2, CUDA_R_16BF), CUBLAS_STATUS_NOT_SUPPORTED);
+  EXPECT_EQ(gemm(device, 2, CUDA_R_32F), CUBLAS_STATUS_SUCCESS);
   EXPECT_EQ(read(8), 310);
   EXPECT_EQ(read(9), 420);
   cublasDestroy(handle);

@@ -27,7 +27,7 @@ TEST(ConformanceRun, NeverFallsBackToOneDnnsReferenceLoop) {
     Workers workers(1, choose_tile_format(precision, GemmLibrary::onednn));
     workers.team.run([&](int /*thread*/) {
       for (const auto [m, k, n] : {std::array{1, 1, 1}, {1, 500, 256}, {7, 33, 16}, {256, 500, 244}, {64, 3264, 80}}) {
-        EXPECT_THAT(workers.each[0].multiplier.implementation(m, k, n), testing::Not(testing::StartsWith("ref")));
+        EXPECT_THAT(workers.each[0].kernel.implementation(m, k, n), testing::Not(testing::StartsWith("ref")));
       }
     });
   }

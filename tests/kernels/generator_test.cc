@@ -55,7 +55,7 @@ TEST_P(Generator, LossAndGradients) {
         loss.weight_gradient = make.random(loss.weight.rows, loss.weight.cols, 0.1F);
         loss.bias_gradient = make.random(1, loss.bias.cols, 0.1F);
         loss.write = write;
-        if (shape[0] % 2 == 1) loss.sample_shares = uneven_shares(backend, make, loss.weight.rows);
+        if (shape[0] % 2 == 1) loss.smoothing_weights = uneven_shares(backend, make, loss.weight.rows);
         run(backend, make, loss);
       }
     }
@@ -73,14 +73,14 @@ TEST_P(Generator, ANaNReachesTheLoss) {
   EXPECT_TRUE(std::isnan(backend->take_loss().negative_log_likelihood));
 }
 
-TEST_P(Generator, BestWords) {
+TEST_P(Generator, TopK) {
   expect_conformance(GetParam(), [](Backend& backend, Arguments& make) {
     // With so few bits to each logit, the large vocabulary has ties, which the lower id must win.
     for (const auto& [words, best] : {std::pair(4, 0), {5, 1}, {23, 19}, {70, 1}, {5003, 12}}) {
       const Matrix logits = make.random(9, words, 8);
       const Matrix bias = make.random(1, words);
       if (words > 1000) backend.zero(bias);
-      backend.best_words({logits, bias, 4, make.random(9, 4 + best), make.random_indices(9 * (4 + best), 0, 0)});
+      backend.log_softmax_top_k({logits, bias, 4, make.random(9, 4 + best), make.random_indices(9 * (4 + best), 0, 0)});
       backend.zero(logits);
     }
     // The likeliest words are often neighbours, and so fall to one of a GPU's threads.
@@ -89,7 +89,7 @@ TEST_P(Generator, BestWords) {
     const Matrix logits = make.random(1, 700, 0);
     const Matrix bias = make.random(1, 700);
     backend.upload(falling.data(), bias);
-    backend.best_words({logits, bias, 4, make.random(1, 44), make.random_indices(44, 0, 0)});
+    backend.log_softmax_top_k({logits, bias, 4, make.random(1, 44), make.random_indices(44, 0, 0)});
     backend.zero(logits);
   });
 }

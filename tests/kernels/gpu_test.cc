@@ -28,7 +28,7 @@ TEST_F(Gpu, TimeGoesToTheScopeThatQueuedTheWorkNotToTheOneThatWaits) {
   const Matrix result = memory.matrix(square.rows, square.cols);
   const auto work = [&](int gemms) {
     for (int i = 0; i < gemms; ++i)
-      backend->multiply(square, square, kernels::Orientation::plain, result, Write::overwrite);
+      backend->gemm(square, square, kernels::Orientation::plain, result, Write::overwrite);
   };
   const auto first_value = [&] { return to_host(*backend, result.top(1).columns(0, 1))[0]; };
   backend->zero(square);
@@ -130,7 +130,7 @@ TEST_F(Gpu, NcclStartsReducesAndShutsDownWithOneRank) {
   std::vector<float> values(gradient.size());
   std::iota(values.begin(), values.end(), 1.0F);
   backend->upload(values.data(), gradient);
-  const auto all_reduce = backend->join_ranks({0, 1, 60, [](const std::string& message) { return message; }});
+  const auto all_reduce = backend->open_all_reduce({0, 1, 60, [](const std::string& message) { return message; }});
   for (int round = 0; round < 2; ++round) {
     all_reduce->start({gradient});
     all_reduce->finish();

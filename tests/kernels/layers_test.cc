@@ -88,12 +88,12 @@ TEST_P(Layers, AttentionWithAScorer) {
     for (const int size : kAwkwardWidths) {
       const Spans spans{make.indices({0, 1, 0, 1}), make.indices({1, 35, 0, 35})};
       const AttentionBackward backward = attend(backend, make, spans, 36, 37, size, /*with_scorer=*/true);
-      backend.attention_spread({{make.indices({0, 1, 3}), make.indices({0, 1, 3})},
-                                spans.range(0, 2),
-                                backward.score_gradient,
-                                backward.queries,
-                                backward.memory.keys,
-                                backward.memory.scorer});
+      backend.attention_backward_memory({{make.indices({0, 1, 3}), make.indices({0, 1, 3})},
+                                         spans.range(0, 2),
+                                         backward.score_gradient,
+                                         backward.queries,
+                                         backward.memory.keys,
+                                         backward.memory.scorer});
     }
   });
 }
@@ -105,13 +105,13 @@ TEST_P(Layers, CopyBlendScatterAndMix) {
       for (const Write write : kBothWrites) {
         backend.copy(make.random(3, size), make.random(3, size), write);
         const Matrix logits = make.random(3, size, 100);
-        backend.mix_distributions(logits, make.random(1, size), total, write);
+        backend.ensemble_log_softmax(logits, make.random(1, size), total, write);
         backend.zero(logits);
       }
-      backend.blend(make.random(3, size), 0.25, make.random(3, size));
-      backend.add_row_groups(make.random(3, size),
-                             {make.indices({0, 2, 3}), make.indices({2, 0, 1}), make.indices({4, 1})},
-                             make.random(5, size));
+      backend.lerp(make.random(3, size), 0.25, make.random(3, size));
+      backend.scatter_add(make.random(3, size),
+                          {make.indices({0, 2, 3}), make.indices({2, 0, 1}), make.indices({4, 1})},
+                          make.random(5, size));
     }
   });
 }
@@ -161,12 +161,13 @@ TEST_P(Layers, AttentionWithScoresThatWouldOverflow) {
   });
 }
 
-TEST_P(Layers, AttentionSpread) {
+TEST_P(Layers, AttentionMemoryBackward) {
   expect_conformance(GetParam(), [](Backend& backend, Arguments& make) {
     for (const int size : kAwkwardWidths) {
       const RowGroups groups{make.indices({0, 1, 20, 23}), make.random_indices(23, 0, 29)};
       const Spans spans{make.indices({19, 0, 20}), make.indices({1, 19, 4})};
-      backend.attention_spread({groups, spans, make.random(30, 19), make.random(30, size), make.random(24, size)});
+      backend.attention_backward_memory(
+          {groups, spans, make.random(30, 19), make.random(30, size), make.random(24, size)});
     }
   });
 }

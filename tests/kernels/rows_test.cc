@@ -18,7 +18,7 @@ TEST_P(Rows, ZeroGatherAndSum) {
       const Indices rows = make.random_indices(70, kNoIndex, 6);
       const RowGroups groups{make.indices({0, 3, 3, 4, 60}), make.random_indices(60, 0, 52)};
       backend.zero(make.random(53, cols));
-      backend.add_row_groups(source, groups, make.random(4, cols));
+      backend.scatter_add(source, groups, make.random(4, cols));
       for (const Write write : kBothWrites) {
         backend.gather_rows(source, rows, make.random(70, cols), write);
         backend.sum_rows(source, make.random(1, cols), write);
@@ -48,7 +48,7 @@ TEST_P(Rows, UploadsTakeEffectInOrder) {
   buffer.upload({5, 6});
   std::vector<Indices> many;
   for (int i = 0; i < 300; ++i) many.push_back(memory.indices(1).upload({i}));
-  EXPECT_EQ(to_host(*backend, buffer.room()), (std::vector<std::int32_t>{5, 6, 3, 4}));
+  EXPECT_EQ(to_host(*backend, buffer.capacity()), (std::vector<std::int32_t>{5, 6, 3, 4}));
   for (const int i : {0, 254, 255, 256, 299}) EXPECT_EQ(to_host(*backend, many[i])[0], i);
 }
 

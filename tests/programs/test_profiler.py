@@ -38,6 +38,7 @@ class Training(ProgramTest):
         tree = nodes(epoch["tree"])
         for path in (
             "batching",
+            "indexing",
             "optimizer",
             "save",
             "encoder.fwd.embedding",

@@ -105,7 +105,7 @@ inline Batch tiny_batch() {
 
 // Its pairs 1, 2 and 4 need only these words, and the last stands for three that are left out too.
 inline Batch sampled_batch() { return {tiny_batch()[1], tiny_batch()[2], tiny_batch()[4]}; }
-inline WordSample tiny_sample() { return {{kUnknown, kBegin, kEnd, 4, 5, 6, 7, 9}, {1, 1, 1, 1, 1, 1, 1, 4}}; }
+inline WordSample tiny_sample() { return {{kUnknown, kBos, kEos, 4, 5, 6, 7, 9}, {1, 1, 1, 1, 1, 1, 1, 4}}; }
 
 inline Network network_for(Model& model, const Batch& batch, kernels::Purpose purpose = kernels::Purpose::training) {
   Capacity capacity;
@@ -115,7 +115,7 @@ inline Network network_for(Model& model, const Batch& batch, kernels::Purpose pu
 
 // The gradient in the parameter's own shape, whether it is stored dense or row-sparse.
 inline std::vector<float> dense_gradient(kernels::Backend& backend, const Parameter& parameter) {
-  if (parameter.fixed) return {};
+  if (parameter.frozen) return {};
   if (!parameter.sparse()) return kernels::to_host(backend, parameter.gradient);
   std::vector<float> dense(parameter.value.size());
   const Matrix used = parameter.used_gradient();

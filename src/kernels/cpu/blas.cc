@@ -51,7 +51,7 @@ Blas::Blas(const std::string& library) : version_(library) {
   }
 }
 
-void Blas::multiply(const float* left, const float* right, int depth, Matrix output, Write write) const {
+void Blas::gemm(const float* left, const float* right, int depth, Matrix output, Write write) const {
   constexpr int kRowMajor = 101;
   constexpr int kNoTranspose = 111;
   sgemm_(kRowMajor, kNoTranspose, kNoTranspose, output.rows, output.cols, depth, 1, left, depth, right, output.cols,

@@ -16,7 +16,7 @@ class Blas {
   [[nodiscard]] const std::string& version() const { return version_; }
 
   // Both operands are dense and row-major.
-  void multiply(const float* left, const float* right, int depth, Matrix output, Write write) const;
+  void gemm(const float* left, const float* right, int depth, Matrix output, Write write) const;
 
  private:
   using Sgemm = void(int, int, int, int, int, int, float, const float*, int, const float*, int, float, float*, int);

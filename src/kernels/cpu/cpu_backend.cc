@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "kernels/cpu/peak_rate.h"
-#include "kernels/cpu/products.h"
+#include "kernels/cpu/peak_flops.h"
 #include "kernels/cpu/simd/attention.h"
 #include "kernels/cpu/simd/elementwise.h"
 #include "kernels/cpu/simd/gru.h"
@@ -12,6 +11,7 @@
 #include "kernels/cpu/simd/optimizer.h"
 #include "kernels/cpu/simd/packing.h"
 #include "kernels/cpu/simd/softmax.h"
+#include "kernels/cpu/tiled_gemm.h"
 #include "kernels/cpu/tiled_generator.h"
 #include "kernels/host_backend.h"
 
@@ -30,7 +30,7 @@ void zero_rows(Matrix matrix) {
 
 void dropout_rows(Matrix input, const Dropout& mask, Matrix output, Write write, Range rows) {
   if (mask.rate == 0) return copy_rows(rows_of(input, rows), rows_of(output, rows), write);
-  apply_dropout(rows_of(input, rows), {mask.rate, mask.site, mask.keys.range(rows.first, rows.count)},
+  apply_dropout(rows_of(input, rows), {mask.rate, mask.id, mask.keys.range(rows.first, rows.count)},
                 rows_of(output, rows), write);
 }
 
@@ -65,32 +65,32 @@ class CpuBackend final : public HostBackend<float> {
       facts.libraries[used.name] = used.version;
     return facts;
   }
-  [[nodiscard]] double measure_peak() override { return peak_rate(workers_); }
+  [[nodiscard]] double measure_peak() override { return measure_peak_flops(workers_); }
   void set_profiler(profiler::Profiler* profiler) override { workers_.team.set_profiler(profiler); }
 
   void release(std::byte* data, std::size_t bytes) noexcept override {
-    products_.memory_released(data, bytes);
+    gemms_.memory_released(data, bytes);
     HostBackend::release(data, bytes);
   }
 
   using HostBackend::upload;
   void upload(const float* host, Matrix destination) override {
     HostBackend::upload(host, destination);
-    products_.weights_changed();
+    gemms_.weights_changed();
   }
 
-  void prepare_products(Matrix weight, int rows, Purpose purpose) override { products_.prepare(weight, rows, purpose); }
+  void prepare_gemm(Matrix weight, int rows, Purpose purpose) override { gemms_.prepare(weight, rows, purpose); }
 
   void prepare_generator(Matrix weight, int rows, Purpose purpose) override {
     generator_.prepare(weight, rows, purpose);
   }
 
-  void multiply(Matrix input, Matrix weight, Orientation orientation, Matrix output, Write write) override {
-    products_.multiply(input, weight, orientation, output, write);
+  void gemm(Matrix input, Matrix weight, Orientation orientation, Matrix output, Write write) override {
+    gemms_.gemm(input, weight, orientation, output, write);
   }
 
-  void sum_outer_products(Matrix left, Matrix right, Matrix output, Write write) override {
-    products_.sum_outer_products(left, right, output, write);
+  void weight_gradient(Matrix left, Matrix right, Matrix output, Write write) override {
+    gemms_.weight_gradient(left, right, output, write);
   }
 
   void zero(Matrix matrix) override {
@@ -102,9 +102,9 @@ class CpuBackend final : public HostBackend<float> {
                     [&](Range rows) { copy_rows(rows_of(source, rows), rows_of(output, rows), write); });
   }
 
-  void blend(Matrix source, double share, Matrix output) override {
+  void lerp(Matrix source, double weight, Matrix output) override {
     team().for_rows(source.rows, source.cols, [&](Range rows) {
-      blend_rows(rows_of(source, rows), static_cast<float>(share), rows_of(output, rows));
+      lerp_rows(rows_of(source, rows), static_cast<float>(weight), rows_of(output, rows));
     });
   }
 
@@ -120,7 +120,7 @@ class CpuBackend final : public HostBackend<float> {
     });
   }
 
-  void add_row_groups(Matrix source, RowGroups groups, Matrix output) override {
+  void scatter_add(Matrix source, RowGroups groups, Matrix output) override {
     team().for_rows(groups.count(), output.cols, [&](Range mine) {
       for (int g = mine.first; g < mine.end(); ++g) {
         for (int i = groups.offsets.data[g]; i < groups.offsets.data[g + 1]; ++i) {
@@ -185,7 +185,7 @@ class CpuBackend final : public HostBackend<float> {
     team().for_rows(attention.queries.rows, attention.queries.cols * attention.weights.cols,
                     [&](Range rows) { attention_forward_rows(attention, rows); });
     const Matrix activation = attention.activation;
-    multiply(attention.states, attention.state_weight, Orientation::transposed, activation, Write::add);
+    gemm(attention.states, attention.state_weight, Orientation::transposed, activation, Write::add);
     team().for_rows(activation.rows, activation.cols * kCostlyOperation, [&](Range rows) {
       apply_tanh(rows_of(activation, rows));
       drop_output(activation, attention.output, rows);
@@ -198,26 +198,26 @@ class CpuBackend final : public HostBackend<float> {
       dropout_rows(attention.output_gradient.values, attention.output_gradient.mask, gradient, Write::overwrite, rows);
       apply_tanh_derivative(rows_of(attention.activation, rows), rows_of(gradient, rows));
     });
-    multiply(gradient, attention.state_weight, Orientation::plain, attention.state_gradient, Write::add);
+    gemm(gradient, attention.state_weight, Orientation::plain, attention.state_gradient, Write::add);
     team().for_rows(attention.weights.rows, attention.query_gradient.cols * attention.weights.cols,
                     [&](Range rows) { attention_backward_rows(attention, rows); });
   }
 
-  void attention_spread(const AttentionSpread& spread) override {
-    team().for_rows(spread.groups.count(), spread.vectors.cols * spread.weights.cols,
-                    [&](Range groups) { attention_spread_groups(spread, groups); });
+  void attention_backward_memory(const AttentionMemoryBackward& pass) override {
+    team().for_rows(pass.groups.count(), pass.vectors.cols * pass.weights.cols,
+                    [&](Range groups) { attention_backward_memory_groups(pass, groups); });
   }
 
   void generator_loss(const GeneratorLoss& loss) override { generator_.run(loss, loss_totals()); }
 
-  void mix_distributions(Matrix logits, Matrix bias, Matrix total, Write write) override {
+  void ensemble_log_softmax(Matrix logits, Matrix bias, Matrix total, Write write) override {
     team().for_rows(logits.rows, logits.cols * kCostlyOperation, [&](Range rows) {
-      mix_distribution_rows(rows_of(logits, rows), bias.row(0), rows_of(total, rows), write);
+      ensemble_log_softmax_rows(rows_of(logits, rows), bias.row(0), rows_of(total, rows), write);
     });
   }
 
-  void best_words(const BestWords& search) override {
-    team().for_rows(search.logits.rows, search.logits.cols, [&](Range rows) { best_words_rows(search, rows); });
+  void log_softmax_top_k(const TopK& search) override {
+    team().for_rows(search.logits.rows, search.logits.cols, [&](Range rows) { top_k_rows(search, rows); });
   }
 
   void update(const std::vector<ParameterUpdate>& parameters, const UpdateRule& rule) override {
@@ -225,7 +225,8 @@ class CpuBackend final : public HostBackend<float> {
     std::vector<double> squares(threads);
     team().run([&](int thread) {
       for (const ParameterUpdate& parameter : parameters) {
-        squares[thread] += sum_of_squares(rows_of(parameter.gradient, share(parameter.gradient.rows, threads, thread)));
+        squares[thread] +=
+            sum_of_squares(rows_of(parameter.gradient, partition(parameter.gradient.rows, threads, thread)));
       }
     });
     const UpdateStep step = plan_update(std::accumulate(squares.begin(), squares.end(), 0.0), rule, counters());
@@ -233,20 +234,20 @@ class CpuBackend final : public HostBackend<float> {
     team().run([&](int thread) {
       for (const ParameterUpdate& parameter : parameters) {
         if (rule.method != UpdateMethod::sgd) {
-          adaptive_rows(rule.method, parameter, step, share(parameter.value.rows, threads, thread));
+          adaptive_rows(rule.method, parameter, step, partition(parameter.value.rows, threads, thread));
         } else {
-          sgd_rows(parameter, step, share(parameter.gradient.rows, threads, thread));
+          sgd_rows(parameter, step, partition(parameter.gradient.rows, threads, thread));
         }
       }
     });
-    products_.weights_changed();
+    gemms_.weights_changed();
   }
 
  private:
   [[nodiscard]] const ThreadTeam& team() const { return workers_.team; }
 
   Workers workers_;
-  Products products_{workers_};
+  TiledGemm gemms_{workers_};
   TiledGenerator generator_;
 };
 

@@ -1,5 +1,5 @@
 #include "kernels/cpu/cpu_backend.h"
-#include "kernels/cpu/products.h"
+#include "kernels/cpu/tiled_gemm.h"
 #include "kernels/cpu/tiled_generator.h"
 
 namespace nmt::kernels {
@@ -18,16 +18,16 @@ class CpuPlanner final : public Planner {
   [[nodiscard]] SequenceLayout lay_out(const std::vector<int>& lengths) const override {
     return SequenceLayout::packed(lengths);
   }
-  void prepare_products(Matrix weight, int rows, Purpose purpose) override { products_.prepare(weight, rows, purpose); }
+  void prepare_gemm(Matrix weight, int rows, Purpose purpose) override { gemms_.prepare(weight, rows, purpose); }
   void prepare_generator(Matrix weight, int rows, Purpose purpose) override {
     generator_.prepare(weight, rows, purpose);
   }
 
  private:
-  [[nodiscard]] std::size_t scratch_bytes() const override { return products_.bytes() + generator_.bytes(); }
+  [[nodiscard]] std::size_t scratch_bytes() const override { return gemms_.bytes() + generator_.bytes(); }
 
   Workers workers_;
-  Products products_{workers_};
+  TiledGemm gemms_{workers_};
   TiledGenerator generator_;
 };
 

@@ -52,10 +52,10 @@ void ThreadTeam::for_each(int items, const std::function<void(int, int)>& work) 
   };
   std::vector<Taken> taken(size_);
   run([&](int thread) {
-    constexpr int kSharesTried = 4;  // so that many threads do not all contend for the same counters
-    for (int distance = 0; distance < std::min(size_, kSharesTried); ++distance) {
+    constexpr int kPartitionsTried = 4;  // so that many threads do not all contend for the same counters
+    for (int distance = 0; distance < std::min(size_, kPartitionsTried); ++distance) {
       const int owner = (thread + distance) % size_;
-      const Range range = share(items, size_, owner);
+      const Range range = partition(items, size_, owner);
       for (int next = taken[owner].count++; next < range.count; next = taken[owner].count++)
         work(range.first + next, thread);
     }
@@ -74,7 +74,7 @@ void ThreadTeam::for_rows(int rows, int row_cost, const std::function<void(Range
   }
   // The whole team starts, since libgomp ends the threads that a smaller team leaves out.
   run([&](int thread) {
-    if (thread < threads) work(share(rows, threads, thread));
+    if (thread < threads) work(partition(rows, threads, thread));
   });
 }
 

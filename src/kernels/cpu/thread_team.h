@@ -16,7 +16,7 @@ struct Range {
 };
 
 // Part `index` of `total` items cut into `parts` nearly equal runs.
-inline Range share(int total, int parts, int index) {
+inline Range partition(int total, int parts, int index) {
   const auto border = [&](int i) { return static_cast<int>(std::int64_t{total} * i / parts); };
   return {border(index), border(index + 1) - border(index)};
 }

@@ -31,7 +31,7 @@ struct TileFormat {
   [[nodiscard]] bool blocked() const { return strip > 0; }
   [[nodiscard]] const char* precision() const { return type == Type::fp32 ? "fp32" : "bf16"; }
   [[nodiscard]] int element_bytes() const { return type == Type::bf16 ? 2 : 4; }
-  [[nodiscard]] int values_per_word() const { return type == Type::bf16 ? 2 : 1; }
+  [[nodiscard]] int values_per_lane() const { return type == Type::bf16 ? 2 : 1; }
 
   // Depths are extended with zeros to whole pairs, and in blocks to whole cache lines of the left operand.
   [[nodiscard]] int left_depth(int depth) const { return type == Type::bf16 ? round_up(depth, 2) : depth; }

@@ -6,8 +6,8 @@
 #include "kernels/cpu/simd/elementwise.h"
 #include "kernels/cpu/simd/packing.h"
 
-// Packing moves 32-bit words. A word holds one fp32 value, or two bf16 values that are neighbours in depth. So a left
-// operand is [rows, words], a right one is [words, columns], and each is the transpose of the other's form.
+// Packing moves 32-bit lanes. A word holds one fp32 value, or two bf16 values that are neighbours in depth. So a left
+// operand is [rows, lanes], a right one is [lanes, columns], and each is the transpose of the other's form.
 namespace nmt::kernels::cpu {
 namespace {
 
@@ -16,7 +16,7 @@ using Type = TileFormat::Type;
 // Which way the depth runs in a source.
 enum class Depth : std::uint8_t { along_rows, down_columns };
 
-Matrix words(std::byte* data, int rows, int cols) { return {data, rows, cols, cols, sizeof(float)}; }
+Matrix lanes(std::byte* data, int rows, int cols) { return {data, rows, cols, cols, sizeof(float)}; }
 
 void zero(Matrix matrix) {
   for (int r = 0; matrix.cols > 0 && r < matrix.rows; ++r) std::memset(matrix.row(r), 0, matrix.cols * sizeof(float));
@@ -28,7 +28,7 @@ void zero_outside(Matrix matrix, int rows, int cols) {
   zero(matrix.row_range(rows, matrix.rows - rows));
 }
 
-// Converts the source to words without transposing it, and returns the corner of `destination` that they fill.
+// Converts the source to lanes without transposing it, and returns the corner of `destination` that they fill.
 Matrix encode(TileFormat format, Matrix source, Depth depth, Matrix destination) {
   if (format.type == Type::fp32) {
     copy_rows(source, destination, Write::overwrite);
@@ -51,13 +51,13 @@ void encode_transposed(TileFormat format, Matrix source, Depth depth, Matrix des
   constexpr int kStripCols = 512;
   constexpr int kPitch = kStripCols + 16;  // not a power of two, which would put a column in one cache set
   alignas(64) std::array<float, std::size_t{kStripRows} * kPitch> buffer;  // NOLINT(*-member-init): filled before use
-  const int rows_per_word = depth == Depth::down_columns ? format.values_per_word() : 1;
-  const int cols_per_word = depth == Depth::along_rows ? format.values_per_word() : 1;
-  for (int row = 0; row * rows_per_word < source.rows; row += kStripRows) {
-    for (int col = 0; col * cols_per_word < source.cols; col += kStripCols) {
+  const int rows_per_lane = depth == Depth::down_columns ? format.values_per_lane() : 1;
+  const int cols_per_lane = depth == Depth::along_rows ? format.values_per_lane() : 1;
+  for (int row = 0; row * rows_per_lane < source.rows; row += kStripRows) {
+    for (int col = 0; col * cols_per_lane < source.cols; col += kStripCols) {
       const Matrix part =
           Operand{source}
-              .window(row * rows_per_word, col * cols_per_word, kStripRows * rows_per_word, kStripCols * cols_per_word)
+              .window(row * rows_per_lane, col * cols_per_lane, kStripRows * rows_per_lane, kStripCols * cols_per_lane)
               .matrix;
       const Matrix strip = format.type == Type::fp32
                                ? part
@@ -68,7 +68,7 @@ void encode_transposed(TileFormat format, Matrix source, Depth depth, Matrix des
 }
 
 void pack_right_block(TileFormat format, Operand source, Matrix destination) {
-  zero_outside(destination, divide_up(source.rows(), format.values_per_word()), source.cols());
+  zero_outside(destination, divide_up(source.rows(), format.values_per_lane()), source.cols());
   if (source.transposed) {
     encode_transposed(format, source.matrix, Depth::along_rows, destination);
   } else {
@@ -79,10 +79,10 @@ void pack_right_block(TileFormat format, Operand source, Matrix destination) {
 }  // namespace
 
 void pack_left(TileFormat format, Operand source, int depth, std::byte* packed, Range part) {
-  const int per_word = format.values_per_word();
-  const Matrix destination = words(packed, source.rows(), divide_up(depth, per_word))
-                                 .columns(part.first / per_word, divide_up(part.count, per_word));
-  zero_outside(destination, source.rows(), divide_up(source.cols(), per_word));
+  const int per_lane = format.values_per_lane();
+  const Matrix destination = lanes(packed, source.rows(), divide_up(depth, per_lane))
+                                 .columns(part.first / per_lane, divide_up(part.count, per_lane));
+  zero_outside(destination, source.rows(), divide_up(source.cols(), per_lane));
   if (source.transposed) {
     encode_transposed(format, source.matrix, Depth::down_columns, destination);
   } else {
@@ -91,11 +91,11 @@ void pack_left(TileFormat format, Operand source, int depth, std::byte* packed, 
 }
 
 void pack_right(TileFormat format, Operand source, int depth, int cols, std::byte* packed) {
-  const int rows = format.right_depth(depth) / format.values_per_word();
+  const int rows = format.right_depth(depth) / format.values_per_lane();
   const int width = format.blocked() ? format.strip : cols;
   for (int first = 0; first < cols; first += width) {
     pack_right_block(format, source.window(0, first, depth, width),
-                     words(packed + format.right_bytes(depth, first), rows, width));
+                     lanes(packed + format.right_bytes(depth, first), rows, width));
   }
 }
 

@@ -55,16 +55,16 @@ void TiledGenerator::run(const GeneratorLoss& loss, LossTotals& totals) {
 
 int TiledGenerator::max_rows_per_pass(int words) const {
   constexpr std::size_t kBlock = TileFormat::kBlockColumns;
-  constexpr std::size_t kMostBlocks = 64;  // bounds each thread's input gradient when the vocabulary is small
+  constexpr std::size_t kMaxBlocks = 64;  // bounds each thread's input gradient when the vocabulary is small
   const std::size_t block_bytes = kBlock * words * workers_.format.element_bytes();
-  return static_cast<int>(std::clamp<std::size_t>(budget_ / block_bytes, 1, kMostBlocks) * kBlock);
+  return static_cast<int>(std::clamp<std::size_t>(budget_ / block_bytes, 1, kMaxBlocks) * kBlock);
 }
 
 void TiledGenerator::reshape(Matrix weight, int rows, Purpose purpose) {
   const TileFormat format = workers_.format;
   words_ = weight.rows;
   hidden_ = weight.cols;
-  // Equal tiles, a whole number for each thread, unless that would make them too thin to multiply fast.
+  // Equal tiles, a whole number for each thread, unless that would make them too thin to gemm fast.
   const int threads = workers_.team.size();
   tile_words_ = std::max(64, round_up(divide_up(words_, round_up(divide_up(words_, kTileWords), threads)), 2));
   tiles_ = divide_up(words_, tile_words_);
@@ -77,14 +77,14 @@ void TiledGenerator::reshape(Matrix weight, int rows, Purpose purpose) {
   factors_ = statistics.top(tiles_);
   exponential_sums_ = statistics.row_range(tiles_, tiles_);
   logit_sums_ = statistics.row_range(2 * tiles_, tiles_);
-  for (std::vector<float>* per_token : {&target_logits_, &log_totals_, &smoothing_}) per_token->assign(tokens_, 0);
-  even_shares_.assign(tile_words_, 1.0F / static_cast<float>(words_));
+  for (std::vector<float>* per_token : {&target_logits_, &log_sums_, &smoothing_}) per_token->assign(tokens_, 0);
+  uniform_weights_.assign(tile_words_, 1.0F / static_cast<float>(words_));
   if (!keep_exponentials_) return;
 
   exponentials_.reserve(static_cast<std::size_t>(words_) * tokens_ * format.element_bytes());
   inputs_.reshape(format, tokens_, hidden_, hidden_);
   for (int thread = 0; thread < threads; ++thread) {
-    if (share(tiles_, threads, thread).count == 0) continue;
+    if (partition(tiles_, threads, thread).count == 0) continue;
     threads_[thread].input_gradient.reserve<float>(static_cast<std::size_t>(hidden_) * tokens_);
   }
 }
@@ -93,8 +93,9 @@ Range TiledGenerator::words_of(int tile) const {
   return {tile * tile_words_, std::min(tile_words_, words_ - tile * tile_words_)};
 }
 
-const float* TiledGenerator::shares_of(const GeneratorLoss& loss, int tile) const {
-  return loss.sample_shares.present() ? loss.sample_shares.row(0) + words_of(tile).first : even_shares_.data();
+const float* TiledGenerator::smoothing_weights_of(const GeneratorLoss& loss, int tile) const {
+  return loss.smoothing_weights.present() ? loss.smoothing_weights.row(0) + words_of(tile).first
+                                          : uniform_weights_.data();
 }
 
 Matrix TiledGenerator::exponentials(int tile, int chunk) const {
@@ -122,7 +123,7 @@ void TiledGenerator::forward(const GeneratorLoss& loss, LossTotals& totals) {
   workers_.team.for_rows(tokens_ / kTokenMultiple, tiles_ * kTokenMultiple * 8, [&](Range vectors) {
     const Range tokens{vectors.first * kTokenMultiple, vectors.count * kTokenMultiple};
     normalise_tiles(factors_.columns(tokens.first, tokens.count), exponential_sums_.columns(tokens.first, tokens.count),
-                    &log_totals_[tokens.first]);
+                    &log_sums_[tokens.first]);
   });
   add_losses(loss, totals);
 }
@@ -141,7 +142,7 @@ void TiledGenerator::forward_tile(const GeneratorLoss& loss, int tile, int threa
       const auto scope = timed("generator", "fwd");
       if (chunk == 0)
         pack_left(format, {loss.weight.row_range(words.first, words.count)}, hidden_, weight, {0, hidden_});
-      worker.multiplier.multiply(weight, transposed_inputs_.data(chunk), hidden_, logits, Write::overwrite);
+      worker.kernel.gemm(weight, transposed_inputs_.data(chunk), hidden_, logits, Write::overwrite);
     }
     const auto scope = timed("criterion", "fwd");
     for_each_target(loss.targets, words, tokens, [&](int word, int token) {
@@ -149,7 +150,7 @@ void TiledGenerator::forward_tile(const GeneratorLoss& loss, int tile, int threa
     });
     const TileStatistics statistics{factors_.row(tile) + tokens.first, exponential_sums_.row(tile) + tokens.first,
                                     logit_sums_.row(tile) + tokens.first};
-    exponentiate_tile(logits, bias, shares_of(loss, tile), statistics,
+    exponentiate_tile(logits, bias, smoothing_weights_of(loss, tile), statistics,
                       keep_exponentials_ ? exponentials(tile, chunk) : logits);
   }
 }
@@ -165,8 +166,8 @@ void TiledGenerator::add_losses(const GeneratorLoss& loss, LossTotals& totals) {
       for (int tile = 0; tile < tiles_; ++tile) factors_.row(tile)[token] = 0;
       continue;
     }
-    const float log_prob = target_logits_[token] - log_totals_[token];
-    const double mean_log_prob = static_cast<double>(logit_totals.row(0)[token]) - log_totals_[token];
+    const float log_prob = target_logits_[token] - log_sums_[token];
+    const double mean_log_prob = static_cast<double>(logit_totals.row(0)[token]) - log_sums_[token];
     *loss.log_probs.row(token) = log_prob;
     smoothing_[token] = static_cast<float>(smoothing);
     totals.negative_log_likelihood -= log_prob;
@@ -179,9 +180,9 @@ void TiledGenerator::backward(const GeneratorLoss& loss) {
     const auto scope = timed("generator", "bwd");
     inputs_.pack({loss.inputs}, workers_.team);
   }
-  // Fixed shares, because each thread sums its own tiles' part of the inputs' gradient.
+  // Fixed smoothing_weights, because each thread sums its own tiles' part of the inputs' gradient.
   workers_.team.run([&](int thread) {
-    const Range mine = share(tiles_, workers_.team.size(), thread);
+    const Range mine = partition(tiles_, workers_.team.size(), thread);
     for (int tile = mine.first; tile < mine.end(); ++tile) {
       backward_tile(loss, tile, thread, tile == mine.first ? Write::overwrite : Write::add);
     }
@@ -197,7 +198,7 @@ void TiledGenerator::join_input_gradients(const GeneratorLoss& loss, int chunk) 
   const Range rows{first, std::min(kChunkTokens, loss.inputs.rows - first)};
   Matrix total;
   for (int thread = 0; thread < threads; ++thread) {
-    if (share(tiles_, threads, thread).count == 0) continue;
+    if (partition(tiles_, threads, thread).count == 0) continue;
     if (total.present()) {
       copy_rows(input_gradient(thread, chunk), total, Write::add);
     } else {
@@ -212,18 +213,18 @@ Matrix TiledGenerator::logit_gradient(const GeneratorLoss& loss, int tile, int c
   const auto scope = timed("criterion", "bwd");
   const Range words = words_of(tile);
   const Range tokens = transposed_inputs_.columns(chunk);
-  const auto target_share = static_cast<float>(1 - loss.label_smoothing);
-  const float* shares = shares_of(loss, tile);
+  const auto confidence = static_cast<float>(1 - loss.label_smoothing);
+  const float* smoothing_weights = smoothing_weights_of(loss, tile);
   float* bias_gradient = loss.bias_gradient.row(0) + words.first;
   if (chunk == 0 && loss.write == Write::overwrite) std::fill_n(bias_gradient, words.count, 0.0F);
 
   const Matrix gradient = worker.output_tile(words.count, tokens.count);
-  tile_gradient(exponentials(tile, chunk), factors_.row(tile) + tokens.first, &smoothing_[tokens.first], shares,
-                gradient, bias_gradient);
+  tile_gradient(exponentials(tile, chunk), factors_.row(tile) + tokens.first, &smoothing_[tokens.first],
+                smoothing_weights, gradient, bias_gradient);
   for_each_target(loss.targets, words, tokens, [&](int word, int token) {
     // From the log-probability: a bf16 exponential has too few digits for a difference from 1.
     const float exact = std::exp(*loss.log_probs.row(tokens.first + token)) -
-                        smoothing_[tokens.first + token] * shares[word] - target_share;
+                        smoothing_[tokens.first + token] * smoothing_weights[word] - confidence;
     bias_gradient[word] += exact - gradient.row(word)[token];
     gradient.row(word)[token] = exact;
   });
@@ -249,10 +250,10 @@ void TiledGenerator::backward_tile(const GeneratorLoss& loss, int tile, int thre
     std::byte* right = worker.right.reserve(format.right_bytes(words.count, tokens.count));
     pack_left(format, {gradient}, tokens_, left, tokens);
     pack_right(format, {gradient}, words.count, tokens.count, right);
-    worker.multiplier.multiply(transposed_weight, right, words.count, input_gradient(thread, chunk), input_write);
+    worker.kernel.gemm(transposed_weight, right, words.count, input_gradient(thread, chunk), input_write);
   }
   const auto scope = timed("generator", "bwd");
-  worker.multiply(left, inputs_.data(0), tokens_, loss.weight_gradient.row_range(words.first, words.count), loss.write);
+  worker.gemm(left, inputs_.data(0), tokens_, loss.weight_gradient.row_range(words.first, words.count), loss.write);
 }
 
 }  // namespace nmt::kernels::cpu

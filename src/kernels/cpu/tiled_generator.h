@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "kernels/cpu/products.h"
+#include "kernels/cpu/tiled_gemm.h"
 #include "kernels/cpu/workers.h"
 #include "kernels/pass_scope.h"
 
@@ -34,7 +34,7 @@ class TiledGenerator {
   [[nodiscard]] int max_rows_per_pass(int words) const;
   void reshape(Matrix weight, int rows, Purpose purpose);
   [[nodiscard]] Range words_of(int tile) const;
-  [[nodiscard]] const float* shares_of(const GeneratorLoss& loss, int tile) const;
+  [[nodiscard]] const float* smoothing_weights_of(const GeneratorLoss& loss, int tile) const;
   [[nodiscard]] Matrix exponentials(int tile, int chunk) const;
   [[nodiscard]] Matrix input_gradient(int thread, int chunk) const;
 
@@ -69,9 +69,9 @@ class TiledGenerator {
   Matrix exponential_sums_;  // [tiles, tokens]
   Matrix logit_sums_;        // [tiles, tokens]
   std::vector<float> target_logits_;
-  std::vector<float> log_totals_;
-  std::vector<float> smoothing_;    // by token; 0 without a target
-  std::vector<float> even_shares_;  // for one tile's words
+  std::vector<float> log_sums_;
+  std::vector<float> smoothing_;        // by token; 0 without a target
+  std::vector<float> uniform_weights_;  // for one tile's words
 };
 
 }  // namespace nmt::kernels::cpu

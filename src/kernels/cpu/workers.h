@@ -4,29 +4,28 @@
 
 #include "kernels/cpu/simd/elementwise.h"
 #include "kernels/cpu/thread_team.h"
-#include "kernels/cpu/tile_multiplier.h"
+#include "kernels/cpu/tile_kernel.h"
 #include "kernels/host_memory.h"
 
 namespace nmt::kernels::cpu {
 
-// What one thread needs to multiply tiles.
+// What one thread needs to gemm tiles.
 struct alignas(64) Worker {
-  explicit Worker(TileFormat format) : multiplier(format) {}
+  explicit Worker(TileFormat format) : kernel(format) {}
 
   Matrix output_tile(int rows, int cols) {
     return Matrix::over(output.reserve<float>(static_cast<std::size_t>(rows) * cols), rows, cols);
   }
 
   // To an output of any pitch.
-  void multiply(const std::byte* packed_left, const std::byte* packed_right, int depth, Matrix destination,
-                Write write) {
-    const bool dense = destination.pitch == destination.cols || !multiplier.needs_dense_output();
+  void gemm(const std::byte* packed_left, const std::byte* packed_right, int depth, Matrix destination, Write write) {
+    const bool dense = destination.pitch == destination.cols || !kernel.needs_dense_output();
     const Matrix result = dense ? destination : output_tile(destination.rows, destination.cols);
-    multiplier.multiply(packed_left, packed_right, depth, result, dense ? write : Write::overwrite);
+    kernel.gemm(packed_left, packed_right, depth, result, dense ? write : Write::overwrite);
     if (!dense) copy_rows(result, destination, write);
   }
 
-  TileMultiplier multiplier;
+  TileKernel kernel;
   Scratch left;
   int left_first_row = 0;  // which block of the current product `left` holds
   Scratch right;

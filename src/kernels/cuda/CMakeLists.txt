@@ -1,5 +1,5 @@
 # The CUDA module. The tests build the same sources again, against an emulation.
-set(sources chunked_generator.cc cublas.cc cublas_products.cc cuda_backend.cc downloader.cc event_clock.cc gpu.cc
+set(sources chunked_generator.cc cublas.cc padded_gemm.cc cuda_backend.cc downloader.cc event_clock.cc gpu.cc
   shared_library.cc time_loops.cc uploader.cc weight_copies.cc device/attention.cu device/convert.cu device/gru.cu
   device/lstm.cu device/rows.cu device/softmax.cu device/top_k.cu device/update.cu)
 if(NMT_HAS_CUDNN)
@@ -8,7 +8,7 @@ else()
   list(APPEND sources no_cudnn.cc)
 endif()
 if(NMT_HAS_NCCL)
-  list(APPEND sources nccl_sums.cc)
+  list(APPEND sources nccl_all_reduce.cc)
 else()
   list(APPEND sources no_nccl.cc)
 endif()

@@ -9,14 +9,14 @@ namespace nmt::kernels::cuda {
 
 void ChunkedGenerator::prepare(Matrix weight, int rows, Purpose purpose) {
   rows = std::min(rows, rows_per_chunk(weight.rows));
-  products_.prepare(weight, purpose);
+  gemms_.prepare(weight, purpose);
   logits_.matrix(rows, padded(weight.rows));
   row_results_.reserve(rows * sizeof(RowLoss));
-  if (purpose == Purpose::training && products_.is_bf16()) bf16_gradient_.matrix(rows, padded(weight.rows), kBf16Bytes);
+  if (purpose == Purpose::training && gemms_.is_bf16()) bf16_gradient_.matrix(rows, padded(weight.rows), kBf16Bytes);
 }
 
 void ChunkedGenerator::run(const GeneratorLoss& loss, LossTotals* totals) {
-  if (loss.sample_shares.present() && products_.is_bf16()) products_.weight_copies().top_rewritten(loss.weight);
+  if (loss.smoothing_weights.present() && gemms_.is_bf16()) gemms_.weight_copies().top_rewritten(loss.weight);
   const int chunk = rows_per_chunk(loss.weight.rows);
   for (int first = 0; first < loss.inputs.rows; first += chunk) {
     run_chunk(loss.row_range(first, std::min(chunk, loss.inputs.rows - first)), totals);
@@ -28,7 +28,7 @@ void ChunkedGenerator::run_chunk(const GeneratorLoss& loss, LossTotals* totals) 
     const PassScope scope(gpu_.profiler(), node, pass);
     work();
   };
-  const bool bf16 = products_.is_bf16();
+  const bool bf16 = gemms_.is_bf16();
   const int rows = loss.inputs.rows;
   const int words = loss.weight.rows;
   Matrix logits = logits_.matrix(rows, padded(words)).columns(0, words);
@@ -36,15 +36,15 @@ void ChunkedGenerator::run_chunk(const GeneratorLoss& loss, LossTotals* totals) 
   auto* results = reinterpret_cast<RowLoss*>(row_results_.reserve(rows * sizeof(RowLoss)));
 
   timed("generator", "fwd",
-        [&] { products_.multiply(loss.inputs, loss.weight, Orientation::transposed, logits, Write::overwrite); });
+        [&] { gemms_.gemm(loss.inputs, loss.weight, Orientation::transposed, logits, Write::overwrite); });
   timed("criterion", "fwd", [&] { softmax_loss(gpu_.queue(), loss, logits, results, totals); });
   if (!loss.input_gradient.present()) return;
 
   const Matrix gradient = bf16 ? bf16_gradient_.matrix(rows, padded(words), kBf16Bytes) : logits;
   timed("criterion", "bwd", [&] { softmax_gradient(gpu_.queue(), loss, logits, results, gradient); });
   timed("generator", "bwd", [&] {
-    products_.multiply(gradient, loss.weight, Orientation::plain, loss.input_gradient, Write::overwrite);
-    products_.sum_outer_products(gradient, loss.inputs, loss.weight_gradient, loss.write);
+    gemms_.gemm(gradient, loss.weight, Orientation::plain, loss.input_gradient, Write::overwrite);
+    gemms_.weight_gradient(gradient, loss.inputs, loss.weight_gradient, loss.write);
   });
 }
 

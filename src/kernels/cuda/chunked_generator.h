@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "kernels/cuda/cublas_products.h"
+#include "kernels/cuda/padded_gemm.h"
 #include "kernels/cuda/shapes.h"
 
 namespace nmt::kernels::cuda {
@@ -11,8 +11,8 @@ namespace nmt::kernels::cuda {
 // once for the loss, and once more for the gradient and its column sums.
 class ChunkedGenerator {
  public:
-  ChunkedGenerator(Gpu& gpu, CublasProducts& products, std::size_t logits_budget)
-      : gpu_(gpu), products_(products), budget_(logits_budget), logits_(gpu), bf16_gradient_(gpu), row_results_(gpu) {}
+  ChunkedGenerator(Gpu& gpu, PaddedGemm& gemms, std::size_t logits_budget)
+      : gpu_(gpu), gemms_(gemms), budget_(logits_budget), logits_(gpu), bf16_gradient_(gpu), row_results_(gpu) {}
 
   void prepare(Matrix weight, int rows, Purpose purpose);
   // `totals` is in device memory.
@@ -23,7 +23,7 @@ class ChunkedGenerator {
   void run_chunk(const GeneratorLoss& loss, LossTotals* totals);
 
   Gpu& gpu_;
-  CublasProducts& products_;
+  PaddedGemm& gemms_;
   std::size_t budget_;
   DeviceBuffer logits_;  // in fp32 and tf32, then their gradient
   DeviceBuffer bf16_gradient_;

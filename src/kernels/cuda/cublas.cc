@@ -1,8 +1,8 @@
 #include "kernels/cuda/cublas.h"
 
-#include "kernels/best_rate.h"
 #include "kernels/cuda/device/launchers.h"
 #include "kernels/cuda/shapes.h"
+#include "kernels/peak_trials.h"
 
 namespace nmt::kernels::cuda {
 namespace {
@@ -44,17 +44,17 @@ double Cublas::measure_peak() {
     const Matrix noise = is_bf16() ? result.matrix(side, side) : square;
     fill_with_noise(gpu_.queue(), noise);
     if (is_bf16()) convert_to_bf16(gpu_.queue(), noise, square);
-    const auto burn = [&] {
+    const auto work = [&] {
       for (int i = 0; i < kProducts; ++i) {
         gemm(square, Orientation::plain, square, Orientation::transposed, result.matrix(side, side), Write::overwrite);
       }
       gpu_.wait();
       return 2.0 * side * side * side * kProducts;
     };
-    burn();  // loads the code for this size
+    work();  // loads the code for this size
     const profiler::Stopwatch watch;
-    burn();
-    if (watch.seconds() > 0.004 || side == kLargestSide) return best_rate(burn);
+    work();
+    if (watch.seconds() > 0.004 || side == kLargestSide) return best_flops_of_trials(work);
   }
 }
 

@@ -5,7 +5,7 @@
 #include "kernels/cuda/device/launchers.h"
 #include "kernels/cuda/downloader.h"
 #include "kernels/cuda/module.h"
-#include "kernels/cuda/nccl_sums.h"
+#include "kernels/cuda/nccl_all_reduce.h"
 #include "kernels/cuda/time_loops.h"
 #include "kernels/interface_hash.h"
 
@@ -28,7 +28,7 @@ class CudaBackend final : public Backend {
         graphs_(settings.graphs),
         cudnn_(settings.cudnn ? open_cudnn(gpu_, precision_) : nullptr),
         cublas_(gpu_, precision_),
-        generator_(gpu_, products_, settings.logits_budget) {
+        generator_(gpu_, gemms_, settings.logits_budget) {
     state_.reserve(sizeof(TrainingState));
     check(cudaMemsetAsync(state_.data(), 0, sizeof(TrainingState), gpu_.queue()), "clear memory");
   }
@@ -68,7 +68,7 @@ class CudaBackend final : public Backend {
   [[nodiscard]] std::byte* allocate(std::size_t bytes) override { return gpu_.allocate(bytes); }
 
   void release(std::byte* data, std::size_t bytes) noexcept override {
-    products_.weight_copies().memory_released(data, bytes);
+    gemms_.weight_copies().memory_released(data, bytes);
     gpu_.release(data);
   }
 
@@ -81,7 +81,7 @@ class CudaBackend final : public Backend {
           "upload");
     // A move onto itself writes the matrix's bf16 copy.
     if (destination.bf16 != nullptr) copy(destination, destination, Write::overwrite);
-    products_.weight_copies().changed(destination);
+    gemms_.weight_copies().changed(destination);
     gpu_.wait();
   }
 
@@ -104,8 +104,8 @@ class CudaBackend final : public Backend {
     Downloader::has_room(downloads) ? downloader_.download(downloads) : Backend::download_together(downloads);
   }
 
-  void prepare_products(Matrix weight, int /*rows*/, Purpose purpose) override { products_.prepare(weight, purpose); }
-  void prepare_pair(MatrixPair weights) override { products_.prepare(weights); }
+  void prepare_gemm(Matrix weight, int /*rows*/, Purpose purpose) override { gemms_.prepare(weight, purpose); }
+  void prepare_pair(MatrixPair weights) override { gemms_.prepare(weights); }
   void prepare_generator(Matrix weight, int rows, Purpose purpose) override {
     generator_.prepare(weight, rows, purpose);
   }
@@ -116,35 +116,34 @@ class CudaBackend final : public Backend {
 
   void sequence(const SequencePlan& plan, const std::function<void(int)>& body) override { loops_.run(plan, body); }
 
-  void multiply(Matrix input, Matrix weight, Orientation orientation, Matrix output, Write write) override {
-    products_.multiply(input, weight, orientation, output, write);
+  void gemm(Matrix input, Matrix weight, Orientation orientation, Matrix output, Write write) override {
+    gemms_.gemm(input, weight, orientation, output, write);
   }
 
-  void multiply_joined(MatrixPair inputs, MatrixPair weights, Matrix output, Write write) override {
-    if (!products_.multiply_joined(inputs, weights, output, write))
-      Backend::multiply_joined(inputs, weights, output, write);
+  void gemm_joined(MatrixPair inputs, MatrixPair weights, Matrix output, Write write) override {
+    if (!gemms_.gemm_joined(inputs, weights, output, write)) Backend::gemm_joined(inputs, weights, output, write);
   }
 
-  void multiply_split(Matrix input, MatrixPair weights, MatrixPair outputs) override {
-    if (!products_.multiply_split(input, weights, outputs)) Backend::multiply_split(input, weights, outputs);
+  void gemm_split(Matrix input, MatrixPair weights, MatrixPair outputs) override {
+    if (!gemms_.gemm_split(input, weights, outputs)) Backend::gemm_split(input, weights, outputs);
   }
 
-  void sum_outer_products(Matrix left, Matrix right, Matrix output, Write write) override {
-    products_.sum_outer_products(left, right, output, write);
+  void weight_gradient(Matrix left, Matrix right, Matrix output, Write write) override {
+    gemms_.weight_gradient(left, right, output, write);
   }
 
   void move_rows(const std::vector<RowMove>& moves) override { cuda::move_rows(gpu_.queue(), moves); }
   void zero(Matrix matrix) override { move_rows({{.output = matrix}}); }
   void copy(Matrix source, Matrix output, Write write) override { move_rows({{source, {}, output, write}}); }
-  void blend(Matrix source, double share, Matrix output) override {
-    cuda::blend(gpu_.queue(), source, static_cast<float>(share), output);
+  void lerp(Matrix source, double weight, Matrix output) override {
+    cuda::lerp(gpu_.queue(), source, static_cast<float>(weight), output);
   }
   void gather_rows(Matrix source, Indices rows, Matrix output, Write write) override {
     move_rows({{source, rows, output, write}});
   }
 
-  void add_row_groups(Matrix source, RowGroups groups, Matrix output) override {
-    cuda::add_row_groups(gpu_.queue(), source, groups, output);
+  void scatter_add(Matrix source, RowGroups groups, Matrix output) override {
+    cuda::scatter_add(gpu_.queue(), source, groups, output);
   }
 
   void sum_rows(Matrix source, Matrix output, Write write) override {
@@ -168,27 +167,31 @@ class CudaBackend final : public Backend {
   void gru_forward(const GruForward& cell) override { cuda::gru_forward(gpu_.queue(), cell); }
   void gru_backward(const GruBackward& cell) override { cuda::gru_backward(gpu_.queue(), cell); }
   void attention_forward(const AttentionForward& attention) override {
-    multiply(attention.states, attention.state_weight, Orientation::transposed, attention.activation, Write::overwrite);
+    gemm(attention.states, attention.state_weight, Orientation::transposed, attention.activation, Write::overwrite);
     cuda::attention_forward(gpu_.queue(), attention);
   }
   void attention_backward(const AttentionBackward& attention) override {
     cuda::attention_backward(gpu_.queue(), attention);
-    multiply(attention.sum_gradient, attention.state_weight, Orientation::plain, attention.state_gradient, Write::add);
+    gemm(attention.sum_gradient, attention.state_weight, Orientation::plain, attention.state_gradient, Write::add);
   }
-  void attention_spread(const AttentionSpread& spread) override { cuda::attention_spread(gpu_.queue(), spread); }
+  void attention_backward_memory(const AttentionMemoryBackward& pass) override {
+    cuda::attention_backward_memory(gpu_.queue(), pass);
+  }
   void generator_loss(const GeneratorLoss& loss) override { generator_.run(loss, &state()->loss); }
-  void mix_distributions(Matrix logits, Matrix bias, Matrix total, Write write) override {
-    cuda::mix_distributions(gpu_.queue(), logits, bias, total, write);
+  void ensemble_log_softmax(Matrix logits, Matrix bias, Matrix total, Write write) override {
+    cuda::ensemble_log_softmax(gpu_.queue(), logits, bias, total, write);
   }
-  void best_words(const BestWords& search) override { cuda::best_words(gpu_.queue(), search); }
+  void log_softmax_top_k(const TopK& search) override { cuda::log_softmax_top_k(gpu_.queue(), search); }
 
-  [[nodiscard]] std::unique_ptr<RankSums> join_ranks(const RankPlan& plan) override { return open_nccl(gpu_, plan); }
+  [[nodiscard]] std::unique_ptr<AllReduce> open_all_reduce(const RankPlan& plan) override {
+    return open_nccl(gpu_, plan);
+  }
 
   void update(const std::vector<ParameterUpdate>& parameters, const UpdateRule& rule) override {
     std::vector<UpdateEntry> entries;
     std::vector<Matrix> without_copies;
     for (const ParameterUpdate& parameter : parameters) {
-      const std::vector<UpdateEntry> runs = products_.weight_copies().split(parameter);
+      const std::vector<UpdateEntry> runs = gemms_.weight_copies().split(parameter);
       entries.insert(entries.end(), runs.begin(), runs.end());
       if (!runs.empty()) continue;
       entries.push_back(update_entry(parameter, {}));
@@ -198,7 +201,7 @@ class CudaBackend final : public Backend {
     gpu_.upload(entries.data(), &state()->entries, entries.size() * sizeof(UpdateEntry));
     cuda::update(gpu_.queue(), entries, rule, state());
     // This finds something to convert only if a GEMM has read a part of a parameter and none has read the rest.
-    for (const Matrix& value : without_copies) products_.weight_copies().changed(value);
+    for (const Matrix& value : without_copies) gemms_.weight_copies().changed(value);
   }
 
   LossTotals take_loss() override {
@@ -236,7 +239,7 @@ class CudaBackend final : public Backend {
   Downloader downloader_{gpu_};
   RnnFactory cudnn_;
   Cublas cublas_;
-  CublasProducts products_{gpu_, cublas_};
+  PaddedGemm gemms_{gpu_, cublas_};
   ChunkedGenerator generator_;
   TimeLoops loops_{gpu_, graphs_};
   DeviceBuffer state_{gpu_};

@@ -8,7 +8,7 @@ namespace nmt::kernels {
 namespace cuda {
 namespace {
 
-// Follows CublasProducts::prepare and ChunkedGenerator::prepare. A test holds it to what the emulated GPU gives out.
+// Follows PaddedGemm::prepare and ChunkedGenerator::prepare. A test holds it to what the emulated GPU gives out.
 class CudaPlanner final : public Planner {
  public:
   explicit CudaPlanner(const CudaSettings& settings)
@@ -22,7 +22,7 @@ class CudaPlanner final : public Planner {
     return padded_layout(lengths, settings_.graphs);
   }
 
-  void prepare_products(Matrix weight, int /*rows*/, Purpose /*purpose*/) override {
+  void prepare_gemm(Matrix weight, int /*rows*/, Purpose /*purpose*/) override {
     if (!bf16_) return;
     if (known_.insert(weight.data).second) weight_copies_ += area(padded(weight.rows), weight.cols) * kBf16Bytes;
     if (!has_gemm_padding(weight)) result_ = std::max(result_, area(weight.rows, weight.cols) * sizeof(float));
@@ -30,7 +30,7 @@ class CudaPlanner final : public Planner {
 
   void prepare_generator(Matrix weight, int rows, Purpose purpose) override {
     rows = std::min(rows, logit_rows_per_chunk(settings_.logits_budget, weight.rows));
-    prepare_products(weight, rows, purpose);
+    prepare_gemm(weight, rows, purpose);
     logits_ = std::max(logits_, area(rows, weight.rows) * sizeof(float));
     if (bf16_ && purpose == Purpose::training) gradient_ = std::max(gradient_, area(rows, weight.rows) * kBf16Bytes);
   }

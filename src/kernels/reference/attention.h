@@ -12,7 +12,7 @@ View<T> span_of(Matrix matrix, Spans spans, int index) {
 
 // tanh(key + query) for each key.
 template <typename T>
-Array<T> squashed_sums(const Array<T>& keys, Matrix queries, int row) {
+Array<T> tanh_of_sums(const Array<T>& keys, Matrix queries, int row) {
   return (keys.rowwise() + Row<T>(view<T>(queries).row(row))).tanh();
 }
 
@@ -28,13 +28,13 @@ void ReferenceBackend<T>::attention_forward(const AttentionForward& attention) {
     const View<T> keys = span_of<T>(memory.keys, memory.spans, r);
     if (keys.rows() == 0) continue;
     const Row<T> scores = memory.scorer.present() ? product<T>(view<T>(memory.scorer),
-                                                               squashed_sums<T>(keys, attention.queries, r).transpose())
+                                                               tanh_of_sums<T>(keys, attention.queries, r).transpose())
                                                   : product<T>(view<T>(attention.queries).row(r), keys.transpose());
     const Row<T> weights = log_softmax<T>(scores).exp();
     view<T>(attention.weights).row(r).head(keys.rows()) = weights;
     view<T>(attention.activation).row(r) = product<T>(weights, span_of<T>(memory.values, memory.spans, r));
   }
-  multiply(attention.states, attention.state_weight, Orientation::transposed, attention.activation, Write::add);
+  gemm(attention.states, attention.state_weight, Orientation::transposed, attention.activation, Write::add);
   tanh_forward(attention.activation);
   dropout(attention.activation, attention.output.mask, attention.output.values, Write::overwrite);
 }
@@ -46,7 +46,7 @@ void ReferenceBackend<T>::attention_backward(const AttentionBackward& attention)
   const AttentionMemory& memory = attention.memory;
   dropout(attention.output_gradient.values, attention.output_gradient.mask, attention.sum_gradient, Write::overwrite);
   tanh_backward(attention.activation, attention.sum_gradient);
-  multiply(attention.sum_gradient, attention.state_weight, Orientation::plain, attention.state_gradient, Write::add);
+  gemm(attention.sum_gradient, attention.state_weight, Orientation::plain, attention.state_gradient, Write::add);
   zero(attention.score_gradient);
   if (memory.scorer.present()) zero(attention.scorer_gradient);
   for (int r = 0; r < attention.weights.rows; ++r) {
@@ -61,27 +61,26 @@ void ReferenceBackend<T>::attention_backward(const AttentionBackward& attention)
       view<T>(attention.query_gradient).row(r) += product<T>(d_scores, keys);
       continue;
     }
-    const Array<T> squashed = squashed_sums<T>(keys, attention.queries, r);
-    view<T>(attention.query_gradient).row(r) += view<T>(memory.scorer) * product<T>(d_scores, 1 - squashed.square());
-    view<T>(attention.scorer_gradient).row(r) = product<T>(d_scores, squashed);
+    const Array<T> activated = tanh_of_sums<T>(keys, attention.queries, r);
+    view<T>(attention.query_gradient).row(r) += view<T>(memory.scorer) * product<T>(d_scores, 1 - activated.square());
+    view<T>(attention.scorer_gradient).row(r) = product<T>(d_scores, activated);
   }
 }
 
 template <typename T>
-void ReferenceBackend<T>::attention_spread(const AttentionSpread& spread) {
+void ReferenceBackend<T>::attention_backward_memory(const AttentionMemoryBackward& pass) {
   using namespace reference;
-  for (int g = 0; g < spread.groups.count(); ++g) {
-    View<T> output = span_of<T>(spread.output, spread.spans, g);
+  for (int g = 0; g < pass.groups.count(); ++g) {
+    View<T> output = span_of<T>(pass.output, pass.spans, g);
     const Array<T> keys = output;
     output.setZero();
-    for (int i = spread.groups.offsets.data[g]; i < spread.groups.offsets.data[g + 1]; ++i) {
-      const int r = spread.groups.members.data[i];
-      const Array<T> weights = view<T>(spread.weights).row(r).head(output.rows()).transpose();
-      if (spread.scorer.present()) {
-        output +=
-            product<T>(weights, view<T>(spread.scorer)) * (1 - squashed_sums<T>(keys, spread.vectors, r).square());
+    for (int i = pass.groups.offsets.data[g]; i < pass.groups.offsets.data[g + 1]; ++i) {
+      const int r = pass.groups.members.data[i];
+      const Array<T> weights = view<T>(pass.weights).row(r).head(output.rows()).transpose();
+      if (pass.scorer.present()) {
+        output += product<T>(weights, view<T>(pass.scorer)) * (1 - tanh_of_sums<T>(keys, pass.vectors, r).square());
       } else {
-        output += product<T>(weights, view<T>(spread.vectors).row(r));
+        output += product<T>(weights, view<T>(pass.vectors).row(r));
       }
     }
   }

@@ -18,7 +18,7 @@ Array<T> product(const Array<T>& left, const Array<T>& right) {
 }  // namespace reference
 
 template <typename T>
-void ReferenceBackend<T>::multiply(Matrix input, Matrix weight, Orientation orientation, Matrix output, Write write) {
+void ReferenceBackend<T>::gemm(Matrix input, Matrix weight, Orientation orientation, Matrix output, Write write) {
   using namespace reference;
   const View<T> w = view<T>(weight);
   store(product<T>(view<T>(input), orientation == Orientation::plain ? Array<T>(w) : Array<T>(w.transpose())), output,
@@ -26,7 +26,7 @@ void ReferenceBackend<T>::multiply(Matrix input, Matrix weight, Orientation orie
 }
 
 template <typename T>
-void ReferenceBackend<T>::sum_outer_products(Matrix left, Matrix right, Matrix output, Write write) {
+void ReferenceBackend<T>::weight_gradient(Matrix left, Matrix right, Matrix output, Write write) {
   using namespace reference;
   store(product<T>(view<T>(left).transpose(), view<T>(right)), output, write);
 }
@@ -42,9 +42,9 @@ void ReferenceBackend<T>::copy(Matrix source, Matrix output, Write write) {
 }
 
 template <typename T>
-void ReferenceBackend<T>::blend(Matrix source, double share, Matrix output) {
+void ReferenceBackend<T>::lerp(Matrix source, double weight, Matrix output) {
   using namespace reference;
-  view<T>(output) += static_cast<T>(share) * (view<T>(source) - view<T>(output));
+  view<T>(output) += static_cast<T>(weight) * (view<T>(source) - view<T>(output));
 }
 
 template <typename T>
@@ -58,7 +58,7 @@ void ReferenceBackend<T>::gather_rows(Matrix source, Indices rows, Matrix output
 }
 
 template <typename T>
-void ReferenceBackend<T>::add_row_groups(Matrix source, RowGroups groups, Matrix output) {
+void ReferenceBackend<T>::scatter_add(Matrix source, RowGroups groups, Matrix output) {
   using namespace reference;
   for (int g = 0; g < groups.count(); ++g) {
     for (int i = groups.offsets.data[g]; i < groups.offsets.data[g + 1]; ++i) {
@@ -77,7 +77,7 @@ void ReferenceBackend<T>::dropout(Matrix input, const Dropout& mask, Matrix outp
   using namespace reference;
   Array<T> kept = view<T>(input) * static_cast<T>(1 / (1 - mask.rate));
   for (int r = 0; r < input.rows && mask.rate > 0; ++r) {
-    const std::uint32_t stream = dropout_stream(mask.keys.data[r], mask.site);
+    const std::uint32_t stream = dropout_stream(mask.keys.data[r], mask.id);
     for (int unit = 0; unit < input.cols; ++unit) {
       if (dropout_draw(stream, unit) < dropout_threshold(mask.rate)) kept(r, unit) = 0;
     }

@@ -9,8 +9,8 @@
 
 namespace nmt::kernels {
 
-// With smoothing e, the wanted distribution is q = (1 - e) onehot + e shares. The objective is -q . log p, and its
-// gradient at the logits is p - q.
+// With smoothing e, the wanted distribution is q = (1 - e) onehot + e smoothing_weights. The objective is -q . log p,
+// and its gradient at the logits is p - q.
 template <typename T>
 void ReferenceBackend<T>::generator_loss(const GeneratorLoss& loss) {
   using namespace reference;
@@ -19,13 +19,14 @@ void ReferenceBackend<T>::generator_loss(const GeneratorLoss& loss) {
     work();
   };
   const auto smoothing = static_cast<T>(loss.label_smoothing);
-  const Row<T> shares = loss.sample_shares.present()
-                            ? Row<T>(view<T>(loss.sample_shares))
-                            : Row<T>(Row<T>::Constant(loss.weight.rows, 1 / static_cast<T>(loss.weight.rows)));
+  const Row<T> smoothing_weights =
+      loss.smoothing_weights.present()
+          ? Row<T>(view<T>(loss.smoothing_weights))
+          : Row<T>(Row<T>::Constant(loss.weight.rows, 1 / static_cast<T>(loss.weight.rows)));
   Array<T> scores(loss.inputs.rows, loss.weight.rows);  // the logits, then log p, then the gradient
 
   timed("generator", "fwd", [&] {
-    multiply(loss.inputs, loss.weight, Orientation::transposed, matrix_over(scores), Write::overwrite);
+    gemm(loss.inputs, loss.weight, Orientation::transposed, matrix_over(scores), Write::overwrite);
     scores.rowwise() += Row<T>(view<T>(loss.bias));
   });
   timed("criterion", "fwd", [&] {
@@ -36,7 +37,8 @@ void ReferenceBackend<T>::generator_loss(const GeneratorLoss& loss) {
       const T log_prob = scores(r, loss.targets.data[r]);
       *loss.log_probs.row<T>(r) = log_prob;
       this->loss_totals().negative_log_likelihood -= log_prob;
-      this->loss_totals().objective -= (1 - smoothing) * log_prob + smoothing * (shares * scores.row(r)).sum();
+      this->loss_totals().objective -=
+          (1 - smoothing) * log_prob + smoothing * (smoothing_weights * scores.row(r)).sum();
     }
   });
   if (!loss.input_gradient.present()) return;
@@ -47,19 +49,19 @@ void ReferenceBackend<T>::generator_loss(const GeneratorLoss& loss) {
         scores.row(r).setZero();
         continue;
       }
-      scores.row(r) = scores.row(r).exp() - smoothing * shares;
+      scores.row(r) = scores.row(r).exp() - smoothing * smoothing_weights;
       scores(r, loss.targets.data[r]) -= 1 - smoothing;
     }
     sum_rows(matrix_over(scores), loss.bias_gradient, loss.write);
   });
   timed("generator", "bwd", [&] {
-    multiply(matrix_over(scores), loss.weight, Orientation::plain, loss.input_gradient, Write::overwrite);
-    sum_outer_products(matrix_over(scores), loss.inputs, loss.weight_gradient, loss.write);
+    gemm(matrix_over(scores), loss.weight, Orientation::plain, loss.input_gradient, Write::overwrite);
+    weight_gradient(matrix_over(scores), loss.inputs, loss.weight_gradient, loss.write);
   });
 }
 
 template <typename T>
-void ReferenceBackend<T>::mix_distributions(Matrix logits, Matrix bias, Matrix total, Write write) {
+void ReferenceBackend<T>::ensemble_log_softmax(Matrix logits, Matrix bias, Matrix total, Write write) {
   using namespace reference;
   for (int r = 0; r < logits.rows; ++r) {
     Row<T> log_probs = log_softmax<T>(view<T>(logits).row(r) + view<T>(bias));
@@ -72,7 +74,7 @@ void ReferenceBackend<T>::mix_distributions(Matrix logits, Matrix bias, Matrix t
 }
 
 template <typename T>
-void ReferenceBackend<T>::best_words(const BestWords& search) {
+void ReferenceBackend<T>::log_softmax_top_k(const TopK& search) {
   using namespace reference;
   std::vector<int> words(search.logits.cols);
   for (int r = 0; r < search.logits.rows; ++r) {

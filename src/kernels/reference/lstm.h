@@ -38,14 +38,14 @@ void ReferenceBackend<T>::lstm_backward(const LstmBackward& cell) {
   }
   Gates<T> gates(cell.gates);
   const Array<T> i = gates.i;
-  const Array<T> squashed = view<T>(cell.cell).tanh();
+  const Array<T> activated = view<T>(cell.cell).tanh();
   const Array<T> dh = view<T>(cell.hidden_gradient);
-  const Array<T> dc = view<T>(cell.cell_gradient) + dh * gates.o * (1 - squashed.square());
+  const Array<T> dc = view<T>(cell.cell_gradient) + dh * gates.o * (1 - activated.square());
   view<T>(cell.previous_cell_gradient) += dc * gates.f;
   gates.i = dc * gates.g * i * (1 - i);
   gates.f = dc * view<T>(cell.previous_cell) * gates.f * (1 - gates.f);
   gates.g = dc * i * (1 - gates.g.square());
-  gates.o = dh * squashed * gates.o * (1 - gates.o);
+  gates.o = dh * activated * gates.o * (1 - gates.o);
 }
 
 }  // namespace nmt::kernels

@@ -1,7 +1,7 @@
 #include "kernels/reference/reference_backend.h"
 
-#include "kernels/best_rate.h"
 #include "kernels/cpu/simd/peak.h"
+#include "kernels/peak_trials.h"
 #include "kernels/reference/attention.h"
 #include "kernels/reference/basic_kernels.h"
 #include "kernels/reference/generator.h"
@@ -20,7 +20,7 @@ DeviceFacts ReferenceBackend<T>::facts() const {
 
 template <typename T>
 double ReferenceBackend<T>::measure_peak() {
-  return best_rate([] { return cpu::burn_multiply_adds(false); }) * sizeof(float) / sizeof(T);
+  return best_flops_of_trials([] { return cpu::run_fma_loop(false); }) * sizeof(float) / sizeof(T);
 }
 
 template class ReferenceBackend<float>;

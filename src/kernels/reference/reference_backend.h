@@ -15,17 +15,17 @@ class ReferenceBackend : public HostBackend<T> {
   [[nodiscard]] double measure_peak() override;
   void set_profiler(profiler::Profiler* profiler) override { profiler_ = profiler; }
 
-  void prepare_products(Matrix /*weight*/, int /*rows*/, Purpose /*purpose*/) override {}
+  void prepare_gemm(Matrix /*weight*/, int /*rows*/, Purpose /*purpose*/) override {}
   void prepare_generator(Matrix /*weight*/, int /*rows*/, Purpose /*purpose*/) override {}
 
-  void multiply(Matrix input, Matrix weight, Orientation orientation, Matrix output, Write write) override;
-  void sum_outer_products(Matrix left, Matrix right, Matrix output, Write write) override;
+  void gemm(Matrix input, Matrix weight, Orientation orientation, Matrix output, Write write) override;
+  void weight_gradient(Matrix left, Matrix right, Matrix output, Write write) override;
 
   void zero(Matrix matrix) override;
   void copy(Matrix source, Matrix output, Write write) override;
-  void blend(Matrix source, double share, Matrix output) override;
+  void lerp(Matrix source, double weight, Matrix output) override;
   void gather_rows(Matrix source, Indices rows, Matrix output, Write write) override;
-  void add_row_groups(Matrix source, RowGroups groups, Matrix output) override;
+  void scatter_add(Matrix source, RowGroups groups, Matrix output) override;
   void sum_rows(Matrix source, Matrix output, Write write) override;
   void dropout(Matrix input, const Dropout& mask, Matrix output, Write write) override;
   void tanh_forward(Matrix values) override;
@@ -37,10 +37,10 @@ class ReferenceBackend : public HostBackend<T> {
   void gru_backward(const GruBackward& cell) override;
   void attention_forward(const AttentionForward& attention) override;
   void attention_backward(const AttentionBackward& attention) override;
-  void attention_spread(const AttentionSpread& spread) override;
+  void attention_backward_memory(const AttentionMemoryBackward& pass) override;
   void generator_loss(const GeneratorLoss& loss) override;
-  void mix_distributions(Matrix logits, Matrix bias, Matrix total, Write write) override;
-  void best_words(const BestWords& search) override;
+  void ensemble_log_softmax(Matrix logits, Matrix bias, Matrix total, Write write) override;
+  void log_softmax_top_k(const TopK& search) override;
 
   void update(const std::vector<ParameterUpdate>& parameters, const UpdateRule& rule) override;
 

@@ -96,7 +96,7 @@ void declare(OptionTable& table, RuntimeOptions& options, std::vector<int>* gpui
   table.add("fallback_to_cpu", options.fallback_to_cpu, "If that GPU cannot be used, warn and use the CPU.");
   table.add_choice("cudnn", options.cudnn, {"none", "RNN"}, "RNN runs the encoder's layers through cuDNN.");
   table.add("cuda_graphs", options.cuda_graphs, "Replay the time loops from CUDA graphs.");
-  table.lack("fp16 disable_logs log_tag hook_file tok_* idx_files");
+  table.unsupported("fp16 disable_logs log_tag hook_file tok_* idx_files");
 }
 
 std::unique_ptr<kernels::Backend> open_backend(RuntimeOptions& options, Log& log) {

@@ -30,7 +30,7 @@ int parse_omp_num_threads(const std::string& text) {
   return threads;
 }
 
-// Hardware threads of one core share its multiply-add units, so a second one adds nothing.
+// Hardware threads of one core share its gemm-add units, so a second one adds nothing.
 int physical_cores(const Machine& machine) {
   std::set<std::string> cores;
   for (const int cpu : machine.allowed_cpus) {

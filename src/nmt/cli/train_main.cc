@@ -29,18 +29,18 @@ int main(int argc, char** argv) {
     if (!options.train_from.empty()) inherit_options(start.emplace(options.train_from), table, options);
     if (!options.data.empty()) adopt_data_options(data.emplace(options.data), start ? &*start : nullptr, table);
     check_options(options, table, data ? data->valid() != nullptr : !options.valid.empty());
-    check_spares("-log_file", runtime.log_file, options.input_files());
+    check_not_an_input("-log_file", runtime.log_file, options.input_files());
 
     const std::unique_ptr<Ranks> ranks = join_launch(parallel.timeout_seconds);
     place_rank(parallel, *ranks, runtime);
     if (runtime.gpuid == 0 && runtime.precision == kernels::Precision::tf32 && !table.find("precision").given) {
       runtime.precision = kernels::Precision::fp32;  // a GPU's run goes on on the CPU
     }
-    if (ranks->leads()) save_config(invocation, table);
+    if (ranks->is_root()) save_config(invocation, table);
     options.learning_rate = options.initial_learning_rate();
 
-    Log log(stdout, ranks->leads() ? runtime.log_level : LogLevel::none);
-    if (ranks->leads() && !runtime.log_file.empty()) log.move_to_file(runtime.log_file);
+    Log log(stdout, ranks->is_root() ? runtime.log_level : LogLevel::none);
+    if (ranks->is_root() && !runtime.log_file.empty()) log.move_to_file(runtime.log_file);
     log.noting_errors([&] {
       run_training(options, runtime, table.to_json(), {start ? &*start : nullptr, data ? &*data : nullptr}, *ranks,
                    log);

@@ -19,7 +19,7 @@ int main(int argc, char** argv) {
     save_config(invocation, table);
 
     Log log(stderr, runtime.log_level);
-    check_spares("-log_file", runtime.log_file, options.files());
+    check_not_an_input("-log_file", runtime.log_file, options.files());
     if (!runtime.log_file.empty()) log.move_to_file(runtime.log_file);
     const nlohmann::json all_options = table.to_json();
     log.noting_errors([&] { run_translation(options, all_options, *open_backend(runtime, log), log); });

@@ -60,7 +60,7 @@ void PairReader::for_each(const Visit& visit, bool again) {
   });
 }
 
-std::optional<double> PairReader::share_read() const {
+std::optional<double> PairReader::fraction_read() const {
   double total = 0;
   for (const std::string& path : files_.all()) {
     if (!can_read_twice(path)) return std::nullopt;

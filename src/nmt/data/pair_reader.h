@@ -35,7 +35,7 @@ class PairReader {
   // `again` says that another pass will follow, for which what comes from a pipe is kept in memory.
   void for_each(const Visit& visit, bool again = false);
   // How far the current pass has come, from 0 to 1. Unknown if a file is a pipe.
-  [[nodiscard]] std::optional<double> share_read() const;
+  [[nodiscard]] std::optional<double> fraction_read() const;
 
  private:
   void read_files(const Visit& visit);

@@ -65,7 +65,7 @@ nlohmann::json write_corpus(const PreprocessOptions& options, PairReader& pairs,
         references.insert(references.end(), more.references.begin(), more.references.end());
         const std::int64_t before = std::exchange(kept, kept + std::ssize(more.lines));
         if (log.shows_status()) {
-          const std::optional<double> share = pairs.share_read();
+          const std::optional<double> share = pairs.fraction_read();
           log.set_status(fmt::format("Reading {}{} pairs", share ? progress_bar(*share) + ' ' : "", with_commas(kept)));
         } else if (kept / options.report_every > before / options.report_every) {
           log.info("{} pairs so far", with_commas(kept));
@@ -97,7 +97,7 @@ void declare(OptionTable& table, PreprocessOptions& options) {
             "Pairs between log lines, where there is no terminal for a bar.");
   table.add("seed", options.seed, {0}, "Decides the sample that subwords are trained on.");
   declare(table, options.log_level);
-  table.lack(
+  table.unsupported(
       "shuffle sort keep_frequency features_vocabs_prefix time_shift_feature data_type train_dir src_suffix tgt_suffix "
       "gsample* dry_run check_plength log_file disable_logs log_tag hook_file tok_* idx_files");
 }

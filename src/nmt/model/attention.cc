@@ -2,136 +2,136 @@
 
 namespace nmt {
 
-Attention::Attention(const Context& context, const Timeline& timeline, const Weights& weights, Extent source)
+Attention::Attention(const ExecutionContext& context, const SequenceBatch& sequences, const Weights& weights,
+                     Extent source)
     : context_(context),
-      timeline_(timeline),
+      sequences_(sequences),
       scorer_(weights.attention_scorer),
-      from_context_(context, *weights.attention_output, source.rows, 0, weights.attention_output->rows),
-      from_state_(context, *weights.attention_output, timeline.extent().rows, weights.attention_output->rows,
-                  weights.attention_output->rows),
+      value_projection_(context, *weights.attention_output, source.rows, 0, weights.attention_output->rows),
+      state_projection_(context, *weights.attention_output, sequences.extent().rows, weights.attention_output->rows,
+                        weights.attention_output->rows),
       keys_(context.workspace.operand(source.rows, weights.attention_output->rows)),
       values_(context.workspace.operand(source.rows, keys_.cols)),
-      weights_(context.workspace.matrix(timeline.extent().rows, source.steps)),
-      activation_(context.workspace.matrix(timeline.extent().rows, keys_.cols)),
-      sum_gradient_(context.operand_if(context.training(), timeline.extent().rows, keys_.cols)),
-      score_gradient_(context.training_matrix(timeline.extent().rows, source.steps)),
-      queries_(context.matrix_if(scorer_ != nullptr, timeline.extent().rows, keys_.cols)),
+      weights_(context.workspace.matrix(sequences.extent().rows, source.steps)),
+      activation_(context.workspace.matrix(sequences.extent().rows, keys_.cols)),
+      sum_gradient_(context.operand_if(context.training(), sequences.extent().rows, keys_.cols)),
+      score_gradient_(context.training_matrix(sequences.extent().rows, source.steps)),
+      queries_(context.matrix_if(scorer_ != nullptr, sequences.extent().rows, keys_.cols)),
       query_gradient_(context.operand_if(queries_.present() && context.training(), queries_.rows, keys_.cols)),
       scorer_gradient_(context.matrix_if(query_gradient_.present(), queries_.rows, keys_.cols)),
-      span_first_(context.workspace.indices(timeline.extent().width)),
-      span_length_(context.workspace.indices(timeline.extent().width)),
-      source_first_(context.workspace.indices(timeline.extent().width)),
-      source_length_(context.workspace.indices(timeline.extent().width)),
-      group_offsets_(context.workspace.indices(timeline.extent().width + 1)),
-      group_members_(context.workspace.indices(timeline.extent().rows)) {
+      span_first_(context.workspace.indices(sequences.extent().width)),
+      span_length_(context.workspace.indices(sequences.extent().width)),
+      source_first_(context.workspace.indices(sequences.extent().width)),
+      source_length_(context.workspace.indices(sequences.extent().width)),
+      group_offsets_(context.workspace.indices(sequences.extent().width + 1)),
+      group_members_(context.workspace.indices(sequences.extent().rows)) {
   if (weights.attention_query == nullptr) return;
   const int size = keys_.cols;
   key_.emplace(context, *weights.attention_query, source.rows, scorer_ != nullptr ? size : 0, size);
-  if (scorer_ != nullptr) query_.emplace(context, *weights.attention_query, timeline.extent().rows, 0, size);
+  if (scorer_ != nullptr) query_.emplace(context, *weights.attention_query, sequences.extent().rows, 0, size);
 }
 
 // General attention's keys use Wq untransposed, so for them a Linear's forward and backward products change places.
 void Attention::read_source(const Encoding& source) {
   source_ = source;
-  const auto scope = context_.scope("attention", source_operations());
-  const Matrix keys = keys_.top(source.context.rows).without_bf16();
+  const auto scope = context_.scope("attention", source_flops());
+  const Matrix keys = keys_.top(source.output.rows).without_bf16();
   if (!key_) {
-    context_.backend.copy(source.context, keys, Write::overwrite);
+    context_.backend.copy(source.output, keys, Write::overwrite);
   } else if (query_) {
-    key_->forward(source.context, keys, Write::overwrite);
+    key_->forward(source.output, keys, Write::overwrite);
   } else {
-    key_->backward(source.context, keys, Write::overwrite);
+    key_->backward(source.output, keys, Write::overwrite);
   }
-  from_context_.forward(source.context, values_.top(source.context.rows).without_bf16(), Write::overwrite);
+  value_projection_.forward(source.output, values_.top(source.output.rows).without_bf16(), Write::overwrite);
 }
 
-void Attention::backward_keys(Matrix key_gradient, Matrix context_gradient, Write write) const {
+void Attention::backward_keys(Matrix key_gradient, Matrix source_gradient, Write write) const {
   if (!key_) {
-    context_.backend.copy(key_gradient, context_gradient, Write::overwrite);
+    context_.backend.copy(key_gradient, source_gradient, Write::overwrite);
   } else if (query_) {
-    key_->weight_gradient(key_gradient, source_.context, write);
-    key_->backward(key_gradient, context_gradient, Write::overwrite);
+    key_->weight_gradient(key_gradient, source_.output, write);
+    key_->backward(key_gradient, source_gradient, Write::overwrite);
   } else {
-    key_->weight_gradient(source_.context, key_gradient, write);
-    key_->forward(key_gradient, context_gradient, Write::overwrite);
+    key_->weight_gradient(source_.output, key_gradient, write);
+    key_->forward(key_gradient, source_gradient, Write::overwrite);
   }
 }
 
 void Attention::prepare(const std::vector<std::int32_t>& starts, const std::vector<std::int32_t>& sources) {
-  span_first_.upload(timeline_.by_slot(0, [&](int s) { return starts[sources[s]]; }));
-  span_length_.upload(timeline_.by_slot(0, [&](int s) { return starts[sources[s] + 1] - starts[sources[s]]; }));
-  mixing_operations_ = 0;
-  for (int s = 0; s < timeline_.layout().sentences(); ++s) {
-    mixing_operations_ +=
-        4.0 * keys_.cols * timeline_.layout().length(s) * (starts[sources[s] + 1] - starts[sources[s]]);
+  span_first_.upload(sequences_.by_slot(0, [&](int s) { return starts[sources[s]]; }));
+  span_length_.upload(sequences_.by_slot(0, [&](int s) { return starts[sources[s] + 1] - starts[sources[s]]; }));
+  mixing_flops_ = 0;
+  for (int s = 0; s < sequences_.layout().sentences(); ++s) {
+    mixing_flops_ += 4.0 * keys_.cols * sequences_.layout().length(s) * (starts[sources[s] + 1] - starts[sources[s]]);
   }
 }
 
 void Attention::prepare_backward(const std::vector<std::int32_t>& starts) {
-  group_offsets_.upload(timeline_.sentence_starts());
-  group_members_.upload(timeline_.rows_by_sentence());
-  source_first_.upload(timeline_.by_sentence([&](int s) { return starts[s]; }));
-  source_length_.upload(timeline_.by_sentence([&](int s) { return starts[s + 1] - starts[s]; }));
+  group_offsets_.upload(sequences_.sentence_starts());
+  group_members_.upload(sequences_.rows_by_sentence());
+  source_first_.upload(sequences_.by_sentence([&](int s) { return starts[s]; }));
+  source_length_.upload(sequences_.by_sentence([&](int s) { return starts[s + 1] - starts[s]; }));
 }
 
 void Attention::forward(int step, Matrix state, const kernels::Dropped& output) const {
   const auto scope = context_.step_scope("attention");
-  const Matrix queries = query_ ? timeline_.at(step, queries_) : state;
+  const Matrix queries = query_ ? sequences_.at(step, queries_) : state;
   if (query_) query_->forward(state, queries, Write::overwrite);
   context_.backend.attention_forward({.memory = memory(step),
                                       .queries = queries,
                                       .states = state,
-                                      .state_weight = from_state_.weight(),
-                                      .weights = timeline_.at(step, weights_),
-                                      .activation = timeline_.at(step, activation_),
+                                      .state_weight = state_projection_.weight(),
+                                      .weights = sequences_.at(step, weights_),
+                                      .activation = sequences_.at(step, activation_),
                                       .output = output});
 }
 
 void Attention::backward(int step, const kernels::Dropped& output_gradient, Matrix state_gradient) const {
   const auto scope = context_.step_scope("attention");
   kernels::AttentionBackward attention{.memory = memory(step),
-                                       .state_weight = from_state_.weight(),
-                                       .weights = timeline_.at(step, weights_),
-                                       .activation = timeline_.at(step, activation_),
+                                       .state_weight = state_projection_.weight(),
+                                       .weights = sequences_.at(step, weights_),
+                                       .activation = sequences_.at(step, activation_),
                                        .output_gradient = output_gradient,
-                                       .sum_gradient = timeline_.at(step, sum_gradient_),
-                                       .score_gradient = timeline_.at(step, score_gradient_),
+                                       .sum_gradient = sequences_.at(step, sum_gradient_),
+                                       .score_gradient = sequences_.at(step, score_gradient_),
                                        .state_gradient = state_gradient,
                                        .query_gradient = state_gradient};
   if (!query_) return context_.backend.attention_backward(attention);
-  attention.queries = timeline_.at(step, queries_);
-  attention.query_gradient = timeline_.at(step, query_gradient_);
-  attention.scorer_gradient = timeline_.at(step, scorer_gradient_);
+  attention.queries = sequences_.at(step, queries_);
+  attention.query_gradient = sequences_.at(step, query_gradient_);
+  attention.scorer_gradient = sequences_.at(step, scorer_gradient_);
   context_.backend.zero(attention.query_gradient);
   context_.backend.attention_backward(attention);
   query_->backward(attention.query_gradient, state_gradient, Write::add);
 }
 
-void Attention::end_backward(Matrix states, Matrix context_gradient, Write write) {
-  const auto scope = context_.scope("attention", step_operations() + 2 * source_operations());
-  const Matrix gradient = timeline_.all(sum_gradient_);
-  from_state_.weight_gradient(gradient, states, write);
+void Attention::end_backward(Matrix states, Matrix source_gradient, Write write) {
+  const auto scope = context_.scope("attention", step_flops() + 2 * source_flops());
+  const Matrix gradient = sequences_.all(sum_gradient_);
+  state_projection_.weight_gradient(gradient, states, write);
   if (query_) {
-    query_->weight_gradient(timeline_.all(query_gradient_), states, write);
-    context_.backend.sum_rows(timeline_.all(scorer_gradient_), scorer_->gradient, write);
+    query_->weight_gradient(sequences_.all(query_gradient_), states, write);
+    context_.backend.sum_rows(sequences_.all(scorer_gradient_), scorer_->gradient, write);
   }
 
   const kernels::RowGroups sentences{group_offsets_.uploaded(), group_members_.uploaded()};
   const kernels::Spans spans{source_first_.uploaded(), source_length_.uploaded()};
-  const Matrix key_gradient = keys_.top(source_.context.rows);
-  const Matrix value_gradient = values_.top(source_.context.rows);
-  context_.backend.attention_spread({sentences, spans, timeline_.all(score_gradient_),
-                                     query_ ? timeline_.all(queries_) : states, key_gradient, scorer()});
-  context_.backend.attention_spread({sentences, spans, timeline_.all(weights_), gradient, value_gradient});
+  const Matrix key_gradient = keys_.top(source_.output.rows);
+  const Matrix value_gradient = values_.top(source_.output.rows);
+  context_.backend.attention_backward_memory({sentences, spans, sequences_.all(score_gradient_),
+                                              query_ ? sequences_.all(queries_) : states, key_gradient, scorer()});
+  context_.backend.attention_backward_memory({sentences, spans, sequences_.all(weights_), gradient, value_gradient});
 
-  backward_keys(key_gradient, context_gradient, write);
-  from_context_.weight_gradient(value_gradient, source_.context, write);
-  from_context_.backward(value_gradient, context_gradient, Write::add);
+  backward_keys(key_gradient, source_gradient, write);
+  value_projection_.weight_gradient(value_gradient, source_.output, write);
+  value_projection_.backward(value_gradient, source_gradient, Write::add);
 }
 
 kernels::AttentionMemory Attention::memory(int step) const {
   const kernels::Spans spans{span_first_.uploaded(), span_length_.uploaded()};
-  return {keys_, values_, spans.range(0, timeline_.layout().rows_at(step)), scorer()};
+  return {keys_, values_, spans.range(0, sequences_.layout().rows_at(step)), scorer()};
 }
 
 }  // namespace nmt

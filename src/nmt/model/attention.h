@@ -5,7 +5,7 @@
 
 #include "nmt/model/encoding.h"
 #include "nmt/model/linear.h"
-#include "nmt/model/timeline.h"
+#include "nmt/model/sequence_batch.h"
 
 namespace nmt {
 
@@ -17,21 +17,21 @@ namespace nmt {
 // the values s Wo[:, :H]^T are made once per batch. A step is then a = tanh(sum of w values + Wo[:, H:] h).
 class Attention {
  public:
-  Attention(const Context& context, const Timeline& timeline, const Weights& weights, Extent source);
+  Attention(const ExecutionContext& context, const SequenceBatch& sequences, const Weights& weights, Extent source);
 
   void read_source(const Encoding& source);
-  // Follows Timeline::set. `starts` is as in Encoding, and `sources` says which source sentence each of the timeline's
-  // sentences attends to.
+  // Follows SequenceBatch::set. `starts` is as in Encoding, and `sources` says which source sentence each of the
+  // sequences's sentences attends to.
   void prepare(const std::vector<std::int32_t>& starts, const std::vector<std::int32_t>& sources);
   // Sentence i must attend to source i.
   void prepare_backward(const std::vector<std::int32_t>& starts);
 
   // Of all steps, in either direction.
-  [[nodiscard]] double step_operations() const {
-    return (query_ ? 2 : 1) * from_state_.operations(timeline_.layout().tokens()) + mixing_operations_;
+  [[nodiscard]] double step_flops() const {
+    return (query_ ? 2 : 1) * state_projection_.flops(sequences_.layout().tokens()) + mixing_flops_;
   }
   // [rows, longest source] of the steps that have run.
-  [[nodiscard]] Matrix weights() const { return timeline_.all(weights_); }
+  [[nodiscard]] Matrix weights() const { return sequences_.all(weights_); }
 
   // Writes dropout(a) to `output`.
   void forward(int step, Matrix state, const kernels::Dropped& output) const;
@@ -39,32 +39,30 @@ class Attention {
   // Adds to `state_gradient`.
   void backward(int step, const kernels::Dropped& output_gradient, Matrix state_gradient) const;
   // `states` holds every step's.
-  void end_backward(Matrix states, Matrix context_gradient, Write write);
+  void end_backward(Matrix states, Matrix source_gradient, Write write);
 
  private:
   [[nodiscard]] kernels::AttentionMemory memory(int step) const;
-  [[nodiscard]] double source_operations() const {
-    return (key_ ? 2 : 1) * from_context_.operations(source_.context.rows);
-  }
+  [[nodiscard]] double source_flops() const { return (key_ ? 2 : 1) * value_projection_.flops(source_.output.rows); }
   [[nodiscard]] Matrix scorer() const { return scorer_ != nullptr ? scorer_->value : Matrix{}; }
-  void backward_keys(Matrix key_gradient, Matrix context_gradient, Write write) const;
+  void backward_keys(Matrix key_gradient, Matrix source_gradient, Write write) const;
 
-  Context context_;
-  const Timeline& timeline_;
+  ExecutionContext context_;
+  const SequenceBatch& sequences_;
   const Parameter* scorer_;  // v
   std::optional<Linear> key_;
   std::optional<Linear> query_;
-  Linear from_context_;
-  Linear from_state_;
+  Linear value_projection_;
+  Linear state_projection_;
   Encoding source_;
-  double mixing_operations_ = 0;  // of the scores and the weighted sums
-  Matrix keys_;                   // [source tokens, H]; then their gradient
-  Matrix values_;                 // likewise
-  Matrix weights_;                // [rows, longest source]
-  Matrix activation_;             // [rows, H]: a
-  Matrix sum_gradient_;           // [rows, H]: of the sum under the tanh
-  Matrix score_gradient_;         // [rows, longest source]
-  Matrix queries_;                // [rows, H], like the next two only in concat
+  double mixing_flops_ = 0;  // of the scores and the weighted sums
+  Matrix keys_;              // [source tokens, H]; then their gradient
+  Matrix values_;            // likewise
+  Matrix weights_;           // [rows, longest source]
+  Matrix activation_;        // [rows, H]: a
+  Matrix sum_gradient_;      // [rows, H]: of the sum under the tanh
+  Matrix score_gradient_;    // [rows, longest source]
+  Matrix queries_;           // [rows, H], like the next two only in concat
   Matrix query_gradient_;
   Matrix scorer_gradient_;
   IndexBuffer span_first_;  // by slot, like the next

@@ -2,7 +2,7 @@
 
 namespace nmt {
 
-Bridge::Bridge(const Context& context, const ModelOptions& options, const Weights& weights, int max_sentences)
+Bridge::Bridge(const ExecutionContext& context, const ModelOptions& options, const Weights& weights, int max_sentences)
     : context_(context), type_(options.bridge) {
   if (type_ == BridgeType::copy) return;
   output_ = context.workspace.matrix(max_sentences, options.decoder_layers() * options.state_size());
@@ -16,7 +16,7 @@ Matrix Bridge::forward(Matrix encoder_state) {
   input_ = encoder_state;
   const Matrix output = output_.top(input_.rows);
   if (!dense_) return output;
-  const auto scope = context_.scope("bridge", dense_->operations(input_.rows));
+  const auto scope = context_.scope("bridge", dense_->flops(input_.rows));
   dense_->forward(input_, output, Write::overwrite);
   if (type_ == BridgeType::dense_nonlinear) context_.backend.tanh_forward(output);
   return output;
@@ -25,7 +25,7 @@ Matrix Bridge::forward(Matrix encoder_state) {
 void Bridge::backward(Matrix encoder_gradient, Write write) const {
   if (type_ == BridgeType::none) context_.backend.zero(encoder_gradient);
   if (!dense_) return;
-  const auto scope = context_.scope("bridge", 2 * dense_->operations(input_.rows));
+  const auto scope = context_.scope("bridge", 2 * dense_->flops(input_.rows));
   const Matrix output_gradient = gradient(encoder_gradient);
   if (type_ == BridgeType::dense_nonlinear) context_.backend.tanh_backward(output_.top(input_.rows), output_gradient);
   dense_->weight_gradient(output_gradient, input_, write);

@@ -10,7 +10,7 @@ namespace nmt {
 // From the encoder's last state to the decoder's first.
 class Bridge {
  public:
-  Bridge(const Context& context, const ModelOptions& options, const Weights& weights, int max_sentences);
+  Bridge(const ExecutionContext& context, const ModelOptions& options, const Weights& weights, int max_sentences);
 
   [[nodiscard]] Matrix forward(Matrix encoder_state);
   // Where the decoder leaves the gradient of that result. A copy needs no room of its own.
@@ -20,7 +20,7 @@ class Bridge {
   void backward(Matrix encoder_gradient, Write write) const;
 
  private:
-  Context context_;
+  ExecutionContext context_;
   BridgeType type_;
   std::optional<Linear> dense_;
   Matrix input_;

@@ -2,20 +2,20 @@
 
 namespace nmt {
 
-Decoder::Decoder(const Context& context, const ModelOptions& options, const Weights& weights, Extent source,
+Decoder::Decoder(const ExecutionContext& context, const ModelOptions& options, const Weights& weights, Extent source,
                  Extent target)
     : context_(context),
       options_(options),
-      timeline_(context, Timeline::Side::target, target, options.variational()),
+      sequences_(context, SequenceBatch::Side::target, target, options.variational()),
       embedding_(context, *weights.target_embedding, target.rows),
-      word_product_(context, *weights.decoder[0].input, target.rows, 0, embedding_.size()),
-      attention_(context, timeline_, weights, source),
+      word_projection_(context, *weights.decoder[0].input, target.rows, 0, embedding_.size()),
+      attention_(context, sequences_, weights, source),
       bridge_(context, options, weights, source.width),
       vectors_(context.workspace.operand(target.rows, embedding_.size())),
-      output_(timeline_, {}),
-      output_gradient_(timeline_, {}),
-      skipped_gradient_(
-          context.matrix_if(context.training() && options.skips_decoder_layer(0), target.rows, options.rnn_size)),
+      output_(sequences_, {}),
+      output_gradient_(sequences_, {}),
+      residual_gradient_(
+          context.matrix_if(context.training() && options.decoder_has_residual(0), target.rows, options.rnn_size)),
       origins_(context.workspace.indices(target.width)),
       slots_(context.workspace.indices(target.width)) {
   const int size = options.rnn_size;
@@ -27,14 +27,15 @@ Decoder::Decoder(const Context& context, const ModelOptions& options, const Weig
     } else if (options.input_feed) {
       input = {Linear(context, *rnn.input, target.rows, embedding_.size(), size), Write::add};
     }
-    layers_.emplace_back(context, timeline_, rnn, RnnLayer::Start::given, recurrent_site(decoder_site(k)), input);
+    layers_.emplace_back(context, sequences_, rnn, RnnLayer::Start::given, recurrent_dropout(decoder_dropout(k)),
+                         input);
   }
   if (feeds_in_place()) {
     output_ = layers_[0].input();
     output_gradient_ = layers_[0].input_gradient();
   } else {
-    output_ = {timeline_, context.workspace.operand(Tape::rows_needed(timeline_), size)};
-    output_gradient_ = {timeline_, context.training_matrix(Tape::rows_needed(timeline_), size)};
+    output_ = {sequences_, context.workspace.operand(StateSequence::rows_needed(sequences_), size)};
+    output_gradient_ = {sequences_, context.training_matrix(StateSequence::rows_needed(sequences_), size)};
   }
 }
 
@@ -44,18 +45,18 @@ void Decoder::read_source(const Encoding& source) {
   attention_.read_source(source);
 }
 
-void Decoder::prepare(const Batch& batch, const DropoutDraw& dropout, const std::vector<std::int32_t>& source_starts) {
-  timeline_.set(target_lengths(batch));
-  timeline_.draw_dropout(batch, dropout);
-  attention_.prepare(source_starts, timeline_.by_sentence([](int sentence) { return sentence; }));
-  origins_.upload(timeline_.by_slot(kNoIndex, [](int sentence) { return sentence; }));
+void Decoder::prepare(const Batch& batch, const DropoutSeed& dropout, const std::vector<std::int32_t>& source_starts) {
+  sequences_.set(target_lengths(batch));
+  sequences_.seed_dropout(batch, dropout);
+  attention_.prepare(source_starts, sequences_.by_sentence([](int sentence) { return sentence; }));
+  origins_.upload(sequences_.by_slot(kNoIndex, [](int sentence) { return sentence; }));
   embedding_.prepare(
-      timeline_.by_row(kNoIndex, [&](int s, int step) { return step == 0 ? kBegin : batch[s].target[step - 1]; }));
+      sequences_.by_row(kNoIndex, [&](int s, int step) { return step == 0 ? kBos : batch[s].target[step - 1]; }));
 }
 
 void Decoder::prepare_backward(const std::vector<std::int32_t>& source_starts, Write write) {
   attention_.prepare_backward(source_starts);
-  slots_.upload(timeline_.by_sentence([&](int s) { return timeline_.layout().slot(s); }));
+  slots_.upload(sequences_.by_sentence([&](int s) { return sequences_.layout().slot(s); }));
   embedding_.prepare_backward(write);
 }
 
@@ -73,12 +74,12 @@ Matrix Decoder::step(const std::vector<Continuation>& hypotheses) {
   {
     const auto scope = context_.scope("rows");
     const bool is_first = hypotheses[0].parent == kNoIndex;
-    const int first_step = timeline_.extent().width;  // its place in a tape
-    timeline_.set(std::vector<int>(hypotheses.size(), 1));
-    attention_.prepare(source_starts_, timeline_.by_sentence([&](int i) { return hypotheses[i].sentence; }));
-    origins_.upload(timeline_.by_slot(
+    const int first_step = sequences_.extent().width;  // its place in a sequence
+    sequences_.set(std::vector<int>(hypotheses.size(), 1));
+    attention_.prepare(source_starts_, sequences_.by_sentence([&](int i) { return hypotheses[i].sentence; }));
+    origins_.upload(sequences_.by_slot(
         kNoIndex, [&](int i) { return is_first ? hypotheses[i].sentence : first_step + hypotheses[i].parent; }));
-    embedding_.prepare(timeline_.by_row(kNoIndex, [&](int i, int /*step*/) { return hypotheses[i].word; }));
+    embedding_.prepare(sequences_.by_row(kNoIndex, [&](int i, int /*step*/) { return hypotheses[i].word; }));
     is_first ? start_from_source() : start_from_last_step();
   }
   run();
@@ -98,7 +99,9 @@ void Decoder::start_from_source() const {
 
 void Decoder::start_from_last_step() const {
   std::vector<RowMove> moves;
-  const auto carry = [&](const Tape& tape) { moves.push_back({tape.storage(), origins_.uploaded(), tape.initial()}); };
+  const auto carry = [&](const StateSequence& sequence) {
+    moves.push_back({sequence.storage(), origins_.uploaded(), sequence.initial()});
+  };
   for (const RnnLayer& layer : layers_) {
     carry(layer.hidden());
     if (layer.has_cell()) carry(layer.cell());
@@ -108,34 +111,34 @@ void Decoder::start_from_last_step() const {
 }
 
 void Decoder::run() const {
-  const Matrix vectors = timeline_.all(vectors_);
+  const Matrix vectors = sequences_.all(vectors_);
   embedding_.forward(vectors);
   {
-    const auto scope = context_.scope("input", word_product_.operations(timeline_.layout().tokens()));
+    const auto scope = context_.scope("input", word_projection_.flops(sequences_.layout().tokens()));
     drop_vectors(vectors);
-    word_product_.forward(vectors, layers_[0].gates(), Write::overwrite);
+    word_projection_.forward(vectors, layers_[0].gates(), Write::overwrite);
   }
   const auto scope = context_.scope("recurrence");
-  context_.count_steps("cells", step_operations());
-  context_.count_steps("attention", attention_.step_operations());
-  timeline_.forward(this, [this](int step) { forward_step(step); });
+  context_.count_steps("cells", step_flops());
+  context_.count_steps("attention", attention_.step_flops());
+  sequences_.forward(this, [this](int step) { forward_step(step); });
 }
 
 void Decoder::drop_vectors(Matrix vectors) const {
-  if (!options_.dropout_input || !timeline_.drops()) return;
-  context_.backend.dropout(vectors, timeline_.dropout(decoder_site(0)), vectors, Write::overwrite);
+  if (!options_.dropout_input || !sequences_.drops()) return;
+  context_.backend.dropout(vectors, sequences_.dropout(decoder_dropout(0)), vectors, Write::overwrite);
 }
 
-double Decoder::step_operations() const {
+double Decoder::step_flops() const {
   double total = 0;
-  for (const RnnLayer& layer : layers_) total += layer.operations();
+  for (const RnnLayer& layer : layers_) total += layer.flops();
   return total;
 }
 
 void Decoder::forward_step(int step) const {
   forward_cells(step);
   attention_.forward(step, layers_.back().hidden().at(step),
-                     {output_.at(step), timeline_.dropout_at(step, kDecoderOutputSite)});
+                     {output_.at(step), sequences_.dropout_at(step, kDecoderOutputDropout)});
 }
 
 // Each cell writes the next layer's input. Dropout is linear, so a residual sum goes through it a term at a time.
@@ -147,14 +150,14 @@ void Decoder::forward_cells(int step) const {
   for (int k = 0; k + 1 < std::ssize(layers_); ++k) {
     const kernels::Dropped above{input(k + 1), input_mask(step, k + 1)};
     layers_[k].forward(step, above);
-    if (!options_.skips_decoder_layer(k)) continue;
-    backend.dropout(k == 0 ? timeline_.at(step, vectors_) : input(k), above.mask, above.values, Write::add);
+    if (!options_.decoder_has_residual(k)) continue;
+    backend.dropout(k == 0 ? sequences_.at(step, vectors_) : input(k), above.mask, above.values, Write::add);
   }
   layers_.back().forward(step);
 }
 
 void Decoder::backward_step(int step) const {
-  attention_.backward(step, {output_gradient_.at(step), timeline_.dropout_at(step, kDecoderOutputSite)},
+  attention_.backward(step, {output_gradient_.at(step), sequences_.dropout_at(step, kDecoderOutputDropout)},
                       layers_.back().hidden_gradient().at(step));
   backward_cells(step);
 }
@@ -166,8 +169,8 @@ void Decoder::backward_cells(int step) const {
   layers_.back().backward(step);
   for (int k = static_cast<int>(layers_.size()) - 2; k >= 0; --k) {
     const kernels::Dropped above{gradient(k + 1), input_mask(step, k + 1)};
-    if (options_.skips_decoder_layer(k)) {
-      backend.dropout(above.values, above.mask, k == 0 ? timeline_.at(step, skipped_gradient_) : gradient(k),
+    if (options_.decoder_has_residual(k)) {
+      backend.dropout(above.values, above.mask, k == 0 ? sequences_.at(step, residual_gradient_) : gradient(k),
                       Write::overwrite);
     }
     layers_[k].backward(step, above);
@@ -179,19 +182,19 @@ void Decoder::backward(const Encoding& source_gradient, Write write) {
   clear_gradients();
   {
     const auto scope = context_.scope("recurrence");
-    context_.count_steps("attention", attention_.step_operations());
-    context_.count_steps("cells", step_operations());
-    timeline_.backward(this, [this](int step) { backward_step(step); });
+    context_.count_steps("attention", attention_.step_flops());
+    context_.count_steps("cells", step_flops());
+    sequences_.backward(this, [this](int step) { backward_step(step); });
   }
-  attention_.end_backward(layers_.back().hidden().steps(), source_gradient.context, write);
+  attention_.end_backward(layers_.back().hidden().steps(), source_gradient.output, write);
   weight_gradients(write);
   first_state_gradient(bridge_.gradient(source_gradient.state));
   bridge_.backward(source_gradient.state, write);
-  const Matrix gradient = timeline_.all(vectors_).without_bf16();
+  const Matrix gradient = sequences_.all(vectors_).without_bf16();
   {
-    const auto scope = context_.scope("input", word_product_.operations(timeline_.layout().tokens()));
-    word_product_.backward(layers_[0].gate_gradients(), gradient, Write::overwrite);
-    if (skipped_gradient_.present()) context_.backend.copy(timeline_.all(skipped_gradient_), gradient, Write::add);
+    const auto scope = context_.scope("input", word_projection_.flops(sequences_.layout().tokens()));
+    word_projection_.backward(layers_[0].gate_gradients(), gradient, Write::overwrite);
+    if (residual_gradient_.present()) context_.backend.copy(sequences_.all(residual_gradient_), gradient, Write::add);
     drop_vectors(gradient);
   }
   embedding_.backward(gradient);
@@ -210,10 +213,9 @@ void Decoder::clear_gradients() const {
 }
 
 void Decoder::weight_gradients(Write write) const {
-  const auto scope =
-      context_.scope("weights", step_operations() + word_product_.operations(timeline_.layout().tokens()));
+  const auto scope = context_.scope("weights", step_flops() + word_projection_.flops(sequences_.layout().tokens()));
   for (const RnnLayer& layer : layers_) layer.end_backward(write);
-  word_product_.weight_gradient(layers_[0].gate_gradients(), timeline_.all(vectors_), write);
+  word_projection_.weight_gradient(layers_[0].gate_gradients(), sequences_.all(vectors_), write);
 }
 
 void Decoder::first_state_gradient(Matrix gradient) const {

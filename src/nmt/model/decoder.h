@@ -14,27 +14,28 @@ namespace nmt {
 struct Continuation {
   int sentence = 0;       // in the source batch
   int parent = kNoIndex;  // its index in the previous step; kNoIndex in the first
-  WordId word = kBegin;
+  WordId word = kBos;
 };
 
 // A stack of recurrent layers with attention on top, whose output may be fed back beside the next word.
 class Decoder {
  public:
-  Decoder(const Context& context, const ModelOptions& options, const Weights& weights, Extent source, Extent target);
+  Decoder(const ExecutionContext& context, const ModelOptions& options, const Weights& weights, Extent source,
+          Extent target);
   Decoder(const Decoder&) = delete;
   Decoder& operator=(const Decoder&) = delete;
 
-  [[nodiscard]] const Timeline& timeline() const { return timeline_; }
+  [[nodiscard]] const SequenceBatch& sequences() const { return sequences_; }
 
   [[nodiscard]] Matrix attention_weights() const { return attention_.weights(); }
 
   void read_source(const Encoding& source);
 
   // Both upload the indices that the passes over whole targets will read. `source_starts` is as in Encoding.
-  void prepare(const Batch& batch, const DropoutDraw& dropout, const std::vector<std::int32_t>& source_starts);
+  void prepare(const Batch& batch, const DropoutSeed& dropout, const std::vector<std::int32_t>& source_starts);
   void prepare_backward(const std::vector<std::int32_t>& source_starts, Write write);
 
-  // Reads the prepared targets. Returns a row of output per token, laid out as `timeline` says.
+  // Reads the prepared targets. Returns a row of output per token, laid out as `sequences` says.
   Matrix forward();
   // Reads one word of each hypothesis. Returns a row of output for each.
   Matrix step(const std::vector<Continuation>& hypotheses);
@@ -49,7 +50,7 @@ class Decoder {
   void start_from_last_step() const;
   void run() const;
   // The FLOPs of the layers' GEMMs in the time loop, in either direction.
-  [[nodiscard]] double step_operations() const;
+  [[nodiscard]] double step_flops() const;
   void clear_gradients() const;
   void weight_gradients(Write write) const;
   void first_state_gradient(Matrix gradient) const;
@@ -58,29 +59,29 @@ class Decoder {
   [[nodiscard]] bool drops_feed() const { return options_.input_feed && options_.dropout_input && context_.training(); }
   [[nodiscard]] bool feeds_in_place() const { return options_.input_feed && !drops_feed(); }
   [[nodiscard]] kernels::Dropout input_mask(int step, int layer) const {
-    return timeline_.dropout_at(step, layer == 0 ? kFeedSite : decoder_site(layer));
+    return sequences_.dropout_at(step, layer == 0 ? kFeedDropout : decoder_dropout(layer));
   }
   void forward_cells(int step) const;
   void backward_cells(int step) const;
   void forward_step(int step) const;
   void backward_step(int step) const;
 
-  Context context_;
+  ExecutionContext context_;
   ModelOptions options_;
-  Timeline timeline_;
+  SequenceBatch sequences_;
   Embedding embedding_;
-  Linear word_product_;
+  Linear word_projection_;
   std::vector<RnnLayer> layers_;  // The first one's step input is the fed-back output, and the others' the layer below.
   Attention attention_;
   Bridge bridge_;
   Matrix first_state_;
   std::vector<std::int32_t> source_starts_;
   Matrix vectors_;  // [rows, word vector size]; then their gradient
-  Tape output_;
-  Tape output_gradient_;
-  Matrix skipped_gradient_;  // [rows, H] what reaches the word vectors past the first layer, if anything does
-  IndexBuffer origins_;      // slot -> the row that holds its initial state
-  IndexBuffer slots_;        // sentence -> its slot
+  StateSequence output_;
+  StateSequence output_gradient_;
+  Matrix residual_gradient_;  // [rows, H] what reaches the word vectors past the first layer, if anything does
+  IndexBuffer origins_;       // slot -> the row that holds its initial state
+  IndexBuffer slots_;         // sentence -> its slot
 };
 
 }  // namespace nmt

@@ -5,7 +5,7 @@
 
 namespace nmt {
 
-Embedding::Embedding(const Context& context, Parameter& table, int max_rows)
+Embedding::Embedding(const ExecutionContext& context, Parameter& table, int max_rows)
     : context_(context),
       table_(table),
       word_buffer_(context.workspace.indices(max_rows)),
@@ -32,7 +32,7 @@ void Embedding::count_traffic() const {
 }
 
 void Embedding::prepare_backward(Write write) {
-  if (table_.fixed) return;
+  if (table_.frozen) return;
   upload_tokens_by_word();
   std::vector<std::int32_t> rows = batch_words_.value_rows;
   if (table_.sparse()) {
@@ -46,12 +46,12 @@ void Embedding::prepare_backward(Write write) {
 }
 
 void Embedding::backward(Matrix vector_gradient) const {
-  if (table_.fixed) return;
+  if (table_.frozen) return;
   const auto scope = context_.scope("embedding");
   count_traffic();
   if (table_.sparse()) context_.backend.zero(fresh_gradient_);
-  context_.backend.add_row_groups(vector_gradient, {offsets_.uploaded(), members_.uploaded(), output_rows_.uploaded()},
-                                  table_.gradient);
+  context_.backend.scatter_add(vector_gradient, {offsets_.uploaded(), members_.uploaded(), output_rows_.uploaded()},
+                               table_.gradient);
 }
 
 // A counting sort, which fixes the order of each sum. The groups follow `batch_words_`.

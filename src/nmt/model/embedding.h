@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "nmt/model/context.h"
+#include "nmt/model/execution_context.h"
 #include "nmt/model/weights.h"
 #include "nmt/text/vocabulary.h"
 
@@ -11,7 +11,7 @@ namespace nmt {
 // Word vectors. The gradient has a row for each word in use, so no step touches the whole table.
 class Embedding {
  public:
-  Embedding(const Context& context, Parameter& table, int max_rows);
+  Embedding(const ExecutionContext& context, Parameter& table, int max_rows);
 
   [[nodiscard]] int size() const { return table_.cols; }
 
@@ -28,7 +28,7 @@ class Embedding {
   void count_traffic() const;
   void upload_tokens_by_word();
 
-  Context context_;
+  ExecutionContext context_;
   Parameter& table_;
   std::vector<WordId> words_;
   IndexBuffer word_buffer_;

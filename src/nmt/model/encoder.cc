@@ -4,10 +4,10 @@
 
 namespace nmt {
 
-Encoder::Encoder(const Context& context, const ModelOptions& options, const Weights& weights, Extent extent)
+Encoder::Encoder(const ExecutionContext& context, const ModelOptions& options, const Weights& weights, Extent extent)
     : context_(context),
       options_(options),
-      timeline_(context, Timeline::Side::source, extent, options.variational()),
+      sequences_(context, SequenceBatch::Side::source, extent, options.variational()),
       embedding_(context, *weights.source_embedding, extent.rows),
       reading_order_{context.workspace.indices(extent.rows), context.workspace.indices(extent.rows)},
       last_rows_(context.workspace.indices(extent.width)),
@@ -15,10 +15,10 @@ Encoder::Encoder(const Context& context, const ModelOptions& options, const Weig
       slots_(context.workspace.indices(extent.width)),
       slot_sentences_(context.workspace.indices(extent.width)),
       token_rows_(context.workspace.indices(extent.rows)),
-      context_rows_(context.workspace.indices(extent.rows)) {
+      output_rows_(context.workspace.indices(extent.rows)) {
   const int size = options.rnn_size;
-  output_.context = context.workspace.operand(extent.rows, size);
-  gradient_.context = context.training_matrix(extent.rows, size);
+  output_.output = context.workspace.operand(extent.rows, size);
+  gradient_.output = context.training_matrix(extent.rows, size);
   output_.state = context.workspace.operand(extent.width, options.encoder_layers() * options.state_size());
   gradient_.state = context.training_matrix(extent.width, output_.state.cols);
   for (int stack = 0; stack < (options.encoder_type == EncoderType::brnn ? 2 : 1); ++stack) {
@@ -28,18 +28,18 @@ Encoder::Encoder(const Context& context, const ModelOptions& options, const Weig
   for (int layer = 0; layer < options.encoder_layers(); ++layer) {
     for (int d = 0; d < options.directions(); ++d) {
       layers_[layer].push_back(
-          make_rnn_pass(context, timeline_, weights.encoder[layer][d], recurrent_site(encoder_site(layer, d))));
+          make_rnn_pass(context, sequences_, weights.encoder[layer][d], recurrent_dropout(encoder_dropout(layer, d))));
     }
   }
 }
 
-void Encoder::prepare(const Batch& batch, const DropoutDraw& dropout) {
-  timeline_.set(source_lengths(batch));
-  timeline_.draw_dropout(batch, dropout);
+void Encoder::prepare(const Batch& batch, const DropoutSeed& dropout) {
+  sequences_.set(source_lengths(batch));
+  sequences_.seed_dropout(batch, dropout);
   upload_row_maps();
-  embedding_.prepare(timeline_.by_row(kNoIndex, [&](int sentence, int step) { return batch[sentence].source[step]; }));
+  embedding_.prepare(sequences_.by_row(kNoIndex, [&](int sentence, int step) { return batch[sentence].source[step]; }));
   for (const auto& layer : layers_) {
-    for (const auto& direction : layer) direction->prepare(timeline_.layout());
+    for (const auto& direction : layer) direction->prepare(sequences_.layout());
   }
 }
 
@@ -48,7 +48,7 @@ Encoding Encoder::forward() {
   const int layers = options_.encoder_layers();
   for (int layer = 0; layer < layers; ++layer) {
     feed_layer(layer);
-    for (const auto& direction : layers_[layer]) direction->forward(timeline_.layout());
+    for (const auto& direction : layers_[layer]) direction->forward(sequences_.layout());
     collect_layer(layer);
   }
 
@@ -56,7 +56,7 @@ Encoding Encoder::forward() {
   Encoding output = in_use(output_);
   for (int stack = 0; stack < stacks(); ++stack) {
     context_.backend.gather_rows(flow(stack, layers), token_rows_.uploaded(),
-                                 stacks() == 1 ? output.context : part(output.context, stack), merging(stack));
+                                 stacks() == 1 ? output.output : part(output.output, stack), merging(stack));
   }
   return output;
 }
@@ -65,41 +65,42 @@ void Encoder::backward(Write write) {
   const int layers = options_.encoder_layers();
   for (int stack = 0; stack < stacks(); ++stack) {
     const auto scope = context_.scope("rows");
-    context_.backend.gather_rows(stacks() == 1 ? gradient_.context : part(gradient_.context, stack),
-                                 context_rows_.uploaded(), flow(stack, layers), Write::overwrite);
+    context_.backend.gather_rows(stacks() == 1 ? gradient_.output : part(gradient_.output, stack),
+                                 output_rows_.uploaded(), flow(stack, layers), Write::overwrite);
   }
   for (int layer = layers - 1; layer >= 0; --layer) {
     feed_layer_gradient(layer);
-    for (const auto& direction : layers_[layer]) direction->backward(timeline_.layout(), write);
+    for (const auto& direction : layers_[layer]) direction->backward(sequences_.layout(), write);
     collect_layer_gradient(layer);
   }
   embedding_.backward(flow(0, 0));
 }
 
 void Encoder::upload_row_maps() {
-  const SequenceLayout& layout = timeline_.layout();
+  const SequenceLayout& layout = sequences_.layout();
   const auto last = [&](int sentence) { return layout.length(sentence) - 1; };
-  reading_order_[0].upload(timeline_.by_row(kNoIndex, [&](int s, int step) { return layout.row(s, step); }));
+  reading_order_[0].upload(sequences_.by_row(kNoIndex, [&](int s, int step) { return layout.row(s, step); }));
   if (options_.directions() == 2) {
     reading_order_[1].upload(
-        timeline_.by_row(kNoIndex, [&](int s, int step) { return layout.row(s, last(s) - step); }));
+        sequences_.by_row(kNoIndex, [&](int s, int step) { return layout.row(s, last(s) - step); }));
   }
-  last_rows_.upload(timeline_.by_sentence([&](int s) { return layout.row(s, last(s)); }));
-  slots_.upload(timeline_.by_sentence([&](int s) { return layout.slot(s); }));
-  token_rows_.upload(timeline_.rows_by_sentence());
+  last_rows_.upload(sequences_.by_sentence([&](int s) { return layout.row(s, last(s)); }));
+  slots_.upload(sequences_.by_sentence([&](int s) { return layout.slot(s); }));
+  token_rows_.upload(sequences_.rows_by_sentence());
   if (!context_.training()) return;
 
-  const std::vector<std::int32_t> starts = timeline_.sentence_starts();
-  ending_sentences_.upload(timeline_.by_row(kNoIndex, [&](int s, int step) { return step == last(s) ? s : kNoIndex; }));
-  slot_sentences_.upload(timeline_.by_slot(kNoIndex, [](int s) { return s; }));
-  context_rows_.upload(timeline_.by_row(kNoIndex, [&](int s, int step) { return starts[s] + step; }));
+  const std::vector<std::int32_t> starts = sequences_.sentence_starts();
+  ending_sentences_.upload(
+      sequences_.by_row(kNoIndex, [&](int s, int step) { return step == last(s) ? s : kNoIndex; }));
+  slot_sentences_.upload(sequences_.by_slot(kNoIndex, [](int s) { return s; }));
+  output_rows_.upload(sequences_.by_row(kNoIndex, [&](int s, int step) { return starts[s] + step; }));
 }
 
 // Dropout is its own backward pass.
 void Encoder::drop_input(int layer) {
-  if ((layer == 0 && !options_.dropout_input) || !timeline_.drops()) return;
+  if ((layer == 0 && !options_.dropout_input) || !sequences_.drops()) return;
   for (int stack = 0; stack < stacks(); ++stack) {
-    context_.backend.dropout(flow(stack, layer), timeline_.dropout(encoder_site(layer, stack)), flow(stack, layer),
+    context_.backend.dropout(flow(stack, layer), sequences_.dropout(encoder_dropout(layer, stack)), flow(stack, layer),
                              Write::overwrite);
   }
 }
@@ -110,17 +111,17 @@ void Encoder::feed_layer(int layer) {
   drop_input(layer);
   for (int d = 0; d < options_.directions(); ++d) {
     context_.backend.gather_rows(flow(d, layer), reading_order_[d].uploaded(),
-                                 timeline_.all(layers_[layer][d]->values().input), Write::overwrite);
+                                 sequences_.all(layers_[layer][d]->values().input), Write::overwrite);
   }
 }
 
 // The flow still holds the layer's input, so a residual connection only has to add where it would overwrite.
 void Encoder::collect_layer(int layer) {
   const auto scope = context_.scope("rows");
-  const Matrix state = output_.state.top(timeline_.layout().sentences());
+  const Matrix state = output_.state.top(sequences_.layout().sentences());
   for (int d = 0; d < options_.directions(); ++d) {
     const kernels::RnnBuffers values = layers_[layer][d]->values();
-    const Write write = options_.skips_encoder_layer(layer) ? Write::add : merging(stacks() == 1 ? d : 0);
+    const Write write = options_.encoder_has_residual(layer) ? Write::add : merging(stacks() == 1 ? d : 0);
     std::vector<RowMove> moves{
         {values.output, reading_order_[d].uploaded(), outflow(d, layer), write},
         {values.output, last_rows_.uploaded(), part(hidden_of(state, options_, layer), d), merging(d)}};
@@ -136,11 +137,11 @@ void Encoder::feed_layer_gradient(int layer) {
   kernels::Backend& backend = context_.backend;
   for (int d = 0; d < options_.directions(); ++d) {
     const kernels::RnnBuffers gradients = layers_[layer][d]->gradients();
-    const Matrix output = timeline_.all(gradients.output);
+    const Matrix output = sequences_.all(gradients.output);
     std::vector<RowMove> moves{{outflow(d, layer), reading_order_[d].uploaded(), output}};
     if (gradients.last_cell.present()) {
       moves.push_back({part(cell_of(gradient_.state, options_, layer), d), slot_sentences_.uploaded(),
-                       gradients.last_cell.top(timeline_.layout().width())});
+                       gradients.last_cell.top(sequences_.layout().width())});
     }
     backend.move_rows(moves);
     backend.gather_rows(part(hidden_of(gradient_.state, options_, layer), d), ending_sentences_.uploaded(), output,
@@ -151,7 +152,7 @@ void Encoder::feed_layer_gradient(int layer) {
 void Encoder::collect_layer_gradient(int layer) {
   const auto scope = context_.scope("rows");
   for (int d = 0; d < options_.directions(); ++d) {
-    const bool adds = options_.skips_encoder_layer(layer) || d >= stacks();
+    const bool adds = options_.encoder_has_residual(layer) || d >= stacks();
     context_.backend.gather_rows(layers_[layer][d]->gradients().input, reading_order_[d].uploaded(), flow(d, layer),
                                  adds ? Write::add : Write::overwrite);
   }
@@ -160,8 +161,8 @@ void Encoder::collect_layer_gradient(int layer) {
 }
 
 Encoding Encoder::in_use(const Encoding& room) const {
-  std::vector<std::int32_t> starts = timeline_.sentence_starts();
-  return {room.context.top(starts.back()), room.state.top(timeline_.layout().sentences()), std::move(starts)};
+  std::vector<std::int32_t> starts = sequences_.sentence_starts();
+  return {room.output.top(starts.back()), room.state.top(sequences_.layout().sentences()), std::move(starts)};
 }
 
 Matrix Encoder::part(Matrix merged, int direction) const {

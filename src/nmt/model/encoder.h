@@ -7,7 +7,7 @@
 #include "nmt/model/embedding.h"
 #include "nmt/model/encoding.h"
 #include "nmt/model/model_options.h"
-#include "nmt/model/timeline.h"
+#include "nmt/model/sequence_batch.h"
 
 namespace nmt {
 
@@ -15,14 +15,14 @@ namespace nmt {
 // direction is a forward pass over mirrored sentences, so both share one loop and one layout.
 class Encoder {
  public:
-  Encoder(const Context& context, const ModelOptions& options, const Weights& weights, Extent extent);
+  Encoder(const ExecutionContext& context, const ModelOptions& options, const Weights& weights, Extent extent);
   Encoder(const Encoder&) = delete;
   Encoder& operator=(const Encoder&) = delete;
 
   // Both upload the indices that the passes will read. See Network::prepare.
-  void prepare(const Batch& batch, const DropoutDraw& dropout);
+  void prepare(const Batch& batch, const DropoutSeed& dropout);
   void prepare_backward(Write write) { embedding_.prepare_backward(write); }
-  [[nodiscard]] std::vector<std::int32_t> sentence_starts() const { return timeline_.sentence_starts(); }
+  [[nodiscard]] std::vector<std::int32_t> sentence_starts() const { return sequences_.sentence_starts(); }
 
   Encoding forward();
 
@@ -42,7 +42,7 @@ class Encoder {
   [[nodiscard]] int stacks() const { return static_cast<int>(flows_.size()); }
   // The input of `layer` that a direction reads. Past the top layer, it is the output.
   [[nodiscard]] Matrix flow(int direction, int layer) const {
-    return timeline_.all(flows_[direction % stacks()]).columns(0, options_.encoder_input_size(layer));
+    return sequences_.all(flows_[direction % stacks()]).columns(0, options_.encoder_input_size(layer));
   }
   // Where a direction's output goes in the next layer's input.
   [[nodiscard]] Matrix outflow(int direction, int layer) const {
@@ -52,9 +52,9 @@ class Encoder {
   [[nodiscard]] Matrix part(Matrix merged, int direction) const;
   [[nodiscard]] Write merging(int direction) const;
 
-  Context context_;
+  ExecutionContext context_;
   ModelOptions options_;
-  Timeline timeline_;
+  SequenceBatch sequences_;
   Embedding embedding_;
   std::vector<std::vector<std::unique_ptr<kernels::RnnPass>>> layers_;  // by layer, then direction
   std::vector<Matrix> flows_;  // by stack: what passes from layer to layer, up or down, in sentence order
@@ -68,7 +68,7 @@ class Encoder {
   IndexBuffer slots_;                         // sentence -> its slot
   IndexBuffer slot_sentences_;                // slot -> its sentence
   IndexBuffer token_rows_;                    // row of the context -> row
-  IndexBuffer context_rows_;                  // row -> row of the context
+  IndexBuffer output_rows_;                   // row -> row of the context
 };
 
 }  // namespace nmt

@@ -10,7 +10,7 @@ namespace nmt {
 
 // What the encoder hands to the decoder. The gradient that comes back has the same form.
 struct Encoding {
-  kernels::Matrix context;           // [source tokens, H], sentence after sentence
+  kernels::Matrix output;            // [source tokens, H], sentence after sentence
   kernels::Matrix state;             // [sentences, layers * state size] after each sentence's last token
   std::vector<std::int32_t> starts;  // of each sentence in `context`, then the total
 };
@@ -24,10 +24,10 @@ inline kernels::Matrix hidden_of(kernels::Matrix state, const ModelOptions& opti
 }
 
 // Each place that applies dropout draws its own masks.
-constexpr int kDecoderOutputSite = 0;
-constexpr int kFeedSite = 500;
-constexpr int encoder_site(int layer, int stack) { return 2 * layer + 1 + 1000 * stack; }
-constexpr int decoder_site(int layer) { return 2 * layer + 2; }
-constexpr int recurrent_site(int input_site) { return input_site + 2000; }
+constexpr int kDecoderOutputDropout = 0;
+constexpr int kFeedDropout = 500;
+constexpr int encoder_dropout(int layer, int stack) { return 2 * layer + 1 + 1000 * stack; }
+constexpr int decoder_dropout(int layer) { return 2 * layer + 2; }
+constexpr int recurrent_dropout(int input_id) { return input_id + 2000; }
 
 }  // namespace nmt

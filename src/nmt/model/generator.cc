@@ -2,15 +2,15 @@
 
 namespace nmt {
 
-Generator::Generator(const Context& context, const Timeline& timeline, const Weights& weights)
+Generator::Generator(const ExecutionContext& context, const SequenceBatch& sequences, const Weights& weights)
     : context_(context),
       backend_(context.backend),
-      timeline_(timeline),
+      sequences_(sequences),
       weight_(*weights.generator),
       bias_(*weights.generator_bias),
-      targets_(context.workspace.indices(timeline.extent().rows)),
-      log_probs_(context.workspace.matrix(timeline.extent().rows, 1)) {
-  const int rows = timeline.extent().rows;
+      targets_(context.workspace.indices(sequences.extent().rows)),
+      log_probs_(context.workspace.matrix(sequences.extent().rows, 1)) {
+  const int rows = sequences.extent().rows;
   if (context.training() && weight_.sparse()) sampled_.emplace(context, weights, rows);
   backend_.prepare_generator(weight_.value, rows, sampled_ ? kernels::Purpose::inference : context.purpose);
   if (!backend_.traits().pads_sequences) return;
@@ -22,8 +22,8 @@ Generator::Generator(const Context& context, const Timeline& timeline, const Wei
 
 void Generator::prepare(const Batch& batch, kernels::Purpose purpose) {
   const bool sampled = sampled_ && purpose == kernels::Purpose::training;
-  const std::vector<WordId> targets = timeline_.by_row(kNoIndex, [&](int s, int step) {
-    const WordId word = step < std::ssize(batch[s].target) ? batch[s].target[step] : kEnd;
+  const std::vector<WordId> targets = sequences_.by_row(kNoIndex, [&](int s, int step) {
+    const WordId word = step < std::ssize(batch[s].target) ? batch[s].target[step] : kEos;
     if (!sampled) return word;
     const WordId in_sample = weight_.used.gradient_rows[word];
     if (in_sample == kNoIndex) throw std::invalid_argument("a batch has a target that the softmax's sample lacks");
@@ -43,7 +43,7 @@ std::vector<WordId> Generator::pack(const std::vector<WordId>& targets) {
     layout_rows.push_back(row);
   }
   const int rows =
-      std::min(kernels::round_up(static_cast<int>(packed.size()), kRowMultiple), timeline_.layout().rows());
+      std::min(kernels::round_up(static_cast<int>(packed.size()), kRowMultiple), sequences_.layout().rows());
   packed.resize(rows, kNoIndex);
   layout_rows.resize(rows, kNoIndex);
   layout_rows_.upload(layout_rows);
@@ -66,9 +66,9 @@ kernels::GeneratorLoss Generator::loss_of(Matrix outputs) const {
 }
 
 void Generator::run(const kernels::GeneratorLoss& loss) {
-  const double operations = 2.0 * timeline_.layout().tokens() * static_cast<double>(loss.weight.size());
-  context_.count({operations}, {"generator", "fwd"});
-  if (loss.input_gradient.present()) context_.count({2 * operations}, {"generator", "bwd"});
+  const double flops = 2.0 * sequences_.layout().tokens() * static_cast<double>(loss.weight.size());
+  context_.count({flops}, {"generator", "fwd"});
+  if (loss.input_gradient.present()) context_.count({2 * flops}, {"generator", "bwd"});
   backend_.generator_loss(loss);
 }
 
@@ -91,7 +91,7 @@ void Generator::train(Matrix outputs, double label_smoothing, Matrix output_grad
 std::vector<float> Generator::token_log_probs() const {
   const std::vector<float> by_row = kernels::to_host(backend_, log_probs_.top(targets_.uploaded().size));
   std::vector<float> in_order;
-  for (const int row : timeline_.rows_by_sentence()) {
+  for (const int row : sequences_.rows_by_sentence()) {
     in_order.push_back(by_row[packs_rows() ? host_packed_rows_[row] : row]);
   }
   return in_order;

@@ -4,8 +4,8 @@
 #include <stdexcept>
 #include <vector>
 
-#include "nmt/model/sampled_layer.h"
-#include "nmt/model/timeline.h"
+#include "nmt/model/sampled_softmax.h"
+#include "nmt/model/sequence_batch.h"
 #include "nmt/model/weights.h"
 
 namespace nmt {
@@ -17,7 +17,7 @@ class Generator {
   // Packed rows are rounded up to this, which is a GEMM's tile and keeps the number of shapes small.
   static constexpr int kRowMultiple = 128;
 
-  Generator(const Context& context, const Timeline& timeline, const Weights& weights);
+  Generator(const ExecutionContext& context, const SequenceBatch& sequences, const Weights& weights);
 
   // Needed before each update if the model's gradients are for a sampled softmax. Scores stay exact.
   void sample_words(const WordSample& sample) {
@@ -42,14 +42,14 @@ class Generator {
   [[nodiscard]] kernels::GeneratorLoss loss_of(Matrix outputs) const;
   void run(const kernels::GeneratorLoss& loss);
 
-  Context context_;
+  ExecutionContext context_;
   kernels::Backend& backend_;
-  const Timeline& timeline_;
+  const SequenceBatch& sequences_;
   const Parameter& weight_;
   const Parameter& bias_;
   IndexBuffer targets_;
   Matrix log_probs_;  // [rows, 1]
-  std::optional<SampledLayer> sampled_;
+  std::optional<SampledSoftmax> sampled_;
   Matrix packed_inputs_;     // [rows, H], like all that follow only for a padded layout
   Matrix packed_gradient_;   // likewise
   IndexBuffer layout_rows_;  // packed row -> row of the layout

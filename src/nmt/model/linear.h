@@ -1,6 +1,6 @@
 #pragma once
 
-#include "nmt/model/context.h"
+#include "nmt/model/execution_context.h"
 #include "nmt/model/weights.h"
 
 namespace nmt {
@@ -9,34 +9,32 @@ namespace nmt {
 // these, so the input that is known in advance can be multiplied outside the time loop.
 class Linear {
  public:
-  Linear(const Context& context, const Parameter& weight, int max_rows)
+  Linear(const ExecutionContext& context, const Parameter& weight, int max_rows)
       : Linear(context, weight, max_rows, 0, weight.cols) {}
 
-  Linear(const Context& context, const Parameter& weight, int max_rows, int first_input, int inputs)
+  Linear(const ExecutionContext& context, const Parameter& weight, int max_rows, int first_input, int inputs)
       : backend_(&context.backend),
         weight_(weight.value.columns(first_input, inputs)),
         gradient_(context.training() ? weight.gradient.columns(first_input, inputs) : Matrix{}) {
-    backend_->prepare_products(weight_, max_rows, context.purpose);
+    backend_->prepare_gemm(weight_, max_rows, context.purpose);
   }
 
   [[nodiscard]] Matrix weight() const { return weight_; }
 
   // Of each of the three products.
-  [[nodiscard]] double operations(int rows) const { return 2.0 * rows * static_cast<double>(weight_.size()); }
+  [[nodiscard]] double flops(int rows) const { return 2.0 * rows * static_cast<double>(weight_.size()); }
 
   void forward(Matrix x, Matrix y, Write write) const {
-    backend_->multiply(x, weight_, kernels::Orientation::transposed, y, write);
+    backend_->gemm(x, weight_, kernels::Orientation::transposed, y, write);
   }
 
   // dx = dy . W
   void backward(Matrix dy, Matrix dx, Write write) const {
-    backend_->multiply(dy, weight_, kernels::Orientation::plain, dx, write);
+    backend_->gemm(dy, weight_, kernels::Orientation::plain, dx, write);
   }
 
   // dW = dy^T . x
-  void weight_gradient(Matrix dy, Matrix x, Write write) const {
-    backend_->sum_outer_products(dy, x, gradient_, write);
-  }
+  void weight_gradient(Matrix dy, Matrix x, Write write) const { backend_->weight_gradient(dy, x, gradient_, write); }
 
  private:
   kernels::Backend* backend_;

@@ -34,7 +34,7 @@ void Model::initialize(double range, std::uint64_t seed) {
 
 void Model::allocate_gradients(int tokens, int sampled_words) {
   for (Parameter& parameter : weights_.all) {
-    if (parameter.fixed) continue;
+    if (parameter.frozen) continue;
     const bool sampled =
         sampled_words > 0 && (&parameter == weights_.generator || &parameter == weights_.generator_bias);
     if (!sampled && parameter.kind != Parameter::Kind::embedding) {

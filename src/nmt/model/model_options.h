@@ -56,10 +56,10 @@ struct ModelOptions {
     return layer == 0 ? target_vector_size() + (input_feed ? rnn_size : 0) : rnn_size;
   }
   // Whether a layer's input is added to its output on the way to the next layer.
-  [[nodiscard]] bool skips_encoder_layer(int layer) const {
+  [[nodiscard]] bool encoder_has_residual(int layer) const {
     return residual && layer + 1 < encoder_layers() && encoder_input_size(layer) == encoder_input_size(layer + 1);
   }
-  [[nodiscard]] bool skips_decoder_layer(int layer) const {
+  [[nodiscard]] bool decoder_has_residual(int layer) const {
     return residual && layer + 1 < decoder_layers() && decoder_input_size(layer) == rnn_size;
   }
 

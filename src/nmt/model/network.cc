@@ -17,9 +17,9 @@ Network::Network(Model& model, const Capacity& capacity, kernels::Purpose purpos
       context_{model.backend(), workspace_, purpose, profiler},
       encoder_(context_, model.options(), model.weights(), capacity.source),
       decoder_(context_, model.options(), model.weights(), capacity.source, capacity.target),
-      generator_(context_, decoder_.timeline(), model.weights()) {}
+      generator_(context_, decoder_.sequences(), model.weights()) {}
 
-void Network::train(const Batch& batch, const DropoutDraw& dropout, double label_smoothing, Write write,
+void Network::train(const Batch& batch, const DropoutSeed& dropout, double label_smoothing, Write write,
                     const std::function<void(Stage)>& ready) {
   prepare(batch, dropout, write);
   const Matrix outputs = forward();
@@ -57,7 +57,7 @@ Matrix Network::step(const std::vector<Continuation>& hypotheses) {
   return decoder_.step(hypotheses);
 }
 
-void Network::prepare(const Batch& batch, const DropoutDraw& dropout, std::optional<Write> backward) {
+void Network::prepare(const Batch& batch, const DropoutSeed& dropout, std::optional<Write> backward) {
   const auto scope = context_.scope("indexing");
   encoder_.prepare(batch, dropout);
   const std::vector<std::int32_t> source_starts = encoder_.sentence_starts();

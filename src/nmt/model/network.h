@@ -36,7 +36,7 @@ class Network {
 
   // Computes the gradient of the batch's summed loss, and adds that loss to the back end's totals. It calls `ready`
   // as soon as a stage's gradients are complete.
-  void train(const Batch& batch, const DropoutDraw& dropout, double label_smoothing, Write write,
+  void train(const Batch& batch, const DropoutSeed& dropout, double label_smoothing, Write write,
              const std::function<void(Stage)>& ready = {});
 
   // Adds the batch's loss, without dropout or smoothing, to the back end's totals.
@@ -53,12 +53,12 @@ class Network {
  private:
   // Works out every index that the batch's passes will read before any of them starts, so that a device gets them all
   // in one transfer. `backward` says how a backward pass will write, if one is to follow.
-  void prepare(const Batch& batch, const DropoutDraw& dropout, std::optional<Write> backward);
+  void prepare(const Batch& batch, const DropoutSeed& dropout, std::optional<Write> backward);
   Encoding encode();
   Matrix forward();
 
   kernels::Workspace workspace_;
-  Context context_;
+  ExecutionContext context_;
   Encoder encoder_;
   Decoder decoder_;
   Generator generator_;

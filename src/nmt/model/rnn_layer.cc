@@ -2,43 +2,43 @@
 
 namespace nmt {
 
-RnnLayer::RnnLayer(const Context& context, const Timeline& timeline, const RnnWeights& weights, Start start, int site,
-                   const std::optional<StepInput>& step_input)
+RnnLayer::RnnLayer(const ExecutionContext& context, const SequenceBatch& sequences, const RnnWeights& weights,
+                   Start start, int id, const std::optional<StepInput>& step_input)
     : backend_(context.backend),
-      timeline_(timeline),
+      sequences_(sequences),
       weights_(weights),
       start_(start),
-      site_(site),
+      id_(id),
       step_input_(step_input),
-      recurrent_(context, *weights.recurrent, timeline.extent().rows),
-      hidden_(timeline, {}),
-      cell_(timeline, {}),
-      hidden_gradient_(timeline, {}),
-      cell_gradient_(timeline, {}) {
+      recurrent_(context, *weights.recurrent, sequences.extent().rows),
+      hidden_(sequences, {}),
+      cell_(sequences, {}),
+      hidden_gradient_(sequences, {}),
+      cell_gradient_(sequences, {}) {
   kernels::Workspace& workspace = context.workspace;
   const int size = weights.recurrent->cols;
   const int inputs = step_input ? step_input->linear.weight().cols : 0;
-  const int rows = Tape::rows_needed(timeline);
+  const int rows = StateSequence::rows_needed(sequences);
   const bool is_lstm = weights.recurrent->rows == 4 * size;
   const auto gate_matrix = [&] {
-    return context.training() ? workspace.operand(timeline.extent().rows, weights.recurrent->rows)
-                              : workspace.matrix(timeline.extent().rows, weights.recurrent->rows);
+    return context.training() ? workspace.operand(sequences.extent().rows, weights.recurrent->rows)
+                              : workspace.matrix(sequences.extent().rows, weights.recurrent->rows);
   };
   gates_ = gate_matrix();
   if (!is_lstm) gru_gates_ = gate_matrix();
   operands_ = workspace.operand_pair(rows, inputs, size);
-  hidden_ = {timeline, timeline.variational() ? workspace.operand(rows, size) : operands_.right};
-  cell_ = {timeline, context.matrix_if(is_lstm, rows, size)};
+  hidden_ = {sequences, sequences.variational() ? workspace.operand(rows, size) : operands_.right};
+  cell_ = {sequences, context.matrix_if(is_lstm, rows, size)};
   if (context.training()) {
     operand_gradients_ = workspace.pair(rows, inputs, size);
-    hidden_gradient_ = {timeline, timeline.variational() ? workspace.matrix(rows, size) : operand_gradients_.right};
-    cell_gradient_ = {timeline, context.matrix_if(is_lstm, rows, size)};
+    hidden_gradient_ = {sequences, sequences.variational() ? workspace.matrix(rows, size) : operand_gradients_.right};
+    cell_gradient_ = {sequences, context.matrix_if(is_lstm, rows, size)};
   }
   if (joins_gemms()) backend_.prepare_pair(joined_weights());
 
   if (start == Start::given) return;
   for (const Matrix& storage : {hidden_.storage(), operands_.right, cell_.storage()}) {
-    if (storage.present()) backend_.zero(storage.top(timeline.extent().width));
+    if (storage.present()) backend_.zero(storage.top(sequences.extent().width));
   }
 }
 
@@ -46,16 +46,16 @@ MatrixPair RnnLayer::joined_weights() const {
   return {step_input_ ? step_input_->linear.weight() : Matrix{}, recurrent_.weight()};
 }
 
-double RnnLayer::operations() const {
-  const SequenceLayout& layout = timeline_.layout();
-  return recurrent_.operations(layout.tokens() - (start_ == Start::zero ? layout.sentences() : 0)) +
-         (step_input_ ? step_input_->linear.operations(layout.tokens()) : 0);
+double RnnLayer::flops() const {
+  const SequenceLayout& layout = sequences_.layout();
+  return recurrent_.flops(layout.tokens() - (start_ == Start::zero ? layout.sentences() : 0)) +
+         (step_input_ ? step_input_->linear.flops(layout.tokens()) : 0);
 }
 
 void RnnLayer::forward(int step, const kernels::Dropped& output) const {
-  const Matrix gates = timeline_.at(step, gates_).without_bf16();
-  const Matrix products = timeline_.at(step, recurrent_gates()).without_bf16();
-  forward_gemms(step, gates, products);
+  const Matrix gates = sequences_.at(step, gates_).without_bf16();
+  const Matrix recurrent_sums = sequences_.at(step, recurrent_gates()).without_bf16();
+  forward_gemms(step, gates, recurrent_sums);
 
   const Matrix input_bias = weights_.input_bias->value;
   const Matrix recurrent_bias = weights_.recurrent_bias->value;
@@ -63,37 +63,40 @@ void RnnLayer::forward(int step, const kernels::Dropped& output) const {
     backend_.lstm_forward(
         {gates, input_bias, recurrent_bias, cell_.before(step), cell_.at(step), hidden_.at(step), output});
   } else {
-    backend_.gru_forward({gates, products, input_bias, recurrent_bias, hidden_.before(step), hidden_.at(step), output});
+    backend_.gru_forward(
+        {gates, recurrent_sums, input_bias, recurrent_bias, hidden_.before(step), hidden_.at(step), output});
   }
 }
 
-void RnnLayer::forward_gemms(int step, Matrix gates, Matrix products) const {
+void RnnLayer::forward_gemms(int step, Matrix gates, Matrix recurrent_sums) const {
   const Matrix state = recurrent_input().before(step);
-  if (timeline_.variational() && !skips_recurrence(step)) {
-    backend_.dropout(hidden_.before(step), timeline_.dropout_at(step, site_), state, Write::overwrite);
+  if (sequences_.variational() && !starts_from_zero(step)) {
+    backend_.dropout(hidden_.before(step), sequences_.dropout_at(step, id_), state, Write::overwrite);
   }
   if (step_input_ && joins_gemms()) {
-    return backend_.multiply_joined({input().before(step), state}, joined_weights(), gates, step_input_->write);
+    return backend_.gemm_joined({input().before(step), state}, joined_weights(), gates, step_input_->write);
   }
   if (step_input_) step_input_->linear.forward(input().before(step), gates, step_input_->write);
-  if (!skips_recurrence(step)) {
-    recurrent_.forward(state, products, has_cell() ? Write::add : Write::overwrite);
+  if (!starts_from_zero(step)) {
+    recurrent_.forward(state, recurrent_sums, has_cell() ? Write::add : Write::overwrite);
   } else if (!has_cell()) {
-    backend_.zero(products);
+    backend_.zero(recurrent_sums);
   }
 }
 
 std::vector<RowMove> RnnLayer::gradient_clearing() const {
-  const auto rows_of = [&](const Tape& tape) { return start_ == Start::zero ? tape.initial() : tape.in_use(); };
+  const auto rows_of = [&](const StateSequence& sequence) {
+    return start_ == Start::zero ? sequence.initial() : sequence.in_use();
+  };
   std::vector<RowMove> moves{{.output = rows_of(hidden_gradient_)}};
   if (has_cell()) moves.push_back({.output = rows_of(cell_gradient_)});
-  if (timeline_.variational()) moves.push_back({.output = recurrent_input_gradient().in_use()});
+  if (sequences_.variational()) moves.push_back({.output = recurrent_input_gradient().in_use()});
   return moves;
 }
 
 void RnnLayer::backward(int step, const kernels::Dropped& output_gradient) const {
-  const Matrix gates = timeline_.at(step, gates_);
-  const Matrix products = timeline_.at(step, recurrent_gates());
+  const Matrix gates = sequences_.at(step, gates_);
+  const Matrix recurrent_sums = sequences_.at(step, recurrent_gates());
   if (has_cell()) {
     backend_.lstm_backward({.gates = gates,
                             .previous_cell = cell_.before(step),
@@ -103,25 +106,25 @@ void RnnLayer::backward(int step, const kernels::Dropped& output_gradient) const
                             .previous_cell_gradient = cell_gradient_.before(step),
                             .output_gradient = output_gradient});
   } else {
-    backend_.gru_backward({gates, products, hidden_.before(step), hidden_gradient_.at(step),
+    backend_.gru_backward({gates, recurrent_sums, hidden_.before(step), hidden_gradient_.at(step),
                            hidden_gradient_.before(step), output_gradient});
   }
 
   const Matrix state_gradient = recurrent_input_gradient().before(step);
   if (joins_gemms()) {
-    backend_.multiply_split(gates, joined_weights(), {input_gradient().before(step), state_gradient});
+    backend_.gemm_split(gates, joined_weights(), {input_gradient().before(step), state_gradient});
   } else {
     if (step_input_) step_input_->linear.backward(gates, input_gradient().before(step), Write::add);
-    if (!skips_recurrence(step)) recurrent_.backward(products, state_gradient, Write::add);
+    if (!starts_from_zero(step)) recurrent_.backward(recurrent_sums, state_gradient, Write::add);
   }
-  if (timeline_.variational() && !skips_recurrence(step)) {
-    backend_.dropout(state_gradient, timeline_.dropout_at(step, site_), hidden_gradient_.before(step), Write::add);
+  if (sequences_.variational() && !starts_from_zero(step)) {
+    backend_.dropout(state_gradient, sequences_.dropout_at(step, id_), hidden_gradient_.before(step), Write::add);
   }
 }
 
 void RnnLayer::end_backward(Write write) const {
   // Each operand's gradient is no longer needed, and lends its rows.
-  recurrent_.weight_gradient(timeline_.all(recurrent_gates()),
+  recurrent_.weight_gradient(sequences_.all(recurrent_gates()),
                              recurrent_input().all_before(recurrent_input_gradient().steps()), write);
   if (step_input_) {
     step_input_->linear.weight_gradient(gate_gradients(), input().all_before(input_gradient().steps()), write);
@@ -132,7 +135,7 @@ void RnnLayer::end_backward(Write write) const {
     // An LSTM's two biases only ever appear as a sum, so one gradient is a copy of the other.
     backend_.copy(weights_.input_bias->gradient, weights_.recurrent_bias->gradient, Write::overwrite);
   } else {
-    backend_.sum_rows(timeline_.all(gru_gates_), weights_.recurrent_bias->gradient, write);
+    backend_.sum_rows(sequences_.all(gru_gates_), weights_.recurrent_bias->gradient, write);
   }
 }
 

@@ -5,11 +5,11 @@
 #include <vector>
 
 #include "nmt/model/linear.h"
-#include "nmt/model/timeline.h"
+#include "nmt/model/sequence_batch.h"
 
 namespace nmt {
 
-// The recurrence of one LSTM or GRU layer. An input that is known in advance is its owner's to multiply, into `gates`.
+// The recurrence of one LSTM or GRU layer. An input that is known in advance is its owner's to gemm, into `gates`.
 // One that arrives a step at a time goes into `input`, and shares the step's GEMM with the layer's own state.
 class RnnLayer {
  public:
@@ -21,28 +21,28 @@ class RnnLayer {
     Write write;  // It adds if the owner has put another input's part in `gates`.
   };
 
-  // `site` is that of the variational mask on the recurrent GEMM's operand.
-  RnnLayer(const Context& context, const Timeline& timeline, const RnnWeights& weights, Start start, int site,
-           const std::optional<StepInput>& step_input = {});
+  // `id` is that of the variational mask on the recurrent GEMM's operand.
+  RnnLayer(const ExecutionContext& context, const SequenceBatch& sequences, const RnnWeights& weights, Start start,
+           int id, const std::optional<StepInput>& step_input = {});
 
   [[nodiscard]] bool has_cell() const { return cell_.storage().present(); }
   [[nodiscard]] bool has_step_input() const { return step_input_.has_value(); }
 
   // These two share their memory: a backward step turns its rows of the first into the second.
   [[nodiscard]] Matrix gates() const { return gate_gradients().without_bf16(); }
-  [[nodiscard]] Matrix gate_gradients() const { return timeline_.all(gates_); }
+  [[nodiscard]] Matrix gate_gradients() const { return sequences_.all(gates_); }
 
   // A step reads `input().before(step)`, and its backward pass adds to the same rows of the gradient.
-  [[nodiscard]] Tape input() const { return {timeline_, operands_.left}; }
-  [[nodiscard]] Tape input_gradient() const { return {timeline_, operand_gradients_.left}; }
-  [[nodiscard]] const Tape& hidden() const { return hidden_; }
-  [[nodiscard]] const Tape& cell() const { return cell_; }
-  [[nodiscard]] const Tape& hidden_gradient() const { return hidden_gradient_; }
-  [[nodiscard]] const Tape& cell_gradient() const { return cell_gradient_; }
+  [[nodiscard]] StateSequence input() const { return {sequences_, operands_.left}; }
+  [[nodiscard]] StateSequence input_gradient() const { return {sequences_, operand_gradients_.left}; }
+  [[nodiscard]] const StateSequence& hidden() const { return hidden_; }
+  [[nodiscard]] const StateSequence& cell() const { return cell_; }
+  [[nodiscard]] const StateSequence& hidden_gradient() const { return hidden_gradient_; }
+  [[nodiscard]] const StateSequence& cell_gradient() const { return cell_gradient_; }
 
   // The FLOPs of the steps' GEMMs over the whole batch. The backward steps and the weights' gradients each take as
   // many.
-  [[nodiscard]] double operations() const;
+  [[nodiscard]] double flops() const;
 
   void forward(int step, const kernels::Dropped& output = {}) const;
 
@@ -54,32 +54,32 @@ class RnnLayer {
   void end_backward(Write write) const;
 
  private:
-  [[nodiscard]] bool skips_recurrence(int step) const { return step == 0 && start_ == Start::zero; }
-  // A GRU needs its two products apart, so only an LSTM joins them.
+  [[nodiscard]] bool starts_from_zero(int step) const { return step == 0 && start_ == Start::zero; }
+  // A GRU needs its two recurrent_sums apart, so only an LSTM joins them.
   [[nodiscard]] bool joins_gemms() const { return has_cell() && has_step_input(); }
   [[nodiscard]] MatrixPair joined_weights() const;
   // Where the recurrent GEMM's result goes. An LSTM adds it to the input's.
   [[nodiscard]] Matrix recurrent_gates() const { return has_cell() ? gates_ : gru_gates_; }
   // What the recurrent GEMM reads: the hidden state, or under variational dropout its masked copy.
-  [[nodiscard]] Tape recurrent_input() const { return {timeline_, operands_.right}; }
-  [[nodiscard]] Tape recurrent_input_gradient() const { return {timeline_, operand_gradients_.right}; }
-  void forward_gemms(int step, Matrix gates, Matrix products) const;
+  [[nodiscard]] StateSequence recurrent_input() const { return {sequences_, operands_.right}; }
+  [[nodiscard]] StateSequence recurrent_input_gradient() const { return {sequences_, operand_gradients_.right}; }
+  void forward_gemms(int step, Matrix gates, Matrix recurrent_sums) const;
 
   kernels::Backend& backend_;
-  const Timeline& timeline_;
+  const SequenceBatch& sequences_;
   RnnWeights weights_;
   Start start_;
-  int site_;
+  int id_;
   std::optional<StepInput> step_input_;
   Linear recurrent_;
   Matrix gates_;                  // [rows, gates * H]
   Matrix gru_gates_;              // likewise
   MatrixPair operands_;           // the storage of two tapes: [step input, recurrent input]
   MatrixPair operand_gradients_;  // likewise
-  Tape hidden_;
-  Tape cell_;
-  Tape hidden_gradient_;
-  Tape cell_gradient_;
+  StateSequence hidden_;
+  StateSequence cell_;
+  StateSequence hidden_gradient_;
+  StateSequence cell_gradient_;
 };
 
 }  // namespace nmt

@@ -7,65 +7,65 @@ namespace {
 
 class SteppedRnn final : public kernels::RnnPass {
  public:
-  SteppedRnn(const Context& context, const Timeline& timeline, const RnnWeights& weights, int site)
+  SteppedRnn(const ExecutionContext& context, const SequenceBatch& sequences, const RnnWeights& weights, int id)
       : context_(context),
-        timeline_(timeline),
-        input_product_(context, *weights.input, timeline.extent().rows),
-        layer_(context, timeline, weights, RnnLayer::Start::zero, site),
-        input_(context.workspace.operand(timeline.extent().rows, weights.input->cols)),
-        last_cell_(context.matrix_if(layer_.has_cell(), timeline.extent().width, weights.recurrent->cols)),
-        last_rows_(context.workspace.indices(timeline.extent().width)),
-        ending_slots_(context.workspace.indices(timeline.extent().rows)) {}
+        sequences_(sequences),
+        input_projection_(context, *weights.input, sequences.extent().rows),
+        layer_(context, sequences, weights, RnnLayer::Start::zero, id),
+        input_(context.workspace.operand(sequences.extent().rows, weights.input->cols)),
+        last_cell_(context.matrix_if(layer_.has_cell(), sequences.extent().width, weights.recurrent->cols)),
+        last_rows_(context.workspace.indices(sequences.extent().width)),
+        ending_slots_(context.workspace.indices(sequences.extent().rows)) {}
 
   // The input and the last cell lend their memory to their gradients.
-  [[nodiscard]] kernels::RnnBuffers values() const override { return {input_, layer_.hidden().room(), last_cell_}; }
+  [[nodiscard]] kernels::RnnBuffers values() const override { return {input_, layer_.hidden().capacity(), last_cell_}; }
   [[nodiscard]] kernels::RnnBuffers gradients() const override {
-    return {input_.without_bf16(), layer_.hidden_gradient().room(), last_cell_};
+    return {input_.without_bf16(), layer_.hidden_gradient().capacity(), last_cell_};
   }
 
   void prepare(const SequenceLayout& layout) override {
     if (!layer_.has_cell()) return;
     const auto last = [&](int sentence) { return layout.length(sentence) - 1; };
-    last_rows_.upload(timeline_.by_slot(kNoIndex, [&](int s) { return layout.row(s, last(s)); }));
+    last_rows_.upload(sequences_.by_slot(kNoIndex, [&](int s) { return layout.row(s, last(s)); }));
     if (!context_.training()) return;
     ending_slots_.upload(
-        timeline_.by_row(kNoIndex, [&](int s, int step) { return step == last(s) ? layout.slot(s) : kNoIndex; }));
+        sequences_.by_row(kNoIndex, [&](int s, int step) { return step == last(s) ? layout.slot(s) : kNoIndex; }));
   }
 
   void forward(const SequenceLayout& layout) override {
     {
-      const auto scope = context_.scope("input", input_product_.operations(layout.tokens()));
-      input_product_.forward(timeline_.all(input_), layer_.gates(), Write::overwrite);
+      const auto scope = context_.scope("input", input_projection_.flops(layout.tokens()));
+      input_projection_.forward(sequences_.all(input_), layer_.gates(), Write::overwrite);
     }
-    const auto scope = context_.scope("recurrence", layer_.operations());
-    timeline_.forward(this, [&](int step) { layer_.forward(step); });
+    const auto scope = context_.scope("recurrence", layer_.flops());
+    sequences_.forward(this, [&](int step) { layer_.forward(step); });
     if (!layer_.has_cell()) return;
     context_.backend.gather_rows(layer_.cell().steps(), last_rows_.uploaded(), last_cell_.top(layout.width()),
                                  Write::overwrite);
   }
 
   void backward(const SequenceLayout& layout, Write write) override {
-    const double input_operations = input_product_.operations(layout.tokens());
+    const double input_flops = input_projection_.flops(layout.tokens());
     {
-      const auto scope = context_.scope("recurrence", layer_.operations());
+      const auto scope = context_.scope("recurrence", layer_.flops());
       std::vector<RowMove> moves = layer_.gradient_clearing();
       if (layer_.has_cell()) moves.push_back({last_cell_, ending_slots_.uploaded(), layer_.cell_gradient().steps()});
       context_.backend.move_rows(moves);
-      timeline_.backward(this, [&](int step) { layer_.backward(step); });
+      sequences_.backward(this, [&](int step) { layer_.backward(step); });
     }
     {
-      const auto scope = context_.scope("weights", layer_.operations() + input_operations);
+      const auto scope = context_.scope("weights", layer_.flops() + input_flops);
       layer_.end_backward(write);
-      input_product_.weight_gradient(layer_.gate_gradients(), timeline_.all(input_), write);
+      input_projection_.weight_gradient(layer_.gate_gradients(), sequences_.all(input_), write);
     }
-    const auto scope = context_.scope("input", input_operations);
-    input_product_.backward(layer_.gate_gradients(), timeline_.all(gradients().input), Write::overwrite);
+    const auto scope = context_.scope("input", input_flops);
+    input_projection_.backward(layer_.gate_gradients(), sequences_.all(gradients().input), Write::overwrite);
   }
 
  private:
-  Context context_;
-  const Timeline& timeline_;
-  Linear input_product_;
+  ExecutionContext context_;
+  const SequenceBatch& sequences_;
+  Linear input_projection_;
   RnnLayer layer_;
   Matrix input_;
   Matrix last_cell_;
@@ -76,7 +76,7 @@ class SteppedRnn final : public kernels::RnnPass {
 // A fused layer does all its products in one call, so the profile charges them all to the recurrence.
 class ProfiledRnn final : public kernels::RnnPass {
  public:
-  ProfiledRnn(const Context& context, const RnnWeights& weights, std::unique_ptr<kernels::RnnPass> fused)
+  ProfiledRnn(const ExecutionContext& context, const RnnWeights& weights, std::unique_ptr<kernels::RnnPass> fused)
       : context_(context), weights_(weights), fused_(std::move(fused)) {}
 
   [[nodiscard]] kernels::RnnBuffers values() const override { return fused_->values(); }
@@ -85,37 +85,37 @@ class ProfiledRnn final : public kernels::RnnPass {
   void prepare(const SequenceLayout& layout) override { fused_->prepare(layout); }
 
   void forward(const SequenceLayout& layout) override {
-    const auto scope = context_.scope("recurrence", operations(layout));
+    const auto scope = context_.scope("recurrence", flops(layout));
     fused_->forward(layout);
   }
 
   void backward(const SequenceLayout& layout, Write write) override {
-    const auto scope = context_.scope("recurrence", 2 * operations(layout));
+    const auto scope = context_.scope("recurrence", 2 * flops(layout));
     fused_->backward(layout, write);
   }
 
  private:
-  [[nodiscard]] double operations(const SequenceLayout& layout) const {
+  [[nodiscard]] double flops(const SequenceLayout& layout) const {
     return 2.0 * static_cast<double>(layout.tokens() * weights_.input->value.size() +
                                      (layout.tokens() - layout.sentences()) * weights_.recurrent->value.size());
   }
 
-  Context context_;
+  ExecutionContext context_;
   RnnWeights weights_;
   std::unique_ptr<kernels::RnnPass> fused_;
 };
 
 }  // namespace
 
-std::unique_ptr<kernels::RnnPass> make_rnn_pass(const Context& context, const Timeline& timeline,
-                                                const RnnWeights& weights, int site) {
+std::unique_ptr<kernels::RnnPass> make_rnn_pass(const ExecutionContext& context, const SequenceBatch& sequences,
+                                                const RnnWeights& weights, int id) {
   // A fused layer has no place for a mask inside its recurrence.
-  if (timeline.variational()) return std::make_unique<SteppedRnn>(context, timeline, weights, site);
+  if (sequences.variational()) return std::make_unique<SteppedRnn>(context, sequences, weights, id);
   const auto all = [&](Matrix Parameter::* part) {
     return kernels::RnnMatrices{weights.input->*part, weights.recurrent->*part, weights.input_bias->*part,
                                 weights.recurrent_bias->*part};
   };
-  const Extent extent = timeline.extent();
+  const Extent extent = sequences.extent();
   auto fused =
       context.backend.fused_rnn({.weights = all(&Parameter::value),
                                  .gradients = context.training() ? all(&Parameter::gradient) : kernels::RnnMatrices{},
@@ -123,7 +123,7 @@ std::unique_ptr<kernels::RnnPass> make_rnn_pass(const Context& context, const Ti
                                  .max_steps = extent.steps,
                                  .max_rows = extent.rows});
   if (fused) return std::make_unique<ProfiledRnn>(context, weights, std::move(fused));
-  return std::make_unique<SteppedRnn>(context, timeline, weights, site);
+  return std::make_unique<SteppedRnn>(context, sequences, weights, id);
 }
 
 }  // namespace nmt

@@ -22,7 +22,7 @@ Weights::Weights(const ModelOptions& options, int source_words, int target_words
   const bool tied = options.share_decoder_embeddings;
 
   source_embedding = add("encoder.embedding.weight", Kind::embedding, source_words, options.source_vector_size());
-  source_embedding->fixed = options.fix_word_vecs_enc;
+  source_embedding->frozen = options.fix_word_vecs_enc;
   encoder.resize(options.encoder_layers());
   for (int layer = 0; layer < options.encoder_layers(); ++layer) {
     for (int direction = 0; direction < options.directions(); ++direction) {
@@ -39,7 +39,7 @@ Weights::Weights(const ModelOptions& options, int source_words, int target_words
 
   target_embedding = add("decoder.embedding.weight", tied ? Kind::matrix : Kind::embedding, target_words,
                          options.target_vector_size());
-  target_embedding->fixed = options.fix_word_vecs_dec;
+  target_embedding->frozen = options.fix_word_vecs_dec;
   for (int layer = 0; layer < options.decoder_layers(); ++layer) {
     decoder.push_back(add_layer(fmt::format("decoder.cells.{}.", layer), "", options.decoder_input_size(layer), size));
   }

@@ -53,7 +53,7 @@ struct Parameter {
   kernels::Matrix value;
   kernels::Matrix gradient;  // a sum over sentences, not a mean
   UsedRows used;             // if it is sparse
-  bool fixed = false;        // it has no gradient
+  bool frozen = false;       // it has no gradient
 
   // So are the embeddings, and under a sampled softmax the generator's weight and bias.
   [[nodiscard]] bool sparse() const { return !used.gradient_rows.empty(); }

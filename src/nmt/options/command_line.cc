@@ -63,7 +63,7 @@ void save_config(const Invocation& invocation, const OptionTable& table) {
     const Texts paths = std::holds_alternative<Texts>(value) ? std::get<Texts>(value) : Texts{to_text(value)};
     files.insert(files.end(), paths.begin(), paths.end());
   }
-  check_spares("-save_config", invocation.save_config, files);
+  check_not_an_input("-save_config", invocation.save_config, files);
   write_config(invocation.save_config, table);
 }
 

@@ -232,9 +232,9 @@ void OptionTable::add_choice(std::string name, const std::function<std::size_t()
            }});
 }
 
-void OptionTable::lack(std::string_view names) {
+void OptionTable::unsupported(std::string_view names) {
   std::istringstream stream{std::string(names)};
-  for (std::string name; stream >> name;) lacking_.push_back(name);
+  for (std::string name; stream >> name;) unsupported_.push_back(name);
 }
 
 bool OptionTable::has(std::string_view name) const {
@@ -248,7 +248,7 @@ const Option& OptionTable::find(std::string_view name, std::string_view place) c
   const auto covers = [&](std::string_view pattern) {
     return pattern.ends_with('*') ? name.starts_with(pattern.substr(0, pattern.size() - 1)) : name == pattern;
   };
-  if (std::ranges::any_of(lacking_, covers)) {
+  if (std::ranges::any_of(unsupported_, covers)) {
     throw UsageError("{}-{} is an OpenNMT option that this program does not have", place, name);
   }
   const auto distance = [&](const Option& option) { return edit_distance(name, option.name); };

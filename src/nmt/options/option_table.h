@@ -75,7 +75,7 @@ class OptionTable {
   }
 
   // Space-separated names that OpenNMT has and this program lacks, so that they are refused as such.
-  void lack(std::string_view names);
+  void unsupported(std::string_view names);
 
   // These throw a UsageError that starts with `place`, such as "run.yaml, line 3: ".
   [[nodiscard]] const Option& find(std::string_view name, std::string_view place = "") const;
@@ -99,7 +99,7 @@ class OptionTable {
 
   std::string section_;
   std::vector<Option> options_;
-  std::vector<std::string> lacking_;
+  std::vector<std::string> unsupported_;
 };
 
 }  // namespace nmt

@@ -8,7 +8,7 @@
 #include <numeric>
 #include <thread>
 
-#include "kernels/rank_sums.h"
+#include "kernels/all_reduce.h"
 #include "nmt/errors.h"
 #include "nmt/parallel/ranks.h"
 
@@ -46,22 +46,22 @@ class MpiRanks final : public Ranks {
   [[nodiscard]] int rank() const override { return rank_; }
   [[nodiscard]] int size() const override { return size_; }
   // Rank 0 gives up sooner, which leaves it time to save before the others end the job.
-  [[nodiscard]] double timeout_seconds() const override { return timeout_seconds_ * (leads() ? 0.75 : 1); }
+  [[nodiscard]] double timeout_seconds() const override { return timeout_seconds_ * (is_root() ? 0.75 : 1); }
 
-  void start_sum(std::span<float> values) override {
-    submit([this, values] { sum_now(values); });
+  void start_all_reduce(std::span<float> values) override {
+    submit([this, values] { all_reduce_now(values); });
   }
 
-  void abandon_sums() noexcept override {
+  void abandon_all_reduces() noexcept override {
     if (std::unique_lock lock(mutex_); !jobs_.empty()) {
       lock.unlock();
       stop();
     }
   }
 
-  std::vector<std::string> gather(const std::string& message, profiler::Profiler* profiler) override {
+  std::vector<std::string> all_gather(const std::string& message, profiler::Profiler* profiler) override {
     std::vector<std::string> messages;
-    submit([&] { messages = gather_now(message); });
+    submit([&] { messages = all_gather_now(message); });
     std::unique_lock lock(mutex_);
     awaited_ = true;
     while (!jobs_.empty()) {
@@ -127,16 +127,16 @@ class MpiRanks final : public Ranks {
     }
   }
 
-  void wait_for_others() {
+  void barrier_now() {
     announce([&] { waits_for_others_ = true; });
     complete([](MPI_Request* request) { return MPI_Ibarrier(MPI_COMM_WORLD, request); }, false);
     announce([&] { waits_for_others_ = false; });
   }
 
   // In pieces that stay in cache. Not in place, for which Open MPI would take a tree and not a ring.
-  void sum_now(std::span<float> values) {
+  void all_reduce_now(std::span<float> values) {
     constexpr std::size_t kPieceValues = std::size_t{1} << 19U;
-    wait_for_others();
+    barrier_now();
     for (std::size_t done = 0; done < values.size(); done += kPieceValues) {
       const std::span<float> piece = values.subspan(done, std::min(kPieceValues, values.size() - done));
       sums_.resize(std::max(sums_.size(), piece.size()));
@@ -150,8 +150,8 @@ class MpiRanks final : public Ranks {
     }
   }
 
-  std::vector<std::string> gather_now(const std::string& message) {
-    wait_for_others();
+  std::vector<std::string> all_gather_now(const std::string& message) {
+    barrier_now();
     const int length = static_cast<int>(message.size());
     std::vector<int> lengths(size_);
     complete(

@@ -25,7 +25,7 @@ struct Peers {
 
 // The ranks on this host that say the same.
 Peers peers_with(Ranks& ranks, const std::string& trait) {
-  const std::vector<std::string> all = ranks.gather(host_name() + ' ' + trait, nullptr);
+  const std::vector<std::string> all = ranks.all_gather(host_name() + ' ' + trait, nullptr);
   const auto mine = all.begin() + ranks.rank();
   return {static_cast<int>(std::count(all.begin(), mine, *mine)), static_cast<int>(std::ranges::count(all, *mine))};
 }

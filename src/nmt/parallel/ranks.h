@@ -24,24 +24,24 @@ class Ranks {
   [[nodiscard]] virtual int rank() const { return 0; }
   [[nodiscard]] virtual int size() const { return 1; }
   // Rank 0 logs and saves.
-  [[nodiscard]] bool leads() const { return rank() == 0; }
+  [[nodiscard]] bool is_root() const { return rank() == 0; }
   [[nodiscard]] virtual double timeout_seconds() const { return 0; }
 
   // Starts to replace the values by their sums over the ranks. The next `gather` waits for that.
-  virtual void start_sum(std::span<float> /*values*/) {}
+  virtual void start_all_reduce(std::span<float> /*values*/) {}
   // Lets go of the values of unfinished sums. No call may follow if there were any.
-  virtual void abandon_sums() noexcept {}
+  virtual void abandon_all_reduces() noexcept {}
 
   // Every rank's message, in order. A profiler gets the time in the two nodes above.
-  virtual std::vector<std::string> gather(const std::string& message, profiler::Profiler* /*profiler*/) {
+  virtual std::vector<std::string> all_gather(const std::string& message, profiler::Profiler* /*profiler*/) {
     return {message};
   }
 
   template <typename T>
-  std::vector<T> gather_values(const T& value, profiler::Profiler* profiler = nullptr) {
+  std::vector<T> all_gather_values(const T& value, profiler::Profiler* profiler = nullptr) {
     static_assert(std::is_trivially_copyable_v<T>);
     std::vector<T> values;
-    for (const std::string& bytes : gather({reinterpret_cast<const char*>(&value), sizeof(T)}, profiler)) {
+    for (const std::string& bytes : all_gather({reinterpret_cast<const char*>(&value), sizeof(T)}, profiler)) {
       std::memcpy(&values.emplace_back(), bytes.data(), std::min(bytes.size(), sizeof(T)));
     }
     return values;
@@ -50,11 +50,11 @@ class Ranks {
   // Added in the order of the ranks, so all get the same bits.
   double sum(double value, profiler::Profiler* profiler = nullptr) {
     double total = 0;
-    for (const double part : gather_values(value, profiler)) total += part;
+    for (const double part : all_gather_values(value, profiler)) total += part;
     return total;
   }
 
-  void meet(profiler::Profiler* profiler = nullptr) { gather({}, profiler); }
+  void barrier(profiler::Profiler* profiler = nullptr) { all_gather({}, profiler); }
 };
 
 // The ranks of the MPI job that this process is part of. Throws if it was built without MPI.

@@ -172,7 +172,7 @@ bool same_file(const std::string& first, const std::string& second) {
   return fs::absolute(first).lexically_normal() == fs::absolute(second).lexically_normal();
 }
 
-void check_spares(std::string_view flag, const std::string& path, const std::vector<std::string>& inputs) {
+void check_not_an_input(std::string_view flag, const std::string& path, const std::vector<std::string>& inputs) {
   for (const std::string& input : inputs) {
     if (path != "-" && same_file(path, input == "-" ? "/dev/stdin" : input))
       throw UsageError("{} {} would overwrite the input {}", flag, path, input);
@@ -180,7 +180,7 @@ void check_spares(std::string_view flag, const std::string& path, const std::vec
 }
 
 void check_output(std::string_view flag, const std::string& path, const std::vector<std::string>& inputs) {
-  check_spares(flag, path, inputs);
+  check_not_an_input(flag, path, inputs);
   std::error_code unknown;
   if (std::filesystem::is_directory(path, unknown)) throw Error("{}: {} is a folder", flag, path);
   try {

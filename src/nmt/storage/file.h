@@ -97,7 +97,7 @@ void write_file(const std::string& path, std::string_view contents);
 [[nodiscard]] bool same_file(const std::string& first, const std::string& second);
 
 // Throws, naming the flag, if writing to `path` would destroy one of `inputs`.
-void check_spares(std::string_view flag, const std::string& path, const std::vector<std::string>& inputs);
+void check_not_an_input(std::string_view flag, const std::string& path, const std::vector<std::string>& inputs);
 // Also if `write_file` could not write there.
 void check_output(std::string_view flag, const std::string& path, const std::vector<std::string>& inputs = {});
 

@@ -38,7 +38,7 @@ WordId Vocabulary::id(std::string_view word) const {
   return found == ids_.end() ? kUnknown : found->second;
 }
 
-std::vector<std::string> Vocabulary::spell(std::span<const WordId> ids) const {
+std::vector<std::string> Vocabulary::to_tokens(std::span<const WordId> ids) const {
   std::vector<std::string> tokens;
   for (const WordId id : ids) tokens.push_back(words_[id]);
   return tokens;

@@ -17,8 +17,8 @@ using WordId = std::int32_t;
 
 constexpr WordId kPad = 0;
 constexpr WordId kUnknown = 1;
-constexpr WordId kBegin = 2;
-constexpr WordId kEnd = 3;
+constexpr WordId kBos = 2;
+constexpr WordId kEos = 3;
 constexpr int kMaxVocabulary = 2'000'000;  // words that a model may have on one side
 constexpr int kSpecialCount = 4;
 constexpr std::array<std::string_view, kSpecialCount> kSpecialWords{"<blank>", "<unk>", "<s>", "</s>"};
@@ -36,7 +36,7 @@ class Vocabulary {
   [[nodiscard]] WordId id(std::string_view word) const;
   [[nodiscard]] const std::vector<std::string>& words() const { return words_; }
   [[nodiscard]] int size() const { return static_cast<int>(words_.size()); }
-  [[nodiscard]] std::vector<std::string> spell(std::span<const WordId> ids) const;
+  [[nodiscard]] std::vector<std::string> to_tokens(std::span<const WordId> ids) const;
 
   // The words that occur at least `min_count` times, most frequent first and ties in id order. `counts` is by id.
   // A `max_size` other than 0 caps their number, specials apart.

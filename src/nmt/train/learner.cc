@@ -27,10 +27,10 @@ Network plan_network(Model& model, const TrainingData& data, int sampled_words, 
 
 // They only steer the sampling, so a large corpus is not read to its end.
 std::vector<std::int64_t> target_counts(const TrainingData& data) {
-  constexpr int kMostPairs = 1'000'000;
+  constexpr int kMaxPairs = 1'000'000;
   std::vector<std::int64_t> counts(data.vocabularies.target.size());
   const Corpus& corpus = data.train.corpus();
-  for (int pair = 0; pair < std::min(corpus.size(), kMostPairs); ++pair) {
+  for (int pair = 0; pair < std::min(corpus.size(), kMaxPairs); ++pair) {
     for (const WordId word : corpus[pair].target) ++counts[word];
   }
   return counts;
@@ -47,9 +47,9 @@ Learner::Learner(const TrainOptions& options, const TrainingData& data, Model& m
       profiler_(profiler),
       network_(plan_network(model, data, options.sampled_softmax, profiler)),
       optimizer_(model, options.optim, options.max_grad_norm) {
-  if (options.average_decay > 0) average_.emplace(model, options.average_decay);
+  if (options.average_decay > 0) ema_.emplace(model, options.average_decay);
   if (options.sampled_softmax > 0) sampler_.emplace(target_counts(data), options.sampled_softmax);
-  if (ranks.size() > 1) exchange_.emplace(model, ranks, profiler);
+  if (ranks.size() > 1) reducer_.emplace(model, ranks, profiler);
 }
 
 int Learner::accumulate(int group, std::int64_t step) {
@@ -60,24 +60,24 @@ int Learner::accumulate(int group, std::int64_t step) {
     const profiler::Scope scope(profiler_, "batching");
     for (const int index : data_.train.group(group))
       sentences += static_cast<int>(batches.emplace_back(data_.train[index]).size());
-    if (exchange_) exchange_->choose_rows(batches);
+    if (reducer_) reducer_->choose_rows(batches);
   }
   if (sampler_) {
     const profiler::Scope scope(profiler_, "sampling");
     // A shared embedding has a gradient for the begin marker too.
-    network_.sample_words(sampler_->draw(words_of(batches, &Example::target, {kBegin, kEnd}),
+    network_.sample_words(sampler_->draw(words_of(batches, &Example::target, {kBos, kEos}),
                                          kernels::hash_counters({seed, static_cast<std::uint64_t>(step)})));
   }
   for (int i = ranks_.rank(); i < std::ssize(batches); i += ranks_.size()) {
-    const bool sends = exchange_ && i + ranks_.size() >= std::ssize(batches);
+    const bool sends = reducer_ && i + ranks_.size() >= std::ssize(batches);
     network_.train(batches[i], {options_.model.dropout, seed, step}, options_.label_smoothing,
                    i == ranks_.rank() ? Write::overwrite : Write::add, [&](Stage stage) {
-                     if (sends) exchange_->start(stage);
+                     if (sends) reducer_->start(stage);
                    });
   }
-  if (!exchange_) return sentences;
-  if (ranks_.rank() >= std::ssize(batches)) exchange_->start_with_zeros();
-  exchange_->finish();
+  if (!reducer_) return sentences;
+  if (ranks_.rank() >= std::ssize(batches)) reducer_->start_with_zeros();
+  reducer_->finish();
   return sentences;
 }
 
@@ -85,7 +85,7 @@ int Learner::update(int group, std::int64_t step, double learning_rate) {
   const int sentences = accumulate(group, step);
   const profiler::Scope scope(profiler_, "optimizer");
   double bytes = optimizer_.step(learning_rate, sentences);
-  if (average_) bytes += average_->update(step);
+  if (ema_) bytes += ema_->update(step);
   if (profiler_ != nullptr) profiler_->count({.bytes = bytes});
   return sentences;
 }
@@ -108,12 +108,12 @@ int Learner::warm_up() {
     batches += static_cast<int>(members.size());
   }
   optimizer_.warm_up();
-  if (average_) average_->warm_up();
+  if (ema_) ema_->warm_up();
   return batches;
 }
 
 std::vector<StoredMatrix> Learner::stored() const {
-  std::vector<StoredMatrix> matrices = average_ ? average_->stored() : std::vector<StoredMatrix>();
+  std::vector<StoredMatrix> matrices = ema_ ? ema_->stored() : std::vector<StoredMatrix>();
   matrices.insert(matrices.end(), optimizer_.moments().begin(), optimizer_.moments().end());
   return matrices;
 }

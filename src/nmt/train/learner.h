@@ -3,10 +3,10 @@
 #include <optional>
 
 #include "nmt/model/network.h"
-#include "nmt/parallel/gradient_exchange.h"
+#include "nmt/parallel/gradient_reducer.h"
 #include "nmt/train/optimizer.h"
 #include "nmt/train/training_data.h"
-#include "nmt/train/weight_average.h"
+#include "nmt/train/weight_ema.h"
 
 namespace nmt {
 
@@ -28,7 +28,7 @@ class Learner {
   [[nodiscard]] Ranks& ranks() const { return ranks_; }
   [[nodiscard]] Network& network() { return network_; }
   [[nodiscard]] Optimizer& optimizer() { return optimizer_; }
-  [[nodiscard]] std::optional<WeightAverage>& average() { return average_; }
+  [[nodiscard]] std::optional<WeightEma>& ema() { return ema_; }
   // What a checkpoint holds besides the model, or in its place.
   [[nodiscard]] std::vector<StoredMatrix> stored() const;
 
@@ -42,9 +42,9 @@ class Learner {
   profiler::Profiler* profiler_;
   Network network_;
   Optimizer optimizer_;
-  std::optional<WeightAverage> average_;
+  std::optional<WeightEma> ema_;
   std::optional<WordSampler> sampler_;
-  std::optional<GradientExchange> exchange_;
+  std::optional<GradientReducer> reducer_;
 };
 
 }  // namespace nmt

@@ -7,7 +7,7 @@ namespace nmt {
 Optimizer::Optimizer(Model& model, kernels::UpdateMethod method, double max_norm)
     : memory_(model.backend()), method_(method), max_norm_(max_norm) {
   for (const Parameter& parameter : model.weights().all) {
-    if (parameter.fixed) continue;
+    if (parameter.frozen) continue;
     Entry& entry = entries_.emplace_back(Entry{&parameter, {.value = parameter.value, .gradient = parameter.gradient}});
     if (parameter.sparse()) entry.rows = memory_.indices(parameter.by_word(parameter.value).rows);
     const auto moment = [&](const std::string& kind) {

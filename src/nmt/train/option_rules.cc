@@ -54,7 +54,7 @@ void check_effects(const TrainOptions& options, const OptionTable& table, bool v
   table.needs({"metrics_port", "tensorboard_dir"}, options.saves(), "training, and not -dry_run or -profiler_steps");
   table.needs({"brnn_merge"}, model.directions() == 2, "-encoder_type brnn or dbrnn");
   table.needs({"residual"},
-              model.skips_encoder_layer(0) || model.skips_decoder_layer(0) ||
+              model.encoder_has_residual(0) || model.decoder_has_residual(0) ||
                   std::max(model.encoder_layers(), model.decoder_layers()) > 2,
               "3 -layers, or 2 with word vectors as wide as they are");
   if (model.variational() && table.has("cudnn"))

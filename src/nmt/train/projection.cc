@@ -113,7 +113,7 @@ void project_epoch(const TrainOptions& options, const TrainingData& data, Learne
   epoch.batches = data.train.size();
   epoch.sentences = data.train.corpus().size();
   epoch.cpu_seconds = cpu_seconds;
-  if (learner.ranks().size() > 1) epoch = merge_ranks(learner.ranks().gather(pack_profile(epoch), nullptr));
+  if (learner.ranks().size() > 1) epoch = merge_ranks(learner.ranks().all_gather(pack_profile(epoch), nullptr));
   log.info("projection: {}", profile_line(epoch.tree));
   recorder.report(std::move(epoch));
 }

@@ -111,7 +111,7 @@ void declare(OptionTable& table, TrainOptions& options) {
   table.add("pre_word_vecs_dec", options.pre_word_vecs_dec, "Likewise for the target.");
   declare_optimization(table, options);
   declare_run(table, options);
-  table.lack(
+  table.unsupported(
       "save_data shuffle sort keep_frequency features_vocabs_prefix time_shift_feature data_type train_dir "
       "src_suffix tgt_suffix gsample* check_plength preprocess_pthreads report_progress_every brnn dbrnn pdbrnn* "
       "attention dropout_words feat_* curriculum start_iteration save_validation_translation_every scheduled_sampling* "

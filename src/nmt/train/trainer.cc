@@ -96,7 +96,7 @@ void Trainer::run() {
   monitor_.start_at(state_.step);
   // With several ranks, code that loads during an all-reduce would wait for it with no deadline.
   if (backend_.traits().loads_lazily && (options_.profiler.enabled() || ranks_.size() > 1)) warm_up();
-  ranks_.meet();
+  ranks_.barrier();
   (void)recorder_.take();
   std::optional<std::string> limit;
   while (!limit) {
@@ -108,7 +108,7 @@ void Trainer::run() {
   }
   recorder_.finish();
   log_.info("Training ends: {}", *limit);
-  ranks_.meet();  // a launcher ends all at the first status that is not 0
+  ranks_.barrier();  // a launcher ends all at the first status that is not 0
   if (requests_.stop_signal != 0) throw Stopped(requests_.stop_signal);
 }
 
@@ -141,8 +141,8 @@ void Trainer::agree(profiler::Profiler* profiler) {
   const auto passed = [](double minutes, double seconds) { return minutes > 0 && seconds >= 60 * minutes; };
   const Requests mine{
       Signals::stop_request(), passed(options_.time_limit, seconds_since_start()),
-      Signals::take_save_request() || (ranks_.leads() && passed(options_.save_every_minutes, since_save_.seconds()))};
-  for (const Requests& other : ranks_.gather_values(mine, profiler)) {
+      Signals::take_save_request() || (ranks_.is_root() && passed(options_.save_every_minutes, since_save_.seconds()))};
+  for (const Requests& other : ranks_.all_gather_values(mine, profiler)) {
     requests_ = {std::max(requests_.stop_signal, other.stop_signal), requests_.out_of_time || other.out_of_time};
     save_is_due_ = save_is_due_ || other.save;
   }
@@ -179,7 +179,7 @@ void Trainer::log_profile(bool with_other_ranks) {
   const Covered covered = std::exchange(covered_, {});
   if (!options_.profiler.enabled() || covered.batches == 0) return;
   EpochProfile epoch = recorder_.take();
-  if (with_other_ranks && ranks_.size() > 1) epoch = merge_ranks(ranks_.gather(pack_profile(epoch), nullptr));
+  if (with_other_ranks && ranks_.size() > 1) epoch = merge_ranks(ranks_.all_gather(pack_profile(epoch), nullptr));
   epoch.epoch = state_.epoch;
   epoch.batches = covered.batches;
   epoch.sentences = covered.sentences;

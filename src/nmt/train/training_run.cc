@@ -54,7 +54,7 @@ void leave_outputs_to_first_rank(TrainOptions& options) {
 void check_same_run(const TrainOptions& options, const RuntimeOptions& runtime, const TrainingData& data,
                     const Checkpoint* start, Ranks& ranks) {
   const auto check = [&](std::string_view what, const std::string& mine) {
-    const std::vector<std::string> all = ranks.gather(mine, nullptr);
+    const std::vector<std::string> all = ranks.all_gather(mine, nullptr);
     const auto odd = std::ranges::find_if(all, [&](const std::string& other) { return other != all[0]; });
     if (odd != all.end()) throw Error("ranks 0 and {} differ in their {}", odd - all.begin(), what);
   };
@@ -70,12 +70,12 @@ void check_same_run(const TrainOptions& options, const RuntimeOptions& runtime, 
 void run_training(TrainOptions options, RuntimeOptions runtime, const nlohmann::json& stored_options, RunInputs inputs,
                   Ranks& ranks, Log& log) try {
   options.batches.ranks = ranks.size();
-  if (!ranks.leads()) leave_outputs_to_first_rank(options);
+  if (!ranks.is_root()) leave_outputs_to_first_rank(options);
   if (options.dry_run) return dry_run(options, runtime, inputs, log);
   const Checkpoint* start = inputs.start;
   const std::unique_ptr<kernels::Backend> backend = open_backend(runtime, log);
   std::optional<RunClaim> claim;
-  if (options.saves() && ranks.leads()) claim.emplace(options);
+  if (options.saves() && ranks.is_root()) claim.emplace(options);
   check_outputs(options.profiler, options.input_files());
   Monitor monitor(options.monitor, log);
   log.info("Back end: {}", backend->description());

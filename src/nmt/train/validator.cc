@@ -14,12 +14,12 @@ Validator::Validator(const TrainOptions& options, const Batches& batches, Learne
       learner_(learner),
       profiler_(profiler),
       log_(log),
-      translator_({&learner.model()}, profiler) {
+      ensemble_({&learner.model()}, profiler) {
   if (options.validation_metric != ValidationMetric::bleu) return;
   Capacity capacity;
   for (int i = 0; i < batches.size(); ++i)
     capacity.include_search(learner.model().backend(), batches.lengths(i).first, 1);
-  translator_.reserve(capacity, 1);
+  ensemble_.reserve(capacity, 1);
 }
 
 int Validator::warm_up() {
@@ -31,7 +31,7 @@ int Validator::warm_up() {
     if (!shapes.add(i)) continue;
     learner_.network().score(batches_[i]);
     if (options_.validation_metric == ValidationMetric::bleu) {
-      (void)translator_.translate(batches_[i], {.beam_size = 1, .max_sent_length = 1});
+      (void)ensemble_.translate(batches_[i], {.beam_size = 1, .max_sent_length = 1});
     }
     ++count;
   }
@@ -41,7 +41,7 @@ int Validator::warm_up() {
 
 Validation Validator::run(int epoch, std::int64_t step) {
   const profiler::Scope scope(profiler_, "valid");
-  std::optional<WeightAverage>& average = learner_.average();
+  std::optional<WeightEma>& average = learner_.ema();
   if (average) average->swap();
   const double mean_loss = loss();
   Validation result{std::exp(mean_loss), std::exp(mean_loss)};
@@ -78,14 +78,14 @@ double Validator::bleu() {
   const SearchOptions greedy{.beam_size = 1, .max_sent_length = options_.corpus.target.seq_length};
   nlohmann::json mine = nlohmann::json::array();  // of [pair, translation]
   for (int i = ranks.rank(); i < batches_.size(); i += ranks.size()) {
-    const std::vector<std::vector<Hypothesis>> best = translator_.translate(batches_[i], greedy);
+    const std::vector<std::vector<Hypothesis>> best = ensemble_.translate(batches_[i], greedy);
     for (std::size_t k = 0; k < best.size(); ++k) {
-      mine.push_back(
-          {batches_.pairs(i)[k], vocabularies.target_segmenter.join(vocabularies.target.spell(best[k].at(0).words))});
+      mine.push_back({batches_.pairs(i)[k],
+                      vocabularies.target_segmenter.join(vocabularies.target.to_tokens(best[k].at(0).words))});
     }
   }
   Bleu metric(options_.bleu_tokenize);
-  for (const std::string& part : ranks.gather(dump_json(mine), profiler_)) {
+  for (const std::string& part : ranks.all_gather(dump_json(mine), profiler_)) {
     for (const nlohmann::json& entry : nlohmann::json::parse(part))
       metric.add(entry[1].get<std::string>(), batches_.corpus().reference(entry[0]));
   }

@@ -4,7 +4,7 @@
 
 #include "nmt/errors.h"
 #include "nmt/train/learner.h"
-#include "nmt/translate/translator.h"
+#include "nmt/translate/ensemble.h"
 
 namespace nmt {
 
@@ -35,7 +35,7 @@ class Validator {
   Learner& learner_;
   profiler::Profiler* profiler_;
   Log& log_;
-  Translator translator_;
+  Ensemble ensemble_;
 };
 
 // Two decimals as in OpenNMT, but a diverged run must not make a file name of 300 digits.

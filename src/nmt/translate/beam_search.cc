@@ -21,11 +21,11 @@ class Beam {
   void request(int sentence, std::vector<Continuation>& batch) {
     first_row_ = static_cast<int>(batch.size());
     for (const Live& live : live_)
-      batch.push_back({sentence, live.parent_row, live.last == kNoIndex ? kBegin : trail_[live.last].word});
+      batch.push_back({sentence, live.parent_row, live.last == kNoIndex ? kBos : trail_[live.last].word});
   }
 
   // Keeps the best extensions, and sets aside those that end.
-  void advance(const WordChoices& choices) {
+  void advance(const TopKWords& choices) {
     ++length_;
     std::vector<Candidate> candidates;
     for (int i = 0; i < std::ssize(live_); ++i) extend(i, choices, candidates);
@@ -35,13 +35,13 @@ class Beam {
     candidates.erase(kept_end, candidates.end());
 
     for (const Candidate& candidate : candidates) {
-      if (candidate.word == kEnd) finish(candidate);
+      if (candidate.word == kEos) finish(candidate);
     }
     // Without these two, ranks only fall, so what is behind now could never win.
     const bool can_rise = options_.length_norm > 0 || options_.coverage_norm > 0;
     std::vector<Live> next;
     for (const Candidate& candidate : candidates) {
-      if (candidate.word == kEnd) continue;
+      if (candidate.word == kEos) continue;
       const bool behind = std::ssize(finished_) == options_.n_best && candidate.rank <= finished_.back().score;
       if (behind && (!can_rise || next.empty())) break;
       next.push_back(successor(candidate, choices));
@@ -80,17 +80,17 @@ class Beam {
            live.coverage_penalty;
   }
 
-  [[nodiscard]] std::span<const float> attention_of(int i, const WordChoices& choices) const {
+  [[nodiscard]] std::span<const float> attention_of(int i, const TopKWords& choices) const {
     return std::span(choices.attention).subspan((first_row_ + i) * choices.attention_per_row, source_length_);
   }
 
   [[nodiscard]] bool allows(const Live& live, WordId word) const {
-    if (word == kEnd) return length_ > 1;
+    if (word == kEos) return length_ > 1;
     if (word == kUnknown && live.unknowns == options_.max_num_unks) return false;
-    return word != kPad && word != kBegin && length_ <= options_.max_sent_length;
+    return word != kPad && word != kBos && length_ <= options_.max_sent_length;
   }
 
-  void extend(int i, const WordChoices& choices, std::vector<Candidate>& candidates) {
+  void extend(int i, const TopKWords& choices, std::vector<Candidate>& candidates) {
     Live& live = live_[i];
     live.coverage_penalty = 0;
     for (std::size_t j = 0; j < live.coverage.size(); ++j) {
@@ -100,13 +100,13 @@ class Beam {
     for (const auto [word, log_prob] : choices.row(first_row_ + i)) {
       if (std::isnan(log_prob)) throw Error("the model's scores are not numbers: its weights have diverged");
       if (!allows(live, word)) continue;
-      const double weight = word == kEnd && options_.eos_norm > 0 ? options_.eos_norm * source_length_ / length_ : 1;
+      const double weight = word == kEos && options_.eos_norm > 0 ? options_.eos_norm * source_length_ / length_ : 1;
       const double total = live.log_prob + weight * log_prob;
       candidates.push_back({rank_of(total, length_, live), total, i, word});
     }
   }
 
-  Live successor(const Candidate& candidate, const WordChoices& choices) {
+  Live successor(const Candidate& candidate, const TopKWords& choices) {
     const Live& parent = live_[candidate.parent];
     const std::span<const float> attention =
         options_.keeps_attention ? attention_of(candidate.parent, choices) : std::span<const float>();
@@ -148,7 +148,7 @@ std::vector<std::vector<Hypothesis>> beam_search(const std::vector<int>& source_
     std::vector<Continuation> batch;
     for (int sentence = 0; sentence < std::ssize(beams); ++sentence) beams[sentence].request(sentence, batch);
     if (batch.empty()) break;
-    const WordChoices choices = next_words(batch);
+    const TopKWords choices = next_words(batch);
     const profiler::Scope scope(profiler, "search");
     for (Beam& beam : beams) beam.advance(choices);
   }

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "nmt/model/decoder.h"
-#include "nmt/translate/word_ranker.h"
+#include "nmt/translate/top_k_head.h"
 
 namespace nmt {
 
@@ -29,7 +29,7 @@ struct Hypothesis {
   std::vector<std::vector<float>> attention;  // over the source, for each word
 };
 
-using NextWords = std::function<WordChoices(const std::vector<Continuation>&)>;
+using NextWords = std::function<TopKWords(const std::vector<Continuation>&)>;
 
 // Up to `n_best` hypotheses, best first, for each of a batch's sentences, which leave the batch as they finish. None
 // holds <blank> or <s>, or is empty. At the length cap a hypothesis must end, and is scored so.

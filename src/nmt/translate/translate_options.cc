@@ -42,7 +42,7 @@ void declare(OptionTable& table, TranslateOptions& options) {
   table.add("phrase_table", options.phrase_table,
             "For -replace_unk: lines of source|||target that translate such tokens.");
   declare(table, options.profiler);
-  table.lack(
+  table.unsupported(
       "replace_unk_tagged pre_filter_factor "
       "target_subdict time dump_input_encoding lm_model lm_weight lexical_constraints "
       "placeholder_constraints save_beam_to detokenize_output");
@@ -70,9 +70,9 @@ void check_options(const TranslateOptions& options) {
 
   std::vector<std::string> files = options.models;
   files.insert(files.end(), {options.source, options.target, options.phrase_table});
-  check_spares("-output", options.output, files);
+  check_not_an_input("-output", options.output, files);
   if (options.output != "-") files.push_back(options.output);
-  check_spares("-save_attention", options.save_attention, files);
+  check_not_an_input("-save_attention", options.save_attention, files);
   check_outputs(options.profiler, files);
 }
 

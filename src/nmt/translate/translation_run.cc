@@ -7,9 +7,9 @@
 #include "nmt/memory_limit.h"
 #include "nmt/profile/latencies.h"
 #include "nmt/storage/checkpoint.h"
+#include "nmt/translate/ensemble.h"
 #include "nmt/translate/translation_input.h"
 #include "nmt/translate/translation_writer.h"
-#include "nmt/translate/translator.h"
 
 namespace nmt {
 namespace {
@@ -46,7 +46,7 @@ class WindowTranslator {
         search_(options.search),
         recorder_(recorder),
         backend_(models.at(0)->backend()),
-        translator_(std::move(models), recorder.profiler()) {
+        ensemble_(std::move(models), recorder.profiler()) {
     search_.keeps_attention =
         options.replace_unk || options.output_attention || options.output_alignment || !options.save_attention.empty();
   }
@@ -75,13 +75,13 @@ class WindowTranslator {
       if (!backend_.traits().records_sequences) continue;
       needed.include_search(backend_, std::vector<int>(batch.size(), kUsualLength), search_.beam_size);
     }
-    translator_.reserve(needed, search_.beam_size);
+    ensemble_.reserve(needed, search_.beam_size);
   }
 
   void translate_batch(const Batch& batch, std::vector<TranslatedLine>& lines) {
     recorder_.begin_step();
-    std::vector<std::vector<Hypothesis>> best = translator_.translate(batch, search_);
-    const std::vector<double> gold = options_.target.empty() ? std::vector<double>() : translator_.score(batch);
+    std::vector<std::vector<Hypothesis>> best = ensemble_.translate(batch, search_);
+    const std::vector<double> gold = options_.target.empty() ? std::vector<double>() : ensemble_.score(batch);
     ++counts_.batches;
     for (std::size_t i = 0; i < batch.size(); ++i) {
       TranslatedLine& line = lines[batch[i].line - lines[0].number];
@@ -97,7 +97,7 @@ class WindowTranslator {
   SearchOptions search_;
   Recorder& recorder_;
   const kernels::Backend& backend_;
-  Translator translator_;
+  Ensemble ensemble_;
   EpochProfile counts_;
 };
 
@@ -141,7 +141,7 @@ void run_translation(const TranslateOptions& options, const nlohmann::json& all_
     latencies.add(watch.seconds(), std::ssize(lines));
   }
   input.warn_of_invalid_lines();
-  writer.log_totals();
+  writer.log_sums();
   report_profile(translator.counts(), latencies, recorder);
 } catch (const kernels::OutOfMemory& error) {
   throw Error("{}. Lower -batch_size or -beam_size, or take a smaller -model", error.what());

@@ -52,7 +52,7 @@ void TranslationWriter::write(const std::vector<TranslatedLine>& lines) {
 }
 
 TranslationWriter::Spelled TranslationWriter::spell(const Hypothesis& hypothesis, const Sentence& source) const {
-  std::vector<std::string> tokens = vocabularies_.target.spell(hypothesis.words);
+  std::vector<std::string> tokens = vocabularies_.target.to_tokens(hypothesis.words);
   for (std::size_t i = 0; options_.replace_unk && i < tokens.size(); ++i) {
     if (hypothesis.words[i] != kUnknown) continue;
     const std::string& attended = source.tokens[most_attended(hypothesis.attention[i])];
@@ -71,7 +71,7 @@ void TranslationWriter::count(const TranslatedLine& line, const Spelled& best) {
   chrf_.add(best.text, line.reference.text);
 }
 
-void TranslationWriter::log_totals() const {
+void TranslationWriter::log_sums() const {
   for (const auto& [name, total] : {std::pair("PRED", predicted_), {"GOLD", gold_}}) {
     if (total.words == 0) continue;
     const double average = total.score / static_cast<double>(total.words);

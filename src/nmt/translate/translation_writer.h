@@ -18,7 +18,7 @@ class TranslationWriter {
   TranslationWriter(const TranslateOptions& options, const Vocabularies& vocabularies, Log& log);
 
   void write(const std::vector<TranslatedLine>& lines);
-  void log_totals() const;
+  void log_sums() const;
 
  private:
   // A hypothesis in words.

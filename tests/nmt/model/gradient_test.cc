@@ -17,7 +17,7 @@ INSTANTIATE_TEST_SUITE_P(Model, Gradient, testing::Combine(testing::ValuesIn(tin
 void expect_finite_differences(Model& model, const std::function<double()>& objective) {
   kernels::Backend& backend = model.backend();
   for (const Parameter& parameter : model.weights().all) {
-    if (parameter.fixed) continue;
+    if (parameter.frozen) continue;
     objective();
     const std::vector<float> analytic = dense_gradient(backend, parameter);
     double largest = 0;

@@ -88,7 +88,7 @@ TEST_P(WholeNetwork, TwoBatchesAccumulateToTheGradientOfTheirUnion) {
   const auto model = tiny_model(*backend, options);
   const Batch all = tiny_batch();
   Network network = network_for(*model, all);
-  const DropoutDraw dropout{0.3, 1, 2};
+  const DropoutSeed dropout{0.3, 1, 2};
   network.train(all, dropout, 0, Write::overwrite);
   const std::vector<float> whole = all_gradients(*model);
   network.train({all[3], all[0]}, dropout, 0, Write::overwrite);
@@ -117,7 +117,7 @@ TEST(Network, DropoutFollowsTheSeedTheStepAndTheLine) {
   kernels::ReferenceBackend<double> backend;
   const auto model = tiny_model(backend);
   Network network = network_for(*model, tiny_batch());
-  const auto loss = [&](DropoutDraw draw, int line) {
+  const auto loss = [&](DropoutSeed draw, int line) {
     Example example = tiny_batch()[3];
     example.line = line;
     network.train({example}, draw, 0, Write::overwrite);

@@ -36,10 +36,10 @@ TEST(WordSampler, GivesEveryWordAMeanWeightOfOne) {
   EXPECT_THAT(means, testing::Each(testing::DoubleNear(1, 0.1)));  // four standard errors, in a run of 7
 }
 
-NMT_CONFORMANCE_SUITE(SampledSoftmax);
+NMT_CONFORMANCE_SUITE(SampledLoss);
 
 // If the words that one stands for are its equals, the sample's estimate is exact.
-TEST_P(SampledSoftmax, IsExactWhereTheWordsLeftOutEqualTheOneDrawn) {
+TEST_P(SampledLoss, IsExactWhereTheWordsLeftOutEqualTheOneDrawn) {
   const auto backend = GetParam().make();
   kernels::ReferenceBackend<double> reference;
   const auto sampled = tiny_model(*backend, tiny_options(), 2);
@@ -59,7 +59,7 @@ TEST_P(SampledSoftmax, IsExactWhereTheWordsLeftOutEqualTheOneDrawn) {
                         dense_gradient(reference, *exact->weights().attention_output), 3 * GetParam().tolerance()));
 }
 
-TEST_P(SampledSoftmax, UpdatesFollowTheReferenceAndSpareTheOtherRows) {
+TEST_P(SampledLoss, UpdatesFollowTheReferenceAndSpareTheOtherRows) {
   const auto weights_after = [](kernels::Backend& backend, kernels::UpdateMethod method, bool shared) {
     const auto model =
         tiny_model(backend, {.layers = 1, .rnn_size = 6, .word_vec_size = 6, .share_decoder_embeddings = shared}, 2);

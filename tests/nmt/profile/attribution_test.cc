@@ -21,16 +21,16 @@ class SlowBackend : public kernels::ReferenceBackend<float> {
 
   double operations = 0;
 
-  void multiply(Matrix input, Matrix weight, kernels::Orientation way, Matrix output, Write write) override {
+  void gemm(Matrix input, Matrix weight, kernels::Orientation way, Matrix output, Write write) override {
     const bool is_generator = weight.rows == 11;
     pass(std::string(is_generator ? "generator " : "") + (way == kernels::Orientation::plain ? "backward" : "forward"));
     operations += 2.0 * input.rows * static_cast<double>(weight.size());
-    ReferenceBackend::multiply(input, weight, way, output, write);
+    ReferenceBackend::gemm(input, weight, way, output, write);
   }
-  void sum_outer_products(Matrix left, Matrix right, Matrix output, Write write) override {
+  void weight_gradient(Matrix left, Matrix right, Matrix output, Write write) override {
     pass("outer");
     operations += 2.0 * left.rows * static_cast<double>(output.size());
-    ReferenceBackend::sum_outer_products(left, right, output, write);
+    ReferenceBackend::weight_gradient(left, right, output, write);
   }
   void zero(Matrix matrix) override {
     if (matrix.cols == 1) pass("log_probs");
@@ -40,9 +40,9 @@ class SlowBackend : public kernels::ReferenceBackend<float> {
     pass("sum_rows");
     ReferenceBackend::sum_rows(source, output, write);
   }
-  void add_row_groups(Matrix source, kernels::RowGroups groups, Matrix output) override {
+  void scatter_add(Matrix source, kernels::RowGroups groups, Matrix output) override {
     pass("groups");
-    ReferenceBackend::add_row_groups(source, groups, output);
+    ReferenceBackend::scatter_add(source, groups, output);
   }
   void gather_rows(Matrix source, Indices rows, Matrix output, Write write) override {
     pass(output.cols == 7 ? "target vectors" : "gather");
@@ -64,9 +64,9 @@ class SlowBackend : public kernels::ReferenceBackend<float> {
     pass("attention backward");
     ReferenceBackend::attention_backward(attention);
   }
-  void attention_spread(const kernels::AttentionSpread& spread) override {
+  void attention_backward_memory(const kernels::AttentionMemoryBackward& spread) override {
     pass("spread");
-    ReferenceBackend::attention_spread(spread);
+    ReferenceBackend::attention_backward_memory(spread);
   }
 
  private:

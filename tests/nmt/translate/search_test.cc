@@ -1,7 +1,7 @@
 #include <cmath>
 #include <map>
 
-#include "nmt/translate/translator.h"
+#include "nmt/translate/ensemble.h"
 #include "support/backends.h"
 #include "support/files.h"
 #include "support/tiny_model.h"
@@ -19,7 +19,7 @@ using Table = std::map<WordId, std::array<float, 6>>;
 // The source has two words. Attention is on the second after b, and on the first otherwise.
 std::vector<Hypothesis> search_all(const Table& table, SearchOptions options) {
   return beam_search({2}, options, [&](const std::vector<Continuation>& hypotheses) {
-    WordChoices choices{.per_row = 6, .attention_per_row = 2};
+    TopKWords choices{.per_row = 6, .attention_per_row = 2};
     for (const Continuation& hypothesis : hypotheses) {
       for (WordId word = 0; word < 6; ++word) choices.all.push_back({word, std::log(table.at(hypothesis.word)[word])});
       for (const bool second : {false, true}) choices.attention.push_back(second == (hypothesis.word == kB) ? 1 : 0);
@@ -32,7 +32,7 @@ Hypothesis search_table(const Table& table, SearchOptions options) { return sear
 
 TEST(BeamSearch, AWiderBeamFindsWhatGreedyMisses) {
   const std::map<WordId, std::array<float, 6>> table{
-      {kBegin, {0, 0, 0, 0, 0.6F, 0.4F}}, {kA, {0, 0, 0, 0.4F, 0.3F, 0.3F}}, {kB, {0, 0, 0, 0.9F, 0.05F, 0.05F}}};
+      {kBos, {0, 0, 0, 0, 0.6F, 0.4F}}, {kA, {0, 0, 0, 0.4F, 0.3F, 0.3F}}, {kB, {0, 0, 0, 0.9F, 0.05F, 0.05F}}};
   EXPECT_EQ(search_table(table, {.beam_size = 1}).words, Ids{kA});
   EXPECT_EQ(search_table(table, {.beam_size = 2}).words, Ids{kB});
   EXPECT_NEAR(search_table(table, {.beam_size = 2}).score, std::log(0.36), 1e-6);
@@ -40,25 +40,25 @@ TEST(BeamSearch, AWiderBeamFindsWhatGreedyMisses) {
 
 TEST(BeamSearch, ALongerHypothesisCanBeatOneThatFinishedFirst) {
   const std::map<WordId, std::array<float, 6>> table{
-      {kBegin, {0, 0, 0, 0, 0.9F, 0.1F}}, {kA, {0, 0, 0, 0.3F, 0, 0.7F}}, {kB, {0, 0, 0, 0.9F, 0.1F, 0}}};
+      {kBos, {0, 0, 0, 0, 0.9F, 0.1F}}, {kA, {0, 0, 0, 0.3F, 0, 0.7F}}, {kB, {0, 0, 0, 0.9F, 0.1F, 0}}};
   EXPECT_EQ(search_table(table, {.beam_size = 2}).words, (Ids{kA, kB}));
 }
 
 TEST(BeamSearch, NeverEmitsPadOrBeginNorEndsAtOnce) {
   const std::array<float, 6> row{0.3F, 0.06F, 0.3F, 0.3F, 0.02F, 0.02F};
-  EXPECT_EQ(search_table({{kBegin, row}, {kUnknown, row}}, {.beam_size = 1}).words, Ids{kUnknown});
+  EXPECT_EQ(search_table({{kBos, row}, {kUnknown, row}}, {.beam_size = 1}).words, Ids{kUnknown});
 }
 
 TEST(BeamSearch, TheLengthCapForcesAndScoresTheEnd) {
   const std::array<float, 6> row{0, 0, 0, 0.1F, 0.9F, 0};
-  const Hypothesis result = search_table({{kBegin, row}, {kA, row}}, {.beam_size = 1, .max_sent_length = 3});
+  const Hypothesis result = search_table({{kBos, row}, {kA, row}}, {.beam_size = 1, .max_sent_length = 3});
   EXPECT_EQ(result.words, (Ids{kA, kA, kA}));
   EXPECT_NEAR(result.score, std::log(0.9 * 0.9 * 0.9 * 0.1), 1e-6);
 }
 
 // a ends with 0.6 * 0.6, and goes on to b, which ends, with 0.6 * 0.4. b alone has 0.3, and <unk> 0.1.
 const Table& branching() {
-  static const Table table{{kBegin, {0, 0.1F, 0, 0, 0.6F, 0.3F}},
+  static const Table table{{kBos, {0, 0.1F, 0, 0, 0.6F, 0.3F}},
                            {kA, {0, 0, 0, 0.6F, 0, 0.4F}},
                            {kB, {0, 0, 0, 1, 0, 0}},
                            {kUnknown, {0, 0, 0, 1, 0, 0}}};
@@ -88,7 +88,7 @@ TEST(BeamSearch, NormalisationsFollowOpenNmtsFormulas) {
 }
 
 TEST(BeamSearch, RefusesScoresThatAreNotNumbers) {
-  EXPECT_THAT([] { search_table({{kBegin, {0, 0, 0, 0, NAN, 1}}}, {}); }, fails_with("not numbers"));
+  EXPECT_THAT([] { search_table({{kBos, {0, 0, 0, 0, NAN, 1}}}, {}); }, fails_with("not numbers"));
 }
 
 NMT_CONFORMANCE_SUITE(Translation);
@@ -99,7 +99,7 @@ std::vector<std::unique_ptr<Model>> wordy_models(kernels::Backend& backend, int 
   for (int i = 0; i < count; ++i) {
     models.push_back(tiny_model(backend, i == 0 ? tiny_options() : tiny_variants()[3 * i - 1].options));
     // A random model would otherwise stop after one word.
-    backend.upload(std::vector{-3.0F}.data(), models[i]->weights().generator_bias->value.columns(kEnd, 1));
+    backend.upload(std::vector{-3.0F}.data(), models[i]->weights().generator_bias->value.columns(kEos, 1));
   }
   return models;
 }
@@ -107,8 +107,8 @@ std::vector<std::unique_ptr<Model>> wordy_models(kernels::Backend& backend, int 
 TEST_P(Translation, SearchScoresEqualForcedScoresAloneInABatchAndInAnEnsemble) {
   const auto backend = GetParam().make();
   const auto models = wordy_models(*backend, 3);
-  Translator single({models[0].get()});
-  Translator ensemble({models[0].get(), models[1].get(), models[2].get()});
+  Ensemble single({models[0].get()});
+  Ensemble ensemble({models[0].get(), models[1].get(), models[2].get()});
   for (const auto& [translator, beam_size] : {std::pair(&single, 1), {&single, 60}, {&ensemble, 3}}) {
     const SearchOptions options{beam_size, 4};
     Batch batch = tiny_batch();
@@ -132,7 +132,7 @@ TEST_P(Translation, AWideBeamFindsWhatExhaustiveSearchFinds) {
   }
   Batch batch;
   for (const Ids& sentence : sentences) batch.push_back({tiny_batch()[1].source, sentence});
-  Translator translator({model.get()});
+  Ensemble translator({model.get()});
   std::vector<double> scores = translator.score(batch);
   std::ranges::sort(scores, std::greater{});
   const std::vector<Hypothesis> found = translator.translate({batch[0]}, {100, 2, 20})[0];

@@ -15,7 +15,7 @@ namespace nmt::kernels::cpu::HWY_NAMESPACE {
 // output = the sum over j < terms of weight * row, where term(j) gives {weight, row}.
 template <class Term>
 HWY_INLINE void weighted_sum(int terms, const Term& term, float* output, int size, Write write) {
-  // Four sums at a time hide the latency of the multiply-add.
+  // Four sums at a time hide the latency of the gemm-add.
   const Full full;
   int i = 0;
   for (; i + 4 * kLanes <= size; i += 4 * kLanes) {
@@ -46,7 +46,7 @@ HWY_INLINE void weighted_sum(int terms, const Term& term, float* output, int siz
   });
 }
 
-HWY_INLINE void mix_rows(const float* weights, Matrix rows, float* output, Write write) {
+HWY_INLINE void weighted_sum_rows(const float* weights, Matrix rows, float* output, Write write) {
   weighted_sum(rows.rows, [&](int j) { return std::pair(weights[j], rows.row(j)); }, output, rows.cols, write);
 }
 
@@ -107,7 +107,7 @@ void attention_forward_rows(const AttentionForward& attention, Range rows) {
       score_rows(keys, attention.queries.row(r), weights, attention.weights.cols);
     }
     softmax(weights, memory.spans.length.data[r]);
-    mix_rows(weights, span_of(memory.values, memory.spans, r), attention.activation.row(r), Write::overwrite);
+    weighted_sum_rows(weights, span_of(memory.values, memory.spans, r), attention.activation.row(r), Write::overwrite);
   }
 }
 
@@ -126,7 +126,7 @@ void attention_backward_rows(const AttentionBackward& attention, Range rows) {
     for (int j = 0; j < values.rows; ++j) gradient[j] *= weights[j];
     const Matrix keys = span_of(memory.keys, memory.spans, r);
     if (!memory.scorer.present()) {
-      mix_rows(gradient, keys, attention.query_gradient.row(r), Write::add);
+      weighted_sum_rows(gradient, keys, attention.query_gradient.row(r), Write::add);
       continue;
     }
     const auto term = [&](int j) { return std::pair(gradient[j], keys.row(j)); };
@@ -139,22 +139,20 @@ void attention_backward_rows(const AttentionBackward& attention, Range rows) {
   }
 }
 
-void attention_spread_groups(const AttentionSpread& spread, Range groups) {
+void attention_backward_memory_groups(const AttentionMemoryBackward& pass, Range groups) {
   for (int g = groups.first; g < groups.end(); ++g) {
-    const std::int32_t* members = spread.groups.members.data + spread.groups.offsets.data[g];
-    const int count = spread.groups.offsets.data[g + 1] - spread.groups.offsets.data[g];
-    const Matrix output = span_of(spread.output, spread.spans, g);
+    const std::int32_t* members = pass.groups.members.data + pass.groups.offsets.data[g];
+    const int count = pass.groups.offsets.data[g + 1] - pass.groups.offsets.data[g];
+    const Matrix output = span_of(pass.output, pass.spans, g);
     for (int j = 0; j < output.rows; ++j) {
-      const auto term = [&](int i) {
-        return std::pair(spread.weights.row(members[i])[j], spread.vectors.row(members[i]));
-      };
-      if (!spread.scorer.present()) {
+      const auto term = [&](int i) { return std::pair(pass.weights.row(members[i])[j], pass.vectors.row(members[i])); };
+      if (!pass.scorer.present()) {
         weighted_sum(count, term, output.row(j), output.cols, Write::overwrite);
         continue;
       }
       for_each_vector(output.cols, [&](auto d, int i) HWY_ATTR {
         auto unused = hn::Zero(d);
-        store(tanh_slopes(d, count, term, output.row(j), i, unused) * load(d, spread.scorer.row(0) + i), d,
+        store(tanh_slopes(d, count, term, output.row(j), i, unused) * load(d, pass.scorer.row(0) + i), d,
               output.row(j) + i);
       });
     }
@@ -177,9 +175,9 @@ void attention_backward_rows(const AttentionBackward& attention, Range rows) {
   HWY_DYNAMIC_DISPATCH(attention_backward_rows)(attention, rows);
 }
 
-HWY_EXPORT(attention_spread_groups);
-void attention_spread_groups(const AttentionSpread& spread, Range groups) {
-  HWY_DYNAMIC_DISPATCH(attention_spread_groups)(spread, groups);
+HWY_EXPORT(attention_backward_memory_groups);
+void attention_backward_memory_groups(const AttentionMemoryBackward& pass, Range groups) {
+  HWY_DYNAMIC_DISPATCH(attention_backward_memory_groups)(pass, groups);
 }
 
 }  // namespace nmt::kernels::cpu

@@ -7,6 +7,6 @@ namespace nmt::kernels::cpu {
 
 void attention_forward_rows(const AttentionForward& attention, Range rows);
 void attention_backward_rows(const AttentionBackward& attention, Range rows);
-void attention_spread_groups(const AttentionSpread& spread, Range groups);
+void attention_backward_memory_groups(const AttentionMemoryBackward& pass, Range groups);
 
 }  // namespace nmt::kernels::cpu

@@ -12,8 +12,8 @@ HWY_BEFORE_NAMESPACE();
 namespace nmt::kernels::cpu::HWY_NAMESPACE {
 
 void copy_rows(Matrix source, Matrix output, Write write) {
-  const Lookahead prefetch_source(source);
-  const Lookahead prefetch_output(output);
+  const RowPrefetcher prefetch_source(source);
+  const RowPrefetcher prefetch_output(output);
   for (int r = 0; r < source.rows; ++r) {
     const float* in = source.row(r);
     float* out = output.row(r);
@@ -25,13 +25,13 @@ void copy_rows(Matrix source, Matrix output, Write write) {
   }
 }
 
-void blend_rows(Matrix source, float share, Matrix output) {
+void lerp_rows(Matrix source, float weight, Matrix output) {
   for (int r = 0; r < source.rows; ++r) {
     const float* in = source.row(r);
     float* out = output.row(r);
     for_each_vector(source.cols, [&](auto d, int i) HWY_ATTR {
       const auto old = load(d, out + i);
-      store(hn::MulAdd(hn::Set(d, share), load(d, in + i) - old, old), d, out + i);
+      store(hn::MulAdd(hn::Set(d, weight), load(d, in + i) - old, old), d, out + i);
     });
   }
 }
@@ -56,7 +56,7 @@ void apply_dropout(Matrix input, const Dropout& mask, Matrix output, Write write
   const auto scale = static_cast<float>(1 / (1 - mask.rate));
   const std::int32_t threshold = dropout_threshold(mask.rate);
   for (int r = 0; r < input.rows; ++r) {
-    const std::uint32_t stream = dropout_stream(mask.keys.data[r], mask.site);
+    const std::uint32_t stream = dropout_stream(mask.keys.data[r], mask.id);
     const float* in = input.row(r);
     float* out = output.row(r);
     for_each_vector(input.cols, [&](auto d, int i) HWY_ATTR {
@@ -93,8 +93,8 @@ namespace nmt::kernels::cpu {
 HWY_EXPORT(copy_rows);
 void copy_rows(Matrix source, Matrix output, Write write) { HWY_DYNAMIC_DISPATCH(copy_rows)(source, output, write); }
 
-HWY_EXPORT(blend_rows);
-void blend_rows(Matrix source, float share, Matrix output) { HWY_DYNAMIC_DISPATCH(blend_rows)(source, share, output); }
+HWY_EXPORT(lerp_rows);
+void lerp_rows(Matrix source, float weight, Matrix output) { HWY_DYNAMIC_DISPATCH(lerp_rows)(source, weight, output); }
 
 HWY_EXPORT(column_sums);
 void column_sums(Matrix source, Matrix output, Write write) {

@@ -5,7 +5,7 @@
 namespace nmt::kernels::cpu {
 
 void copy_rows(Matrix source, Matrix output, Write write);
-void blend_rows(Matrix source, float share, Matrix output);
+void lerp_rows(Matrix source, float weight, Matrix output);
 void column_sums(Matrix source, Matrix output, Write write);
 void apply_dropout(Matrix input, const Dropout& mask, Matrix output, Write write);
 void apply_tanh(Matrix values);

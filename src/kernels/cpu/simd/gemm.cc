@@ -20,43 +20,43 @@ constexpr int kStrip = kVectors * kLanes;
 constexpr int kPieceDepth = 256;
 constexpr int kBlockRows = 32 * kRows;
 
-// Memory to fetch during a corner. In integers, since it may lie past the operand, where fetching is harmless.
-struct Upcoming {
+// Memory to fetch during a tile. In integers, since it may lie past the operand, where fetching is harmless.
+struct Prefetch {
   std::uintptr_t address;
   std::uintptr_t bytes_per_step;
 };
 
-struct Corner {
+struct MicroTile {
   const float* left;
   std::ptrdiff_t left_pitch;
   const float* right;
-  Upcoming upcoming;
+  Prefetch prefetch;
   int depth;
   float* output;
   std::ptrdiff_t output_pitch;
   Write write;
 };
 
-template <bool kPairs, int kHeight>
-HWY_NOINLINE void multiply_corner(const Corner& corner) {
+template <bool kBf16Dot, int kHeight>
+HWY_NOINLINE void micro_kernel(const MicroTile& tile) {
   const Full d;
   hn::Vec<Full> sums[kHeight][kVectors];  // NOLINT(*-c-arrays): std::array would drop the vectors' attributes
   std::array<const float*, kHeight> rows{};
 #pragma GCC unroll 6
   for (int r = 0; r < kHeight; ++r) {
-    rows[r] = corner.left + r * corner.left_pitch;
+    rows[r] = tile.left + r * tile.left_pitch;
 #pragma GCC unroll 4
     for (int v = 0; v < kVectors; ++v) {
       sums[r][v] = hn::Zero(d);
-      __builtin_prefetch(corner.output + r * corner.output_pitch + (v == 0 ? 0 : (v + 1) * kLanes - 1), 1);
+      __builtin_prefetch(tile.output + r * tile.output_pitch + (v == 0 ? 0 : (v + 1) * kLanes - 1), 1);
     }
   }
-  const float* right = corner.right;
-  Upcoming upcoming = corner.upcoming;
+  const float* right = tile.right;
+  Prefetch prefetch = tile.prefetch;
   const auto step = [&](std::ptrdiff_t k) HWY_ATTR {
     if (kLanes == 16 || k % 4 == 0)
-      __builtin_prefetch(reinterpret_cast<const void*>(upcoming.address), 0, 2);  // NOLINT(*-int-to-ptr)
-    upcoming.address += upcoming.bytes_per_step;
+      __builtin_prefetch(reinterpret_cast<const void*>(prefetch.address), 0, 2);  // NOLINT(*-int-to-ptr)
+    prefetch.address += prefetch.bytes_per_step;
     hn::Vec<Full> columns[kVectors];  // NOLINT(*-c-arrays)
 #pragma GCC unroll 4
     for (int v = 0; v < kVectors; ++v) columns[v] = hn::LoadU(d, right + v * kLanes);
@@ -67,46 +67,45 @@ HWY_NOINLINE void multiply_corner(const Corner& corner) {
 #pragma GCC unroll 4
       for (int v = 0; v < kVectors; ++v) {
         auto& sum = sums[r][v];  // NOLINT(*-c-arrays): the capture
-        sum = kPairs ? multiply_add_pairs(factor, columns[v], sum) : hn::MulAdd(factor, columns[v], sum);
+        sum = kBf16Dot ? bf16_dot_add(factor, columns[v], sum) : hn::MulAdd(factor, columns[v], sum);
       }
     }
   };
   std::ptrdiff_t k = 0;
-  for (const std::ptrdiff_t end = corner.depth - 3; k < end; k += 4) {
+  for (const std::ptrdiff_t end = tile.depth - 3; k < end; k += 4) {
     step(k);
     step(k + 1);
     step(k + 2);
     step(k + 3);
   }
-  for (; k < corner.depth; ++k) step(k);
+  for (; k < tile.depth; ++k) step(k);
 #pragma GCC unroll 6
   for (int r = 0; r < kHeight; ++r) {
 #pragma GCC unroll 4
-    for (int v = 0; v < kVectors; ++v)
-      put(sums[r][v], d, corner.output + r * corner.output_pitch + v * kLanes, corner.write);
+    for (int v = 0; v < kVectors; ++v) put(sums[r][v], d, tile.output + r * tile.output_pitch + v * kLanes, tile.write);
   }
 }
 
 // The last strip may be wider than what is left of the output, and then goes through a buffer.
-template <bool kPairs>
-HWY_INLINE void multiply_corner(Corner corner, int height, int width) {
-  static constexpr std::array kByHeight{multiply_corner<kPairs, 1>, multiply_corner<kPairs, 2>,
-                                        multiply_corner<kPairs, 3>, multiply_corner<kPairs, 4>,
-                                        multiply_corner<kPairs, 5>, multiply_corner<kPairs, kRows>};
-  if (width == kStrip) return kByHeight[height - 1](corner);
+template <bool kBf16Dot>
+HWY_INLINE void micro_kernel(MicroTile tile, int height, int width) {
+  static constexpr std::array kByHeight{micro_kernel<kBf16Dot, 1>, micro_kernel<kBf16Dot, 2>,
+                                        micro_kernel<kBf16Dot, 3>, micro_kernel<kBf16Dot, 4>,
+                                        micro_kernel<kBf16Dot, 5>, micro_kernel<kBf16Dot, kRows>};
+  if (width == kStrip) return kByHeight[height - 1](tile);
   std::array<float, std::size_t{kRows} * kStrip> buffer;  // NOLINT(*-member-init): filled before use
-  kByHeight[height - 1]({corner.left, corner.left_pitch, corner.right, corner.upcoming, corner.depth, buffer.data(),
-                         kStrip, Write::overwrite});
+  kByHeight[height - 1](
+      {tile.left, tile.left_pitch, tile.right, tile.prefetch, tile.depth, buffer.data(), kStrip, Write::overwrite});
   for (int r = 0; r < height; ++r) {
     for_each_vector(width, [&](auto d, int i) HWY_ATTR {
-      put(load(d, &buffer[r * kStrip + i]), d, corner.output + r * corner.output_pitch + i, corner.write);
+      put(load(d, &buffer[r * kStrip + i]), d, tile.output + r * tile.output_pitch + i, tile.write);
     });
   }
 }
 
-template <bool kPairs>
-void multiply_words(const StripProduct& product) {
-  const auto [left, right, depth, strip_depth, pairs, output, write] = product;
+template <bool kBf16Dot>
+void macro_kernel(const PackedGemm& problem) {
+  const auto [left, right, depth, strip_depth, bf16_dot, output, write] = problem;
   const int piece = divide_up(depth, divide_up(depth, kPieceDepth));
   const int block = round_up(divide_up(output.rows, divide_up(output.rows, kBlockRows)), kRows);
   for (int top = 0; top < output.rows; top += block) {
@@ -121,10 +120,10 @@ void multiply_words(const StripProduct& product) {
           // After the last piece comes this operand again, or the panel that follows it in memory.
           next = k + piece < depth ? (k + piece) * kStrip : bottom < output.rows ? 0 : next - k * kStrip;
         }
-        Upcoming upcoming{reinterpret_cast<std::uintptr_t>(right) + next * sizeof(float), pace};
-        for (int row = top; row < bottom; row += kRows, upcoming.address += pace * piece) {
-          multiply_corner<kPairs>(
-              {left + std::ptrdiff_t{row} * depth + k, depth, right + at, upcoming, std::min(piece, depth - k),
+        Prefetch prefetch{reinterpret_cast<std::uintptr_t>(right) + next * sizeof(float), pace};
+        for (int row = top; row < bottom; row += kRows, prefetch.address += pace * piece) {
+          micro_kernel<kBf16Dot>(
+              {left + std::ptrdiff_t{row} * depth + k, depth, right + at, prefetch, std::min(piece, depth - k),
                output.row(row) + col, output.pitch, k == 0 ? write : Write::add},
               std::min(kRows, bottom - row), std::min(kStrip, output.cols - col));
         }
@@ -133,18 +132,18 @@ void multiply_words(const StripProduct& product) {
   }
 }
 
-void multiply_strips(const StripProduct& product) {
+void packed_gemm(const PackedGemm& problem) {
 #if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX3
-  if (product.pairs) return multiply_words<true>(product);
+  if (problem.bf16_dot) return macro_kernel<true>(problem);
 #endif
-  multiply_words<false>(product);
+  macro_kernel<false>(problem);
 }
 
 int strip_columns() { return kStrip; }
 
-bool multiplies_pairs() {
+bool has_bf16_dot() {
 #if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX3
-  return converts_natively();
+  return has_avx512_bf16();
 #else
   return false;
 #endif
@@ -159,11 +158,11 @@ namespace nmt::kernels::cpu {
 HWY_EXPORT(strip_columns);
 int strip_columns() { return HWY_DYNAMIC_DISPATCH(strip_columns)(); }
 
-HWY_EXPORT(multiplies_pairs);
-bool multiplies_pairs() { return HWY_DYNAMIC_DISPATCH(multiplies_pairs)(); }
+HWY_EXPORT(has_bf16_dot);
+bool has_bf16_dot() { return HWY_DYNAMIC_DISPATCH(has_bf16_dot)(); }
 
-HWY_EXPORT(multiply_strips);
-void multiply_strips(const StripProduct& product) { HWY_DYNAMIC_DISPATCH(multiply_strips)(product); }
+HWY_EXPORT(packed_gemm);
+void packed_gemm(const PackedGemm& problem) { HWY_DYNAMIC_DISPATCH(packed_gemm)(problem); }
 
 }  // namespace nmt::kernels::cpu
 #endif

@@ -55,14 +55,14 @@ void lstm_backward_rows(const LstmBackward& cell, Range rows) {
       const auto f = load(d, gate(1));
       const auto g = load(d, gate(2));
       const auto o = load(d, gate(3));
-      const auto squashed = tanh_of(d, load(d, new_cell + unit));
+      const auto activated = tanh_of(d, load(d, new_cell + unit));
       const auto dh = load(d, hidden_gradient + unit);
-      const auto dc = hn::MulAdd(dh * o, hn::NegMulAdd(squashed, squashed, one), load(d, cell_gradient + unit));
+      const auto dc = hn::MulAdd(dh * o, hn::NegMulAdd(activated, activated, one), load(d, cell_gradient + unit));
       put(dc * f, d, previous_cell_gradient + unit, Write::add);
       store(dc * g * i * (one - i), d, gate(0));
       store(dc * load(d, previous_cell + unit) * f * (one - f), d, gate(1));
       store(dc * i * hn::NegMulAdd(g, g, one), d, gate(2));
-      store(dh * squashed * o * (one - o), d, gate(3));
+      store(dh * activated * o * (one - o), d, gate(3));
     });
   }
 }

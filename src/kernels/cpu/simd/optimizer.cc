@@ -17,7 +17,7 @@ double sum_of_squares(Matrix values) {
 
 void sgd_rows(const ParameterUpdate& parameter, const UpdateStep& step, Range gradient_rows) {
   const auto rate = static_cast<float>(step.step_size * step.gradient_scale);
-  const Lookahead prefetch(parameter.value);
+  const RowPrefetcher prefetch(parameter.value);
   for (int r = gradient_rows.first; r < gradient_rows.end(); ++r) {
     const float* gradient = parameter.gradient.row(r);
     float* value = parameter.value.row(parameter.value_rows.present() ? parameter.value_rows.data[r] : r);

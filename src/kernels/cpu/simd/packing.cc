@@ -61,7 +61,7 @@ void transpose(Matrix source, Matrix destination) {
 }
 
 void round_to_bf16(Matrix source, Matrix destination) {
-  const Lookahead prefetch(source);
+  const RowPrefetcher prefetch(source);
   for (int r = 0; r < source.rows; ++r) {
     const float* in = source.row(r);
     if (destination.element_bytes == sizeof(float)) {
@@ -80,7 +80,7 @@ void round_to_bf16(Matrix source, Matrix destination) {
 }
 
 void pair_rows(Matrix source, Matrix destination) {
-  const Lookahead prefetch(source);
+  const RowPrefetcher prefetch(source);
   for (int r = 0; r < source.rows; r += 2) {
     const float* even = source.row(r);
     const float* odd = r + 1 < source.rows ? source.row(r + 1) : nullptr;

@@ -27,11 +27,10 @@ HWY_INLINE double repeat(const Step& step) {
   return 2.0 * kLanes * kChains * kRounds;
 }
 
-double burn_multiply_adds([[maybe_unused]] bool bf16) {
+double run_fma_loop([[maybe_unused]] bool bf16) {
 #if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX3
-  if (bf16 && converts_natively()) {
-    return 2 * repeat([](hn::Vec<Full> sum, hn::Vec<Full> pairs)
-                          HWY_ATTR { return multiply_add_pairs(pairs, pairs, sum); });
+  if (bf16 && has_avx512_bf16()) {
+    return 2 * repeat([](hn::Vec<Full> sum, hn::Vec<Full> pairs) HWY_ATTR { return bf16_dot_add(pairs, pairs, sum); });
   }
 #endif
   return repeat([](hn::Vec<Full> sum, hn::Vec<Full> factor) HWY_ATTR { return hn::MulAdd(sum, factor, factor); });
@@ -43,8 +42,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace nmt::kernels::cpu {
 
-HWY_EXPORT(burn_multiply_adds);
-double burn_multiply_adds(bool bf16) { return HWY_DYNAMIC_DISPATCH(burn_multiply_adds)(bf16); }
+HWY_EXPORT(run_fma_loop);
+double run_fma_loop(bool bf16) { return HWY_DYNAMIC_DISPATCH(run_fma_loop)(bf16); }
 
 }  // namespace nmt::kernels::cpu
 #endif

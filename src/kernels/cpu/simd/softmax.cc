@@ -13,7 +13,7 @@ HWY_BEFORE_NAMESPACE();
 namespace nmt::kernels::cpu::HWY_NAMESPACE {
 
 template <typename Stored>
-HWY_INLINE void exponentiate_tile_as(Matrix logits, const float* bias, const float* shares,
+HWY_INLINE void exponentiate_tile_as(Matrix logits, const float* bias, const float* smoothing_weights,
                                      const TileStatistics& statistics, Matrix exponentials) {
   const int tokens = logits.cols;
   float* maxima = statistics.maximum;
@@ -25,11 +25,11 @@ HWY_INLINE void exponentiate_tile_as(Matrix logits, const float* bias, const flo
   for (int word = 0; word < logits.rows; ++word) {
     const float* in = logits.row(word);
     const float word_bias = bias[word];
-    const float share = shares[word];
+    const float weight = smoothing_weights[word];
     for_each_vector(tokens, [&](auto d, int token) HWY_ATTR {
       const auto logit = load(d, in + token) + hn::Set(d, word_bias);
       store(hn::Max(load(d, maxima + token), logit), d, maxima + token);
-      store(hn::MulAdd(logit, hn::Set(d, share), load(d, logit_sums + token)), d, logit_sums + token);
+      store(hn::MulAdd(logit, hn::Set(d, weight), load(d, logit_sums + token)), d, logit_sums + token);
     });
   }
   for (int word = 0; word < logits.rows; ++word) {
@@ -44,16 +44,16 @@ HWY_INLINE void exponentiate_tile_as(Matrix logits, const float* bias, const flo
   }
 }
 
-void exponentiate_tile(Matrix logits, const float* bias, const float* shares, const TileStatistics& statistics,
-                       Matrix exponentials) {
+void exponentiate_tile(Matrix logits, const float* bias, const float* smoothing_weights,
+                       const TileStatistics& statistics, Matrix exponentials) {
   if (exponentials.element_bytes == sizeof(float)) {
-    exponentiate_tile_as<float>(logits, bias, shares, statistics, exponentials);
+    exponentiate_tile_as<float>(logits, bias, smoothing_weights, statistics, exponentials);
   } else {
-    exponentiate_tile_as<std::uint16_t>(logits, bias, shares, statistics, exponentials);
+    exponentiate_tile_as<std::uint16_t>(logits, bias, smoothing_weights, statistics, exponentials);
   }
 }
 
-void normalise_tiles(Matrix maxima, Matrix exponential_sums, float* log_totals) {
+void normalise_tiles(Matrix maxima, Matrix exponential_sums, float* log_sums) {
   for_each_vector(maxima.cols, [&](auto d, int token) HWY_ATTR {
     auto maximum = hn::Set(d, -INFINITY);
     for (int tile = 0; tile < maxima.rows; ++tile) maximum = hn::Max(maximum, load(d, maxima.row(tile) + token));
@@ -66,36 +66,36 @@ void normalise_tiles(Matrix maxima, Matrix exponential_sums, float* log_totals) 
     for (int tile = 0; tile < maxima.rows; ++tile) {
       store(load(d, maxima.row(tile) + token) / total, d, maxima.row(tile) + token);
     }
-    store(maximum + keep_nan(total, hn::Log(d, total)), d, log_totals + token);
+    store(maximum + keep_nan(total, hn::Log(d, total)), d, log_sums + token);
   });
 }
 
 template <typename Stored>
-HWY_INLINE void tile_gradient_as(Matrix exponentials, const float* factors, const float* smoothing, const float* shares,
-                                 Matrix gradient, float* row_sums) {
+HWY_INLINE void tile_gradient_as(Matrix exponentials, const float* factors, const float* smoothing,
+                                 const float* smoothing_weights, Matrix gradient, float* row_sums) {
   for (int word = 0; word < gradient.rows; ++word) {
     const Stored* in = exponentials.row<Stored>(word);
     float* out = gradient.row(word);
-    const float share = shares[word];
+    const float weight = smoothing_weights[word];
     row_sums[word] += sum_of(gradient.cols, [&](auto d, int token) HWY_ATTR {
       const auto value =
-          hn::MulSub(load(d, in + token), load(d, factors + token), load(d, smoothing + token) * hn::Set(d, share));
+          hn::MulSub(load(d, in + token), load(d, factors + token), load(d, smoothing + token) * hn::Set(d, weight));
       store(value, d, out + token);
       return value;
     });
   }
 }
 
-void tile_gradient(Matrix exponentials, const float* factors, const float* smoothing, const float* shares,
+void tile_gradient(Matrix exponentials, const float* factors, const float* smoothing, const float* smoothing_weights,
                    Matrix gradient, float* row_sums) {
   if (exponentials.element_bytes == sizeof(float)) {
-    tile_gradient_as<float>(exponentials, factors, smoothing, shares, gradient, row_sums);
+    tile_gradient_as<float>(exponentials, factors, smoothing, smoothing_weights, gradient, row_sums);
   } else {
-    tile_gradient_as<std::uint16_t>(exponentials, factors, smoothing, shares, gradient, row_sums);
+    tile_gradient_as<std::uint16_t>(exponentials, factors, smoothing, smoothing_weights, gradient, row_sums);
   }
 }
 
-void mix_distribution_rows(Matrix logits, const float* bias, Matrix total, Write write) {
+void ensemble_log_softmax_rows(Matrix logits, const float* bias, Matrix total, Write write) {
   for (int r = 0; r < logits.rows; ++r) {
     float* scores = logits.row(r);
     float* mixed = total.row(r);
@@ -105,11 +105,11 @@ void mix_distribution_rows(Matrix logits, const float* bias, Matrix total, Write
     for (; word + kLanes <= logits.cols; word += kLanes) maxima = hn::Max(maxima, load(Full(), scores + word));
     float largest = hn::GetLane(hn::MaxOfLanes(Full(), maxima));
     for (; word < logits.cols; ++word) largest = std::max(largest, scores[word]);
-    const float log_total = largest + std::log(sum_of(logits.cols, [&](auto d, int i) HWY_ATTR {
-                              return exp_of(d, load(d, scores + i) - hn::Set(d, largest));
-                            }));
+    const float log_sum = largest + std::log(sum_of(logits.cols, [&](auto d, int i) HWY_ATTR {
+                            return exp_of(d, load(d, scores + i) - hn::Set(d, largest));
+                          }));
     for_each_vector(logits.cols, [&](auto d, int i) HWY_ATTR {
-      auto log_prob = load(d, scores + i) - hn::Set(d, log_total);
+      auto log_prob = load(d, scores + i) - hn::Set(d, log_sum);
       if (write == Write::add) {
         const auto before = load(d, mixed + i);
         const auto lesser = exp_of(d, hn::Neg(hn::Abs(log_prob - before)));
@@ -121,7 +121,7 @@ void mix_distribution_rows(Matrix logits, const float* bias, Matrix total, Write
 }
 
 // Fills `best` with the `count` words of [first, end) that score highest, best first.
-HWY_INLINE void select_best(const float* scores, int first, int end, std::int32_t* best, int count) {
+HWY_INLINE void select_top_k(const float* scores, int first, int end, std::int32_t* best, int count) {
   const auto insert = [&](int word, int at) {
     for (; at > 0 && scores[best[at - 1]] < scores[word]; --at) best[at] = best[at - 1];
     best[at] = word;
@@ -136,7 +136,7 @@ HWY_INLINE void select_best(const float* scores, int first, int end, std::int32_
   });
 }
 
-void best_words_rows(const BestWords& search, Range rows) {
+void top_k_rows(const TopK& search, Range rows) {
   const int words = search.logits.cols;
   const int width = search.log_probs.cols;
   const float* bias = search.bias.row(0);
@@ -146,13 +146,13 @@ void best_words_rows(const BestWords& search, Range rows) {
 
     std::int32_t* best = search.words.range(r * width, width).data;
     for (int word = 0; word < search.reserved; ++word) best[word] = word;
-    select_best(scores, search.reserved, words, best + search.reserved, width - search.reserved);
+    select_top_k(scores, search.reserved, words, best + search.reserved, width - search.reserved);
 
     float largest = -INFINITY;
     for (int k = 0; k < width; ++k) largest = std::max(largest, scores[best[k]]);
-    const float log_total = std::log(
+    const float log_sum = std::log(
         sum_of(words, [&](auto d, int i) HWY_ATTR { return exp_of(d, load(d, scores + i) - hn::Set(d, largest)); }));
-    for (int k = 0; k < width; ++k) search.log_probs.row(r)[k] = scores[best[k]] - largest - log_total;
+    for (int k = 0; k < width; ++k) search.log_probs.row(r)[k] = scores[best[k]] - largest - log_sum;
   }
 }
 
@@ -163,29 +163,29 @@ HWY_AFTER_NAMESPACE();
 namespace nmt::kernels::cpu {
 
 HWY_EXPORT(exponentiate_tile);
-void exponentiate_tile(Matrix logits, const float* bias, const float* shares, const TileStatistics& statistics,
-                       Matrix exponentials) {
-  HWY_DYNAMIC_DISPATCH(exponentiate_tile)(logits, bias, shares, statistics, exponentials);
+void exponentiate_tile(Matrix logits, const float* bias, const float* smoothing_weights,
+                       const TileStatistics& statistics, Matrix exponentials) {
+  HWY_DYNAMIC_DISPATCH(exponentiate_tile)(logits, bias, smoothing_weights, statistics, exponentials);
 }
 
 HWY_EXPORT(normalise_tiles);
-void normalise_tiles(Matrix maxima, Matrix exponential_sums, float* log_totals) {
-  HWY_DYNAMIC_DISPATCH(normalise_tiles)(maxima, exponential_sums, log_totals);
+void normalise_tiles(Matrix maxima, Matrix exponential_sums, float* log_sums) {
+  HWY_DYNAMIC_DISPATCH(normalise_tiles)(maxima, exponential_sums, log_sums);
 }
 
 HWY_EXPORT(tile_gradient);
-void tile_gradient(Matrix exponentials, const float* factors, const float* smoothing, const float* shares,
+void tile_gradient(Matrix exponentials, const float* factors, const float* smoothing, const float* smoothing_weights,
                    Matrix gradient, float* row_sums) {
-  HWY_DYNAMIC_DISPATCH(tile_gradient)(exponentials, factors, smoothing, shares, gradient, row_sums);
+  HWY_DYNAMIC_DISPATCH(tile_gradient)(exponentials, factors, smoothing, smoothing_weights, gradient, row_sums);
 }
 
-HWY_EXPORT(mix_distribution_rows);
-void mix_distribution_rows(Matrix logits, const float* bias, Matrix total, Write write) {
-  HWY_DYNAMIC_DISPATCH(mix_distribution_rows)(logits, bias, total, write);
+HWY_EXPORT(ensemble_log_softmax_rows);
+void ensemble_log_softmax_rows(Matrix logits, const float* bias, Matrix total, Write write) {
+  HWY_DYNAMIC_DISPATCH(ensemble_log_softmax_rows)(logits, bias, total, write);
 }
 
-HWY_EXPORT(best_words_rows);
-void best_words_rows(const BestWords& search, Range rows) { HWY_DYNAMIC_DISPATCH(best_words_rows)(search, rows); }
+HWY_EXPORT(top_k_rows);
+void top_k_rows(const TopK& search, Range rows) { HWY_DYNAMIC_DISPATCH(top_k_rows)(search, rows); }
 
 }  // namespace nmt::kernels::cpu
 #endif

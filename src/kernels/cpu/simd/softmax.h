@@ -10,23 +10,23 @@ namespace nmt::kernels::cpu {
 struct TileStatistics {
   float* maximum;
   float* exponential_sum;  // of exp(logit - maximum)
-  float* logit_sum;        // each times its word's share
+  float* logit_sum;        // each times its word's weight
 };
 
 // Adds each word's bias to `logits`, then writes exp(logit - maximum) to `exponentials`, which is fp32 or bf16.
-void exponentiate_tile(Matrix logits, const float* bias, const float* shares, const TileStatistics& statistics,
-                       Matrix exponentials);
+void exponentiate_tile(Matrix logits, const float* bias, const float* smoothing_weights,
+                       const TileStatistics& statistics, Matrix exponentials);
 
 // Joins the statistics of all tiles, given as [tiles, tokens]. Writes each token's log of the sum of exp(logit), and
 // turns `maxima` into the factors that make each tile's exponentials probabilities.
-void normalise_tiles(Matrix maxima, Matrix exponential_sums, float* log_totals);
+void normalise_tiles(Matrix maxima, Matrix exponential_sums, float* log_sums);
 
-// gradient = exponentials * factor - smoothing * share, with a share per word and the other two per token.
+// gradient = exponentials * factor - smoothing * weight, with a weight per word and the other two per token.
 // Adds each row's sum to `row_sums`.
-void tile_gradient(Matrix exponentials, const float* factors, const float* smoothing, const float* shares,
+void tile_gradient(Matrix exponentials, const float* factors, const float* smoothing, const float* smoothing_weights,
                    Matrix gradient, float* row_sums);
 
-void mix_distribution_rows(Matrix logits, const float* bias, Matrix total, Write write);
-void best_words_rows(const BestWords& search, Range rows);
+void ensemble_log_softmax_rows(Matrix logits, const float* bias, Matrix total, Write write);
+void top_k_rows(const TopK& search, Range rows);
 
 }  // namespace nmt::kernels::cpu

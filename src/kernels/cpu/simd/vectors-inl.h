@@ -68,9 +68,9 @@ HWY_INLINE void put(hn::Vec<D> value, D d, float* destination, Write write) {
 
 // Fetches what lies a few thousand bytes further down a matrix. The processor's own prefetcher loses track of short
 // rows with a long pitch, and stops at every page.
-class Lookahead {
+class RowPrefetcher {
  public:
-  explicit Lookahead(Matrix matrix)
+  explicit RowPrefetcher(Matrix matrix)
       : bytes_(matrix.pitch * matrix.element_bytes * std::clamp(1024 / std::max(matrix.cols, 1), 2, 16)) {}
 
   // In integers, since the address may be past the matrix. Prefetching it is harmless.
@@ -129,12 +129,12 @@ HWY_INLINE auto rounded_bits(D /*d*/, hn::Vec<D> value) {
 
 #if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX3
 // AVX-512 BF16 does that rounding in one instruction, but Highway 1.0 has no target for it.
-HWY_INLINE bool converts_natively() { return __builtin_cpu_supports("avx512bf16") != 0; }
+HWY_INLINE bool has_avx512_bf16() { return __builtin_cpu_supports("avx512bf16") != 0; }
 #endif
 
-// Each lane of `a` and `b` holds two bf16 values, and both products are added. Only where converts_natively().
-HWY_INLINE hn::Vec<Full> multiply_add_pairs([[maybe_unused]] hn::Vec<Full> a, [[maybe_unused]] hn::Vec<Full> b,
-                                            hn::Vec<Full> sum) {
+// Each lane of `a` and `b` holds two bf16 values, and both products are added. Only where has_avx512_bf16().
+HWY_INLINE hn::Vec<Full> bf16_dot_add([[maybe_unused]] hn::Vec<Full> a, [[maybe_unused]] hn::Vec<Full> b,
+                                      hn::Vec<Full> sum) {
 #if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX3
   asm volatile("vdpbf16ps %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
 #endif
@@ -146,7 +146,7 @@ template <class D>
 HWY_INLINE hn::Vec<hn::RebindToUnsigned<D>> paired_bits(D d, hn::Vec<D> first, hn::Vec<D> second) {
 #if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX3
   if constexpr (hn::MaxLanes(D()) == 16) {
-    if (converts_natively()) {
+    if (has_avx512_bf16()) {
       __m512i halves;  // all of `first`, then all of `second`
       asm volatile("vcvtne2ps2bf16 %1, %2, %0" : "=v"(halves) : "v"(first.raw), "v"(second.raw));
       const hn::RebindToUnsigned<D> du;
@@ -180,7 +180,7 @@ HWY_INLINE void store(hn::Vec<D> value, D d, std::uint16_t* destination) {
   const hn::Rebind<std::uint16_t, D> d16;
 #if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX3
   if constexpr (hn::MaxLanes(D()) == 16) {
-    if (converts_natively()) {
+    if (has_avx512_bf16()) {
       hn::Vec<decltype(d16)> halves;
       asm volatile("vcvtneps2bf16 %1, %0" : "=v"(halves.raw) : "v"(value.raw));
       hn::StoreU(halves, d16, destination);

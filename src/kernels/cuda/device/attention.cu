@@ -32,17 +32,18 @@ struct Place {
 };
 
 // The scores live in shared memory. Those of a longer source use the row of `result` that they will end in.
-__device__ __forceinline__ float* room_for_scores(Span span, const Elements& result) {
+__device__ __forceinline__ float* score_buffer(Span span, const ScalarView& result) {
   __shared__ float scores[kSharedScores];  // NOLINT(*-c-arrays)
   return span.length <= kSharedScores ? scores : result.data + blockIdx.x * result.pitch;
 }
 
 // scores[j] = memory[first + j] . vector, or scorer . tanh of their sum. A warp takes two positions at a time.
 template <bool kAligned>
-__device__ __forceinline__ void score_span(const Quads<kAligned>& memory, Span span, const Quads<kAligned>& vectors,
-                                           const Quads<kAligned>& scorer, float* scores) {
+__device__ __forceinline__ void score_span(const Float4View<kAligned>& memory, Span span,
+                                           const Float4View<kAligned>& vectors, const Float4View<kAligned>& scorer,
+                                           float* scores) {
   struct Loaded {
-    Quad vector, one, other;
+    Float4 vector, one, other;
   };
   const int lane = threadIdx.x % kWarp;
   const int warps = blockDim.x / kWarp;
@@ -55,13 +56,13 @@ __device__ __forceinline__ void score_span(const Quads<kAligned>& memory, Span s
                     memory.load(span.first + other, col)};
     };
     if (scorer.present()) {
-      in_batches<2>(lane * 4, memory.cols, kWarp * 4, load, [&](int col, const Loaded& loaded) {
-        const Quad weight = scorer.load(0, col);
+      with_batched_loads<2>(lane * 4, memory.cols, kWarp * 4, load, [&](int col, const Loaded& loaded) {
+        const Float4 weight = scorer.load(0, col);
         one_sum += memory.dot(col, weight, tanh_of(loaded.one + loaded.vector));
         other_sum += memory.dot(col, weight, tanh_of(loaded.other + loaded.vector));
       });
     } else {
-      in_batches<4>(lane * 4, memory.cols, kWarp * 4, load, [&](int col, const Loaded& loaded) {
+      with_batched_loads<4>(lane * 4, memory.cols, kWarp * 4, load, [&](int col, const Loaded& loaded) {
         one_sum += memory.dot(col, loaded.one, loaded.vector);
         other_sum += memory.dot(col, loaded.other, loaded.vector);
       });
@@ -77,7 +78,7 @@ __device__ __forceinline__ void score_span(const Quads<kAligned>& memory, Span s
 
 // The first warp replaces each score by value(j), and writes the block's row of `result`: those values, then zeros.
 template <class Value>
-__device__ __forceinline__ void replace_scores(Span span, float* scores, const Elements& result, const Value& value) {
+__device__ __forceinline__ void replace_scores(Span span, float* scores, const ScalarView& result, const Value& value) {
   for (int j = threadIdx.x; j < result.cols; j += kWarp) {
     if (j < span.length) scores[j] = value(j);
     result.set(blockIdx.x, j, j < span.length ? scores[j] : 0);
@@ -86,23 +87,23 @@ __device__ __forceinline__ void replace_scores(Span span, float* scores, const E
 
 // Calls add(weights[j], memory[first + j]) for this thread's share of the positions.
 template <bool kAligned, class Add>
-__device__ __forceinline__ void for_own_positions(const Quads<kAligned>& memory, Span span, const float* weights,
+__device__ __forceinline__ void for_own_positions(const Float4View<kAligned>& memory, Span span, const float* weights,
                                                   int col, const Add& add) {
-  in_batches<8>(
+  with_batched_loads<8>(
       Place().group, span.length, kGroups, [&](int j) { return memory.load(span.first + j, col); },
-      [&](int j, Quad value) { add(weights[j], value); });
+      [&](int j, Float4 value) { add(weights[j], value); });
 }
 
 // Calls finish(col, sum) once for each quad of the block's row of start + weights . memory.
 template <bool kAligned, class Finish>
-__device__ __forceinline__ void mix_span(const Quads<kAligned>& memory, Span span, const float* weights,
-                                         const Quads<kAligned>& start, const Finish& finish) {
+__device__ __forceinline__ void weighted_sum_span(const Float4View<kAligned>& memory, Span span, const float* weights,
+                                                  const Float4View<kAligned>& start, const Finish& finish) {
   const Place place;
   for (int strip = 0; strip < memory.cols; strip += place.width * 4) {
     const int col = strip + place.col;
-    const Quad before = place.group == 0 ? start.load(blockIdx.x, col) : Quad{};
-    Quad sum{};
-    for_own_positions(memory, span, weights, col, [&](float weight, Quad value) { sum = sum + weight * value; });
+    const Float4 before = place.group == 0 ? start.load(blockIdx.x, col) : Float4{};
+    Float4 sum{};
+    for_own_positions(memory, span, weights, col, [&](float weight, Float4 value) { sum = sum + weight * value; });
     sum = column_reduce<kMaxThreads>(sum, place.width);
     if (place.group == 0) finish(col, before + sum);
   }
@@ -110,11 +111,11 @@ __device__ __forceinline__ void mix_span(const Quads<kAligned>& memory, Span spa
 
 template <bool kAligned>
 __global__ void __launch_bounds__(kMaxThreads, 1) attention_forward_kernel(AttentionForward attention, Mask mask) {
-  using View = Quads<kAligned>;
+  using View = Float4View<kAligned>;
   const Span span(attention.memory.spans);
   const std::int32_t key = mask.key(blockIdx.x);
-  const Elements weights(attention.weights);
-  float* scores = room_for_scores(span, weights);
+  const ScalarView weights(attention.weights);
+  float* scores = score_buffer(span, weights);
   score_span(View(attention.memory.keys), span, View(attention.queries), View(attention.memory.scorer), scores);
 
   if (threadIdx.x < kWarp) {
@@ -129,10 +130,10 @@ __global__ void __launch_bounds__(kMaxThreads, 1) attention_forward_kernel(Atten
   __syncthreads();  // the weights are complete
 
   const View activation(attention.activation);
-  mix_span(View(attention.memory.values), span, scores, activation, [&](int col, Quad sum) {
-    const Quad squashed = tanh_of(sum);
-    activation.store(blockIdx.x, col, squashed);
-    View(attention.output.values).store(blockIdx.x, col, mask.apply(key, col, squashed));
+  weighted_sum_span(View(attention.memory.values), span, scores, activation, [&](int col, Float4 sum) {
+    const Float4 activated = tanh_of(sum);
+    activation.store(blockIdx.x, col, activated);
+    View(attention.output.values).store(blockIdx.x, col, mask.apply(key, col, activated));
   });
 }
 
@@ -140,20 +141,20 @@ __global__ void __launch_bounds__(kMaxThreads, 1) attention_forward_kernel(Atten
 template <bool kAligned>
 __device__ __forceinline__ void backward_through_scorer(const AttentionBackward& attention, Span span,
                                                         const float* score_gradient) {
-  using View = Quads<kAligned>;
+  using View = Float4View<kAligned>;
   const Place place;
   const View keys(attention.memory.keys);
   const View query_gradient(attention.query_gradient);
   for (int strip = 0; strip < keys.cols; strip += place.width * 4) {
     const int col = strip + place.col;
-    const Quad query = View(attention.queries).load(blockIdx.x, col);
-    const Quad scorer = View(attention.memory.scorer).load(0, col);
-    Quad of_query{};
-    Quad of_scorer{};
-    for_own_positions(keys, span, score_gradient, col, [&](float weight, Quad key) {
-      const Quad squashed = tanh_of(key + query);
-      of_query = of_query + weight * through_tanh(scorer, squashed);
-      of_scorer = of_scorer + weight * squashed;
+    const Float4 query = View(attention.queries).load(blockIdx.x, col);
+    const Float4 scorer = View(attention.memory.scorer).load(0, col);
+    Float4 of_query{};
+    Float4 of_scorer{};
+    for_own_positions(keys, span, score_gradient, col, [&](float weight, Float4 key) {
+      const Float4 activated = tanh_of(key + query);
+      of_query = of_query + weight * tanh_gradient(scorer, activated);
+      of_scorer = of_scorer + weight * activated;
     });
     of_query = column_reduce<kMaxThreads>(of_query, place.width);
     of_scorer = column_reduce<kMaxThreads>(of_scorer, place.width);
@@ -165,23 +166,23 @@ __device__ __forceinline__ void backward_through_scorer(const AttentionBackward&
 
 template <bool kAligned>
 __global__ void __launch_bounds__(kMaxThreads, 1) attention_backward_kernel(AttentionBackward attention, Mask mask) {
-  using View = Quads<kAligned>;
+  using View = Float4View<kAligned>;
   const int row = blockIdx.x;
   const Span span(attention.memory.spans);
   const std::int32_t key = mask.key(row);
   const View sum_gradient(attention.sum_gradient);
   for (int col = threadIdx.x * 4; col < sum_gradient.cols; col += blockDim.x * 4) {
-    const Quad activation = View(attention.activation).load(row, col);
-    const Quad gradient = View(attention.output_gradient.values).load(row, col);
-    sum_gradient.store(row, col, through_tanh(mask.apply(key, col, gradient), activation));
+    const Float4 activation = View(attention.activation).load(row, col);
+    const Float4 gradient = View(attention.output_gradient.values).load(row, col);
+    sum_gradient.store(row, col, tanh_gradient(mask.apply(key, col, gradient), activation));
   }
   __syncthreads();  // the sum's gradient is complete
 
-  const Elements score_gradient(attention.score_gradient);
-  float* gradient = room_for_scores(span, score_gradient);
+  const ScalarView score_gradient(attention.score_gradient);
+  float* gradient = score_buffer(span, score_gradient);
   score_span(View(attention.memory.values), span, sum_gradient, View(Matrix{}), gradient);
   if (threadIdx.x < kWarp) {
-    const Elements weights(attention.weights);
+    const ScalarView weights(attention.weights);
     const auto mean_above = [&](float base) {
       float sum = 0;
       for (int j = threadIdx.x; j < span.length; j += kWarp) sum += weights.at(row, j) * (gradient[j] - base);
@@ -197,13 +198,13 @@ __global__ void __launch_bounds__(kMaxThreads, 1) attention_backward_kernel(Atte
 
   if (attention.memory.scorer.data != nullptr) return backward_through_scorer<kAligned>(attention, span, gradient);
   const View query_gradient(attention.query_gradient);
-  mix_span(View(attention.memory.keys), span, gradient, query_gradient,
-           [&](int col, Quad sum) { query_gradient.store(row, col, sum); });
+  weighted_sum_span(View(attention.memory.keys), span, gradient, query_gradient,
+                    [&](int col, Float4 sum) { query_gradient.store(row, col, sum); });
 }
 
-struct WeightedQuad {
+struct WeightedFloat4 {
   float weight;
-  Quad value;
+  Float4 value;
 };
 
 }  // namespace
@@ -226,30 +227,30 @@ void attention_backward(cudaStream_t stream, const AttentionBackward& attention)
 }
 
 // A thread takes one quad of one source position.
-void attention_spread(cudaStream_t stream, const AttentionSpread& spread) {
-  const Elements weights(spread.weights);
-  const RowGroups groups = spread.groups;
-  const Spans spans = spread.spans;
+void attention_backward_memory(cudaStream_t stream, const AttentionMemoryBackward& pass) {
+  const ScalarView weights(pass.weights);
+  const RowGroups groups = pass.groups;
+  const Spans spans = pass.spans;
   const auto body = [=] __device__(int index, int col, auto vectors, auto output, auto scorer) {
     const int group = index / weights.cols;
     const int j = index % weights.cols;
     if (j >= spans.length.data[group]) return;
     const int position = spans.first.data[group] + j;
-    const Quad key = scorer.present() ? output.load(position, col) : Quad{};
-    const Quad slope = scorer.present() ? scorer.load(0, col) : Quad{};
-    Quad sum{};
+    const Float4 key = scorer.present() ? output.load(position, col) : Float4{};
+    const Float4 slope = scorer.present() ? scorer.load(0, col) : Float4{};
+    Float4 sum{};
     const auto load = [&](int i) {
       const int row = groups.members.data[i];
-      return WeightedQuad{weights.at(row, j), vectors.load(row, col)};
+      return WeightedFloat4{weights.at(row, j), vectors.load(row, col)};
     };
-    in_batches<4>(
-        groups.offsets.data[group], groups.offsets.data[group + 1], 1, load, [&](int /*i*/, WeightedQuad term) {
-          sum = sum + term.weight * (scorer.present() ? through_tanh(slope, tanh_of(key + term.value)) : term.value);
+    with_batched_loads<4>(
+        groups.offsets.data[group], groups.offsets.data[group + 1], 1, load, [&](int /*i*/, WeightedFloat4 term) {
+          sum = sum + term.weight * (scorer.present() ? tanh_gradient(slope, tanh_of(key + term.value)) : term.value);
         });
     output.store(position, col, sum);
   };
-  for_each_quad(stream, groups.count() * weights.cols, spread.output.cols, body, spread.vectors, spread.output,
-                spread.scorer);
+  for_each_float4(stream, groups.count() * weights.cols, pass.output.cols, body, pass.vectors, pass.output,
+                  pass.scorer);
 }
 
 }  // namespace nmt::kernels::cuda

@@ -10,7 +10,7 @@ struct GruGates {
   static Matrix part(Matrix all, int gate) { return all.columns(gate * (all.cols / 3), all.cols / 3); }
 
   // The last lane is unused.
-  __device__ __forceinline__ Quad at(int row, int col) const {
+  __device__ __forceinline__ Float4 at(int row, int col) const {
     return {{r.at(row, col), u.at(row, col), n.at(row, col), 0}};
   }
 
@@ -20,7 +20,7 @@ struct GruGates {
     n.set(row, col, candidate);
   }
 
-  Elements r, u, n;
+  ScalarView r, u, n;
 };
 
 }  // namespace
@@ -30,15 +30,15 @@ void gru_forward(cudaStream_t stream, const GruForward& cell) {
   const GruGates recurrent_gates(cell.recurrent_gates);
   const GruGates input_bias(cell.input_bias);
   const GruGates recurrent_bias(cell.recurrent_bias);
-  const Elements previous_hidden(cell.previous_hidden);
-  const Elements hidden(cell.hidden);
-  const Elements output(cell.output.values);
+  const ScalarView previous_hidden(cell.previous_hidden);
+  const ScalarView hidden(cell.hidden);
+  const ScalarView output(cell.output.values);
   const Mask mask(cell.output.mask);
   for_each_element(stream, hidden.rows, hidden.cols, [=] __device__(int row, int col) {
     const std::int32_t key = mask.key(row);
     const float previous = previous_hidden.at(row, col);
-    const Quad p = gates.at(row, col) + input_bias.at(0, col);
-    const Quad q = recurrent_gates.at(row, col) + recurrent_bias.at(0, col);
+    const Float4 p = gates.at(row, col) + input_bias.at(0, col);
+    const Float4 q = recurrent_gates.at(row, col) + recurrent_bias.at(0, col);
 
     const float r = sigmoid_of(p[0] + q[0]);
     const float u = sigmoid_of(p[1] + q[1]);
@@ -54,15 +54,15 @@ void gru_forward(cudaStream_t stream, const GruForward& cell) {
 void gru_backward(cudaStream_t stream, const GruBackward& cell) {
   const GruGates gates(cell.gates);
   const GruGates recurrent_gates(cell.recurrent_gates);
-  const Elements previous_hidden(cell.previous_hidden);
-  const Elements hidden_gradient(cell.hidden_gradient);
-  const Elements previous_hidden_gradient(cell.previous_hidden_gradient);
-  const Elements output_gradient(cell.output_gradient.values);
+  const ScalarView previous_hidden(cell.previous_hidden);
+  const ScalarView hidden_gradient(cell.hidden_gradient);
+  const ScalarView previous_hidden_gradient(cell.previous_hidden_gradient);
+  const ScalarView output_gradient(cell.output_gradient.values);
   const Mask mask(cell.output_gradient.mask);
   for_each_element(stream, previous_hidden.rows, previous_hidden.cols, [=] __device__(int row, int col) {
     const std::int32_t key = mask.key(row);
     const float from_output = output_gradient.present() ? output_gradient.at(row, col) : 0;
-    const Quad saved = gates.at(row, col);
+    const Float4 saved = gates.at(row, col);
     const float q_n = recurrent_gates.n.at(row, col);
     const float previous = previous_hidden.at(row, col);
     const float from_hidden = hidden_gradient.at(row, col);

@@ -37,12 +37,12 @@ void with_alignment(std::initializer_list<Matrix> matrices, const Body& body) {
 // A matrix's elements, or its quads, counted row after row.
 class Positions {
  public:
-  // Small blocks spread even one time step over many multiprocessors.
+  // Small blocks pass even one time step over many multiprocessors.
   static constexpr int kThreads = 128;
 
   Positions() = default;
   static Positions of_elements(int rows, int cols) { return {rows, cols, 1}; }
-  static Positions of_quads(int rows, int cols) { return {rows, divide_up(cols, 4), 4}; }
+  static Positions of_float4s(int rows, int cols) { return {rows, divide_up(cols, 4), 4}; }
 
   [[nodiscard]] constexpr int count() const { return count_; }
   __device__ int row(int index) const { return static_cast<int>(static_cast<unsigned>(index) / per_row_); }
@@ -54,8 +54,8 @@ class Positions {
 
  private:
   Positions(int rows, int per_row, int width) : per_row_(per_row), width_(width) {
-    constexpr std::int64_t kMost = 2'000'000'000;  // It leaves room to step past the end in an int.
-    if (std::int64_t{rows} * per_row > kMost) throw std::length_error("a matrix is too large for one kernel");
+    constexpr std::int64_t kMaxPositions = 2'000'000'000;  // It leaves room to step past the end in an int.
+    if (std::int64_t{rows} * per_row > kMaxPositions) throw std::length_error("a matrix is too large for one kernel");
     count_ = rows * per_row;
   }
 
@@ -81,12 +81,12 @@ void for_each_element(cudaStream_t stream, int rows, int cols, const Body& body)
   launch_for_each(stream, Positions::of_elements(rows, cols), body);
 }
 
-// Calls body(row, col, views...) on the device for each quad of a matrix, with the Quads of the given matrices.
+// Calls body(row, col, views...) on the device for each quad of a matrix, with the Float4View of the given matrices.
 template <class Body, class... Matrices>
-void for_each_quad(cudaStream_t stream, int rows, int cols, const Body& body, const Matrices&... matrices) {
-  const auto positions = Positions::of_quads(rows, cols);
-  if (are_aligned({matrices...})) return launch_for_each(stream, positions, body, Quads<true>(matrices)...);
-  launch_for_each(stream, positions, body, Quads<false>(matrices)...);
+void for_each_float4(cudaStream_t stream, int rows, int cols, const Body& body, const Matrices&... matrices) {
+  const auto positions = Positions::of_float4s(rows, cols);
+  if (are_aligned({matrices...})) return launch_for_each(stream, positions, body, Float4View<true>(matrices)...);
+  launch_for_each(stream, positions, body, Float4View<false>(matrices)...);
 }
 
 }  // namespace nmt::kernels::cuda

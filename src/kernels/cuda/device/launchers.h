@@ -25,8 +25,8 @@ struct UploadPiece {
 void scatter_upload(cudaStream_t stream, const std::int32_t* words, const UploadPiece* pieces, int count);
 
 void move_rows(cudaStream_t stream, const std::vector<RowMove>& moves);
-void blend(cudaStream_t stream, Matrix source, float share, Matrix output);
-void add_row_groups(cudaStream_t stream, Matrix source, RowGroups groups, Matrix output);
+void lerp(cudaStream_t stream, Matrix source, float weight, Matrix output);
+void scatter_add(cudaStream_t stream, Matrix source, RowGroups groups, Matrix output);
 void sum_rows(cudaStream_t stream, Matrix source, Matrix output, Write write);
 void dropout(cudaStream_t stream, Matrix input, const Dropout& dropout, Matrix output, Write write);
 void tanh_forward(cudaStream_t stream, Matrix values);
@@ -47,10 +47,10 @@ void gru_backward(cudaStream_t stream, const GruBackward& cell);
 void attention_forward(cudaStream_t stream, const AttentionForward& attention);
 void attention_backward(cudaStream_t stream, const AttentionBackward& attention);
 
-void attention_spread(cudaStream_t stream, const AttentionSpread& spread);
+void attention_backward_memory(cudaStream_t stream, const AttentionMemoryBackward& pass);
 
 struct RowLoss {
-  float log_total;  // of the exponentials
+  float log_sum;  // of the exponentials
   float log_prob;
   float objective;
 };
@@ -60,8 +60,8 @@ void softmax_loss(cudaStream_t stream, const GeneratorLoss& loss, Matrix logits,
 // Writes the bias's gradient too. `gradient` is `logits`, or a wider bf16 matrix that it extends with zeros.
 void softmax_gradient(cudaStream_t stream, const GeneratorLoss& loss, Matrix logits, const RowLoss* rows,
                       Matrix gradient);
-void mix_distributions(cudaStream_t stream, Matrix logits, Matrix bias, Matrix total, Write write);
-void best_words(cudaStream_t stream, const BestWords& search);
+void ensemble_log_softmax(cudaStream_t stream, Matrix logits, Matrix bias, Matrix total, Write write);
+void log_softmax_top_k(cudaStream_t stream, const TopK& search);
 
 // A parameter, or a run of its columns that GEMMs read as one weight.
 struct UpdateEntry {

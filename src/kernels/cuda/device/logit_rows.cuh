@@ -14,12 +14,12 @@ inline int threads_for_row(int words) { return std::min(kMaxRowThreads, round_up
 
 // Calls visit(col, logits + bias) for this thread's share of the row's quads.
 template <bool kAligned, class Visit>
-__device__ __forceinline__ void for_own_logits(const Quads<kAligned>& logits, const Quads<kAligned>& bias,
+__device__ __forceinline__ void for_own_logits(const Float4View<kAligned>& logits, const Float4View<kAligned>& bias,
                                                const Visit& visit) {
   struct Loaded {
-    Quad logits, bias;
+    Float4 logits, bias;
   };
-  in_batches<4>(
+  with_batched_loads<4>(
       threadIdx.x * 4, logits.cols, blockDim.x * 4,
       [&](int col) { return Loaded{logits.load(blockIdx.x, col), bias.load(0, col)}; },
       [&](int col, const Loaded& loaded) { visit(col, loaded.logits + loaded.bias); });
@@ -28,12 +28,12 @@ __device__ __forceinline__ void for_own_logits(const Quads<kAligned>& logits, co
 // The same, and it returns the log of the sum of the row's exponentials. That takes no second pass, since each thread
 // rescales its sum whenever its maximum grows.
 template <bool kAligned, class Visit>
-__device__ __forceinline__ float log_sum_exp(const Quads<kAligned>& logits, const Quads<kAligned>& bias,
+__device__ __forceinline__ float log_sum_exp(const Float4View<kAligned>& logits, const Float4View<kAligned>& bias,
                                              const Visit& visit) {
   float largest = -FLT_MAX;
   float total = 0;
-  for_own_logits(logits, bias, [&](int col, Quad loaded) {
-    const Quad x = each_lane([&](int i) { return col + i < logits.cols ? loaded[i] : -INFINITY; });
+  for_own_logits(logits, bias, [&](int col, Float4 loaded) {
+    const Float4 x = each_lane([&](int i) { return col + i < logits.cols ? loaded[i] : -INFINITY; });
     const float grown = fmaxf(fmaxf(largest, fmaxf(x[0], x[1])), fmaxf(x[2], x[3]));
     total = total * expf(largest - grown) + expf(x[0] - grown) + expf(x[1] - grown) + expf(x[2] - grown) +
             expf(x[3] - grown);

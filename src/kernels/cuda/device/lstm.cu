@@ -10,18 +10,18 @@ struct LstmGates {
   explicit LstmGates(Matrix all) : i(part(all, 0)), f(part(all, 1)), g(part(all, 2)), o(part(all, 3)) {}
   static Matrix part(Matrix all, int gate) { return all.columns(gate * (all.cols / 4), all.cols / 4); }
 
-  __device__ __forceinline__ Quad at(int row, int col) const {
+  __device__ __forceinline__ Float4 at(int row, int col) const {
     return {{i.at(row, col), f.at(row, col), g.at(row, col), o.at(row, col)}};
   }
 
-  __device__ __forceinline__ void set(int row, int col, Quad value) const {
+  __device__ __forceinline__ void set(int row, int col, Float4 value) const {
     i.set(row, col, value[0]);
     f.set(row, col, value[1]);
     g.set(row, col, value[2]);
     o.set(row, col, value[3]);
   }
 
-  Elements i, f, g, o;
+  ScalarView i, f, g, o;
 };
 
 }  // namespace
@@ -30,15 +30,15 @@ void lstm_forward(cudaStream_t stream, const LstmForward& cell) {
   const LstmGates gates(cell.gates);
   const LstmGates input_bias(cell.input_bias);
   const LstmGates recurrent_bias(cell.recurrent_bias);
-  const Elements previous_cell(cell.previous_cell);
-  const Elements new_cell(cell.cell);
-  const Elements hidden(cell.hidden);
-  const Elements output(cell.output.values);
+  const ScalarView previous_cell(cell.previous_cell);
+  const ScalarView new_cell(cell.cell);
+  const ScalarView hidden(cell.hidden);
+  const ScalarView output(cell.output.values);
   const Mask mask(cell.output.mask);
   for_each_element(stream, hidden.rows, hidden.cols, [=] __device__(int row, int col) {
     const std::int32_t key = mask.key(row);
     const float previous = previous_cell.at(row, col);
-    const Quad sums = gates.at(row, col) + (input_bias.at(0, col) + recurrent_bias.at(0, col));
+    const Float4 sums = gates.at(row, col) + (input_bias.at(0, col) + recurrent_bias.at(0, col));
 
     const float i = sigmoid_of(sums[0]);
     const float f = sigmoid_of(sums[1]);
@@ -55,17 +55,17 @@ void lstm_forward(cudaStream_t stream, const LstmForward& cell) {
 
 void lstm_backward(cudaStream_t stream, const LstmBackward& cell) {
   const LstmGates gates(cell.gates);
-  const Elements previous_cell(cell.previous_cell);
-  const Elements new_cell(cell.cell);
-  const Elements hidden_gradient(cell.hidden_gradient);
-  const Elements cell_gradient(cell.cell_gradient);
-  const Elements previous_cell_gradient(cell.previous_cell_gradient);
-  const Elements output_gradient(cell.output_gradient.values);
+  const ScalarView previous_cell(cell.previous_cell);
+  const ScalarView new_cell(cell.cell);
+  const ScalarView hidden_gradient(cell.hidden_gradient);
+  const ScalarView cell_gradient(cell.cell_gradient);
+  const ScalarView previous_cell_gradient(cell.previous_cell_gradient);
+  const ScalarView output_gradient(cell.output_gradient.values);
   const Mask mask(cell.output_gradient.mask);
   for_each_element(stream, new_cell.rows, new_cell.cols, [=] __device__(int row, int col) {
     const std::int32_t key = mask.key(row);
     const float from_output = output_gradient.present() ? output_gradient.at(row, col) : 0;
-    const Quad saved = gates.at(row, col);
+    const Float4 saved = gates.at(row, col);
     const float previous = previous_cell.at(row, col);
     const float c = new_cell.at(row, col);
     const float from_hidden = hidden_gradient.at(row, col);
@@ -76,11 +76,12 @@ void lstm_backward(cudaStream_t stream, const LstmBackward& cell) {
     const float f = saved[1];
     const float g = saved[2];
     const float o = saved[3];
-    const float squashed = tanhf(c);
+    const float activated = tanhf(c);
     const float dh = from_hidden + mask.apply(key, col, from_output);
-    const float dc = from_cell + dh * o * (1 - squashed * squashed);
-    gates.set(row, col,
-              {{dc * g * i * (1 - i), dc * previous * f * (1 - f), dc * i * (1 - g * g), dh * squashed * o * (1 - o)}});
+    const float dc = from_cell + dh * o * (1 - activated * activated);
+    gates.set(
+        row, col,
+        {{dc * g * i * (1 - i), dc * previous * f * (1 - f), dc * i * (1 - g * g), dh * activated * o * (1 - o)}});
     previous_cell_gradient.set(row, col, previous_gradient + dc * f);
     if (output_gradient.present()) hidden_gradient.set(row, col, dh);
   });

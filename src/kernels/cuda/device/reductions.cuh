@@ -41,9 +41,9 @@ __device__ __forceinline__ T block_reduce(T value, Combine combine) {
 // For a block whose threads stand in rows of `width`, each above one quad of a strip of columns: the sum of `value`
 // down a column of threads. Unlike the others, only the first row gets the result.
 template <int kMaxThreads>
-__device__ __forceinline__ Quad column_reduce(Quad value, int width) {
-  __shared__ Quad partial[kMaxThreads];  // NOLINT(*-c-arrays)
-  __syncthreads();                       // an earlier call may still be reading
+__device__ __forceinline__ Float4 column_reduce(Float4 value, int width) {
+  __shared__ Float4 partial[kMaxThreads];  // NOLINT(*-c-arrays)
+  __syncthreads();                         // an earlier call may still be reading
   partial[threadIdx.x] = value;
   __syncthreads();
   if (static_cast<int>(threadIdx.x) >= width) return {};

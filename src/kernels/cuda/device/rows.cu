@@ -24,28 +24,28 @@ __global__ void __launch_bounds__(Positions::kThreads) move_rows_kernel(const __
   if (index >= positions.count()) return;
   const int row = positions.row(index);
   const int col = positions.col(index);
-  const Quads<kAligned> source(move.source);
-  const Quads<kAligned> output(move.output);
+  const Float4View<kAligned> source(move.source);
+  const Float4View<kAligned> output(move.output);
   const int from = !source.present() ? kNoIndex : move.rows.data != nullptr ? move.rows.data[row] : row;
-  const Quad value = from == kNoIndex ? Quad{} : source.load(from, col);
+  const Float4 value = from == kNoIndex ? Float4{} : source.load(from, col);
   // A plain move does no arithmetic, so it carries any bits, a download's indices among them.
   output.store(row, col, move.write == Write::add ? value + output.load(row, col) : value);
 }
 
 // A block takes a strip of 4 quads, which is narrow so that a bias's gradient spreads over the whole device.
 constexpr int kSumThreads = 256;
-constexpr int kSumQuads = 4;
+constexpr int kSumVectors = 4;
 
 template <bool kAligned>
 __global__ void __launch_bounds__(kSumThreads)
-    sum_rows_kernel(Quads<kAligned> source, Quads<kAligned> output, Write write) {
-  const int col = (blockIdx.x * kSumQuads + threadIdx.x % kSumQuads) * 4;
-  Quad sum{};
-  in_batches<8>(
-      threadIdx.x / kSumQuads, source.rows, kSumThreads / kSumQuads, [&](int row) { return source.load(row, col); },
-      [&](int /*row*/, Quad value) { sum = sum + value; });
-  sum = column_reduce<kSumThreads>(sum, kSumQuads);
-  if (threadIdx.x < kSumQuads) output.store(0, col, output.kept(0, col, write) + sum);
+    sum_rows_kernel(Float4View<kAligned> source, Float4View<kAligned> output, Write write) {
+  const int col = (blockIdx.x * kSumVectors + threadIdx.x % kSumVectors) * 4;
+  Float4 sum{};
+  with_batched_loads<8>(
+      threadIdx.x / kSumVectors, source.rows, kSumThreads / kSumVectors, [&](int row) { return source.load(row, col); },
+      [&](int /*row*/, Float4 value) { sum = sum + value; });
+  sum = column_reduce<kSumThreads>(sum, kSumVectors);
+  if (threadIdx.x < kSumVectors) output.store(0, col, output.kept(0, col, write) + sum);
 }
 
 constexpr int kScatterThreads = 256;
@@ -54,7 +54,7 @@ constexpr int kScatterBlocks = 8;  // for each piece
 __global__ void __launch_bounds__(kScatterThreads)
     scatter_kernel(const std::int32_t* words, const UploadPiece* pieces) {
   const UploadPiece piece = pieces[blockIdx.y];
-  in_batches<4>(
+  with_batched_loads<4>(
       blockIdx.x * kScatterThreads + threadIdx.x, piece.words, kScatterBlocks * kScatterThreads,
       [&](int i) { return words[piece.first_word + i]; },
       [&](int i, std::int32_t word) { piece.destination[i] = word; });
@@ -82,7 +82,7 @@ void move_rows(cudaStream_t stream, const std::vector<RowMove>& moves) {
     for (std::size_t i = 0; i < count; ++i) {
       const RowMove& move = table.moves[i] = moves[first + i];
       table.positions[i] =
-          Positions::of_quads(move.rows.present() ? move.rows.size : move.output.rows, move.output.cols);
+          Positions::of_float4s(move.rows.present() ? move.rows.size : move.output.rows, move.output.cols);
       aligned = aligned && are_aligned({move.source, move.output});
       blocks = std::max(blocks, table.positions[i].blocks());
     }
@@ -91,30 +91,31 @@ void move_rows(cudaStream_t stream, const std::vector<RowMove>& moves) {
   }
 }
 
-void blend(cudaStream_t stream, Matrix source, float share, Matrix output) {
+void lerp(cudaStream_t stream, Matrix source, float weight, Matrix output) {
   const auto body = [=] __device__(int row, int col, auto in, auto out) {
-    const Quad old = out.load(row, col);
-    out.store(row, col, old + share * (in.load(row, col) + -1 * old));
+    const Float4 old = out.load(row, col);
+    out.store(row, col, old + weight * (in.load(row, col) + -1 * old));
   };
-  for_each_quad(stream, output.rows, output.cols, body, source, output);
+  for_each_float4(stream, output.rows, output.cols, body, source, output);
 }
 
-void add_row_groups(cudaStream_t stream, Matrix source, RowGroups groups, Matrix output) {
+void scatter_add(cudaStream_t stream, Matrix source, RowGroups groups, Matrix output) {
   const auto body = [=] __device__(int group, int col, auto in, auto out) {
     const int row = groups.output_row(group);
-    Quad sum = out.load(row, col);
-    in_batches<8>(
+    Float4 sum = out.load(row, col);
+    with_batched_loads<8>(
         groups.offsets.data[group], groups.offsets.data[group + 1], 1,
-        [&](int i) { return in.load(groups.members.data[i], col); }, [&](int /*i*/, Quad value) { sum = sum + value; });
+        [&](int i) { return in.load(groups.members.data[i], col); },
+        [&](int /*i*/, Float4 value) { sum = sum + value; });
     out.store(row, col, sum);
   };
-  for_each_quad(stream, groups.count(), output.cols, body, source, output);
+  for_each_float4(stream, groups.count(), output.cols, body, source, output);
 }
 
 void sum_rows(cudaStream_t stream, Matrix source, Matrix output, Write write) {
   with_alignment({source, output}, [&](auto aligned) {
-    using View = Quads<aligned.value>;
-    launch(sum_rows_kernel<aligned.value>, divide_up(source.cols, 4 * kSumQuads), kSumThreads, stream, View(source),
+    using View = Float4View<aligned.value>;
+    launch(sum_rows_kernel<aligned.value>, divide_up(source.cols, 4 * kSumVectors), kSumThreads, stream, View(source),
            View(output), write);
   });
 }
@@ -124,19 +125,19 @@ void dropout(cudaStream_t stream, Matrix input, const Dropout& dropout, Matrix o
   const auto body = [=] __device__(int row, int col, auto in, auto out) {
     out.store(row, col, out.kept(row, col, write) + mask.apply(mask.key(row), col, in.load(row, col)));
   };
-  for_each_quad(stream, input.rows, input.cols, body, input, output);
+  for_each_float4(stream, input.rows, input.cols, body, input, output);
 }
 
 void tanh_forward(cudaStream_t stream, Matrix values) {
   const auto body = [] __device__(int row, int col, auto view) { view.store(row, col, tanh_of(view.load(row, col))); };
-  for_each_quad(stream, values.rows, values.cols, body, values);
+  for_each_float4(stream, values.rows, values.cols, body, values);
 }
 
 void tanh_backward(cudaStream_t stream, Matrix output, Matrix gradient) {
   const auto body = [] __device__(int row, int col, auto y, auto dy) {
-    dy.store(row, col, through_tanh(dy.load(row, col), y.load(row, col)));
+    dy.store(row, col, tanh_gradient(dy.load(row, col), y.load(row, col)));
   };
-  for_each_quad(stream, output.rows, output.cols, body, output, gradient);
+  for_each_float4(stream, output.rows, output.cols, body, output, gradient);
 }
 
 }  // namespace nmt::kernels::cuda

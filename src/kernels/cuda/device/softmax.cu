@@ -4,40 +4,41 @@
 namespace nmt::kernels::cuda {
 namespace {
 
-// Each word's share of the label smoothing. See GeneratorLoss::sample_shares.
+// Each word's share of the label smoothing. See GeneratorLoss::smoothing_weights.
 template <bool kAligned>
-__device__ __forceinline__ Quad shares_at(const GeneratorLoss& loss, int col) {
-  const Quads<kAligned> sample(loss.sample_shares);
+__device__ __forceinline__ Float4 smoothing_weights_at(const GeneratorLoss& loss, int col) {
+  const Float4View<kAligned> sample(loss.smoothing_weights);
   const float even = 1.0F / static_cast<float>(loss.bias.cols);
-  return sample.present() ? sample.load(0, col) : Quad{{even, even, even, even}};
+  return sample.present() ? sample.load(0, col) : Float4{{even, even, even, even}};
 }
 
 template <bool kAligned>
 __global__ void __launch_bounds__(kMaxRowThreads)
-    row_loss_kernel(GeneratorLoss loss, Quads<kAligned> logits, RowLoss* rows) {
+    row_loss_kernel(GeneratorLoss loss, Float4View<kAligned> logits, RowLoss* rows) {
   const int row = blockIdx.x;
   const int target = loss.targets.data[row];
   RowLoss result{};
   if (target != kNoIndex) {
-    const Quads<kAligned> bias(loss.bias);
+    const Float4View<kAligned> bias(loss.bias);
     float mean_logit = 0;
-    const float log_total = log_sum_exp(
-        logits, bias, [&](int col, Quad x) { mean_logit += logits.dot(col, x, shares_at<kAligned>(loss, col)); });
-    const float mean_log_prob = block_reduce(mean_logit, Sum()) - log_total;
-    const float log_prob = logits.at(row, target) + bias.at(0, target) - log_total;
+    const float log_sum = log_sum_exp(logits, bias, [&](int col, Float4 x) {
+      mean_logit += logits.dot(col, x, smoothing_weights_at<kAligned>(loss, col));
+    });
+    const float mean_log_prob = block_reduce(mean_logit, Sum()) - log_sum;
+    const float log_prob = logits.at(row, target) + bias.at(0, target) - log_sum;
     const auto smoothing = static_cast<float>(loss.label_smoothing);
-    result = {log_total, log_prob, -(1 - smoothing) * log_prob - smoothing * mean_log_prob};
+    result = {log_sum, log_prob, -(1 - smoothing) * log_prob - smoothing * mean_log_prob};
   }
   if (threadIdx.x > 0) return;
   rows[row] = result;
-  Elements(loss.log_probs).set(row, 0, result.log_prob);
+  ScalarView(loss.log_probs).set(row, 0, result.log_prob);
 }
 
 __global__ void __launch_bounds__(kMaxRowThreads)
     add_losses_kernel(const RowLoss* rows, int count, LossTotals* totals) {
   double log_prob = 0;
   double objective = 0;
-  in_batches<8>(
+  with_batched_loads<8>(
       threadIdx.x, count, blockDim.x, [&](int row) { return rows[row]; },
       [&](int /*row*/, RowLoss loss) {
         log_prob += loss.log_prob;
@@ -52,27 +53,27 @@ __global__ void __launch_bounds__(kMaxRowThreads)
 
 // A block walks down a strip of columns, so that it can sum the bias's gradient as it goes.
 constexpr int kGradientThreads = 256;
-constexpr int kGradientQuads = 32;
+constexpr int kGradientVectors = 32;
 constexpr int kGradientBlocks = 3;  // on a multiprocessor
 
 template <bool kAligned>
 __global__ void __launch_bounds__(kGradientThreads, kGradientBlocks)
-    softmax_gradient_kernel(GeneratorLoss loss, Quads<kAligned> logits, const RowLoss* rows, Matrix gradient) {
+    softmax_gradient_kernel(GeneratorLoss loss, Float4View<kAligned> logits, const RowLoss* rows, Matrix gradient) {
   struct Loaded {
-    Quad logits;
+    Float4 logits;
     int target;
-    float log_total;
+    float log_sum;
   };
-  const int col = (blockIdx.x * kGradientQuads + threadIdx.x % kGradientQuads) * 4;
-  const Quad bias = Quads<kAligned>(loss.bias).load(0, col);
-  const Quad smoothed = static_cast<float>(loss.label_smoothing) * shares_at<kAligned>(loss, col);
-  const auto target_share = static_cast<float>(1 - loss.label_smoothing);
-  const auto load = [&](int row) { return Loaded{logits.load(row, col), loss.targets.data[row], rows[row].log_total}; };
-  Quad sum{};
+  const int col = (blockIdx.x * kGradientVectors + threadIdx.x % kGradientVectors) * 4;
+  const Float4 bias = Float4View<kAligned>(loss.bias).load(0, col);
+  const Float4 smoothed = static_cast<float>(loss.label_smoothing) * smoothing_weights_at<kAligned>(loss, col);
+  const auto confidence = static_cast<float>(1 - loss.label_smoothing);
+  const auto load = [&](int row) { return Loaded{logits.load(row, col), loss.targets.data[row], rows[row].log_sum}; };
+  Float4 sum{};
   const auto use = [&](int row, const Loaded& loaded) {
-    const Quad result = each_lane([&](int i) {
-      const float wanted = smoothed[i] + (col + i == loaded.target ? target_share : 0);
-      const float probability = expf(loaded.logits[i] + bias[i] - loaded.log_total);
+    const Float4 result = each_lane([&](int i) {
+      const float wanted = smoothed[i] + (col + i == loaded.target ? confidence : 0);
+      const float probability = expf(loaded.logits[i] + bias[i] - loaded.log_sum);
       return loaded.target != kNoIndex && col + i < logits.cols ? probability - wanted : 0;
     });
     sum = sum + result;
@@ -83,21 +84,21 @@ __global__ void __launch_bounds__(kGradientThreads, kGradientBlocks)
     }
   };
   if (col < gradient.cols) {
-    in_batches<6>(threadIdx.x / kGradientQuads, logits.rows, kGradientThreads / kGradientQuads, load, use);
+    with_batched_loads<6>(threadIdx.x / kGradientVectors, logits.rows, kGradientThreads / kGradientVectors, load, use);
   }
-  sum = column_reduce<kGradientThreads>(sum, kGradientQuads);
-  const Quads<kAligned> bias_gradient(loss.bias_gradient);
-  if (threadIdx.x < kGradientQuads) bias_gradient.store(0, col, bias_gradient.kept(0, col, loss.write) + sum);
+  sum = column_reduce<kGradientThreads>(sum, kGradientVectors);
+  const Float4View<kAligned> bias_gradient(loss.bias_gradient);
+  if (threadIdx.x < kGradientVectors) bias_gradient.store(0, col, bias_gradient.kept(0, col, loss.write) + sum);
 }
 
 template <bool kAligned>
 __global__ void __launch_bounds__(kMaxRowThreads)
-    mix_kernel(Quads<kAligned> logits, Quads<kAligned> bias, Quads<kAligned> total, Write write) {
-  const float log_total = log_sum_exp(logits, bias, [](int /*col*/, Quad /*x*/) {});
-  for_own_logits(logits, bias, [&](int col, Quad x) {
-    const Quad before = total.kept(blockIdx.x, col, write);
+    ensemble_kernel(Float4View<kAligned> logits, Float4View<kAligned> bias, Float4View<kAligned> total, Write write) {
+  const float log_sum = log_sum_exp(logits, bias, [](int /*col*/, Float4 /*x*/) {});
+  for_own_logits(logits, bias, [&](int col, Float4 x) {
+    const Float4 before = total.kept(blockIdx.x, col, write);
     total.store(blockIdx.x, col, each_lane([&](int i) {
-                  const float log_prob = x[i] - log_total;
+                  const float log_prob = x[i] - log_sum;
                   return write == Write::add ? fmaxf(log_prob, before[i]) + log1pf(expf(-fabsf(log_prob - before[i])))
                                              : log_prob;
                 }));
@@ -107,25 +108,25 @@ __global__ void __launch_bounds__(kMaxRowThreads)
 }  // namespace
 
 void softmax_loss(cudaStream_t stream, const GeneratorLoss& loss, Matrix logits, RowLoss* rows, LossTotals* totals) {
-  with_alignment({logits, loss.bias, loss.sample_shares}, [&](auto aligned) {
+  with_alignment({logits, loss.bias, loss.smoothing_weights}, [&](auto aligned) {
     launch(row_loss_kernel<aligned.value>, logits.rows, threads_for_row(logits.cols), stream, loss,
-           Quads<aligned.value>(logits), rows);
+           Float4View<aligned.value>(logits), rows);
   });
   launch(add_losses_kernel, 1, threads_for_row(logits.rows), stream, rows, logits.rows, totals);
 }
 
 void softmax_gradient(cudaStream_t stream, const GeneratorLoss& loss, Matrix logits, const RowLoss* rows,
                       Matrix gradient) {
-  with_alignment({logits, loss.bias, loss.sample_shares, loss.bias_gradient}, [&](auto aligned) {
-    launch(softmax_gradient_kernel<aligned.value>, divide_up(gradient.cols, 4 * kGradientQuads), kGradientThreads,
-           stream, loss, Quads<aligned.value>(logits), rows, gradient);
+  with_alignment({logits, loss.bias, loss.smoothing_weights, loss.bias_gradient}, [&](auto aligned) {
+    launch(softmax_gradient_kernel<aligned.value>, divide_up(gradient.cols, 4 * kGradientVectors), kGradientThreads,
+           stream, loss, Float4View<aligned.value>(logits), rows, gradient);
   });
 }
 
-void mix_distributions(cudaStream_t stream, Matrix logits, Matrix bias, Matrix total, Write write) {
+void ensemble_log_softmax(cudaStream_t stream, Matrix logits, Matrix bias, Matrix total, Write write) {
   with_alignment({logits, bias, total}, [&](auto aligned) {
-    using View = Quads<aligned.value>;
-    launch(mix_kernel<aligned.value>, logits.rows, threads_for_row(logits.cols), stream, View(logits), View(bias),
+    using View = Float4View<aligned.value>;
+    launch(ensemble_kernel<aligned.value>, logits.rows, threads_for_row(logits.cols), stream, View(logits), View(bias),
            View(total), write);
   });
 }

@@ -26,7 +26,7 @@ __device__ __forceinline__ int word_of(Candidate candidate) {
 
 struct BestTwo {
   // Considers the ordinary words of a quad that rank below `bound`.
-  __device__ __forceinline__ void offer(const BestWords& search, int col, Quad logits, Candidate bound) {
+  __device__ __forceinline__ void offer(const TopK& search, int col, Float4 logits, Candidate bound) {
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
       const Candidate candidate = candidate_of(logits[i], col + i);
@@ -42,35 +42,35 @@ struct BestTwo {
 };
 
 template <bool kAligned>
-__global__ void __launch_bounds__(kMaxRowThreads) top_k_kernel(BestWords search) {
+__global__ void __launch_bounds__(kMaxRowThreads) top_k_kernel(TopK search) {
   const int row = blockIdx.x;
-  const Quads<kAligned> logits(search.logits);
-  const Quads<kAligned> bias(search.bias);
-  const Elements log_probs(search.log_probs);
+  const Float4View<kAligned> logits(search.logits);
+  const Float4View<kAligned> bias(search.bias);
+  const ScalarView log_probs(search.log_probs);
   std::int32_t* words = search.words.data + std::ptrdiff_t{row} * log_probs.cols;
 
   BestTwo best;
-  const float log_total =
-      log_sum_exp(logits, bias, [&](int col, Quad x) { best.offer(search, col, x, ~Candidate{0}); });
+  const float log_sum =
+      log_sum_exp(logits, bias, [&](int col, Float4 x) { best.offer(search, col, x, ~Candidate{0}); });
   for (int rank = search.reserved; rank < log_probs.cols; ++rank) {
     const Candidate winner = block_reduce(best.first, Max());
     if (winner != best.first) continue;
     words[rank] = word_of(winner);
     best = {best.second, 0};
     if (best.first != 0) continue;
-    for_own_logits(logits, bias, [&](int col, Quad x) { best.offer(search, col, x, winner); });
+    for_own_logits(logits, bias, [&](int col, Float4 x) { best.offer(search, col, x, winner); });
   }
   __syncthreads();  // the words are complete
 
   for (int rank = threadIdx.x; rank < log_probs.cols; rank += blockDim.x) {
     if (rank < search.reserved) words[rank] = rank;
-    log_probs.set(row, rank, logits.at(row, words[rank]) + bias.at(0, words[rank]) - log_total);
+    log_probs.set(row, rank, logits.at(row, words[rank]) + bias.at(0, words[rank]) - log_sum);
   }
 }
 
 }  // namespace
 
-void best_words(cudaStream_t stream, const BestWords& search) {
+void log_softmax_top_k(cudaStream_t stream, const TopK& search) {
   launch(are_aligned({search.logits, search.bias}) ? top_k_kernel<true> : top_k_kernel<false>, search.logits.rows,
          threads_for_row(search.logits.cols), stream, search);
 }

@@ -13,9 +13,9 @@ constexpr int kUpdateThreads = 256;
 
 // Calls use(row, col, load(row, col)) for this thread's share of a matrix's quads.
 template <int kBatch, class Load, class Use>
-__device__ __forceinline__ void for_own_quads(const Elements& matrix, const Load& load, const Use& use) {
+__device__ __forceinline__ void for_own_float4s(const ScalarView& matrix, const Load& load, const Use& use) {
   const int per_row = (matrix.cols + 3) / 4;
-  in_batches<kBatch>(
+  with_batched_loads<kBatch>(
       blockIdx.x * kUpdateThreads + threadIdx.x, matrix.rows * per_row, gridDim.x * kUpdateThreads,
       [&](int i) { return load(i / per_row, i % per_row * 4); },
       [&](int i, const auto& loaded) { use(i / per_row, i % per_row * 4, loaded); });
@@ -23,14 +23,14 @@ __device__ __forceinline__ void for_own_quads(const Elements& matrix, const Load
 
 // The new value goes to the weight and to the copy that its GEMMs read.
 template <bool kAligned>
-class UpdatedWeight : public Quads<kAligned> {
+class UpdatedWeight : public Float4View<kAligned> {
  public:
   __device__ explicit UpdatedWeight(const UpdateEntry& entry)
-      : Quads<kAligned>(entry.parameter.value),
+      : Float4View<kAligned>(entry.parameter.value),
         copy_(reinterpret_cast<std::uint16_t*>(entry.copy.data)),
         copy_pitch_(entry.copy.pitch) {}
 
-  __device__ __forceinline__ void replace(int row, int col, Quad value) const {
+  __device__ __forceinline__ void replace(int row, int col, Float4 value) const {
     this->store(row, col, value);
     if (copy_ != nullptr) store_bf16<true>(copy_ + row * copy_pitch_ + col, value, this->cols - col);
   }
@@ -42,11 +42,11 @@ class UpdatedWeight : public Quads<kAligned> {
 
 template <bool kAligned>
 __device__ __forceinline__ float own_sum_of_squares(const Matrix& matrix) {
-  const Quads<kAligned> gradient(matrix);
+  const Float4View<kAligned> gradient(matrix);
   float sum = 0;
-  for_own_quads<4>(
+  for_own_float4s<4>(
       gradient, [&](int row, int col) { return gradient.load(row, col); },
-      [&](int /*row*/, int col, Quad quad) { sum += gradient.dot(col, quad, quad); });
+      [&](int /*row*/, int col, Float4 value) { sum += gradient.dot(col, value, value); });
   return sum;
 }
 
@@ -60,7 +60,7 @@ __global__ void __launch_bounds__(kUpdateThreads) sum_squares_kernel(TrainingSta
 
 __global__ void __launch_bounds__(kUpdateThreads) plan_kernel(TrainingState* state, int squares, UpdateRule rule) {
   double total = 0;
-  in_batches<16>(
+  with_batched_loads<16>(
       threadIdx.x, squares, kUpdateThreads, [&](int i) { return state->squares[i]; },
       [&](int /*i*/, double square) { total += square; });
   total = block_reduce(total, Sum());
@@ -70,33 +70,33 @@ __global__ void __launch_bounds__(kUpdateThreads) plan_kernel(TrainingState* sta
 template <bool kAligned>
 __device__ __forceinline__ void apply_sgd(const UpdateEntry& entry, const UpdateStep& step) {
   struct Loaded {
-    Quad gradient, value;
+    Float4 gradient, value;
     int value_row;
   };
   const UpdatedWeight<kAligned> value(entry);
-  const Quads<kAligned> gradient(entry.parameter.gradient);
+  const Float4View<kAligned> gradient(entry.parameter.gradient);
   const std::int32_t* value_rows = entry.parameter.value_rows.data;
   const auto rate = static_cast<float>(step.step_size * step.gradient_scale);
   const auto load = [&](int row, int col) {
     const int value_row = value_rows != nullptr ? value_rows[row] : row;
     return Loaded{gradient.load(row, col), value.load(value_row, col), value_row};
   };
-  for_own_quads<2>(gradient, load, [&](int /*row*/, int col, const Loaded& loaded) {
+  for_own_float4s<2>(gradient, load, [&](int /*row*/, int col, const Loaded& loaded) {
     value.replace(loaded.value_row, col, loaded.value + -rate * loaded.gradient);
   });
 }
 
-// A quad of a parameter and its moments. See ParameterUpdate.
+// A value of a parameter and its moments. See ParameterUpdate.
 struct Adaptive {
-  Quad value, gradient, mean, variance;
+  Float4 value, gradient, mean, variance;
   bool is_updated;
 };
 
 // Moves the moments on, and returns the change that the step size scales.
 template <UpdateMethod kMethod>
-__device__ __forceinline__ Quad adaptive_change(Adaptive& x, float variance_correction) {
-  const Quad g = x.gradient;
-  const auto decayed = [](Quad average, double keep, Quad term) {
+__device__ __forceinline__ Float4 adaptive_change(Adaptive& x, float variance_correction) {
+  const Float4 g = x.gradient;
+  const auto decayed = [](Float4 average, double keep, Float4 term) {
     return static_cast<float>(keep) * average + static_cast<float>(1 - keep) * term;
   };
   if (kMethod == UpdateMethod::adam) {
@@ -112,7 +112,7 @@ __device__ __forceinline__ Quad adaptive_change(Adaptive& x, float variance_corr
   }
   constexpr auto kEpsilon = static_cast<float>(kAdadeltaEpsilon);
   x.variance = decayed(x.variance, kAdadeltaRho, g * g);
-  const Quad change =
+  const Float4 change =
       each_lane([&](int i) { return g[i] * sqrtf((x.mean[i] + kEpsilon) / (x.variance[i] + kEpsilon)); });
   x.mean = decayed(x.mean, kAdadeltaRho, change * change);
   return change;
@@ -122,9 +122,9 @@ template <UpdateMethod kMethod, bool kAligned>
 __device__ __forceinline__ void apply_adaptive(const UpdateEntry& entry, const UpdateStep& step) {
   constexpr bool kHasMean = kMethod != UpdateMethod::adagrad;
   const UpdatedWeight<kAligned> value(entry);
-  const Quads<kAligned> gradient(entry.parameter.gradient);
-  const Quads<kAligned> means(entry.parameter.mean);
-  const Quads<kAligned> variances(entry.parameter.variance);
+  const Float4View<kAligned> gradient(entry.parameter.gradient);
+  const Float4View<kAligned> means(entry.parameter.mean);
+  const Float4View<kAligned> variances(entry.parameter.variance);
   const std::int32_t* gradient_rows = entry.parameter.gradient_rows.data;
   const bool lazy = entry.parameter.lazy;
   const auto scale = static_cast<float>(step.gradient_scale);
@@ -133,13 +133,13 @@ __device__ __forceinline__ void apply_adaptive(const UpdateEntry& entry, const U
   const auto load = [&](int row, int col) {
     const int from = gradient_rows != nullptr ? gradient_rows[row] : row;
     if (from == kNoIndex && lazy) return Adaptive{};
-    return Adaptive{value.load(row, col), from == kNoIndex ? Quad{} : scale * gradient.load(from, col),
-                    kHasMean ? means.load(row, col) : Quad{}, variances.load(row, col), true};
+    return Adaptive{value.load(row, col), from == kNoIndex ? Float4{} : scale * gradient.load(from, col),
+                    kHasMean ? means.load(row, col) : Float4{}, variances.load(row, col), true};
   };
-  // One quad's four loads are batch enough.
-  for_own_quads<1>(value, load, [&](int row, int col, Adaptive x) {
+  // One value's four loads are batch enough.
+  for_own_float4s<1>(value, load, [&](int row, int col, Adaptive x) {
     if (!x.is_updated) return;
-    const Quad change = adaptive_change<kMethod>(x, correction);
+    const Float4 change = adaptive_change<kMethod>(x, correction);
     if (kHasMean) means.store(row, col, x.mean);
     variances.store(row, col, x.variance);
     value.replace(row, col, x.value + -step_size * change);
@@ -166,12 +166,12 @@ UpdateEntry update_entry(const ParameterUpdate& parameter, Matrix copy) {
 
 void update(cudaStream_t stream, const std::vector<UpdateEntry>& entries, const UpdateRule& rule,
             TrainingState* state) {
-  int most_quads = 0;
+  int most_vectors = 0;
   for (const UpdateEntry& entry : entries) {
     const Matrix& value = entry.parameter.value;
-    most_quads = std::max(most_quads, Positions::of_quads(value.rows, value.cols).count());
+    most_vectors = std::max(most_vectors, Positions::of_float4s(value.rows, value.cols).count());
   }
-  const dim3 grid(std::clamp(most_quads / (4 * kUpdateThreads), 1, TrainingState::kMaxBlocks), entries.size());
+  const dim3 grid(std::clamp(most_vectors / (4 * kUpdateThreads), 1, TrainingState::kMaxBlocks), entries.size());
   launch(sum_squares_kernel, grid, kUpdateThreads, stream, state);
   launch(plan_kernel, 1, kUpdateThreads, stream, state, static_cast<int>(grid.x * grid.y), rule);
   const std::array<void (*)(const TrainingState*), 4> methods{

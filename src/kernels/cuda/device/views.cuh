@@ -11,38 +11,38 @@
 // Matrices as kernels see them. A quad is four floats of a row, from a column that is a multiple of 4.
 namespace nmt::kernels::cuda {
 
-struct alignas(16) Quad {
+struct alignas(16) Float4 {
   float lanes[4];  // NOLINT(*-c-arrays): std::array has no device functions
 
   __device__ float operator[](int lane) const { return lanes[lane]; }
 };
 
 template <class Lane>
-__device__ __forceinline__ Quad each_lane(const Lane& lane) {
+__device__ __forceinline__ Float4 each_lane(const Lane& lane) {
   return {{lane(0), lane(1), lane(2), lane(3)}};
 }
 
-__device__ __forceinline__ Quad operator+(Quad a, Quad b) {
+__device__ __forceinline__ Float4 operator+(Float4 a, Float4 b) {
   return each_lane([&](int i) { return a[i] + b[i]; });
 }
 
-__device__ __forceinline__ Quad operator*(float factor, Quad a) {
+__device__ __forceinline__ Float4 operator*(float factor, Float4 a) {
   return each_lane([&](int i) { return factor * a[i]; });
 }
 
-__device__ __forceinline__ Quad operator*(Quad a, Quad b) {
+__device__ __forceinline__ Float4 operator*(Float4 a, Float4 b) {
   return each_lane([&](int i) { return a[i] * b[i]; });
 }
 
 __device__ __forceinline__ float sigmoid_of(float x) { return 1 / (1 + expf(-x)); }
 
-__device__ __forceinline__ Quad tanh_of(Quad x) {
+__device__ __forceinline__ Float4 tanh_of(Float4 x) {
   return each_lane([&](int k) { return tanhf(x[k]); });
 }
 
 // The gradient of a tanh's input, from its output and that output's gradient.
-__device__ __forceinline__ Quad through_tanh(Quad gradient, Quad squashed) {
-  return each_lane([&](int k) { return gradient[k] * (1 - squashed[k] * squashed[k]); });
+__device__ __forceinline__ Float4 tanh_gradient(Float4 gradient, Float4 activated) {
+  return each_lane([&](int k) { return gradient[k] * (1 - activated[k] * activated[k]); });
 }
 
 // Two values rounded to bf16, the first in the lower half.
@@ -53,7 +53,7 @@ __device__ __forceinline__ unsigned pack_bf16(float first, float second) {
 
 // Writes the first `count` lanes as bf16. An aligned destination takes a whole quad as one 8-byte word.
 template <bool kAligned>
-__device__ __forceinline__ void store_bf16(std::uint16_t* destination, Quad value, int count = 4) {
+__device__ __forceinline__ void store_bf16(std::uint16_t* destination, Float4 value, int count = 4) {
   if (kAligned && count >= 4) {
     *reinterpret_cast<uint2*>(destination) = uint2{pack_bf16(value[0], value[1]), pack_bf16(value[2], value[3])};
     return;
@@ -65,8 +65,8 @@ __device__ __forceinline__ void store_bf16(std::uint16_t* destination, Quad valu
 }
 
 // An fp32 matrix, an element at a time. Writes go to its bf16 copy too, if it has one.
-struct Elements {
-  __host__ __device__ explicit Elements(const Matrix& matrix)
+struct ScalarView {
+  __host__ __device__ explicit ScalarView(const Matrix& matrix)
       : data(reinterpret_cast<float*>(matrix.data)),
         bf16(matrix.bf16),
         pitch(matrix.pitch),
@@ -91,26 +91,26 @@ struct Elements {
 // The same a quad at a time. The host decides whether it is aligned (see with_alignment), because a load that branches
 // keeps the compiler from issuing the next one before it has arrived.
 template <bool kAligned>
-struct Quads : Elements {
-  using Elements::Elements;
+struct Float4View : ScalarView {
+  using ScalarView::ScalarView;
 
   // Lanes past the last column hold anything: an aligned row's pitch has room for the whole of its last quad.
-  __device__ __forceinline__ Quad load(int row, int col) const {
+  __device__ __forceinline__ Float4 load(int row, int col) const {
     if (!kAligned) return each_lane([&](int i) { return col + i < cols ? at(row, col + i) : 0.0F; });
     const float4 all = *reinterpret_cast<const float4*>(data + row * pitch + (col < cols ? col : 0));
     return {{all.x, all.y, all.z, all.w}};
   }
 
   // Both leave those lanes out.
-  __device__ __forceinline__ Quad inside(int col, Quad quad) const {
+  __device__ __forceinline__ Float4 inside(int col, Float4 quad) const {
     return each_lane([&](int i) { return col + i < cols ? quad[i] : 0.0F; });
   }
-  __device__ __forceinline__ float dot(int col, Quad a, Quad b) const {
-    const Quad terms = inside(col, a * b);
+  __device__ __forceinline__ float dot(int col, Float4 a, Float4 b) const {
+    const Float4 terms = inside(col, a * b);
     return terms[0] + terms[1] + terms[2] + terms[3];
   }
 
-  __device__ __forceinline__ void store(int row, int col, Quad value) const {
+  __device__ __forceinline__ void store(int row, int col, Float4 value) const {
     float* destination = data + row * pitch + col;
     if (kAligned && col + 4 <= cols) {
       *reinterpret_cast<float4*>(destination) = float4{value[0], value[1], value[2], value[3]};
@@ -124,8 +124,8 @@ struct Quads : Elements {
   }
 
   // What a write starts from.
-  __device__ __forceinline__ Quad kept(int row, int col, Write write) const {
-    return write == Write::add ? load(row, col) : Quad{};
+  __device__ __forceinline__ Float4 kept(int row, int col, Write write) const {
+    return write == Write::add ? load(row, col) : Float4{};
   }
 };
 
@@ -134,7 +134,7 @@ class Mask {
  public:
   explicit Mask(const Dropout& dropout)
       : keys_(dropout.keys.data),
-        site_(dropout.site),
+        id_(dropout.id),
         threshold_(dropout_threshold(dropout.rate)),
         scale_(static_cast<float>(1 / (1 - dropout.rate))) {}
 
@@ -142,16 +142,16 @@ class Mask {
   __device__ __forceinline__ std::int32_t key(int row) const { return threshold_ > 0 ? keys_[row] : 0; }
 
   __device__ __forceinline__ float apply(std::int32_t key, int col, float value) const {
-    return dropout_draw(dropout_stream(key, site_), col) < threshold_ ? 0.0F : value * scale_;
+    return dropout_draw(dropout_stream(key, id_), col) < threshold_ ? 0.0F : value * scale_;
   }
 
-  __device__ __forceinline__ Quad apply(std::int32_t key, int col, Quad value) const {
+  __device__ __forceinline__ Float4 apply(std::int32_t key, int col, Float4 value) const {
     return each_lane([&](int i) { return apply(key, col + i, value[i]); });
   }
 
  private:
   const std::int32_t* keys_;
-  int site_;
+  int id_;
   std::int32_t threshold_;
   float scale_;
 };
@@ -159,7 +159,7 @@ class Mask {
 // Calls use(i, load(i)) for i = first, first + stride, ... below `end`, but makes kBatch loads before it uses any. A
 // thread then waits for memory once a batch and not once an item.
 template <int kBatch, class Load, class Use>
-__device__ __forceinline__ void in_batches(int first, int end, int stride, const Load& load, const Use& use) {
+__device__ __forceinline__ void with_batched_loads(int first, int end, int stride, const Load& load, const Use& use) {
   for (int i = first; i < end; i += kBatch * stride) {
     decltype(load(i)) loaded[kBatch];  // NOLINT(*-c-arrays)
 #pragma unroll

@@ -6,7 +6,7 @@
 // Eigen's namespace renamed. Operands are dense and row-major.
 namespace nmt::kernels::cpu {
 
-struct EigenProduct {
+struct EigenGemm {
   const float* left;
   const float* right;
   float* output;
@@ -17,8 +17,8 @@ struct EigenProduct {
   bool adds;
 };
 
-void eigen_baseline(const EigenProduct& product);
-void eigen_avx2(const EigenProduct& product);
-void eigen_avx512(const EigenProduct& product);
+void eigen_baseline(const EigenGemm& problem);
+void eigen_avx2(const EigenGemm& problem);
+void eigen_avx512(const EigenGemm& problem);
 
 }  // namespace nmt::kernels::cpu

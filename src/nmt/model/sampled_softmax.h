@@ -1,6 +1,6 @@
 #pragma once
 
-#include "nmt/model/context.h"
+#include "nmt/model/execution_context.h"
 #include "nmt/model/weights.h"
 #include "nmt/model/word_sampler.h"
 
@@ -8,9 +8,9 @@ namespace nmt {
 
 // The generator's weights for a sample of the words. A word that stands for m has log m added to its bias, and takes
 // m / V of the label smoothing.
-class SampledLayer {
+class SampledSoftmax {
  public:
-  SampledLayer(const Context& context, const Weights& weights, int max_rows);
+  SampledSoftmax(const ExecutionContext& context, const Weights& weights, int max_rows);
 
   // Once for each update, since the copies follow neither the sample nor the weights.
   void gather(const WordSample& sample);
@@ -18,13 +18,13 @@ class SampledLayer {
   void narrow(kernels::GeneratorLoss& loss) const;
 
  private:
-  Context context_;
+  ExecutionContext context_;
   Parameter& all_weights_;
   Parameter& all_biases_;
-  Matrix weight_;       // [most words, H]
-  Matrix bias_;         // [1, most words]
-  Matrix shares_;       // likewise
-  Matrix corrections_;  // [V + 1, 2] row m holds log m and m / V, so that a step uploads only indices
+  Matrix weight_;             // [most words, H]
+  Matrix bias_;               // [1, most words]
+  Matrix smoothing_weights_;  // likewise
+  Matrix corrections_;        // [V + 1, 2] row m holds log m and m / V, so that a step uploads only indices
   IndexBuffer words_;
   IndexBuffer word_weights_;
 };

@@ -1,4 +1,4 @@
-#include "kernels/cuda/nccl_sums.h"
+#include "kernels/cuda/nccl_all_reduce.h"
 
 #include <nccl.h>
 
@@ -29,9 +29,9 @@ void check_nccl(ncclResult_t status, const char* action) {
 
 // NCCL has no timeout, and a lost rank would hang any call that waits. So the communicator does not block, and every
 // wait is a poll with a deadline.
-class NcclSums final : public RankSums {
+class NcclAllReduce final : public AllReduce {
  public:
-  NcclSums(Gpu& gpu, const RankPlan& plan) : gpu_(gpu), timeout_seconds_(plan.timeout_seconds) {
+  NcclAllReduce(Gpu& gpu, const RankPlan& plan) : gpu_(gpu), timeout_seconds_(plan.timeout_seconds) {
     gpu_.select();
     event_ = make_event(cudaEventDisableTiming);
     cudaStream_t stream = nullptr;
@@ -40,7 +40,7 @@ class NcclSums final : public RankSums {
 
     ncclUniqueId id{};
     if (plan.rank == 0) check_nccl(ncclGetUniqueId(&id), "start");
-    plan.from_first({id.internal, sizeof(id.internal)}).copy(id.internal, sizeof(id.internal));
+    plan.broadcast({id.internal, sizeof(id.internal)}).copy(id.internal, sizeof(id.internal));
     ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
     config.blocking = 0;
     ncclComm_t communicator = nullptr;
@@ -51,7 +51,7 @@ class NcclSums final : public RankSums {
   }
 
   // Whatever is not shut down in good order is aborted, which also ends its kernels.
-  ~NcclSums() override {
+  ~NcclAllReduce() override {
     gpu_.select();
     if (std::uncaught_exceptions() > 0 || !communicator_) return;
     try {
@@ -117,6 +117,8 @@ class NcclSums final : public RankSums {
 
 }  // namespace
 
-std::unique_ptr<RankSums> open_nccl(Gpu& gpu, const RankPlan& plan) { return std::make_unique<NcclSums>(gpu, plan); }
+std::unique_ptr<AllReduce> open_nccl(Gpu& gpu, const RankPlan& plan) {
+  return std::make_unique<NcclAllReduce>(gpu, plan);
+}
 
 }  // namespace nmt::kernels::cuda

@@ -17,10 +17,10 @@ constexpr int kUsualLength = 100;
 
 // Translates and scores batches of any size, with one model or with the mean of several models' distributions. A
 // batch that needs more room has the networks built afresh, which on a GPU also drops their graphs.
-class Translator {
+class Ensemble {
  public:
   // The models share a back end and their vocabularies.
-  explicit Translator(std::vector<Model*> models, profiler::Profiler* profiler = nullptr)
+  explicit Ensemble(std::vector<Model*> models, profiler::Profiler* profiler = nullptr)
       : models_(std::move(models)), backend_(models_.at(0)->backend()), profiler_(profiler) {}
 
   // Makes room for this much work at once, so that no batch within it has to.
@@ -32,7 +32,7 @@ class Translator {
   [[nodiscard]] std::vector<double> score(const Batch& batch);
 
  private:
-  [[nodiscard]] WordChoices next_words(const std::vector<Continuation>& hypotheses, bool with_attention);
+  [[nodiscard]] TopKWords next_words(const std::vector<Continuation>& hypotheses, bool with_attention);
 
   std::vector<Model*> models_;
   kernels::Backend& backend_;
@@ -40,7 +40,7 @@ class Translator {
   Capacity capacity_;
   int beam_size_ = 0;
   std::deque<Network> networks_;
-  std::unique_ptr<WordRanker> ranker_;
+  std::unique_ptr<TopKHead> head_;
 };
 
 }  // namespace nmt

@@ -1,4 +1,4 @@
-#include "kernels/cpu/tile_multiplier.h"
+#include "kernels/cpu/tile_kernel.h"
 
 #include <array>
 #include <map>
@@ -60,7 +60,7 @@ const Blas* loaded_blas(const std::string& library) {
 
 // From Sapphire Rapids on, Intel's vector instruction for bf16 pairs peaks at half the rate of fp32. This goes by the
 // model and not by a trial, so that one machine always trains the same weights.
-bool pairs_are_slow() {
+bool bf16_dot_is_slow() {
 #ifdef __x86_64__
   return __builtin_cpu_is("intel") && __builtin_cpu_supports("avx512fp16");
 #else
@@ -82,7 +82,7 @@ TileFormat choose_tile_format(Precision precision, GemmLibrary library, const st
   const bool insists = precision == Precision::bf16 && library != GemmLibrary::automatic;
   const bool amx = precision != Precision::fp32 && blocked_kernel(Type::bf16).find("amx") != std::string::npos;
   if (library == GemmLibrary::automatic) library = amx ? GemmLibrary::onednn : GemmLibrary::builtin;
-  const bool pays = (amx && library == GemmLibrary::onednn) || !pairs_are_slow();
+  const bool pays = (amx && library == GemmLibrary::onednn) || !bf16_dot_is_slow();
   const bool native = insists || (precision != Precision::fp32 && pays);
   const Type wide = precision == Precision::bf16 ? Type::emulated_bf16 : Type::fp32;
   switch (library) {
@@ -94,7 +94,7 @@ TileFormat choose_tile_format(Precision precision, GemmLibrary library, const st
     case GemmLibrary::eigen:
       return {wide, 0, library};
     default:
-      return {native && multiplies_pairs() ? Type::bf16 : wide, strip_columns(), library};
+      return {native && has_bf16_dot() ? Type::bf16 : wide, strip_columns(), library};
   }
 }
 
@@ -108,7 +108,7 @@ LibraryName library_name(TileFormat format) {
 }
 
 // Creating a primitive costs more than running it, and a batch's shapes recur, so they are kept.
-class TileMultiplier::Primitives {
+class TileKernel::Primitives {
  public:
   explicit Primitives(TileFormat format) : format_(format) {}
 
@@ -161,22 +161,22 @@ class TileMultiplier::Primitives {
   Scratch scratchpad_;
 };
 
-TileMultiplier::TileMultiplier(TileFormat format)
+TileKernel::TileKernel(TileFormat format)
     : format_(format), eigen_(best_eigen()), primitives_(std::make_unique<Primitives>(format)) {}
-TileMultiplier::~TileMultiplier() = default;
-TileMultiplier::TileMultiplier(TileMultiplier&&) noexcept = default;
+TileKernel::~TileKernel() = default;
+TileKernel::TileKernel(TileKernel&&) noexcept = default;
 
-void TileMultiplier::multiply(const std::byte* left, const std::byte* right, int depth, Matrix output, Write write) {
+void TileKernel::gemm(const std::byte* left, const std::byte* right, int depth, Matrix output, Write write) {
   const auto* a = reinterpret_cast<const float*>(left);  // or pairs of bf16 values
   const auto* b = reinterpret_cast<const float*>(right);
   switch (format_.library) {
     case GemmLibrary::builtin: {
-      const int per_word = format_.values_per_word();
-      return multiply_strips(
-          {a, b, divide_up(depth, per_word), format_.right_depth(depth) / per_word, per_word == 2, output, write});
+      const int per_lane = format_.values_per_lane();
+      return packed_gemm(
+          {a, b, divide_up(depth, per_lane), format_.right_depth(depth) / per_lane, per_lane == 2, output, write});
     }
     case GemmLibrary::blas:
-      return format_.blas->multiply(a, b, depth, output, write);
+      return format_.blas->gemm(a, b, depth, output, write);
     case GemmLibrary::eigen:
       return eigen_({a, b, output.row(0), output.rows, depth, output.cols, output.pitch, write == Write::add});
     default:
@@ -184,7 +184,7 @@ void TileMultiplier::multiply(const std::byte* left, const std::byte* right, int
   }
 }
 
-std::string TileMultiplier::implementation(int rows, int depth, int cols) {
+std::string TileKernel::implementation(int rows, int depth, int cols) {
   return primitives_->find(rows, depth, cols, Write::add).description.impl_info_str();
 }
 

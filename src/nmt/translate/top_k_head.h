@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "nmt/model/context.h"
+#include "nmt/model/execution_context.h"
 #include "nmt/model/model.h"
 
 namespace nmt {
@@ -14,7 +14,7 @@ struct ScoredWord {
 };
 
 // For each of several rows: the special words, then the likeliest others, best first.
-struct WordChoices {
+struct TopKWords {
   std::vector<ScoredWord> all;
   std::size_t per_row = 0;
   std::vector<float> attention;  // [rows, attention_per_row], if the search asked for it
@@ -24,14 +24,14 @@ struct WordChoices {
 };
 
 // The likeliest next words under the mean of the models' distributions.
-class WordRanker {
+class TopKHead {
  public:
   // `choices` is how many ordinary words a row gets.
-  WordRanker(std::span<Model* const> models, int max_rows, int choices, profiler::Profiler* profiler);
+  TopKHead(std::span<Model* const> models, int max_rows, int choices, profiler::Profiler* profiler);
 
   // From each model's decoder output. The models' attention weights, if they are given, come back in the same download,
   // as their mean.
-  [[nodiscard]] WordChoices rank(const std::vector<Matrix>& outputs, const std::vector<Matrix>& attention);
+  [[nodiscard]] TopKWords rank(const std::vector<Matrix>& outputs, const std::vector<Matrix>& attention);
 
  private:
   void rank_rows(const std::vector<Matrix>& outputs, int first, int rows);

@@ -20,13 +20,13 @@ struct RankPlan {
   int rank = 0;
   int size = 1;
   double timeout_seconds = 0;
-  std::function<std::string(const std::string&)> from_first;  // each rank calls it, and gets rank 0's argument
+  std::function<std::string(const std::string&)> broadcast;  // each rank calls it, and gets rank 0's argument
 };
 
 // Replaces matrices by their sums over the ranks, which all make the same calls.
-class RankSums {
+class AllReduce {
  public:
-  virtual ~RankSums() = default;
+  virtual ~AllReduce() = default;
 
   // The sums begin after the work so far, and go on beside later work, which must leave these matrices alone.
   virtual void start(const std::vector<Matrix>& matrices) = 0;

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "kernels/backend.h"
-#include "kernels/cpu/eigen_product.h"
+#include "kernels/cpu/eigen_gemm.h"
 #include "kernels/cpu/tile_format.h"
 
 namespace nmt::kernels::cpu {
@@ -24,15 +24,15 @@ struct LibraryName {
 [[nodiscard]] LibraryName library_name(TileFormat format);
 
 // One thread's products of packed operands. Call it inside ThreadTeam::run.
-class TileMultiplier {
+class TileKernel {
  public:
-  explicit TileMultiplier(TileFormat format);
-  ~TileMultiplier();
-  TileMultiplier(TileMultiplier&&) noexcept;
+  explicit TileKernel(TileFormat format);
+  ~TileKernel();
+  TileKernel(TileKernel&&) noexcept;
 
   // Given a pitch, oneDNN falls back to a loop that is thousands of times slower.
   [[nodiscard]] bool needs_dense_output() const { return format_.library == GemmLibrary::onednn; }
-  void multiply(const std::byte* left, const std::byte* right, int depth, Matrix output, Write write);
+  void gemm(const std::byte* left, const std::byte* right, int depth, Matrix output, Write write);
 
   // oneDNN's name for the code that multiplies this shape.
   [[nodiscard]] std::string implementation(int rows, int depth, int cols);
@@ -40,7 +40,7 @@ class TileMultiplier {
  private:
   class Primitives;
   TileFormat format_;
-  void (*eigen_)(const EigenProduct&);
+  void (*eigen_)(const EigenGemm&);
   std::unique_ptr<Primitives> primitives_;
 };
 

@@ -1,4 +1,4 @@
-#include "kernels/cpu/products.h"
+#include "kernels/cpu/tiled_gemm.h"
 
 #include <algorithm>
 #include <functional>
@@ -40,44 +40,44 @@ void Panels::pack(Operand source, const ThreadTeam& team) const {
   });
 }
 
-void Products::prepare(Matrix weight, int rows, Purpose purpose) {
+void TiledGemm::prepare(Matrix weight, int rows, Purpose purpose) {
   if (purpose == Purpose::inference) return;
   packed_weight(weight, Orientation::plain);
   packed_weight(weight, Orientation::transposed);
   reshape(activations_, round_up(rows, kDepthMultiple), weight.cols);
 }
 
-std::size_t Products::bytes() const {
+std::size_t TiledGemm::bytes() const {
   std::size_t total = activations_.bytes();
   for (const auto& [key, weight] : weights_) total += weight.panels.bytes();
   return total;
 }
 
-void Products::multiply(Matrix input, Matrix weight, Orientation orientation, Matrix output, Write write) {
+void TiledGemm::gemm(Matrix input, Matrix weight, Orientation orientation, Matrix output, Write write) {
   PackedWeight& packed = packed_weight(weight, orientation);
   if (!packed.current) packed.panels.pack({weight, orientation == Orientation::transposed}, workers_.team);
   packed.current = true;
   run({input}, packed.panels, output, write);
 }
 
-void Products::sum_outer_products(Matrix left, Matrix right, Matrix output, Write write) {
+void TiledGemm::weight_gradient(Matrix left, Matrix right, Matrix output, Write write) {
   reshape(activations_, round_up(right.rows, kDepthMultiple), right.cols);
   activations_.pack({right}, workers_.team);
   run({left, true}, activations_, output, write);
 }
 
-void Products::weights_changed() {
+void TiledGemm::weights_changed() {
   for (auto& [key, weight] : weights_) weight.current = false;
 }
 
-void Products::memory_released(const std::byte* data, std::size_t bytes) {
+void TiledGemm::memory_released(const std::byte* data, std::size_t bytes) {
   std::erase_if(weights_, [&](const auto& entry) {
     const std::byte* weight = std::get<0>(entry.first);
     return std::greater_equal{}(weight, data) && std::less{}(weight, data + bytes);
   });
 }
 
-Products::PackedWeight& Products::packed_weight(Matrix weight, Orientation orientation) {
+TiledGemm::PackedWeight& TiledGemm::packed_weight(Matrix weight, Orientation orientation) {
   PackedWeight& packed = weights_[{weight.data, weight.rows, weight.cols, orientation}];
   const Operand source{weight, orientation == Orientation::transposed};
   reshape(packed.panels, source.rows(), source.cols());
@@ -85,13 +85,13 @@ Products::PackedWeight& Products::packed_weight(Matrix weight, Orientation orien
 }
 
 // Panels are narrow enough that every thread gets one, since a time step has only one block of rows.
-void Products::reshape(Panels& panels, int depth, int cols) const {
+void TiledGemm::reshape(Panels& panels, int depth, int cols) const {
   const int per_thread = round_up(divide_up(cols, workers_.team.size()), TileFormat::kBlockColumns);
   const int widest = workers_.format.blocked() ? 128 : 256;  // unblocked, oneDNN copies the left operand in every call
   panels.reshape(workers_.format, depth, cols, std::min(per_thread, widest));
 }
 
-void Products::run(Operand left, const Panels& right, Matrix output, Write write) {
+void TiledGemm::run(Operand left, const Panels& right, Matrix output, Write write) {
   if (output.rows == 0) return;
   const TileFormat format = workers_.format;
   const int height = block_rows(format, output.rows, right.depth());
@@ -107,8 +107,8 @@ void Products::run(Operand left, const Panels& right, Matrix output, Write write
 
     const int panel = tile % right.count();
     const Range cols = right.columns(panel);
-    worker.multiply(packed_left, right.data(panel), right.depth(),
-                    output.row_range(first_row, block.rows()).columns(cols.first, cols.count), write);
+    worker.gemm(packed_left, right.data(panel), right.depth(),
+                output.row_range(first_row, block.rows()).columns(cols.first, cols.count), write);
   });
 }
 

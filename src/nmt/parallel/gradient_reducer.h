@@ -8,9 +8,9 @@
 namespace nmt {
 
 // Sums a model's gradients over the ranks, each stage's while the backward pass goes on.
-class GradientExchange {
+class GradientReducer {
  public:
-  GradientExchange(Model& model, Ranks& ranks, profiler::Profiler* profiler);
+  GradientReducer(Model& model, Ranks& ranks, profiler::Profiler* profiler);
 
   // Gives the embeddings' gradients the same rows on every rank: those of the words in all the update's batches.
   void choose_rows(const std::vector<Batch>& batches);
@@ -24,7 +24,7 @@ class GradientExchange {
   Model& model_;
   Ranks& ranks_;
   profiler::Profiler* profiler_;
-  std::unique_ptr<kernels::RankSums> sums_;
+  std::unique_ptr<kernels::AllReduce> all_reduce_;
   std::array<std::vector<const Parameter*>, 3> stages_;
 };
 

@@ -8,10 +8,10 @@
 namespace nmt {
 
 // A moving average of a model's weights, which starts from their current values.
-class WeightAverage {
+class WeightEma {
  public:
-  // Each update gives the newest weights `share` of the average.
-  WeightAverage(Model& model, double share);
+  // Each update gives the newest weights `weight` of the average.
+  WeightEma(Model& model, double weight);
 
   // After `done` updates before this one. Returns the bytes that it reads and writes.
   double update(std::int64_t done);
@@ -30,7 +30,7 @@ class WeightAverage {
   };
 
   kernels::Workspace memory_;
-  double share_;
+  double weight_;
   std::vector<Entry> entries_;
 };
 

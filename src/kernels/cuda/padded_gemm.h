@@ -8,9 +8,9 @@ namespace nmt::kernels::cuda {
 // The back end's GEMMs. In fp32 and tf32 they go straight to cuBLAS. In bf16 they read the operands' bf16 copies, and
 // run at the padded sizes of shapes.h. An operand without a copy is converted first, and a result without room for the
 // padding goes through a buffer.
-class CublasProducts {
+class PaddedGemm {
  public:
-  CublasProducts(Gpu& gpu, Cublas& cublas) : gpu_(gpu), cublas_(cublas) {}
+  PaddedGemm(Gpu& gpu, Cublas& cublas) : gpu_(gpu), cublas_(cublas) {}
 
   [[nodiscard]] bool is_bf16() const { return cublas_.is_bf16(); }
   [[nodiscard]] WeightCopies& weight_copies() { return copies_; }
@@ -20,12 +20,12 @@ class CublasProducts {
   void prepare(MatrixPair weights);
 
   // As in Backend. In bf16, `input` and `left` may also be bf16 matrices, extended with zeros to their padded width.
-  void multiply(Matrix input, Matrix weight, Orientation orientation, Matrix output, Write write);
-  void sum_outer_products(Matrix left, Matrix right, Matrix output, Write write);
+  void gemm(Matrix input, Matrix weight, Orientation orientation, Matrix output, Write write);
+  void weight_gradient(Matrix left, Matrix right, Matrix output, Write write);
 
   // Each returns false, having done nothing, unless the pair of activations lies so that one GEMM can take it.
-  bool multiply_joined(MatrixPair inputs, MatrixPair weights, Matrix output, Write write);
-  bool multiply_split(Matrix input, MatrixPair weights, MatrixPair outputs);
+  bool gemm_joined(MatrixPair inputs, MatrixPair weights, Matrix output, Write write);
+  bool gemm_split(Matrix input, MatrixPair weights, MatrixPair outputs);
 
  private:
   // The matrix in bf16 at its padded width.

@@ -5,6 +5,6 @@
 namespace nmt::kernels::cpu {
 
 // Operations per second with all threads multiplying in registers.
-[[nodiscard]] double peak_rate(Workers& workers);
+[[nodiscard]] double measure_peak_flops(Workers& workers);
 
 }  // namespace nmt::kernels::cpu

@@ -1,4 +1,4 @@
-#include "nmt/translate/translator.h"
+#include "nmt/translate/ensemble.h"
 
 #include <algorithm>
 #include <cmath>
@@ -18,7 +18,7 @@ std::vector<Batch> search_batches(Batch sentences, int batch_size) {
   return batches;
 }
 
-std::vector<std::vector<Hypothesis>> Translator::translate(const Batch& batch, const SearchOptions& options) {
+std::vector<std::vector<Hypothesis>> Ensemble::translate(const Batch& batch, const SearchOptions& options) {
   if (batch.empty()) return {};
   Capacity needed;
   needed.include_search(backend_, source_lengths(batch), options.beam_size);
@@ -30,17 +30,17 @@ std::vector<std::vector<Hypothesis>> Translator::translate(const Batch& batch, c
   return beam_search(source_lengths(batch), options, step, profiler_);
 }
 
-WordChoices Translator::next_words(const std::vector<Continuation>& hypotheses, bool with_attention) {
+TopKWords Ensemble::next_words(const std::vector<Continuation>& hypotheses, bool with_attention) {
   std::vector<Matrix> outputs;
   std::vector<Matrix> attention;
   for (Network& network : networks_) {
     outputs.push_back(network.step(hypotheses));
     if (with_attention) attention.push_back(network.attention_weights().top(outputs[0].rows));
   }
-  return ranker_->rank(outputs, attention);
+  return head_->rank(outputs, attention);
 }
 
-std::vector<double> Translator::score(const Batch& batch) {
+std::vector<double> Ensemble::score(const Batch& batch) {
   if (batch.empty()) return {};
   Capacity needed;
   needed.include(backend_, batch);
@@ -64,17 +64,17 @@ std::vector<double> Translator::score(const Batch& batch) {
   return scores;
 }
 
-void Translator::reserve(const Capacity& needed, int needed_beam_size) {
+void Ensemble::reserve(const Capacity& needed, int needed_beam_size) {
   Capacity capacity = capacity_;
   capacity.source.include(needed.source);
   capacity.target.include(needed.target);
   const int beam_size = std::max(beam_size_, needed_beam_size);
-  if (ranker_ && capacity == capacity_ && beam_size == beam_size_) return;
+  if (head_ && capacity == capacity_ && beam_size == beam_size_) return;
   const profiler::Scope scope(profiler_, "planning");
-  ranker_.reset();
+  head_.reset();
   networks_.clear();
   for (Model* model : models_) networks_.emplace_back(*model, capacity, kernels::Purpose::inference, profiler_);
-  ranker_ = std::make_unique<WordRanker>(models_, capacity.target.width, beam_size, profiler_);
+  head_ = std::make_unique<TopKHead>(models_, capacity.target.width, beam_size, profiler_);
   capacity_ = capacity;
   beam_size_ = beam_size;
 }

@@ -5,29 +5,29 @@
 #include <vector>
 
 #include "nmt/data/batch.h"
-#include "nmt/model/context.h"
 #include "nmt/model/encoding.h"
+#include "nmt/model/execution_context.h"
 
 namespace nmt {
 
 // Which dropout masks a pass uses. The default is no dropout.
-struct DropoutDraw {
+struct DropoutSeed {
   double rate = 0;
   std::uint64_t seed = 0;
   std::int64_t step = 0;
 };
 
 // One side of the current batch: where its tokens lie, and the time loop over them.
-class Timeline {
+class SequenceBatch {
  public:
   enum class Side : std::uint8_t { source, target };
 
   // With `variational`, the layers' masks stay the same along a sentence.
-  Timeline(const Context& context, Side side, Extent extent, bool variational);
+  SequenceBatch(const ExecutionContext& context, Side side, Extent extent, bool variational);
 
   void set(const std::vector<int>& lengths);
   // Follows `set`. A token's masks depend on its corpus line and position, and not on its batch.
-  void draw_dropout(const Batch& batch, const DropoutDraw& draw);
+  void seed_dropout(const Batch& batch, const DropoutSeed& draw);
 
   [[nodiscard]] const SequenceLayout& layout() const { return layout_; }
   [[nodiscard]] Extent extent() const { return extent_; }
@@ -40,15 +40,15 @@ class Timeline {
 
   [[nodiscard]] bool drops() const { return dropout_rate_ > 0; }
   [[nodiscard]] bool variational() const { return variational_; }
-  [[nodiscard]] kernels::Dropout dropout(int site) const {
-    return {dropout_rate_, site, (variational_ && site != kDecoderOutputSite ? sentence_keys_ : keys_).uploaded()};
+  [[nodiscard]] kernels::Dropout dropout(int id) const {
+    return {dropout_rate_, id, (variational_ && id != kDecoderOutputDropout ? sentence_keys_ : keys_).uploaded()};
   }
-  [[nodiscard]] kernels::Dropout dropout_at(int step, int site) const {
+  [[nodiscard]] kernels::Dropout dropout_at(int step, int id) const {
     if (!drops()) return {};
-    return {dropout_rate_, site, dropout(site).keys.range(layout_.first_row(step), layout_.rows_at(step))};
+    return {dropout_rate_, id, dropout(id).keys.range(layout_.first_row(step), layout_.rows_at(step))};
   }
-  // See Tape::all_before.
-  [[nodiscard]] Matrix all_before(Matrix tape, Matrix scratch) const;
+  // See StateSequence::all_before.
+  [[nodiscard]] Matrix all_before(Matrix sequence, Matrix scratch) const;
 
   // See SequencePlan for `owner`.
   void forward(const void* owner, const std::function<void(int step)>& body) const { run(owner, false, body); }
@@ -88,7 +88,7 @@ class Timeline {
  private:
   void run(const void* owner, bool backward, const std::function<void(int step)>& body) const;
 
-  Context context_;
+  ExecutionContext context_;
   Side side_;
   Extent extent_;
   SequenceLayout layout_;
@@ -96,40 +96,42 @@ class Timeline {
   bool variational_;
   IndexBuffer keys_;
   IndexBuffer sentence_keys_;  // each row has its sentence's first
-  IndexBuffer previous_;       // for each row, the row of a tape that holds the state before it
+  IndexBuffer previous_;       // for each row, the row of a sequence that holds the state before it
 };
 
 // A recurrent value over time: its initial state, then a row per token. Each step reads the rows before it in place.
 // The steps start at a fixed row of the storage, and the initial state ends there.
-class Tape {
+class StateSequence {
  public:
-  Tape(const Timeline& timeline, Matrix storage) : timeline_(&timeline), storage_(storage) {}
+  StateSequence(const SequenceBatch& sequences, Matrix storage) : sequences_(&sequences), storage_(storage) {}
 
-  static int rows_needed(const Timeline& timeline) { return timeline.extent().width + timeline.extent().rows; }
+  static int rows_needed(const SequenceBatch& sequences) { return sequences.extent().width + sequences.extent().rows; }
 
   [[nodiscard]] Matrix storage() const { return storage_; }
   [[nodiscard]] Matrix in_use() const {
-    const SequenceLayout& layout = timeline_->layout();
-    return storage_.row_range(timeline_->extent().width - layout.width(), layout.width() + layout.rows());
+    const SequenceLayout& layout = sequences_->layout();
+    return storage_.row_range(sequences_->extent().width - layout.width(), layout.width() + layout.rows());
   }
-  [[nodiscard]] Matrix initial() const { return in_use().top(timeline_->layout().width()); }
+  [[nodiscard]] Matrix initial() const { return in_use().top(sequences_->layout().width()); }
   [[nodiscard]] Matrix steps() const {
-    return storage_.row_range(timeline_->extent().width, timeline_->layout().rows());
+    return storage_.row_range(sequences_->extent().width, sequences_->layout().rows());
   }
   // The room for the rows of the largest batch.
-  [[nodiscard]] Matrix room() const { return storage_.row_range(timeline_->extent().width, timeline_->extent().rows); }
-  [[nodiscard]] Matrix at(int step) const { return timeline_->at(step, steps()); }
+  [[nodiscard]] Matrix capacity() const {
+    return storage_.row_range(sequences_->extent().width, sequences_->extent().rows);
+  }
+  [[nodiscard]] Matrix at(int step) const { return sequences_->at(step, steps()); }
 
   // The states that `step` continues.
   [[nodiscard]] Matrix before(int step) const {
-    return (step == 0 ? initial() : at(step - 1)).top(timeline_->layout().rows_at(step));
+    return (step == 0 ? initial() : at(step - 1)).top(sequences_->layout().rows_at(step));
   }
   // The same for every step, as a row per token. A padded layout has them in place, and a packed one gathers them into
   // `scratch`. Training only.
-  [[nodiscard]] Matrix all_before(Matrix scratch) const { return timeline_->all_before(storage_, scratch); }
+  [[nodiscard]] Matrix all_before(Matrix scratch) const { return sequences_->all_before(storage_, scratch); }
 
  private:
-  const Timeline* timeline_;
+  const SequenceBatch* sequences_;
   Matrix storage_;
 };
 

@@ -1,33 +1,33 @@
-#include "nmt/train/weight_average.h"
+#include "nmt/train/weight_ema.h"
 
 namespace nmt {
 
-WeightAverage::WeightAverage(Model& model, double share) : memory_(model.backend()), share_(share) {
+WeightEma::WeightEma(Model& model, double weight) : memory_(model.backend()), weight_(weight) {
   for (const Parameter& parameter : model.weights().all) {
-    if (parameter.fixed) continue;
+    if (parameter.frozen) continue;
     entries_.push_back({&parameter, memory_.matrix(parameter.rows, parameter.cols)});
     model.backend().copy(parameter.value, entries_.back().average, kernels::Write::overwrite);
   }
 }
 
-double WeightAverage::update(std::int64_t done) {
-  // At first the share is larger, or the random initial weights would linger.
-  const double share = std::max(share_, 9 / (10 + static_cast<double>(done)));
+double WeightEma::update(std::int64_t done) {
+  // At first the weight is larger, or the random initial weights would linger.
+  const double weight = std::max(weight_, 9 / (10 + static_cast<double>(done)));
   double bytes = 0;
   for (const auto& [parameter, average] : entries_) {
-    memory_.backend().blend(parameter->value, share, average);
+    memory_.backend().lerp(parameter->value, weight, average);
     bytes += 3.0 * sizeof(float) * static_cast<double>(average.size());
   }
   return bytes;
 }
 
-void WeightAverage::warm_up() {
+void WeightEma::warm_up() {
   const kernels::Matrix average = entries_.at(0).average;
-  memory_.backend().blend(average, 0, average);
+  memory_.backend().lerp(average, 0, average);
 }
 
 // Through the host, since a back end keeps its copies of weights current only across `upload` and `update`.
-void WeightAverage::swap() {
+void WeightEma::swap() {
   kernels::Backend& backend = memory_.backend();
   for (const Entry& entry : entries_) {
     for_each_slice(entry.parameter->value, [&](kernels::Matrix weights, int first_row) {
@@ -39,7 +39,7 @@ void WeightAverage::swap() {
   }
 }
 
-std::vector<StoredMatrix> WeightAverage::stored() const {
+std::vector<StoredMatrix> WeightEma::stored() const {
   std::vector<StoredMatrix> matrices;
   for (const auto& [parameter, average] : entries_) {
     matrices.push_back({parameter->name, parameter->shape(), average});

@@ -1,10 +1,10 @@
-#include "nmt/model/timeline.h"
+#include "nmt/model/sequence_batch.h"
 
 #include "kernels/random.h"
 
 namespace nmt {
 
-Timeline::Timeline(const Context& context, Side side, Extent extent, bool variational)
+SequenceBatch::SequenceBatch(const ExecutionContext& context, Side side, Extent extent, bool variational)
     : context_(context),
       side_(side),
       extent_(extent),
@@ -13,7 +13,7 @@ Timeline::Timeline(const Context& context, Side side, Extent extent, bool variat
       sentence_keys_(context.workspace.indices(extent.rows)),
       previous_(context.workspace.indices(extent.rows)) {}
 
-void Timeline::set(const std::vector<int>& lengths) {
+void SequenceBatch::set(const std::vector<int>& lengths) {
   layout_ = context_.backend.lay_out(lengths);
   Extent needed = extent_;
   needed.include(layout_);
@@ -26,7 +26,7 @@ void Timeline::set(const std::vector<int>& lengths) {
   }));
 }
 
-void Timeline::draw_dropout(const Batch& batch, const DropoutDraw& draw) {
+void SequenceBatch::seed_dropout(const Batch& batch, const DropoutSeed& draw) {
   dropout_rate_ = draw.rate;
   if (draw.rate == 0) return;
   const auto key = [&](int sentence, int step) {
@@ -38,18 +38,19 @@ void Timeline::draw_dropout(const Batch& batch, const DropoutDraw& draw) {
   if (variational_) sentence_keys_.upload(by_row(0, [&](int sentence, int /*step*/) { return key(sentence, 0); }));
 }
 
-Matrix Timeline::all_before(Matrix tape, Matrix scratch) const {
-  if (context_.backend.traits().pads_sequences) return tape.row_range(extent_.width - layout_.width(), layout_.rows());
-  context_.backend.gather_rows(tape, previous_.uploaded(), scratch, Write::overwrite);
+Matrix SequenceBatch::all_before(Matrix sequence, Matrix scratch) const {
+  if (context_.backend.traits().pads_sequences)
+    return sequence.row_range(extent_.width - layout_.width(), layout_.rows());
+  context_.backend.gather_rows(sequence, previous_.uploaded(), scratch, Write::overwrite);
   return scratch;
 }
 
-void Timeline::run(const void* owner, bool backward, const std::function<void(int)>& body) const {
+void SequenceBatch::run(const void* owner, bool backward, const std::function<void(int)>& body) const {
   context_.backend.sequence(
       {owner, kernels::dropout_threshold(dropout_rate_), &layout_, backward, side_ == Side::target}, body);
 }
 
-std::vector<std::int32_t> Timeline::rows_by_sentence() const {
+std::vector<std::int32_t> SequenceBatch::rows_by_sentence() const {
   std::vector<std::int32_t> rows;
   for (int sentence = 0; sentence < layout_.sentences(); ++sentence) {
     for (int step = 0; step < layout_.length(sentence); ++step) rows.push_back(layout_.row(sentence, step));
@@ -57,7 +58,7 @@ std::vector<std::int32_t> Timeline::rows_by_sentence() const {
   return rows;
 }
 
-std::vector<std::int32_t> Timeline::sentence_starts() const {
+std::vector<std::int32_t> SequenceBatch::sentence_starts() const {
   std::vector<std::int32_t> starts{0};
   for (int sentence = 0; sentence < layout_.sentences(); ++sentence)
     starts.push_back(starts.back() + layout_.length(sentence));

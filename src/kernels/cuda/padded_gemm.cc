@@ -1,4 +1,4 @@
-#include "kernels/cuda/cublas_products.h"
+#include "kernels/cuda/padded_gemm.h"
 
 #include "kernels/cuda/device/launchers.h"
 #include "kernels/cuda/shapes.h"
@@ -32,38 +32,38 @@ Matrix bf16_copy_of(Matrix matrix, int cols) {
 
 }  // namespace
 
-void CublasProducts::prepare(Matrix weight, Purpose purpose) {
+void PaddedGemm::prepare(Matrix weight, Purpose purpose) {
   if (!is_bf16()) return;
   copies_.of(weight);
   // A run of a parameter's columns has neighbours, and so has its gradient.
   if (purpose == Purpose::training && !has_gemm_padding(weight)) result_.matrix(weight.rows, padded(weight.cols));
 }
 
-void CublasProducts::prepare(MatrixPair weights) {
+void PaddedGemm::prepare(MatrixPair weights) {
   if (is_bf16()) copies_.of(weights);
 }
 
-void CublasProducts::multiply(Matrix input, Matrix weight, Orientation orientation, Matrix output, Write write) {
+void PaddedGemm::gemm(Matrix input, Matrix weight, Orientation orientation, Matrix output, Write write) {
   if (!is_bf16()) return cublas_.gemm(input, kPlain, weight, orientation, output, write);
   const Matrix copy = copies_.of(weight);
   padded_gemm(operand(input, left_), kPlain, copy, orientation, output, write);
 }
 
-void CublasProducts::sum_outer_products(Matrix left, Matrix right, Matrix output, Write write) {
+void PaddedGemm::weight_gradient(Matrix left, Matrix right, Matrix output, Write write) {
   if (!is_bf16()) return cublas_.gemm(left, kTransposed, right, kPlain, output, write);
   left = operand(left, left_);
   right = operand(right, right_);
   padded_gemm(left, kTransposed, right, kPlain, output, write);
 }
 
-bool CublasProducts::multiply_joined(MatrixPair inputs, MatrixPair weights, Matrix output, Write write) {
+bool PaddedGemm::gemm_joined(MatrixPair inputs, MatrixPair weights, Matrix output, Write write) {
   const Matrix both = joined(inputs);
   if (!is_bf16() || both.bf16 == nullptr) return false;
   padded_gemm(bf16_copy_of(both, both.cols), kPlain, copies_.of(weights), kTransposed, output, write);
   return true;
 }
 
-bool CublasProducts::multiply_split(Matrix input, MatrixPair weights, MatrixPair outputs) {
+bool PaddedGemm::gemm_split(Matrix input, MatrixPair weights, MatrixPair outputs) {
   const Matrix both = joined(outputs);
   if (!is_bf16() || !both.present() || both.bf16 != nullptr) return false;
   const Matrix copy = copies_.of(weights);
@@ -71,7 +71,7 @@ bool CublasProducts::multiply_split(Matrix input, MatrixPair weights, MatrixPair
   return true;
 }
 
-Matrix CublasProducts::operand(Matrix source, DeviceBuffer& memory) {
+Matrix PaddedGemm::operand(Matrix source, DeviceBuffer& memory) {
   if (source.element_bytes == kBf16Bytes) return source;
   if (has_usable_copy(source)) return bf16_copy_of(source, padded(source.cols));
   const Matrix copy = memory.matrix(source.rows, padded(source.cols), kBf16Bytes);
@@ -79,8 +79,8 @@ Matrix CublasProducts::operand(Matrix source, DeviceBuffer& memory) {
   return copy;
 }
 
-void CublasProducts::padded_gemm(Matrix a, Orientation a_orientation, Matrix b, Orientation b_orientation,
-                                 Matrix output, Write write) {
+void PaddedGemm::padded_gemm(Matrix a, Orientation a_orientation, Matrix b, Orientation b_orientation, Matrix output,
+                             Write write) {
   const int cols = padded(output.cols);
   const bool in_place = has_gemm_padding(output) && output.bf16 == nullptr;
   const Matrix result = in_place ? output.widened(cols - output.cols) : result_.matrix(output.rows, cols);

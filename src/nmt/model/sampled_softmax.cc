@@ -1,16 +1,16 @@
-#include "nmt/model/sampled_layer.h"
+#include "nmt/model/sampled_softmax.h"
 
 #include <cmath>
 
 namespace nmt {
 
-SampledLayer::SampledLayer(const Context& context, const Weights& weights, int max_rows)
+SampledSoftmax::SampledSoftmax(const ExecutionContext& context, const Weights& weights, int max_rows)
     : context_(context),
       all_weights_(*weights.generator),
       all_biases_(*weights.generator_bias),
       weight_(context.workspace.matrix(all_weights_.gradient.rows, all_weights_.cols)),
       bias_(context.workspace.matrix(1, weight_.rows)),
-      shares_(context.workspace.matrix(1, weight_.rows)),
+      smoothing_weights_(context.workspace.matrix(1, weight_.rows)),
       corrections_(context.workspace.matrix(all_weights_.rows + 1, 2)),
       words_(context.workspace.indices(weight_.rows)),
       word_weights_(context.workspace.indices(weight_.rows)) {
@@ -23,7 +23,7 @@ SampledLayer::SampledLayer(const Context& context, const Weights& weights, int m
   context.backend.prepare_generator(weight_, max_rows, context.purpose);
 }
 
-void SampledLayer::gather(const WordSample& sample) {
+void SampledSoftmax::gather(const WordSample& sample) {
   all_weights_.used.set(sample.words);
   all_biases_.used.set(sample.words);
   const Indices words = words_.upload(sample.words);
@@ -35,14 +35,15 @@ void SampledLayer::gather(const WordSample& sample) {
   backend.gather_rows(all_weights_.value, words, weight_.top(words.size), Write::overwrite);
   backend.gather_rows(all_biases_.value.as_column(), words, bias, Write::overwrite);
   backend.gather_rows(corrections_.columns(0, 1), weights, bias, Write::add);
-  backend.gather_rows(corrections_.columns(1, 1), weights, shares_.as_column().top(words.size), Write::overwrite);
+  backend.gather_rows(corrections_.columns(1, 1), weights, smoothing_weights_.as_column().top(words.size),
+                      Write::overwrite);
 }
 
-void SampledLayer::narrow(kernels::GeneratorLoss& loss) const {
+void SampledSoftmax::narrow(kernels::GeneratorLoss& loss) const {
   const int words = all_weights_.used.size();
   loss.weight = weight_.top(words);
   loss.bias = bias_.columns(0, words);
-  loss.sample_shares = shares_.columns(0, words);
+  loss.smoothing_weights = smoothing_weights_.columns(0, words);
   loss.weight_gradient = loss.weight_gradient.top(words);
   loss.bias_gradient = loss.bias_gradient.columns(0, words);
 }

@@ -34,14 +34,14 @@ class Panels {
 };
 
 // Whole matrix products, cut into tiles and shared among the threads.
-class Products {
+class TiledGemm {
  public:
-  explicit Products(Workers& workers) : workers_(workers) {}
+  explicit TiledGemm(Workers& workers) : workers_(workers) {}
 
   void prepare(Matrix weight, int rows, Purpose purpose);
   [[nodiscard]] std::size_t bytes() const;
-  void multiply(Matrix input, Matrix weight, Orientation orientation, Matrix output, Write write);
-  void sum_outer_products(Matrix left, Matrix right, Matrix output, Write write);
+  void gemm(Matrix input, Matrix weight, Orientation orientation, Matrix output, Write write);
+  void weight_gradient(Matrix left, Matrix right, Matrix output, Write write);
 
   // Weights stay packed from their first use until one of these is called.
   void weights_changed();

@@ -1,8 +1,8 @@
-#include "nmt/translate/word_ranker.h"
+#include "nmt/translate/top_k_head.h"
 
 namespace nmt {
 
-WordRanker::WordRanker(std::span<Model* const> models, int max_rows, int choices, profiler::Profiler* profiler)
+TopKHead::TopKHead(std::span<Model* const> models, int max_rows, int choices, profiler::Profiler* profiler)
     : models_(models), backend_(models[0]->backend()), profiler_(profiler), memory_(backend_) {
   constexpr int kMaxLogitRows = 256;  // bounds the memory of a wide search over a large vocabulary
   const int words = models[0]->vocabularies().target.size();
@@ -11,7 +11,7 @@ WordRanker::WordRanker(std::span<Model* const> models, int max_rows, int choices
   log_probs_ = memory_.matrix(max_rows, per_row);
   words_ = memory_.indices(max_rows * per_row);
   for (const Model* model : models) {
-    backend_.prepare_products(model->weights().generator->value, logits_.rows, kernels::Purpose::inference);
+    backend_.prepare_gemm(model->weights().generator->value, logits_.rows, kernels::Purpose::inference);
   }
   if (models.size() == 1) return;
   mixture_ = memory_.matrix(logits_.rows, words);
@@ -19,7 +19,7 @@ WordRanker::WordRanker(std::span<Model* const> models, int max_rows, int choices
   backend_.zero(no_bias_);
 }
 
-WordChoices WordRanker::rank(const std::vector<Matrix>& outputs, const std::vector<Matrix>& attention) {
+TopKWords TopKHead::rank(const std::vector<Matrix>& outputs, const std::vector<Matrix>& attention) {
   const int rows = outputs[0].rows;
   for (int first = 0; first < rows; first += logits_.rows)
     rank_rows(outputs, first, std::min(logits_.rows, rows - first));
@@ -29,14 +29,14 @@ WordChoices WordRanker::rank(const std::vector<Matrix>& outputs, const std::vect
   std::vector<WordId> words(log_probs.size());
   std::vector<std::vector<float>> weights(attention.size());
   kernels::Downloads downloads{{{log_probs_.top(rows), log_probs.data()}},
-                               {{words_.room().range(0, rows * log_probs_.cols), words.data()}}};
+                               {{words_.capacity().range(0, rows * log_probs_.cols), words.data()}}};
   for (std::size_t m = 0; m < attention.size(); ++m) {
     weights[m].resize(attention[m].size());
     downloads.matrices.emplace_back(attention[m], weights[m].data());
   }
   backend_.download_together(downloads);
 
-  WordChoices choices{.per_row = static_cast<std::size_t>(log_probs_.cols)};
+  TopKWords choices{.per_row = static_cast<std::size_t>(log_probs_.cols)};
   for (std::size_t i = 0; i < words.size(); ++i) choices.all.push_back({words[i], log_probs[i]});
   if (attention.empty()) return choices;
   choices.attention_per_row = attention[0].cols;
@@ -48,28 +48,28 @@ WordChoices WordRanker::rank(const std::vector<Matrix>& outputs, const std::vect
   return choices;
 }
 
-// An ensemble's probabilities are summed, and the softmax in `best_words` makes that sum a mean.
-void WordRanker::rank_rows(const std::vector<Matrix>& outputs, int first, int rows) {
+// An ensemble's probabilities are summed, and the softmax in `log_softmax_top_k` makes that sum a mean.
+void TopKHead::rank_rows(const std::vector<Matrix>& outputs, int first, int rows) {
   const bool mixes = mixture_.present();
   for (std::size_t m = 0; m < models_.size(); ++m) {
     const Weights& weights = models_[m]->weights();
     const Matrix weight = weights.generator->value;
     {
       const profiler::Scope scope(profiler_, "generator", {2.0 * rows * static_cast<double>(weight.size())});
-      backend_.multiply(outputs[m].row_range(first, rows), weight, kernels::Orientation::transposed, logits_.top(rows),
-                        Write::overwrite);
+      backend_.gemm(outputs[m].row_range(first, rows), weight, kernels::Orientation::transposed, logits_.top(rows),
+                    Write::overwrite);
     }
     if (!mixes) break;
     const profiler::Scope scope(profiler_, "softmax");
-    backend_.mix_distributions(logits_.top(rows), weights.generator_bias->value, mixture_.top(rows),
-                               m == 0 ? Write::overwrite : Write::add);
+    backend_.ensemble_log_softmax(logits_.top(rows), weights.generator_bias->value, mixture_.top(rows),
+                                  m == 0 ? Write::overwrite : Write::add);
   }
   const profiler::Scope scope(profiler_, "softmax");
-  backend_.best_words({.logits = (mixes ? mixture_ : logits_).top(rows),
-                       .bias = mixes ? no_bias_ : models_[0]->weights().generator_bias->value,
-                       .reserved = kSpecialCount,
-                       .log_probs = log_probs_.row_range(first, rows),
-                       .words = words_.room().range(first * log_probs_.cols, rows * log_probs_.cols)});
+  backend_.log_softmax_top_k({.logits = (mixes ? mixture_ : logits_).top(rows),
+                              .bias = mixes ? no_bias_ : models_[0]->weights().generator_bias->value,
+                              .reserved = kSpecialCount,
+                              .log_probs = log_probs_.row_range(first, rows),
+                              .words = words_.capacity().range(first * log_probs_.cols, rows * log_probs_.cols)});
 }
 
 }  // namespace nmt

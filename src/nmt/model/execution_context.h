@@ -34,7 +34,7 @@ struct Extent {
 };
 
 // What the parts of a network share.
-struct Context {
+struct ExecutionContext {
   kernels::Backend& backend;
   kernels::Workspace& workspace;
   kernels::Purpose purpose;
@@ -51,9 +51,9 @@ struct Context {
   // A buffer that only the backward pass uses.
   [[nodiscard]] Matrix training_matrix(int rows, int cols) const { return matrix_if(training(), rows, cols); }
 
-  // `operations` counts useful work: the products' multiplications and additions on real tokens.
-  [[nodiscard]] profiler::Scope scope(std::string_view name, double operations = 0) const {
-    return {profiler, name, {operations}};
+  // `flops` counts useful work: the products' multiplications and additions on real tokens.
+  [[nodiscard]] profiler::Scope scope(std::string_view name, double flops = 0) const {
+    return {profiler, name, {flops}};
   }
   [[nodiscard]] kernels::PassScope scope(std::string_view node, std::string_view pass) const {
     return {profiler, node, pass};
@@ -66,8 +66,8 @@ struct Context {
     if (profiler != nullptr) profiler->count(work, path);
   }
   // The work of a step scope over the whole loop.
-  void count_steps(std::string_view name, double operations) const {
-    backend.traits().records_sequences ? count({operations}) : count({operations}, {name});
+  void count_steps(std::string_view name, double flops) const {
+    backend.traits().records_sequences ? count({flops}) : count({flops}, {name});
   }
 };
 

@@ -1,0 +1,45 @@
+#include "kernels/cpu/peak_flops.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "kernels/cpu/simd/peak.h"
+#include "kernels/peak_trials.h"
+
+namespace nmt::kernels::cpu {
+namespace {
+
+constexpr int kSide = 256;
+
+// AMX has no vector instruction to loop over, so a product that stays in cache stands in.
+double run_cached_gemm(Worker& worker, TileFormat format) {
+  const auto zeros = [](Scratch& memory, std::size_t bytes) {
+    if (memory.bytes() < bytes) std::fill_n(memory.reserve(bytes), bytes, std::byte{});
+    return memory.data();
+  };
+  worker.kernel.gemm(zeros(worker.left, format.left_bytes(kSide, kSide)),
+                     zeros(worker.right, format.right_bytes(kSide, kSide)), kSide, worker.output_tile(kSide, kSide),
+                     Write::overwrite);
+  return 2.0 * kSide * kSide * kSide;
+}
+
+}  // namespace
+
+double measure_peak_flops(Workers& workers) {
+  const int threads = workers.team.size();
+  constexpr int kRepeats = 20;  // long enough to hide the start of the threads
+  std::vector<double> flops(threads);
+  return best_flops_of_trials([&] {
+    workers.team.run([&](int thread) {
+      Worker& worker = workers.each[thread];
+      const bool bf16 = workers.format.type == TileFormat::Type::bf16;
+      const bool amx = bf16 && worker.kernel.implementation(kSide, kSide, kSide).find("amx") != std::string::npos;
+      double total = 0;
+      for (int i = 0; i < kRepeats; ++i) total += amx ? run_cached_gemm(worker, workers.format) : run_fma_loop(bf16);
+      flops[thread] = total;
+    });
+    return std::accumulate(flops.begin(), flops.end(), 0.0);
+  });
+}
+
+}  // namespace nmt::kernels::cpu

@@ -3,7 +3,7 @@ add_library(nmt_kernels_interface STATIC backend.cc host_memory.cc sequence_layo
 target_link_libraries(nmt_kernels_interface PUBLIC nmt::profiler)
 
 # The two share C++ types, so each carries a hash of those headers, and a module from another build is refused.
-set(shared_headers backend.h cuda/module.h all_reduce.h rnn_pass.h matrix.h operations.h sequence_layout.h
+set(shared_headers backend.h cuda/module.h all_reduce.h rnn_pass.h matrix.h operations.h sequence_layout.h weight.h
   ../profiler/clock.h ../profiler/profiler.h ../profiler/thread_tree.h ../profiler/trace.h)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${shared_headers})
 foreach(header IN LISTS shared_headers)

@@ -7,12 +7,12 @@ void Backend::download_together(const Downloads& downloads) {
   for (const auto& [source, host] : downloads.indices) download(source, host);
 }
 
-void Backend::gemm_joined(MatrixPair inputs, MatrixPair weights, Matrix output, Write write) {
+void Backend::gemm_joined(MatrixPair inputs, WeightPair weights, Matrix output, Write write) {
   gemm(inputs.left, weights.left, Orientation::transposed, output, write);
   gemm(inputs.right, weights.right, Orientation::transposed, output, Write::add);
 }
 
-void Backend::gemm_split(Matrix input, MatrixPair weights, MatrixPair outputs) {
+void Backend::gemm_split(Matrix input, WeightPair weights, MatrixPair outputs) {
   gemm(input, weights.right, Orientation::plain, outputs.right, Write::add);
   gemm(input, weights.left, Orientation::plain, outputs.left, Write::add);
 }

@@ -82,7 +82,7 @@ class Backend {
   // The shape, pitch, element size and padding of a new matrix, without data.
   [[nodiscard]] virtual Matrix shape(int rows, int cols) const = 0;
   [[nodiscard]] virtual std::byte* allocate(std::size_t bytes) = 0;
-  virtual void release(std::byte* data, std::size_t bytes) noexcept = 0;
+  virtual void release(std::byte* data) noexcept = 0;
   virtual void upload(const float* host, Matrix destination) = 0;
   // Indices that are uploaded with no other call between them may travel as one transfer, which the next call sends.
   virtual void upload(const std::int32_t* host, Indices destination) = 0;
@@ -93,10 +93,10 @@ class Backend {
   virtual void download_together(const Downloads& downloads);
 
   // Notice that `weight` will meet up to `rows` rows, so that scratch memory is taken before the first step.
-  virtual void prepare_gemm(Matrix weight, int rows, Purpose purpose) = 0;
-  virtual void prepare_generator(Matrix weight, int rows, Purpose purpose) = 0;
+  virtual void prepare_gemm(const Weight& weight, int rows, Purpose purpose) = 0;
+  virtual void prepare_generator(const Weight& weight, int rows, Purpose purpose) = 0;
   // Notice that two prepared weights will meet in `gemm_joined` and `gemm_split`.
-  virtual void prepare_pair(MatrixPair /*weights*/) {}
+  virtual void prepare_pair(WeightPair /*weights*/) {}
 
   // --- Sequences
 
@@ -105,14 +105,13 @@ class Backend {
 
   // --- TiledGemm
 
-  // output = input . weight, or input . weight^T. A back end may keep its own copy of `weight`, which therefore
-  // changes only through `upload` and `update`.
-  virtual void gemm(Matrix input, Matrix weight, Orientation orientation, Matrix output, Write write) = 0;
+  // output = input . weight, or input . weight^T. A back end may read its packed copy in place of the values.
+  virtual void gemm(Matrix input, const Weight& weight, Orientation orientation, Matrix output, Write write) = 0;
 
   // output = inputs . weights^T, and outputs += input . weights: a recurrent cell's GEMM over [input; state], forward
   // and backward. Either can be a single GEMM if its activations come from Workspace::pair or `operand_pair`.
-  virtual void gemm_joined(MatrixPair inputs, MatrixPair weights, Matrix output, Write write);
-  virtual void gemm_split(Matrix input, MatrixPair weights, MatrixPair outputs);
+  virtual void gemm_joined(MatrixPair inputs, WeightPair weights, Matrix output, Write write);
+  virtual void gemm_split(Matrix input, WeightPair weights, MatrixPair outputs);
 
   // output = left^T . right: a weight's gradient.
   virtual void weight_gradient(Matrix left, Matrix right, Matrix output, Write write) = 0;

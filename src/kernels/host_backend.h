@@ -14,7 +14,7 @@ class HostBackend : public Backend {
  public:
   [[nodiscard]] Matrix shape(int rows, int cols) const override { return {nullptr, rows, cols, cols, sizeof(T)}; }
   [[nodiscard]] std::byte* allocate(std::size_t bytes) override { return allocate_host(bytes); }
-  void release(std::byte* data, std::size_t /*bytes*/) noexcept override { release_host(data); }
+  void release(std::byte* data) noexcept override { release_host(data); }
 
   void upload(const float* host, Matrix destination) override {
     for (int r = 0; r < destination.rows; ++r, host += destination.cols) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "kernels/matrix.h"
+#include "kernels/weight.h"
 
 // The arguments of the back ends' larger kernels. In shapes, N is rows, H hidden units, V words and S source positions.
 namespace nmt::kernels {
@@ -110,19 +111,19 @@ struct AttentionMemory {
 // is part of the call so that a back end can run it on whichever side leaves the rest in one kernel.
 struct AttentionForward {
   AttentionMemory memory;
-  Matrix queries;       // [N, H]
-  Matrix states;        // [N, H]
-  Matrix state_weight;  // [H, H] a weight, as in Backend::gemm
-  Matrix weights;       // [N, S] out: the softmax of the scores, zero past the span
-  Matrix activation;    // [N, H] out
+  Matrix queries;                        // [N, H]
+  Matrix states;                         // [N, H]
+  const Weight* state_weight = nullptr;  // [H, H]
+  Matrix weights;                        // [N, S] out: the softmax of the scores, zero past the span
+  Matrix activation;                     // [N, H] out
   Dropped output;
 };
 
 struct AttentionBackward {
   AttentionMemory memory;
-  Matrix state_weight;  // [H, H]
-  Matrix weights;       // [N, S]
-  Matrix activation;    // [N, H]
+  const Weight* state_weight = nullptr;  // [H, H]
+  Matrix weights;                        // [N, S]
+  Matrix activation;                     // [N, H]
   Dropped output_gradient;
   Matrix sum_gradient;     // [N, H] out: of the sum under the tanh
   Matrix score_gradient;   // [N, S] out, zero past the span
@@ -146,10 +147,10 @@ struct AttentionMemoryBackward {
 
 // softmax(inputs . weight^T + bias) against the targets. Losses and gradients are sums over rows.
 struct GeneratorLoss {
-  Matrix inputs;    // [N, H]
-  Matrix weight;    // [V, H]
-  Matrix bias;      // [1, V]
-  Indices targets;  // [N]; a row with kNoIndex has no loss and no gradient
+  Matrix inputs;                   // [N, H]
+  const Weight* weight = nullptr;  // [V, H]
+  Matrix bias;                     // [1, V]
+  Indices targets;                 // [N]; a row with kNoIndex has no loss and no gradient
   double label_smoothing = 0;
   Matrix log_probs;  // [N, 1] out: of each target
 
@@ -160,7 +161,7 @@ struct GeneratorLoss {
   Write write = Write::overwrite;  // for the weight's and the bias's gradients
 
   // [1, V], summing to 1. Present if the words are a sample: each one's share of the label smoothing, which is
-  // otherwise even. A sample's weight may have been rewritten by any kernel.
+  // otherwise even.
   Matrix smoothing_weights;
 
   // A run of the rows, as one of several parts that are computed in order.
@@ -203,6 +204,8 @@ struct ParameterUpdate {
   Matrix variance;  // likewise: the mean squared gradient, or Adagrad's sum of them
 
   bool lazy = false;  // rows without a gradient keep their values and their moments
+
+  const Weight* weight = nullptr;  // The handle over `value`, whose copies follow the update. Null if there is none.
 };
 
 enum class UpdateMethod : std::uint8_t { sgd, adam, adagrad, adadelta };

@@ -21,13 +21,13 @@ class Planner : public Backend {
   [[nodiscard]] DeviceFacts facts() const final { return {}; }
   [[nodiscard]] double measure_peak() final { return 0; }
   void set_profiler(profiler::Profiler*) final {}
-  void release(std::byte*, std::size_t) noexcept final {}
+  void release(std::byte*) noexcept final {}
   void upload(const float*, Matrix) final {}
   void upload(const std::int32_t*, Indices) final {}
   void download(Matrix, float*) final {}
   void download(Indices, std::int32_t*) final {}
   void sequence(const SequencePlan&, const std::function<void(int)>&) final {}
-  void gemm(Matrix, Matrix, Orientation, Matrix, Write) final {}
+  void gemm(Matrix, const Weight&, Orientation, Matrix, Write) final {}
   void weight_gradient(Matrix, Matrix, Matrix, Write) final {}
   void zero(Matrix) final {}
   void copy(Matrix, Matrix, Write) final {}

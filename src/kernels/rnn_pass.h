@@ -1,21 +1,28 @@
 #pragma once
 
+#include <cstdint>
 #include "kernels/matrix.h"
 #include "kernels/sequence_layout.h"
 
 namespace nmt::kernels {
 
-// An LSTM has G = 4 gates, in the order i, f, g, o. A GRU has G = 3: r, u, n.
+enum class CellType : std::uint8_t { lstm, gru };
+
+// An LSTM's gates are in the order i, f, g, o, and a GRU's in the order r, u, n.
+constexpr int gate_count(CellType cell) { return cell == CellType::lstm ? 4 : 3; }
+// An LSTM carries a cell state from step to step, beside the hidden state.
+constexpr bool has_cell_state(CellType cell) { return cell == CellType::lstm; }
+
+// One layer's weights, or their gradients, for G gates, I inputs and H units.
 struct RnnMatrices {
   Matrix input;           // [GH, I]
   Matrix recurrent;       // [GH, H]
   Matrix input_bias;      // [1, GH]
   Matrix recurrent_bias;  // [1, GH]
-
-  [[nodiscard]] int gates() const { return recurrent.rows / recurrent.cols; }
 };
 
 struct RnnPassPlan {
+  CellType cell = CellType::lstm;
   RnnMatrices weights;
   RnnMatrices gradients;  // absent for inference
   int max_width = 0;

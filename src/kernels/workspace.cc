@@ -13,7 +13,7 @@ Indices IndexBuffer::upload(const std::vector<std::int32_t>& values) {
 
 Workspace::~Workspace() {
   for (const Block& block : blocks_) {
-    if (block.data != nullptr) backend_.release(block.data, block.bytes);
+    if (block.data != nullptr) backend_.release(block.data);
   }
 }
 

@@ -101,11 +101,11 @@ void configuration(std::string_view bytes) {
 void checkpoint(std::string_view bytes) try {
   const MemoryFile file(bytes);
   const Checkpoint opened(file.path());
-  const Weights weights(opened.model_options(), opened.vocabularies().source.size(),
-                        opened.vocabularies().target.size());
-  promise(weights.count() * 2 <= std::ssize(bytes), "the model is larger than its file");
+  const ModelParameters weights(opened.model_options(), opened.vocabularies().source.size(),
+                                opened.vocabularies().target.size());
+  promise(weights.all.count() * 2 <= std::ssize(bytes), "the model is larger than its file");
   for (const Parameter& parameter : weights.all) {
-    std::vector<float> values(static_cast<std::size_t>(parameter.rows) * parameter.cols);
+    std::vector<float> values(static_cast<std::size_t>(parameter.rows()) * parameter.cols());
     opened.read(parameter.name, 0, values);
   }
   (void)TrainingState::from_json(opened.training(), opened.path());
@@ -114,7 +114,7 @@ void checkpoint(std::string_view bytes) try {
 
 // Without a checksum, which would turn every change away at the door.
 Seeds checkpoint_seeds() {
-  const Weights weights({.layers = 1, .rnn_size = 1, .word_vec_size = 1}, 5, 5);
+  const ModelParameters weights({.layers = 1, .rnn_size = 1, .word_vec_size = 1}, 5, 5);
   const std::string words = R"(["<blank>","<unk>","<s>","</s>","a"])";
   nlohmann::json header{{"__metadata__",
                          {{"format_version", "1"},
@@ -124,8 +124,8 @@ Seeds checkpoint_seeds() {
                           {"training", TrainingState().to_json().dump()}}}};
   int bytes = 0;
   for (const Parameter& parameter : weights.all) {
-    const int begin = std::exchange(bytes, bytes + 4 * parameter.rows * parameter.cols);
-    header[parameter.name] = {{"dtype", "F32"}, {"shape", parameter.shape()}, {"data_offsets", {begin, bytes}}};
+    const int begin = std::exchange(bytes, bytes + 4 * parameter.rows() * parameter.cols());
+    header[parameter.name] = {{"dtype", "F32"}, {"shape", parameter.shape}, {"data_offsets", {begin, bytes}}};
   }
   const std::uint64_t length = header.dump().size();
   return {std::string(reinterpret_cast<const char*>(&length), sizeof(length)) + header.dump() +

@@ -3,6 +3,7 @@
 #include <bit>
 #include <random>
 
+#include <deque>
 #include "kernels/workspace.h"
 #include "support/backends.h"
 
@@ -34,6 +35,11 @@ class Arguments {
     const kernels::MatrixPair whole =
         are_operands ? workspace_.operand_pair(rows + 2, left, right) : workspace_.pair(rows + 2, left, right);
     return {inside(whole.left, 1), inside(whole.right, 1)};
+  }
+
+  const kernels::Weight& weight(kernels::Matrix values) { return weights_.emplace_back(values); }
+  const kernels::Weight& random_weight(int rows, int cols, float scale = 1) {
+    return weight(random(rows, cols, scale));
   }
 
   // A matrix behind a mask that drops a third of it.
@@ -114,6 +120,7 @@ class Arguments {
   Placement placement_;
   std::mt19937 engine_{7};
   std::vector<kernels::Matrix> matrices_;
+  std::deque<kernels::Weight> weights_;
   std::vector<kernels::Indices> indices_;
   std::vector<float> notes_;
 };

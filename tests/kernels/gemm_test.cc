@@ -23,8 +23,8 @@ TEST_P(Gemm, MultiplyInBothOrientations) {
     for (const auto [m, k, n] : kShapes) {
       for (const Write write : kBothWrites) {
         const Matrix input = make.random(m, k);
-        const Matrix weight = make.random(k, n);
-        const Matrix transposed = make.random(n, k);
+        const Weight& weight = make.random_weight(k, n);
+        const Weight& transposed = make.random_weight(n, k);
         backend.gemm(input, weight, Orientation::plain, make.random(m, n), write);
         backend.gemm(input, transposed, Orientation::transposed, make.random(m, n), write);
         backend.gemm(make.without_bf16(m, k), weight, Orientation::plain, make.without_bf16(m, n), write);
@@ -36,7 +36,7 @@ TEST_P(Gemm, MultiplyInBothOrientations) {
 TEST_P(Gemm, JoinedAndSplit) {
   expect_conformance(GetParam(), [](Backend& backend, Arguments& make) {
     for (const auto [left, right, n] : {std::array{1, 1, 4}, {5, 9, 36}, {64, 64, 24}, {500, 21, 84}}) {
-      const MatrixPair weights{make.random(n, left), make.random(n, right)};
+      const WeightPair weights{make.random_weight(n, left), make.random_weight(n, right)};
       backend.gemm(make.random(3, right), weights.right, Orientation::transposed, make.random(3, n), Write::add);
       for (const Write write : kBothWrites) {
         backend.gemm_joined(make.pair(7, left, right, /*are_operands=*/true), weights, make.without_bf16(7, n), write);
@@ -63,33 +63,47 @@ TEST_P(Gemm, WeightGradient) {
   });
 }
 
-TEST_P(Gemm, SeeAWeightChangeThroughUploadAndUpdate) {
+TEST_P(Gemm, SeesAWeightThatWasUploadedUpdatedOrRebound) {
   const auto calls = [](Backend& backend, Arguments& make) {
     const Matrix input = make.random(3, 20);
-    const Matrix weight = make.random(20, 9);
+    Weight weight(make.random(20, 9));
     const auto use = [&] { backend.gemm(input, weight, Orientation::plain, make.random(3, 9), Write::overwrite); };
     use();
-    backend.upload(std::vector<float>(9, 4).data(), weight.row_range(5, 1));
+    backend.upload(std::vector<float>(9, 4).data(), weight.values().row_range(5, 1));
+    weight.values_changed();
     use();
-    backend.update({{.value = weight, .gradient = make.random(20, 9)}}, {});
+    backend.update({{.value = weight.values(), .gradient = make.random(20, 9), .weight = &weight}}, {});
+    use();
+    weight.rebind(make.random(20, 9));
     use();
   };
   expect_conformance(GetParam(), calls, GetParam().tolerance());
 }
 
-TEST_P(Gemm, SeeAnUpdateOfAParameterWhoseColumnsTheyReadInRuns) {
+TEST_P(Gemm, ANewHandleAtAnOldAddressHasNoStaleCopy) {
+  expect_conformance(GetParam(), [](Backend& backend, Arguments& make) {
+    const Matrix memory = make.random(20, 9);
+    for (int round = 0; round < 2; ++round) {
+      backend.copy(make.random(20, 9), memory, Write::overwrite);
+      backend.gemm(make.random(3, 20), Weight(memory), Orientation::plain, make.random(3, 9), Write::overwrite);
+    }
+  });
+}
+
+TEST_P(Gemm, SeesAnUpdateOfAParameterWhoseColumnsItReadsInRanges) {
   const auto calls = [](Backend& backend, Arguments& make) {
-    for (const int first_run : {0, 5, 8}) {  // Without a first run, no GEMM reads some of the columns.
-      const Matrix parameter = make.without_bf16(12, 19);
+    // The two ranges leave a gap, meet, or overlap.
+    for (const auto& [first_end, second_start] : {std::pair(1, 3), {5, 5}, {8, 8}, {9, 4}, {19, 7}}) {
+      const Weight& parameter = make.weight(make.without_bf16(12, 19));
+      const std::array ranges{&parameter.columns(second_start, 19 - second_start), &parameter.columns(0, first_end)};
       const auto use = [&] {
-        for (const Matrix run : {parameter.columns(0, first_run),
-                                 parameter.columns(std::max(first_run, 3), 19 - std::max(first_run, 3))}) {
-          if (run.cols == 0) continue;
-          backend.gemm(make.random(3, run.cols), run, Orientation::transposed, make.random(3, 12), Write::overwrite);
+        for (const Weight* range : ranges) {
+          backend.gemm(make.random(3, range->values().cols), *range, Orientation::transposed, make.random(3, 12),
+                       Write::overwrite);
         }
       };
       use();
-      backend.update({{.value = parameter, .gradient = make.random(12, 19)}}, {});
+      backend.update({{.value = parameter.values(), .gradient = make.random(12, 19), .weight = &parameter}}, {});
       use();
     }
   };
@@ -107,8 +121,8 @@ TEST_P(Gemm, RoundOperandsToTheNearestEvenOnlyInBf16) {
   const Matrix row = memory.matrix(1, 5);
   backend->upload(inputs.data(), values);
   backend->upload(std::vector{1.0F}.data(), one);
-  backend->gemm(values, one, Orientation::plain, column, Write::overwrite);
-  backend->gemm(one, values, Orientation::transposed, row, Write::overwrite);
+  backend->gemm(values, Weight(one), Orientation::plain, column, Write::overwrite);
+  backend->gemm(one, Weight(values), Orientation::transposed, row, Write::overwrite);
   const double tolerance = GetParam().precision == Precision::tf32 ? 0x1p-10 : 0;  // cuBLAS may round to it, or not
   for (const Matrix result : {column, row}) {
     EXPECT_TRUE(

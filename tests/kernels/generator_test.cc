@@ -16,7 +16,7 @@ constexpr std::array<std::array<int, 3>, 6> kLossShapes{
 GeneratorLoss random_loss(Arguments& make, std::array<int, 3> shape, float scale) {
   const auto [rows, size, words] = shape;
   return {.inputs = make.random(rows, size),
-          .weight = make.random(words, size, scale),
+          .weight = &make.random_weight(words, size, scale),
           .bias = make.random(1, words, scale),
           .targets = make.random_indices(rows, rows == 1 ? 0 : kNoIndex, words - 1),
           .log_probs = make.random(rows, 1)};
@@ -52,10 +52,10 @@ TEST_P(Generator, LossAndGradients) {
         GeneratorLoss loss = random_loss(make, shape, 1);
         loss.label_smoothing = write == Write::add ? 0.2 : 0;
         loss.input_gradient = make.random(loss.inputs.rows, loss.inputs.cols, 0.1F);
-        loss.weight_gradient = make.random(loss.weight.rows, loss.weight.cols, 0.1F);
+        loss.weight_gradient = make.random(loss.weight->values().rows, loss.weight->values().cols, 0.1F);
         loss.bias_gradient = make.random(1, loss.bias.cols, 0.1F);
         loss.write = write;
-        if (shape[0] % 2 == 1) loss.smoothing_weights = uneven_shares(backend, make, loss.weight.rows);
+        if (shape[0] % 2 == 1) loss.smoothing_weights = uneven_shares(backend, make, loss.weight->values().rows);
         run(backend, make, loss);
       }
     }
@@ -68,7 +68,7 @@ TEST_P(Generator, ANaNReachesTheLoss) {
   Arguments make(*backend);
   GeneratorLoss loss = random_loss(make, {2, 8, 300}, 1);
   loss.targets = make.indices({5, 6});
-  backend->upload(std::vector<float>{NAN}.data(), loss.weight.row_range(200, 1).columns(3, 1));
+  backend->upload(std::vector<float>{NAN}.data(), loss.weight->values().row_range(200, 1).columns(3, 1));
   backend->generator_loss(loss);
   EXPECT_TRUE(std::isnan(backend->take_loss().negative_log_likelihood));
 }

@@ -77,7 +77,7 @@ std::vector<PassResult> train_three_batches(kernels::Backend& backend) {
   for (const RandomBatch& random : batches) {
     network.train(random.batch(), {0.3, 1, std::ssize(results)}, 0.1, Write::overwrite);
     PassResult& result = results.emplace_back(PassResult{backend.take_loss().objective});
-    for (const Parameter& parameter : model.weights().all) {
+    for (const Parameter& parameter : model.parameters().all) {
       result.gradients.emplace_back(parameter.name, dense_gradient(backend, parameter));
     }
   }

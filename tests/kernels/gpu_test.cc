@@ -26,9 +26,10 @@ TEST_F(Gpu, TimeGoesToTheScopeThatQueuedTheWorkNotToTheOneThatWaits) {
   kernels::Workspace memory(*backend);
   const Matrix square = memory.matrix(at_full_size() ? 4096 : 512, at_full_size() ? 4096 : 512);
   const Matrix result = memory.matrix(square.rows, square.cols);
+  const kernels::Weight weight(square);
   const auto work = [&](int gemms) {
     for (int i = 0; i < gemms; ++i)
-      backend->gemm(square, square, kernels::Orientation::plain, result, Write::overwrite);
+      backend->gemm(square, weight, kernels::Orientation::plain, result, Write::overwrite);
   };
   const auto first_value = [&] { return to_host(*backend, result.top(1).columns(0, 1))[0]; };
   backend->zero(square);

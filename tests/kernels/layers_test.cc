@@ -16,19 +16,20 @@ AttentionBackward attend(Backend& backend, Arguments& make, Spans spans, int row
   const auto state = [&] { return make.random(queries, size); };
   const AttentionMemory memory{make.random(rows, size), make.random(rows, size), spans,
                                with_scorer ? make.random(1, size) : Matrix{}};
-  const AttentionForward forward{.memory = memory,
-                                 .queries = make.random(queries, size, 0.5F),
-                                 .states = state(),
-                                 .state_weight = make.random(size, size, 1 / std::sqrt(static_cast<float>(size))),
-                                 .weights = make.random(queries, width),
-                                 .activation = state(),
-                                 .output = make.dropped(queries, size)};
+  const AttentionForward forward{
+      .memory = memory,
+      .queries = make.random(queries, size, 0.5F),
+      .states = state(),
+      .state_weight = &make.random_weight(size, size, 1 / std::sqrt(static_cast<float>(size))),
+      .weights = make.random(queries, width),
+      .activation = state(),
+      .output = make.dropped(queries, size)};
   backend.attention_forward(forward);
 
   // The backward GEMM's operand is no bf16 value. A weight of zeros keeps its rounding out of this comparison, and
   // the test of that GEMM has a tolerance of its own.
   AttentionBackward backward{.memory = memory,
-                             .state_weight = make.random(size, size, 0),
+                             .state_weight = &make.random_weight(size, size, 0),
                              .weights = forward.weights,
                              .activation = forward.activation,
                              .output_gradient = make.dropped(queries, size),
@@ -140,7 +141,7 @@ TEST_P(Layers, AttentionSendsItsGradientThroughTheStateWeight) {
     for (const int size : {7, 64}) {
       AttentionBackward backward =
           attend(backend, make, {make.indices({0, 2}), make.indices({5, 3})}, 5, 5, size, false);
-      backward.state_weight = make.random(size, size);
+      backward.state_weight = &make.random_weight(size, size);
       backend.attention_backward(backward);
     }
   };
@@ -154,7 +155,7 @@ TEST_P(Layers, AttentionWithScoresThatWouldOverflow) {
     backend.attention_forward({memory,
                                make.random(2, 1, 300),
                                make.random(2, 1),
-                               make.random(1, 1),
+                               &make.random_weight(1, 1),
                                make.random(2, 20),
                                make.random(2, 1),
                                {make.random(2, 1)}});

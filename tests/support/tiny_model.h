@@ -115,9 +115,9 @@ inline Network network_for(Model& model, const Batch& batch, kernels::Purpose pu
 
 // The gradient in the parameter's own shape, whether it is stored dense or row-sparse.
 inline std::vector<float> dense_gradient(kernels::Backend& backend, const Parameter& parameter) {
-  if (parameter.frozen) return {};
+  if (parameter.frozen()) return {};
   if (!parameter.sparse()) return kernels::to_host(backend, parameter.gradient);
-  std::vector<float> dense(parameter.value.size());
+  std::vector<float> dense(parameter.value().size());
   const Matrix used = parameter.used_gradient();
   for (int r = 0; r < used.rows; ++r) {
     backend.download(used.row_range(r, 1), &dense[std::ptrdiff_t{parameter.used.value_rows[r]} * used.cols]);

@@ -68,24 +68,13 @@ class CpuBackend final : public HostBackend<float> {
   [[nodiscard]] double measure_peak() override { return measure_peak_flops(workers_); }
   void set_profiler(profiler::Profiler* profiler) override { workers_.team.set_profiler(profiler); }
 
-  void release(std::byte* data, std::size_t bytes) noexcept override {
-    gemms_.memory_released(data, bytes);
-    HostBackend::release(data, bytes);
-  }
+  void prepare_gemm(const Weight& weight, int rows, Purpose purpose) override { gemms_.prepare(weight, rows, purpose); }
 
-  using HostBackend::upload;
-  void upload(const float* host, Matrix destination) override {
-    HostBackend::upload(host, destination);
-    gemms_.weights_changed();
-  }
-
-  void prepare_gemm(Matrix weight, int rows, Purpose purpose) override { gemms_.prepare(weight, rows, purpose); }
-
-  void prepare_generator(Matrix weight, int rows, Purpose purpose) override {
+  void prepare_generator(const Weight& weight, int rows, Purpose purpose) override {
     generator_.prepare(weight, rows, purpose);
   }
 
-  void gemm(Matrix input, Matrix weight, Orientation orientation, Matrix output, Write write) override {
+  void gemm(Matrix input, const Weight& weight, Orientation orientation, Matrix output, Write write) override {
     gemms_.gemm(input, weight, orientation, output, write);
   }
 
@@ -185,7 +174,7 @@ class CpuBackend final : public HostBackend<float> {
     team().for_rows(attention.queries.rows, attention.queries.cols * attention.weights.cols,
                     [&](Range rows) { attention_forward_rows(attention, rows); });
     const Matrix activation = attention.activation;
-    gemm(attention.states, attention.state_weight, Orientation::transposed, activation, Write::add);
+    gemm(attention.states, *attention.state_weight, Orientation::transposed, activation, Write::add);
     team().for_rows(activation.rows, activation.cols * kCostlyOperation, [&](Range rows) {
       apply_tanh(rows_of(activation, rows));
       drop_output(activation, attention.output, rows);
@@ -198,7 +187,7 @@ class CpuBackend final : public HostBackend<float> {
       dropout_rows(attention.output_gradient.values, attention.output_gradient.mask, gradient, Write::overwrite, rows);
       apply_tanh_derivative(rows_of(attention.activation, rows), rows_of(gradient, rows));
     });
-    gemm(gradient, attention.state_weight, Orientation::plain, attention.state_gradient, Write::add);
+    gemm(gradient, *attention.state_weight, Orientation::plain, attention.state_gradient, Write::add);
     team().for_rows(attention.weights.rows, attention.query_gradient.cols * attention.weights.cols,
                     [&](Range rows) { attention_backward_rows(attention, rows); });
   }
@@ -240,7 +229,9 @@ class CpuBackend final : public HostBackend<float> {
         }
       }
     });
-    gemms_.weights_changed();
+    for (const ParameterUpdate& parameter : parameters) {
+      if (parameter.weight != nullptr) parameter.weight->values_changed();
+    }
   }
 
  private:

@@ -18,8 +18,8 @@ class CpuPlanner final : public Planner {
   [[nodiscard]] SequenceLayout lay_out(const std::vector<int>& lengths) const override {
     return SequenceLayout::packed(lengths);
   }
-  void prepare_gemm(Matrix weight, int rows, Purpose purpose) override { gemms_.prepare(weight, rows, purpose); }
-  void prepare_generator(Matrix weight, int rows, Purpose purpose) override {
+  void prepare_gemm(const Weight& weight, int rows, Purpose purpose) override { gemms_.prepare(weight, rows, purpose); }
+  void prepare_generator(const Weight& weight, int rows, Purpose purpose) override {
     generator_.prepare(weight, rows, purpose);
   }
 

@@ -4,6 +4,8 @@
 #include <functional>
 #include <utility>
 
+#include <array>
+#include <memory>
 #include "kernels/cpu/simd/elementwise.h"
 
 namespace nmt::kernels::cpu {
@@ -40,22 +42,31 @@ void Panels::pack(Operand source, const ThreadTeam& team) const {
   });
 }
 
-void TiledGemm::prepare(Matrix weight, int rows, Purpose purpose) {
+struct TiledGemm::PackedWeight {
+  Panels panels;
+  bool current = false;
+};
+
+// Each orientation is packed again when a GEMM first reads it after a change.
+class TiledGemm::WeightPanels final : public PackedCopies {
+ public:
+  void refresh(Matrix /*values*/) override {
+    for (PackedWeight& packed : by_orientation) packed.current = false;
+  }
+
+  std::array<PackedWeight, 2> by_orientation;
+};
+
+void TiledGemm::prepare(const Weight& weight, int rows, Purpose purpose) {
   if (purpose == Purpose::inference) return;
   packed_weight(weight, Orientation::plain);
   packed_weight(weight, Orientation::transposed);
-  reshape(activations_, round_up(rows, kDepthMultiple), weight.cols);
+  reshape(activations_, round_up(rows, kDepthMultiple), weight.values().cols);
 }
 
-std::size_t TiledGemm::bytes() const {
-  std::size_t total = activations_.bytes();
-  for (const auto& [key, weight] : weights_) total += weight.panels.bytes();
-  return total;
-}
-
-void TiledGemm::gemm(Matrix input, Matrix weight, Orientation orientation, Matrix output, Write write) {
+void TiledGemm::gemm(Matrix input, const Weight& weight, Orientation orientation, Matrix output, Write write) {
   PackedWeight& packed = packed_weight(weight, orientation);
-  if (!packed.current) packed.panels.pack({weight, orientation == Orientation::transposed}, workers_.team);
+  if (!packed.current) packed.panels.pack({weight.values(), orientation == Orientation::transposed}, workers_.team);
   packed.current = true;
   run({input}, packed.panels, output, write);
 }
@@ -66,21 +77,13 @@ void TiledGemm::weight_gradient(Matrix left, Matrix right, Matrix output, Write 
   run({left, true}, activations_, output, write);
 }
 
-void TiledGemm::weights_changed() {
-  for (auto& [key, weight] : weights_) weight.current = false;
-}
-
-void TiledGemm::memory_released(const std::byte* data, std::size_t bytes) {
-  std::erase_if(weights_, [&](const auto& entry) {
-    const std::byte* weight = std::get<0>(entry.first);
-    return std::greater_equal{}(weight, data) && std::less{}(weight, data + bytes);
-  });
-}
-
-TiledGemm::PackedWeight& TiledGemm::packed_weight(Matrix weight, Orientation orientation) {
-  PackedWeight& packed = weights_[{weight.data, weight.rows, weight.cols, orientation}];
-  const Operand source{weight, orientation == Orientation::transposed};
+TiledGemm::PackedWeight& TiledGemm::packed_weight(const Weight& weight, Orientation orientation) {
+  if (weight.copies<WeightPanels>() == nullptr) weight.set_copies(std::make_unique<WeightPanels>());
+  PackedWeight& packed = weight.copies<WeightPanels>()->by_orientation.at(static_cast<std::size_t>(orientation));
+  const Operand source{weight.values(), orientation == Orientation::transposed};
+  weight_bytes_ -= packed.panels.bytes();
   reshape(packed.panels, source.rows(), source.cols());
+  weight_bytes_ += packed.panels.bytes();
   return packed;
 }
 

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <map>
-#include <tuple>
-
 #include "kernels/cpu/tile_packing.h"
 #include "kernels/cpu/workers.h"
 
@@ -38,28 +35,21 @@ class TiledGemm {
  public:
   explicit TiledGemm(Workers& workers) : workers_(workers) {}
 
-  void prepare(Matrix weight, int rows, Purpose purpose);
-  [[nodiscard]] std::size_t bytes() const;
-  void gemm(Matrix input, Matrix weight, Orientation orientation, Matrix output, Write write);
+  void prepare(const Weight& weight, int rows, Purpose purpose);
+  [[nodiscard]] std::size_t bytes() const { return weight_bytes_ + activations_.bytes(); }
+  void gemm(Matrix input, const Weight& weight, Orientation orientation, Matrix output, Write write);
   void weight_gradient(Matrix left, Matrix right, Matrix output, Write write);
 
-  // Weights stay packed from their first use until one of these is called.
-  void weights_changed();
-  void memory_released(const std::byte* data, std::size_t bytes);
-
  private:
-  struct PackedWeight {
-    Panels panels;
-    bool current = false;
-  };
-  using WeightKey = std::tuple<const std::byte*, int, int, Orientation>;
+  struct PackedWeight;
+  class WeightPanels;
 
-  PackedWeight& packed_weight(Matrix weight, Orientation orientation);
+  PackedWeight& packed_weight(const Weight& weight, Orientation orientation);
   void reshape(Panels& panels, int depth, int cols) const;
   void run(Operand left, const Panels& right, Matrix output, Write write);
 
   Workers& workers_;
-  std::map<WeightKey, PackedWeight> weights_;
+  std::size_t weight_bytes_ = 0;  // This counts the panels of every weight that it has packed.
   Panels activations_;
 };
 

@@ -28,9 +28,9 @@ void for_each_target(Indices targets, Range words, Range tokens, const Visit& vi
 TiledGenerator::TiledGenerator(Workers& workers, std::size_t exponentials_budget)
     : workers_(workers), budget_(exponentials_budget), threads_(workers.team.size()) {}
 
-void TiledGenerator::prepare(Matrix weight, int rows, Purpose purpose) {
+void TiledGenerator::prepare(const Weight& weight, int rows, Purpose purpose) {
   // A smaller batch may go in fewer, larger passes, so plan for the budget and not for this batch's equal passes.
-  reshape(weight, std::min(rows, max_rows_per_pass(weight.rows)), purpose);
+  reshape(weight.values(), std::min(rows, max_rows_per_pass(weight.values().rows)), purpose);
 }
 
 std::size_t TiledGenerator::bytes() const {
@@ -43,11 +43,11 @@ void TiledGenerator::run(const GeneratorLoss& loss, LossTotals& totals) {
   const int rows = loss.inputs.rows;
   if (rows == 0) return;
   const Purpose purpose = loss.input_gradient.present() ? Purpose::training : Purpose::inference;
-  const int passes = divide_up(rows, max_rows_per_pass(loss.weight.rows));
+  const int passes = divide_up(rows, max_rows_per_pass(loss.weight->values().rows));
   const int rows_per_pass = round_up(divide_up(rows, passes), TileFormat::kBlockColumns);
   for (int first = 0; first < rows; first += rows_per_pass) {
     const GeneratorLoss part = loss.row_range(first, std::min(rows_per_pass, rows - first));
-    reshape(part.weight, part.inputs.rows, purpose);
+    reshape(part.weight->values(), part.inputs.rows, purpose);
     forward(part, totals);
     if (purpose == Purpose::training) backward(part);
   }
@@ -141,7 +141,7 @@ void TiledGenerator::forward_tile(const GeneratorLoss& loss, int tile, int threa
     {
       const auto scope = timed("generator", "fwd");
       if (chunk == 0)
-        pack_left(format, {loss.weight.row_range(words.first, words.count)}, hidden_, weight, {0, hidden_});
+        pack_left(format, {loss.weight->values().row_range(words.first, words.count)}, hidden_, weight, {0, hidden_});
       worker.kernel.gemm(weight, transposed_inputs_.data(chunk), hidden_, logits, Write::overwrite);
     }
     const auto scope = timed("criterion", "fwd");
@@ -244,8 +244,8 @@ void TiledGenerator::backward_tile(const GeneratorLoss& loss, int tile, int thre
     const Matrix gradient = logit_gradient(loss, tile, chunk, worker);
     const auto scope = timed("generator", "bwd");
     if (chunk == 0) {
-      pack_left(format, {loss.weight.row_range(words.first, words.count), true}, words.count, transposed_weight,
-                {0, words.count});
+      pack_left(format, {loss.weight->values().row_range(words.first, words.count), true}, words.count,
+                transposed_weight, {0, words.count});
     }
     std::byte* right = worker.right.reserve(format.right_bytes(words.count, tokens.count));
     pack_left(format, {gradient}, tokens_, left, tokens);

@@ -21,7 +21,7 @@ class TiledGenerator {
  public:
   TiledGenerator(Workers& workers, std::size_t exponentials_budget);
 
-  void prepare(Matrix weight, int rows, Purpose purpose);
+  void prepare(const Weight& weight, int rows, Purpose purpose);
   [[nodiscard]] std::size_t bytes() const;
   void run(const GeneratorLoss& loss, LossTotals& totals);
 

@@ -14,7 +14,7 @@ class ChunkedGenerator {
   ChunkedGenerator(Gpu& gpu, PaddedGemm& gemms, std::size_t logits_budget)
       : gpu_(gpu), gemms_(gemms), budget_(logits_budget), logits_(gpu), bf16_gradient_(gpu), row_results_(gpu) {}
 
-  void prepare(Matrix weight, int rows, Purpose purpose);
+  void prepare(const Weight& weight, int rows, Purpose purpose);
   // `totals` is in device memory.
   void run(const GeneratorLoss& loss, LossTotals* totals);
 

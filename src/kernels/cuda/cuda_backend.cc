@@ -7,6 +7,7 @@
 #include "kernels/cuda/module.h"
 #include "kernels/cuda/nccl_all_reduce.h"
 #include "kernels/cuda/time_loops.h"
+#include "kernels/cuda/weight_copies.h"
 #include "kernels/interface_hash.h"
 
 namespace nmt::kernels::cuda {
@@ -67,10 +68,7 @@ class CudaBackend final : public Backend {
   [[nodiscard]] Matrix shape(int rows, int cols) const override { return aligned_shape(rows, cols, cublas_.is_bf16()); }
   [[nodiscard]] std::byte* allocate(std::size_t bytes) override { return gpu_.allocate(bytes); }
 
-  void release(std::byte* data, std::size_t bytes) noexcept override {
-    gemms_.weight_copies().memory_released(data, bytes);
-    gpu_.release(data);
-  }
+  void release(std::byte* data) noexcept override { gpu_.release(data); }
 
   // It is for weights, outside the steps. It waits, since CUDA does not promise to have read pageable memory any
   // sooner.
@@ -81,7 +79,6 @@ class CudaBackend final : public Backend {
           "upload");
     // A move onto itself writes the matrix's bf16 copy.
     if (destination.bf16 != nullptr) copy(destination, destination, Write::overwrite);
-    gemms_.weight_copies().changed(destination);
     gpu_.wait();
   }
 
@@ -104,9 +101,9 @@ class CudaBackend final : public Backend {
     Downloader::has_room(downloads) ? downloader_.download(downloads) : Backend::download_together(downloads);
   }
 
-  void prepare_gemm(Matrix weight, int /*rows*/, Purpose purpose) override { gemms_.prepare(weight, purpose); }
-  void prepare_pair(MatrixPair weights) override { gemms_.prepare(weights); }
-  void prepare_generator(Matrix weight, int rows, Purpose purpose) override {
+  void prepare_gemm(const Weight& weight, int /*rows*/, Purpose purpose) override { gemms_.prepare(weight, purpose); }
+  void prepare_pair(WeightPair weights) override { gemms_.prepare(weights); }
+  void prepare_generator(const Weight& weight, int rows, Purpose purpose) override {
     generator_.prepare(weight, rows, purpose);
   }
 
@@ -116,15 +113,15 @@ class CudaBackend final : public Backend {
 
   void sequence(const SequencePlan& plan, const std::function<void(int)>& body) override { loops_.run(plan, body); }
 
-  void gemm(Matrix input, Matrix weight, Orientation orientation, Matrix output, Write write) override {
+  void gemm(Matrix input, const Weight& weight, Orientation orientation, Matrix output, Write write) override {
     gemms_.gemm(input, weight, orientation, output, write);
   }
 
-  void gemm_joined(MatrixPair inputs, MatrixPair weights, Matrix output, Write write) override {
+  void gemm_joined(MatrixPair inputs, WeightPair weights, Matrix output, Write write) override {
     if (!gemms_.gemm_joined(inputs, weights, output, write)) Backend::gemm_joined(inputs, weights, output, write);
   }
 
-  void gemm_split(Matrix input, MatrixPair weights, MatrixPair outputs) override {
+  void gemm_split(Matrix input, WeightPair weights, MatrixPair outputs) override {
     if (!gemms_.gemm_split(input, weights, outputs)) Backend::gemm_split(input, weights, outputs);
   }
 
@@ -167,12 +164,12 @@ class CudaBackend final : public Backend {
   void gru_forward(const GruForward& cell) override { cuda::gru_forward(gpu_.queue(), cell); }
   void gru_backward(const GruBackward& cell) override { cuda::gru_backward(gpu_.queue(), cell); }
   void attention_forward(const AttentionForward& attention) override {
-    gemm(attention.states, attention.state_weight, Orientation::transposed, attention.activation, Write::overwrite);
+    gemm(attention.states, *attention.state_weight, Orientation::transposed, attention.activation, Write::overwrite);
     cuda::attention_forward(gpu_.queue(), attention);
   }
   void attention_backward(const AttentionBackward& attention) override {
     cuda::attention_backward(gpu_.queue(), attention);
-    gemm(attention.sum_gradient, attention.state_weight, Orientation::plain, attention.state_gradient, Write::add);
+    gemm(attention.sum_gradient, *attention.state_weight, Orientation::plain, attention.state_gradient, Write::add);
   }
   void attention_backward_memory(const AttentionMemoryBackward& pass) override {
     cuda::attention_backward_memory(gpu_.queue(), pass);
@@ -189,19 +186,19 @@ class CudaBackend final : public Backend {
 
   void update(const std::vector<ParameterUpdate>& parameters, const UpdateRule& rule) override {
     std::vector<UpdateEntry> entries;
-    std::vector<Matrix> without_copies;
+    std::vector<const Weight*> left_behind;
     for (const ParameterUpdate& parameter : parameters) {
-      const std::vector<UpdateEntry> runs = gemms_.weight_copies().split(parameter);
-      entries.insert(entries.end(), runs.begin(), runs.end());
-      if (!runs.empty()) continue;
+      const std::vector<UpdateEntry> ranges = updates_with_copies(parameter);
+      entries.insert(entries.end(), ranges.begin(), ranges.end());
+      if (!ranges.empty()) continue;
       entries.push_back(update_entry(parameter, {}));
-      without_copies.push_back(parameter.value);
+      if (parameter.weight != nullptr) left_behind.push_back(parameter.weight);
     }
     if (entries.size() > TrainingState::kMaxEntries) throw std::length_error("too many parameters for one update");
     gpu_.upload(entries.data(), &state()->entries, entries.size() * sizeof(UpdateEntry));
     cuda::update(gpu_.queue(), entries, rule, state());
     // This finds something to convert only if a GEMM has read a part of a parameter and none has read the rest.
-    for (const Matrix& value : without_copies) gemms_.weight_copies().changed(value);
+    for (const Weight* weight : left_behind) weight->values_changed();
   }
 
   LossTotals take_loss() override {

@@ -1,7 +1,5 @@
 #include "kernels/cuda/cuda_planner.h"
 
-#include <set>
-
 #include "kernels/cuda/shapes.h"
 
 namespace nmt::kernels {
@@ -22,20 +20,28 @@ class CudaPlanner final : public Planner {
     return padded_layout(lengths, settings_.graphs);
   }
 
-  void prepare_gemm(Matrix weight, int /*rows*/, Purpose /*purpose*/) override {
+  void prepare_gemm(const Weight& weight, int /*rows*/, Purpose /*purpose*/) override {
     if (!bf16_) return;
-    if (known_.insert(weight.data).second) weight_copies_ += area(padded(weight.rows), weight.cols) * kBf16Bytes;
-    if (!has_gemm_padding(weight)) result_ = std::max(result_, area(weight.rows, weight.cols) * sizeof(float));
+    const Matrix values = weight.values();
+    if (weight.copies<PlannedCopy>() == nullptr) weight_copies_ += area(padded(values.rows), values.cols) * kBf16Bytes;
+    weight.set_copies(std::make_unique<PlannedCopy>());
+    if (!has_gemm_padding(values)) result_ = std::max(result_, area(values.rows, values.cols) * sizeof(float));
   }
 
-  void prepare_generator(Matrix weight, int rows, Purpose purpose) override {
-    rows = std::min(rows, logit_rows_per_chunk(settings_.logits_budget, weight.rows));
+  void prepare_generator(const Weight& weight, int rows, Purpose purpose) override {
+    const int words = weight.values().rows;
+    rows = std::min(rows, logit_rows_per_chunk(settings_.logits_budget, words));
     prepare_gemm(weight, rows, purpose);
-    logits_ = std::max(logits_, area(rows, weight.rows) * sizeof(float));
-    if (bf16_ && purpose == Purpose::training) gradient_ = std::max(gradient_, area(rows, weight.rows) * kBf16Bytes);
+    logits_ = std::max(logits_, area(rows, words) * sizeof(float));
+    if (bf16_ && purpose == Purpose::training) gradient_ = std::max(gradient_, area(rows, words) * kBf16Bytes);
   }
 
  private:
+  // It marks a weight whose copy has been counted.
+  struct PlannedCopy final : PackedCopies {
+    void refresh(Matrix /*values*/) override {}
+  };
+
   static std::size_t area(int rows, int cols) { return static_cast<std::size_t>(rows) * padded(cols); }
 
   [[nodiscard]] std::size_t scratch_bytes() const override {
@@ -46,7 +52,6 @@ class CudaPlanner final : public Planner {
 
   CudaSettings settings_;
   bool bf16_;
-  std::set<const std::byte*> known_;
   std::size_t weight_copies_ = 0;  // all four in bytes
   std::size_t result_ = 0;
   std::size_t logits_ = 0;

@@ -96,17 +96,17 @@ class CudnnRnn final : public RnnPass {
         training_(plan.gradients.input.present()),
         inputs_(plan.weights.input.cols),
         size_(plan.weights.recurrent.cols),
-        gates_(plan.weights.gates()) {
-    check_cudnn(cudnnSetRNNDescriptor_v8(rnn_, CUDNN_RNN_ALGO_STANDARD, gates_ == 4 ? CUDNN_LSTM : CUDNN_GRU,
-                                         CUDNN_RNN_DOUBLE_BIAS, CUDNN_UNIDIRECTIONAL, CUDNN_LINEAR_INPUT,
-                                         CUDNN_DATA_FLOAT, CUDNN_DATA_FLOAT, session_->math, inputs_, size_,
-                                         /*projSize=*/size_, /*numLayers=*/1, session_->no_dropout,
-                                         CUDNN_RNN_PADDED_IO_ENABLED),
+        gates_(gate_count(plan.cell)) {
+    check_cudnn(cudnnSetRNNDescriptor_v8(
+                    rnn_, CUDNN_RNN_ALGO_STANDARD, plan.cell == CellType::lstm ? CUDNN_LSTM : CUDNN_GRU,
+                    CUDNN_RNN_DOUBLE_BIAS, CUDNN_UNIDIRECTIONAL, CUDNN_LINEAR_INPUT, CUDNN_DATA_FLOAT, CUDNN_DATA_FLOAT,
+                    session_->math, inputs_, size_,
+                    /*projSize=*/size_, /*numLayers=*/1, session_->no_dropout, CUDNN_RNN_PADDED_IO_ENABLED),
                 "describe the layer");
     check_cudnn(cudnnGetRNNWeightSpaceSize(session_->library, rnn_, &weight_bytes_), "size the weights");
     const auto buffers = [&] {
       return RnnBuffers{dense(plan.max_rows, inputs_), dense(plan.max_rows, size_),
-                        gates_ == 4 ? dense(plan.max_width, size_) : Matrix{}};
+                        has_cell_state(plan.cell) ? dense(plan.max_width, size_) : Matrix{}};
     };
     values_ = buffers();
     weights_ = lay_out_weights(plan.weights);

@@ -2,6 +2,7 @@
 
 #include "kernels/cuda/device/launchers.h"
 #include "kernels/cuda/shapes.h"
+#include "kernels/cuda/weight_copies.h"
 
 namespace nmt::kernels::cuda {
 namespace {
@@ -32,20 +33,21 @@ Matrix bf16_copy_of(Matrix matrix, int cols) {
 
 }  // namespace
 
-void PaddedGemm::prepare(Matrix weight, Purpose purpose) {
+void PaddedGemm::prepare(const Weight& weight, Purpose purpose) {
   if (!is_bf16()) return;
-  copies_.of(weight);
+  (void)bf16_copy(gpu_, weight);
+  const Matrix values = weight.values();
   // A run of a parameter's columns has neighbours, and so has its gradient.
-  if (purpose == Purpose::training && !has_gemm_padding(weight)) result_.matrix(weight.rows, padded(weight.cols));
+  if (purpose == Purpose::training && !has_gemm_padding(values)) result_.matrix(values.rows, padded(values.cols));
 }
 
-void PaddedGemm::prepare(MatrixPair weights) {
-  if (is_bf16()) copies_.of(weights);
+void PaddedGemm::prepare(WeightPair weights) {
+  if (is_bf16()) (void)bf16_copy(gpu_, weights);
 }
 
-void PaddedGemm::gemm(Matrix input, Matrix weight, Orientation orientation, Matrix output, Write write) {
-  if (!is_bf16()) return cublas_.gemm(input, kPlain, weight, orientation, output, write);
-  const Matrix copy = copies_.of(weight);
+void PaddedGemm::gemm(Matrix input, const Weight& weight, Orientation orientation, Matrix output, Write write) {
+  if (!is_bf16()) return cublas_.gemm(input, kPlain, weight.values(), orientation, output, write);
+  const Matrix copy = bf16_copy(gpu_, weight);
   padded_gemm(operand(input, left_), kPlain, copy, orientation, output, write);
 }
 
@@ -56,17 +58,17 @@ void PaddedGemm::weight_gradient(Matrix left, Matrix right, Matrix output, Write
   padded_gemm(left, kTransposed, right, kPlain, output, write);
 }
 
-bool PaddedGemm::gemm_joined(MatrixPair inputs, MatrixPair weights, Matrix output, Write write) {
+bool PaddedGemm::gemm_joined(MatrixPair inputs, WeightPair weights, Matrix output, Write write) {
   const Matrix both = joined(inputs);
   if (!is_bf16() || both.bf16 == nullptr) return false;
-  padded_gemm(bf16_copy_of(both, both.cols), kPlain, copies_.of(weights), kTransposed, output, write);
+  padded_gemm(bf16_copy_of(both, both.cols), kPlain, bf16_copy(gpu_, weights), kTransposed, output, write);
   return true;
 }
 
-bool PaddedGemm::gemm_split(Matrix input, MatrixPair weights, MatrixPair outputs) {
+bool PaddedGemm::gemm_split(Matrix input, WeightPair weights, MatrixPair outputs) {
   const Matrix both = joined(outputs);
   if (!is_bf16() || !both.present() || both.bf16 != nullptr) return false;
-  const Matrix copy = copies_.of(weights);
+  const Matrix copy = bf16_copy(gpu_, weights);
   cublas_.gemm(operand(input, left_), kPlain, copy, kPlain, both, Write::add);
   return true;
 }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "kernels/cuda/cublas.h"
-#include "kernels/cuda/weight_copies.h"
 
 namespace nmt::kernels::cuda {
 
@@ -13,19 +12,18 @@ class PaddedGemm {
   PaddedGemm(Gpu& gpu, Cublas& cublas) : gpu_(gpu), cublas_(cublas) {}
 
   [[nodiscard]] bool is_bf16() const { return cublas_.is_bf16(); }
-  [[nodiscard]] WeightCopies& weight_copies() { return copies_; }
 
   // It takes no memory for conversions, since the model gives each of its operands a copy.
-  void prepare(Matrix weight, Purpose purpose);
-  void prepare(MatrixPair weights);
+  void prepare(const Weight& weight, Purpose purpose);
+  void prepare(WeightPair weights);
 
   // As in Backend. In bf16, `input` and `left` may also be bf16 matrices, extended with zeros to their padded width.
-  void gemm(Matrix input, Matrix weight, Orientation orientation, Matrix output, Write write);
+  void gemm(Matrix input, const Weight& weight, Orientation orientation, Matrix output, Write write);
   void weight_gradient(Matrix left, Matrix right, Matrix output, Write write);
 
   // Each returns false, having done nothing, unless the pair of activations lies so that one GEMM can take it.
-  bool gemm_joined(MatrixPair inputs, MatrixPair weights, Matrix output, Write write);
-  bool gemm_split(Matrix input, MatrixPair weights, MatrixPair outputs);
+  bool gemm_joined(MatrixPair inputs, WeightPair weights, Matrix output, Write write);
+  bool gemm_split(Matrix input, WeightPair weights, MatrixPair outputs);
 
  private:
   // The matrix in bf16 at its padded width.
@@ -35,7 +33,6 @@ class PaddedGemm {
 
   Gpu& gpu_;
   Cublas& cublas_;
-  WeightCopies copies_{gpu_};
   DeviceBuffer left_{gpu_};
   DeviceBuffer right_{gpu_};
   DeviceBuffer result_{gpu_};

@@ -1,92 +1,86 @@
 #include "kernels/cuda/weight_copies.h"
 
+#include <algorithm>
 #include <functional>
+#include <memory>
+#include <utility>
 
 #include "kernels/cuda/shapes.h"
 
 namespace nmt::kernels::cuda {
 namespace {
 
-bool overlaps(Matrix weight, const std::byte* data, std::size_t bytes) {
-  return std::less{}(weight.data, data + bytes) &&
-         std::less{}(data, weight.data + values_spanned(weight) * sizeof(float));
+struct Bf16Copy final : PackedCopies {
+  Bf16Copy(Gpu& device, std::shared_ptr<DeviceBuffer> buffer, Matrix place)
+      : gpu(device), memory(std::move(buffer)), copy(place) {}
+
+  [[nodiscard]] Matrix covering(Matrix values) const { return copy.top(padded(values.rows)); }
+  void refresh(Matrix values) override { convert_to_bf16(gpu.queue(), values, covering(values)); }
+
+  Gpu& gpu;
+  std::shared_ptr<DeviceBuffer> memory;  // The two copies of a pair share it.
+  Matrix copy;
+};
+
+const Bf16Copy* copy_of(const Weight& weight) { return weight.copies<Bf16Copy>(); }
+
+void make_copies_side_by_side(Gpu& gpu, const std::vector<const Weight*>& weights) {
+  int cols = 0;
+  for (const Weight* weight : weights) {
+    weight->set_copies(nullptr);
+    cols += padded(weight->values().cols);
+  }
+  const auto memory = std::make_shared<DeviceBuffer>(gpu);
+  const Matrix whole = memory->matrix(padded(weights[0]->values().rows), cols, kBf16Bytes);
+  int first = 0;
+  for (const Weight* weight : weights) {
+    auto made = std::make_unique<Bf16Copy>(gpu, memory, whole.columns(first, padded(weight->values().cols)));
+    made->refresh(weight->values());
+    first += made->copy.cols;
+    weight->set_copies(std::move(made));
+  }
 }
 
 }  // namespace
 
-const WeightCopies::Entry* WeightCopies::find(Matrix weight) const {
-  const auto found = entries_.find({weight.data, weight.cols});
-  return found != entries_.end() && found->second.weight.rows >= weight.rows ? &found->second : nullptr;
+Matrix bf16_copy(Gpu& gpu, const Weight& weight) {
+  if (copy_of(weight) == nullptr) make_copies_side_by_side(gpu, {&weight});
+  return copy_of(weight)->covering(weight.values());
 }
 
-void WeightCopies::add(const std::vector<Matrix>& weights) {
-  int cols = 0;
-  for (const Matrix& weight : weights) {
-    entries_.erase({weight.data, weight.cols});
-    cols += padded(weight.cols);
-  }
-  const auto memory = std::make_shared<DeviceBuffer>(gpu_);
-  const Matrix whole = memory->matrix(padded(weights[0].rows), cols, kBf16Bytes);
-  int first = 0;
-  for (const Matrix& weight : weights) {
-    const Matrix copy = whole.columns(first, padded(weight.cols));
-    convert_to_bf16(gpu_.queue(), weight, copy);
-    entries_[{weight.data, weight.cols}] = {weight, copy, memory};
-    first += copy.cols;
-  }
-}
-
-Matrix WeightCopies::of(Matrix weight) {
-  if (find(weight) == nullptr) add({weight});
-  return find(weight)->copy.top(padded(weight.rows));
-}
-
-Matrix WeightCopies::of(MatrixPair weights) {
-  const Entry* left = find(weights.left);
-  const Entry* right = find(weights.right);
+Matrix bf16_copy(Gpu& gpu, WeightPair weights) {
+  const Bf16Copy* left = copy_of(weights.left);
+  const Bf16Copy* right = copy_of(weights.right);
   if (left == nullptr || right == nullptr || left->memory != right->memory ||
       !std::less{}(left->copy.data, right->copy.data)) {
-    add({weights.left, weights.right});
+    make_copies_side_by_side(gpu, {&weights.left, &weights.right});
   }
-  Matrix both = of(weights.left);
-  both.cols += padded(weights.right.cols);
+  Matrix both = bf16_copy(gpu, weights.left);
+  both.cols += padded(weights.right.values().cols);
   return both;
 }
 
-void WeightCopies::top_rewritten(Matrix weight) {
-  const Matrix copy = of(weight);
-  convert_to_bf16(gpu_.queue(), weight, copy);
-}
+std::vector<UpdateEntry> updates_with_copies(const ParameterUpdate& parameter) {
+  if (parameter.weight == nullptr) return {};
+  std::vector<const Weight*> copied{parameter.weight};
+  for (const Weight& part : parameter.weight->parts()) copied.push_back(&part);
+  std::erase_if(copied, [](const Weight* weight) { return copy_of(*weight) == nullptr; });
+  std::ranges::sort(copied, std::less{}, [](const Weight* weight) { return weight->values().data; });
 
-void WeightCopies::changed(Matrix matrix) {
-  for (const auto& [key, entry] : entries_) {
-    if (!overlaps(entry.weight, matrix.data, values_spanned(matrix) * sizeof(float))) continue;
-    convert_to_bf16(gpu_.queue(), entry.weight, entry.copy);
-  }
-}
-
-void WeightCopies::memory_released(const std::byte* data, std::size_t bytes) {
-  std::erase_if(entries_, [&](const auto& entry) { return overlaps(entry.second.weight, data, bytes); });
-}
-
-std::vector<UpdateEntry> WeightCopies::split(const ParameterUpdate& parameter) const {
-  const Matrix value = parameter.value;
-  std::vector<UpdateEntry> runs;
+  std::vector<UpdateEntry> entries;
   int covered = 0;
-  for (const auto& [key, entry] : entries_) {  // They come in the order of their addresses.
-    const Matrix weight = entry.weight;
-    if (!overlaps(weight, value.data, values_spanned(value) * sizeof(float))) continue;
-    const bool is_next = weight.data == value.data + covered * sizeof(float) && covered + weight.cols <= value.cols;
-    if (!is_next || weight.rows != value.rows || weight.pitch != value.pitch) return {};
-    ParameterUpdate run = parameter;
-    for (Matrix* matrix : {&run.value, &run.gradient, &run.mean, &run.variance}) {
-      if (matrix->present()) *matrix = matrix->columns(covered, weight.cols);
+  for (const Weight* weight : copied) {
+    const Matrix values = weight->values();
+    if (values.data != parameter.value.data + covered * sizeof(float)) return {};
+    ParameterUpdate range = parameter;
+    for (Matrix* matrix : {&range.value, &range.gradient, &range.mean, &range.variance}) {
+      if (matrix->present()) *matrix = matrix->columns(covered, values.cols);
     }
-    runs.push_back(update_entry(run, entry.copy));
-    covered += weight.cols;
+    entries.push_back(update_entry(range, copy_of(*weight)->copy));
+    covered += values.cols;
   }
-  if (covered != value.cols) runs.clear();
-  return runs;
+  if (covered != parameter.value.cols) return {};
+  return entries;
 }
 
 }  // namespace nmt::kernels::cuda

@@ -34,7 +34,7 @@ void ReferenceBackend<T>::attention_forward(const AttentionForward& attention) {
     view<T>(attention.weights).row(r).head(keys.rows()) = weights;
     view<T>(attention.activation).row(r) = product<T>(weights, span_of<T>(memory.values, memory.spans, r));
   }
-  gemm(attention.states, attention.state_weight, Orientation::transposed, attention.activation, Write::add);
+  gemm(attention.states, *attention.state_weight, Orientation::transposed, attention.activation, Write::add);
   tanh_forward(attention.activation);
   dropout(attention.activation, attention.output.mask, attention.output.values, Write::overwrite);
 }
@@ -46,7 +46,7 @@ void ReferenceBackend<T>::attention_backward(const AttentionBackward& attention)
   const AttentionMemory& memory = attention.memory;
   dropout(attention.output_gradient.values, attention.output_gradient.mask, attention.sum_gradient, Write::overwrite);
   tanh_backward(attention.activation, attention.sum_gradient);
-  gemm(attention.sum_gradient, attention.state_weight, Orientation::plain, attention.state_gradient, Write::add);
+  gemm(attention.sum_gradient, *attention.state_weight, Orientation::plain, attention.state_gradient, Write::add);
   zero(attention.score_gradient);
   if (memory.scorer.present()) zero(attention.scorer_gradient);
   for (int r = 0; r < attention.weights.rows; ++r) {

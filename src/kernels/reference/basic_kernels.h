@@ -18,9 +18,10 @@ Array<T> product(const Array<T>& left, const Array<T>& right) {
 }  // namespace reference
 
 template <typename T>
-void ReferenceBackend<T>::gemm(Matrix input, Matrix weight, Orientation orientation, Matrix output, Write write) {
+void ReferenceBackend<T>::gemm(Matrix input, const Weight& weight, Orientation orientation, Matrix output,
+                               Write write) {
   using namespace reference;
-  const View<T> w = view<T>(weight);
+  const View<T> w = view<T>(weight.values());
   store(product<T>(view<T>(input), orientation == Orientation::plain ? Array<T>(w) : Array<T>(w.transpose())), output,
         write);
 }

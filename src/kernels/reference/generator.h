@@ -19,14 +19,13 @@ void ReferenceBackend<T>::generator_loss(const GeneratorLoss& loss) {
     work();
   };
   const auto smoothing = static_cast<T>(loss.label_smoothing);
-  const Row<T> smoothing_weights =
-      loss.smoothing_weights.present()
-          ? Row<T>(view<T>(loss.smoothing_weights))
-          : Row<T>(Row<T>::Constant(loss.weight.rows, 1 / static_cast<T>(loss.weight.rows)));
-  Array<T> scores(loss.inputs.rows, loss.weight.rows);  // the logits, then log p, then the gradient
+  const Row<T> smoothing_weights = loss.smoothing_weights.present()
+                                       ? Row<T>(view<T>(loss.smoothing_weights))
+                                       : Row<T>(Row<T>::Constant(loss.bias.cols, 1 / static_cast<T>(loss.bias.cols)));
+  Array<T> scores(loss.inputs.rows, loss.bias.cols);  // the logits, then log p, then the gradient
 
   timed("generator", "fwd", [&] {
-    gemm(loss.inputs, loss.weight, Orientation::transposed, matrix_over(scores), Write::overwrite);
+    gemm(loss.inputs, *loss.weight, Orientation::transposed, matrix_over(scores), Write::overwrite);
     scores.rowwise() += Row<T>(view<T>(loss.bias));
   });
   timed("criterion", "fwd", [&] {
@@ -55,7 +54,7 @@ void ReferenceBackend<T>::generator_loss(const GeneratorLoss& loss) {
     sum_rows(matrix_over(scores), loss.bias_gradient, loss.write);
   });
   timed("generator", "bwd", [&] {
-    gemm(matrix_over(scores), loss.weight, Orientation::plain, loss.input_gradient, Write::overwrite);
+    gemm(matrix_over(scores), *loss.weight, Orientation::plain, loss.input_gradient, Write::overwrite);
     weight_gradient(matrix_over(scores), loss.inputs, loss.weight_gradient, loss.write);
   });
 }

@@ -15,10 +15,10 @@ class ReferenceBackend : public HostBackend<T> {
   [[nodiscard]] double measure_peak() override;
   void set_profiler(profiler::Profiler* profiler) override { profiler_ = profiler; }
 
-  void prepare_gemm(Matrix /*weight*/, int /*rows*/, Purpose /*purpose*/) override {}
-  void prepare_generator(Matrix /*weight*/, int /*rows*/, Purpose /*purpose*/) override {}
+  void prepare_gemm(const Weight& /*weight*/, int /*rows*/, Purpose /*purpose*/) override {}
+  void prepare_generator(const Weight& /*weight*/, int /*rows*/, Purpose /*purpose*/) override {}
 
-  void gemm(Matrix input, Matrix weight, Orientation orientation, Matrix output, Write write) override;
+  void gemm(Matrix input, const Weight& weight, Orientation orientation, Matrix output, Write write) override;
   void weight_gradient(Matrix left, Matrix right, Matrix output, Write write) override;
 
   void zero(Matrix matrix) override;

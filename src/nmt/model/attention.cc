@@ -2,15 +2,22 @@
 
 namespace nmt {
 
-Attention::Attention(const ExecutionContext& context, const SequenceBatch& sequences, const Weights& weights,
+Attention::Parameters::Parameters(const ParameterList::Module& module, AttentionType type, int units) {
+  const bool concat = type == AttentionType::concat;
+  if (type != AttentionType::dot) query = module.declare("attention_query.weight", {units, concat ? 2 * units : units});
+  if (concat) scorer = module.declare("attention_score.weight", {1, units});
+  output = module.declare("attention_out.weight", {units, 2 * units});
+}
+
+Attention::Attention(const ExecutionContext& context, const SequenceBatch& sequences, const Parameters& parameters,
                      Extent source)
     : context_(context),
       sequences_(sequences),
-      scorer_(weights.attention_scorer),
-      value_projection_(context, *weights.attention_output, source.rows, 0, weights.attention_output->rows),
-      state_projection_(context, *weights.attention_output, sequences.extent().rows, weights.attention_output->rows,
-                        weights.attention_output->rows),
-      keys_(context.workspace.operand(source.rows, weights.attention_output->rows)),
+      scorer_(parameters.scorer),
+      value_projection_(context, *parameters.output, source.rows, 0, parameters.output->rows()),
+      state_projection_(context, *parameters.output, sequences.extent().rows, parameters.output->rows(),
+                        parameters.output->rows()),
+      keys_(context.workspace.operand(source.rows, parameters.output->rows())),
       values_(context.workspace.operand(source.rows, keys_.cols)),
       weights_(context.workspace.matrix(sequences.extent().rows, source.steps)),
       activation_(context.workspace.matrix(sequences.extent().rows, keys_.cols)),
@@ -25,10 +32,10 @@ Attention::Attention(const ExecutionContext& context, const SequenceBatch& seque
       source_length_(context.workspace.indices(sequences.extent().width)),
       group_offsets_(context.workspace.indices(sequences.extent().width + 1)),
       group_members_(context.workspace.indices(sequences.extent().rows)) {
-  if (weights.attention_query == nullptr) return;
+  if (parameters.query == nullptr) return;
   const int size = keys_.cols;
-  key_.emplace(context, *weights.attention_query, source.rows, scorer_ != nullptr ? size : 0, size);
-  if (scorer_ != nullptr) query_.emplace(context, *weights.attention_query, sequences.extent().rows, 0, size);
+  key_.emplace(context, *parameters.query, source.rows, scorer_ != nullptr ? size : 0, size);
+  if (scorer_ != nullptr) query_.emplace(context, *parameters.query, sequences.extent().rows, 0, size);
 }
 
 // General attention's keys use Wq untransposed, so for them a Linear's forward and backward products change places.
@@ -75,22 +82,20 @@ void Attention::prepare_backward(const std::vector<std::int32_t>& starts) {
 }
 
 void Attention::forward(int step, Matrix state, const kernels::Dropped& output) const {
-  const auto scope = context_.step_scope("attention");
   const Matrix queries = query_ ? sequences_.at(step, queries_) : state;
   if (query_) query_->forward(state, queries, Write::overwrite);
   context_.backend.attention_forward({.memory = memory(step),
                                       .queries = queries,
                                       .states = state,
-                                      .state_weight = state_projection_.weight(),
+                                      .state_weight = &state_projection_.weight(),
                                       .weights = sequences_.at(step, weights_),
                                       .activation = sequences_.at(step, activation_),
                                       .output = output});
 }
 
 void Attention::backward(int step, const kernels::Dropped& output_gradient, Matrix state_gradient) const {
-  const auto scope = context_.step_scope("attention");
   kernels::AttentionBackward attention{.memory = memory(step),
-                                       .state_weight = state_projection_.weight(),
+                                       .state_weight = &state_projection_.weight(),
                                        .weights = sequences_.at(step, weights_),
                                        .activation = sequences_.at(step, activation_),
                                        .output_gradient = output_gradient,

@@ -17,7 +17,16 @@ namespace nmt {
 // the values s Wo[:, :H]^T are made once per batch. A step is then a = tanh(sum of w values + Wo[:, H:] h).
 class Attention {
  public:
-  Attention(const ExecutionContext& context, const SequenceBatch& sequences, const Weights& weights, Extent source);
+  struct Parameters {
+    Parameters(const ParameterList::Module& module, AttentionType type, int units);
+
+    Parameter* query = nullptr;   // Wq, which dot attention lacks
+    Parameter* scorer = nullptr;  // v, which only concat attention has
+    Parameter* output = nullptr;  // Wo
+  };
+
+  Attention(const ExecutionContext& context, const SequenceBatch& sequences, const Parameters& parameters,
+            Extent source);
 
   void read_source(const Encoding& source);
   // Follows SequenceBatch::set. `starts` is as in Encoding, and `sources` says which source sentence each of the
@@ -44,7 +53,7 @@ class Attention {
  private:
   [[nodiscard]] kernels::AttentionMemory memory(int step) const;
   [[nodiscard]] double source_flops() const { return (key_ ? 2 : 1) * value_projection_.flops(source_.output.rows); }
-  [[nodiscard]] Matrix scorer() const { return scorer_ != nullptr ? scorer_->value : Matrix{}; }
+  [[nodiscard]] Matrix scorer() const { return scorer_ != nullptr ? scorer_->value() : Matrix{}; }
   void backward_keys(Matrix key_gradient, Matrix source_gradient, Write write) const;
 
   ExecutionContext context_;

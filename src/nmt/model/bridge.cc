@@ -2,13 +2,19 @@
 
 namespace nmt {
 
-Bridge::Bridge(const ExecutionContext& context, const ModelOptions& options, const Weights& weights, int max_sentences)
+Parameter* Bridge::declare(const ParameterList::Module& module, const ModelOptions& options) {
+  if (!options.has_dense_bridge()) return nullptr;
+  return module.declare(
+      "weight", {options.decoder_layers() * options.state_size(), options.encoder_layers() * options.state_size()});
+}
+
+Bridge::Bridge(const ExecutionContext& context, const ModelOptions& options, const Parameter* weight, int max_sentences)
     : context_(context), type_(options.bridge) {
   if (type_ == BridgeType::copy) return;
   output_ = context.workspace.matrix(max_sentences, options.decoder_layers() * options.state_size());
   gradient_ = context.operand_if(context.training(), max_sentences, output_.cols);
   context.backend.zero(output_);
-  if (weights.bridge != nullptr) dense_.emplace(context, *weights.bridge, max_sentences);
+  if (weight != nullptr) dense_.emplace(context, *weight, max_sentences);
 }
 
 Matrix Bridge::forward(Matrix encoder_state) {

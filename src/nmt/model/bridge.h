@@ -10,7 +10,10 @@ namespace nmt {
 // From the encoder's last state to the decoder's first.
 class Bridge {
  public:
-  Bridge(const ExecutionContext& context, const ModelOptions& options, const Weights& weights, int max_sentences);
+  // Returns null unless the bridge is dense.
+  static Parameter* declare(const ParameterList::Module& module, const ModelOptions& options);
+
+  Bridge(const ExecutionContext& context, const ModelOptions& options, const Parameter* weight, int max_sentences);
 
   [[nodiscard]] Matrix forward(Matrix encoder_state);
   // Where the decoder leaves the gradient of that result. A copy needs no room of its own.

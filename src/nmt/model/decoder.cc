@@ -1,16 +1,44 @@
 #include "nmt/model/decoder.h"
+#include <span>
 
 namespace nmt {
 
-Decoder::Decoder(const ExecutionContext& context, const ModelOptions& options, const Weights& weights, Extent source,
-                 Extent target)
+namespace {
+
+// A table that the generator shares is trained as the generator's weight is.
+Parameter* declare_embedding(const ParameterList::Module& module, const ModelOptions& options, int words) {
+  const int size = options.target_vector_size();
+  return options.share_decoder_embeddings ? module.declare("weight", {words, size}, OptimizerGroup::output)
+                                          : Embedding::declare(module, words, size, options.fix_word_vecs_dec);
+}
+
+std::vector<RnnParameters> declare_cells(const ParameterList::Module& module, const ModelOptions& options) {
+  std::vector<RnnParameters> cells;
+  for (int layer = 0; layer < options.decoder_layers(); ++layer) {
+    cells.emplace_back(module.child(std::to_string(layer)), "", options.rnn_type, options.decoder_input_size(layer),
+                       options.rnn_size);
+  }
+  return cells;
+}
+
+}  // namespace
+
+Decoder::Parameters::Parameters(const ParameterList::Module& module, const ParameterList::Module& bridge_module,
+                                const ModelOptions& options, int words)
+    : bridge(Bridge::declare(bridge_module, options)),
+      embedding(declare_embedding(module.child("embedding"), options, words)),
+      layers(declare_cells(module.child("cells"), options)),
+      attention(module, options.global_attention, options.rnn_size) {}
+
+Decoder::Decoder(const ExecutionContext& context, const ModelOptions& options, const Parameters& parameters,
+                 Extent source, Extent target)
     : context_(context),
       options_(options),
       sequences_(context, SequenceBatch::Side::target, target, options.variational()),
-      embedding_(context, *weights.target_embedding, target.rows),
-      word_projection_(context, *weights.decoder[0].input, target.rows, 0, embedding_.size()),
-      attention_(context, sequences_, weights, source),
-      bridge_(context, options, weights, source.width),
+      embedding_(context, *parameters.embedding, target.rows),
+      word_projection_(context, *parameters.layers.front().input, target.rows, 0, embedding_.size()),
+      attention_(context, sequences_, parameters.attention, source),
+      bridge_(context, options, parameters.bridge, source.width),
       vectors_(context.workspace.operand(target.rows, embedding_.size())),
       output_(sequences_, {}),
       output_gradient_(sequences_, {}),
@@ -18,25 +46,65 @@ Decoder::Decoder(const ExecutionContext& context, const ModelOptions& options, c
           context.matrix_if(context.training() && options.decoder_has_residual(0), target.rows, options.rnn_size)),
       origins_(context.workspace.indices(target.width)),
       slots_(context.workspace.indices(target.width)) {
-  const int size = options.rnn_size;
-  for (int k = 0; k < options.decoder_layers(); ++k) {
-    const RnnWeights& rnn = weights.decoder[k];
-    std::optional<RnnLayer::StepInput> input;
-    if (k > 0) {
-      input = {Linear(context, *rnn.input, target.rows), Write::overwrite};
-    } else if (options.input_feed) {
-      input = {Linear(context, *rnn.input, target.rows, embedding_.size(), size), Write::add};
-    }
-    layers_.emplace_back(context, sequences_, rnn, RnnLayer::Start::given, recurrent_dropout(decoder_dropout(k)),
-                         input);
-  }
-  if (feeds_in_place()) {
-    output_ = layers_[0].input();
-    output_gradient_ = layers_[0].input_gradient();
+  make_layers(parameters);
+  if (options.input_feed && !drops_feed()) {
+    // The output is written where the first layer reads it, so feeding it back takes no block.
+    output_ = layers_.front().input();
+    output_gradient_ = layers_.front().input_gradient();
   } else {
-    output_ = {sequences_, context.workspace.operand(StateSequence::rows_needed(sequences_), size)};
-    output_gradient_ = {sequences_, context.training_matrix(StateSequence::rows_needed(sequences_), size)};
+    const int rows = StateSequence::rows_needed(sequences_);
+    output_ = {sequences_, context.workspace.operand(rows, options.rnn_size)};
+    output_gradient_ = {sequences_, context.training_matrix(rows, options.rnn_size)};
   }
+  make_blocks();
+}
+
+// The words' part of the first layer's gates is one GEMM before the time loop. All other inputs come a step at a time.
+void Decoder::make_layers(const Parameters& parameters) {
+  const int rows = sequences_.extent().rows;
+  const auto add = [&](const RnnParameters& cell, const std::optional<RnnLayer::StepInput>& input) {
+    const int dropout_id = recurrent_dropout(decoder_dropout(static_cast<int>(layers_.size())));
+    layers_.emplace_back(context_, sequences_, cell, RnnLayer::Start::given, dropout_id, input);
+  };
+  const RnnParameters& first = parameters.layers.front();
+  std::optional<RnnLayer::StepInput> feed;
+  if (options_.input_feed)
+    feed = {Linear(context_, *first.input, rows, embedding_.size(), options_.rnn_size), Write::add};
+  add(first, feed);
+  for (const RnnParameters& cell : std::span(parameters.layers).subspan(1)) {
+    add(cell, {{Linear(context_, *cell.input, rows), Write::overwrite}});
+  }
+}
+
+void Decoder::make_blocks() {
+  const auto input_of = [&](const RnnLayer& layer, int dropout_id) {
+    inner_gradients_.push_back(layer.input_gradient());
+    return DropoutPort{Port::before(layer.input(), layer.input_gradient()), sequences_, dropout_id};
+  };
+  const auto add_dropout = [&](const Port& from, const DropoutPort& to, DropoutBlock::Writes writes) {
+    blocks_.push_back(std::make_unique<DropoutBlock>(context_.backend, from, to, writes));
+  };
+  if (drops_feed()) {
+    add_dropout(Port::before(output_, output_gradient_), input_of(layers_.front(), kFeedDropout),
+                {.forward = Write::overwrite, .backward = Write::add});
+  }
+
+  Port below{[this](int step) { return sequences_.at(step, vectors_); },
+             [this](int step) { return sequences_.at(step, residual_gradient_); }};
+  for (int layer = 0; layer + 1 < std::ssize(layers_); ++layer) {
+    const DropoutPort above = input_of(layers_[layer + 1], decoder_dropout(layer + 1));
+    blocks_.push_back(std::make_unique<CellBlock>(layers_[layer], above));
+    if (options_.decoder_has_residual(layer)) {
+      add_dropout(below, above, {.forward = Write::add, .backward = Write::overwrite});
+    }
+    below = above.port;
+  }
+
+  const RnnLayer& top = layers_.back();
+  blocks_.push_back(std::make_unique<CellBlock>(top, std::nullopt));
+  blocks_.push_back(std::make_unique<AttentionBlock>(
+      attention_, Port::at(top.hidden(), top.hidden_gradient()),
+      DropoutPort{Port::at(output_, output_gradient_), sequences_, kDecoderOutputDropout}));
 }
 
 void Decoder::read_source(const Encoding& source) {
@@ -89,10 +157,10 @@ Matrix Decoder::step(const std::vector<Continuation>& hypotheses) {
 void Decoder::start_from_source() const {
   const Indices origins = origins_.uploaded();
   std::vector<RowMove> moves{{.output = output_.initial()}};
-  for (int k = 0; k < std::ssize(layers_); ++k) {
-    const RnnLayer& layer = layers_[k];
-    moves.push_back({hidden_of(first_state_, options_, k), origins, layer.hidden().initial()});
-    if (layer.has_cell()) moves.push_back({cell_of(first_state_, options_, k), origins, layer.cell().initial()});
+  for (int index = 0; index < std::ssize(layers_); ++index) {
+    const RnnLayer& layer = layers_[index];
+    moves.push_back({hidden_of(first_state_, options_, index), origins, layer.hidden().initial()});
+    if (layer.has_cell()) moves.push_back({cell_of(first_state_, options_, index), origins, layer.cell().initial()});
   }
   context_.backend.move_rows(moves);
 }
@@ -116,12 +184,16 @@ void Decoder::run() const {
   {
     const auto scope = context_.scope("input", word_projection_.flops(sequences_.layout().tokens()));
     drop_vectors(vectors);
-    word_projection_.forward(vectors, layers_[0].gates(), Write::overwrite);
+    word_projection_.forward(vectors, layers_.front().gates(), Write::overwrite);
   }
   const auto scope = context_.scope("recurrence");
-  context_.count_steps("cells", step_flops());
-  context_.count_steps("attention", attention_.step_flops());
-  sequences_.forward(this, [this](int step) { forward_step(step); });
+  for (const auto& block : blocks_) context_.count_steps(block->node(), block->flops());
+  sequences_.forward(this, [this](int step) {
+    for (const auto& block : blocks_) {
+      const auto block_scope = context_.step_scope(block->node());
+      block->forward(step);
+    }
+  });
 }
 
 void Decoder::drop_vectors(Matrix vectors) const {
@@ -129,62 +201,19 @@ void Decoder::drop_vectors(Matrix vectors) const {
   context_.backend.dropout(vectors, sequences_.dropout(decoder_dropout(0)), vectors, Write::overwrite);
 }
 
-double Decoder::step_flops() const {
-  double total = 0;
-  for (const RnnLayer& layer : layers_) total += layer.flops();
-  return total;
-}
-
-void Decoder::forward_step(int step) const {
-  forward_cells(step);
-  attention_.forward(step, layers_.back().hidden().at(step),
-                     {output_.at(step), sequences_.dropout_at(step, kDecoderOutputDropout)});
-}
-
-// Each cell writes the next layer's input. Dropout is linear, so a residual sum goes through it a term at a time.
-void Decoder::forward_cells(int step) const {
-  const auto scope = context_.step_scope("cells");
-  kernels::Backend& backend = context_.backend;
-  const auto input = [&](int k) { return layers_[k].input().before(step); };
-  if (drops_feed()) backend.dropout(output_.before(step), input_mask(step, 0), input(0), Write::overwrite);
-  for (int k = 0; k + 1 < std::ssize(layers_); ++k) {
-    const kernels::Dropped above{input(k + 1), input_mask(step, k + 1)};
-    layers_[k].forward(step, above);
-    if (!options_.decoder_has_residual(k)) continue;
-    backend.dropout(k == 0 ? sequences_.at(step, vectors_) : input(k), above.mask, above.values, Write::add);
-  }
-  layers_.back().forward(step);
-}
-
-void Decoder::backward_step(int step) const {
-  attention_.backward(step, {output_gradient_.at(step), sequences_.dropout_at(step, kDecoderOutputDropout)},
-                      layers_.back().hidden_gradient().at(step));
-  backward_cells(step);
-}
-
-void Decoder::backward_cells(int step) const {
-  const auto scope = context_.step_scope("cells");
-  kernels::Backend& backend = context_.backend;
-  const auto gradient = [&](int k) { return layers_[k].input_gradient().before(step); };
-  layers_.back().backward(step);
-  for (int k = static_cast<int>(layers_.size()) - 2; k >= 0; --k) {
-    const kernels::Dropped above{gradient(k + 1), input_mask(step, k + 1)};
-    if (options_.decoder_has_residual(k)) {
-      backend.dropout(above.values, above.mask, k == 0 ? sequences_.at(step, residual_gradient_) : gradient(k),
-                      Write::overwrite);
-    }
-    layers_[k].backward(step, above);
-  }
-  if (drops_feed()) backend.dropout(gradient(0), input_mask(step, 0), output_gradient_.before(step), Write::add);
-}
-
 void Decoder::backward(const Encoding& source_gradient, Write write) {
   clear_gradients();
   {
     const auto scope = context_.scope("recurrence");
-    context_.count_steps("attention", attention_.step_flops());
-    context_.count_steps("cells", step_flops());
-    sequences_.backward(this, [this](int step) { backward_step(step); });
+    for (auto block = blocks_.rbegin(); block != blocks_.rend(); ++block) {
+      context_.count_steps((*block)->node(), (*block)->flops());
+    }
+    sequences_.backward(this, [this](int step) {
+      for (auto block = blocks_.rbegin(); block != blocks_.rend(); ++block) {
+        const auto block_scope = context_.step_scope((*block)->node());
+        (*block)->backward(step);
+      }
+    });
   }
   attention_.end_backward(layers_.back().hidden().steps(), source_gradient.output, write);
   weight_gradients(write);
@@ -193,7 +222,7 @@ void Decoder::backward(const Encoding& source_gradient, Write write) {
   const Matrix gradient = sequences_.all(vectors_).without_bf16();
   {
     const auto scope = context_.scope("input", word_projection_.flops(sequences_.layout().tokens()));
-    word_projection_.backward(layers_[0].gate_gradients(), gradient, Write::overwrite);
+    word_projection_.backward(layers_.front().gate_gradients(), gradient, Write::overwrite);
     if (residual_gradient_.present()) context_.backend.copy(sequences_.all(residual_gradient_), gradient, Write::add);
     drop_vectors(gradient);
   }
@@ -206,26 +235,27 @@ void Decoder::clear_gradients() const {
   std::vector<RowMove> moves{{.output = output_gradient_.initial()}};
   for (const RnnLayer& layer : layers_) {
     for (const RowMove& move : layer.gradient_clearing()) moves.push_back(move);
-    const bool reads_the_output = &layer == layers_.data() && feeds_in_place();
-    if (layer.has_step_input() && !reads_the_output) moves.push_back({.output = layer.input_gradient().in_use()});
   }
+  for (const StateSequence& gradient : inner_gradients_) moves.push_back({.output = gradient.in_use()});
   context_.backend.move_rows(moves);
 }
 
 void Decoder::weight_gradients(Write write) const {
-  const auto scope = context_.scope("weights", step_flops() + word_projection_.flops(sequences_.layout().tokens()));
+  double flops = word_projection_.flops(sequences_.layout().tokens());
+  for (const RnnLayer& layer : layers_) flops += layer.flops();
+  const auto scope = context_.scope("weights", flops);
   for (const RnnLayer& layer : layers_) layer.end_backward(write);
-  word_projection_.weight_gradient(layers_[0].gate_gradients(), sequences_.all(vectors_), write);
+  word_projection_.weight_gradient(layers_.front().gate_gradients(), sequences_.all(vectors_), write);
 }
 
 void Decoder::first_state_gradient(Matrix gradient) const {
   const auto scope = context_.scope("rows");
   const Indices slots = slots_.uploaded();
   std::vector<RowMove> moves;
-  for (int k = 0; k < std::ssize(layers_); ++k) {
-    const RnnLayer& layer = layers_[k];
-    moves.push_back({layer.hidden_gradient().initial(), slots, hidden_of(gradient, options_, k)});
-    if (layer.has_cell()) moves.push_back({layer.cell_gradient().initial(), slots, cell_of(gradient, options_, k)});
+  for (int index = 0; index < std::ssize(layers_); ++index) {
+    const RnnLayer& layer = layers_[index];
+    moves.push_back({layer.hidden_gradient().initial(), slots, hidden_of(gradient, options_, index)});
+    if (layer.has_cell()) moves.push_back({layer.cell_gradient().initial(), slots, cell_of(gradient, options_, index)});
   }
   context_.backend.move_rows(moves);
 }

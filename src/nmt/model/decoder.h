@@ -3,10 +3,10 @@
 #include <optional>
 #include <vector>
 
-#include "nmt/model/attention.h"
+#include <memory>
 #include "nmt/model/bridge.h"
+#include "nmt/model/decoder_blocks.h"
 #include "nmt/model/embedding.h"
-#include "nmt/model/rnn_layer.h"
 
 namespace nmt {
 
@@ -20,7 +20,18 @@ struct Continuation {
 // A stack of recurrent layers with attention on top, whose output may be fed back beside the next word.
 class Decoder {
  public:
-  Decoder(const ExecutionContext& context, const ModelOptions& options, const Weights& weights, Extent source,
+  struct Parameters {
+    // The bridge has a module of its own.
+    Parameters(const ParameterList::Module& module, const ParameterList::Module& bridge_module,
+               const ModelOptions& options, int words);
+
+    Parameter* bridge;
+    Parameter* embedding;
+    std::vector<RnnParameters> layers;  // With input feeding, the first one reads [word; previous output].
+    Attention::Parameters attention;
+  };
+
+  Decoder(const ExecutionContext& context, const ModelOptions& options, const Parameters& parameters, Extent source,
           Extent target);
   Decoder(const Decoder&) = delete;
   Decoder& operator=(const Decoder&) = delete;
@@ -48,23 +59,17 @@ class Decoder {
   // Both fill the initial states from the rows in `origins_`: of the encoder's states, or of the last step's tapes.
   void start_from_source() const;
   void start_from_last_step() const;
+  void make_layers(const Parameters& parameters);
+  void make_blocks();
+
   void run() const;
-  // The FLOPs of the layers' GEMMs in the time loop, in either direction.
-  [[nodiscard]] double step_flops() const;
+  void drop_vectors(Matrix vectors) const;
   void clear_gradients() const;
   void weight_gradients(Write write) const;
   void first_state_gradient(Matrix gradient) const;
-  void drop_vectors(Matrix vectors) const;
+
   // Whether the fed-back output passes through a mask of its own, and so cannot be the first layer's input itself.
   [[nodiscard]] bool drops_feed() const { return options_.input_feed && options_.dropout_input && context_.training(); }
-  [[nodiscard]] bool feeds_in_place() const { return options_.input_feed && !drops_feed(); }
-  [[nodiscard]] kernels::Dropout input_mask(int step, int layer) const {
-    return sequences_.dropout_at(step, layer == 0 ? kFeedDropout : decoder_dropout(layer));
-  }
-  void forward_cells(int step) const;
-  void backward_cells(int step) const;
-  void forward_step(int step) const;
-  void backward_step(int step) const;
 
   ExecutionContext context_;
   ModelOptions options_;
@@ -74,6 +79,8 @@ class Decoder {
   std::vector<RnnLayer> layers_;  // The first one's step input is the fed-back output, and the others' the layer below.
   Attention attention_;
   Bridge bridge_;
+  std::vector<std::unique_ptr<DecoderBlock>> blocks_;
+  std::vector<StateSequence> inner_gradients_;  // These are the gradients of the step inputs that only blocks write.
   Matrix first_state_;
   std::vector<std::int32_t> source_starts_;
   Matrix vectors_;  // [rows, word vector size]; then their gradient

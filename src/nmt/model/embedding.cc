@@ -12,7 +12,7 @@ Embedding::Embedding(const ExecutionContext& context, Parameter& table, int max_
       offsets_(context.workspace.indices(max_rows + 1)),
       members_(context.workspace.indices(max_rows)),
       output_rows_(context.workspace.indices(max_rows)),
-      batch_words_(context.training() ? table.rows : 0) {}
+      batch_words_(context.training() ? table.rows() : 0) {}
 
 void Embedding::prepare(std::vector<WordId> words) {
   words_ = std::move(words);
@@ -22,7 +22,7 @@ void Embedding::prepare(std::vector<WordId> words) {
 void Embedding::forward(Matrix vectors) const {
   const auto scope = context_.scope("embedding");
   count_traffic();
-  context_.backend.gather_rows(table_.value, word_buffer_.uploaded(), vectors, Write::overwrite);
+  context_.backend.gather_rows(table_.value(), word_buffer_.uploaded(), vectors, Write::overwrite);
 }
 
 // Each token's vector is read once and written once.
@@ -32,13 +32,13 @@ void Embedding::count_traffic() const {
 }
 
 void Embedding::prepare_backward(Write write) {
-  if (table_.frozen) return;
+  if (table_.frozen()) return;
   upload_tokens_by_word();
   std::vector<std::int32_t> rows = batch_words_.value_rows;
   if (table_.sparse()) {
     UsedRows& used = table_.used;
     if (write == Write::overwrite && !used.preset) used.clear();
-    const int filled = write == Write::add || table_.kind != Parameter::Kind::embedding ? used.size() : 0;
+    const int filled = write == Write::add || table_.group != OptimizerGroup::embedding ? used.size() : 0;
     for (std::int32_t& row : rows) row = used.add(row);
     fresh_gradient_ = table_.gradient.row_range(filled, used.size() - filled);
   }
@@ -46,7 +46,7 @@ void Embedding::prepare_backward(Write write) {
 }
 
 void Embedding::backward(Matrix vector_gradient) const {
-  if (table_.frozen) return;
+  if (table_.frozen()) return;
   const auto scope = context_.scope("embedding");
   count_traffic();
   if (table_.sparse()) context_.backend.zero(fresh_gradient_);

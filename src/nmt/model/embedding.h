@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "nmt/model/execution_context.h"
-#include "nmt/model/weights.h"
+#include "nmt/model/parameter.h"
 #include "nmt/text/vocabulary.h"
 
 namespace nmt {
@@ -11,9 +11,14 @@ namespace nmt {
 // Word vectors. The gradient has a row for each word in use, so no step touches the whole table.
 class Embedding {
  public:
+  static Parameter* declare(const ParameterList::Module& module, int words, int size, bool frozen) {
+    return module.declare("weight", {words, size}, frozen ? OptimizerGroup::frozen : OptimizerGroup::embedding,
+                          Initializer::uniform_with_zero_pad);
+  }
+
   Embedding(const ExecutionContext& context, Parameter& table, int max_rows);
 
-  [[nodiscard]] int size() const { return table_.cols; }
+  [[nodiscard]] int size() const { return table_.cols(); }
 
   // Uploads the batch's words. A row with kNoIndex is padding: it reads zeros and has no gradient.
   void prepare(std::vector<WordId> words);

@@ -4,11 +4,27 @@
 
 namespace nmt {
 
-Encoder::Encoder(const ExecutionContext& context, const ModelOptions& options, const Weights& weights, Extent extent)
+// The names are those of nn.LSTM or nn.GRU: one bidirectional module for dbrnn, and a module for each stack for brnn.
+Encoder::Parameters::Parameters(const ParameterList::Module& module, const ModelOptions& options, int words)
+    : embedding(Embedding::declare(module.child("embedding"), words, options.source_vector_size(),
+                                   options.fix_word_vecs_enc)),
+      layers(options.encoder_layers()) {
+  for (int layer = 0; layer < options.encoder_layers(); ++layer) {
+    for (int direction = 0; direction < options.directions(); ++direction) {
+      const bool own_stack = direction == 1 && options.encoder_type == EncoderType::brnn;
+      layers[layer].emplace_back(module.child(own_stack ? "rnn_reverse" : "rnn"),
+                                 "_l" + std::to_string(layer) + (direction == 0 || own_stack ? "" : "_reverse"),
+                                 options.rnn_type, options.encoder_input_size(layer), options.direction_size());
+    }
+  }
+}
+
+Encoder::Encoder(const ExecutionContext& context, const ModelOptions& options, const Parameters& parameters,
+                 Extent extent)
     : context_(context),
       options_(options),
       sequences_(context, SequenceBatch::Side::source, extent, options.variational()),
-      embedding_(context, *weights.source_embedding, extent.rows),
+      embedding_(context, *parameters.embedding, extent.rows),
       reading_order_{context.workspace.indices(extent.rows), context.workspace.indices(extent.rows)},
       last_rows_(context.workspace.indices(extent.width)),
       ending_sentences_(context.workspace.indices(extent.rows)),
@@ -27,8 +43,8 @@ Encoder::Encoder(const ExecutionContext& context, const ModelOptions& options, c
   layers_.resize(options.encoder_layers());
   for (int layer = 0; layer < options.encoder_layers(); ++layer) {
     for (int d = 0; d < options.directions(); ++d) {
-      layers_[layer].push_back(
-          make_rnn_pass(context, sequences_, weights.encoder[layer][d], recurrent_dropout(encoder_dropout(layer, d))));
+      layers_[layer].push_back(make_rnn_pass(context, sequences_, parameters.layers[layer][d],
+                                             recurrent_dropout(encoder_dropout(layer, d))));
     }
   }
 }

@@ -7,6 +7,7 @@
 #include "nmt/model/embedding.h"
 #include "nmt/model/encoding.h"
 #include "nmt/model/model_options.h"
+#include "nmt/model/rnn_layer.h"
 #include "nmt/model/sequence_batch.h"
 
 namespace nmt {
@@ -15,7 +16,14 @@ namespace nmt {
 // direction is a forward pass over mirrored sentences, so both share one loop and one layout.
 class Encoder {
  public:
-  Encoder(const ExecutionContext& context, const ModelOptions& options, const Weights& weights, Extent extent);
+  struct Parameters {
+    Parameters(const ParameterList::Module& module, const ModelOptions& options, int words);
+
+    Parameter* embedding;
+    std::vector<std::vector<RnnParameters>> layers;  // [layer][direction]
+  };
+
+  Encoder(const ExecutionContext& context, const ModelOptions& options, const Parameters& parameters, Extent extent);
   Encoder(const Encoder&) = delete;
   Encoder& operator=(const Encoder&) = delete;
 

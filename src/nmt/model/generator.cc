@@ -2,20 +2,20 @@
 
 namespace nmt {
 
-Generator::Generator(const ExecutionContext& context, const SequenceBatch& sequences, const Weights& weights)
+Generator::Generator(const ExecutionContext& context, const SequenceBatch& sequences, const Parameters& parameters)
     : context_(context),
       backend_(context.backend),
       sequences_(sequences),
-      weight_(*weights.generator),
-      bias_(*weights.generator_bias),
+      weight_(*parameters.weight),
+      bias_(*parameters.bias),
       targets_(context.workspace.indices(sequences.extent().rows)),
       log_probs_(context.workspace.matrix(sequences.extent().rows, 1)) {
   const int rows = sequences.extent().rows;
-  if (context.training() && weight_.sparse()) sampled_.emplace(context, weights, rows);
-  backend_.prepare_generator(weight_.value, rows, sampled_ ? kernels::Purpose::inference : context.purpose);
+  if (context.training() && weight_.sparse()) sampled_.emplace(context, *parameters.weight, *parameters.bias, rows);
+  backend_.prepare_generator(weight_.weight, rows, sampled_ ? kernels::Purpose::inference : context.purpose);
   if (!backend_.traits().pads_sequences) return;
-  packed_inputs_ = context.workspace.operand(rows, weight_.cols);
-  packed_gradient_ = context.training_matrix(rows, weight_.cols);
+  packed_inputs_ = context.workspace.operand(rows, weight_.cols());
+  packed_gradient_ = context.training_matrix(rows, weight_.cols());
   layout_rows_ = context.workspace.indices(rows);
   packed_rows_ = context.workspace.indices(rows);
 }
@@ -59,14 +59,14 @@ kernels::GeneratorLoss Generator::loss_of(Matrix outputs) const {
     backend_.gather_rows(outputs, layout_rows_.uploaded(), inputs, Write::overwrite);
   }
   return {.inputs = inputs,
-          .weight = weight_.value,
-          .bias = bias_.value,
+          .weight = &weight_.weight,
+          .bias = bias_.value(),
           .targets = targets,
           .log_probs = log_probs_.top(targets.size)};
 }
 
 void Generator::run(const kernels::GeneratorLoss& loss) {
-  const double flops = 2.0 * sequences_.layout().tokens() * static_cast<double>(loss.weight.size());
+  const double flops = 2.0 * sequences_.layout().tokens() * static_cast<double>(loss.weight->values().size());
   context_.count({flops}, {"generator", "fwd"});
   if (loss.input_gradient.present()) context_.count({2 * flops}, {"generator", "bwd"});
   backend_.generator_loss(loss);

@@ -4,9 +4,9 @@
 #include <stdexcept>
 #include <vector>
 
+#include "nmt/model/parameter.h"
 #include "nmt/model/sampled_softmax.h"
 #include "nmt/model/sequence_batch.h"
-#include "nmt/model/weights.h"
 
 namespace nmt {
 
@@ -17,7 +17,17 @@ class Generator {
   // Packed rows are rounded up to this, which is a GEMM's tile and keeps the number of shapes small.
   static constexpr int kRowMultiple = 128;
 
-  Generator(const ExecutionContext& context, const SequenceBatch& sequences, const Weights& weights);
+  struct Parameters {
+    // `tied` is the target embedding if that serves as the weight too, and otherwise null.
+    Parameters(const ParameterList::Module& module, int words, int units, Parameter* tied)
+        : weight(tied != nullptr ? tied : module.declare("weight", {words, units}, OptimizerGroup::output)),
+          bias(module.declare("bias", {words}, OptimizerGroup::output)) {}
+
+    Parameter* weight;
+    Parameter* bias;
+  };
+
+  Generator(const ExecutionContext& context, const SequenceBatch& sequences, const Parameters& parameters);
 
   // Needed before each update if the model's gradients are for a sampled softmax. Scores stay exact.
   void sample_words(const WordSample& sample) {

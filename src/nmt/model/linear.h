@@ -1,7 +1,7 @@
 #pragma once
 
 #include "nmt/model/execution_context.h"
-#include "nmt/model/weights.h"
+#include "nmt/model/parameter.h"
 
 namespace nmt {
 
@@ -9,28 +9,27 @@ namespace nmt {
 // these, so the input that is known in advance can be multiplied outside the time loop.
 class Linear {
  public:
-  Linear(const ExecutionContext& context, const Parameter& weight, int max_rows)
-      : Linear(context, weight, max_rows, 0, weight.cols) {}
+  Linear(const ExecutionContext& context, const Parameter& parameter, int max_rows)
+      : Linear(context, parameter, max_rows, 0, parameter.cols()) {}
 
-  Linear(const ExecutionContext& context, const Parameter& weight, int max_rows, int first_input, int inputs)
+  Linear(const ExecutionContext& context, const Parameter& parameter, int max_rows, int first_input, int inputs)
       : backend_(&context.backend),
-        weight_(weight.value.columns(first_input, inputs)),
-        gradient_(context.training() ? weight.gradient.columns(first_input, inputs) : Matrix{}) {
-    backend_->prepare_gemm(weight_, max_rows, context.purpose);
+        weight_(&parameter.weight.columns(first_input, inputs)),
+        gradient_(context.training() ? parameter.gradient.columns(first_input, inputs) : Matrix{}) {
+    backend_->prepare_gemm(*weight_, max_rows, context.purpose);
   }
 
-  [[nodiscard]] Matrix weight() const { return weight_; }
-
-  // Of each of the three products.
-  [[nodiscard]] double flops(int rows) const { return 2.0 * rows * static_cast<double>(weight_.size()); }
+  [[nodiscard]] const kernels::Weight& weight() const { return *weight_; }
+  // The FLOPs of one GEMM. The forward pass, the input's gradient and the weight's gradient each cost this.
+  [[nodiscard]] double flops(int rows) const { return 2.0 * rows * static_cast<double>(weight_->values().size()); }
 
   void forward(Matrix x, Matrix y, Write write) const {
-    backend_->gemm(x, weight_, kernels::Orientation::transposed, y, write);
+    backend_->gemm(x, *weight_, kernels::Orientation::transposed, y, write);
   }
 
   // dx = dy . W
   void backward(Matrix dy, Matrix dx, Write write) const {
-    backend_->gemm(dy, weight_, kernels::Orientation::plain, dx, write);
+    backend_->gemm(dy, *weight_, kernels::Orientation::plain, dx, write);
   }
 
   // dW = dy^T . x
@@ -38,7 +37,7 @@ class Linear {
 
  private:
   kernels::Backend* backend_;
-  Matrix weight_;
+  const kernels::Weight* weight_;
   Matrix gradient_;
 };
 

@@ -9,42 +9,44 @@ namespace nmt {
 Model::Model(kernels::Backend& backend, const ModelOptions& options, Vocabularies vocabularies)
     : options_(options),
       vocabularies_(std::move(vocabularies)),
-      weights_(options, vocabularies_.source.size(), vocabularies_.target.size()),
-      memory_(backend) {
-  for (Parameter& parameter : weights_.all) parameter.value = memory_.matrix(parameter.rows, parameter.cols);
+      memory_(backend),
+      parameters_(options, vocabularies_.source.size(), vocabularies_.target.size()) {
+  for (Parameter& parameter : parameters_.all)
+    parameter.weight.rebind(memory_.matrix(parameter.rows(), parameter.cols()));
 }
 
 void Model::initialize(double range, std::uint64_t seed) {
   std::vector<float> values;
   std::uint64_t number = 0;
-  for (const Parameter& parameter : weights_.all) {
+  for (const Parameter& parameter : parameters_.all) {
     std::uint64_t counter = kernels::hash_counters({seed, number++});
-    for_each_slice(parameter.value, [&](kernels::Matrix slice, int first_row) {
+    for_each_slice(parameter.value(), [&](kernels::Matrix slice, int first_row) {
       values.resize(slice.size());
       for (float& value : values) {
         const double unit = static_cast<double>(kernels::hash_counters({counter++}) >> 11U) * 0x1p-53;
         value = static_cast<float>((2 * unit - 1) * range);
       }
       static_assert(kPad == 0);
-      if (parameter.kind == Parameter::Kind::embedding && first_row == 0) std::fill_n(values.begin(), slice.cols, 0.0F);
+      if (parameter.initializer == Initializer::uniform_with_zero_pad && first_row == 0) {
+        std::fill_n(values.begin(), slice.cols, 0.0F);
+      }
       backend().upload(values.data(), slice);
     });
+    parameter.weight.values_changed();
   }
 }
 
 void Model::allocate_gradients(int tokens, int sampled_words) {
-  for (Parameter& parameter : weights_.all) {
-    if (parameter.frozen) continue;
-    const bool sampled =
-        sampled_words > 0 && (&parameter == weights_.generator || &parameter == weights_.generator_bias);
-    if (!sampled && parameter.kind != Parameter::Kind::embedding) {
-      parameter.gradient = memory_.matrix(parameter.rows, parameter.cols);
+  for (Parameter& parameter : parameters_.all) {
+    if (parameter.frozen()) continue;
+    const bool sampled = sampled_words > 0 && parameter.group == OptimizerGroup::output;
+    if (!sampled && parameter.group != OptimizerGroup::embedding) {
+      parameter.gradient = memory_.matrix(parameter.rows(), parameter.cols());
       continue;
     }
-    const int words = parameter.by_word(parameter.value).rows;
+    const int words = parameter.by_word(parameter.value()).rows;
     const int most = std::min(tokens + (sampled ? sampled_words + kSpecialCount : 0), words);
-    parameter.gradient =
-        parameter.kind == Parameter::Kind::bias ? memory_.matrix(1, most) : memory_.matrix(most, parameter.cols);
+    parameter.gradient = parameter.is_vector() ? memory_.matrix(1, most) : memory_.matrix(most, parameter.cols());
     parameter.used = UsedRows(words);
   }
 }

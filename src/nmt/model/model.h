@@ -5,7 +5,7 @@
 
 #include "kernels/workspace.h"
 #include "nmt/model/model_options.h"
-#include "nmt/model/weights.h"
+#include "nmt/model/model_parameters.h"
 #include "nmt/text/vocabulary.h"
 
 namespace nmt {
@@ -27,14 +27,14 @@ class Model {
   [[nodiscard]] kernels::Backend& backend() const { return memory_.backend(); }
   [[nodiscard]] const ModelOptions& options() const { return options_; }
   [[nodiscard]] const Vocabularies& vocabularies() const { return vocabularies_; }
-  [[nodiscard]] Weights& weights() { return weights_; }
-  [[nodiscard]] const Weights& weights() const { return weights_; }
+  [[nodiscard]] ModelParameters& parameters() { return parameters_; }
+  [[nodiscard]] const ModelParameters& parameters() const { return parameters_; }
 
  private:
   ModelOptions options_;
   Vocabularies vocabularies_;
-  Weights weights_;
   kernels::Workspace memory_;
+  ModelParameters parameters_;
 };
 
 // Calls visit(rows, first row) for consecutive slices of a few megabytes, to move a large matrix through the host.

@@ -3,15 +3,16 @@
 #include <cstdint>
 #include <string>
 #include <vector>
+#include "kernels/rnn_pass.h"
 
 namespace nmt {
 
 class OptionTable;
+using kernels::CellType;
 
 enum class EncoderType : std::uint8_t { rnn, brnn, dbrnn };
 enum class Merge : std::uint8_t { sum, concat };
 
-enum class CellType : std::uint8_t { lstm, gru };
 enum class BridgeType : std::uint8_t { copy, dense, dense_nonlinear, none };
 enum class AttentionType : std::uint8_t { general, dot, concat };
 enum class DropoutType : std::uint8_t { naive, variational };
@@ -42,9 +43,8 @@ struct ModelOptions {
 
   [[nodiscard]] int encoder_layers() const { return enc_layers > 0 ? enc_layers : layers; }
   [[nodiscard]] int decoder_layers() const { return dec_layers > 0 ? dec_layers : layers; }
-  [[nodiscard]] int gates() const { return rnn_type == CellType::lstm ? 4 : 3; }
   // A layer's state: an LSTM's cell and then its output, or a GRU's output.
-  [[nodiscard]] int state_size() const { return (gates() - 2) * rnn_size; }
+  [[nodiscard]] int state_size() const { return (has_cell_state(rnn_type) ? 2 : 1) * rnn_size; }
   [[nodiscard]] bool has_dense_bridge() const {
     return bridge == BridgeType::dense || bridge == BridgeType::dense_nonlinear;
   }

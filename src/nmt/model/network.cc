@@ -15,9 +15,9 @@ void Capacity::include_search(const kernels::Backend& backend, const std::vector
 Network::Network(Model& model, const Capacity& capacity, kernels::Purpose purpose, profiler::Profiler* profiler)
     : workspace_(model.backend()),
       context_{model.backend(), workspace_, purpose, profiler},
-      encoder_(context_, model.options(), model.weights(), capacity.source),
-      decoder_(context_, model.options(), model.weights(), capacity.source, capacity.target),
-      generator_(context_, decoder_.sequences(), model.weights()) {}
+      encoder_(context_, model.options(), model.parameters().encoder, capacity.source),
+      decoder_(context_, model.options(), model.parameters().decoder, capacity.source, capacity.target),
+      generator_(context_, decoder_.sequences(), model.parameters().generator) {}
 
 void Network::train(const Batch& batch, const DropoutSeed& dropout, double label_smoothing, Write write,
                     const std::function<void(Stage)>& ready) {

@@ -4,9 +4,6 @@
 #include <optional>
 #include <vector>
 
-#include "nmt/model/decoder.h"
-#include "nmt/model/encoder.h"
-#include "nmt/model/generator.h"
 #include "nmt/model/model.h"
 
 namespace nmt {
@@ -21,9 +18,6 @@ struct Capacity {
 
   bool operator==(const Capacity&) const = default;
 };
-
-// The parts of a backward pass, in order. The bridge belongs to the decoder.
-enum class Stage : std::uint8_t { generator, decoder, encoder };
 
 // A model's forward and backward passes. All their memory is taken at construction.
 class Network {

@@ -2,27 +2,35 @@
 
 namespace nmt {
 
-RnnLayer::RnnLayer(const ExecutionContext& context, const SequenceBatch& sequences, const RnnWeights& weights,
+RnnParameters::RnnParameters(const ParameterList::Module& module, const std::string& suffix, CellType type, int inputs,
+                             int units)
+    : cell(type),
+      input(module.declare("weight_ih" + suffix, {gate_count(cell) * units, inputs})),
+      recurrent(module.declare("weight_hh" + suffix, {input->rows(), units})),
+      input_bias(module.declare("bias_ih" + suffix, {input->rows()})),
+      recurrent_bias(module.declare("bias_hh" + suffix, {input->rows()})) {}
+
+RnnLayer::RnnLayer(const ExecutionContext& context, const SequenceBatch& sequences, const RnnParameters& parameters,
                    Start start, int id, const std::optional<StepInput>& step_input)
     : backend_(context.backend),
       sequences_(sequences),
-      weights_(weights),
+      parameters_(parameters),
       start_(start),
       id_(id),
       step_input_(step_input),
-      recurrent_(context, *weights.recurrent, sequences.extent().rows),
+      recurrent_(context, *parameters.recurrent, sequences.extent().rows),
       hidden_(sequences, {}),
       cell_(sequences, {}),
       hidden_gradient_(sequences, {}),
       cell_gradient_(sequences, {}) {
   kernels::Workspace& workspace = context.workspace;
-  const int size = weights.recurrent->cols;
-  const int inputs = step_input ? step_input->linear.weight().cols : 0;
+  const int size = parameters.recurrent->cols();
+  const int inputs = step_input ? step_input->linear.weight().values().cols : 0;
   const int rows = StateSequence::rows_needed(sequences);
-  const bool is_lstm = weights.recurrent->rows == 4 * size;
+  const bool is_lstm = has_cell_state(parameters.cell);
   const auto gate_matrix = [&] {
-    return context.training() ? workspace.operand(sequences.extent().rows, weights.recurrent->rows)
-                              : workspace.matrix(sequences.extent().rows, weights.recurrent->rows);
+    return context.training() ? workspace.operand(sequences.extent().rows, parameters.recurrent->rows())
+                              : workspace.matrix(sequences.extent().rows, parameters.recurrent->rows());
   };
   gates_ = gate_matrix();
   if (!is_lstm) gru_gates_ = gate_matrix();
@@ -34,16 +42,12 @@ RnnLayer::RnnLayer(const ExecutionContext& context, const SequenceBatch& sequenc
     hidden_gradient_ = {sequences, sequences.variational() ? workspace.matrix(rows, size) : operand_gradients_.right};
     cell_gradient_ = {sequences, context.matrix_if(is_lstm, rows, size)};
   }
-  if (joins_gemms()) backend_.prepare_pair(joined_weights());
+  if (step_input_ && joins_gemms()) backend_.prepare_pair(joined_weights(*step_input_));
 
   if (start == Start::given) return;
   for (const Matrix& storage : {hidden_.storage(), operands_.right, cell_.storage()}) {
     if (storage.present()) backend_.zero(storage.top(sequences.extent().width));
   }
-}
-
-MatrixPair RnnLayer::joined_weights() const {
-  return {step_input_ ? step_input_->linear.weight() : Matrix{}, recurrent_.weight()};
 }
 
 double RnnLayer::flops() const {
@@ -57,8 +61,8 @@ void RnnLayer::forward(int step, const kernels::Dropped& output) const {
   const Matrix recurrent_sums = sequences_.at(step, recurrent_gates()).without_bf16();
   forward_gemms(step, gates, recurrent_sums);
 
-  const Matrix input_bias = weights_.input_bias->value;
-  const Matrix recurrent_bias = weights_.recurrent_bias->value;
+  const Matrix input_bias = parameters_.input_bias->value();
+  const Matrix recurrent_bias = parameters_.recurrent_bias->value();
   if (has_cell()) {
     backend_.lstm_forward(
         {gates, input_bias, recurrent_bias, cell_.before(step), cell_.at(step), hidden_.at(step), output});
@@ -74,7 +78,7 @@ void RnnLayer::forward_gemms(int step, Matrix gates, Matrix recurrent_sums) cons
     backend_.dropout(hidden_.before(step), sequences_.dropout_at(step, id_), state, Write::overwrite);
   }
   if (step_input_ && joins_gemms()) {
-    return backend_.gemm_joined({input().before(step), state}, joined_weights(), gates, step_input_->write);
+    return backend_.gemm_joined({input().before(step), state}, joined_weights(*step_input_), gates, step_input_->write);
   }
   if (step_input_) step_input_->linear.forward(input().before(step), gates, step_input_->write);
   if (!starts_from_zero(step)) {
@@ -111,8 +115,8 @@ void RnnLayer::backward(int step, const kernels::Dropped& output_gradient) const
   }
 
   const Matrix state_gradient = recurrent_input_gradient().before(step);
-  if (joins_gemms()) {
-    backend_.gemm_split(gates, joined_weights(), {input_gradient().before(step), state_gradient});
+  if (step_input_ && joins_gemms()) {
+    backend_.gemm_split(gates, joined_weights(*step_input_), {input_gradient().before(step), state_gradient});
   } else {
     if (step_input_) step_input_->linear.backward(gates, input_gradient().before(step), Write::add);
     if (!starts_from_zero(step)) recurrent_.backward(recurrent_sums, state_gradient, Write::add);
@@ -130,12 +134,12 @@ void RnnLayer::end_backward(Write write) const {
     step_input_->linear.weight_gradient(gate_gradients(), input().all_before(input_gradient().steps()), write);
   }
 
-  backend_.sum_rows(gate_gradients(), weights_.input_bias->gradient, write);
+  backend_.sum_rows(gate_gradients(), parameters_.input_bias->gradient, write);
   if (has_cell()) {
     // An LSTM's two biases only ever appear as a sum, so one gradient is a copy of the other.
-    backend_.copy(weights_.input_bias->gradient, weights_.recurrent_bias->gradient, Write::overwrite);
+    backend_.copy(parameters_.input_bias->gradient, parameters_.recurrent_bias->gradient, Write::overwrite);
   } else {
-    backend_.sum_rows(sequences_.all(gru_gates_), weights_.recurrent_bias->gradient, write);
+    backend_.sum_rows(sequences_.all(gru_gates_), parameters_.recurrent_bias->gradient, write);
   }
 }
 

@@ -4,10 +4,23 @@
 #include <optional>
 #include <vector>
 
+#include <string>
 #include "nmt/model/linear.h"
 #include "nmt/model/sequence_batch.h"
 
 namespace nmt {
+
+// The parameters of one LSTM or GRU layer, named and shaped as in PyTorch. See kernels::RnnMatrices.
+struct RnnParameters {
+  // `suffix` ends each name, as "_l0" does in nn.LSTM.
+  RnnParameters(const ParameterList::Module& module, const std::string& suffix, CellType type, int inputs, int units);
+
+  CellType cell;
+  Parameter* input;
+  Parameter* recurrent;
+  Parameter* input_bias;
+  Parameter* recurrent_bias;
+};
 
 // The recurrence of one LSTM or GRU layer. An input that is known in advance is its owner's to gemm, into `gates`.
 // One that arrives a step at a time goes into `input`, and shares the step's GEMM with the layer's own state.
@@ -22,11 +35,10 @@ class RnnLayer {
   };
 
   // `id` is that of the variational mask on the recurrent GEMM's operand.
-  RnnLayer(const ExecutionContext& context, const SequenceBatch& sequences, const RnnWeights& weights, Start start,
-           int id, const std::optional<StepInput>& step_input = {});
+  RnnLayer(const ExecutionContext& context, const SequenceBatch& sequences, const RnnParameters& parameters,
+           Start start, int id, const std::optional<StepInput>& step_input = {});
 
   [[nodiscard]] bool has_cell() const { return cell_.storage().present(); }
-  [[nodiscard]] bool has_step_input() const { return step_input_.has_value(); }
 
   // These two share their memory: a backward step turns its rows of the first into the second.
   [[nodiscard]] Matrix gates() const { return gate_gradients().without_bf16(); }
@@ -56,8 +68,10 @@ class RnnLayer {
  private:
   [[nodiscard]] bool starts_from_zero(int step) const { return step == 0 && start_ == Start::zero; }
   // A GRU needs its two recurrent_sums apart, so only an LSTM joins them.
-  [[nodiscard]] bool joins_gemms() const { return has_cell() && has_step_input(); }
-  [[nodiscard]] MatrixPair joined_weights() const;
+  [[nodiscard]] bool joins_gemms() const { return has_cell(); }
+  [[nodiscard]] kernels::WeightPair joined_weights(const StepInput& input) const {
+    return {input.linear.weight(), recurrent_.weight()};
+  }
   // Where the recurrent GEMM's result goes. An LSTM adds it to the input's.
   [[nodiscard]] Matrix recurrent_gates() const { return has_cell() ? gates_ : gru_gates_; }
   // What the recurrent GEMM reads: the hidden state, or under variational dropout its masked copy.
@@ -67,7 +81,7 @@ class RnnLayer {
 
   kernels::Backend& backend_;
   const SequenceBatch& sequences_;
-  RnnWeights weights_;
+  RnnParameters parameters_;
   Start start_;
   int id_;
   std::optional<StepInput> step_input_;

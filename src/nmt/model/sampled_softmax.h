@@ -1,7 +1,7 @@
 #pragma once
 
 #include "nmt/model/execution_context.h"
-#include "nmt/model/weights.h"
+#include "nmt/model/parameter.h"
 #include "nmt/model/word_sampler.h"
 
 namespace nmt {
@@ -10,7 +10,7 @@ namespace nmt {
 // m / V of the label smoothing.
 class SampledSoftmax {
  public:
-  SampledSoftmax(const ExecutionContext& context, const Weights& weights, int max_rows);
+  SampledSoftmax(const ExecutionContext& context, Parameter& weight, Parameter& bias, int max_rows);
 
   // Once for each update, since the copies follow neither the sample nor the weights.
   void gather(const WordSample& sample);
@@ -21,7 +21,8 @@ class SampledSoftmax {
   ExecutionContext context_;
   Parameter& all_weights_;
   Parameter& all_biases_;
-  Matrix weight_;             // [most words, H]
+  Matrix gathered_;           // [most words, H]
+  kernels::Weight weight_;    // It is bound to the rows of the current sample.
   Matrix bias_;               // [1, most words]
   Matrix smoothing_weights_;  // likewise
   Matrix corrections_;        // [V + 1, 2] row m holds log m and m / V, so that a step uploads only indices

@@ -1,19 +1,19 @@
 #include "nmt/model/stepped_rnn.h"
 
-#include "nmt/model/rnn_layer.h"
+#include <functional>
 
 namespace nmt {
 namespace {
 
 class SteppedRnn final : public kernels::RnnPass {
  public:
-  SteppedRnn(const ExecutionContext& context, const SequenceBatch& sequences, const RnnWeights& weights, int id)
+  SteppedRnn(const ExecutionContext& context, const SequenceBatch& sequences, const RnnParameters& parameters, int id)
       : context_(context),
         sequences_(sequences),
-        input_projection_(context, *weights.input, sequences.extent().rows),
-        layer_(context, sequences, weights, RnnLayer::Start::zero, id),
-        input_(context.workspace.operand(sequences.extent().rows, weights.input->cols)),
-        last_cell_(context.matrix_if(layer_.has_cell(), sequences.extent().width, weights.recurrent->cols)),
+        input_projection_(context, *parameters.input, sequences.extent().rows),
+        layer_(context, sequences, parameters, RnnLayer::Start::zero, id),
+        input_(context.workspace.operand(sequences.extent().rows, parameters.input->cols())),
+        last_cell_(context.matrix_if(layer_.has_cell(), sequences.extent().width, parameters.recurrent->cols())),
         last_rows_(context.workspace.indices(sequences.extent().width)),
         ending_slots_(context.workspace.indices(sequences.extent().rows)) {}
 
@@ -76,8 +76,8 @@ class SteppedRnn final : public kernels::RnnPass {
 // A fused layer does all its products in one call, so the profile charges them all to the recurrence.
 class ProfiledRnn final : public kernels::RnnPass {
  public:
-  ProfiledRnn(const ExecutionContext& context, const RnnWeights& weights, std::unique_ptr<kernels::RnnPass> fused)
-      : context_(context), weights_(weights), fused_(std::move(fused)) {}
+  ProfiledRnn(const ExecutionContext& context, const RnnParameters& parameters, std::unique_ptr<kernels::RnnPass> fused)
+      : context_(context), parameters_(parameters), fused_(std::move(fused)) {}
 
   [[nodiscard]] kernels::RnnBuffers values() const override { return fused_->values(); }
   [[nodiscard]] kernels::RnnBuffers gradients() const override { return fused_->gradients(); }
@@ -96,34 +96,35 @@ class ProfiledRnn final : public kernels::RnnPass {
 
  private:
   [[nodiscard]] double flops(const SequenceLayout& layout) const {
-    return 2.0 * static_cast<double>(layout.tokens() * weights_.input->value.size() +
-                                     (layout.tokens() - layout.sentences()) * weights_.recurrent->value.size());
+    return 2.0 * static_cast<double>(layout.tokens() * parameters_.input->value().size() +
+                                     (layout.tokens() - layout.sentences()) * parameters_.recurrent->value().size());
   }
 
   ExecutionContext context_;
-  RnnWeights weights_;
+  RnnParameters parameters_;
   std::unique_ptr<kernels::RnnPass> fused_;
 };
 
 }  // namespace
 
 std::unique_ptr<kernels::RnnPass> make_rnn_pass(const ExecutionContext& context, const SequenceBatch& sequences,
-                                                const RnnWeights& weights, int id) {
+                                                const RnnParameters& parameters, int id) {
   // A fused layer has no place for a mask inside its recurrence.
-  if (sequences.variational()) return std::make_unique<SteppedRnn>(context, sequences, weights, id);
-  const auto all = [&](Matrix Parameter::* part) {
-    return kernels::RnnMatrices{weights.input->*part, weights.recurrent->*part, weights.input_bias->*part,
-                                weights.recurrent_bias->*part};
+  if (sequences.variational()) return std::make_unique<SteppedRnn>(context, sequences, parameters, id);
+  const auto all = [&](const auto& part) {
+    return kernels::RnnMatrices{std::invoke(part, parameters.input), std::invoke(part, parameters.recurrent),
+                                std::invoke(part, parameters.input_bias), std::invoke(part, parameters.recurrent_bias)};
   };
   const Extent extent = sequences.extent();
   auto fused =
-      context.backend.fused_rnn({.weights = all(&Parameter::value),
+      context.backend.fused_rnn({.cell = parameters.cell,
+                                 .weights = all(&Parameter::value),
                                  .gradients = context.training() ? all(&Parameter::gradient) : kernels::RnnMatrices{},
                                  .max_width = extent.width,
                                  .max_steps = extent.steps,
                                  .max_rows = extent.rows});
-  if (fused) return std::make_unique<ProfiledRnn>(context, weights, std::move(fused));
-  return std::make_unique<SteppedRnn>(context, sequences, weights, id);
+  if (fused) return std::make_unique<ProfiledRnn>(context, parameters, std::move(fused));
+  return std::make_unique<SteppedRnn>(context, sequences, parameters, id);
 }
 
 }  // namespace nmt

@@ -2,15 +2,15 @@
 
 #include <memory>
 
+#include "nmt/model/rnn_layer.h"
 #include "nmt/model/sequence_batch.h"
-#include "nmt/model/weights.h"
 
 namespace nmt {
 
 // The back end's fused layer if it has one, and otherwise the same layer run step by step on `sequences`. See RnnLayer
 // for `id`.
 [[nodiscard]] std::unique_ptr<kernels::RnnPass> make_rnn_pass(const ExecutionContext& context,
-                                                              const SequenceBatch& sequences, const RnnWeights& weights,
-                                                              int id);
+                                                              const SequenceBatch& sequences,
+                                                              const RnnParameters& parameters, int id);
 
 }  // namespace nmt

@@ -17,11 +17,6 @@ class HostAllReduce final : public kernels::AllReduce {
   Ranks& ranks_;
 };
 
-Stage stage_of(const Parameter& parameter) {
-  if (parameter.name.starts_with("generator.")) return Stage::generator;
-  return parameter.name.starts_with("encoder.") ? Stage::encoder : Stage::decoder;
-}
-
 }  // namespace
 
 GradientReducer::GradientReducer(Model& model, Ranks& ranks, profiler::Profiler* profiler)
@@ -32,17 +27,17 @@ GradientReducer::GradientReducer(Model& model, Ranks& ranks, profiler::Profiler*
           {ranks.rank(), ranks.size(), ranks.timeout_seconds(),
            [&](const std::string& message) { return ranks.all_gather(message, nullptr)[0]; }})) {
   if (!all_reduce_) all_reduce_ = std::make_unique<HostAllReduce>(ranks);
-  for (const Parameter& parameter : model.weights().all) {
-    if (!parameter.frozen) stages_.at(static_cast<std::size_t>(stage_of(parameter))).push_back(&parameter);
+  for (const Parameter& parameter : model.parameters().all) {
+    if (!parameter.frozen()) stages_.at(static_cast<std::size_t>(parameter.stage)).push_back(&parameter);
   }
 }
 
 void GradientReducer::choose_rows(const std::vector<Batch>& batches) {
   const auto choose = [](Parameter& table, const std::vector<WordId>& words) {
-    if (table.kind == Parameter::Kind::embedding && !table.frozen) table.used.set(words);
+    if (table.group == OptimizerGroup::embedding) table.used.set(words);
   };
-  choose(*model_.weights().source_embedding, words_of(batches, &Example::source, {}));
-  choose(*model_.weights().target_embedding, words_of(batches, &Example::target, {kBos}));
+  choose(*model_.parameters().encoder.embedding, words_of(batches, &Example::source, {}));
+  choose(*model_.parameters().decoder.embedding, words_of(batches, &Example::target, {kBos}));
 }
 
 void GradientReducer::start(Stage stage) {

@@ -74,7 +74,7 @@ Recorder::~Recorder() { backend_.set_profiler(nullptr); }
 
 void Recorder::describe(const Model& model, int processes) {
   record_.hardware.processes = processes;
-  record_.model = {{"parameters", model.weights().count()},
+  record_.model = {{"parameters", model.parameters().all.count()},
                    {"source_words", model.vocabularies().source.size()},
                    {"target_words", model.vocabularies().target.size()}};
 }

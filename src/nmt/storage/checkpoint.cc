@@ -15,7 +15,9 @@ bool all_finite(std::span<const float> values) {
   return std::ranges::all_of(values, [](float value) { return std::isfinite(value); });
 }
 
-StoredMatrix stored(const Parameter& parameter) { return {parameter.name, parameter.shape(), parameter.value}; }
+StoredMatrix stored(const Parameter& parameter) {
+  return {parameter.name, parameter.shape, parameter.value(), &parameter.weight};
+}
 
 }  // namespace
 
@@ -31,7 +33,7 @@ void save_checkpoint(const std::string& path, const Model& model, const Checkpoi
   if (!extras.training.is_null()) metadata["training"] = dump_json(extras.training);
 
   std::vector<StoredMatrix> matrices = extras.matrices;
-  for (const Parameter& parameter : model.weights().all) matrices.push_back(stored(parameter));
+  for (const Parameter& parameter : model.parameters().all) matrices.push_back(stored(parameter));
   std::map<std::string, TensorToWrite> tensors;
   for (const StoredMatrix& source : matrices) {
     const auto produce = [&](const TensorToWrite::Sink& sink) {
@@ -62,14 +64,12 @@ Checkpoint::Checkpoint(const std::string& path) : file_(path) {
 }
 
 void Checkpoint::check_tensors() const try {
-  const Weights expected(model_options_, vocabularies_.source.size(), vocabularies_.target.size());
-  for (const Parameter& parameter : expected.all) file_.expect(parameter.name, parameter.shape());
+  const ModelParameters expected(model_options_, vocabularies_.source.size(), vocabularies_.target.size());
+  for (const Parameter& parameter : expected.all) file_.expect(parameter.name, parameter.shape);
 
   // Ignoring a layer or a direction would give wrong results in silence. Other tensors are no part of the model.
   for (const std::string& name : file_.names()) {
-    const bool of_model = name.starts_with("encoder.") || name.starts_with("decoder.") ||
-                          name.starts_with("generator.") || name.starts_with("bridge.");
-    if (of_model && std::ranges::find(expected.all, name, &Parameter::name) == expected.all.end()) {
+    if (expected.all.is_stray(name)) {
       throw Error("{}: tensor {} has no place in the model that its options describe", path(), name);
     }
   }
@@ -109,7 +109,7 @@ std::unique_ptr<Model> Checkpoint::load_model(kernels::Backend& backend) const {
 }
 
 void Checkpoint::load_weights(Model& model) const {
-  for (const Parameter& parameter : model.weights().all) load(stored(parameter), model.backend());
+  for (const Parameter& parameter : model.parameters().all) load(stored(parameter), model.backend());
 }
 
 void Checkpoint::load(const StoredMatrix& destination, kernels::Backend& backend) const {
@@ -120,6 +120,7 @@ void Checkpoint::load(const StoredMatrix& destination, kernels::Backend& backend
     read(destination.name, std::int64_t{first_row} * slice.cols, values);
     backend.upload(values.data(), slice);
   });
+  if (destination.weight != nullptr) destination.weight->values_changed();
 }
 
 }  // namespace nmt

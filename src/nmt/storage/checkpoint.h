@@ -17,6 +17,7 @@ struct StoredMatrix {
   std::string name;
   Shape shape;
   kernels::Matrix matrix;
+  const kernels::Weight* weight = nullptr;  // This is the handle over the matrix, if it has one.
 };
 
 // What a checkpoint holds besides the weights and vocabularies.

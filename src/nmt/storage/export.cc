@@ -13,7 +13,7 @@ namespace {
 
 void produce_mean(const std::deque<Checkpoint>& models, const Parameter& parameter, const TensorToWrite::Sink& sink) {
   constexpr std::int64_t kSlice = 1 << 20;
-  const std::int64_t size = std::int64_t{parameter.rows} * parameter.cols;
+  const std::int64_t size = parameter.size();
   for (std::int64_t first = 0; first < size; first += kSlice) {
     std::vector<float> values(std::min(kSlice, size - first));
     std::vector<double> sums(values.size());
@@ -56,10 +56,10 @@ void export_model(const ExportOptions& options) {
   ModelOptions architecture = first.model_options();
   OptionTable table;
   declare(table, architecture);
-  const Weights weights(architecture, first.vocabularies().source.size(), first.vocabularies().target.size());
+  const ModelParameters weights(architecture, first.vocabularies().source.size(), first.vocabularies().target.size());
   std::map<std::string, TensorToWrite> tensors;
   for (const Parameter& parameter : weights.all) {
-    tensors[parameter.name] = {parameter.shape(), [&](const auto& sink) { produce_mean(models, parameter, sink); }};
+    tensors[parameter.name] = {parameter.shape, [&](const auto& sink) { produce_mean(models, parameter, sink); }};
   }
   write_safetensors(options.output, checkpoint_metadata(table.to_json(), first.vocabularies()), tensors,
                     options.precision);

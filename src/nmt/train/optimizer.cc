@@ -6,14 +6,15 @@ namespace nmt {
 
 Optimizer::Optimizer(Model& model, kernels::UpdateMethod method, double max_norm)
     : memory_(model.backend()), method_(method), max_norm_(max_norm) {
-  for (const Parameter& parameter : model.weights().all) {
-    if (parameter.frozen) continue;
-    Entry& entry = entries_.emplace_back(Entry{&parameter, {.value = parameter.value, .gradient = parameter.gradient}});
-    if (parameter.sparse()) entry.rows = memory_.indices(parameter.by_word(parameter.value).rows);
+  for (const Parameter& parameter : model.parameters().all) {
+    if (parameter.frozen()) continue;
+    Entry& entry = entries_.emplace_back(
+        Entry{&parameter, {.value = parameter.value(), .gradient = parameter.gradient, .weight = &parameter.weight}});
+    if (parameter.sparse()) entry.rows = memory_.indices(parameter.by_word(parameter.value()).rows);
     const auto moment = [&](const std::string& kind) {
-      const kernels::Matrix matrix = memory_.matrix(parameter.rows, parameter.cols);
+      const kernels::Matrix matrix = memory_.matrix(parameter.rows(), parameter.cols());
       model.backend().zero(matrix);
-      moments_.push_back({"optimizer." + kind + "." + parameter.name, parameter.shape(), matrix});
+      moments_.push_back({"optimizer." + kind + "." + parameter.name, parameter.shape, matrix});
       return matrix;
     };
     // Under PyTorch's names.
@@ -54,7 +55,8 @@ double Optimizer::step(double learning_rate, int sentences) {
               .gradient = parameter.used_gradient(),
               .mean = parameter.by_word(update.mean),
               .variance = parameter.by_word(update.variance),
-              .lazy = parameter.kind != Parameter::Kind::embedding};
+              .lazy = parameter.group == OptimizerGroup::output,
+              .weight = &parameter.weight};
     if (method_ != kernels::UpdateMethod::sgd) {
       update.gradient_rows = entry.rows.upload(used.gradient_rows);
     } else {

@@ -1,5 +1,6 @@
 #include "nmt/train/run_plan.h"
 
+#include <map>
 #include "nmt/system.h"
 #include "nmt/train/projection.h"
 
@@ -15,14 +16,12 @@ double RunPlan::checkpoint_bytes() const {
   constexpr double kOptionsBytes = 2000;
   constexpr double kBytesPerTensor = 100;  // in the header
   constexpr double kBytesPerWord = 5;      // its comma and its escaped quotes
+  // A stored matrix that has a parameter's name takes that parameter's place.
+  std::map<std::string, std::size_t> sizes;
+  for (const Parameter& parameter : model_.parameters().all) sizes[parameter.name] = parameter.size();
+  for (const StoredMatrix& extra : learner_.stored()) sizes[extra.name] = extra.matrix.size();
   double bytes = kOptionsBytes;
-  const auto add = [&](kernels::Matrix matrix) {
-    bytes += kBytesPerTensor + static_cast<double>(matrix.size() * sizeof(float));
-  };
-  for (const Parameter& parameter : model_.weights().all) add(parameter.value);
-  for (const StoredMatrix& extra : learner_.stored()) {
-    if (extra.name.starts_with("optimizer.")) add(extra.matrix);
-  }
+  for (const auto& [name, size] : sizes) bytes += kBytesPerTensor + static_cast<double>(size * sizeof(float));
   for (const Segmenter* side : {&model_.vocabularies().source_segmenter, &model_.vocabularies().target_segmenter}) {
     if (side->subwords) bytes += 4.0 / 3 * static_cast<double>(side->subwords->bytes().size());
   }

@@ -12,7 +12,7 @@ class RunPlan {
  public:
   RunPlan(const TrainOptions& options, const TrainingData& data, kernels::Planner& planner);
 
-  [[nodiscard]] std::int64_t parameters() const { return model_.weights().count(); }
+  [[nodiscard]] std::int64_t parameters() const { return model_.parameters().all.count(); }
   // In the device's memory: weights, gradients, the optimiser's state and all buffers.
   [[nodiscard]] double device_bytes() const { return static_cast<double>(planner_.planned_bytes()); }
   [[nodiscard]] std::string device() const { return planner_.description(); }

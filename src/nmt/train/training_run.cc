@@ -15,7 +15,7 @@ namespace {
 std::unique_ptr<Model> make_model(const TrainOptions& options, const Checkpoint* start,
                                   const Vocabularies& vocabularies, kernels::Backend& backend, Log& log) {
   auto model = std::make_unique<Model>(backend, options.model, vocabularies);
-  const Weights& weights = model->weights();
+  const ModelParameters& weights = model->parameters();
   if (start != nullptr) {
     log.info("Loading {}", start->path());
     start->load_weights(*model);
@@ -23,9 +23,9 @@ std::unique_ptr<Model> make_model(const TrainOptions& options, const Checkpoint*
   }
   model->initialize(options.param_init, options.seed);
   if (!options.pre_word_vecs_enc.empty())
-    load_word_vectors(options.pre_word_vecs_enc, vocabularies.source, weights.source_embedding->value, backend, log);
+    load_word_vectors(options.pre_word_vecs_enc, vocabularies.source, weights.encoder.embedding->weight, backend, log);
   if (!options.pre_word_vecs_dec.empty())
-    load_word_vectors(options.pre_word_vecs_dec, vocabularies.target, weights.target_embedding->value, backend, log);
+    load_word_vectors(options.pre_word_vecs_dec, vocabularies.target, weights.decoder.embedding->weight, backend, log);
   return model;
 }
 
@@ -90,7 +90,7 @@ void run_training(TrainOptions options, RuntimeOptions runtime, const nlohmann::
   profiling.monitored = monitor.serves();
   Recorder recorder(profiling, "nmt-train", stored_options, *backend, log);
   const std::unique_ptr<Model> model = make_model(options, start, data.vocabularies, *backend, log);
-  log.info("Parameters: {}", with_commas(model->weights().count()));
+  log.info("Parameters: {}", with_commas(model->parameters().all.count()));
   recorder.describe(*model, ranks.size());
 
   Learner learner(options, data, *model, ranks, recorder.profiler());

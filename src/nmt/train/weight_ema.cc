@@ -3,10 +3,10 @@
 namespace nmt {
 
 WeightEma::WeightEma(Model& model, double weight) : memory_(model.backend()), weight_(weight) {
-  for (const Parameter& parameter : model.weights().all) {
-    if (parameter.frozen) continue;
-    entries_.push_back({&parameter, memory_.matrix(parameter.rows, parameter.cols)});
-    model.backend().copy(parameter.value, entries_.back().average, kernels::Write::overwrite);
+  for (const Parameter& parameter : model.parameters().all) {
+    if (parameter.frozen()) continue;
+    entries_.push_back({&parameter, memory_.matrix(parameter.rows(), parameter.cols())});
+    model.backend().copy(parameter.value(), entries_.back().average, kernels::Write::overwrite);
   }
 }
 
@@ -15,7 +15,7 @@ double WeightEma::update(std::int64_t done) {
   const double weight = std::max(weight_, 9 / (10 + static_cast<double>(done)));
   double bytes = 0;
   for (const auto& [parameter, average] : entries_) {
-    memory_.backend().lerp(parameter->value, weight, average);
+    memory_.backend().lerp(parameter->value(), weight, average);
     bytes += 3.0 * sizeof(float) * static_cast<double>(average.size());
   }
   return bytes;
@@ -26,24 +26,26 @@ void WeightEma::warm_up() {
   memory_.backend().lerp(average, 0, average);
 }
 
-// Through the host, since a back end keeps its copies of weights current only across `upload` and `update`.
+// The values go through the host, so that the swap needs no third copy on the device.
 void WeightEma::swap() {
   kernels::Backend& backend = memory_.backend();
   for (const Entry& entry : entries_) {
-    for_each_slice(entry.parameter->value, [&](kernels::Matrix weights, int first_row) {
+    for_each_slice(entry.parameter->value(), [&](kernels::Matrix weights, int first_row) {
       const kernels::Matrix average = entry.average.row_range(first_row, weights.rows);
       const std::vector<float> averaged = to_host(backend, average);
       backend.copy(weights, average, kernels::Write::overwrite);
       backend.upload(averaged.data(), weights);
     });
+    entry.parameter->weight.values_changed();
   }
 }
 
 std::vector<StoredMatrix> WeightEma::stored() const {
   std::vector<StoredMatrix> matrices;
   for (const auto& [parameter, average] : entries_) {
-    matrices.push_back({parameter->name, parameter->shape(), average});
-    matrices.push_back({"optimizer.weight." + parameter->name, parameter->shape(), parameter->value});
+    matrices.push_back({parameter->name, parameter->shape, average});
+    matrices.push_back(
+        {"optimizer.weight." + parameter->name, parameter->shape, parameter->value(), &parameter->weight});
   }
   return matrices;
 }

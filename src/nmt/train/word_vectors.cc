@@ -28,8 +28,9 @@ void read_vector(const SentenceReader& reader, float* values) {
 
 }  // namespace
 
-void load_word_vectors(const std::string& path, const Vocabulary& vocabulary, kernels::Matrix table,
+void load_word_vectors(const std::string& path, const Vocabulary& vocabulary, const kernels::Weight& embedding,
                        kernels::Backend& backend, Log& log) {
+  const kernels::Matrix table = embedding.values();
   std::vector<float> values = to_host(backend, table);
   std::vector<bool> found(vocabulary.size());
   SentenceReader reader(path);
@@ -64,6 +65,7 @@ void load_word_vectors(const std::string& path, const Vocabulary& vocabulary, ke
   const auto count = std::ranges::count(found, true);
   if (count == 0) throw Error("{} has a vector for none of the vocabulary's words", reader.name());
   backend.upload(values.data(), table);
+  embedding.values_changed();
   log.info("{} has vectors for {} of {} words", reader.name(), with_commas(count),
            with_commas(vocabulary.size() - kSpecialCount));
 }

@@ -8,9 +8,9 @@
 
 namespace nmt {
 
-// Copies the vocabulary's vectors from word2vec's or GloVe's text format into the first columns of `table`. Words
+// Copies the vocabulary's vectors from word2vec's or GloVe's text format into the first columns of `embedding`. Words
 // that the file lacks keep their values.
-void load_word_vectors(const std::string& path, const Vocabulary& vocabulary, kernels::Matrix table,
+void load_word_vectors(const std::string& path, const Vocabulary& vocabulary, const kernels::Weight& embedding,
                        kernels::Backend& backend, Log& log);
 
 }  // namespace nmt

@@ -11,7 +11,7 @@ TopKHead::TopKHead(std::span<Model* const> models, int max_rows, int choices, pr
   log_probs_ = memory_.matrix(max_rows, per_row);
   words_ = memory_.indices(max_rows * per_row);
   for (const Model* model : models) {
-    backend_.prepare_gemm(model->weights().generator->value, logits_.rows, kernels::Purpose::inference);
+    backend_.prepare_gemm(model->parameters().generator.weight->weight, logits_.rows, kernels::Purpose::inference);
   }
   if (models.size() == 1) return;
   mixture_ = memory_.matrix(logits_.rows, words);
@@ -52,21 +52,21 @@ TopKWords TopKHead::rank(const std::vector<Matrix>& outputs, const std::vector<M
 void TopKHead::rank_rows(const std::vector<Matrix>& outputs, int first, int rows) {
   const bool mixes = mixture_.present();
   for (std::size_t m = 0; m < models_.size(); ++m) {
-    const Weights& weights = models_[m]->weights();
-    const Matrix weight = weights.generator->value;
+    const Generator::Parameters& generator = models_[m]->parameters().generator;
+    const Parameter& projection = *generator.weight;
     {
-      const profiler::Scope scope(profiler_, "generator", {2.0 * rows * static_cast<double>(weight.size())});
-      backend_.gemm(outputs[m].row_range(first, rows), weight, kernels::Orientation::transposed, logits_.top(rows),
-                    Write::overwrite);
+      const profiler::Scope scope(profiler_, "generator", {2.0 * rows * static_cast<double>(projection.size())});
+      backend_.gemm(outputs[m].row_range(first, rows), projection.weight, kernels::Orientation::transposed,
+                    logits_.top(rows), Write::overwrite);
     }
     if (!mixes) break;
     const profiler::Scope scope(profiler_, "softmax");
-    backend_.ensemble_log_softmax(logits_.top(rows), weights.generator_bias->value, mixture_.top(rows),
+    backend_.ensemble_log_softmax(logits_.top(rows), generator.bias->value(), mixture_.top(rows),
                                   m == 0 ? Write::overwrite : Write::add);
   }
   const profiler::Scope scope(profiler_, "softmax");
   backend_.log_softmax_top_k({.logits = (mixes ? mixture_ : logits_).top(rows),
-                              .bias = mixes ? no_bias_ : models_[0]->weights().generator_bias->value,
+                              .bias = mixes ? no_bias_ : models_[0]->parameters().generator.bias->value(),
                               .reserved = kSpecialCount,
                               .log_probs = log_probs_.row_range(first, rows),
                               .words = words_.capacity().range(first * log_probs_.cols, rows * log_probs_.cols)});

@@ -25,8 +25,8 @@ std::vector<std::unique_ptr<Model>> load_models(const std::vector<std::string>& 
   double bytes = 0;
   for (const Checkpoint& checkpoint : checkpoints) {
     const Vocabularies& words = checkpoint.vocabularies();
-    const Weights weights(checkpoint.model_options(), words.source.size(), words.target.size());
-    bytes += sizeof(float) * static_cast<double>(weights.count());
+    const ModelParameters weights(checkpoint.model_options(), words.source.size(), words.target.size());
+    bytes += sizeof(float) * static_cast<double>(weights.all.count());
   }
   if (backend.facts().gpu.empty()) require_memory(bytes);
   std::vector<std::unique_ptr<Model>> models;

@@ -16,14 +16,14 @@ INSTANTIATE_TEST_SUITE_P(Model, Gradient, testing::Combine(testing::ValuesIn(tin
 // Every element of every parameter, against central differences in double.
 void expect_finite_differences(Model& model, const std::function<double()>& objective) {
   kernels::Backend& backend = model.backend();
-  for (const Parameter& parameter : model.weights().all) {
-    if (parameter.frozen) continue;
+  for (const Parameter& parameter : model.parameters().all) {
+    if (parameter.frozen()) continue;
     objective();
     const std::vector<float> analytic = dense_gradient(backend, parameter);
     double largest = 0;
     for (int i = 0; i < std::ssize(analytic); ++i) {
       constexpr double kStep = 1e-5;
-      double& value = parameter.value.row<double>(i / parameter.cols)[i % parameter.cols];
+      double& value = parameter.value().row<double>(i / parameter.cols())[i % parameter.cols()];
       const double original = value;
       value = original + kStep;
       const double above = objective();

@@ -19,7 +19,7 @@ std::vector<ModelOptions> architectures() {
 
 std::vector<float> all_gradients(Model& model) {
   std::vector<float> values;
-  for (const Parameter& parameter : model.weights().all) {
+  for (const Parameter& parameter : model.parameters().all) {
     const std::vector<float> gradient = dense_gradient(model.backend(), parameter);
     values.insert(values.end(), gradient.begin(), gradient.end());
   }
@@ -42,11 +42,11 @@ TEST_P(WholeNetwork, GradientsWithDropoutMatchTheReference) {
     for (Model* model : {actual.get(), expected.get()}) {
       network_for(*model, tiny_batch()).train(tiny_batch(), {0.3, 1, 2}, 0.1, Write::overwrite);
     }
-    for (std::size_t i = 0; i < actual->weights().all.size(); ++i) {
-      const Parameter& parameter = actual->weights().all[i];
+    for (std::size_t i = 0; i < actual->parameters().all.size(); ++i) {
+      const Parameter& parameter = actual->parameters().all[i];
       // Errors add up over the chain of products from the loss to the first layer.
-      EXPECT_TRUE(all_close(dense_gradient(*backend, parameter), dense_gradient(reference, expected->weights().all[i]),
-                            3 * GetParam().tolerance()))
+      EXPECT_TRUE(all_close(dense_gradient(*backend, parameter),
+                            dense_gradient(reference, expected->parameters().all[i]), 3 * GetParam().tolerance()))
           << parameter.name;
     }
   }
@@ -137,14 +137,14 @@ TEST(Network, RefusesABatchThatItHasNoRoomFor) {
 }
 
 TEST(Weights, TheDefaultModelOnTheDemoVocabulariesHasThePublishedSize) {
-  EXPECT_EQ(Weights({}, 24999, 35820).count(), 58'121'320);
+  EXPECT_EQ(ModelParameters({}, 24999, 35820).all.count(), 58'121'320);
 }
 
 TEST(Model, InitialWeightsFillTheirRangeAndThePadIsZero) {
   kernels::ReferenceBackend<float> backend;
   Model model(backend, tiny_options(), {numbered_words(500), numbered_words(5)});
   model.initialize(0.1, 3);
-  const Matrix table = model.weights().source_embedding->value;
+  const Matrix table = model.parameters().encoder.embedding->value();
   const std::vector<float> values = to_host(backend, table);
   EXPECT_EQ(to_host(backend, table.top(1)), std::vector<float>(table.cols));
   EXPECT_NEAR(std::ranges::min(values), -0.1, 1e-3);

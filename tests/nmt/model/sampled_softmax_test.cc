@@ -44,8 +44,8 @@ TEST_P(SampledLoss, IsExactWhereTheWordsLeftOutEqualTheOneDrawn) {
   kernels::ReferenceBackend<double> reference;
   const auto sampled = tiny_model(*backend, tiny_options(), 2);
   const auto exact = tiny_model(reference);
-  for (const Parameter* parameter : {exact->weights().generator, exact->weights().generator_bias}) {
-    const Matrix rows = parameter->by_word(parameter->value);
+  for (const Parameter* parameter : {exact->parameters().generator.weight, exact->parameters().generator.bias}) {
+    const Matrix rows = parameter->by_word(parameter->value());
     for (const int word : {0, 8, 10}) reference.copy(rows.row_range(9, 1), rows.row_range(word, 1), Write::overwrite);
   }
   Network network = network_for(*sampled, sampled_batch());
@@ -55,8 +55,9 @@ TEST_P(SampledLoss, IsExactWhereTheWordsLeftOutEqualTheOneDrawn) {
 
   const double loss = reference.take_loss().negative_log_likelihood;
   EXPECT_NEAR(backend->take_loss().negative_log_likelihood, loss, loss * GetParam().tolerance());
-  EXPECT_TRUE(all_close(dense_gradient(*backend, *sampled->weights().attention_output),
-                        dense_gradient(reference, *exact->weights().attention_output), 3 * GetParam().tolerance()));
+  EXPECT_TRUE(all_close(dense_gradient(*backend, *sampled->parameters().decoder.attention.output),
+                        dense_gradient(reference, *exact->parameters().decoder.attention.output),
+                        3 * GetParam().tolerance()));
 }
 
 TEST_P(SampledLoss, UpdatesFollowTheReferenceAndSpareTheOtherRows) {
@@ -69,12 +70,12 @@ TEST_P(SampledLoss, UpdatesFollowTheReferenceAndSpareTheOtherRows) {
       network.sample_words(sample);
       network.train(batch, {}, 0.1, Write::overwrite);
       optimizer.step(method == kernels::UpdateMethod::sgd ? 0.5 : 0.005, static_cast<int>(batch.size()));
-      return to_host(backend, model->weights().generator->value.row_range(10, 1));
+      return to_host(backend, model->parameters().generator.weight->value().row_range(10, 1));
     };
     const std::vector<float> row =
         update({{1, 2, 3, 4, 5, 6, 7, 8, 9, 10}, {1, 1, 1, 2, 1, 1, 1, 1, 1, 1}}, tiny_batch());
     EXPECT_EQ(update(tiny_sample(), sampled_batch()), row);
-    return to_host(backend, model->weights().generator->value);
+    return to_host(backend, model->parameters().generator.weight->value());
   };
   for (const auto& [method, shared] :
        {std::pair(kernels::UpdateMethod::sgd, false), {kernels::UpdateMethod::adam, true}}) {

@@ -21,10 +21,11 @@ class SlowBackend : public kernels::ReferenceBackend<float> {
 
   double operations = 0;
 
-  void gemm(Matrix input, Matrix weight, kernels::Orientation way, Matrix output, Write write) override {
-    const bool is_generator = weight.rows == 11;
+  void gemm(Matrix input, const kernels::Weight& weight, kernels::Orientation way, Matrix output,
+            Write write) override {
+    const bool is_generator = weight.values().rows == 11;
     pass(std::string(is_generator ? "generator " : "") + (way == kernels::Orientation::plain ? "backward" : "forward"));
-    operations += 2.0 * input.rows * static_cast<double>(weight.size());
+    operations += 2.0 * input.rows * static_cast<double>(weight.values().size());
     ReferenceBackend::gemm(input, weight, way, output, write);
   }
   void weight_gradient(Matrix left, Matrix right, Matrix output, Write write) override {

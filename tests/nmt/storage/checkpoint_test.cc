@@ -46,8 +46,8 @@ TEST_P(MovedCheckpoints, ComeBackUnchanged) {
   const Checkpoint checkpoint(file());
   const auto loaded = checkpoint.load_model(*backend);
   EXPECT_EQ(loaded->vocabularies().target.words(), model().vocabularies().target.words());
-  EXPECT_EQ(to_host(*backend, loaded->weights().generator->value),
-            to_host(model().backend(), model().weights().generator->value));
+  EXPECT_EQ(to_host(*backend, loaded->parameters().generator.weight->value()),
+            to_host(model().backend(), model().parameters().generator.weight->value()));
   save_checkpoint(path("again"), *loaded, {checkpoint.options()});
   EXPECT_EQ(read_file(path("again")), read_file(file()));
 }
@@ -90,7 +90,8 @@ TEST_F(Checkpoints, SayWhatDoesNotFit) {
 
 TEST_F(Checkpoints, WeightsThatAreNotFiniteNeverReplaceTheOldFile) {
   const std::string before = read_file(file());
-  model().backend().upload(std::vector<float>{INFINITY}.data(), model().weights().generator_bias->value.columns(2, 1));
+  model().backend().upload(std::vector<float>{INFINITY}.data(),
+                           model().parameters().generator.bias->value().columns(2, 1));
   EXPECT_THAT([&] { save(); }, fails_with("generator.bias is no longer finite"));
   EXPECT_EQ(read_file(file()), before);
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(path("")), {}), 2);  // the model and the log

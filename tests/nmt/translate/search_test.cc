@@ -99,7 +99,7 @@ std::vector<std::unique_ptr<Model>> wordy_models(kernels::Backend& backend, int 
   for (int i = 0; i < count; ++i) {
     models.push_back(tiny_model(backend, i == 0 ? tiny_options() : tiny_variants()[3 * i - 1].options));
     // A random model would otherwise stop after one word.
-    backend.upload(std::vector{-3.0F}.data(), models[i]->weights().generator_bias->value.columns(kEos, 1));
+    backend.upload(std::vector{-3.0F}.data(), models[i]->parameters().generator.bias->value().columns(kEos, 1));
   }
   return models;
 }

@@ -17,7 +17,7 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)  # the static libraries also go into shared ones
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 12 CACHE STRING "Files compiled at a time")
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 20 CACHE STRING "Files compiled at a time")
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME nmt)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)  # for libraries outside the system's folders, as under conda
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

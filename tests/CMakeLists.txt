@@ -2,7 +2,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS kernels/*.cc nmt/*.cc profiler/*.cc 
 add_executable(unit-tests ${sources} fuzz/property_test.cc fuzz/targets.cc)
 set_target_properties(unit-tests PROPERTIES UNITY_BUILD ${NMT_JOIN_SOURCES})
 target_include_directories(unit-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(unit-tests PRIVATE nmt_training GTest::gmock PkgConfig::hwy ZLIB::ZLIB)
+target_link_libraries(unit-tests PRIVATE nmt_monitor nmt_analysis GTest::gmock PkgConfig::hwy ZLIB::ZLIB)
 
 target_compile_definitions(unit-tests PRIVATE $<$<BOOL:${NMT_HAS_NCCL}>:NMT_HAS_NCCL>)
 
@@ -12,7 +12,7 @@ target_compile_options(unit-tests PRIVATE $<$<CONFIG:Release>:-O1>)
 # Without NMT_FUZZ it is never built, but is there for the linter to read.
 add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/fuzzer.cc $<$<BOOL:${NMT_FUZZ}>:fuzz/targets.cc>)
 target_include_directories(fuzzer PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(fuzzer PRIVATE nmt_training -fsanitize=fuzzer)
+target_link_libraries(fuzzer PRIVATE nmt_monitor nmt_analysis -fsanitize=fuzzer)
 
 function(add_unit_test name filter)
   add_test(NAME ${name} COMMAND unit-tests --gtest_brief=1 --gtest_filter=${filter})

@@ -5,14 +5,15 @@
 
 #include <algorithm>
 
+#include "nmt/analysis/comparison_views.h"
+#include "nmt/analysis/profile_reader.h"
+#include "nmt/analysis/report.h"
+#include "nmt/base/json.h"
+#include "nmt/base/log_sinks.h"
+#include "nmt/base/option_table.h"
+#include "nmt/checkpoint/checkpoint.h"
 #include "nmt/data/pair_reader.h"
 #include "nmt/options/config_file.h"
-#include "nmt/options/option_table.h"
-#include "nmt/profile/comparison_views.h"
-#include "nmt/profile/profile_reader.h"
-#include "nmt/profile/report.h"
-#include "nmt/storage/checkpoint.h"
-#include "nmt/storage/json.h"
 #include "nmt/text/dictionary_file.h"
 #include "nmt/text/sentence_reader.h"
 #include "nmt/train/train_options.h"
@@ -41,7 +42,8 @@ void promise(bool holds, const char* what) {
 }
 
 Log& quiet() {
-  static Log log(stderr, LogLevel::none);
+  static NullSink sink;
+  static Log log(sink);
   return log;
 }
 

@@ -6,7 +6,7 @@
 #include <random>
 
 #include "kernels/cpu/cpu_backend.h"
-#include "nmt/cli/thread_count.h"
+#include "nmt/device/thread_count.h"
 #include "support/backends.h"
 #include "support/tiny_model.h"
 

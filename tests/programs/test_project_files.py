@@ -1,3 +1,5 @@
+import shutil
+
 from support import ROOT, ProgramTest, command
 
 
@@ -10,6 +12,21 @@ class ProjectFiles(ProgramTest):
             )
             self.assertIn("-config", self.execute(command(program, h=True)).stdout)
             self.assertIn("Back ends:", self.execute(command(program, version=True)).stdout)
+
+    def test_the_layer_check_refuses_an_include_of_a_layer_that_is_not_used(self):
+        source = shutil.copytree(ROOT / "src", self.folder / "copy")
+        self.execute([ROOT / "tools/check-layers", source])
+        for file, header in (
+            ("nmt/text/vocabulary.h", "nmt/model/model.h"),
+            ("nmt/train/trainer.cc", "nmt/programs/program.h"),
+            ("nmt/device/device.cc", "nmt/text/vocabulary.h"),
+            ("nmt/programs/program.cc", "nmt/programs/train/signals.h"),
+            ("nmt/base/file.cc", "../train/train.h"),
+            ("kernels/backend.cc", "nmt/base/errors.h"),
+            ("profiler/tree.cc", "kernels/matrix.h"),
+        ):
+            (source / file).write_text(f'#include "{header}"\n')
+            self.assertRegex(self.execute([ROOT / "tools/check-layers", source], 1).stderr, f"{file}:1: .* {header}")
 
     def test_every_configuration_trains(self):
         configurations = sorted((ROOT / "configs").glob("*.yaml"))

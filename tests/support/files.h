@@ -10,8 +10,8 @@
 #include <string>
 #include <string_view>
 
-#include "nmt/errors.h"
-#include "nmt/log.h"
+#include "nmt/base/errors.h"
+#include "nmt/base/log_sinks.h"
 
 namespace nmt::test {
 
@@ -34,6 +34,7 @@ class WithFiles : public testing::Test {
     return path(name);
   }
 
+  LogSink& sink() { return sink_; }
   Log& log() { return log_; }
   [[nodiscard]] std::string logged() const { return read_file(path("log")); }
 
@@ -46,7 +47,8 @@ class WithFiles : public testing::Test {
 
   std::filesystem::path folder_ = new_folder();
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream_{std::fopen(path("log").c_str(), "w"), std::fclose};
-  Log log_{stream_.get()};
+  StreamSink sink_{stream_.get()};
+  Log log_{sink_};
 };
 
 // Matches a function that throws `Kind` with `text` in its message.

@@ -105,7 +105,7 @@ check_beam_search() {
       -output "$logs/translations$device.jsonl" -output_format jsonl -n_best 5 || return 0
     scores[device]=$(grep -oE '"score":[^,}]+' "$logs/translations$device.jsonl" | cut -d : -f 2 || true)
     # Of the texts it takes the best alone, since the others can be near enough to change places.
-    sed -E 's/.*"hypotheses": \[\{("text": "([^"\\]|\\.)*").*/\1/' "$logs/translations$device.jsonl" >"$work/texts$device"
+    sed -E 's/.*"hypotheses":\[\{("text":"([^"\\]|\\.)*").*/\1/' "$logs/translations$device.jsonl" >"$work/texts$device"
   done
   agree beam-scores 0.001 "${scores[0]}" "${scores[1]}"
   check beam-texts 10 diff "$work/texts0" "$work/texts1" || true

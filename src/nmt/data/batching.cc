@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "kernels/random.h"
-#include "nmt/errors.h"
+#include "nmt/base/errors.h"
 
 namespace nmt {
 namespace {

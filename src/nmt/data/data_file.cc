@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <limits>
 
-#include "nmt/storage/block_file.h"
-#include "nmt/storage/json.h"
-#include "nmt/storage/vocabulary_json.h"
+#include "nmt/base/json.h"
+#include "nmt/data/block_file.h"
+#include "nmt/text/vocabulary_json.h"
 
 namespace nmt {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "nmt/errors.h"
+#include "nmt/base/errors.h"
 #include "nmt/text/sentence_reader.h"
 
 namespace nmt {

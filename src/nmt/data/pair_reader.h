@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "nmt/log.h"
+#include "nmt/base/log.h"
 #include "nmt/text/segmenter.h"
 
 namespace nmt {

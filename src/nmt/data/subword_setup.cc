@@ -1,7 +1,8 @@
 #include "nmt/data/subword_setup.h"
 
 #include "kernels/random.h"
-#include "nmt/errors.h"
+#include "nmt/base/errors.h"
+#include "nmt/base/numbers.h"
 
 namespace nmt {
 namespace {

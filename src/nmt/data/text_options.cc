@@ -1,7 +1,7 @@
 #include "nmt/data/text_options.h"
 
-#include "nmt/options/option_table.h"
-#include "nmt/storage/file.h"
+#include "nmt/base/file.h"
+#include "nmt/base/option_table.h"
 #include "nmt/text/dictionary_file.h"
 
 namespace nmt {
@@ -18,6 +18,20 @@ void save_side(const std::string& prefix, const Vocabulary& vocabulary, const Se
   if (segmenter.subwords) write_file(prefix + ".model", segmenter.subwords->bytes());
 }
 
+void declare_corpus_files(OptionTable& table, TextOptions& options) {
+  using enum Restart;
+  table.add_paths("train_src", options.train.source, "Source sentences, one a line.").inherit(on_continue);
+  table.add_paths("train_tgt", options.train.target, "Their translations, line by line.").inherit(on_continue);
+  table
+      .add_paths("train_tsv", options.train.tsv,
+                 "Pairs with a tab between the two sides, in place of those files or after them.")
+      .inherit(on_continue);
+  table.add_paths("valid_src", options.valid.source, "Source sentences for validation.").inherit(on_continue);
+  table.add_paths("valid_tgt", options.valid.target, "Their translations.").inherit(on_continue);
+  table.add_paths("valid_tsv", options.valid.tsv, "Validation pairs with a tab between the two sides.")
+      .inherit(on_continue);
+}
+
 }  // namespace
 
 std::vector<std::string> TextOptions::text_files() const {
@@ -29,41 +43,64 @@ std::vector<std::string> TextOptions::text_files() const {
 }
 
 void declare(OptionTable& table, TextOptions& options) {
+  using enum Restart;
   table.section("Data");
-  table.add("train_src", options.train.source, "Source sentences, one a line.");
-  table.add("train_tgt", options.train.target, "Their translations, line by line.");
-  table.add("train_tsv", options.train.tsv,
-            "Pairs with a tab between the two sides, in place of those files or after them.");
-  table.add("valid_src", options.valid.source, "Source sentences for validation.");
-  table.add("valid_tgt", options.valid.target, "Their translations.");
-  table.add("valid_tsv", options.valid.tsv, "Validation pairs with a tab between the two sides.");
+  declare_corpus_files(table, options);
   const auto declare_side = [&](const std::string& prefix, const std::string& side, SideOptions& fields) {
-    table.add(prefix + "_vocab_size", fields.vocab_size, {0},
-              fmt::format("Keep the most frequent {} words, and the 4 special ones. 0 keeps all.", side));
-    table.add(
-        prefix + "_words_min_frequency", fields.min_frequency, {0},
-        fmt::format("Keep the {} words that occur this often. Unless 0, it overrides -{}_vocab_size.", side, prefix));
-    table.add(prefix + "_vocab", fields.vocab,
-              fmt::format("Take the {} vocabulary from this .dict file or list of words.", side));
-    table.add(prefix + "_seq_length", fields.seq_length, {1, kMaxSentenceTokens},
-              fmt::format("Drop pairs with more {} tokens, in validation too.", side));
+    table
+        .add(prefix + "_vocab_size", fields.vocab_size, {0},
+             fmt::format("Keep the most frequent {} words, and the 4 special ones. 0 keeps all.", side))
+        .fix(on_train_from);
+    table
+        .add(prefix + "_words_min_frequency", fields.min_frequency, {0},
+             fmt::format("Keep the {} words that occur this often. Unless 0, it overrides -{}_vocab_size.", side,
+                         prefix))
+        .fix(on_train_from);
+    table
+        .add_path(prefix + "_vocab", fields.vocab,
+                  fmt::format("Take the {} vocabulary from this .dict file or list of words.", side))
+        .fix(on_train_from);
+    table
+        .add(prefix + "_seq_length", fields.seq_length, {1, kMaxSentenceTokens},
+             fmt::format("Drop pairs with more {} tokens, in validation too.", side))
+        .inherit(on_continue);
   };
   declare_side("src", "source", options.corpus.source);
   declare_side("tgt", "target", options.corpus.target);
 
   table.section("Subwords");
   SubwordOptions& subwords = options.subwords;
-  table.add("subword_vocab_size", subwords.training.vocab_size, {0, 1'000'000},
-            "Train SentencePiece on the corpus, with at most this many pieces. 0 keeps words whole.");
-  table.add_choice("subword_type", subwords.training.type, {"unigram", "bpe"}, "SentencePiece's method.");
-  table.add("subword_joint", subwords.joint, "Train one model for both sides, and not one for each.");
-  table.add("subword_coverage", subwords.training.coverage, {0.98, 1},
-            "Share of the text's characters that get a piece. 0.9995 suits Chinese and Japanese.");
-  table.add("subword_sample", subwords.sample, {1}, "Most pairs to train it on. A larger corpus is sampled.");
-  table.add("src_subword_model", options.corpus.source.subword_model,
-            "An existing SentencePiece model for the source.");
-  table.add("tgt_subword_model", options.corpus.target.subword_model,
-            "An existing SentencePiece model for the target.");
+  table
+      .add("subword_vocab_size", subwords.training.vocab_size, {0, 1'000'000},
+           "Train SentencePiece on the corpus, with at most this many pieces. 0 keeps words whole.")
+      .fix(on_train_from);
+  table.add_choice("subword_type", subwords.training.type, {"unigram", "bpe"}, "SentencePiece's method.")
+      .fix(on_train_from);
+  table.add("subword_joint", subwords.joint, "Train one model for both sides, and not one for each.")
+      .fix(on_train_from);
+  table
+      .add("subword_coverage", subwords.training.coverage, {0.98, 1},
+           "Share of the text's characters that get a piece. 0.9995 suits Chinese and Japanese.")
+      .fix(on_train_from);
+  table.add("subword_sample", subwords.sample, {1}, "Most pairs to train it on. A larger corpus is sampled.")
+      .fix(on_train_from);
+  table
+      .add_path("src_subword_model", options.corpus.source.subword_model,
+                "An existing SentencePiece model for the source.")
+      .fix(on_train_from);
+  table
+      .add_path("tgt_subword_model", options.corpus.target.subword_model,
+                "An existing SentencePiece model for the target.")
+      .fix(on_train_from);
+}
+
+std::vector<std::string> corpus_file_options() {
+  TextOptions unused;
+  OptionTable table;
+  declare_corpus_files(table, unused);
+  std::vector<std::string> names;
+  for (const Option& option : table.options()) names.push_back(option.name);
+  return names;
 }
 
 void check_text_options(const TextOptions& options, const OptionTable& table) {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-
 #include "nmt/data/subword_setup.h"
 
 namespace nmt {
@@ -18,8 +16,8 @@ struct TextOptions {
   [[nodiscard]] std::vector<std::string> text_files() const;
 };
 
-inline constexpr std::array kCorpusFileOptions{"train_src", "train_tgt", "train_tsv",
-                                               "valid_src", "valid_tgt", "valid_tsv"};
+// Returns the names of the options that list the corpus's files.
+[[nodiscard]] std::vector<std::string> corpus_file_options();
 
 void declare(OptionTable& table, TextOptions& options);
 // Throws if files do not pair up, or an option was given that could have no effect.

@@ -1,6 +1,6 @@
 #include "nmt/model/model_parameters.h"
 
-#include "nmt/errors.h"
+#include "nmt/base/errors.h"
 
 namespace nmt {
 

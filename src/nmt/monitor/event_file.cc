@@ -5,7 +5,7 @@
 #include <chrono>
 #include <filesystem>
 
-#include "nmt/system.h"
+#include "nmt/base/system.h"
 
 // The format is TFRecord around protocol buffers. Its few fields are written directly, which spares users a compiler
 // for them and TensorFlow's schemas.

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "nmt/log.h"
-#include "nmt/storage/file.h"
+#include "nmt/base/file.h"
+#include "nmt/base/log.h"
 
 namespace nmt {
 

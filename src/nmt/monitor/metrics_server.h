@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "nmt/log.h"
+#include "nmt/base/log.h"
 #include "profiler/tree.h"
 
 namespace nmt {

@@ -3,51 +3,79 @@
 #include <algorithm>
 #include <cctype>
 
-#include "nmt/options/option_table.h"
+#include "nmt/base/option_table.h"
 
 namespace nmt {
 
 void declare(OptionTable& table, MonitorOptions& options) {
+  using enum Restart;
   const auto is_host = [](std::string_view text) {
     return !text.empty() && std::ranges::all_of(text, [](unsigned char c) {
       return std::isalnum(c) != 0 || c == '.' || c == ':' || c == '-';
     });
   };
   table.section("Monitoring");
-  table.add("metrics_port", options.metrics_port, {0, 65535},
-            "Serve Prometheus metrics on this port, at /metrics. 0 does not.");
-  table.add_text("metrics_host", options.metrics_host, "an address or a host name", is_host,
-                 "Where to listen. 0.0.0.0 lets any machine read the metrics.");
-  table.add("tensorboard_dir", options.tensorboard_dir, "Write TensorBoard's event files into this folder.");
+  table
+      .add("metrics_port", options.metrics_port, {0, 65535},
+           "Serve Prometheus metrics on this port, at /metrics. 0 does not.")
+      .inherit(never);
+  table
+      .add_text("metrics_host", options.metrics_host, "an address or a host name", is_host,
+                "Where to listen. 0.0.0.0 lets any machine read the metrics.")
+      .inherit(never);
+  table.add_path("tensorboard_dir", options.tensorboard_dir, "Write TensorBoard's event files into this folder.")
+      .inherit(never);
 }
 
-Monitor::Monitor(const MonitorOptions& options, Log& log) : log_(log) {
-  if (options.metrics_port > 0) {
-    const bool ipv6 = options.metrics_host.find(':') != std::string::npos;
-    const std::string address =
-        fmt::format("{}:{}", ipv6 ? '[' + options.metrics_host + ']' : options.metrics_host, options.metrics_port);
-    server_ = serve_metrics(address);
-    log.info("Metrics: http://{}/metrics", address);
-  }
-  if (!options.tensorboard_dir.empty()) events_.emplace(options.tensorboard_dir);
+void check_options(const MonitorOptions& options, const OptionTable& table, bool trains) {
+  table.needs({"metrics_host"}, options.metrics_port > 0, "-metrics_port");
+  table.needs({"metrics_port", "tensorboard_dir"}, trains, "training, and not -dry_run or -profiler_steps");
+}
+
+void PrometheusObserver::on_setup() {
+  if (options_.metrics_port == 0) return;
+  const std::string& host = options_.metrics_host;
+  const bool ipv6 = host.find(':') != std::string::npos;
+  const std::string address = fmt::format("{}:{}", ipv6 ? '[' + host + ']' : host, options_.metrics_port);
+  server_ = serve_metrics(address);
+  log_.info("Metrics: http://{}/metrics", address);
+}
+
+void PrometheusObserver::on_report(const IterationReport& report) {
+  if (server_) server_->set_figures("train", report.figures());
+}
+
+void PrometheusObserver::on_validation(const Validation& validation) {
+  if (server_) server_->set_figures("valid", validation.figures());
+}
+
+void PrometheusObserver::on_running_profile(const profiler::Node& total) {
+  if (server_) server_->set_profile(total);
+}
+
+void TensorBoardObserver::on_setup() {
+  if (!folder_.empty()) events_.emplace(folder_);
 }
 
 // Events that cannot be written are no reason to lose a run.
 template <class Write>
-void Monitor::write_events(const Write& write) try {
+void TensorBoardObserver::write_events(const Write& write) try {
   if (events_) write(*events_);
 } catch (const Error& error) {
   log_.warning("{}. TensorBoard gets no more events", error.what());
   events_.reset();
 }
 
-void Monitor::start_at(std::int64_t step) {
+void TensorBoardObserver::on_start(std::int64_t step) {
   write_events([&](EventFile& events) { events.restart_at(step + 1); });
 }
 
-void Monitor::publish(std::string_view group, std::int64_t step, const Figures& figures) {
-  if (server_) server_->set_figures(group, figures);
-  write_events([&](EventFile& events) { events.add_scalars(group, step, figures); });
+void TensorBoardObserver::on_report(const IterationReport& report) {
+  write_events([&](EventFile& events) { events.add_scalars("train", report.step, report.figures()); });
+}
+
+void TensorBoardObserver::on_validation(const Validation& validation) {
+  write_events([&](EventFile& events) { events.add_scalars("valid", validation.step, validation.figures()); });
 }
 
 }  // namespace nmt

@@ -3,8 +3,10 @@
 #include <memory>
 #include <optional>
 
+#include <utility>
 #include "nmt/monitor/event_file.h"
 #include "nmt/monitor/metrics_server.h"
+#include "nmt/train/training_observer.h"
 
 namespace nmt {
 
@@ -15,27 +17,44 @@ struct MonitorOptions {
 };
 
 void declare(OptionTable& table, MonitorOptions& options);
+// Throws if one of them was given to a run on which it could have no effect.
+void check_options(const MonitorOptions& options, const OptionTable& table, bool trains);
 
-// Shows a run's figures to Prometheus and to TensorBoard, as far as the options ask.
-class Monitor {
+// Serves a run's figures and its profile to Prometheus, if the options name a port.
+class PrometheusObserver final : public TrainingObserver {
  public:
-  // Throws if the port or the folder cannot be used.
-  Monitor(const MonitorOptions& options, Log& log);
+  PrometheusObserver(MonitorOptions options, LogSink& sink) : options_(std::move(options)), log_(sink) {}
 
-  [[nodiscard]] bool serves() const { return server_ != nullptr; }
+  // Throws if the port cannot be used.
+  void on_setup() override;
+  void on_report(const IterationReport& report) override;
+  void on_validation(const Validation& validation) override;
+  [[nodiscard]] bool wants_running_profile() const override { return server_ != nullptr; }
+  void on_running_profile(const profiler::Node& total) override;
 
-  // Training goes on after that many updates.
-  void start_at(std::int64_t step);
-  // `group` is train or valid.
-  void publish(std::string_view group, std::int64_t step, const Figures& figures);
-  void publish(const profiler::Node& running_total) { server_->set_profile(running_total); }
+ private:
+  MonitorOptions options_;
+  Log log_;
+  std::unique_ptr<MetricsServer> server_;
+};
+
+// Writes a run's figures as TensorBoard's events, if the options name a folder.
+class TensorBoardObserver final : public TrainingObserver {
+ public:
+  TensorBoardObserver(const MonitorOptions& options, LogSink& sink) : folder_(options.tensorboard_dir), log_(sink) {}
+
+  // Throws if the folder cannot be used.
+  void on_setup() override;
+  void on_start(std::int64_t step) override;
+  void on_report(const IterationReport& report) override;
+  void on_validation(const Validation& validation) override;
 
  private:
   template <class Write>
   void write_events(const Write& write);
 
-  Log& log_;
-  std::unique_ptr<MetricsServer> server_;
+  std::string folder_;
+  Log log_;
   std::optional<EventFile> events_;
 };
 

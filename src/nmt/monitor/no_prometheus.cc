@@ -1,4 +1,4 @@
-#include "nmt/errors.h"
+#include "nmt/base/errors.h"
 #include "nmt/monitor/metrics_server.h"
 
 namespace nmt {

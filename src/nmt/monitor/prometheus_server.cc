@@ -5,9 +5,9 @@
 #include <map>
 #include <mutex>
 
-#include "nmt/errors.h"
+#include "nmt/base/errors.h"
+#include "nmt/base/system.h"
 #include "nmt/monitor/metrics_server.h"
-#include "nmt/system.h"
 
 namespace nmt {
 namespace {

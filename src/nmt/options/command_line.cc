@@ -1,8 +1,9 @@
 #include "nmt/options/command_line.h"
 
-#include "nmt/errors.h"
+#include "nmt/base/errors.h"
+#include "nmt/base/file.h"
+#include "nmt/base/output_checks.h"
 #include "nmt/options/config_file.h"
-#include "nmt/storage/file.h"
 
 namespace nmt {
 namespace {
@@ -16,9 +17,9 @@ bool is_flag(std::string_view argument) {
 
 void declare(OptionTable& table, Invocation& invocation) {
   table.section("Command line only");
-  table.add("config", invocation.config,
-            "Read options from this file: YAML, or lines of name = value. The command line beats it.");
-  table.add("save_config", invocation.save_config, "Write all options to this file as YAML, and carry on.");
+  table.add_path("config", invocation.config,
+                 "Read options from this file: YAML, or lines of name = value. The command line beats it.");
+  table.add_path("save_config", invocation.save_config, "Write all options to this file as YAML, and carry on.");
   table.add("help", invocation.help, "Print the options and exit. -h is the same.");
   table.add("md", invocation.markdown, "Print the options as Markdown and exit.");
   table.add("version", invocation.version, "Print the version and the back ends, and exit.");
@@ -58,7 +59,7 @@ void save_config(const Invocation& invocation, const OptionTable& table) {
   if (invocation.save_config.empty()) return;
   Texts files = invocation.operands;
   for (const Option& option : table.options()) {
-    if (option.takes.find("path") == std::string::npos || option.name == "save_model") continue;
+    if (!option.is_path) continue;
     const OptionValue value = option.value();
     const Texts paths = std::holds_alternative<Texts>(value) ? std::get<Texts>(value) : Texts{to_text(value)};
     files.insert(files.end(), paths.begin(), paths.end());

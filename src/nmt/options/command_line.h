@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "nmt/options/option_table.h"
+#include "nmt/base/option_table.h"
 
 namespace nmt {
 

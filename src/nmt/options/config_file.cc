@@ -9,8 +9,8 @@
 #include <set>
 #include <sstream>
 
-#include "nmt/errors.h"
-#include "nmt/storage/file.h"
+#include "nmt/base/errors.h"
+#include "nmt/base/file.h"
 #include "nmt/text/line_reader.h"
 
 namespace nmt {

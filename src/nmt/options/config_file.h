@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "nmt/options/option_table.h"
+#include "nmt/base/option_table.h"
 
 namespace nmt {
 

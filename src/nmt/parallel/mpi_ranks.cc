@@ -9,7 +9,7 @@
 #include <thread>
 
 #include "kernels/all_reduce.h"
-#include "nmt/errors.h"
+#include "nmt/base/errors.h"
 #include "nmt/parallel/ranks.h"
 
 namespace nmt {

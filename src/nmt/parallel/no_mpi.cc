@@ -1,4 +1,4 @@
-#include "nmt/errors.h"
+#include "nmt/base/errors.h"
 #include "nmt/parallel/ranks.h"
 
 namespace nmt {

@@ -6,9 +6,9 @@
 #include <cstdlib>
 #include <set>
 
-#include "nmt/errors.h"
-#include "nmt/options/option_table.h"
-#include "nmt/system.h"
+#include "nmt/base/errors.h"
+#include "nmt/base/option_table.h"
+#include "nmt/base/system.h"
 
 namespace nmt {
 namespace {
@@ -33,9 +33,12 @@ Peers peers_with(Ranks& ranks, const std::string& trait) {
 }  // namespace
 
 void declare(OptionTable& table, ParallelOptions& options) {
+  using enum Restart;
   table.section("Several processes");
-  table.add("comm_timeout", options.timeout_seconds, {0.1, 1e7},
-            "Under mpirun, the job ends with an error if a process is this many seconds behind another.");
+  table
+      .add("comm_timeout", options.timeout_seconds, {0.1, 1e7},
+           "Under mpirun, the job ends with an error if a process is this many seconds behind another.")
+      .inherit(never);
 }
 
 std::unique_ptr<Ranks> join_launch(double timeout_seconds) {
@@ -45,9 +48,9 @@ std::unique_ptr<Ranks> join_launch(double timeout_seconds) {
   return launched ? join_mpi(timeout_seconds) : std::make_unique<Ranks>();
 }
 
-void place_rank(const ParallelOptions& options, Ranks& ranks, RuntimeOptions& runtime) {
-  runtime.sharing = {peers_with(ranks, fmt::format("{}", Machine::current().allowed_cpus)).count,
-                     peers_with(ranks, "").count};
+void place_rank(const ParallelOptions& options, Ranks& ranks, DeviceOptions& device) {
+  device.sharing = {peers_with(ranks, fmt::format("{}", Machine::current().allowed_cpus)).count,
+                    peers_with(ranks, "").count};
   // A scheduler may show each process only its own GPU, which is then GPU 1 to all of them.
   const Peers peers = peers_with(ranks, environment_text("CUDA_VISIBLE_DEVICES"));
 
@@ -61,7 +64,7 @@ void place_rank(const ParallelOptions& options, Ranks& ranks, RuntimeOptions& ru
       throw UsageError("{0} needs a process for each GPU. Run: mpirun -n {1} nmt-train {0} ...", flag, ids.size());
     throw UsageError("{} must list a GPU for each of the {} processes on {}", flag, peers.count, host_name());
   }
-  runtime.gpuid = ids[peers.before];
+  device.gpuid = ids[peers.before];
 }
 
 }  // namespace nmt

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "nmt/storage/json.h"
+#include "nmt/base/json.h"
 #include "profiler/table.h"
 
 namespace nmt {

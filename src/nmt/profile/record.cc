@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "nmt/errors.h"
-#include "nmt/log.h"
+#include <utility>
+#include "nmt/base/errors.h"
+#include "nmt/base/numbers.h"
+#include "nmt/text/byte_source.h"
 
 namespace nmt {
 
@@ -38,6 +40,14 @@ std::string Record::setting() const {
   if (sampled_softmax() > 0) parts.push_back(fmt::format("sampled softmax {}", sampled_softmax()));
   std::erase(parts, "");
   return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string read_profile_text(File file) {
+  constexpr std::size_t kMaxBytes = std::size_t{64} << 20U;
+  const std::string name = file.name();
+  if (std::optional<std::string> text = read_text(std::move(file), kMaxBytes)) return std::move(*text);
+  throw Error("{} is past the limit of {} bytes for a profile. From a long log, keep the lines that matter with grep",
+              name, kMaxBytes);
 }
 
 std::string summary(const Record& record, const EpochProfile& epoch) {

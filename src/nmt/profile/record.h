@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "nmt/base/file.h"
 #include "nmt/data/batch.h"
 #include "profiler/tree.h"
 
@@ -83,6 +84,8 @@ struct Record {
 
 [[nodiscard]] nlohmann::json to_json(const profiler::Node& node);
 [[nodiscard]] nlohmann::json to_json(const Record& record);
+// Reads the text of a record or a log, up to a limit on its size.
+[[nodiscard]] std::string read_profile_text(File file);
 // `path` names the source in errors.
 [[nodiscard]] Record parse_record(const std::string& text, const std::string& path);
 

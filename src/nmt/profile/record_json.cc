@@ -1,7 +1,7 @@
 #include <algorithm>
 
+#include "nmt/base/json.h"
 #include "nmt/profile/record.h"
-#include "nmt/storage/json.h"
 #include "profiler/line_format.h"
 
 namespace nmt {

@@ -3,13 +3,14 @@
 #include <cmath>
 #include <filesystem>
 
+#include "nmt/base/file.h"
+#include "nmt/base/json.h"
+#include "nmt/base/numbers.h"
+#include "nmt/base/option_table.h"
+#include "nmt/base/output_checks.h"
+#include "nmt/base/system.h"
 #include "nmt/model/model.h"
-#include "nmt/options/option_table.h"
-#include "nmt/profile/profile_reader.h"
 #include "nmt/profile/rank_spread.h"
-#include "nmt/storage/file.h"
-#include "nmt/storage/json.h"
-#include "nmt/system.h"
 #include "profiler/table.h"
 
 namespace nmt {
@@ -36,13 +37,17 @@ void join(const EpochProfile& earlier, EpochProfile& epoch) {
 }  // namespace
 
 void declare(OptionTable& table, ProfilerOptions& options) {
+  using enum Restart;
   table.section("Profiler");
-  table.add("profiler", options.logs, "Log where the time went. -profiler_output and -profiler_trace imply it.");
-  table.add("profiler_depth", options.depth, {0}, "Levels of the tree to log. 0 logs all.");
-  table.add("profiler_output", options.output, "Keep a JSON record of the run here, for nmt-profile.");
-  table.add("profiler_trace", options.trace, "Write a timeline of a few batches here, for Perfetto.");
-  table.add("profiler_trace_skip", options.trace_skip, {0}, "Batches before the timeline starts.");
-  table.add("profiler_trace_steps", options.trace_steps, {1}, "Batches in the timeline.");
+  table.add("profiler", options.logs, "Log where the time went. -profiler_output and -profiler_trace imply it.")
+      .inherit(on_continue);
+  table.add("profiler_depth", options.depth, {0}, "Levels of the tree to log. 0 logs all.").inherit(on_continue);
+  table.add_path("profiler_output", options.output, "Keep a JSON record of the run here, for nmt-profile.")
+      .inherit(on_continue);
+  table.add_path("profiler_trace", options.trace, "Write a timeline of a few batches here, for Perfetto.")
+      .inherit(never);
+  table.add("profiler_trace_skip", options.trace_skip, {0}, "Batches before the timeline starts.").inherit(on_continue);
+  table.add("profiler_trace_steps", options.trace_steps, {1}, "Batches in the timeline.").inherit(on_continue);
 }
 
 void check_outputs(const ProfilerOptions& options, const std::vector<std::string>& inputs) {
@@ -81,7 +86,7 @@ void Recorder::describe(const Model& model, int processes) {
 
 void Recorder::keep_history(std::int64_t step, int epoch) try {
   if (!std::filesystem::is_regular_file(options_.output)) return;
-  Record earlier = read_profile(options_.output);
+  Record earlier = parse_record(read_profile_text(File::open(options_.output)), options_.output);
   std::erase_if(earlier.epochs, [&](const EpochProfile& old) { return old.epoch > epoch; });
   std::erase_if(earlier.curve, [&](const CurvePoint& old) { return old.step > step; });
   record_.epochs = std::move(earlier.epochs);
@@ -174,8 +179,8 @@ void Recorder::write_trace() {
   tracing_ = false;
   (void)profiler_->tree();  // waits for the device's times
   write(options_.trace, trace.to_json());
-  log_.info("Traced {} scopes into {}, and dropped {}", with_commas(static_cast<std::int64_t>(trace.kept())),
-            options_.trace, with_commas(static_cast<std::int64_t>(trace.dropped())));
+  log_.info("Traced {} scopes into {}, and dropped {}", with_commas(trace.kept()), options_.trace,
+            with_commas(trace.dropped()));
 }
 
 // A profile that cannot be written is no reason to lose a run.

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "kernels/backend.h"
-#include "nmt/log.h"
+#include "nmt/base/log.h"
 #include "nmt/profile/record.h"
 
 namespace nmt {

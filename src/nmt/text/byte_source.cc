@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "nmt/errors.h"
+#include "nmt/base/errors.h"
 
 namespace nmt {
 namespace {
@@ -168,6 +168,15 @@ std::unique_ptr<ByteSource> decode(File file) {
   const std::string name = file.name();
   return std::make_unique<Utf16Filter>(
       std::make_unique<GzipFilter>(std::make_unique<FileSource>(std::move(file)), name), name);
+}
+
+std::optional<std::string> read_text(File file, std::size_t max_bytes) {
+  const std::unique_ptr<ByteSource> source = decode(std::move(file));
+  std::string text;
+  while (source->read(text)) {
+    if (text.size() > max_bytes) return std::nullopt;
+  }
+  return text;
 }
 
 }  // namespace nmt

@@ -3,7 +3,8 @@
 #include <memory>
 #include <string>
 
-#include "nmt/storage/file.h"
+#include <optional>
+#include "nmt/base/file.h"
 
 namespace nmt {
 
@@ -20,5 +21,8 @@ class ByteSource {
 
 // The file's text as UTF-8. Gzip and UTF-16 are recognised by their first bytes, and undone.
 [[nodiscard]] std::unique_ptr<ByteSource> decode(File file);
+
+// Reads all of that text. It returns nothing if there is more than `max_bytes`.
+[[nodiscard]] std::optional<std::string> read_text(File file, std::size_t max_bytes);
 
 }  // namespace nmt

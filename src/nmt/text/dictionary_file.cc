@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "nmt/errors.h"
+#include "nmt/base/errors.h"
 #include "nmt/text/sentence_reader.h"
 
 namespace nmt {

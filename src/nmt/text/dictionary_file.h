@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "nmt/log.h"
+#include "nmt/base/log.h"
 #include "nmt/text/vocabulary.h"
 
 // OpenNMT's .dict files: a line `word id` for each word, with ids from 1 and perhaps a count after them.

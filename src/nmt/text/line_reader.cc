@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "nmt/errors.h"
+#include "nmt/base/errors.h"
 
 namespace nmt {
 

@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <memory>
 
-#include "nmt/errors.h"
+#include "nmt/base/errors.h"
 
 namespace nmt {
 namespace {

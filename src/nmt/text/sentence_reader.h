@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "nmt/log.h"
+#include "nmt/base/log.h"
 #include "nmt/text/line_reader.h"
 
 namespace nmt {

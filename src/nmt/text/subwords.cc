@@ -3,8 +3,8 @@
 #include <sentencepiece_processor.h>
 #include <sentencepiece_trainer.h>
 
-#include "nmt/errors.h"
-#include "nmt/storage/file.h"
+#include "nmt/base/errors.h"
+#include "nmt/base/file.h"
 
 namespace nmt {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "nmt/errors.h"
+#include "nmt/base/errors.h"
 
 namespace nmt {
 

@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "kernels/workspace.h"
+#include "nmt/checkpoint/checkpoint.h"
 #include "nmt/model/model.h"
-#include "nmt/storage/checkpoint.h"
 
 namespace nmt {
 

@@ -4,8 +4,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "nmt/base/numbers.h"
+#include "nmt/profile/profile_line.h"
 #include "nmt/profile/rank_spread.h"
-#include "nmt/train/profile_line.h"
 
 namespace nmt {
 namespace {

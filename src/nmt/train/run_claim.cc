@@ -2,25 +2,14 @@
 
 #include <algorithm>
 #include <filesystem>
+#include "nmt/train/checkpoint_names.h"
 
 namespace nmt {
-namespace {
 
 namespace fs = std::filesystem;
 
-// Whether a run writes a file of this name, where `stem` is the prefix without its folder.
-bool is_checkpoint_name(std::string_view name, const std::string& stem) {
-  constexpr std::string_view kExtension = ".safetensors";
-  if (!name.starts_with(stem + '_') || !name.ends_with(kExtension)) return false;
-  const std::string_view kind = name.substr(stem.size() + 1, name.size() - stem.size() - 1 - kExtension.size());
-  if (kind == "checkpoint" || kind == "best") return true;
-  return kind.starts_with("epoch") && kind.find_first_not_of("0123456789_.e+", 5) == std::string_view::npos;
-}
-
-}  // namespace
-
 RunClaim::RunClaim(const TrainOptions& options) {
-  const fs::path newest = options.checkpoint_path("checkpoint");
+  const fs::path newest = checkpoint_path(options.save_model, kLatestSuffix);
   std::error_code ignored;
   const bool last_run_was_killed = fs::exists(options.save_model + "_lock", ignored);
   try {

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "nmt/storage/file.h"
+#include "nmt/base/file.h"
 #include "nmt/train/train_options.h"
 
 namespace nmt {

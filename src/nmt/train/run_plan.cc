@@ -1,7 +1,8 @@
 #include "nmt/train/run_plan.h"
 
 #include <map>
-#include "nmt/system.h"
+#include "nmt/base/numbers.h"
+#include "nmt/base/system.h"
 #include "nmt/train/projection.h"
 
 namespace nmt {

@@ -2,115 +2,180 @@
 
 #include <fmt/format.h>
 
-#include "nmt/options/option_table.h"
+#include "nmt/base/option_table.h"
 
 namespace nmt {
 namespace {
 
 void declare_data(OptionTable& table, TrainOptions& options) {
+  using enum Restart;
   declare(table, static_cast<TextOptions&>(options));
 
   table.section("Prepared data");
-  table.add("data", options.data, "The file of nmt-preprocess, in place of the text and of the options above.");
-  table.add("demo", options.demo, "Train on the sample corpus that comes with nmt, with settings that suit it.");
-  table.add("save_vocab", options.save_vocab,
-            "Write the vocabularies to this prefix, as .src.dict and .tgt.dict, and any subword models as .src.model "
-            "and .tgt.model.");
+  table.add_path("data", options.data, "The file of nmt-preprocess, in place of the text and of the options above.")
+      .inherit(on_continue);
+  table.add("demo", options.demo, "Train on the sample corpus that comes with nmt, with settings that suit it.")
+      .inherit(never);
+  table
+      .add_path_prefix(
+          "save_vocab", options.save_vocab,
+          "Write the vocabularies to this prefix, as .src.dict and .tgt.dict, and any subword models as .src.model "
+          "and .tgt.model.")
+      .inherit(never);
 
   table.section("Batches");
-  table.add("max_batch_size", options.batches.max_batch_size, {1}, "Most sentence pairs in a batch.");
-  table.add("max_tokens", options.batches.max_tokens, {0},
-            "Most source tokens in a batch, counting each sentence as long as the longest. 0 sets no cap.");
-  table.add("uneven_batches", options.batches.uneven_batches, "Let a batch mix source lengths.");
-  table.add("accum_count", options.batches.accum_count, {1, 100'000}, "Batches whose gradients add up to one update.");
+  table.add("max_batch_size", options.batches.max_batch_size, {1}, "Most sentence pairs in a batch.").fix(on_continue);
+  table
+      .add("max_tokens", options.batches.max_tokens, {0},
+           "Most source tokens in a batch, counting each sentence as long as the longest. 0 sets no cap.")
+      .fix(on_continue);
+  table.add("uneven_batches", options.batches.uneven_batches, "Let a batch mix source lengths.").fix(on_continue);
+  table.add("accum_count", options.batches.accum_count, {1, 100'000}, "Batches whose gradients add up to one update.")
+      .inherit(on_continue);
 }
 
 void declare_optimization(OptionTable& table, TrainOptions& options) {
+  using enum Restart;
   table.section("Optimisation");
-  table.add_choice("optim", options.optim, {"sgd", "adam", "adagrad", "adadelta"}, "The optimiser.");
-  table.add("learning_rate", options.learning_rate, {0},
-            "The initial rate. The default is 1 for sgd, 0.001 for adam and 0.1 for adagrad. adadelta has none.");
-  table.add("max_grad_norm", options.max_grad_norm, {0},
-            "Clip the gradient, a mean over the update's sentences, to this norm. 0 does not clip.");
-  table.add("label_smoothing", options.label_smoothing, {0, 1, true},
-            "Share of each label that is spread over the whole vocabulary. Perplexities are reported without it.");
-  table.add("sampled_softmax", options.sampled_softmax, {0, kMaxVocabulary},
-            "Train the softmax on each update's own words and this many sampled ones. Validation and translation stay "
-            "exact. 0 trains on all words.");
+  table.add_choice("optim", options.optim, {"sgd", "adam", "adagrad", "adadelta"}, "The optimiser.").fix(on_continue);
+  table
+      .add("learning_rate", options.learning_rate, {0},
+           "The initial rate. The default is 1 for sgd, 0.001 for adam and 0.1 for adagrad. adadelta has none.")
+      .inherit(on_continue);
+  table
+      .add("max_grad_norm", options.max_grad_norm, {0},
+           "Clip the gradient, a mean over the update's sentences, to this norm. 0 does not clip.")
+      .inherit(on_continue);
+  table
+      .add("label_smoothing", options.label_smoothing, {0, 1, true},
+           "Share of each label that is spread over the whole vocabulary. Perplexities are reported without it.")
+      .inherit(on_continue);
+  table
+      .add("sampled_softmax", options.sampled_softmax, {0, kMaxVocabulary},
+           "Train the softmax on each update's own words and this many sampled ones. Validation and translation stay "
+           "exact. 0 trains on all words.")
+      .inherit(on_continue);
   ScheduleOptions& schedule = options.schedule;
-  table.add("warmup_steps", schedule.warmup_steps, {0}, "Updates over which the rate rises in a straight line from 0.");
-  table.add("learning_rate_decay", schedule.factor, {0, 1}, "A decay multiplies the rate by this.");
-  table.add_choice("decay", schedule.rule, {"default", "epoch_only", "score_only"},
-                   "Which of the next two conditions decays the rate after an epoch. With default, either does, and "
-                   "then every later epoch does too.");
-  table.add("start_decay_at", schedule.start_epoch, {0}, "Decay after this epoch and after each later one.");
-  table.add("start_decay_score_delta", schedule.score_delta, {0},
-            "Decay when the validation score improved by less than this since the epoch before.");
-  table.add("min_learning_rate", schedule.min_learning_rate, {0}, "Stop once the rate is below this.");
-  table.add_choice("decay_method", schedule.method, {"default", "restart"},
-                   "restart also clears the optimiser's moments at each decay.");
-  table.add("average_decay", options.average_decay, {0, 0.5},
-            "Validate and save a moving average of the weights, in which each update gets this share, such as 0.001. 0 "
-            "keeps none.");
+  table.add("warmup_steps", schedule.warmup_steps, {0}, "Updates over which the rate rises in a straight line from 0.")
+      .inherit(on_continue);
+  table.add("learning_rate_decay", schedule.factor, {0, 1}, "A decay multiplies the rate by this.")
+      .inherit(on_continue);
+  table
+      .add_choice("decay", schedule.rule, {"default", "epoch_only", "score_only"},
+                  "Which of the next two conditions decays the rate after an epoch. With default, either does, and "
+                  "then every later epoch does too.")
+      .inherit(on_continue);
+  table.add("start_decay_at", schedule.start_epoch, {0}, "Decay after this epoch and after each later one.")
+      .inherit(on_continue);
+  table
+      .add("start_decay_score_delta", schedule.score_delta, {0},
+           "Decay when the validation score improved by less than this since the epoch before.")
+      .inherit(on_continue);
+  table.add("min_learning_rate", schedule.min_learning_rate, {0}, "Stop once the rate is below this.")
+      .inherit(on_continue);
+  table
+      .add_choice("decay_method", schedule.method, {"default", "restart"},
+                  "restart also clears the optimiser's moments at each decay.")
+      .inherit(on_continue);
+  table
+      .add("average_decay", options.average_decay, {0, 0.5},
+           "Validate and save a moving average of the weights, in which each update gets this share, such as 0.001. 0 "
+           "keeps none.")
+      .fix(on_continue);
 
   table.section("Validation");
-  table.add("valid_every", options.valid_every, {0},
-            "Validate after every so many updates, as well as after each epoch.");
-  table.add_choice(
-      "validation_metric", options.validation_metric, {"perplexity", "loss", "bleu"},
-      "The score that picks the best checkpoint, stops early and decays the rate. bleu is of greedy translations.");
+  table
+      .add("valid_every", options.valid_every, {0},
+           "Validate after every so many updates, as well as after each epoch.")
+      .inherit(on_continue);
+  table
+      .add_choice(
+          "validation_metric", options.validation_metric, {"perplexity", "loss", "bleu"},
+          "The score that picks the best checkpoint, stops early and decays the rate. bleu is of greedy translations.")
+      .fix(on_continue);
   declare(table, options.bleu_tokenize);
-  table.add("early_stopping", options.early_stopping, {0},
-            "Stop after this many validations in a row without a new best. 0 never does.");
+  table
+      .add("early_stopping", options.early_stopping, {0},
+           "Stop after this many validations in a row without a new best. 0 never does.")
+      .inherit(on_continue);
 }
 
 void declare_run(OptionTable& table, TrainOptions& options) {
+  using enum Restart;
   table.section("Run");
-  table.add("start_epoch", options.start_epoch, {1, 1'000'000}, "The number of the first epoch.");
-  table.add("end_epoch", options.end_epoch, {0}, "The last epoch. 0 sets no limit.");
-  table.add("max_steps", options.max_steps, {0},
-            "Save and stop after this update, counted from 0 unless -continue is given. 0 sets no limit.");
-  table.add("time_limit", options.time_limit, {0},
-            "Save and stop after this many minutes from the program's start. 0 sets no limit.");
-  table.add("seed", options.seed, {0}, "Decides the initial weights, the batches, their order and dropout.");
-  table.add("report_every", options.report_every, {1}, "Updates from one log line to the next.");
-  table.add("dry_run", options.dry_run,
-            "Log the corpus's counts and an epoch's operations, memory and checkpoint size. Do not train.");
+  table.add("start_epoch", options.start_epoch, {1, 1'000'000}, "The number of the first epoch.").fix(on_continue);
+  table.add("end_epoch", options.end_epoch, {0}, "The last epoch. 0 sets no limit.").inherit(on_continue);
+  table
+      .add("max_steps", options.max_steps, {0},
+           "Save and stop after this update, counted from 0 unless -continue is given. 0 sets no limit.")
+      .inherit(never);
+  table
+      .add("time_limit", options.time_limit, {0},
+           "Save and stop after this many minutes from the program's start. 0 sets no limit.")
+      .inherit(never);
+  table.add("seed", options.seed, {0}, "Decides the initial weights, the batches, their order and dropout.")
+      .fix(on_continue);
+  table.add("report_every", options.report_every, {1}, "Updates from one log line to the next.").inherit(on_continue);
+  table
+      .add("dry_run", options.dry_run,
+           "Log the corpus's counts and an epoch's operations, memory and checkpoint size. Do not train.")
+      .inherit(on_continue);
 
   declare(table, options.profiler);
-  table.add("profiler_steps", options.profiler_steps, {0},
-            "Time this many batches, 3 or more, and log the epoch that they project. Save no model.");
-
-  declare(table, options.monitor);
+  table
+      .add("profiler_steps", options.profiler_steps, {0},
+           "Time this many batches, 3 or more, and log the epoch that they project. Save no model.")
+      .inherit(on_continue);
 
   table.section("Checkpoints");
-  table.add("save_model", options.save_model, "The start of the checkpoints' paths. Required to train.");
-  table.add("save_every", options.save_every, {0}, "Updates between saves within an epoch. 0 saves at its end only.");
-  table.add("save_every_minutes", options.save_every_minutes, {0},
-            "Also save when the last save is this old. 0 never does.");
-  table.add("save_every_epochs", options.save_every_epochs, {1},
-            "Epochs between checkpoints that are kept under their own names. The last epoch always is.");
-  table.add("keep_checkpoints", options.keep_checkpoints, {0},
-            "Delete all but this many of those, oldest first. 0 keeps all.");
-  table.add("train_from", options.train_from, "Start from this checkpoint's weights, architecture and vocabularies.");
-  table.add("continue", options.continues,
-            "With -train_from, go on with that run: its options, optimiser, schedule and place in the data.");
-  table.add("resume", options.resume,
-            "Continue from -save_model's own checkpoint if there is one, and start otherwise.");
-  table.add("overwrite", options.overwrite, "Start a new run although -save_model has another's checkpoints.");
+  table.add_path_prefix("save_model", options.save_model, "The start of the checkpoints' paths. Required to train.")
+      .inherit(on_continue);
+  table.add("save_every", options.save_every, {0}, "Updates between saves within an epoch. 0 saves at its end only.")
+      .inherit(on_continue);
+  table
+      .add("save_every_minutes", options.save_every_minutes, {0},
+           "Also save when the last save is this old. 0 never does.")
+      .inherit(on_continue);
+  table
+      .add("save_every_epochs", options.save_every_epochs, {1},
+           "Epochs between checkpoints that are kept under their own names. The last epoch always is.")
+      .inherit(on_continue);
+  table
+      .add("keep_checkpoints", options.keep_checkpoints, {0},
+           "Delete all but this many of those, oldest first. 0 keeps all.")
+      .inherit(on_continue);
+  table
+      .add_path("train_from", options.train_from,
+                "Start from this checkpoint's weights, architecture and vocabularies.")
+      .inherit(never);
+  table
+      .add("continue", options.continues,
+           "With -train_from, go on with that run: its options, optimiser, schedule and place in the data.")
+      .inherit(never);
+  table
+      .add("resume", options.resume, "Continue from -save_model's own checkpoint if there is one, and start otherwise.")
+      .inherit(never);
+  table.add("overwrite", options.overwrite, "Start a new run although -save_model has another's checkpoints.")
+      .inherit(never);
 }
 
 }  // namespace
 
 void declare(OptionTable& table, TrainOptions& options) {
+  using enum Restart;
   declare_data(table, options);
   declare(table, options.model);
-  table.add("param_init", options.param_init, {0, 1000}, "Initial weights are uniform within plus and minus this.");
-  table.add("pre_word_vecs_enc", options.pre_word_vecs_enc,
-            "Start the source word vectors from this word2vec or GloVe text file.");
-  table.add("pre_word_vecs_dec", options.pre_word_vecs_dec, "Likewise for the target.");
+  table.add("param_init", options.param_init, {0, 1000}, "Initial weights are uniform within plus and minus this.")
+      .fix(on_train_from);
+  table
+      .add_path("pre_word_vecs_enc", options.pre_word_vecs_enc,
+                "Start the source word vectors from this word2vec or GloVe text file.")
+      .fix(on_train_from);
+  table.add_path("pre_word_vecs_dec", options.pre_word_vecs_dec, "Likewise for the target.").fix(on_train_from);
   declare_optimization(table, options);
   declare_run(table, options);
+  declare(table, options.device, &options.parallel.gpuids);
+  declare(table, options.parallel);
   table.unsupported(
       "save_data shuffle sort keep_frequency features_vocabs_prefix time_shift_feature data_type train_dir "
       "src_suffix tgt_suffix gsample* check_plength preprocess_pthreads report_progress_every brnn dbrnn pdbrnn* "

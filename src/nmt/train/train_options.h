@@ -8,7 +8,7 @@
 #include "nmt/data/batching.h"
 #include "nmt/data/text_options.h"
 #include "nmt/model/model_options.h"
-#include "nmt/monitor/monitor.h"
+#include "nmt/parallel/placement.h"
 #include "nmt/profile/recorder.h"
 #include "nmt/train/schedule.h"
 #include "nmt/translate/metrics.h"
@@ -49,7 +49,6 @@ struct TrainOptions : TextOptions {
   int seed = 3435;
   int report_every = 50;
   ProfilerOptions profiler;
-  MonitorOptions monitor;
   int profiler_steps = 0;
   bool dry_run = false;
 
@@ -63,10 +62,10 @@ struct TrainOptions : TextOptions {
   bool resume = false;
   bool overwrite = false;
 
+  DeviceOptions device;
+  ParallelOptions parallel;
+
   [[nodiscard]] std::vector<std::string> input_files() const;
-  [[nodiscard]] std::string checkpoint_path(const std::string& suffix) const {
-    return save_model + '_' + suffix + ".safetensors";
-  }
   [[nodiscard]] bool saves() const { return !dry_run && profiler_steps == 0; }
   [[nodiscard]] double initial_learning_rate() const {
     using kernels::UpdateMethod;

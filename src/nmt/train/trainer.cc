@@ -1,83 +1,45 @@
 #include "nmt/train/trainer.h"
 
-#include <array>
 #include <cmath>
-#include <filesystem>
 #include <utility>
-
-#include "nmt/errors.h"
+#include "nmt/base/errors.h"
 #include "nmt/profile/rank_spread.h"
-#include "nmt/signals.h"
-#include "nmt/system.h"
-#include "nmt/train/profile_line.h"
+#include "nmt/train/resume.h"
 
 namespace nmt {
 namespace {
 
 constexpr int kMaxSkippedInARow = 5;
 
-double perplexity_of(kernels::LossTotals loss, TokenCounts tokens) {
-  return std::exp(loss.negative_log_likelihood / static_cast<double>(tokens.target));
-}
+double perplexity_of(double loss, TokenCounts tokens) { return std::exp(loss / static_cast<double>(tokens.target)); }
 
-constexpr std::array kOptimizerNames{"SGD", "ADAM", "ADAGRAD", "ADADELTA"};
+Error diverged(std::string_view sign) {
+  return Error("training diverged, and was not saved: {}. Lower -learning_rate or -max_grad_norm", sign);
+}
 
 }  // namespace
 
-Trainer::Trainer(const TrainOptions& options, nlohmann::json stored_options, const TrainingData& data, Learner& learner,
-                 Recorder& recorder, Monitor& monitor, RunClaim* claim, Log& log)
-    : options_(options),
-      stored_options_(std::move(stored_options)),
+Trainer::Trainer(const RunContext& run, const TrainingData& data, Learner& learner, Recorder& recorder, RunClaim* claim)
+    : options_(run.job.options),
+      log_(run.log),
+      observers_(run.observers),
       data_(data),
       learner_(learner),
       recorder_(recorder),
-      monitor_(monitor),
-      claim_(claim),
       ranks_(learner.ranks()),
       backend_(learner.model().backend()),
-      log_(log),
       profiler_(recorder.profiler()),
-      state_{.epoch = options.start_epoch,
-             .schedule = {options.initial_learning_rate()},
-             .group_size = data.train.group_size(),
-             .corpus = data.train.corpus().fingerprint()} {
-  if (data.valid) state_.validation_set = data.valid->corpus().fingerprint();
-  if (data.valid) validator_.emplace(options, *data.valid, learner, profiler_, log);
+      state_(initial_state(options_, data)),
+      keeper_(run.job, claim, learner, state_, run.observers),
+      stop_(run.job, state_, run.stop, ranks_) {
+  if (data.valid) validator_.emplace(options_, *data.valid, learner, profiler_);
 }
 
 void Trainer::resume(const Checkpoint& checkpoint) {
-  TrainingState stored = TrainingState::from_json(checkpoint.training(), checkpoint.path());
-  if (stored.corpus != state_.corpus) {
-    throw Error(
-        "{} cannot be continued: the pairs of {}, within -src_seq_length and -tgt_seq_length, "
-        "are not the pairs that it was trained on. Without -continue, -train_from takes a new corpus",
-        checkpoint.path(), options_.data.empty() ? options_.train.name() : options_.data);
-  }
-  if (stored.group_size == 0) {  // from before processes were counted in
-    const nlohmann::json count = checkpoint.options().value("accum_count", nlohmann::json());
-    stored.group_size = count.is_number_unsigned() ? count.get<int>() : 1;
-  }
-  if (stored.group_size != state_.group_size) {
-    throw UsageError("{} cannot be continued with -accum_count {} and {} process(es): their product must stay {}",
-                     checkpoint.path(), options_.batches.accum_count, ranks_.size(), stored.group_size);
-  }
-  if (stored.iteration >= data_.train.groups()) {
-    throw Error("{} is damaged: it stopped at batch {} of {}", checkpoint.path(), stored.iteration,
-                data_.train.groups());
-  }
-  if (const auto& rate = stored_options_["learning_rate"]; rate != checkpoint.options().value("learning_rate", rate)) {
-    log_.info("-learning_rate replaces the run's current rate of {}", stored.schedule.learning_rate);
-    stored.schedule.learning_rate = options_.initial_learning_rate();
-  }
-  if (std::exchange(stored.validation_set, state_.validation_set) != state_.validation_set && stored.best_cost) {
-    log_.warning("The validation set has changed, so the best score and the patience start afresh");
-    stored.best_cost = stored.schedule.last_cost = std::nullopt;
-    stored.validations_since_best = 0;
-  }
-  state_ = std::move(stored);
+  state_ = resumed_state(checkpoint, options_, data_, log_);
   backend_.set_update_counters(state_.updates);
   for (const StoredMatrix& matrix : learner_.stored()) checkpoint.load(matrix, backend_);
-  if (ranks_.sum(claim_ != nullptr && claim_->holds_start() ? 1 : 0) == 0) {
+  if (ranks_.sum(keeper_.holds_start() ? 1 : 0) == 0) {
     // The new prefix has neither a best checkpoint nor any of this run's to delete.
     state_.best_cost.reset();
     state_.kept.clear();
@@ -87,83 +49,33 @@ void Trainer::resume(const Checkpoint& checkpoint) {
             data_.train.groups(), state_.step);
 }
 
-void Trainer::run() {
-  if (const auto limit = limit_reached()) {
-    log_.warning("Nothing to train: {}. Change that option to go on", *limit);
-    return;
+TrainingResult Trainer::run() {
+  if (stop_.limit_reached()) {
+    TrainingResult result = stop_.result();
+    result.ending = TrainingResult::Ending::nothing_to_train;
+    log_.warning("Nothing to train: {}. Change that option to go on", result.reason);
+    return result;
   }
-  const Signals signals;
-  monitor_.start_at(state_.step);
+  observers_.notify(&TrainingObserver::on_start, state_.step);
   // With several ranks, code that loads during an all-reduce would wait for it with no deadline.
   if (backend_.traits().loads_lazily && (options_.profiler.enabled() || ranks_.size() > 1)) warm_up();
   ranks_.barrier();
   (void)recorder_.take();
-  std::optional<std::string> limit;
-  while (!limit) {
+  do {
     run_epoch();
-    agree();                 // it also holds the other ranks until the saves are done
-    (void)recorder_.take();  // these belong to no profile
-    limit = limit_reached();
-    if (!limit) limit = interruption();
-  }
+    sync_requests();         // This also holds the other ranks until the saves are done.
+    (void)recorder_.take();  // The saves belong to no profile.
+  } while (!stop_.must_stop());
   recorder_.finish();
-  log_.info("Training ends: {}", *limit);
-  ranks_.barrier();  // a launcher ends all at the first status that is not 0
-  if (requests_.stop_signal != 0) throw Stopped(requests_.stop_signal);
+
+  TrainingResult result = stop_.result();
+  observers_.notify(&TrainingObserver::on_end, result);
+  ranks_.barrier();  // A launcher ends every rank as soon as one exits with a failure.
+  return result;
 }
 
-void Trainer::run_epoch() {
-  try {
-    train_epoch();
-  } catch (const Error&) {
-    log_profile(/*with_other_ranks=*/false);
-    recorder_.finish();
-    throw;
-  }
-  log_profile(/*with_other_ranks=*/true);
-  if (epoch_is_done()) end_epoch();
-  if (std::exchange(best_is_unsaved_, false)) save("best");
-  save("checkpoint");
-  save_is_due_ = false;
-}
-
-// Unlike a limit, it comes at a time that no rerun repeats, so it must change nothing but when the run is saved.
-std::optional<std::string> Trainer::interruption() const {
-  if (requests_.stop_signal != 0)
-    return fmt::format("signal {} came, and update {} is saved", requests_.stop_signal, state_.step);
-  if (requests_.out_of_time) {
-    return fmt::format("-time_limit {} has passed, and update {} is saved", options_.time_limit, state_.step);
-  }
-  return std::nullopt;
-}
-
-void Trainer::agree(profiler::Profiler* profiler) {
-  const auto passed = [](double minutes, double seconds) { return minutes > 0 && seconds >= 60 * minutes; };
-  const Requests mine{
-      Signals::stop_request(), passed(options_.time_limit, seconds_since_start()),
-      Signals::take_save_request() || (ranks_.is_root() && passed(options_.save_every_minutes, since_save_.seconds()))};
-  for (const Requests& other : ranks_.all_gather_values(mine, profiler)) {
-    requests_ = {std::max(requests_.stop_signal, other.stop_signal), requests_.out_of_time || other.out_of_time};
-    save_is_due_ = save_is_due_ || other.save;
-  }
-}
-
-std::optional<std::string> Trainer::limit_reached() const {
-  if (options_.early_stopping > 0 && state_.validations_since_best >= options_.early_stopping) {
-    return fmt::format("{} validations brought no new best, and -early_stopping is {}", state_.validations_since_best,
-                       options_.early_stopping);
-  }
-  if (options_.max_steps > 0 && state_.step >= options_.max_steps)
-    return fmt::format("update {} is done, and -max_steps is {}", state_.step, options_.max_steps);
-  if (options_.end_epoch > 0 && state_.epoch > options_.end_epoch) {
-    return fmt::format("epoch {} is {}, and -end_epoch is {}", state_.iteration == 0 ? state_.epoch - 1 : state_.epoch,
-                       state_.iteration == 0 ? "done" : "under way", options_.end_epoch);
-  }
-  if (state_.schedule.learning_rate < options_.schedule.min_learning_rate) {
-    return fmt::format("the learning rate is {:g}, and -min_learning_rate is {}", state_.schedule.learning_rate,
-                       options_.schedule.min_learning_rate);
-  }
-  return std::nullopt;
+void Trainer::sync_requests(profiler::Profiler* profiler) {
+  if (stop_.sync_requests(keeper_.latest_is_stale(), profiler)) keeper_.owe_latest();
 }
 
 void Trainer::warm_up() {
@@ -175,20 +87,18 @@ void Trainer::warm_up() {
             watch.seconds());
 }
 
-void Trainer::log_profile(bool with_other_ranks) {
-  const Covered covered = std::exchange(covered_, {});
-  if (!options_.profiler.enabled() || covered.batches == 0) return;
-  EpochProfile epoch = recorder_.take();
-  if (with_other_ranks && ranks_.size() > 1) epoch = merge_ranks(ranks_.all_gather(pack_profile(epoch), nullptr));
-  epoch.epoch = state_.epoch;
-  epoch.batches = covered.batches;
-  epoch.sentences = covered.sentences;
-  epoch.tokens = covered.tokens;
-  epoch.share = covered.tokens.both() / data_.train.tokens().both();
-  epoch.perplexity = perplexity_of({covered.loss}, covered.tokens);
-  if (validation_) epoch.valid_perplexity = validation_->perplexity;
-  log_.info("profile: {}", profile_line(epoch.tree));
-  recorder_.report(std::move(epoch));
+void Trainer::run_epoch() {
+  try {
+    train_epoch();
+  } catch (const Error&) {
+    report_profile(/*with_other_ranks=*/false);
+    recorder_.finish();
+    throw;
+  }
+  report_profile(/*with_other_ranks=*/true);
+  if (epoch_is_done()) end_epoch();
+  keeper_.owe_latest();
+  keeper_.save_owed();
 }
 
 bool Trainer::validation_is_due() const {
@@ -197,51 +107,45 @@ bool Trainer::validation_is_due() const {
 
 void Trainer::train_epoch() {
   const std::vector<int> order = data_.train.order(state_.epoch);
-  TokenCounts done;
-  for (int i = 0; i < state_.iteration; ++i) done += data_.train.group_tokens(order[i]);
-  ProgressBar progress(log_, state_.epoch, data_.train.groups(), done, data_.train.tokens());
+  EpochStart start{state_.epoch, data_.train.groups(), data_.train.tokens()};
+  for (int i = 0; i < state_.iteration; ++i) start.tokens_done += data_.train.group_tokens(order[i]);
+  observers_.notify(&TrainingObserver::on_epoch_start, start);
   do {
-    train_stretch(order, progress);
-    if (!validation_is_due()) continue;
-    validate();
-    if (!epoch_is_done()) agree();
-  } while (!epoch_is_done() && !must_stop());
+    train_until_validation(order);
+    if (!validator_ || !validation_is_due()) continue;
+    validate(*validator_);
+    if (!epoch_is_done()) sync_requests();
+  } while (!epoch_is_done() && !stop_.must_stop());
+  observers_.notify(&TrainingObserver::on_epoch_end);
 }
 
-void Trainer::train_stretch(const std::vector<int>& order, ProgressBar& progress) {
+void Trainer::train_until_validation(const std::vector<int>& order) {
   const profiler::Scope scope(profiler_, "train");
-  const auto save_within = [&](const std::string& suffix) {
-    const profiler::Scope saving(profiler_, "save");
-    save(suffix);
-  };
   // Saves wait for a validation that is due, so a run that resumes from them never misses it.
-  if (std::exchange(best_is_unsaved_, false)) save_within("best");
-  if (std::exchange(save_is_due_, false)) save_within("checkpoint");
+  keeper_.save_owed(profiler_);
   validation_.reset();
 
   Interval interval;
   const std::int64_t first_step = state_.step;
-  for (bool last = false; !last;) try {
-      train_update(order[state_.iteration], interval, progress);
-      agree(profiler_);
-      last = epoch_is_done() || validation_is_due() || must_stop();
-      save_is_due_ = save_is_due_ || (options_.save_every > 0 && state_.iteration % options_.save_every == 0);
+  try {
+    for (bool last = false; !last;) {
+      train_update(order[state_.iteration], interval);
+      sync_requests(profiler_);
+      last = epoch_is_done() || validation_is_due() || stop_.must_stop();
+      if (options_.save_every > 0 && state_.iteration % options_.save_every == 0) keeper_.owe_latest();
       // A report comes before every save, since it is what notices a diverged run.
-      if (last || save_is_due_ || state_.iteration % options_.report_every == 0) report(std::exchange(interval, {}));
-      if (!last && std::exchange(save_is_due_, false)) save_within("checkpoint");
-    } catch (const kernels::RankLost&) {
-      if (state_.step == first_step || (!epoch_is_done() && !validation_is_due())) save_after_loss();
-      throw;
+      if (last || keeper_.owes_latest() || state_.iteration % options_.report_every == 0) {
+        report(std::exchange(interval, {}));
+      }
+      if (!last) keeper_.save_owed(profiler_);
     }
+  } catch (const kernels::RankLost&) {
+    if (state_.step == first_step || (!epoch_is_done() && !validation_is_due())) save_after_rank_failure();
+    throw;
+  }
 }
 
-// An update is applied only once its exchange is complete, so the weights are whole.
-void Trainer::save_after_loss() {
-  state_.updates = backend_.update_counters();
-  if (state_.updates.skipped_in_a_row == 0) save("checkpoint");
-}
-
-void Trainer::train_update(int group, Interval& interval, ProgressBar& progress) {
+void Trainer::train_update(int group, Interval& interval) {
   recorder_.begin_step();
   covered_.sentences += learner_.update(group, state_.step, state_.schedule.rate_after(options_.schedule, state_.step));
   ++state_.step;
@@ -250,29 +154,37 @@ void Trainer::train_update(int group, Interval& interval, ProgressBar& progress)
   covered_.batches += std::ssize(data_.train.group(group));
   covered_.tokens += tokens;
   interval.tokens += tokens;
-  progress.advance(state_.iteration, tokens);
+  observers_.notify(&TrainingObserver::on_update, state_.iteration, tokens);
+}
+
+// An update is applied only once its all-reduce is complete, so the weights are whole.
+void Trainer::save_after_rank_failure() {
+  state_.updates = backend_.update_counters();
+  if (state_.updates.skipped_in_a_row > 0) return;
+  keeper_.owe_latest();
+  keeper_.save_owed();
 }
 
 void Trainer::report(const Interval& interval) {
   const profiler::Scope scope(profiler_, "logging");
-  const kernels::LossTotals loss{ranks_.sum(backend_.take_loss().negative_log_likelihood)};  // waits for the back end
+  const double loss = ranks_.sum(backend_.take_loss().negative_log_likelihood);  // This waits for the back end.
   const double perplexity = perplexity_of(loss, interval.tokens);
   const double speed = static_cast<double>(interval.tokens.source) / interval.watch.seconds();
-  const double rate = state_.schedule.rate_after(options_.schedule, state_.step - 1);
-  covered_.loss += loss.negative_log_likelihood;
+  covered_.loss += loss;
   recorder_.add({state_.step, perplexity, speed});
-  Figures figures{{"epoch", state_.epoch},        {"step", state_.step},
-                  {"learning_rate", rate},        {"source_tokens_per_second", speed},
-                  {"loss", std::log(perplexity)}, {"perplexity", perplexity}};
-  if (options_.sampled_softmax > 0) figures.emplace_back("sampled_softmax", options_.sampled_softmax);
-  log_.event(
-      "iteration", figures,
-      fmt::format("Epoch {} ; Iteration {}/{} ; Optim {} LR {:.6f} ; Source tokens/s {:.0f} ; Perplexity {}{}",
-                  state_.epoch, state_.iteration, data_.train.groups(),
-                  kOptimizerNames.at(static_cast<std::size_t>(options_.optim)), rate, speed, format_score(perplexity),
-                  options_.sampled_softmax > 0 ? fmt::format(" ; Sampled softmax {}", options_.sampled_softmax) : ""));
-  monitor_.publish("train", state_.step, figures);
-  if (monitor_.serves()) monitor_.publish(recorder_.running_total());
+  observers_.notify(&TrainingObserver::on_report,
+                    IterationReport{.epoch = state_.epoch,
+                                    .iteration = state_.iteration,
+                                    .iterations = data_.train.groups(),
+                                    .step = state_.step,
+                                    .method = options_.optim,
+                                    .learning_rate = state_.schedule.rate_after(options_.schedule, state_.step - 1),
+                                    .source_tokens_per_second = speed,
+                                    .perplexity = perplexity,
+                                    .sampled_softmax = options_.sampled_softmax});
+  if (observers_.want_running_profile()) {
+    observers_.notify(&TrainingObserver::on_running_profile, recorder_.running_total());
+  }
 
   const kernels::UpdateCounters before = std::exchange(state_.updates, backend_.update_counters());
   const std::int64_t skipped = state_.updates.skipped - before.skipped;
@@ -288,47 +200,47 @@ void Trainer::report(const Interval& interval) {
   }
 }
 
-void Trainer::validate() {
-  if (!validator_) return;
-  validation_ = validator_->run(state_.epoch, state_.step);
-  monitor_.publish("valid", state_.step, validation_->figures);
-  best_is_unsaved_ = !state_.best_cost || validation_->cost < *state_.best_cost;
-  if (best_is_unsaved_) state_.best_cost = validation_->cost;
-  state_.validations_since_best = best_is_unsaved_ ? 0 : state_.validations_since_best + 1;
+void Trainer::validate(Validator& validator) {
+  const Validation& validation = validation_.emplace(validator.run(state_.epoch, state_.step));
+  observers_.notify(&TrainingObserver::on_validation, validation);
+  if (!std::isfinite(validation.perplexity())) {
+    validation_.reset();
+    throw diverged("the validation perplexity is not finite");
+  }
+  const bool is_best = !state_.best_cost || validation.cost() < *state_.best_cost;
+  state_.validations_since_best = is_best ? 0 : state_.validations_since_best + 1;
+  if (!is_best) return;
+  state_.best_cost = validation.cost();
+  keeper_.owe_best();
+}
+
+void Trainer::report_profile(bool with_other_ranks) {
+  const Covered covered = std::exchange(covered_, {});
+  if (!options_.profiler.enabled() || covered.batches == 0) return;
+  EpochProfile epoch = recorder_.take();
+  if (with_other_ranks && ranks_.size() > 1) epoch = merge_ranks(ranks_.all_gather(pack_profile(epoch), nullptr));
+  epoch.epoch = state_.epoch;
+  epoch.batches = covered.batches;
+  epoch.sentences = covered.sentences;
+  epoch.tokens = covered.tokens;
+  epoch.share = covered.tokens.both() / data_.train.tokens().both();
+  epoch.perplexity = perplexity_of(covered.loss, covered.tokens);
+  if (validation_) epoch.valid_perplexity = validation_->perplexity();
+  observers_.notify(&TrainingObserver::on_profile, epoch);
+  recorder_.report(std::move(epoch));
 }
 
 void Trainer::end_epoch() {
   const int epoch = state_.epoch++;
   state_.iteration = 0;
-  const std::optional<double> cost = validation_ ? std::optional(validation_->cost) : std::nullopt;
+  const std::optional<double> cost = validation_ ? std::optional(validation_->cost()) : std::nullopt;
   if (options_.decays() && state_.schedule.end_epoch(options_.schedule, epoch, cost) &&
       options_.schedule.method == DecayMethod::restart) {
     learner_.optimizer().restart();
     state_.updates = backend_.update_counters();
   }
-  if (epoch % options_.save_every_epochs != 0 && !limit_reached()) return;
-
-  std::vector<std::string>& kept = state_.kept;
-  kept.push_back(fmt::format("epoch{}{}", epoch, validation_ ? "_" + format_score(validation_->score) : ""));
-  const auto surplus =
-      options_.keep_checkpoints > 0 ? std::max<std::ptrdiff_t>(0, std::ssize(kept) - options_.keep_checkpoints) : 0;
-  const std::vector<std::string> old(kept.begin(), kept.begin() + surplus);
-  kept.erase(kept.begin(), kept.begin() + surplus);
-  save(kept.back());
-  if (claim_ == nullptr) return;
-  for (const std::string& suffix : old) {
-    std::error_code already_gone;
-    std::filesystem::remove(options_.checkpoint_path(suffix), already_gone);
-  }
-}
-
-void Trainer::save(const std::string& suffix) {
-  if (claim_ == nullptr) return;
-  const std::string path = options_.checkpoint_path(suffix);
-  save_checkpoint(path, learner_.model(), {stored_options_, state_.to_json(), learner_.stored()});
-  claim_->saved(path);
-  log_.info("Saved {}", path);
-  if (suffix == "checkpoint") since_save_ = {};
+  if (epoch % options_.save_every_epochs != 0 && !stop_.limit_reached()) return;
+  keeper_.keep_epoch(epoch, validation_ ? std::optional(validation_->score()) : std::nullopt);
 }
 
 }  // namespace nmt

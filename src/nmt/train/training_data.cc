@@ -1,7 +1,6 @@
 #include "nmt/train/training_data.h"
-
-#include "nmt/data/data_file.h"
-#include "nmt/storage/checkpoint.h"
+#include "nmt/base/numbers.h"
+#include "nmt/base/output_checks.h"
 
 namespace nmt {
 namespace {
@@ -30,10 +29,11 @@ TrainingData from_data_file(const TrainOptions& options, const DataFile& file, L
 
 }  // namespace
 
-TrainingData read_training_data(const TrainOptions& options, RunInputs inputs, Log& log) {
+TrainingData read_training_data(const TrainingJob& job, Log& log) {
+  const TrainOptions& options = job.options;
   if (!options.save_vocab.empty()) check_output("-save_vocab", options.save_vocab + ".src.dict");
   TrainingData data =
-      inputs.data != nullptr ? from_data_file(options, *inputs.data, log) : from_text(options, inputs.start, log);
+      job.data ? from_data_file(options, *job.data, log) : from_text(options, job.start ? &*job.start : nullptr, log);
   log.info("Vocabularies: source {}, target {}", with_commas(data.vocabularies.source.size()),
            with_commas(data.vocabularies.target.size()));
   log.info("Batches: {} for training, {} for validation", with_commas(data.train.size()),

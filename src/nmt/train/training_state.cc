@@ -3,7 +3,8 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 
-#include "nmt/errors.h"
+#include "nmt/base/errors.h"
+#include "nmt/train/checkpoint_names.h"
 
 namespace nmt {
 
@@ -49,7 +50,7 @@ TrainingState TrainingState::from_json(const nlohmann::json& json, const std::st
   json.at("kept").get_to(state.kept);
   for (const std::string& suffix : state.kept) {
     // These files get deleted, so a name must not lead anywhere else.
-    if (!suffix.starts_with("epoch") || suffix.find('/') != std::string::npos)
+    if (!suffix.starts_with(kEpochSuffixStart) || suffix.find('/') != std::string::npos)
       throw Error("{} is damaged: it lists a checkpoint '{}'", path, suffix);
   }
   read("updates", state.updates.applied);

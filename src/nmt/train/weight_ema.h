@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "nmt/checkpoint/checkpoint.h"
 #include "nmt/model/model.h"
-#include "nmt/storage/checkpoint.h"
 
 namespace nmt {
 

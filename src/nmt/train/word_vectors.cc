@@ -5,7 +5,8 @@
 #include <cmath>
 
 #include "kernels/workspace.h"
-#include "nmt/errors.h"
+#include "nmt/base/errors.h"
+#include "nmt/base/numbers.h"
 #include "nmt/text/sentence_reader.h"
 
 namespace nmt {

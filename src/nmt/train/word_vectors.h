@@ -3,7 +3,7 @@
 #include <string>
 
 #include "kernels/backend.h"
-#include "nmt/log.h"
+#include "nmt/base/log.h"
 #include "nmt/text/vocabulary.h"
 
 namespace nmt {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <tuple>
 
-#include "nmt/errors.h"
+#include "nmt/base/errors.h"
 
 namespace nmt {
 namespace {

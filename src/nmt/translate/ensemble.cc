@@ -6,18 +6,6 @@
 
 namespace nmt {
 
-std::vector<Batch> search_batches(Batch sentences, int batch_size) {
-  std::ranges::stable_sort(sentences, std::greater{}, [](const Example& example) { return example.source.size(); });
-  std::vector<Batch> batches;
-  for (auto first = sentences.begin(); first != sentences.end(); first += std::ssize(batches.back())) {
-    // Every sentence has room for attention over the longest, so very long ones go in small batches.
-    const auto most = std::clamp<std::ptrdiff_t>(std::ptrdiff_t{batch_size} * kUsualLength / std::ssize(first->source),
-                                                 1, batch_size);
-    batches.emplace_back(first, first + std::min(most, sentences.end() - first));
-  }
-  return batches;
-}
-
 std::vector<std::vector<Hypothesis>> Ensemble::translate(const Batch& batch, const SearchOptions& options) {
   if (batch.empty()) return {};
   Capacity needed;

@@ -9,12 +9,6 @@
 
 namespace nmt {
 
-// Few sentences have more tokens than this.
-constexpr int kUsualLength = 100;
-
-// Batches of similar lengths, the longest first.
-[[nodiscard]] std::vector<Batch> search_batches(Batch sentences, int batch_size);
-
 // Translates and scores batches of any size, with one model or with the mean of several models' distributions. A
 // batch that needs more room has the networks built afresh, which on a GPU also drops their graphs.
 class Ensemble {

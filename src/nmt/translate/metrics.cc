@@ -3,7 +3,7 @@
 #include <cmath>
 #include <unordered_map>
 
-#include "nmt/options/option_table.h"
+#include "nmt/base/option_table.h"
 #include "nmt/text/sentence_reader.h"
 
 namespace nmt {
@@ -67,9 +67,11 @@ std::string rewrite_pairs(const std::string& line, const Spaced& spaced) {
 }  // namespace
 
 void declare(OptionTable& table, BleuTokenizer& tokenizer) {
-  table.add_choice(
-      "bleu_tokenize", tokenizer, {"13a", "none"},
-      "How BLEU cuts text into words: as sacreBLEU does, or at spaces, for text that is tokenised already.");
+  using enum Restart;
+  table
+      .add_choice("bleu_tokenize", tokenizer, {"13a", "none"},
+                  "How BLEU cuts text into words: as sacreBLEU does, or at spaces, for text that is tokenised already.")
+      .inherit(on_continue);
 }
 
 std::string tokenize_13a(std::string line) {

@@ -1,6 +1,6 @@
 #include "nmt/translate/phrase_table.h"
 
-#include "nmt/errors.h"
+#include "nmt/base/errors.h"
 #include "nmt/text/segmenter.h"
 #include "nmt/text/sentence_reader.h"
 

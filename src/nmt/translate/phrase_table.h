@@ -3,7 +3,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "nmt/log.h"
+#include "nmt/base/log.h"
 
 namespace nmt {
 

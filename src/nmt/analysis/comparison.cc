@@ -1,0 +1,168 @@
+#include "nmt/analysis/comparison.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "nmt/analysis/findings.h"
+#include "nmt/base/json.h"
+
+namespace nmt {
+namespace {
+
+using profiler::Node;
+
+// The nodes that at least two of the trees have, so that a detailed record beside a bare line adds no empty rows.
+Node shared_outline(const std::vector<const Node*>& nodes, std::size_t needed) {
+  Node outline{nodes[0]->name};
+  std::map<std::string, std::vector<const Node*>> by_name;
+  std::vector<std::string> order;
+  for (const Node* node : nodes) {
+    for (const Node& child : node->children) {
+      if (by_name[child.name].empty()) order.push_back(child.name);
+      by_name[child.name].push_back(&child);
+    }
+  }
+  // OpenNMT's siblings come in any order.
+  const auto rank = [](const std::string& name) {
+    constexpr std::array kOrder{"train", "encoder", "decoder", "fwd", "bwd", "generator", "criterion"};
+    return std::ranges::find(kOrder, name) - kOrder.begin();
+  };
+  std::ranges::stable_sort(order, {}, rank);
+  for (const std::string& name : order) {
+    if (by_name[name].size() >= needed) outline.children.push_back(shared_outline(by_name[name], needed));
+  }
+  return outline;
+}
+
+std::map<std::string, std::string> facts_of(const Record& record) {
+  const Hardware& hardware = record.hardware;
+  std::map<std::string, std::string> facts{
+      {"device", hardware.gpu.empty() && hardware.threads > 0 ? "CPU" : hardware.gpu},
+      {"processor", hardware.processor},
+      {"precision", hardware.precision},
+      {"threads", hardware.threads > 0 ? std::to_string(hardware.threads) : ""},
+      {"nmt", record.version}};
+  facts.insert(record.libraries.begin(), record.libraries.end());
+  for (const auto& [name, size] : record.model) facts[name] = std::to_string(size);
+  for (const auto& [name, value] : record.options.items()) {
+    const bool told = name == "precision" || name == "threads" || name == "save_model" || name.starts_with("profiler");
+    if (told) continue;
+    const std::string text = value.is_string() ? value.get<std::string>() : dump_json(value);
+    facts[printable('-' + name)] = printable(text.empty() ? "none" : text);
+  }
+  return facts;
+}
+
+std::vector<Comparison::Difference> differences_of(const std::vector<Record>& records) {
+  std::map<std::string, std::vector<std::string>> by_name;
+  for (std::size_t run = 0; run < records.size(); ++run) {
+    for (const auto& [name, value] : facts_of(records[run])) {
+      by_name.try_emplace(name, records.size()).first->second[run] = value;
+    }
+  }
+  std::vector<Comparison::Difference> differences;
+  for (const auto& [name, values] : by_name) {
+    std::set<std::string> known(values.begin(), values.end());
+    known.erase("");
+    if (known.size() > 1) differences.push_back({name, values});
+  }
+  std::ranges::stable_sort(differences, {}, [](const Comparison::Difference& difference) {
+    const bool of_machine =
+        difference.name == "device" || difference.name == "precision" || difference.name == "threads";
+    return of_machine ? 0 : difference.name[0] == '-' ? 1 : 2;
+  });
+  return differences;
+}
+
+void add_rows(const std::vector<const EpochProfile*>& epochs, Comparison& comparison) {
+  const auto add = [&](const std::string& path, const std::string& name, int depth, const auto& seconds_of) {
+    Comparison::Row& row = comparison.rows.emplace_back(Comparison::Row{path, name, depth});
+    for (const EpochProfile* epoch : epochs) {
+      const std::optional<double> seconds = seconds_of(*epoch);
+      const double scale = comparison.per_token ? 1e6 / static_cast<double>(epoch->tokens.target) : 1;
+      row.values.push_back(seconds ? std::optional(*seconds * scale) : std::nullopt);
+    }
+  };
+  std::vector<const Node*> trees(epochs.size());
+  std::ranges::transform(epochs, trees.begin(), [](const EpochProfile* epoch) { return &epoch->tree; });
+  const std::string& main = epochs[0]->main().name;
+  Node outline = shared_outline(trees, std::min<std::size_t>(2, epochs.size()));
+  // Validation does other work than the tokens count.
+  if (comparison.per_token) std::erase_if(outline.children, [&](const Node& node) { return node.name != main; });
+  std::ranges::stable_partition(outline.children, [&](const Node& node) { return node.name == main; });
+  for_each_node(outline, [&](const Node& node, const std::string& path, int depth) {
+    add(path, node.name, depth, [&](const EpochProfile& epoch) {
+      const Node* found = epoch.tree.find(path);
+      return found != nullptr ? std::optional(found->seconds) : std::nullopt;
+    });
+  });
+  if (outline.find("train.decoder.bwd.generator") == nullptr) return;
+  add(kOutputLayer, kOutputLayer, 0, [](const EpochProfile& epoch) {
+    const std::vector<Part> parts = parts_of(epoch.main());
+    const auto found = std::ranges::find(parts, kOutputLayer, &Part::name);
+    return found != parts.end() ? std::optional(found->seconds) : std::nullopt;
+  });
+}
+
+void add_ratios(Comparison& comparison) {
+  const auto ratio = [](double a, double b) { return std::isfinite(a / b) ? std::optional(a / b) : std::nullopt; };
+  const Comparison::Row main = comparison.rows[0];
+  for (Comparison::Row& row : comparison.rows) {
+    const bool in_main = row.path == main.path || row.path.starts_with(main.path + '.') || row.path == kOutputLayer;
+    const double first = row.values[0].value_or(NAN);
+    for (std::size_t run = 0; run < row.values.size(); ++run) {
+      const double value = row.values[run].value_or(NAN);
+      const double difference = main.values[0].value_or(NAN) - main.values[run].value_or(NAN);
+      row.speedups.push_back(ratio(first, value));
+      row.parts.push_back(in_main ? ratio(first - value, difference) : std::nullopt);
+    }
+  }
+}
+
+}  // namespace
+
+Comparison compare(const std::vector<Record>& records, int epoch, const std::vector<double>& prices) {
+  if (!prices.empty() && prices.size() != records.size()) {
+    throw UsageError("-price_per_hour needs a price for each of the {} runs, not {}", records.size(), prices.size());
+  }
+  Comparison comparison{.differences = differences_of(records)};
+  std::vector<const EpochProfile*> epochs;
+  std::set<std::int64_t> token_counts;
+  for (const Record& record : records) {
+    const EpochProfile& chosen = *epochs.emplace_back(&record.epoch(epoch));
+    if (chosen.main().name != epochs[0]->main().name) {
+      throw Error("{} profiles {}, but {} profiles {}", records[0].name, epochs[0]->main().name, record.name,
+                  chosen.main().name);
+    }
+    token_counts.insert(chosen.tokens.target);
+    if (!prices.empty())
+      comparison.costs.push_back(prices[comparison.runs.size()] * chosen.main().seconds / chosen.share / 3600);
+    comparison.runs.push_back(record.name);
+    if (chosen.projection_error) comparison.notes.push_back(record.name + " is a projection, not a measured epoch.");
+    if (chosen.share < 1) {
+      comparison.notes.push_back(fmt::format("{} covers {:.1f}% of an epoch.", record.name, 100 * chosen.share));
+    }
+  }
+  if (token_counts.contains(0) && records.size() > 1) {
+    comparison.notes.emplace_back("Not every run gives its token count, so they are taken to have done the same work.");
+  } else if (token_counts.size() > 1) {
+    comparison.per_token = true;
+    comparison.notes.emplace_back("The runs did different work, so times are microseconds per target token.");
+  }
+  add_rows(epochs, comparison);
+  add_ratios(comparison);
+  return comparison;
+}
+
+void require_no_slower(const Comparison& comparison, double percent) {
+  const Comparison::Row& main = comparison.rows[0];
+  for (std::size_t run = 1; run < comparison.runs.size(); ++run) {
+    const double slower = 100 * (main.values[run].value_or(NAN) / main.values[0].value_or(NAN) - 1);
+    if (slower <= percent + 1e-9) continue;
+    throw Error("{} is {:.1f}% slower than {} in {}, and -fail_if_slower is {}", comparison.runs[run], slower,
+                comparison.runs[0], main.name, percent);
+  }
+}
+
+}  // namespace nmt

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "nmt/analysis/comparison.h"
+
+namespace nmt {
+
+// One HTML page that needs no other file. See Record::epoch for `epoch`.
+[[nodiscard]] std::string html_report(const std::vector<Record>& records, int epoch, const Comparison& comparison);
+
+}  // namespace nmt

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "nmt/base/errors.h"
+
+namespace nmt {
+
+// An open file whose errors name it and give the system's reason.
+class File {
+ public:
+  // For both, "-" is the standard stream.
+  static File open(const std::string& path);
+  static File create(const std::string& path);
+
+  // For writing and reading back. It lies beside `path`, goes by that name in errors, and vanishes when it is closed.
+  static File nameless(const std::string& path);
+
+  // Takes over `descriptor`.
+  File(int descriptor, std::string name) : descriptor_(descriptor), name_(std::move(name)) {}
+  File(File&& other) noexcept;
+  ~File();
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] int descriptor() const { return descriptor_; }
+  [[nodiscard]] bool is_regular() const;
+  [[nodiscard]] std::uint64_t size() const;
+
+  // Whether `read_some` would return without waiting.
+  [[nodiscard]] bool readable() const;
+  // Returns 0 only at the end.
+  std::size_t read_some(char* data, std::size_t bytes);
+  void read_at(std::uint64_t offset, void* data, std::size_t bytes) const;
+
+  void write(std::string_view bytes);
+  void rewind();
+  void sync();
+
+ private:
+  int descriptor_;
+  std::string name_;
+};
+
+class FileBusy : public Error {
+ public:
+  using Error::Error;
+};
+
+// An empty file that only this process holds. The hold ends with the process, and the file with this object.
+class LockedFile {
+ public:
+  // Errors call it `name`. Throws FileBusy if another process holds it.
+  LockedFile(std::string path, const std::string& name);
+  ~LockedFile();
+  LockedFile(const LockedFile&) = delete;
+  LockedFile& operator=(const LockedFile&) = delete;
+
+  File& file() { return file_; }
+  // Moves it to `path` for good.
+  void keep_as(const std::string& path);
+
+ private:
+  std::string path_;
+  File file_;
+};
+
+// Replaces a file all at once: whenever the process or the machine stops, the path holds the old or the new contents.
+class AtomicFile {
+ public:
+  // The temporary file's name is fixed, so what a killed process leaves behind is taken over by the next.
+  static constexpr std::string_view kSuffix = ".nmt-tmp";
+
+  explicit AtomicFile(const std::string& path) : path_(path), temporary_(path + std::string(kSuffix), path) {}
+
+  File& file() { return temporary_.file(); }
+  void commit();
+
+ private:
+  std::string path_;
+  LockedFile temporary_;
+};
+
+// Renaming would replace a link or a device, such as /dev/stdout, where the user means to write through it.
+[[nodiscard]] bool can_replace(const std::string& path);
+
+// Not so a pipe or standard input.
+[[nodiscard]] bool can_read_twice(const std::string& path);
+
+// Writes a whole file, atomically where the path allows that.
+void write_file(const std::string& path, std::string_view contents);
+
+}  // namespace nmt

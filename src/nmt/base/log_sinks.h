@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdio>
+#include <memory>
+#include <string>
+#include "nmt/base/log.h"
+
+namespace nmt {
+
+class NullSink final : public LogSink {
+ public:
+  void write(const LogRecord& /*record*/) override {}
+};
+
+// Writes the lines from a level upwards in OpenNMT's form, `[03/14/18 09:26:53 INFO] text`. A log that cannot be
+// written is no reason to lose a run, so it ignores write errors.
+class StreamSink final : public LogSink {
+ public:
+  explicit StreamSink(std::FILE* stream, LogLevel level = LogLevel::info) : stream_(stream), level_(level) {}
+  // Appends to the file. A name that ends in .json or .jsonl gets JSON lines.
+  StreamSink(const std::string& path, LogLevel level);
+
+  void write(const LogRecord& record) override;
+
+ private:
+  std::shared_ptr<std::FILE> file_;
+  std::FILE* stream_;
+  LogLevel level_;
+  bool as_json_ = false;
+};
+
+}  // namespace nmt

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <fmt/format.h>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace nmt {
+
+// Formats a count of 58121320 as "58,121,320".
+[[nodiscard]] inline std::string with_commas(std::uint64_t count) {
+  return fmt::format("{}", fmt::group_digits(count));
+}
+
+// Formats 37.4e12 and "FLOP" as "37.4 TFLOP".
+[[nodiscard]] inline std::string with_prefix(double amount, std::string_view unit) {
+  std::string_view prefixes = " kMGTPE";
+  for (; amount >= 999.5 && prefixes.size() > 1; amount /= 1000) prefixes.remove_prefix(1);
+  return fmt::format("{:.3g} {}{}", amount, prefixes.substr(0, prefixes[0] == ' ' ? 0 : 1), unit);
+}
+
+// Gives two decimals as OpenNMT does, but a diverged run must not make a file name of 300 digits.
+[[nodiscard]] inline std::string format_score(double score) {
+  return score < 1e15 ? fmt::format("{:.2f}", score) : fmt::format("{:.2e}", score);
+}
+
+}  // namespace nmt

@@ -1,0 +1,312 @@
+#include "nmt/base/option_table.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <numeric>
+#include <sstream>
+
+#include "nmt/base/errors.h"
+
+namespace nmt {
+namespace {
+
+bool equal_ignoring_case(std::string_view a, std::string_view b) {
+  const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; };
+  return std::ranges::equal(a, b, {}, lower, lower);
+}
+
+// from_chars, because it ignores the locale.
+template <typename Number, typename Field>
+bool parse_number(std::string_view text, Bounds bounds, Field& field) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc{} || end != text.data() + text.size() || !std::isfinite(number)) return false;
+  if (number < bounds.low || number > bounds.high || (bounds.high_excluded && number == bounds.high)) return false;
+  field = number;
+  return true;
+}
+
+std::string describe(std::string_view kind, Bounds bounds) {
+  if (std::isinf(bounds.high)) return fmt::format("{}, {} or more", kind, bounds.low);
+  return fmt::format("{} from {} to {}{}", kind, bounds.low, bounds.high_excluded ? "below " : "", bounds.high);
+}
+
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 0; j < b.size(); ++j) {
+      diagonal = std::exchange(row[j + 1], std::min({row[j] + 1, row[j + 1] + 1, diagonal + (letter == b[j] ? 0 : 1)}));
+    }
+  }
+  return row.back();
+}
+
+// Returns the text that the option does not take, if there is one.
+std::optional<std::string> assign(const Option& option, const Texts& texts) {
+  if (option.is_list()) {
+    option.clear();
+  } else if (texts.size() != 1) {
+    return to_text(texts);
+  }
+  const auto refused = std::ranges::find_if_not(texts, option.parse);
+  return refused == texts.end() ? std::nullopt : std::optional(*refused);
+}
+
+Texts texts_of(const nlohmann::json& value) {
+  Texts texts;
+  for (const nlohmann::json& item : value.is_array() ? value : nlohmann::json::array({value})) {
+    texts.push_back(item.is_string() ? item.get<std::string>() : item.dump());
+  }
+  return texts;
+}
+
+}  // namespace
+
+std::string to_text(const OptionValue& value) {
+  return std::visit(
+      []<typename T>(const T& held) {
+        if constexpr (std::is_same_v<T, std::monostate>) {
+          return std::string();
+        } else if constexpr (std::is_same_v<T, Texts>) {
+          return fmt::format("{}", fmt::join(held, " "));
+        } else {
+          return fmt::format("{}", held);
+        }
+      },
+      value);
+}
+
+nlohmann::json to_json(const OptionValue& value) {
+  return std::visit(
+      []<typename T>(const T& held) {
+        if constexpr (std::is_same_v<T, std::monostate>) {
+          return nlohmann::json();
+        } else {
+          return nlohmann::json(held);
+        }
+      },
+      value);
+}
+
+Option& OptionTable::add(Option option) {
+  option.section = section_;
+  option.default_value = option.value();
+  return options_.emplace_back(std::move(option));
+}
+
+Option& OptionTable::add(std::string name, bool& field, std::string help) {
+  return add({.name = std::move(name),
+              .help = std::move(help),
+              .takes = "true or false",
+              .value = [&field] { return field; },
+              .parse =
+                  [&field](std::string_view text) {
+                    const auto is = [&](std::string_view word) { return equal_ignoring_case(text, word); };
+                    const bool yes = is("true") || is("yes") || is("on") || is("1");
+                    const bool no = is("false") || is("no") || is("off") || is("0");
+                    if (yes || no) field = yes;
+                    return yes || no;
+                  }});
+}
+
+Option& OptionTable::add_path(std::string name, std::string& field, std::string help) {
+  return add({.name = std::move(name),
+              .help = std::move(help),
+              .takes = "a path",
+              .is_path = true,
+              .value = [&field] { return field; },
+              .parse =
+                  [&field](std::string_view text) {
+                    field = text;
+                    return text.find('\0') == std::string_view::npos;
+                  }});
+}
+
+Option& OptionTable::add_path_prefix(std::string name, std::string& field, std::string help) {
+  Option& option = add_path(std::move(name), field, std::move(help));
+  option.is_path = false;
+  return option;
+}
+
+Option& OptionTable::add(std::string name, int& field, Bounds bounds, std::string help) {
+  return add({.name = std::move(name),
+              .help = std::move(help),
+              .takes = describe("a whole number", bounds),
+              .value = [&field] { return field; },
+              .parse = [&field, bounds](std::string_view text) { return parse_number<int>(text, bounds, field); }});
+}
+
+Option& OptionTable::add(std::string name, double& field, Bounds bounds, std::string help) {
+  return add({.name = std::move(name),
+              .help = std::move(help),
+              .takes = describe("a number", bounds),
+              .value = [&field] { return field; },
+              .parse = [&field, bounds](std::string_view text) { return parse_number<double>(text, bounds, field); }});
+}
+
+Option& OptionTable::add(std::string name, std::optional<double>& field, Bounds bounds, std::string help) {
+  return add({.name = std::move(name),
+              .help = std::move(help),
+              .takes = describe("a number", bounds),
+              .value = [&field] { return field ? OptionValue(*field) : OptionValue(); },
+              .parse = [&field, bounds](std::string_view text) { return parse_number<double>(text, bounds, field); }});
+}
+
+// One path is stored as a plain text, so an option can become a list without changing a format.
+Option& OptionTable::add_paths(std::string name, Texts& field, std::string help) {
+  return add({.name = std::move(name),
+              .help = std::move(help),
+              .takes = "one or more paths",
+              .is_path = true,
+              .value = [&field] { return field.size() > 1 ? OptionValue(field) : OptionValue(to_text(field)); },
+              .parse =
+                  [&field](std::string_view text) {
+                    if (!text.empty()) field.emplace_back(text);
+                    return text.find('\0') == std::string_view::npos;
+                  },
+              .clear = [&field] { field.clear(); }});
+}
+
+Option& OptionTable::add(std::string name, std::vector<double>& field, Bounds bounds, std::string help) {
+  return add({.name = std::move(name),
+              .help = std::move(help),
+              .takes = describe("numbers", bounds),
+              .value =
+                  [&field] {
+                    Texts texts;
+                    for (const double number : field) texts.push_back(to_text(number));
+                    return texts;
+                  },
+              .parse = [&field, bounds](
+                           std::string_view text) { return parse_number<double>(text, bounds, field.emplace_back()); },
+              .clear = [&field] { field.clear(); }});
+}
+
+// Likewise, one number is stored as a number.
+Option& OptionTable::add(std::string name, std::vector<int>& field, Bounds bounds, std::string help) {
+  return add({.name = std::move(name),
+              .help = std::move(help),
+              .takes = describe("whole numbers", bounds),
+              .value = [&field] { return field.size() == 1 ? OptionValue(field[0]) : OptionValue(texts_of(field)); },
+              .parse = [&field, bounds](
+                           std::string_view text) { return parse_number<int>(text, bounds, field.emplace_back()); },
+              .clear = [&field] { field.clear(); }});
+}
+
+Option& OptionTable::add_list(std::string name, Texts& field, std::string takes,
+                              const std::function<bool(std::string_view)>& accepts, std::string help) {
+  return add({.name = std::move(name),
+              .help = std::move(help),
+              .takes = std::move(takes),
+              .value = [&field] { return field; },
+              .parse = [&field, accepts](std::string_view text) { return accepts(field.emplace_back(text)); },
+              .clear = [&field] { field.clear(); }});
+}
+
+Option& OptionTable::add_text(std::string name, std::string& field, std::string takes,
+                              const std::function<bool(std::string_view)>& accepts, std::string help) {
+  return add({.name = std::move(name),
+              .help = std::move(help),
+              .takes = std::move(takes),
+              .value = [&field] { return field; },
+              .parse = [&field, accepts](std::string_view text) { return accepts(field = text); }});
+}
+
+Option& OptionTable::add_choices(std::string name, Texts& field, const Texts& names, std::string help) {
+  return add_list(
+      std::move(name), field, fmt::format("any of {}", fmt::join(names, ", ")),
+      [names](std::string_view text) { return std::ranges::count(names, text) > 0; }, std::move(help));
+}
+
+Option& OptionTable::add_choice(std::string name, const std::function<std::size_t()>& get,
+                                const std::function<void(std::size_t)>& set, const std::vector<std::string>& names,
+                                std::string help) {
+  return add({.name = std::move(name),
+              .help = std::move(help),
+              .takes = fmt::format("{} or {}", fmt::join(names.begin(), names.end() - 1, ", "), names.back()),
+              .value = [get, names] { return names.at(get()); },
+              .parse =
+                  [set, names](std::string_view text) {
+                    const auto found =
+                        std::ranges::find_if(names, [&](const auto& word) { return equal_ignoring_case(text, word); });
+                    if (found != names.end()) set(found - names.begin());
+                    return found != names.end();
+                  }});
+}
+
+void OptionTable::unsupported(std::string_view names) {
+  std::istringstream stream{std::string(names)};
+  for (std::string name; stream >> name;) unsupported_.push_back(name);
+}
+
+bool OptionTable::has(std::string_view name) const {
+  return std::ranges::find(options_, name, &Option::name) != options_.end();
+}
+
+const Option& OptionTable::find(std::string_view name, std::string_view place) const {
+  const auto found = std::ranges::find(options_, name, &Option::name);
+  if (found != options_.end()) return *found;
+
+  const auto covers = [&](std::string_view pattern) {
+    return pattern.ends_with('*') ? name.starts_with(pattern.substr(0, pattern.size() - 1)) : name == pattern;
+  };
+  if (std::ranges::any_of(unsupported_, covers)) {
+    throw UsageError("{}-{} is an OpenNMT option that this program does not have", place, name);
+  }
+  const auto distance = [&](const Option& option) { return edit_distance(name, option.name); };
+  const Option& nearest = *std::ranges::min_element(options_, {}, distance);
+  if (distance(nearest) > 1 + name.size() / 4) throw UsageError("{}unknown option -{}", place, name);
+  throw UsageError("{}unknown option -{}. Did you mean -{}?", place, name, nearest.name);
+}
+
+void OptionTable::give(std::string_view name, const Texts& texts, std::string_view place) {
+  Option& option = options_[&find(name, place) - options_.data()];
+  if (const auto refused = assign(option, texts)) {
+    throw UsageError("{}-{} takes {}, not '{}'", place, name, option.takes, *refused);
+  }
+  option.given = true;
+}
+
+void OptionTable::give_changed() {
+  for (Option& option : options_) option.given = option.given || option.value() != option.default_value;
+}
+
+void OptionTable::needs(std::initializer_list<const char*> names, bool holds, std::string_view what) const {
+  for (const char* name : names) {
+    const Option& option = find(name);
+    if (!holds && option.given && option.value() != option.default_value)
+      throw UsageError("-{} {} needs {}", name, to_text(option.value()), what);
+  }
+}
+
+nlohmann::json OptionTable::to_json() const {
+  nlohmann::json object = nlohmann::json::object();
+  for (const Option& option : options_) {
+    if (nlohmann::json value = nmt::to_json(option.value()); !value.is_null()) object[option.name] = std::move(value);
+  }
+  return object;
+}
+
+std::vector<std::string> OptionTable::restore(const nlohmann::json& stored, const std::string& path) {
+  std::vector<std::string> changed;
+  for (const Option& option : options_) {
+    const auto entry = stored.find(option.name);
+    if (entry == stored.end() || entry->is_null()) continue;
+    const OptionValue before = option.value();
+    if (const auto refused = assign(option, texts_of(*entry))) {
+      throw Error("{}: its option {} is '{}', and not {}", path, option.name, *refused, option.takes);
+    }
+    if (!option.given || option.value() == before) continue;
+    assign(option, std::holds_alternative<Texts>(before) ? std::get<Texts>(before) : Texts{to_text(before)});
+    changed.push_back(option.name);
+  }
+  return changed;
+}
+
+}  // namespace nmt

@@ -1,0 +1,132 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+namespace nmt {
+
+using Texts = std::vector<std::string>;
+// Null stands for an optional number that is not set.
+using OptionValue = std::variant<std::monostate, bool, int, double, std::string, Texts>;
+
+[[nodiscard]] std::string to_text(const OptionValue& value);
+
+[[nodiscard]] nlohmann::json to_json(const OptionValue& value);
+
+// The numbers that an option takes.
+struct Bounds {
+  double low = 0;
+  double high = std::numeric_limits<double>::infinity();
+  bool high_excluded = false;
+};
+
+// The starts from a checkpoint to which a rule applies. Each includes those before it.
+enum class Restart : std::uint8_t {
+  never,
+  on_continue,    // -continue or -resume
+  on_train_from,  // any -train_from
+};
+
+struct Option {
+  std::string name;
+  std::string section;
+  std::string help;
+  std::string takes;  // in words: "a whole number from 1 to 64"
+  OptionValue default_value;
+  bool given = false;                // on the command line or in a configuration file
+  bool is_path = false;              // It names a file that no other output may replace.
+  std::optional<Restart> inherited;  // Every option of training must declare this.
+  Restart fixed = Restart::never;
+
+  std::function<OptionValue()> value;
+  std::function<bool(std::string_view)> parse;  // false if the text is not what the option takes
+  std::function<void()> clear;                  // lists only, whose `parse` appends
+
+  // Declares when a run takes the option from its checkpoint, unless it is given.
+  Option& inherit(Restart when) {
+    inherited = when;
+    return *this;
+  }
+  // Declares when the checkpoint's value is the only one allowed, which implies that it is inherited.
+  Option& fix(Restart when) {
+    fixed = when;
+    return inherit(std::max(inherited.value_or(when), when));
+  }
+
+  [[nodiscard]] bool is_list() const { return static_cast<bool>(clear); }
+  [[nodiscard]] bool is_boolean() const { return std::holds_alternative<bool>(default_value); }
+};
+
+// Binds names to the typed fields that the code reads. The command line, configuration files, checkpoints, `-h` and
+// the manual's reference page all work from it. A field's value when it is added is its default.
+class OptionTable {
+ public:
+  // Heads the options that are added next.
+  void section(std::string title) { section_ = std::move(title); }
+
+  Option& add(std::string name, bool& field, std::string help);
+  Option& add_path(std::string name, std::string& field, std::string help);
+  Option& add(std::string name, int& field, Bounds bounds, std::string help);
+  Option& add(std::string name, double& field, Bounds bounds, std::string help);
+  Option& add(std::string name, std::optional<double>& field, Bounds bounds, std::string help);
+
+  // A prefix is the start of several paths, and names no file itself.
+  Option& add_path_prefix(std::string name, std::string& field, std::string help);
+  Option& add_paths(std::string name, Texts& field, std::string help);
+  Option& add(std::string name, std::vector<double>& field, Bounds bounds, std::string help);
+  Option& add(std::string name, std::vector<int>& field, Bounds bounds, std::string help);
+  // Texts that are no paths. `takes` says in words what `accepts` does.
+  Option& add_list(std::string name, Texts& field, std::string takes,
+                   const std::function<bool(std::string_view)>& accepts, std::string help);
+  Option& add_text(std::string name, std::string& field, std::string takes,
+                   const std::function<bool(std::string_view)>& accepts, std::string help);
+  Option& add_choices(std::string name, Texts& field, const Texts& names, std::string help);
+  // `names` are those of the enumerators, in order.
+  template <typename Enum>
+  Option& add_choice(std::string name, Enum& field, const std::vector<std::string>& names, std::string help) {
+    return add_choice(
+        std::move(name), [&field] { return static_cast<std::size_t>(field); },
+        [&field](std::size_t index) { field = static_cast<Enum>(index); }, names, std::move(help));
+  }
+
+  // Space-separated names that OpenNMT has and this program lacks, so that they are refused as such.
+  void unsupported(std::string_view names);
+
+  // These throw a UsageError that starts with `place`, such as "run.yaml, line 3: ".
+  [[nodiscard]] const Option& find(std::string_view name, std::string_view place = "") const;
+  void give(std::string_view name, const Texts& texts, std::string_view place = "");
+  // For a caller that sets the fields itself: counts each option that is not at its default as given.
+  void give_changed();
+
+  [[nodiscard]] const std::vector<Option>& options() const { return options_; }
+  [[nodiscard]] bool has(std::string_view name) const;
+
+  // Unless the condition holds, throws if one of these was given, and not at its default: it would have no effect.
+  void needs(std::initializer_list<const char*> names, bool holds, std::string_view what) const;
+
+  // As checkpoints store options: an object by name.
+  [[nodiscard]] nlohmann::json to_json() const;
+  // Sets each option that is in `stored` and was not given. Returns the names that were given another value.
+  std::vector<std::string> restore(const nlohmann::json& stored, const std::string& path);
+
+ private:
+  Option& add_choice(std::string name, const std::function<std::size_t()>& get,
+                     const std::function<void(std::size_t)>& set, const std::vector<std::string>& names,
+                     std::string help);
+  Option& add(Option option);
+
+  std::string section_;
+  std::vector<Option> options_;
+  std::vector<std::string> unsupported_;
+};
+
+}  // namespace nmt

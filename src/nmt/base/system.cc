@@ -1,0 +1,76 @@
+#include "nmt/base/system.h"
+
+#include <sys/resource.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <fstream>
+
+namespace nmt {
+namespace {
+
+// From a file of `key: value` lines. Empty if it is not there.
+std::string proc_field(const char* path, std::string_view key) {
+  std::ifstream file(path);
+  for (std::string line; std::getline(file, line);) {
+    const std::size_t value = line.find_first_not_of(" \t:", key.size());
+    if (line.starts_with(key) && value != std::string::npos) return line.substr(value);
+  }
+  return {};
+}
+
+std::int64_t status_bytes(std::string_view key) {
+  return std::atoll(proc_field("/proc/self/status", key).c_str()) * 1024;
+}
+
+}  // namespace
+
+const char* version() { return NMT_VERSION; }
+
+std::filesystem::path installed_data_folder() {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / "share/nmt";
+}
+
+std::string host_name() {
+  utsname system{};
+  return uname(&system) == 0 ? system.nodename : "unknown";
+}
+
+std::string processor_name() {
+  if (std::string name = proc_field("/proc/cpuinfo", "model name"); !name.empty()) return name;
+  utsname system{};
+  return uname(&system) == 0 ? system.machine : "unknown";
+}
+
+std::int64_t installed_memory_bytes() { return std::int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE); }
+
+std::int64_t resident_bytes() { return status_bytes("VmRSS"); }
+
+std::int64_t peak_resident_bytes() { return status_bytes("VmHWM"); }
+
+std::int64_t mapped_bytes() { return status_bytes("VmSize"); }
+
+std::vector<std::filesystem::path> control_groups(const std::filesystem::path& root) {
+  std::vector<std::filesystem::path> folders;
+  std::ifstream groups(root / "proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {  // "id:controllers:path"
+    const std::size_t first = line.find(':');
+    const std::size_t second = line.find(':', first + 1);
+    if (second == std::string::npos) continue;
+    folders.push_back(root / "sys/fs/cgroup" / line.substr(first + 1, second - first - 1));
+    for (const std::filesystem::path& part : std::filesystem::path(line.substr(second + 1)).relative_path()) {
+      folders.push_back(folders.back() / part);
+    }
+  }
+  return folders;
+}
+
+double cpu_seconds() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+         static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+}
+
+}  // namespace nmt

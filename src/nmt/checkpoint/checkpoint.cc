@@ -1,0 +1,126 @@
+#include "nmt/checkpoint/checkpoint.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "nmt/base/errors.h"
+#include "nmt/base/json.h"
+#include "nmt/base/option_table.h"
+#include "nmt/text/vocabulary_json.h"
+
+namespace nmt {
+namespace {
+
+bool all_finite(std::span<const float> values) {
+  return std::ranges::all_of(values, [](float value) { return std::isfinite(value); });
+}
+
+StoredMatrix stored(const Parameter& parameter) {
+  return {parameter.name, parameter.shape, parameter.value(), &parameter.weight};
+}
+
+}  // namespace
+
+Metadata checkpoint_metadata(const nlohmann::json& options, const Vocabularies& vocabularies) {
+  Metadata metadata{{"format_version", dump_json(kCheckpointVersion)}, {"options", dump_json(options)}};
+  const nlohmann::json words = to_json(vocabularies);
+  for (const auto& [key, value] : words.items()) metadata[key] = dump_json(value);
+  return metadata;
+}
+
+void save_checkpoint(const std::string& path, const Model& model, const CheckpointExtras& extras) {
+  Metadata metadata = checkpoint_metadata(extras.options, model.vocabularies());
+  if (!extras.training.is_null()) metadata["training"] = dump_json(extras.training);
+
+  std::vector<StoredMatrix> matrices = extras.matrices;
+  for (const Parameter& parameter : model.parameters().all) matrices.push_back(stored(parameter));
+  std::map<std::string, TensorToWrite> tensors;
+  for (const StoredMatrix& source : matrices) {
+    const auto produce = [&](const TensorToWrite::Sink& sink) {
+      for_each_slice(source.matrix, [&](kernels::Matrix slice, int /*first_row*/) {
+        const std::vector<float> values = kernels::to_host(model.backend(), slice);
+        if (!all_finite(values)) {
+          throw Error("{} was not saved: {} is no longer finite. Lower -learning_rate", path, source.name);
+        }
+        sink(values);
+      });
+    };
+    tensors.try_emplace(source.name, TensorToWrite{source.shape, produce});
+  }
+  write_safetensors(path, metadata, tensors);
+}
+
+Checkpoint::Checkpoint(const std::string& path) : file_(path) {
+  const nlohmann::json version = metadata("format_version");
+  if (version.is_null()) throw Error("{} is not a checkpoint: its metadata has no format_version", path);
+  if (version != kCheckpointVersion) {
+    throw Error("{} has format version {}, but this release reads version {}. Upgrade nmt", path, version.dump(),
+                kCheckpointVersion);
+  }
+  read_options();
+  training_ = metadata("training");
+  vocabularies_ = read_vocabularies([&](const std::string& key) { return metadata(key); }, path);
+  check_tensors();
+}
+
+void Checkpoint::check_tensors() const try {
+  const ModelParameters expected(model_options_, vocabularies_.source.size(), vocabularies_.target.size());
+  for (const Parameter& parameter : expected.all) file_.expect(parameter.name, parameter.shape);
+
+  // Ignoring a layer or a direction would give wrong results in silence. Other tensors are no part of the model.
+  for (const std::string& name : file_.names()) {
+    if (expected.all.is_stray(name)) {
+      throw Error("{}: tensor {} has no place in the model that its options describe", path(), name);
+    }
+  }
+} catch (const UsageError& error) {
+  throw Error("{}: {}", path(), error.what());
+}
+
+void Checkpoint::read_options() {
+  options_ = metadata("options");
+  if (options_.is_null()) options_ = nlohmann::json::object();
+  if (!options_.is_object()) throw Error("{} is damaged: its options are not a JSON object", path());
+
+  OptionTable table;
+  declare(table, model_options_);
+  table.restore(options_, path());
+}
+
+nlohmann::json Checkpoint::metadata(const std::string& key) const {
+  const auto found = file_.metadata().find(key);
+  if (found == file_.metadata().end()) return nullptr;
+  try {
+    return parse_json(found->second, path());
+  } catch (const nlohmann::json::exception& error) {
+    throw Error("{} is damaged: its {} is not JSON: {}", path(), key, error.what());
+  }
+}
+
+void Checkpoint::read(const std::string& name, std::int64_t first, std::span<float> values) const {
+  file_.read(name, first, values);
+  if (!all_finite(values)) throw Error("{}: tensor {} holds values that are not finite", path(), name);
+}
+
+std::unique_ptr<Model> Checkpoint::load_model(kernels::Backend& backend) const {
+  auto model = std::make_unique<Model>(backend, model_options_, vocabularies_);
+  load_weights(*model);
+  return model;
+}
+
+void Checkpoint::load_weights(Model& model) const {
+  for (const Parameter& parameter : model.parameters().all) load(stored(parameter), model.backend());
+}
+
+void Checkpoint::load(const StoredMatrix& destination, kernels::Backend& backend) const {
+  file_.expect(destination.name, destination.shape);
+  std::vector<float> values;
+  for_each_slice(destination.matrix, [&](kernels::Matrix slice, int first_row) {
+    values.resize(slice.size());
+    read(destination.name, std::int64_t{first_row} * slice.cols, values);
+    backend.upload(values.data(), slice);
+  });
+  if (destination.weight != nullptr) destination.weight->values_changed();
+}
+
+}  // namespace nmt

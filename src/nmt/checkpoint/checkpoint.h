@@ -1,0 +1,65 @@
+#pragma once
+
+#include <memory>
+#include <nlohmann/json.hpp>
+#include <string>
+#include <vector>
+
+#include "nmt/checkpoint/safetensors.h"
+#include "nmt/model/model.h"
+
+namespace nmt {
+
+constexpr int kCheckpointVersion = 1;
+
+// A matrix in a back end's memory, as a checkpoint names it.
+struct StoredMatrix {
+  std::string name;
+  Shape shape;
+  kernels::Matrix matrix;
+  const kernels::Weight* weight = nullptr;  // This is the handle over the matrix, if it has one.
+};
+
+// What a checkpoint holds besides the weights and vocabularies.
+struct CheckpointExtras {
+  nlohmann::json options;              // by flag name
+  nlohmann::json training;             // null, or the place to resume from
+  std::vector<StoredMatrix> matrices;  // one that has a parameter's name is stored in its place
+};
+
+[[nodiscard]] Metadata checkpoint_metadata(const nlohmann::json& options, const Vocabularies& vocabularies);
+
+// Throws, and leaves any old file alone, if a value is not finite.
+void save_checkpoint(const std::string& path, const Model& model, const CheckpointExtras& extras);
+
+// An open checkpoint whose tensors agree with its options and vocabularies.
+class Checkpoint {
+ public:
+  explicit Checkpoint(const std::string& path);
+
+  [[nodiscard]] const std::string& path() const { return file_.path(); }
+  [[nodiscard]] const nlohmann::json& options() const { return options_; }
+  [[nodiscard]] const nlohmann::json& training() const { return training_; }
+  [[nodiscard]] const ModelOptions& model_options() const { return model_options_; }
+  [[nodiscard]] const Vocabularies& vocabularies() const { return vocabularies_; }
+
+  [[nodiscard]] std::unique_ptr<Model> load_model(kernels::Backend& backend) const;
+  // Into a model of the same architecture.
+  void load_weights(Model& model) const;
+  void load(const StoredMatrix& destination, kernels::Backend& backend) const;
+  // A tensor's values from the `first` on. Throws if one is not finite.
+  void read(const std::string& name, std::int64_t first, std::span<float> values) const;
+
+ private:
+  [[nodiscard]] nlohmann::json metadata(const std::string& key) const;
+  void read_options();
+  void check_tensors() const;
+
+  SafetensorsReader file_;
+  nlohmann::json options_;
+  nlohmann::json training_;
+  ModelOptions model_options_;
+  Vocabularies vocabularies_;
+};
+
+}  // namespace nmt

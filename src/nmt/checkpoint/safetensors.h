@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "nmt/base/file.h"
+
+// The safetensors format: an 8-byte header length, a JSON header, then the tensors' bytes. Files written here add a
+// "checksum" to the metadata. It covers the other metadata and each tensor's name and bytes, in the order of their
+// names, so it still holds when another library lays the same contents out differently.
+namespace nmt {
+
+using Metadata = std::map<std::string, std::string>;
+using Shape = std::vector<std::int64_t>;
+
+enum class StoredType : std::uint8_t { fp32, bf16 };
+
+struct TensorToWrite {
+  using Sink = std::function<void(std::span<const float>)>;
+
+  Shape shape;
+  std::function<void(const Sink&)> produce;  // hands over the values, in pieces of any size
+};
+
+// Replaces the file atomically. If a `produce` throws, the old file stays.
+void write_safetensors(const std::string& path, const Metadata& metadata,
+                       const std::map<std::string, TensorToWrite>& tensors, StoredType type = StoredType::fp32);
+
+class SafetensorsReader {
+ public:
+  // Checks the header against the file's size, and the checksum if there is one.
+  explicit SafetensorsReader(const std::string& path);
+
+  [[nodiscard]] const std::string& path() const { return file_.name(); }
+  [[nodiscard]] const Metadata& metadata() const { return metadata_; }
+  [[nodiscard]] std::vector<std::string> names() const;
+
+  // Throws unless the tensor is there, in fp32 or bf16, with this shape.
+  void expect(const std::string& name, const Shape& shape) const;
+  // Reads an expected tensor's values from the `first` on.
+  void read(const std::string& name, std::int64_t first, std::span<float> values) const;
+
+ private:
+  struct Entry {
+    std::string type;
+    Shape shape;
+    std::uint64_t offset = 0;  // in the file
+    std::uint64_t bytes = 0;
+  };
+
+  void read_header();
+  void verify_checksum() const;
+
+  File file_;
+  Metadata metadata_;
+  std::map<std::string, Entry> tensors_;
+};
+
+}  // namespace nmt

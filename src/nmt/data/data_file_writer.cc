@@ -1,0 +1,106 @@
+#include "nmt/data/data_file_writer.h"
+
+#include <algorithm>
+
+#include "nmt/base/numbers.h"
+#include "nmt/base/option_table.h"
+#include "nmt/data/block_file.h"
+#include "nmt/data/fingerprint.h"
+#include "nmt/text/vocabulary_json.h"
+
+namespace nmt {
+namespace {
+
+// An array that waits on disk for its turn in the output.
+template <typename T>
+class Spool {
+ public:
+  explicit Spool(const std::string& beside) : file_(File::nameless(beside)) {}
+
+  void append(const std::vector<T>& values) {
+    file_.write({reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)});
+  }
+
+  // Returns its offset in the output.
+  std::uint64_t copy_to(BlockFileWriter& output, Fingerprint& fingerprint,
+                        const std::vector<T>* new_values = nullptr) const {
+    constexpr std::uint64_t kPieceBytes = std::uint64_t{1} << 20U;
+    const std::uint64_t offset = output.begin_array();
+    const std::uint64_t bytes = file_.size();
+    std::vector<T> piece;
+    for (std::uint64_t done = 0; done < bytes; done += kPieceBytes) {
+      piece.resize(std::min(kPieceBytes, bytes - done) / sizeof(T));
+      file_.read_at(done, piece.data(), piece.size() * sizeof(T));
+      if (new_values != nullptr)
+        std::ranges::transform(piece, piece.begin(), [&](T value) { return (*new_values)[value]; });
+      fingerprint.add(std::as_bytes(std::span(piece)));
+      output.write(std::as_bytes(std::span(piece)));
+    }
+    fingerprint.end_array();
+    return offset;
+  }
+
+ private:
+  File file_;
+};
+
+// Returns the corpus's entry in the index.
+nlohmann::json write_corpus(const PreprocessOptions& options, PairReader& pairs, Reading how,
+                            Vocabularies& vocabularies, BlockFileWriter& output, Log& log,
+                            const PreprocessCallback& on_progress) {
+  const std::string beside = options.data_path();
+  Spool<std::int64_t> lines(beside);
+  std::array words{Spool<WordId>(beside), Spool<WordId>(beside)};
+  std::array ends{Spool<std::int64_t>(beside), Spool<std::int64_t>(beside)};
+  std::vector<std::string> references;
+  std::int64_t kept = 0;
+  how.threads = options.threads;
+  const Renumbering new_ids =
+      encode_pairs(pairs, options.corpus, how, vocabularies, log, [&](const EncodedPairs& more) {
+        lines.append(more.lines);
+        for (const int side : {0, 1}) {
+          words[side].append(more.words[side]);
+          ends[side].append(more.ends[side]);
+        }
+        references.insert(references.end(), more.references.begin(), more.references.end());
+        kept += std::ssize(more.lines);
+        on_progress({PreprocessProgress::Phase::reading, kept, pairs.fraction_read()});
+      });
+
+  on_progress({PreprocessProgress::Phase::writing, kept});
+  Fingerprint fingerprint;
+  nlohmann::json entry{{"pairs", kept}, {"references", references}, {"lines", lines.copy_to(output, fingerprint)}};
+  for (const int side : {0, 1}) {
+    entry["words"].push_back(words[side].copy_to(output, fingerprint, &new_ids[side]));
+    entry["ends"].push_back(ends[side].copy_to(output, fingerprint));
+  }
+  entry["fingerprint"] = fingerprint.text();
+  on_progress({PreprocessProgress::Phase::done, kept});
+  return entry;
+}
+
+}  // namespace
+
+void preprocess(const PreprocessOptions& options, Log& log, const PreprocessCallback& on_progress) {
+  PairReader train(options.train, log);
+  PairReader valid(options.valid, log);
+  BlockFileWriter output(options.data_path());
+  Vocabularies vocabularies;
+  const Reading how = prepare_vocabularies(options, options.seed, train, vocabularies, log);
+  nlohmann::json index{{"train", write_corpus(options, train, how, vocabularies, output, log, on_progress)}};
+  if (!options.valid.empty())
+    index["valid"] = write_corpus(options, valid, {.keeps_references = true}, vocabularies, output, log, on_progress);
+  log.info("Vocabularies: source {}, target {}", with_commas(vocabularies.source.size()),
+           with_commas(vocabularies.target.size()));
+
+  TextOptions stored = static_cast<const TextOptions&>(options);
+  OptionTable table;
+  declare(table, stored);
+  index["options"] = table.to_json();
+  index.update(to_json(vocabularies));
+  output.commit(index);
+  save_vocabularies(options.save_data, vocabularies);
+  log.info("Saved {}", options.data_path());
+}
+
+}  // namespace nmt

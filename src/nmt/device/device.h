@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "kernels/cpu/gemm_library.h"
+#include "kernels/planner.h"
+#include "nmt/base/log.h"
+#include "nmt/device/thread_count.h"
+
+namespace nmt {
+
+class OptionTable;
+
+enum class BackendKind : std::uint8_t { cpu, reference };
+enum class Cudnn : std::uint8_t { none, rnn };
+
+// Where and how any of the programs computes.
+struct DeviceOptions {
+  kernels::Precision precision = kernels::Precision::automatic;
+  BackendKind backend = BackendKind::cpu;
+  int threads = 0;
+  kernels::GemmLibrary gemm = kernels::GemmLibrary::automatic;
+  std::string blas_library;
+  int gpuid = 0;
+  bool fallback_to_cpu = false;
+  Cudnn cudnn = Cudnn::none;
+  bool cuda_graphs = true;
+  Sharing sharing;
+};
+
+// With `gpuids`, -gpuid is a list that goes there, and the caller picks this process's.
+void declare(OptionTable& table, DeviceOptions& options, std::vector<int>* gpuids = nullptr);
+
+// If it falls back to the CPU, it changes the options to say so.
+[[nodiscard]] std::unique_ptr<kernels::Backend> open_backend(DeviceOptions& options, Log& log);
+
+// Stands in for that back end, even where it could not run.
+[[nodiscard]] std::unique_ptr<kernels::Planner> open_planner(const DeviceOptions& options);
+
+// A line for each back end: what it is, or why it cannot run here.
+[[nodiscard]] std::string describe_backends();
+
+}  // namespace nmt

@@ -1,0 +1,40 @@
+#include "nmt/monitor/training_log.h"
+
+#include <array>
+#include "nmt/base/numbers.h"
+#include "nmt/profile/profile_line.h"
+
+namespace nmt {
+
+void TrainingLog::on_report(const IterationReport& report) {
+  constexpr std::array kOptimizerNames{"SGD", "ADAM", "ADAGRAD", "ADADELTA"};
+  std::string line = fmt::format(
+      "Epoch {} ; Iteration {}/{} ; Optim {} LR {:.6f} ; Source tokens/s {:.0f} ; Perplexity {}", report.epoch,
+      report.iteration, report.iterations, kOptimizerNames.at(static_cast<std::size_t>(report.method)),
+      report.learning_rate, report.source_tokens_per_second, format_score(report.perplexity));
+  if (report.sampled_softmax > 0) line += fmt::format(" ; Sampled softmax {}", report.sampled_softmax);
+  log_.event("iteration", report.figures(), line);
+}
+
+void TrainingLog::on_validation(const Validation& validation) {
+  const auto log_event = [&](Figures figures, const std::string& line) {
+    figures.insert(figures.end(), {{"epoch", validation.epoch}, {"step", validation.step}});
+    log_.event("validation", figures, line);
+  };
+  log_event({{"loss", validation.loss}, {"perplexity", validation.perplexity()}},
+            "Validation perplexity: " + format_score(validation.perplexity()));
+  if (validation.metric == ValidationMetric::loss) log_.info("Validation loss: {:.4f}", validation.loss);
+  if (validation.bleu)
+    log_event({{"bleu", *validation.bleu}}, fmt::format("Validation BLEU: {:.2f}", *validation.bleu));
+}
+
+void TrainingLog::on_profile(const EpochProfile& epoch) { log_.info("profile: {}", profile_line(epoch.tree)); }
+
+void TrainingLog::on_end(const TrainingResult& result) {
+  if (result.ending == TrainingResult::Ending::limit) return log_.info("Training ends: {}", result.reason);
+  const bool was_asked = result.ending == TrainingResult::Ending::stop_request;
+  log_.info("Training ends: {}, and update {} is saved", was_asked ? describe_stop_(result.stop_code) : result.reason,
+            result.step);
+}
+
+}  // namespace nmt

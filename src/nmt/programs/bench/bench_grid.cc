@@ -1,0 +1,88 @@
+#include "nmt/programs/bench/bench_grid.h"
+
+#include <algorithm>
+
+#include "nmt/base/errors.h"
+
+namespace nmt {
+namespace {
+
+bool applies(const std::string& axis, const BenchPoint& point) {
+  if (axis == "cudnn") return point.on_gpu();
+  if (axis == "gemm" || axis == "threads") return !point.on_gpu();
+  return axis != "blas_library" || point.value("gemm") == "blas";
+}
+
+Texts values_of(const Option& option) {
+  const OptionValue value = option.value();
+  if (std::holds_alternative<Texts>(value)) return std::get<Texts>(value);
+  return to_text(value).empty() ? Texts() : Texts{to_text(value)};
+}
+
+}  // namespace
+
+const Texts& bench_axes() {
+  static const Texts axes{"network",   "vocab_size", "sampled_softmax", "gpuid",   "cudnn",
+                          "precision", "gemm",       "blas_library",    "threads", "batch_size"};
+  return axes;
+}
+
+std::string BenchPoint::name() const {
+  static const std::map<std::string, std::string> prefixes{{"vocab_size", "v"}, {"sampled_softmax", "sampled"},
+                                                           {"cudnn", "cudnn"},  {"threads", "t"},
+                                                           {"batch_size", "b"}, {"gpuid", "gpu"}};
+  std::string name;
+  for (const std::string& axis : bench_axes()) {
+    if (!values.contains(axis)) continue;
+    const std::string part = (prefixes.contains(axis) ? prefixes.at(axis) : "") + values.at(axis);
+    name += (name.empty() ? "" : "_") + (part == "gpu0" ? "cpu" : part);
+  }
+  std::ranges::replace(name, '/', '-');
+  return name.empty() ? "default" : name;
+}
+
+Texts BenchPoint::model_flags() const {
+  Texts flags;
+  if (const std::string size = value("network"); !size.empty()) {
+    flags = {"-layers=" + size.substr(0, size.find('x')), "-rnn_size=" + size.substr(size.find('x') + 1)};
+  }
+  if (const std::string words = value("vocab_size"); !words.empty()) {
+    flags.insert(flags.end(), {"-src_vocab_size=" + words, "-tgt_vocab_size=" + words});
+  }
+  return flags;
+}
+
+Texts BenchPoint::run_flags(BenchTask task) const {
+  Texts flags;
+  for (const auto& [axis, text] : values) {
+    if (axis == "network" || axis == "vocab_size") continue;
+    flags.push_back(
+        fmt::format("-{}{}={}", axis == "batch_size" && task == BenchTask::train ? "max_" : "", axis, text));
+  }
+  return flags;
+}
+
+std::vector<BenchPoint> grid_points(const OptionTable& table) {
+  constexpr std::size_t kMaxPoints = 10'000;
+  std::vector<BenchPoint> points(1);
+  for (const std::string& axis : bench_axes()) {
+    const Texts values = values_of(table.find(axis));
+    std::vector<BenchPoint> longer;
+    for (BenchPoint point : points) {
+      if (values.empty() || !applies(axis, point)) {
+        longer.push_back(point);
+        continue;
+      }
+      for (const std::string& value : values) {
+        point.values[axis] = value;
+        if ((value != "tf32" || point.on_gpu()) && std::ranges::count(longer, point) == 0) longer.push_back(point);
+        if (longer.size() > kMaxPoints) throw UsageError("the grid is past the limit of {} points", kMaxPoints);
+      }
+    }
+    points = std::move(longer);
+  }
+  if (points.empty()) throw UsageError("-precision tf32 needs a -gpuid above 0");
+  return points;
+}
+
+}  // namespace nmt

@@ -1,0 +1,19 @@
+#include "nmt/programs/bench/bench_run.h"
+#include "nmt/programs/program.h"
+#include "nmt/programs/program_log.h"
+
+int main(int argc, char** argv) {
+  using namespace nmt;
+  constexpr Program kProgram{"nmt-bench", "-config GRID -output FOLDER [options]",
+                             "Times training or translation at every point of a grid of settings."};
+  BenchOptions options;
+  OptionTable table;
+  declare(table, options);
+  return run_program(kProgram, argc, argv, table, [&](const Invocation& invocation) {
+    check_options(options, table);
+    save_config(invocation, table);
+    ProgramLog sink(stderr);
+    Log log(sink);
+    run_bench(options, grid_points(table), log);
+  });
+}

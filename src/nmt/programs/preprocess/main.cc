@@ -1,0 +1,78 @@
+#include <algorithm>
+#include <utility>
+#include "nmt/base/numbers.h"
+#include "nmt/base/output_checks.h"
+#include "nmt/data/data_file_writer.h"
+#include "nmt/programs/program.h"
+#include "nmt/programs/program_log.h"
+
+namespace nmt {
+namespace {
+
+struct ProgramOptions : PreprocessOptions {
+  int report_every = 100'000;
+  LogLevel log_level = LogLevel::info;
+};
+
+void declare_program(OptionTable& table, ProgramOptions& options) {
+  declare(table, static_cast<TextOptions&>(options));
+  table.section("Run");
+  table.add_path_prefix("save_data", options.save_data,
+                        "The start of the paths: it writes -train.nmt, .src.dict and .tgt.dict. Required.");
+  table.add("preprocess_pthreads", options.threads, {1, 256},
+            "Threads that turn text into ids. They change no result.");
+  table.add("report_progress_every", options.report_every, {1},
+            "Pairs between log lines, where there is no terminal for a bar.");
+  table.add("seed", options.seed, {0}, "Decides the sample that subwords are trained on.");
+  declare(table, options.log_level);
+  table.unsupported(
+      "shuffle sort keep_frequency features_vocabs_prefix time_shift_feature data_type train_dir src_suffix tgt_suffix "
+      "gsample* dry_run check_plength log_file disable_logs log_tag hook_file tok_* idx_files");
+}
+
+void check_options(const PreprocessOptions& options, const OptionTable& table) {
+  if (options.train.empty()) throw UsageError("-train_src and -train_tgt are required, or else -train_tsv");
+  if (options.save_data.empty()) throw UsageError("-save_data is required");
+  check_text_options(options, table);
+  if (std::ranges::count(options.text_files(), "-") > 1)
+    throw UsageError("only one of the files can be standard input (-)");
+  check_output("-save_data", options.data_path(), options.text_files());
+  for (const char* suffix : {".src.dict", ".tgt.dict"})
+    check_output("-save_data", options.save_data + suffix, options.text_files());
+}
+
+// It draws a bar on a terminal, and elsewhere logs a line every so many pairs.
+void run(const ProgramOptions& options) {
+  ProgramLog sink(stdout, {options.log_level});
+  Log log(sink);
+  std::int64_t reports = 0;
+  preprocess(options, log, [&](const PreprocessProgress& progress) {
+    const auto& [phase, pairs, fraction] = progress;
+    if (phase != PreprocessProgress::Phase::reading) {
+      reports = 0;
+      sink.set_status(phase == PreprocessProgress::Phase::writing ? "Writing " + options.data_path() : "");
+    } else if (sink.shows_status()) {
+      sink.set_status(
+          fmt::format("Reading {}{} pairs", fraction ? progress_bar(*fraction) + ' ' : "", with_commas(pairs)));
+    } else if (std::exchange(reports, pairs / options.report_every) < pairs / options.report_every) {
+      log.info("{} pairs so far", with_commas(pairs));
+    }
+  });
+}
+
+}  // namespace
+}  // namespace nmt
+
+int main(int argc, char** argv) {
+  using namespace nmt;
+  constexpr Program kProgram{"nmt-preprocess", "-train_src FILE -train_tgt FILE -save_data PREFIX [options]",
+                             "Turns parallel text into vocabularies and one binary file, for nmt-train -data."};
+  ProgramOptions options;
+  OptionTable table;
+  declare_program(table, options);
+  return run_program(kProgram, argc, argv, table, [&](const Invocation& invocation) {
+    check_options(options, table);
+    save_config(invocation, table);
+    run(options);
+  });
+}

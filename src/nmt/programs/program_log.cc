@@ -1,0 +1,75 @@
+#include "nmt/programs/program_log.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+#include <algorithm>
+#include <cstdlib>
+#include "nmt/base/option_table.h"
+
+namespace nmt {
+namespace {
+
+bool is_capable_terminal(std::FILE* stream) {
+  const char* kind = std::getenv("TERM");
+  return isatty(fileno(stream)) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
+}
+
+}  // namespace
+
+void declare(OptionTable& table, LogLevel& level) {
+  table
+      .add_choice("log_level", level, {"DEBUG", "INFO", "WARNING", "ERROR", "NONE"},
+                  "The least important lines to log. DEBUG logs the same as INFO. An error that ends the program is "
+                  "always shown.")
+      .inherit(Restart::never);
+}
+
+void declare(OptionTable& table, LogOptions& options) {
+  table.section("Log");
+  declare(table, options.level);
+  table
+      .add_path("log_file", options.file,
+                "Append the log to this file instead. A name that ends in .json gets JSON lines.")
+      .inherit(Restart::never);
+  table.unsupported("disable_logs log_tag hook_file tok_* idx_files");
+}
+
+ProgramLog::ProgramLog(std::FILE* stream, const LogOptions& options)
+    : stream_(stream),
+      in_file_(!options.file.empty()),
+      sink_(in_file_ ? StreamSink(options.file, options.level) : StreamSink(stream, options.level)),
+      shows_status_(!in_file_ && options.level <= LogLevel::info && is_capable_terminal(stream)) {}
+
+void ProgramLog::write(const LogRecord& record) {
+  erase_status();
+  sink_.write(record);
+  if (shows_status_) draw_status();
+}
+
+void ProgramLog::set_status(std::string status) noexcept {
+  if (!shows_status_) return;
+  erase_status();
+  status_ = std::move(status);
+  draw_status();
+}
+
+void ProgramLog::erase_status() noexcept {
+  if (!status_.empty()) std::fputs("\r\x1b[K", stream_);
+}
+
+void ProgramLog::draw_status() noexcept {
+  if (!status_.empty()) {
+    // A line that wrapped could not be erased.
+    winsize window{};
+    const bool has_width = ioctl(fileno(stream_), TIOCGWINSZ, &window) == 0 && window.ws_col > 0;
+    std::fwrite(status_.data(), 1, std::min<std::size_t>(status_.size(), has_width ? window.ws_col - 1 : 79), stream_);
+  }
+  std::fflush(stream_);
+}
+
+std::string progress_bar(double fraction) {
+  constexpr int kWidth = 20;
+  return fmt::format("[{:<{}}]", std::string(static_cast<std::size_t>(kWidth * fraction), '='), kWidth);
+}
+
+}  // namespace nmt

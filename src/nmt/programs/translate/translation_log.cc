@@ -1,0 +1,56 @@
+#include "nmt/programs/translate/translation_log.h"
+
+#include <cmath>
+#include <utility>
+
+namespace nmt {
+
+void TranslationLog::add(std::int64_t first_line, const std::vector<TextTranslation>& translations) {
+  // Beside standard output the log's lines would be noise, unless they alone show the references' scores.
+  const bool logs =
+      options_.output != "-" || (!options_.target.empty() && options_.output_format == OutputFormat::text);
+  for (int i = 0; i < std::ssize(translations); ++i) {
+    count(translations[i]);
+    if (logs && !translations[i].source.ids.empty()) log_sentence(first_line + i, translations[i]);
+  }
+}
+
+void TranslationLog::count(const TextTranslation& translation) {
+  const TextHypothesis& best = translation.best();
+  predicted_ = {predicted_.score + best.score, predicted_.words + best.tokens.size()};
+  if (translation.reference_score) {
+    gold_ = {gold_.score + *translation.reference_score, gold_.words + translation.reference.ids.size()};
+  }
+  if (options_.target.empty()) return;
+  bleu_.add(best.text, translation.reference.text);
+  chrf_.add(best.text, translation.reference.text);
+}
+
+void TranslationLog::log_sentence(std::int64_t line, const TextTranslation& translation) const {
+  log_.info("SENT {}: {}", line, translation.source.text);
+  if (translation.reference_score) {
+    log_.info("GOLD {}: {}", line, translation.reference.text);
+    log_.info("GOLD SCORE: {:.2f}", *translation.reference_score);
+  }
+  if (options_.search.n_best == 1) {
+    log_.info("PRED {}: {}", line, translation.best().text);
+    log_.info("PRED SCORE: {:.2f}", translation.best().score);
+    return;
+  }
+  log_.info("BEST HYP:");
+  for (const TextHypothesis& hypothesis : translation.hypotheses)
+    log_.info("[{:.2f}] {}", hypothesis.score, hypothesis.text);
+}
+
+void TranslationLog::log_totals() const {
+  for (const auto& [name, total] : {std::pair("PRED", predicted_), {"GOLD", gold_}}) {
+    if (total.words == 0) continue;
+    const double average = total.score / static_cast<double>(total.words);
+    log_.info("{0} AVG SCORE: {1:.2f}, {0} PPL: {2:.2f}", name, average, std::exp(-average));
+  }
+  if (options_.target.empty()) return;
+  log_.info("BLEU: {:.2f} (tok:{}), chrF: {:.2f}", bleu_.score(),
+            options_.bleu_tokenize == BleuTokenizer::none ? "none" : "13a", chrf_.score());
+}
+
+}  // namespace nmt

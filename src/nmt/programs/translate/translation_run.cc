@@ -1,0 +1,80 @@
+#include "nmt/programs/translate/translation_run.h"
+
+#include "kernels/host_memory.h"
+#include "nmt/base/errors.h"
+#include "nmt/profile/latencies.h"
+#include "nmt/programs/translate/translation_input.h"
+#include "nmt/programs/translate/translation_log.h"
+#include "nmt/programs/translate/translation_writer.h"
+#include "nmt/translate/model_loading.h"
+
+namespace nmt {
+namespace {
+
+void count_work(const std::vector<TextTranslation>& translations, EpochProfile& counts) {
+  for (const TextTranslation& translation : translations) {
+    if (translation.source.ids.empty()) continue;
+    ++counts.sentences;
+    counts.tokens += {std::ssize(translation.source.ids),
+                      translation.hypotheses.empty() ? 0 : std::ssize(translation.best().tokens) + 1};
+  }
+}
+
+void report_profile(EpochProfile profile, const Latencies& latencies, Recorder& recorder) {
+  EpochProfile taken = recorder.take();
+  profile.tree = std::move(taken.tree);
+  profile.cpu_seconds = taken.cpu_seconds;
+  profile.median_latency = latencies.percentile(0.5);
+  profile.p95_latency = latencies.percentile(0.95);
+  recorder.report(std::move(profile));
+  recorder.finish();
+}
+
+}  // namespace
+
+void run_translation(TranslateOptions options, const nlohmann::json& all_options, kernels::Backend& backend,
+                     Log& log) try {
+  TranslationInput input(options, log);
+  log.info("Back end: {}", backend.description());
+  Recorder recorder(options.profiler, "nmt-translate", all_options, backend, log);
+  const std::vector<std::unique_ptr<Model>> models = load_models(options.models, backend, log);
+  recorder.describe(*models[0]);
+  TextTranslator translator(models, recorder.profiler());
+  options.search.keeps_attention = options.output_attention || !options.save_attention.empty();
+
+  // The output is opened once the input has proved readable, so that a mistake does not empty an earlier result.
+  const int window_size = options.batch_size * options.sort_window;
+  InputWindow window = input.next_window(window_size);
+  if (!options.phrase_table.empty()) options.phrases = read_phrase_table(options.phrase_table, log);
+  TranslationWriter writer(options);
+  TranslationLog translation_log(options, log);
+
+  EpochProfile counts;
+  Latencies latencies;
+  const auto before_batch = [&] {
+    recorder.begin_step();
+    ++counts.batches;
+  };
+  (void)recorder.take();
+  // Reading is outside the profile, since it may wait for a pipe.
+  for (; !window.sources.empty(); window = input.next_window(window_size)) {
+    const profiler::Stopwatch watch;
+    const profiler::Scope scope(recorder.profiler(), "translate");
+    const std::vector<TextTranslation> translations =
+        translator.translate(window.sources, options, window.references, before_batch);
+
+    const profiler::Scope writing(recorder.profiler(), "writing");
+    input.warn_of_cut_lines(window.first_line, translations);
+    translation_log.add(window.first_line, translations);
+    writer.write(window.first_line, translations);
+    count_work(translations, counts);
+    latencies.add(watch.seconds(), std::ssize(translations));
+  }
+  input.warn_of_invalid_lines();
+  translation_log.log_totals();
+  report_profile(counts, latencies, recorder);
+} catch (const kernels::OutOfMemory& error) {
+  throw Error("{}. Lower -batch_size or -beam_size, or take a smaller -model", error.what());
+}
+
+}  // namespace nmt

@@ -1,0 +1,82 @@
+#include "nmt/programs/translate/translation_writer.h"
+
+#include <fmt/ranges.h>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+namespace nmt {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// An empty source stands in the output as one empty hypothesis.
+const std::vector<TextHypothesis>& hypotheses_of(const TextTranslation& translation) {
+  static const std::vector<TextHypothesis> empty(1);
+  return translation.hypotheses.empty() ? empty : translation.hypotheses;
+}
+
+double six_decimals(double value) { return std::nearbyint(value * 1e6) / 1e6; }
+
+Json hypothesis_json(const TextHypothesis& hypothesis, const TranslateOptions& options) {
+  Json object{{"text", hypothesis.text}, {"score", six_decimals(hypothesis.score)}};
+  if (options.output_attention) {
+    object["tokens"] = hypothesis.tokens;
+    object["attention"] = Json::array();
+    for (const std::vector<float>& weights : hypothesis.attention) {
+      Json& row = object["attention"].emplace_back(Json::array());
+      for (const float weight : weights) row.push_back(six_decimals(weight));
+    }
+  }
+  if (options.aligns) object["alignment"] = hypothesis.alignment;
+  return object;
+}
+
+std::string jsonl_line(std::int64_t line, const TextTranslation& translation, const TranslateOptions& options) {
+  Json object{{"line", line}};
+  if (options.output_attention) object["source_tokens"] = translation.source.tokens;
+  for (const TextHypothesis& hypothesis : hypotheses_of(translation)) {
+    object["hypotheses"].push_back(hypothesis_json(hypothesis, options));
+  }
+  if (!options.target.empty()) {
+    object["gold_score"] = translation.reference_score ? Json(six_decimals(*translation.reference_score)) : Json();
+  }
+  return object.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+// There are always `n_best` lines, so that a reader can find a sentence's by counting.
+std::string text_lines(const TextTranslation& translation, int n_best) {
+  std::string lines;
+  for (const TextHypothesis& hypothesis : translation.hypotheses) lines += hypothesis.text + '\n';
+  return lines.append(n_best - translation.hypotheses.size(), '\n');
+}
+
+std::string attention_blocks(std::int64_t line, const TextTranslation& translation) {
+  const std::vector<std::string>& source = translation.source.tokens;
+  std::string text;
+  for (const TextHypothesis& hypothesis : hypotheses_of(translation)) {
+    text += fmt::format("{} ||| {} ||| {:.6f} ||| {} ||| {} {}\n", line, fmt::join(hypothesis.tokens, " "),
+                        hypothesis.score, fmt::join(source, " "), source.size(), hypothesis.tokens.size());
+    for (const std::vector<float>& row : hypothesis.attention) text += fmt::format("{:.6f}\n", fmt::join(row, " "));
+    text += '\n';
+  }
+  return text;
+}
+
+}  // namespace
+
+TranslationWriter::TranslationWriter(const TranslateOptions& options)
+    : options_(options),
+      attention_(options.save_attention.empty() ? std::nullopt : std::optional(File::create(options.save_attention))),
+      output_(File::create(options.output)) {}
+
+void TranslationWriter::write(std::int64_t first_line, const std::vector<TextTranslation>& translations) {
+  std::string output;
+  for (int i = 0; i < std::ssize(translations); ++i) {
+    output += options_.output_format == OutputFormat::jsonl ? jsonl_line(first_line + i, translations[i], options_)
+                                                            : text_lines(translations[i], options_.search.n_best);
+    if (attention_) attention_->write(attention_blocks(first_line + i, translations[i]));
+  }
+  output_.write(output);
+}
+
+}  // namespace nmt

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include "nmt/train/learner.h"
+#include "nmt/train/run_claim.h"
+#include "nmt/train/training_observer.h"
+#include "nmt/train/training_state.h"
+
+namespace nmt {
+
+// Decides which checkpoints a run owes, writes them under their names, and deletes the old ones.
+class CheckpointKeeper {
+ public:
+  // A rank without the claim keeps the same accounts, and writes nothing.
+  CheckpointKeeper(const TrainingJob& job, RunClaim* claim, Learner& learner, TrainingState& state,
+                   const Observers& observers)
+      : job_(job), claim_(claim), learner_(learner), state_(state), observers_(observers) {}
+
+  // Whether the run started from one of its own files, so that the others there are its own too.
+  [[nodiscard]] bool holds_start() const { return claim_ != nullptr && claim_->holds_start(); }
+  // Whether -save_every_minutes have passed since this rank last saved.
+  [[nodiscard]] bool latest_is_stale() const;
+  [[nodiscard]] bool owes_latest() const { return owes_latest_; }
+
+  void owe_latest() { owes_latest_ = true; }
+  void owe_best() { owes_best_ = true; }
+  // Writes what is owed. A profiler gets each write as the scope `save`.
+  void save_owed(profiler::Profiler* profiler = nullptr);
+
+  // Writes an epoch's own checkpoint, and deletes the oldest ones beyond -keep_checkpoints.
+  void keep_epoch(int epoch, std::optional<double> score);
+
+ private:
+  void save(std::string_view suffix);
+
+  const TrainingJob& job_;
+  RunClaim* claim_;
+  Learner& learner_;
+  TrainingState& state_;
+  const Observers& observers_;
+  bool owes_latest_ = false;
+  bool owes_best_ = false;
+  profiler::Stopwatch since_latest_;
+};
+
+}  // namespace nmt

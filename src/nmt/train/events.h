@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cmath>
+#include <optional>
+#include <string>
+#include "nmt/base/log.h"
+#include "nmt/train/train_options.h"
+
+namespace nmt {
+
+struct EpochStart {
+  int epoch = 0;
+  int iterations = 0;
+  TokenCounts tokens;
+  TokenCounts tokens_done;  // A run that resumes within the epoch has trained on these already.
+};
+
+// It covers the updates since the last report. An iteration is an update, counted within its epoch.
+struct IterationReport {
+  int epoch = 0;
+  int iteration = 0;
+  int iterations = 0;
+  std::int64_t step = 0;
+  kernels::UpdateMethod method = kernels::UpdateMethod::sgd;
+  double learning_rate = 0;
+  double source_tokens_per_second = 0;
+  double perplexity = 0;
+  int sampled_softmax = 0;
+
+  [[nodiscard]] Figures figures() const {
+    Figures all{{"epoch", epoch},
+                {"step", step},
+                {"learning_rate", learning_rate},
+                {"source_tokens_per_second", source_tokens_per_second},
+                {"loss", std::log(perplexity)},
+                {"perplexity", perplexity}};
+    if (sampled_softmax > 0) all.emplace_back("sampled_softmax", sampled_softmax);
+    return all;
+  }
+};
+
+struct Validation {
+  int epoch = 0;
+  std::int64_t step = 0;
+  ValidationMetric metric = ValidationMetric::perplexity;
+  double loss = 0;  // It is the mean cross-entropy of a target token.
+  std::optional<double> bleu;
+
+  [[nodiscard]] double perplexity() const { return std::exp(loss); }
+  // The value of the run's metric, and that value turned so that lower is better.
+  [[nodiscard]] double score() const { return bleu.value_or(metric == ValidationMetric::loss ? loss : perplexity()); }
+  [[nodiscard]] double cost() const { return bleu ? -*bleu : score(); }
+
+  [[nodiscard]] Figures figures() const {
+    Figures all{{"loss", loss}, {"perplexity", perplexity()}};
+    if (bleu) all.emplace_back("bleu", *bleu);
+    return all;
+  }
+};
+
+struct TrainingResult {
+  enum class Ending : std::uint8_t {
+    planned,           // It was a dry run or a projection, and saved no model.
+    nothing_to_train,  // A limit had been reached before it started.
+    limit,             // It reached -end_epoch, -max_steps, -early_stopping or -min_learning_rate.
+    time_limit,
+    stop_request,
+  };
+
+  Ending ending = Ending::planned;
+  std::string reason;  // It says in words which limit was reached.
+  int stop_code = 0;   // It is the code of a stop request on any rank, even if a limit was reached too.
+  std::int64_t step = 0;
+  std::optional<double> best_score;  // It is the best value of -validation_metric.
+  std::string checkpoint;            // This file resumes the run.
+  std::string best_checkpoint;       // It is empty without validation.
+};
+
+}  // namespace nmt

@@ -1,0 +1,64 @@
+#include "nmt/train/option_checks.h"
+
+#include <algorithm>
+#include "nmt/base/errors.h"
+#include "nmt/base/option_table.h"
+
+namespace nmt {
+namespace {
+
+// An option that was given, and not at its default, needs what would give it an effect.
+void check_effects(const TrainOptions& options, const OptionTable& table, bool validates) {
+  const ModelOptions& model = options.model;
+  const std::string_view validation = "-valid_src and -valid_tgt";
+  table.needs({"valid_every", "validation_metric", "early_stopping", "start_decay_score_delta"}, validates, validation);
+  table.needs({"decay"}, validates || options.schedule.rule != DecayRule::score_only, validation);
+  table.needs({"bleu_tokenize"}, options.validation_metric == ValidationMetric::bleu, "-validation_metric bleu");
+  table.needs({"learning_rate_decay", "decay", "decay_method", "start_decay_at", "start_decay_score_delta",
+               "min_learning_rate"},
+              options.decays(), "-optim sgd or adam");
+  table.needs({"learning_rate"}, options.optim != kernels::UpdateMethod::adadelta,
+              "another -optim than adadelta, which has no rate");
+  table.needs({"start_decay_at"}, options.schedule.rule != DecayRule::score_only, "another -decay than score_only");
+  table.needs({"start_decay_score_delta"}, options.schedule.rule != DecayRule::epoch_only,
+              "another -decay than epoch_only");
+  table.needs({"profiler_depth"}, options.profiler.enabled() || options.profiler_steps > 0, "-profiler");
+  table.needs({"profiler_trace_skip", "profiler_trace_steps"}, !options.profiler.trace.empty(), "-profiler_trace");
+  table.needs({"brnn_merge"}, model.directions() == 2, "-encoder_type brnn or dbrnn");
+  table.needs({"residual"},
+              model.encoder_has_residual(0) || model.decoder_has_residual(0) ||
+                  std::max(model.encoder_layers(), model.decoder_layers()) > 2,
+              "3 -layers, or 2 with word vectors as wide as they are");
+  if (model.variational())
+    table.needs({"cudnn"}, false, "-dropout_type naive: cuDNN cannot mask its recurrent connections");
+}
+
+}  // namespace
+
+void check_options(const TrainOptions& options, const OptionTable& table, bool validates) {
+  if (options.continues && options.train_from.empty()) throw UsageError("-continue needs -train_from");
+  if (options.resume && options.overwrite)
+    throw UsageError("-resume goes on with the run that -overwrite would replace");
+  if (options.train.empty() && options.data.empty())
+    throw UsageError("-train_src and -train_tgt are required, or else -train_tsv or -data");
+  check_text_options(options, table);
+  if (options.saves() && options.save_model.empty()) throw UsageError("-save_model is required");
+  if (options.dry_run && options.profiler_steps > 0)
+    throw UsageError("-dry_run computes nothing for -profiler_steps to time");
+  if (options.profiler_steps == 1 || options.profiler_steps == 2) {
+    throw UsageError("-profiler_steps needs 3 batches or more for an error range, not {}", options.profiler_steps);
+  }
+  if (std::ranges::count(options.input_files(), "-") > 1)
+    throw UsageError("only one of the files can be standard input (-)");
+  if (options.end_epoch != 0 && options.start_epoch > options.end_epoch) {
+    throw UsageError("-start_epoch {} is after -end_epoch {}", options.start_epoch, options.end_epoch);
+  }
+  if (options.initial_learning_rate() < options.schedule.min_learning_rate) {
+    throw UsageError("-learning_rate {} is below -min_learning_rate {}", options.initial_learning_rate(),
+                     options.schedule.min_learning_rate);
+  }
+  check_options(options.model);
+  check_effects(options, table, validates);
+}
+
+}  // namespace nmt

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <optional>
+#include "nmt/checkpoint/checkpoint.h"
+#include "nmt/data/data_file.h"
+#include "nmt/train/train_options.h"
+
+namespace nmt {
+
+// A run whose options are settled and checked, with the files that had a say in them.
+struct TrainingJob {
+  profiler::Stopwatch age;  // -time_limit counts from the start of resolution.
+  TrainOptions options;
+  nlohmann::json stored_options;    // Checkpoints and records hold these, by flag name.
+  std::optional<Checkpoint> start;  // It is the file of -train_from or -resume.
+  std::optional<DataFile> data;
+};
+
+// Applies -demo and -resume, takes over what a checkpoint and a data file say of the options that were not given, and
+// checks the whole. It throws a UsageError if an option is missing, contradicts another or could have no effect.
+//
+// In the first form, `table` is bound to `options` and knows which were given. It may hold a program's further options
+// too. In the second, an option counts as given if it is not at its default.
+[[nodiscard]] TrainingJob resolve_options(TrainOptions& options, OptionTable& table);
+[[nodiscard]] TrainingJob resolve_options(const TrainOptions& options);
+
+}  // namespace nmt

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "nmt/train/training_data.h"
+#include "nmt/train/training_state.h"
+
+namespace nmt {
+
+[[nodiscard]] TrainingState initial_state(const TrainOptions& options, const TrainingData& data);
+
+// Returns the state that the checkpoint's run goes on from. Throws if the corpus or the size of an update has changed.
+[[nodiscard]] TrainingState resumed_state(const Checkpoint& checkpoint, const TrainOptions& options,
+                                          const TrainingData& data, Log& log);
+
+}  // namespace nmt

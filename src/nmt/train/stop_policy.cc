@@ -1,0 +1,66 @@
+#include "nmt/train/stop_policy.h"
+
+#include <algorithm>
+#include "nmt/train/checkpoint_names.h"
+
+namespace nmt {
+
+bool StopPolicy::sync_requests(bool wants_save, profiler::Profiler* profiler) {
+  struct Requests {
+    int stop_code = 0;
+    bool out_of_time = false;
+    bool save = false;
+  };
+  const double minutes = job_.options.time_limit;
+  const Requests mine{token_.stop_code(), minutes > 0 && job_.age.seconds() >= 60 * minutes,
+                      token_.take_save_request() || wants_save};
+  bool save = false;
+  for (const Requests& requests : ranks_.all_gather_values(mine, profiler)) {
+    stop_code_ = std::max(stop_code_, requests.stop_code);
+    out_of_time_ = out_of_time_ || requests.out_of_time;
+    save = save || requests.save;
+  }
+  return save;
+}
+
+std::optional<std::string> StopPolicy::limit_reached() const {
+  const TrainOptions& options = job_.options;
+  if (options.early_stopping > 0 && state_.validations_since_best >= options.early_stopping) {
+    return fmt::format("{} validations brought no new best, and -early_stopping is {}", state_.validations_since_best,
+                       options.early_stopping);
+  }
+  if (options.max_steps > 0 && state_.step >= options.max_steps)
+    return fmt::format("update {} is done, and -max_steps is {}", state_.step, options.max_steps);
+  if (options.end_epoch > 0 && state_.epoch > options.end_epoch) {
+    return fmt::format("epoch {} is {}, and -end_epoch is {}", state_.iteration == 0 ? state_.epoch - 1 : state_.epoch,
+                       state_.iteration == 0 ? "done" : "under way", options.end_epoch);
+  }
+  if (state_.schedule.learning_rate < options.schedule.min_learning_rate) {
+    return fmt::format("the learning rate is {:g}, and -min_learning_rate is {}", state_.schedule.learning_rate,
+                       options.schedule.min_learning_rate);
+  }
+  return std::nullopt;
+}
+
+TrainingResult StopPolicy::result() const {
+  using enum TrainingResult::Ending;
+  const TrainOptions& options = job_.options;
+  TrainingResult result{
+      .stop_code = stop_code_, .step = state_.step, .checkpoint = checkpoint_path(options.save_model, kLatestSuffix)};
+  if (const std::optional<std::string> reason = limit_reached()) {
+    result.ending = limit;
+    result.reason = *reason;
+  } else if (stop_code_ != 0) {
+    result.ending = stop_request;
+  } else {
+    result.ending = time_limit;
+    result.reason = fmt::format("-time_limit {} has passed", options.time_limit);
+  }
+  if (state_.best_cost) {
+    result.best_score = options.validation_metric == ValidationMetric::bleu ? -*state_.best_cost : *state_.best_cost;
+    result.best_checkpoint = checkpoint_path(options.save_model, kBestSuffix);
+  }
+  return result;
+}
+
+}  // namespace nmt

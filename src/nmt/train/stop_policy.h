@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include "nmt/train/events.h"
+#include "nmt/train/option_resolution.h"
+#include "nmt/train/stop_token.h"
+#include "nmt/train/training_state.h"
+
+namespace nmt {
+
+// Decides when a run is over. A limit follows from the run's state, and so falls on the same update in every rerun.
+// Stop requests and -time_limit are not reproducible, so they may only trigger a save, and never alter the training
+// state.
+class StopPolicy {
+ public:
+  StopPolicy(const TrainingJob& job, const TrainingState& state, StopToken& token, Ranks& ranks)
+      : job_(job), state_(state), token_(token), ranks_(ranks) {}
+
+  // Takes up every rank's requests, so that all act on them at the same update. Returns whether any rank wants a save.
+  [[nodiscard]] bool sync_requests(bool wants_save, profiler::Profiler* profiler);
+
+  // Says in words which limit has been reached, if one has.
+  [[nodiscard]] std::optional<std::string> limit_reached() const;
+  [[nodiscard]] bool must_stop() const { return stop_code_ != 0 || out_of_time_ || limit_reached(); }
+  // Describes the run once it must stop.
+  [[nodiscard]] TrainingResult result() const;
+
+ private:
+  const TrainingJob& job_;
+  const TrainingState& state_;
+  StopToken& token_;
+  Ranks& ranks_;
+  int stop_code_ = 0;
+  bool out_of_time_ = false;
+};
+
+}  // namespace nmt

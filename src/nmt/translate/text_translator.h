@@ -1,0 +1,88 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+#include "nmt/translate/ensemble.h"
+#include "nmt/translate/phrase_table.h"
+
+namespace nmt {
+
+// This limit on the tokens of one input bounds a batch's memory.
+constexpr int kMaxInputTokens = 1000;
+
+struct TranslationOptions {
+  SearchOptions search;
+  int batch_size = 30;
+  bool replace_unk = false;  // Each <unk> becomes the most attended source token, or that token's entry in `phrases`.
+  PhraseTable phrases;
+  bool aligns = false;
+  bool cuts_long_inputs = true;  // Otherwise an input past kMaxInputTokens is an error.
+};
+
+// A source or a reference as the model reads it.
+struct TokenizedText {
+  std::string text;  // It is normalised, with single spaces between its words.
+  std::vector<std::string> tokens;
+  std::vector<WordId> ids;
+  std::size_t uncut_length = 0;  // It exceeds the number of tokens if the text was cut.
+};
+
+struct TextHypothesis {
+  std::string text;
+  double score = 0;  // See Hypothesis::score.
+  std::vector<std::string> tokens;
+  std::vector<std::vector<float>> attention;   // [tokens][source tokens], if any option needs it
+  std::vector<std::pair<int, int>> alignment;  // [target words] (source word, target word), if it was asked for
+};
+
+struct TextTranslation {
+  TokenizedText source;
+  TokenizedText reference;
+  std::vector<TextHypothesis> hypotheses;  // The best comes first. An empty source has none.
+  std::optional<double> reference_score;   // It needs a reference, and a source that is not empty.
+
+  // Returns an empty hypothesis if there is none.
+  [[nodiscard]] const TextHypothesis& best() const {
+    static const TextHypothesis none;
+    return hypotheses.empty() ? none : hypotheses.front();
+  }
+};
+
+// Turns strings into translations, with one model or an ensemble. Use it from one thread at a time.
+class TextTranslator {
+ public:
+  // The models share a back end and their vocabularies, and must outlive it.
+  explicit TextTranslator(std::vector<Model*> models, profiler::Profiler* profiler = nullptr);
+  explicit TextTranslator(const std::vector<std::unique_ptr<Model>>& models, profiler::Profiler* profiler = nullptr);
+
+  // Returns a translation for each source, in order. If there are references, it also scores one for each source. It
+  // sorts the sources into batches of similar length, and calls `before_batch` ahead of each.
+  [[nodiscard]] std::vector<TextTranslation> translate(std::span<const std::string> sources,
+                                                       const TranslationOptions& options,
+                                                       std::span<const std::string> references = {},
+                                                       const std::function<void()>& before_batch = {});
+  // Translates one batch of a corpus that is already encoded.
+  [[nodiscard]] std::vector<TextTranslation> translate(const Batch& batch, const TranslationOptions& options);
+
+  // Takes the memory for this much work at once, so that no batch within it has to.
+  void reserve(const Capacity& capacity, int beam_size) { ensemble_.reserve(capacity, beam_size); }
+
+ private:
+  void reserve(const std::vector<Batch>& batches, int beam_size, bool scores_references);
+  // Each example's `line` is its index in `translations`.
+  void search(const Batch& batch, const TranslationOptions& options, std::vector<TextTranslation>& translations);
+  [[nodiscard]] TextHypothesis detokenize(Hypothesis hypothesis, const TokenizedText& source,
+                                          const TranslationOptions& options) const;
+
+  const Vocabularies& vocabularies_;
+  const kernels::Backend& backend_;
+  profiler::Profiler* profiler_;
+  Ensemble ensemble_;
+};
+
+}  // namespace nmt

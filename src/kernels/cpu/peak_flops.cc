@@ -28,12 +28,12 @@ double run_cached_gemm(Worker& worker, TileFormat format) {
 double measure_peak_flops(Workers& workers) {
   const int threads = workers.team.size();
   constexpr int kRepeats = 20;  // long enough to hide the start of the threads
+  const bool bf16 = workers.format.type == TileFormat::Type::bf16;
+  const bool amx = bf16 && workers.format.library == GemmLibrary::onednn && has_amx();
   std::vector<double> flops(threads);
   return best_flops_of_trials([&] {
     workers.team.run([&](int thread) {
       Worker& worker = workers.each[thread];
-      const bool bf16 = workers.format.type == TileFormat::Type::bf16;
-      const bool amx = bf16 && worker.kernel.implementation(kSide, kSide, kSide).find("amx") != std::string::npos;
       double total = 0;
       for (int i = 0; i < kRepeats; ++i) total += amx ? run_cached_gemm(worker, workers.format) : run_fma_loop(bf16);
       flops[thread] = total;

@@ -42,12 +42,11 @@ dnnl::matmul::primitive_desc describe(const dnnl::engine& engine, TileFormat for
 #endif
 }
 
-// The name of oneDNN's code for packed operands, if it has any.
-std::string blocked_kernel(Type type) {
+// Whether oneDNN has a fast kernel that reads a packed right operand of this type.
+bool has_blocked_kernel(Type type) {
   const auto description =
       describe(dnnl::engine(dnnl::engine::kind::cpu, 0), {type, TileFormat::kBlockColumns}, 64, 64, 64, Write::add);
-  const std::string name = description ? description.impl_info_str() : "";
-  return name.starts_with("brg") ? name : "";
+  return description && std::string_view(description.impl_info_str()).starts_with("brg");
 }
 
 // A format is a plain value, so what it points to lasts as long as the process.
@@ -78,17 +77,23 @@ auto* best_eigen() {
 
 }  // namespace
 
+// Each of oneDNN's instruction sets has the bits of those that it includes.
+bool has_amx() {
+  constexpr auto kAmx = static_cast<unsigned>(dnnl::cpu_isa::avx512_core_amx);
+  return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & kAmx) == kAmx;
+}
+
 TileFormat choose_tile_format(Precision precision, GemmLibrary library, const std::string& blas_library) {
   const bool insists = precision == Precision::bf16 && library != GemmLibrary::automatic;
-  const bool amx = precision != Precision::fp32 && blocked_kernel(Type::bf16).find("amx") != std::string::npos;
+  const bool amx = precision != Precision::fp32 && has_amx();
   if (library == GemmLibrary::automatic) library = amx ? GemmLibrary::onednn : GemmLibrary::builtin;
   const bool pays = (amx && library == GemmLibrary::onednn) || !bf16_dot_is_slow();
   const bool native = insists || (precision != Precision::fp32 && pays);
   const Type wide = precision == Precision::bf16 ? Type::emulated_bf16 : Type::fp32;
   switch (library) {
     case GemmLibrary::onednn:
-      if (native && !blocked_kernel(Type::bf16).empty()) return {Type::bf16, TileFormat::kBlockColumns};
-      return {wide, blocked_kernel(Type::fp32).empty() ? 0 : TileFormat::kBlockColumns};
+      if (native && has_blocked_kernel(Type::bf16)) return {Type::bf16, TileFormat::kBlockColumns};
+      return {wide, has_blocked_kernel(Type::fp32) ? TileFormat::kBlockColumns : 0};
     case GemmLibrary::blas:
       return {wide, 0, library, loaded_blas(blas_library)};
     case GemmLibrary::eigen:

@@ -10,6 +10,9 @@
 
 namespace nmt::kernels::cpu {
 
+// Whether oneDNN can use AMX here, which takes the processor, the operating system and ONEDNN_MAX_CPU_ISA.
+[[nodiscard]] bool has_amx();
+
 // The format that the library multiplies fastest on this processor. bf16 instructions that are slower than fp32
 // are used only if both the precision and the library are named.
 [[nodiscard]] TileFormat choose_tile_format(Precision precision, GemmLibrary library = GemmLibrary::automatic,

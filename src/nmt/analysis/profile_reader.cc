@@ -118,7 +118,7 @@ class LogReader {
     const std::size_t last_part = line.rfind(", ");
     if (last_part == kNowhere) return;
     if (const std::size_t gpu = line.find("GPU "); gpu < last_part) {
-      hardware.gpu = printable(std::string(line.substr(gpu, last_part - gpu)));
+      hardware.gpu = printable(line.substr(gpu, last_part - gpu));
     } else {
       hardware.threads = count_after(line.substr(last_part), ", ");
     }

@@ -9,6 +9,7 @@
 #include "nmt/base/errors.h"
 #include "nmt/base/numbers.h"
 #include "nmt/text/byte_source.h"
+#include "nmt/text/characters.h"
 
 namespace nmt {
 
@@ -77,14 +78,13 @@ std::string summary(const Record& record, const EpochProfile& epoch) {
   return parts.empty() ? title : fmt::format("{}: {}", title, fmt::join(parts, "; "));
 }
 
-std::string printable(std::string text) {
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const auto byte = static_cast<unsigned char>(text[i]);
-    if (byte < 0x20 || byte == 0x7F) text[i] = '?';
-    // The second range of controls, U+0080 to U+009F.
-    if (i > 0 && text[i - 1] == '\xC2' && byte >= 0x80 && byte < 0xA0) text[i - 1] = text[i] = '?';
-  }
-  return text;
+std::string printable(std::string_view text) {
+  std::string result;
+  for_each_character(text, [&](std::string_view bytes, int code) {
+    const bool is_control = code >= 0 && utf8proc_category(code) == UTF8PROC_CATEGORY_CC;
+    is_control ? result.append(bytes.size(), '?') : result.append(bytes);
+  });
+  return result;
 }
 
 }  // namespace nmt

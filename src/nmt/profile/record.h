@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <string_view>
 #include "nmt/base/file.h"
 #include "nmt/data/batch.h"
 #include "profiler/tree.h"
@@ -93,6 +94,6 @@ struct Record {
 [[nodiscard]] std::string summary(const Record& record, const EpochProfile& epoch);
 
 // The text with its control characters replaced, so that a name from a file cannot drive a terminal.
-[[nodiscard]] std::string printable(std::string text);
+[[nodiscard]] std::string printable(std::string_view text);
 
 }  // namespace nmt

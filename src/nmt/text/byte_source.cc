@@ -1,6 +1,5 @@
 #include "nmt/text/byte_source.h"
 
-#include <utf8proc.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -8,6 +7,9 @@
 #include <utility>
 #include <vector>
 
+#include <iconv.h>
+#include <cerrno>
+#include <cstdint>
 #include "nmt/base/errors.h"
 
 namespace nmt {
@@ -84,6 +86,8 @@ class Filter : public ByteSource {
   bool has_output_ = false;
 };
 
+// zlib checks each member's CRC and gives out text as soon as it has any. libarchive 3.6 does neither: it reads a
+// damaged file as wrong text, and holds a pipe's first line back.
 class GzipFilter final : public Filter {
  public:
   GzipFilter(std::unique_ptr<ByteSource> source, std::string name)
@@ -122,6 +126,7 @@ class GzipFilter final : public Filter {
   bool between_members_ = false;
 };
 
+// iconv reads the byte-order mark, and holds back a character that is cut between two pieces.
 class Utf16Filter final : public Filter {
  public:
   Utf16Filter(std::unique_ptr<ByteSource> source, std::string name)
@@ -129,37 +134,29 @@ class Utf16Filter final : public Filter {
 
  private:
   bool convert(std::string& input, std::string& output) override {
-    if (high_byte_ < 0) high_byte_ = input[0] == '\xfe' ? 0 : 1;
-    const auto unit = [&](std::size_t at) {
-      return static_cast<unsigned char>(input[at + high_byte_]) * 256 +
-             static_cast<unsigned char>(input[at + 1 - high_byte_]);
-    };
-    constexpr int kHigh = 0xD800;
-    constexpr int kLow = 0xDC00;
-    constexpr int kSurrogates = 0x400;
-    std::size_t at = 0;
-    for (; at + 2 <= input.size(); at += 2) {
-      int code = unit(at);
-      if (code >= kHigh && code < kLow) {
-        if (at + 4 > input.size()) break;
-        if (const int low = unit(at + 2); low >= kLow && low < kLow + kSurrogates) {
-          code = 0x10000 + (code - kHigh) * kSurrogates + (low - kLow);
-          at += 2;
-        }
-      }
-      // A lone surrogate becomes invalid UTF-8, which the tokeniser reports.
-      std::array<utf8proc_uint8_t, 4> encoded{};
-      output.append(reinterpret_cast<const char*>(encoded.data()), utf8proc_encode_char(code, encoded.data()));
+    if (!converter_) {
+      iconv_t opened = iconv_open("UTF-8", "UTF-16");
+      if (reinterpret_cast<std::intptr_t>(opened) == -1) throw system_error("convert the UTF-16 of", name());
+      converter_.reset(opened);
     }
-    input.erase(0, at);
-    return false;
+    char* in = input.data();
+    char* out = piece_.data();
+    std::size_t in_left = input.size();
+    std::size_t out_left = piece_.size();
+    const int failure = iconv(converter_.get(), &in, &in_left, &out, &out_left) == SIZE_MAX ? errno : 0;
+    output.append(piece_.data(), out);
+    // A lone surrogate becomes a byte that is not UTF-8, so that its line is reported like any other bad one.
+    if (failure == EILSEQ) output += '\xff';
+    input.erase(0, input.size() - in_left + (failure == EILSEQ ? sizeof(char16_t) : 0));
+    return failure == EILSEQ || failure == E2BIG;
   }
 
   void finish(const std::string& unconsumed) override {
     if (!unconsumed.empty()) throw Error("{}: the UTF-16 text ends in the middle of a character", name());
   }
 
-  int high_byte_ = -1;  // its place in each unit, once the byte-order mark has been seen
+  std::unique_ptr<void, int (*)(iconv_t)> converter_{nullptr, iconv_close};
+  std::array<char, kPieceBytes> piece_{};
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "nmt/base/errors.h"
+#include "nmt/text/characters.h"
 
 namespace nmt {
 namespace {
@@ -25,17 +26,10 @@ bool is_space(utf8proc_int32_t code) {
 // Replaces Unicode spaces and bad bytes. Returns whether there were no bad bytes.
 bool clean(std::string_view line, std::string& cleaned) {
   bool valid = true;
-  while (!line.empty()) {
-    utf8proc_int32_t code = 0;
-    const utf8proc_ssize_t length = utf8proc_iterate(bytes_of(line), std::ssize(line), &code);
-    if (length < 0) {
-      valid = false;
-      cleaned += "\xef\xbf\xbd";
-    } else {
-      cleaned += is_space(code) ? " " : line.substr(0, length);
-    }
-    line.remove_prefix(std::max<utf8proc_ssize_t>(length, 1));
-  }
+  for_each_character(line, [&](std::string_view bytes, int code) {
+    valid = valid && code >= 0;
+    cleaned += code < 0 ? "\xef\xbf\xbd" : is_space(code) ? " " : bytes;
+  });
   return valid;
 }
 

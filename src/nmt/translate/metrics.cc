@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "nmt/base/option_table.h"
+#include "nmt/text/characters.h"
 #include "nmt/text/sentence_reader.h"
 
 namespace nmt {
@@ -34,10 +35,7 @@ Units word_units(const std::string& line) {
 Units character_units(std::string_view line) {
   Units units;
   for (const std::string_view word : split_words(line)) {
-    for (std::size_t at = 0, end = 1; at < word.size(); at = end++) {
-      while (end < word.size() && (static_cast<unsigned char>(word[end]) & 0xC0U) == 0x80U) ++end;
-      units.add(word.substr(at, end - at), "");
-    }
+    for_each_character(word, [&](std::string_view bytes, int /*code*/) { units.add(bytes, ""); });
   }
   return units;
 }

@@ -71,6 +71,27 @@ TEST_F(Reader, ReplacesAndReportsBadBytes) {
   EXPECT_THAT(logged(), testing::HasSubstr("text, line 2: not valid UTF-8 (1 of 2 lines)"));
 }
 
+TEST_F(Reader, ALoneSurrogateSpoilsOnlyItsOwnCharacter) {
+  EXPECT_EQ(read("\377\376a\0\0\330b\0\n\0\0\334c\0\n\0\075\330\0\336"s), (Lines{"a\ufffdb", "\ufffdc", "\U0001F600"}));
+  EXPECT_THAT(logged(), testing::HasSubstr("text, line 1: not valid UTF-8 (2 of 3 lines)"));
+}
+
+TEST_F(Reader, Utf16ThatGrowsAsUtf8KeepsEveryCharacter) {
+  std::string utf16 = "\376\377";
+  for (int line = 0; line < 20000; ++line) utf16 += "\145\345\147\054\212\236\330\075\336\0\145\345\0\n"s;
+  EXPECT_EQ(read(utf16), Lines(20000, "\u65e5\u672c\u8a9e\U0001F600\u65e5"));
+}
+
+TEST_F(Reader, NoFlippedBitOfAGzipStreamChangesTheTextInSilence) {
+  const std::string packed = gzip("a dog sees a red car\nthe cat sees the dog\n");
+  constexpr std::size_t kHeaderBytes = 10;
+  for (std::size_t at = kHeaderBytes; at < packed.size(); ++at) {
+    std::string damaged = packed;
+    damaged[at] ^= 1;
+    EXPECT_THROW(read(damaged), Error) << "byte " << at;
+  }
+}
+
 TEST_F(Reader, RefusesWhatIsNotText) {
   EXPECT_THAT([&] { SentenceReader(path("none")); }, fails_with("none: No such file"));
   EXPECT_THAT([&] { SentenceReader(path("")); }, fails_with("it is a folder"));
@@ -79,6 +100,19 @@ TEST_F(Reader, RefusesWhatIsNotText) {
   EXPECT_THAT([&] { read(gzip("a dog\n").substr(0, 20)); }, fails_with("gzip data is truncated"));
   EXPECT_THAT([&] { read(gzip("a dog\n") + "junk"); }, fails_with("damaged gzip"));
   EXPECT_THAT([&] { read("\377\376a\0b"s); }, fails_with("middle of a character"));
+}
+
+TEST_F(Reader, AGzipOrUtf16PipeIsReadLineByLine) {
+  for (const std::string& first_line : {gzip("one\n"), "\377\376o\0n\0e\0\n\0"s}) {
+    std::array<int, 2> ends{};
+    ASSERT_EQ(pipe(ends.data()), 0);
+    LineReader reader(File(ends[0], "pipe"));
+    File writer(ends[1], "pipe");
+    writer.write(first_line);
+    ASSERT_TRUE(reader.ready());
+    EXPECT_EQ(reader.next(), "one");
+    EXPECT_FALSE(reader.ready());
+  }
 }
 
 TEST_F(Reader, APipeIsReadyOnlyWithAWholeLine) {

@@ -4,6 +4,9 @@
 python=${PYTHON:-python3}
 emulated=false
 has_cudnn=true
+# Even at a tenth of OpenNMT's rate of 1, the first epoch is so unstable that two roundings end over 1% apart. The rate
+# does not change the time.
+calm_rate=0.01
 
 # Sets `ours`, the prefix of every command that runs one of the programs. PyTorch must not see these libraries.
 find_libraries() {
@@ -29,7 +32,9 @@ find_gpu() {
     say "GPU, driver and memory: $(head -n 1 "$logs/nvidia-smi.log")"
   fi
   say "Processor: $(sed -n '/^model name/{s/.*: //p;q}' /proc/cpuinfo)"
-  run version 30 "${ours[@]}" "$build/bin/nmt-train" -version || true
+  local status=0
+  run version 30 "${ours[@]}" "$build/bin/nmt-train" -version || status=$?
+  ((status == 0)) || report version "$status" || exit 1
   say "$(<"$logs/version.log")"
   if ! grep -q 'CUDA (cuBLAS' "$logs/version.log"; then
     count_failure "FAIL     No GPU is usable, so nothing was checked."
@@ -67,8 +72,7 @@ choose_data() {
   fi
   demo=(-train_src "${text[0]}" -train_tgt "${text[1]}" -valid_src "${text[2]}" -valid_tgt "${text[3]}" "${tiny[@]}")
 
-  # At OpenNMT's rate of 1, the first epoch is so unstable that two roundings end far apart. The time is the same.
-  epoch=("${demo[@]}" -learning_rate 0.1)
+  epoch=("${demo[@]}" -learning_rate "$calm_rate")
   [[ -z $config ]] || epoch=(-config "$config")
 }
 

@@ -1,8 +1,13 @@
 # shellcheck shell=bash disable=SC2154
 # The steps of tools/gpu-check that hold the GPU's results to the CPU's and to the reference.
 
-# unit_tests NAME SECONDS FILTER
-unit_tests() { check "$1" "$2" "${tests[@]}" "$build/bin/unit-tests" --gtest_brief=1 "--gtest_filter=$3"; }
+# unit_tests NAME SECONDS FILTER: a filter that matches no test fails.
+unit_tests() {
+  local status=0
+  run "$1" "$2" "${tests[@]}" "$build/bin/unit-tests" --gtest_brief=1 "--gtest_filter=$3" || status=$?
+  ((status != 0)) || grep -qE 'PASSED +\] [1-9]' "$logs/$1.log" || status=1
+  report "$1" "$status"
+}
 
 # Prints "SUITE CASE" for the conformance suites that match, and each of the GPU's back-end cases.
 list_conformance() {
@@ -62,8 +67,7 @@ check_epochs() {
   if $has_cudnn; then modes[cudnn]='-cudnn RNN'; fi
   if grep -q 'CUDA (cuBLAS.*bf16$' "$logs/version.log"; then modes[tf32]='-precision tf32'; fi
 
-  train train-cpu 300 "${once[@]}" -gpuid 0 -profiler || return 0
-  print_cpu_against_gpu train-cpu train-gpu-profiled
+  train train-cpu 300 "${once[@]}" -gpuid 0 -profiler && print_cpu_against_gpu train-cpu train-gpu-profiled
   agree perplexity-gpu 0.01 "$(first_epoch train-cpu)" "$(first_epoch train-gpu)"
   for mode in fp32 tf32 cudnn no-graphs; do
     [[ ${modes[$mode]:-} ]] || continue
@@ -77,7 +81,7 @@ check_epochs() {
 # Twenty updates in fp32 and a validation, at rates that move the weights well without letting roundings grow.
 check_optimisers() {
   local optimiser device perplexities=() updates=20
-  local -A rates=([sgd]='-learning_rate 0.1' [adam]='-learning_rate 0.001' [adagrad]='-learning_rate 0.003' [adadelta]='')
+  local -A rates=([sgd]='-learning_rate 0.1' [adam]='-learning_rate 0.001' [adagrad]='-learning_rate 0.001' [adadelta]='')
   if $emulated; then updates=4; fi
   head -n 200 "${text[2]}" >"$work/valid-source"
   head -n 200 "${text[3]}" >"$work/valid-target"
@@ -122,10 +126,18 @@ check_under_sanitizer() {
   local under=("$sanitizer" --error-exitcode 1 --print-limit 10) case=cuda_fp32
   if grep -q 'CUDA (cuBLAS.*bf16$' "$logs/version.log"; then case=cuda_bf16; fi
   local suite=("$build/bin/unit-tests" --gtest_brief=1 "--gtest_filter=Conformance/*/$case-*/Profiles.*")
-  check sanitizer-memcheck 90 "${tests[@]}" "${under[@]}" --tool memcheck "${suite[@]}" || true
+  local status=0
+  run sanitizer-memcheck 90 "${tests[@]}" "${under[@]}" --tool memcheck "${suite[@]}" || status=$?
+  if grep -q 'Device not supported' "$logs/sanitizer-memcheck.log"; then
+    say "SKIP     compute-sanitizer, which does not support this device"
+    return
+  fi
+  report sanitizer-memcheck "$status" || true
   check sanitizer-racecheck 90 "${tests[@]}" "${under[@]}" --tool racecheck --kernel-name kns=nmt "${suite[@]}" || true
-  # In fp32, since initcheck does not see the writes of the copy engine that cuBLAS's bf16 kernels use.
+  # It runs in fp32, since initcheck does not see the writes of the copy engine that cuBLAS's bf16 kernels use. The text
+  # has 4,000 words, since an aligned load reads, and then masks, the padding of a row that is no multiple of 4.
+  seq 4000 | xargs -n 20 >"$work/numbers"
   check sanitizer-initcheck 90 "${ours[@]}" "${under[@]}" --tool initcheck "$build/bin/nmt-train" -gpuid 1 \
-    -precision fp32 -train_src "${text[0]}" -train_tgt "${text[1]}" -src_vocab_size 4000 -tgt_vocab_size 4000 \
-    -max_steps 3 -save_model "$work/initcheck" || true
+    -precision fp32 -train_src "$work/numbers" -train_tgt "$work/numbers" -max_batch_size 50 -max_steps 3 \
+    -save_model "$work/initcheck" || true
 }

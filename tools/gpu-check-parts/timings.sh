@@ -41,7 +41,7 @@ time_pytorch() {
   local precision time fastest=''
   for precision in tf32 bf16; do
     check "train-pytorch-$precision" 90 "$python" "$root/tools/torch-baseline" "${text[0]}" "${text[1]}" \
-      --precision "$precision" --learning_rate 0.1 --epochs "$epochs" || continue
+      --precision "$precision" --learning_rate "$calm_rate" --epochs "$epochs" || continue
     time=$(values_in "train-pytorch-$precision" 'profile: train:(.+)' | sed 1d | median)
     echo "$time s, on $(sed -n 's/^Back end: //p' "$logs/train-pytorch-$precision.log")" | say_indented
     fastest=$(printf '%s\n' "$time" ${fastest:+"$fastest"} | sort -g | sed -n 1p)
@@ -93,7 +93,7 @@ time_published_settings() {
     check "text-$setting" 20 "${ours[@]}" "$build/bin/nmt-bench" -output "$work/$setting" -vocab_size "$words" \
       -synthetic_pairs "$pairs" -repeats 0 || continue
     options=(-config "$root/configs/published-$setting.yaml" -train_src "$work/$setting"/*.src
-      -train_tgt "$work/$setting"/*.tgt -learning_rate 0.1 -report_every 1000000000 "${tiny[@]}")
+      -train_tgt "$work/$setting"/*.tgt -learning_rate "$calm_rate" -report_every 1000000000 "${tiny[@]}")
     train "train-gpu-$setting" 60 "${options[@]}" -gpuid 1 -end_epoch 2 || continue
     print_speed "train-gpu-$setting"
     train "train-cpu-$setting" 300 "${options[@]}" -gpuid 0 || continue

@@ -89,6 +89,7 @@ class CudaBackend final : public Backend {
 
   void download(Matrix source, float* host) override {
     const std::size_t width = source.cols * sizeof(float);
+    gpu_.wait();  // See `read`.
     check(cudaMemcpy2DAsync(host, width, source.data, source.pitch * sizeof(float), width, source.rows,
                             cudaMemcpyDeviceToHost, gpu_.queue()),
           "download");
@@ -224,8 +225,10 @@ class CudaBackend final : public Backend {
   }
   [[nodiscard]] TrainingState* state() const { return state_.data<TrainingState>(); }
 
+  // A copy to pageable memory blocks until the queue has drained, which would count as the host's queueing time.
   template <typename T>
   void read(const T* device, T* host, int count) {
+    gpu_.wait();
     check(cudaMemcpyAsync(host, device, count * sizeof(T), cudaMemcpyDeviceToHost, gpu_.queue()), "download");
     gpu_.wait();
   }

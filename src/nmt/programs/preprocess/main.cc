@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <utility>
+#include "nmt/base/errors.h"
 #include "nmt/base/numbers.h"
 #include "nmt/base/output_checks.h"
 #include "nmt/data/data_file_writer.h"

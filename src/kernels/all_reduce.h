@@ -20,21 +20,21 @@ struct RankPlan {
   int rank = 0;
   int size = 1;
   double timeout_seconds = 0;
-  std::function<std::string(const std::string&)> broadcast;  // each rank calls it, and gets rank 0's argument
+  std::function<std::string(const std::string&)> broadcast;  // Every rank calls it, and gets rank 0's argument.
 };
 
-// Replaces matrices by their sums over the ranks, which all make the same calls.
+// Sums matrices over the ranks in place. Every rank must make the same calls.
 class AllReduce {
  public:
   virtual ~AllReduce() = default;
 
-  // The sums begin after the work so far, and go on beside later work, which must leave these matrices alone.
+  // The all-reduce begins after the work queued so far, and overlaps later work, which must leave these matrices alone.
   virtual void start(const std::vector<Matrix>& matrices) = 0;
-  // Waits for them.
+  // Waits for every all-reduce that has been started.
   virtual void finish() = 0;
 };
 
-// From a matrix's first value to its last, with any gaps between its rows.
+// Counts the values from a matrix's first to its last, with any gaps between its rows.
 inline std::size_t values_spanned(Matrix matrix) {
   return matrix.size() == 0 ? 0 : (matrix.rows - 1) * matrix.pitch + matrix.cols;
 }

@@ -18,18 +18,18 @@
 
 namespace nmt::kernels {
 
-// The type of a product's operands. Sums, states and master weights are never below fp32.
+// The type of a GEMM's operands. Accumulators, states and master weights are never below fp32.
 enum class Precision : std::uint8_t { automatic, fp32, bf16, tf32 };
 
-// What a profile says of where it was taken.
+// Describes the device on which a profile was taken.
 struct DeviceFacts {
-  std::string gpu;  // its name; empty on the CPU
+  std::string gpu;  // It is the GPU's name, or empty on the CPU.
   std::string precision;
   int threads = 1;
   std::map<std::string, std::string> libraries;  // versions by name
 };
 
-// The habits of a back end that the model and the trainer allow for.
+// The model and the trainer adapt to these properties of a back end.
 struct BackendTraits {
   bool pads_sequences = false;     // Every layout is a rectangle, with rows that belong to no token.
   bool records_sequences = false;  // A time loop's body may be recorded, so it must open no scope.
@@ -40,10 +40,10 @@ struct BackendTraits {
 // A time loop. A back end may record the body's calls and replay them whenever the same plan comes with a layout
 // of the same width, so a body passes only arguments that follow from the plan, the width and the step.
 struct SequencePlan {
-  const void* owner = nullptr;  // identifies the buffers
-  int variant = 0;              // tells apart an owner's loops whose arguments differ
+  const void* owner = nullptr;  // It identifies the loop's buffers.
+  int variant = 0;              // It tells apart an owner's loops whose arguments differ.
   const SequenceLayout* layout = nullptr;
-  bool backward = false;    // from the last step to the first
+  bool backward = false;    // The loop runs from the last step to the first.
   bool in_decoder = false;  // The log counts the decoder's steps.
 };
 
@@ -63,39 +63,39 @@ class Backend {
   Backend(const Backend&) = delete;
   Backend& operator=(const Backend&) = delete;
 
-  // For the log: the back end, instruction set, precision and threads.
+  // Names the back end, instruction set, precision and threads, for the log.
   [[nodiscard]] virtual std::string description() const = 0;
 
   [[nodiscard]] virtual DeviceFacts facts() const = 0;
-  // The most operations per second that products could reach at this precision and thread count. Takes under a second.
+  // Measures the FLOP/s that GEMMs could reach at this precision and thread count. It takes under a second.
   [[nodiscard]] virtual double measure_peak() = 0;
   // Kernels that span several profile nodes report them here. Null turns that off.
   virtual void set_profiler(profiler::Profiler* profiler) = 0;
 
   [[nodiscard]] virtual BackendTraits traits() const { return {}; }
 
-  // Lines for the log about the time that no profile node holds, since the last call.
+  // Returns log lines about the time since the last call that no profile node holds.
   [[nodiscard]] virtual std::vector<std::string> take_overheads() { return {}; }
 
   // --- Memory. Use it through a Workspace. Host arrays are dense, and free to change once a call returns.
 
-  // The shape, pitch, element size and padding of a new matrix, without data.
+  // Returns the shape, pitch, element size and padding of a new matrix, without data.
   [[nodiscard]] virtual Matrix shape(int rows, int cols) const = 0;
   [[nodiscard]] virtual std::byte* allocate(std::size_t bytes) = 0;
   virtual void release(std::byte* data) noexcept = 0;
   virtual void upload(const float* host, Matrix destination) = 0;
   // Indices that are uploaded with no other call between them may travel as one transfer, which the next call sends.
   virtual void upload(const std::int32_t* host, Indices destination) = 0;
-  // Sends them now, so that the profile charges the transfer to the scope that is open.
+  // Sends the pending uploads now, so that the profile charges the transfer to the scope that is open.
   virtual void send_uploads() {}
   virtual void download(Matrix source, float* host) = 0;
   virtual void download(Indices source, std::int32_t* host) = 0;
   virtual void download_together(const Downloads& downloads);
 
-  // Notice that `weight` will meet up to `rows` rows, so that scratch memory is taken before the first step.
+  // Announces GEMMs of `weight` with up to `rows` rows, so that scratch memory is taken before the first update.
   virtual void prepare_gemm(const Weight& weight, int rows, Purpose purpose) = 0;
   virtual void prepare_generator(const Weight& weight, int rows, Purpose purpose) = 0;
-  // Notice that two prepared weights will meet in `gemm_joined` and `gemm_split`.
+  // Announces that two prepared weights will be used together in `gemm_joined` and `gemm_split`.
   virtual void prepare_pair(WeightPair /*weights*/) {}
 
   // --- Sequences
@@ -103,7 +103,7 @@ class Backend {
   [[nodiscard]] virtual SequenceLayout lay_out(const std::vector<int>& lengths) const = 0;
   virtual void sequence(const SequencePlan& plan, const std::function<void(int step)>& body) = 0;
 
-  // --- TiledGemm
+  // --- GEMMs
 
   // output = input . weight, or input . weight^T. A back end may read its packed copy in place of the values.
   virtual void gemm(Matrix input, const Weight& weight, Orientation orientation, Matrix output, Write write) = 0;
@@ -120,7 +120,7 @@ class Backend {
 
   virtual void zero(Matrix matrix) = 0;
   virtual void copy(Matrix source, Matrix output, Write write) = 0;
-  // output += share * (source - output). `output` is never a product's weight.
+  // output += weight * (source - output). `output` is never a GEMM's weight.
   virtual void lerp(Matrix source, double weight, Matrix output) = 0;
   // output[i] = source[rows[i]], or zero for kNoIndex.
   virtual void gather_rows(Matrix source, Indices rows, Matrix output, Write write) = 0;
@@ -130,7 +130,7 @@ class Backend {
   virtual void scatter_add(Matrix source, RowGroups groups, Matrix output) = 0;
   // output[0] = the sum of all rows.
   virtual void sum_rows(Matrix source, Matrix output, Write write) = 0;
-  // Its own backward pass. `output` may be `input`.
+  // Dropout is its own backward pass. `output` may be `input`.
   virtual void dropout(Matrix input, const Dropout& mask, Matrix output, Write write) = 0;
   virtual void tanh_forward(Matrix values) = 0;
   // gradient *= 1 - output^2
@@ -138,7 +138,7 @@ class Backend {
 
   // --- Layers
 
-  // A whole layer as one call, or null to have the model run it step by step.
+  // Returns a recurrent layer that runs as one call, or null to have the model run it step by step.
   [[nodiscard]] virtual std::unique_ptr<RnnPass> fused_rnn(const RnnPassPlan& /*plan*/) { return nullptr; }
   virtual void lstm_forward(const LstmForward& cell) = 0;
   virtual void lstm_backward(const LstmBackward& cell) = 0;
@@ -155,11 +155,11 @@ class Backend {
 
   // --- Training state
 
-  // Null if matrices lie in host memory, where the caller can sum them.
+  // Returns null if matrices lie in host memory, where the caller can all-reduce them itself.
   [[nodiscard]] virtual std::unique_ptr<AllReduce> open_all_reduce(const RankPlan& /*plan*/) { return nullptr; }
   // Scales, clips and applies the gradients. If their norm is not finite, it only counts a skipped update.
   virtual void update(const std::vector<ParameterUpdate>& parameters, const UpdateRule& rule) = 0;
-  // The totals since the last call.
+  // Returns the loss totals since the last call.
   virtual LossTotals take_loss() = 0;
   virtual UpdateCounters update_counters() = 0;
   virtual void set_update_counters(const UpdateCounters& counters) = 0;

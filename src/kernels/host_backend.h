@@ -8,7 +8,8 @@
 
 namespace nmt::kernels {
 
-// What back ends that compute in host memory share: dense matrices of T, packed sequences and a plain time loop.
+// The base of the back ends that compute in host memory, with dense matrices of T, packed sequences and a plain time
+// loop.
 template <typename T>
 class HostBackend : public Backend {
  public:

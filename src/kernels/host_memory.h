@@ -12,7 +12,7 @@ class OutOfMemory : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// Aligned to a cache line; large blocks ask for huge pages.
+// The memory is aligned to a cache line, and large blocks ask for huge pages.
 [[nodiscard]] std::byte* allocate_host(std::size_t bytes);
 void release_host(std::byte* data) noexcept;
 

@@ -21,7 +21,7 @@ struct Matrix {
   std::byte* data = nullptr;
   int rows = 0;
   int cols = 0;
-  std::ptrdiff_t pitch = 0;  // elements from one row to the next
+  std::ptrdiff_t pitch = 0;  // It counts the elements from one row to the next.
   int element_bytes = sizeof(float);
   int spare_cols = 0;  // Padding after the last column, which belongs to no view and which a GEMM may overwrite.
   // The same values rounded to bf16, at the same pitch, or null. Whatever writes through this view writes both, so a
@@ -48,19 +48,19 @@ struct Matrix {
     return view(first, rows, count, first + count == cols ? spare_cols : 0);
   }
 
-  // With the first `count` spare columns too.
+  // Returns the view with its first `count` spare columns too.
   [[nodiscard]] Matrix widened(int count) const {
     if (count < 0 || count > spare_cols) throw_bad_range("spare columns", 0, count, spare_cols);
     return view(0, rows, cols + count, spare_cols - count);
   }
 
-  // For values that no GEMM will read, in memory that holds an operand at other times.
+  // Returns a view for values that no GEMM will read, in memory that holds an operand at other times.
   [[nodiscard]] Matrix without_bf16() const { return {data, rows, cols, pitch, element_bytes, spare_cols}; }
 
-  // A single row as a column, whose values row kernels can then pick.
+  // Views a single row as a column, whose values row kernels can then pick.
   [[nodiscard]] Matrix as_column() const { return {data, cols, 1, 1, element_bytes, 0, bf16}; }
 
-  // For back ends, which know the element type.
+  // Only back ends, which know the element type, may look at a row.
   template <typename T = float>
   [[nodiscard]] T* row(int index) const {
     return reinterpret_cast<T*>(data) + index * pitch;

@@ -5,7 +5,8 @@
 #include "kernels/matrix.h"
 #include "kernels/weight.h"
 
-// The arguments of the back ends' larger kernels. In shapes, N is rows, H hidden units, V words and S source positions.
+// These are the arguments of the back ends' larger kernels. In shapes, N is rows, H hidden units, V words and S source
+// positions.
 namespace nmt::kernels {
 
 enum class Orientation : std::uint8_t { plain, transposed };
@@ -17,7 +18,7 @@ enum class Purpose : std::uint8_t { inference, training };
 struct RowGroups {
   Indices offsets;
   Indices members;
-  Indices output_rows;  // where each group's sum goes, all different; if absent, group g's goes to row g
+  Indices output_rows;  // Each group's sum goes to a row of its own. If this is absent, group g's goes to row g.
 
   [[nodiscard]] int count() const { return offsets.size - 1; }
   [[nodiscard]] constexpr int output_row(int group) const {
@@ -50,43 +51,44 @@ struct RowMove {
 };
 
 struct LstmForward {
-  Matrix gates;           // [N, 4H] in the order i, f, g, o: the products on entry, the activations on return
+  Matrix gates;           // [N, 4H] in the order i, f, g, o: the GEMMs' sums on entry, the activations on return
   Matrix input_bias;      // [1, 4H]
   Matrix recurrent_bias;  // [1, 4H]
   Matrix previous_cell;   // [N, H]
   Matrix cell;            // [N, H] out
   Matrix hidden;          // [N, H] out
-  Dropped output;         // optional: what the next layer reads
+  Dropped output;         // It is optional, and is what the next layer reads.
 };
 
 struct LstmBackward {
-  Matrix gates;                   // [N, 4H] the activations on entry, the gradient of the products on return
+  Matrix gates;                   // [N, 4H] the activations on entry, the gradient of the pre-activations on return
   Matrix previous_cell;           // [N, H]
   Matrix cell;                    // [N, H]
   Matrix hidden_gradient;         // [N, H]
   Matrix cell_gradient;           // [N, H]
   Matrix previous_cell_gradient;  // [N, H] added to
-  Dropped output_gradient;        // optional: it is first added to `hidden_gradient`
+  Dropped output_gradient;        // It is optional, and is first added to `hidden_gradient`.
 };
 
-// With p and q the two products and their biases: r, u = sigmoid(p + q), n = tanh(p + r q) and h = (1 - u) n + u h'.
+// With p and q the input's and the state's GEMMs plus their biases: r, u = sigmoid(p + q), n = tanh(p + r q) and h = (1
+// - u) n + u h'.
 struct GruForward {
-  Matrix gates;            // [N, 3H] in the order r, u, n: the input's products on entry, the activations on return
-  Matrix recurrent_gates;  // [N, 3H] the recurrent products; on return, n's part has its bias added
+  Matrix gates;            // [N, 3H] in the order r, u, n: the input's GEMM on entry, the activations on return
+  Matrix recurrent_gates;  // [N, 3H] the state's GEMM; on return, n's part has its bias added
   Matrix input_bias;       // [1, 3H]
   Matrix recurrent_bias;   // [1, 3H]
   Matrix previous_hidden;  // [N, H]
   Matrix hidden;           // [N, H] out
-  Dropped output;          // as in LstmForward
+  Dropped output;          // It is optional, and is what the next layer reads.
 };
 
 struct GruBackward {
-  Matrix gates;  // both as GruForward left them on entry, and the products' gradients on return
+  Matrix gates;  // Both enter as GruForward left them, and return as the gradients of the two GEMMs' results.
   Matrix recurrent_gates;
   Matrix previous_hidden;           // [N, H]
   Matrix hidden_gradient;           // [N, H]
   Matrix previous_hidden_gradient;  // [N, H] added to
-  Dropped output_gradient;          // as in LstmBackward
+  Dropped output_gradient;          // It is optional, and is first added to `hidden_gradient`.
 };
 
 // Span i is `length[i]` consecutive rows of a matrix from `first[i]`. A span may be empty.
@@ -99,7 +101,7 @@ struct Spans {
   }
 };
 
-// What attention reads: query i sees span i of the keys and values.
+// Attention's query i reads span i of these keys and values.
 struct AttentionMemory {
   Matrix keys;    // [source tokens, H]
   Matrix values;  // [source tokens, H]
@@ -125,12 +127,12 @@ struct AttentionBackward {
   Matrix weights;                        // [N, S]
   Matrix activation;                     // [N, H]
   Dropped output_gradient;
-  Matrix sum_gradient;     // [N, H] out: of the sum under the tanh
+  Matrix sum_gradient;     // [N, H] out: the gradient of the sum under the tanh
   Matrix score_gradient;   // [N, S] out, zero past the span
   Matrix state_gradient;   // [N, H] added to
   Matrix query_gradient;   // [N, H] added to; it may be `state_gradient`
   Matrix queries;          // [N, H] only with a scorer
-  Matrix scorer_gradient;  // [N, H] out, likewise: each query's part
+  Matrix scorer_gradient;  // [N, H] out, only with a scorer: each query's part of the gradient
 };
 
 // The gradient of the keys or of the values, for a whole sequence at once. For each group g and position j,
@@ -138,33 +140,33 @@ struct AttentionBackward {
 // With a scorer, `output` holds the keys on entry, and vectors[r] gives way to scorer * (1 - tanh^2(key + vectors[r])).
 struct AttentionMemoryBackward {
   RowGroups groups;
-  Spans spans;     // one per group; they do not overlap
+  Spans spans;     // There is one for each group, and they do not overlap.
   Matrix weights;  // [N, S]
   Matrix vectors;  // [N, H]
   Matrix output;   // [source tokens, H] out
   Matrix scorer;
 };
 
-// softmax(inputs . weight^T + bias) against the targets. Losses and gradients are sums over rows.
+// The cross-entropy of softmax(inputs . weight^T + bias) against the targets. Losses and gradients are sums over rows.
 struct GeneratorLoss {
   Matrix inputs;                   // [N, H]
   const Weight* weight = nullptr;  // [V, H]
   Matrix bias;                     // [1, V]
   Indices targets;                 // [N]; a row with kNoIndex has no loss and no gradient
   double label_smoothing = 0;
-  Matrix log_probs;  // [N, 1] out: of each target
+  Matrix log_probs;  // [N, 1] out: the log-probability of each target
 
-  // All three are absent when only the loss is wanted.
+  // The three gradients are absent when only the loss is wanted.
   Matrix input_gradient;           // [N, H] out
   Matrix weight_gradient;          // [V, H]
   Matrix bias_gradient;            // [1, V]
-  Write write = Write::overwrite;  // for the weight's and the bias's gradients
+  Write write = Write::overwrite;  // It applies to the weight's and the bias's gradients.
 
-  // [1, V], summing to 1. Present if the words are a sample: each one's share of the label smoothing, which is
-  // otherwise even.
+  // [1, V], summing to 1. Under a sampled softmax this is each word's weight in the label smoothing, which is otherwise
+  // uniform.
   Matrix smoothing_weights;
 
-  // A run of the rows, as one of several parts that are computed in order.
+  // Returns a range of the rows, as one of several parts that are computed in order.
   [[nodiscard]] GeneratorLoss row_range(int first, int count) const {
     GeneratorLoss part = *this;
     part.inputs = inputs.row_range(first, count);
@@ -178,10 +180,10 @@ struct GeneratorLoss {
 
 struct LossTotals {
   double negative_log_likelihood = 0;
-  double objective = 0;  // what the gradients belong to: the same, with label smoothing
+  double objective = 0;  // It is the loss with label smoothing, which the gradients belong to.
 };
 
-// log softmax(logits + bias) of the first `reserved` words, then of the K likeliest other words, best first. The
+// Computes log softmax(logits + bias) of the first `reserved` words, then of the top K other words, best first. The
 // lower id wins a tie. Reserved words are apart so that a search can apply its own rules to them.
 struct TopK {
   Matrix logits;  // [N, V], destroyed
@@ -200,10 +202,10 @@ struct ParameterUpdate {
   Indices value_rows;     // [gradient.rows]
   Indices gradient_rows;  // [value.rows], kNoIndex where the gradient is zero
 
-  Matrix mean;      // shaped like `value`: Adam's mean gradient, or Adadelta's mean squared change
-  Matrix variance;  // likewise: the mean squared gradient, or Adagrad's sum of them
+  Matrix mean;      // It is Adam's mean gradient or Adadelta's mean squared change, shaped like `value`.
+  Matrix variance;  // It is the mean squared gradient or Adagrad's sum of squares, shaped like `value`.
 
-  bool lazy = false;  // rows without a gradient keep their values and their moments
+  bool lazy = false;  // Rows without a gradient keep their values and their moments.
 
   const Weight* weight = nullptr;  // The handle over `value`, whose copies follow the update. Null if there is none.
 };
@@ -220,15 +222,15 @@ constexpr double kAdadeltaEpsilon = 1e-6;
 struct UpdateRule {
   UpdateMethod method = UpdateMethod::sgd;
   double learning_rate = 1;
-  double gradient_scale = 1;  // applied before clipping
-  double max_norm = 0;        // of all gradients together; 0 does not clip
+  double gradient_scale = 1;  // It is applied before clipping.
+  double max_norm = 0;        // It limits the norm of all gradients together. 0 does not clip.
 };
 
 struct UpdateCounters {
   std::int64_t applied = 0;
-  std::int64_t skipped = 0;  // because the gradient was not finite
+  std::int64_t skipped = 0;  // An update is skipped if its gradient is not finite.
   std::int64_t skipped_in_a_row = 0;
-  double gradient_norm = 0;  // of the last update, scaled but not clipped
+  double gradient_norm = 0;  // It is the last update's, scaled but not clipped.
 };
 
 }  // namespace nmt::kernels

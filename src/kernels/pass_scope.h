@@ -6,7 +6,7 @@
 
 namespace nmt::kernels {
 
-// Two nested scopes, such as generator.fwd.
+// Opens two nested scopes, such as generator.fwd.
 class PassScope {
  public:
   PassScope(profiler::Profiler* profiler, std::string_view node, std::string_view pass)

@@ -6,8 +6,8 @@
 
 namespace nmt::kernels {
 
-// The flops per second of `work`, which returns how many it did. The best of several short trials, since
-// anything else on the machine can only slow one down.
+// Measures the FLOP/s of `work`, which returns its FLOPs. It takes the best of several short trials, since anything
+// else on the machine can only slow one down.
 template <class Work>
 double best_flops_of_trials(const Work& work) {
   constexpr int kTrials = 12;

@@ -54,7 +54,7 @@ class Planner : public Backend {
   void set_update_counters(const UpdateCounters&) final {}
 
  private:
-  // What the back end takes for itself in `prepare_gemm` and `prepare_generator`.
+  // Returns the memory that the back end takes for itself in `prepare_gemm` and `prepare_generator`.
   [[nodiscard]] virtual std::size_t scratch_bytes() const = 0;
 
   std::size_t requested_ = 0;

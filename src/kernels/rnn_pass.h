@@ -24,13 +24,14 @@ struct RnnMatrices {
 struct RnnPassPlan {
   CellType cell = CellType::lstm;
   RnnMatrices weights;
-  RnnMatrices gradients;  // absent for inference
+  RnnMatrices gradients;  // They are absent for inference.
   int max_width = 0;
   int max_steps = 0;
   int max_rows = 0;
 };
 
-// Each has room for the largest batch. Padding must be zero in what is put in, and is undefined in what comes out.
+// Each buffer has room for the largest batch. Padding must be zero in what is put in, and is undefined in what comes
+// out.
 struct RnnBuffers {
   Matrix input;      // [rows, I]
   Matrix output;     // [rows, H]
@@ -47,9 +48,10 @@ class RnnPass {
 
   // Uploads what both passes need to know of the batch.
   virtual void prepare(const SequenceLayout& layout) = 0;
-  // From the input's values to the other two.
+  // Computes the output and the last cell from the input.
   virtual void forward(const SequenceLayout& layout) = 0;
-  // From those two's gradients to the input's and the weights'. It may overwrite the input's values.
+  // Computes the gradients of the input and the weights from those of the output and the last cell. It may overwrite
+  // the input's values.
   virtual void backward(const SequenceLayout& layout, Write write) = 0;
 };
 

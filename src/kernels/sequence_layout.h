@@ -5,16 +5,17 @@
 
 namespace nmt::kernels {
 
-// Where the tokens of a batch of sentences lie among the rows of a matrix. Rows are in time order, and a sentence
-// keeps the same slot within every step, so a step's rows continue the first rows of the step before.
+// Says where the tokens of a batch lie among the rows of a matrix. Rows are in time order, and a sentence keeps the
+// same slot within every step, so a step's rows continue the first rows of the step before.
 class SequenceLayout {
  public:
   SequenceLayout() = default;
 
-  // No padding: the longest sentence takes the first slot, and steps shrink as sentences end.
+  // A packed layout has no padding: the longest sentence takes the first slot, and steps shrink as sentences end.
   static SequenceLayout packed(const std::vector<int>& lengths);
 
-  // A `width` by `steps` rectangle, for back ends that want few distinct shapes. Spare rows belong to no token.
+  // A padded layout is a `width` by `steps` rectangle, for back ends that want few distinct shapes. Spare rows belong
+  // to no token.
   static SequenceLayout padded(const std::vector<int>& lengths, int width, int steps);
 
   [[nodiscard]] int sentences() const { return static_cast<int>(lengths_.size()); }
@@ -33,7 +34,7 @@ class SequenceLayout {
 
   std::vector<int> lengths_;
   std::vector<int> slots_;
-  std::vector<int> first_rows_{0};  // one per step, then the total
+  std::vector<int> first_rows_{0};  // It has an entry for each step, then the total.
 };
 
 }  // namespace nmt::kernels

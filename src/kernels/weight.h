@@ -27,8 +27,8 @@ class Weight {
 
   [[nodiscard]] Matrix values() const { return values_; }
 
-  // A range of the columns as a weight of its own. The same range always gives the same handle, so every network of a
-  // model shares one set of copies.
+  // Returns a range of the columns as a weight of its own. The same range always gives the same handle, so every
+  // network of a model uses one set of copies.
   [[nodiscard]] const Weight& columns(int first, int count) const {
     const Matrix range = values_.columns(first, count);
     if (count == values_.cols) return *this;

@@ -17,7 +17,7 @@ class IndexBuffer {
   // The view is valid until the next upload.
   Indices upload(const std::vector<std::int32_t>& values);
   [[nodiscard]] Indices uploaded() const { return buffer_.range(0, size_); }
-  // For kernels that write indices.
+  // Kernels that write indices use the whole buffer.
   [[nodiscard]] Indices capacity() const { return buffer_; }
 
  private:
@@ -35,10 +35,10 @@ class Workspace {
   Workspace& operator=(const Workspace&) = delete;
 
   [[nodiscard]] Matrix matrix(int rows, int cols);
-  // A matrix that GEMMs will read. It has a bf16 copy if the back end reads those.
+  // Allocates a matrix that GEMMs will read. It has a bf16 copy if the back end reads those.
   [[nodiscard]] Matrix operand(int rows, int cols);
-  // Two matrices, which lie side by side if that lets the back end take them in one GEMM. A left one of no columns is
-  // absent.
+  // Allocates two matrices, which lie side by side if that lets the back end take them in one GEMM. A left one of no
+  // columns is absent.
   [[nodiscard]] MatrixPair pair(int rows, int left_cols, int right_cols);
   [[nodiscard]] MatrixPair operand_pair(int rows, int left_cols, int right_cols);
   [[nodiscard]] IndexBuffer indices(int capacity);

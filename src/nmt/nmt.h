@@ -8,16 +8,16 @@
 namespace nmt {
 
 struct LoadSettings {
-  int threads = 0;  // 0 decides as nmt-translate does
-  int gpuid = 0;    // counted from 1; 0 is the CPU
+  int threads = 0;  // With 0, it decides as nmt-translate does.
+  int gpuid = 0;    // GPUs count from 1, and 0 is the CPU.
 };
 
 struct Translation {
   std::string text;
-  double score = 0;  // its log-probability
+  double score = 0;  // It is the translation's log-probability.
 };
 
-// Use each from one thread at a time.
+// Use each model from one thread at a time.
 class __attribute__((visibility("default"))) TranslationModel {
  public:
   // `path` is a checkpoint, or a file of nmt-export.

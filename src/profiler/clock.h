@@ -27,14 +27,14 @@ class Stopwatch {
 struct DeviceScope {
   int node = 0;
   bool traced = false;
-  Nanoseconds origin = 0;  // when the host entered the outermost scope
+  Nanoseconds origin = 0;  // The host entered the outermost scope at this time.
 };
 
-// In seconds since the device reached the outermost scope.
+// Times are in seconds since the device reached the outermost scope.
 struct DeviceTimes {
   double begin = 0;
   double end = 0;
-  double idle = 0;  // of those between them
+  double idle = 0;  // The device was idle for this long between the two.
 };
 
 // Times scopes on a device that runs behind the host. It notes each border in the device's queue, so a border never

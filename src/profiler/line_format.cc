@@ -8,7 +8,7 @@
 namespace nmt::profiler {
 namespace {
 
-constexpr int kDigits = 6;  // as printf's %g
+constexpr int kDigits = 6;  // printf's %g prints as many.
 
 std::string format_seconds(double seconds) {
   std::array<char, 32> text{};
@@ -79,7 +79,7 @@ class Parser {
     return true;
   }
 
-  // With its colon.
+  // Reads a name and the colon after it.
   std::string_view name() {
     at_ = next();
     const std::size_t end = std::min(text_.find_first_of(":,{}<>\r\n", at_), text_.size());

@@ -7,10 +7,10 @@
 
 #include "profiler/tree.h"
 
-// OpenNMT's notation for a tree of seconds: `a:{total:3,b:1,c:2},d:4`.
+// These functions write and read OpenNMT's notation for a tree of seconds: `a:{total:3,b:1,c:2},d:4`.
 namespace nmt::profiler {
 
-// What any reader of trees accepts.
+// Every reader of trees accepts this depth.
 constexpr int kMaxReadDepth = 32;
 constexpr int kMaxReadNodes = 4096;
 constexpr std::size_t kMaxNameBytes = 200;
@@ -20,10 +20,10 @@ class SyntaxError : public std::runtime_error {
  public:
   SyntaxError(std::size_t at, const std::string& what) : std::runtime_error(what), offset(at) {}
 
-  std::size_t offset;  // in the text
+  std::size_t offset;  // It is a position in the text.
 };
 
-// The root's children on one line.
+// Formats the root's children on one line.
 [[nodiscard]] std::string format_line(const Node& root);
 
 // Reads the tree that starts at `offset`, and moves that to its end. The tree may span lines, have its siblings in any

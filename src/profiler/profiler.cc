@@ -10,7 +10,7 @@
 namespace nmt::profiler {
 namespace {
 
-// Only a shortcut past the profiler's own list, so a library with its own copy of this code stays correct.
+// This is only a shortcut past the profiler's own list, so a library with its own copy of this code stays correct.
 struct LastUsed {
   std::uint64_t profiler = 0;
   ThreadTree* tree = nullptr;

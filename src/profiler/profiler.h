@@ -14,7 +14,7 @@ namespace nmt::profiler {
 
 class ThreadTree;
 
-// Totals by call path. Each thread has a tree of its own, made at its first scope, so scopes neither lock nor
+// Keeps totals by call path. Each thread has a tree of its own, made at its first scope, so scopes neither lock nor
 // allocate. Names are not copied, and must outlive the profiler: use string literals.
 class Profiler {
  public:
@@ -28,8 +28,8 @@ class Profiler {
   // Adds to the open scope's counters, or to those at `path` below it.
   void count(Work work, std::initializer_list<std::string_view> path = {});
 
-  // The totals of closed scopes under a nameless root, merged by path. Other threads may be running. Where several
-  // threads open the same outermost scope, its seconds are their mean.
+  // Returns the totals of closed scopes under a nameless root, merged by path. Other threads may be running. Where
+  // several threads open the same outermost scope, its seconds are their mean.
   [[nodiscard]] Node tree();
   // Zeroes the totals. Open scopes stay open. Other threads must be between scopes.
   void reset();
@@ -72,7 +72,7 @@ class Scope {
   Scope& operator=(const Scope&) = delete;
 
  private:
-  // Passed by value, so that a scope that is off lives in registers.
+  // It is passed by value, so that a scope that is off lives in registers.
   struct Open {
     ThreadTree* tree;
     Nanoseconds begin;
@@ -84,8 +84,8 @@ class Scope {
   Open open_{};
 };
 
-// Work that several threads share. Their scopes go below the one that was open when the region began, with the mean
-// over the threads as wall time. What they do not spend working goes to a node `waiting`.
+// Times a parallel region. The threads' scopes go below the one that was open when the region began, with the mean over
+// the threads as wall time. What they do not spend working goes to a node `waiting`.
 class Region {
  public:
   Region(Profiler* profiler, int threads);

@@ -10,7 +10,7 @@ namespace {
 using Row = std::vector<std::string>;
 
 std::string fixed(double value, int decimals) {
-  std::array<char, 400> text{};  // room for any double
+  std::array<char, 400> text{};  // It has room for any double.
   return {text.begin(), std::to_chars(text.begin(), text.end(), value, std::chars_format::fixed, decimals).ptr};
 }
 
@@ -30,7 +30,7 @@ void add_rows(const Node& node, double total, int depth, const TableOptions& opt
   for (const Node& child : node.children) add_rows(child, total, depth + 1, options, rows);
 }
 
-// In characters, which UTF-8 spreads over several bytes.
+// The width counts characters, which UTF-8 spreads over several bytes.
 std::size_t width_of(const std::string& text) {
   return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xC0U) != 0x80U; });
 }

@@ -8,11 +8,11 @@
 namespace nmt::profiler {
 
 struct TableOptions {
-  double peak = 0;  // the device's operations per second; 0 if unknown
-  int depth = 0;    // levels to show; 0 shows all
+  double peak = 0;  // It is the device's FLOP/s, or 0 if that is unknown.
+  int depth = 0;    // This many levels are shown, or all with 0.
 };
 
-// The tree as aligned lines under a heading. Shares are of the top-level node, and empty columns are left out.
+// Formats the tree as aligned lines under a heading. Shares are of the top-level node, and empty columns are left out.
 [[nodiscard]] std::vector<std::string> format_table(const Node& root, const TableOptions& options = {});
 
 // Pads cells into columns: the first to the left, and the others to the right.

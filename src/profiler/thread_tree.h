@@ -13,12 +13,13 @@
 
 namespace nmt::profiler {
 
-// One thread's totals by call path. Only that thread writes them, and any thread may read them. Internal.
+// Holds one thread's totals by call path. Only that thread writes them, and any thread may read them. It is internal to
+// the profiler.
 class ThreadTree {
  public:
   static constexpr int kMaxNodes = 1024;
 
-  // Where a thread's next scope goes, and what share of wall time its time is.
+  // Says where a thread's next scope goes, and how much its time weighs as wall time.
   struct Place {
     int node = 0;
     double weight = 1;
@@ -39,7 +40,7 @@ class ThreadTree {
   // --- Regions
   [[nodiscard]] Place place() const { return place_; }
   void move_to(Place place) { place_ = place; }
-  // This tree's node for the same path as another's.
+  // Returns this tree's node for the same path as another tree's.
   int mirror(const ThreadTree& other, int node);
   void trace_share(Nanoseconds begin, Nanoseconds end) noexcept;
   // `threads` were held for `duration`, and worked for `busy` in all. `waiting` is the node for the rest.
@@ -77,8 +78,8 @@ class ThreadTree {
     int next_sibling = kNone;
     Shared<std::int64_t> calls;
     Shared<Nanoseconds> total;
-    Shared<double> wall;         // the total, weighted
-    Shared<Nanoseconds> helped;  // by other threads, in regions that began here
+    Shared<double> wall;         // It is the total, weighted as wall time.
+    Shared<Nanoseconds> helped;  // Other threads spent this in regions that began here.
     Shared<Nanoseconds> min{kLongest};
     Shared<Nanoseconds> max;
     Shared<double> operations;
@@ -99,7 +100,7 @@ class ThreadTree {
 
   Place place_;
   DeviceClock* clock_ = nullptr;
-  Nanoseconds origin_ = 0;  // of the outermost open scope, for the device's clock
+  Nanoseconds origin_ = 0;  // The outermost open scope began then, which the device's clock needs.
   Trace& trace_;
   int lane_;
   std::thread::id owner_ = std::this_thread::get_id();
@@ -117,7 +118,7 @@ inline int ThreadTree::child_of(int parent, std::string_view name) {
 }
 
 inline Nanoseconds ThreadTree::enter(std::string_view name) {
-  const Nanoseconds begin = now();  // first, since reading the clock waits for all work before it
+  const Nanoseconds begin = now();  // It comes first, since reading the clock waits for all work before it.
   place_.node = child_of(place_.node, name);
   if (clock_ != nullptr) enter_device(begin);
   return begin;

@@ -15,7 +15,7 @@ std::string json_string(std::string_view name) {
   return text + '"';
 }
 
-// In whole numbers, since rounding could push a scope outside its parent.
+// It computes in whole numbers, since rounding could push a scope outside its parent.
 std::string microseconds(Nanoseconds time) {
   time = std::max<Nanoseconds>(time, 0);
   return std::to_string(time / 1000) + '.' + std::to_string(1000 + time % 1000).substr(1);
@@ -45,7 +45,7 @@ std::string Trace::to_json() const {
     text += std::exchange(separator, ",\n") + ('{' + fields + '}');
   };
   std::set<int> lanes;
-  for (std::size_t i = kept(); i-- > 0;) {  // backwards, so that a parent precedes a child that began with it
+  for (std::size_t i = kept(); i-- > 0;) {  // Going backwards puts a parent before a child that began with it.
     const Event& event = events_[i];
     if (lanes.insert(event.lane).second) {
       const std::string name = event.lane == kDeviceLane ? "GPU" : "thread " + std::to_string(event.lane);

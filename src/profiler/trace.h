@@ -11,10 +11,10 @@
 
 namespace nmt::profiler {
 
-// Single scopes from a window of time, in fixed memory. Those that do not fit are counted.
+// Keeps single scopes from a window of time, in fixed memory. Those that do not fit are counted.
 class Trace {
  public:
-  static constexpr int kDeviceLane = -1;  // threads are numbered from 0, in the order of their first scopes
+  static constexpr int kDeviceLane = -1;  // Threads are numbered from 0, in the order of their first scopes.
 
   struct Event {
     std::string_view name;
@@ -26,7 +26,7 @@ class Trace {
   // Call these three while no other thread is in a scope.
   void start(std::size_t capacity);
   void stop() { since_.store(kNever, std::memory_order_relaxed); }
-  // In Chrome's trace format, which Perfetto opens.
+  // Returns the trace in Chrome's format, which Perfetto opens.
   [[nodiscard]] std::string to_json() const;
 
   [[nodiscard]] std::size_t kept() const;

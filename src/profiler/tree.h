@@ -7,30 +7,30 @@
 
 namespace nmt::profiler {
 
-// Nodes that the profiler adds by itself: threads at the end of a region, and a device with an empty queue.
+// The profiler adds these nodes by itself, for threads at the end of a region and for a device with an empty queue.
 constexpr std::string_view kWaiting = "waiting";
 constexpr std::string_view kIdle = "idle";
 
 struct Work {
-  double operations = 0;  // floating-point
+  double operations = 0;  // They are FLOPs.
   double bytes = 0;
 };
 
 // A snapshot of one scope and of the scopes that were opened inside it. Totals include the children's.
 struct Node {
   std::string name;
-  double seconds = 0;  // of wall time
+  double seconds = 0;  // They are wall time.
   std::int64_t calls = 0;
   std::vector<Node> children;
-  double thread_seconds = 0;  // summed over threads
-  double min_seconds = 0;     // of one call
+  double thread_seconds = 0;  // They are summed over the threads.
+  double min_seconds = 0;     // The minimum and the maximum are of one call.
   double max_seconds = 0;
   Work work;
 
   [[nodiscard]] double self_seconds() const;
-  // The descendant at a dotted path such as "decoder.bwd", or null.
+  // Returns the descendant at a dotted path such as "decoder.bwd", or null.
   [[nodiscard]] const Node* find(std::string_view path) const;
-  // The child of that name, which is added if there is none.
+  // Returns the child of that name, which is added if there is none.
   Node& child(std::string_view child_name);
 };
 
@@ -46,14 +46,14 @@ void for_each_node(const Node& parent, const Visit& visit, const std::string& pr
 // Adds one tree to another by path, with its totals times `scale` and its calls times `call_scale`.
 void add_scaled(const Node& sample, double scale, double call_scale, Node& total);
 
-// The time that is in no leaf: the self time of nodes that have scopes inside them.
+// Returns the time that is in no leaf, which is the self time of nodes that have scopes inside them.
 [[nodiscard]] double unexplained_seconds(const Node& node);
 
-// The measurements of `tree` in the shape of `outline`. Scopes that the outline leaves out count towards their
+// Returns the measurements of `tree` in the shape of `outline`. Scopes that the outline leaves out count towards their
 // parent, and scopes that never ran read zero.
 [[nodiscard]] Node project(const Node& tree, const Node& outline);
 
-// A line `a;b;c MICROSECONDS` for each node's self time, as flame-graph tools read.
+// Writes a line `a;b;c MICROSECONDS` for each node's self time, as flame-graph tools read.
 [[nodiscard]] std::string format_folded(const Node& root);
 
 }  // namespace nmt::profiler

@@ -8,7 +8,7 @@
 namespace nmt::kernels::cpu {
 namespace {
 
-// Never unloaded: these libraries leave threads and exit handlers behind.
+// The library is never unloaded, since a BLAS leaves threads and exit handlers behind.
 void* open_blas(const std::string& library) {
   if (!library.empty()) {
     if (void* handle = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL)) return handle;
@@ -37,7 +37,7 @@ Blas::Blas(const std::string& library) : version_(library) {
     name_ = "OpenBLAS";
     if (auto* describe = find_function<const char*()>(handle, "openblas_get_config")) version_ = describe();
   } else if (auto* set_layer = find_function<int(int)>(handle, "MKL_Set_Threading_Layer")) {
-    constexpr int kSequential = 1;  // any other would bring a second OpenMP runtime
+    constexpr int kSequential = 1;  // Any other threading layer would bring a second OpenMP runtime.
     set_layer(kSequential);
     name_ = "MKL";
     if (auto* describe = find_function<void(char*, int)>(handle, "MKL_Get_Version_String")) {

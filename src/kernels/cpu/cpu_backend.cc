@@ -19,7 +19,7 @@ namespace nmt::kernels {
 namespace cpu {
 namespace {
 
-// An exponential or a hash, in the units of ThreadTeam::for_rows.
+// An exponential or a hash costs this much in the units of ThreadTeam::for_rows.
 constexpr int kCostlyOperation = 8;
 
 Matrix rows_of(Matrix matrix, Range rows) { return matrix.row_range(rows.first, rows.count); }
@@ -43,7 +43,7 @@ void add_output_gradient(const Dropped& gradient, Matrix hidden_gradient, Range 
   if (gradient.present()) dropout_rows(gradient.values, gradient.mask, hidden_gradient, Write::add, rows);
 }
 
-// Shares each kernel's rows among the threads. The arithmetic is in simd/, products.cc and tiled_generator.cc.
+// Divides each kernel's rows among the threads. The arithmetic is in simd/, tiled_gemm.cc and tiled_generator.cc.
 class CpuBackend final : public HostBackend<float> {
  public:
   explicit CpuBackend(const CpuSettings& settings)
@@ -120,7 +120,7 @@ class CpuBackend final : public HostBackend<float> {
   }
 
   void sum_rows(Matrix source, Matrix output, Write write) override {
-    constexpr int kLine = 16;  // threads write whole cache lines
+    constexpr int kLine = 16;  // Threads write whole cache lines.
     team().for_rows(divide_up(source.cols, kLine), source.rows * kLine, [&](Range lines) {
       const int first = lines.first * kLine;
       const int count = std::min(lines.count * kLine, source.cols - first);

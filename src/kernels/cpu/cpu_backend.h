@@ -12,12 +12,13 @@ namespace nmt::kernels {
 struct CpuSettings {
   int threads = 1;
   Precision precision = Precision::automatic;
-  std::size_t exponentials_budget = std::size_t{160} << 20U;  // bytes that the softmax keeps for its backward pass
+  // The softmax keeps at most this many bytes for its backward pass.
+  std::size_t exponentials_budget = std::size_t{160} << 20U;
   GemmLibrary gemm = GemmLibrary::automatic;
   std::string blas_library;
 };
 
-// The tuned back end: tiled products, Highway vector kernels and OpenMP threads.
+// Makes the tuned back end, which has tiled GEMMs, Highway vector kernels and OpenMP threads.
 [[nodiscard]] std::unique_ptr<Backend> make_cpu_backend(const CpuSettings& settings);
 [[nodiscard]] std::unique_ptr<Planner> make_cpu_planner(const CpuSettings& settings);
 

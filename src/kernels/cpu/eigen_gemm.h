@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-// Eigen picks its instructions when it is compiled, so eigen_product.cc is compiled once for each instruction set, with
+// Eigen picks its instructions when it is compiled, so eigen_gemm.cc is compiled once for each instruction set, with
 // Eigen's namespace renamed. Operands are dense and row-major.
 namespace nmt::kernels::cpu {
 

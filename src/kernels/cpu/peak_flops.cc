@@ -11,7 +11,7 @@ namespace {
 
 constexpr int kSide = 256;
 
-// AMX has no vector instruction to loop over, so a product that stays in cache stands in.
+// AMX has no vector instruction to loop over, so a GEMM that stays in cache stands in.
 double run_cached_gemm(Worker& worker, TileFormat format) {
   const auto zeros = [](Scratch& memory, std::size_t bytes) {
     if (memory.bytes() < bytes) std::fill_n(memory.reserve(bytes), bytes, std::byte{});
@@ -27,7 +27,7 @@ double run_cached_gemm(Worker& worker, TileFormat format) {
 
 double measure_peak_flops(Workers& workers) {
   const int threads = workers.team.size();
-  constexpr int kRepeats = 20;  // long enough to hide the start of the threads
+  constexpr int kRepeats = 20;  // This many repeats hide the start of the threads.
   const bool bf16 = workers.format.type == TileFormat::Type::bf16;
   const bool amx = bf16 && workers.format.library == GemmLibrary::onednn && has_amx();
   std::vector<double> flops(threads);

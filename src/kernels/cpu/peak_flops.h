@@ -4,7 +4,7 @@
 
 namespace nmt::kernels::cpu {
 
-// Operations per second with all threads multiplying in registers.
+// Measures FLOP/s with all threads multiplying in registers.
 [[nodiscard]] double measure_peak_flops(Workers& workers);
 
 }  // namespace nmt::kernels::cpu

@@ -15,11 +15,11 @@ namespace nmt::kernels::cpu {
 namespace {
 
 #if defined(__x86_64__)
-constexpr std::uint64_t kFlushDenormals = 0x8040;  // MXCSR: flush to zero, denormals are zero
+constexpr std::uint64_t kFlushDenormals = 0x8040;  // These MXCSR bits are flush-to-zero and denormals-are-zero.
 std::uint64_t float_control() { return _mm_getcsr(); }
 void set_float_control(std::uint64_t bits) { _mm_setcsr(static_cast<unsigned>(bits)); }
 #elif defined(__aarch64__)
-constexpr std::uint64_t kFlushDenormals = 1U << 24U;  // FPCR.FZ
+constexpr std::uint64_t kFlushDenormals = 1U << 24U;  // This bit is FPCR.FZ.
 std::uint64_t float_control() {
   std::uint64_t bits = 0;
   asm volatile("mrs %0, fpcr" : "=r"(bits));
@@ -52,7 +52,7 @@ void ThreadTeam::for_each(int items, const std::function<void(int, int)>& work) 
   };
   std::vector<Taken> taken(size_);
   run([&](int thread) {
-    constexpr int kPartitionsTried = 4;  // so that many threads do not all contend for the same counters
+    constexpr int kPartitionsTried = 4;  // The limit keeps many threads from all contending for the same counters.
     for (int distance = 0; distance < std::min(size_, kPartitionsTried); ++distance) {
       const int owner = (thread + distance) % size_;
       const Range range = partition(items, size_, owner);
@@ -85,7 +85,7 @@ void ThreadTeam::run(const std::function<void(int)>& work) const {
   {
     const DenormalsFlushed flushed;
     omp_set_num_threads(1);
-    // A loop, because the runtime may grant fewer threads than were asked for.
+    // The runtime may grant fewer threads than were asked for, so one may have to do several threads' work.
     for (int thread = omp_get_thread_num(); thread < size_; thread += omp_get_num_threads()) {
       try {
         const profiler::Region::Worker worker(region);

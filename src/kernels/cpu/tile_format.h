@@ -10,14 +10,14 @@ namespace nmt::kernels::cpu {
 
 class Blas;
 
-// How the operands of one tile's product are stored. The left one is always dense and row-major.
+// Says how the operands of one tile's GEMM are stored. The left one is always dense and row-major.
 struct TileFormat {
   static constexpr int kBlockColumns = 64;
 
   enum class Type : std::uint8_t {
     fp32,
     bf16,
-    emulated_bf16,  // rounded to bf16, but stored and multiplied as fp32
+    emulated_bf16,  // Values are rounded to bf16, but stored and multiplied as fp32.
   };
 
   Type type = Type::fp32;
@@ -26,7 +26,7 @@ struct TileFormat {
   // copy. Otherwise it is dense and row-major. It divides kBlockColumns.
   int strip = 0;
   GemmLibrary library = GemmLibrary::onednn;
-  const Blas* blas = nullptr;  // with that library
+  const Blas* blas = nullptr;  // It is set only for GemmLibrary::blas.
 
   [[nodiscard]] bool blocked() const { return strip > 0; }
   [[nodiscard]] const char* precision() const { return type == Type::fp32 ? "fp32" : "bf16"; }

@@ -16,7 +16,7 @@ namespace {
 
 using Type = TileFormat::Type;
 
-// Empty if oneDNN has no implementation.
+// The result is empty if oneDNN has no implementation.
 dnnl::matmul::primitive_desc describe(const dnnl::engine& engine, TileFormat format, int rows, int depth, int cols,
                                       Write write) {
   using Tag = dnnl::memory::format_tag;
@@ -125,13 +125,13 @@ class TileKernel::Primitives {
   };
 
   const Entry& find(int rows, int depth, int cols, Write write) {
-    constexpr std::size_t kMaxEntries = 4096;  // about 100 MB of generated code
+    constexpr std::size_t kMaxEntries = 4096;  // They hold about 100 MB of generated code.
     const Key key{rows, depth, cols, write};
     if (const auto found = entries_.find(key); found != entries_.end()) return found->second;
     if (entries_.size() == kMaxEntries) entries_.clear();
 
     const auto description = describe(engine_, format_, rows, depth, cols, write);
-    if (!description) throw std::runtime_error("oneDNN has no matrix product for this processor");
+    if (!description) throw std::runtime_error("oneDNN has no GEMM for this processor");
     const auto handle = [&](const dnnl::memory::desc& shape) { return dnnl::memory(shape, engine_, DNNL_MEMORY_NONE); };
     Entry entry{description,
                 dnnl::matmul(description),
@@ -150,10 +150,10 @@ class TileKernel::Primitives {
       entry.arguments[i].set_data_handle(data[i]);
       arguments[i] = {kRoles[i], entry.arguments[i].get()};
     }
-    // The C call, because the C++ one builds a hash map each time.
+    // It uses the C call, because the C++ one builds a hash map each time.
     dnnl::error::wrap_c_api(
         dnnl_primitive_execute(entry.primitive.get(), stream_.get(), kRoles.size(), arguments.data()),
-        "oneDNN could not run a matrix product");
+        "oneDNN could not run a GEMM");
   }
 
  private:
@@ -172,7 +172,7 @@ TileKernel::~TileKernel() = default;
 TileKernel::TileKernel(TileKernel&&) noexcept = default;
 
 void TileKernel::gemm(const std::byte* left, const std::byte* right, int depth, Matrix output, Write write) {
-  const auto* a = reinterpret_cast<const float*>(left);  // or pairs of bf16 values
+  const auto* a = reinterpret_cast<const float*>(left);  // With bf16, each float stands for a pair of values.
   const auto* b = reinterpret_cast<const float*>(right);
   switch (format_.library) {
     case GemmLibrary::builtin: {

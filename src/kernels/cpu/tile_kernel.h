@@ -13,7 +13,7 @@ namespace nmt::kernels::cpu {
 // Whether oneDNN can use AMX here, which takes the processor, the operating system and ONEDNN_MAX_CPU_ISA.
 [[nodiscard]] bool has_amx();
 
-// The format that the library multiplies fastest on this processor. bf16 instructions that are slower than fp32
+// Returns the format that the library multiplies fastest on this processor. bf16 instructions that are slower than fp32
 // are used only if both the precision and the library are named.
 [[nodiscard]] TileFormat choose_tile_format(Precision precision, GemmLibrary library = GemmLibrary::automatic,
                                             const std::string& blas_library = "");
@@ -23,10 +23,10 @@ struct LibraryName {
   std::string version;
 };
 
-// Of the library that multiplies in this format.
+// Names the library that multiplies in this format.
 [[nodiscard]] LibraryName library_name(TileFormat format);
 
-// One thread's products of packed operands. Call it inside ThreadTeam::run.
+// Runs one thread's GEMMs of packed operands. Call it inside ThreadTeam::run.
 class TileKernel {
  public:
   explicit TileKernel(TileFormat format);
@@ -37,7 +37,7 @@ class TileKernel {
   [[nodiscard]] bool needs_dense_output() const { return format_.library == GemmLibrary::onednn; }
   void gemm(const std::byte* left, const std::byte* right, int depth, Matrix output, Write write);
 
-  // oneDNN's name for the code that multiplies this shape.
+  // Returns oneDNN's name for the code that multiplies this shape.
   [[nodiscard]] std::string implementation(int rows, int depth, int cols);
 
  private:

@@ -6,14 +6,14 @@
 #include "kernels/cpu/simd/elementwise.h"
 #include "kernels/cpu/simd/packing.h"
 
-// Packing moves 32-bit lanes. A word holds one fp32 value, or two bf16 values that are neighbours in depth. So a left
+// Packing moves 32-bit lanes. A lane holds one fp32 value, or two bf16 values that are neighbours in depth. So a left
 // operand is [rows, lanes], a right one is [lanes, columns], and each is the transpose of the other's form.
 namespace nmt::kernels::cpu {
 namespace {
 
 using Type = TileFormat::Type;
 
-// Which way the depth runs in a source.
+// Says which way the GEMM's depth runs in a source.
 enum class Depth : std::uint8_t { along_rows, down_columns };
 
 Matrix lanes(std::byte* data, int rows, int cols) { return {data, rows, cols, cols, sizeof(float)}; }
@@ -45,11 +45,11 @@ Matrix encode(TileFormat format, Matrix source, Depth depth, Matrix destination)
   return destination.top(source.rows).columns(0, source.cols);
 }
 
-// Through a buffer that stays in the first-level cache. Its strips are long, so the source is read in order.
+// Transposes through a buffer that stays in the L1 cache. Its strips are long, so the source is read in order.
 void encode_transposed(TileFormat format, Matrix source, Depth depth, Matrix destination) {
   constexpr int kStripRows = 16;
   constexpr int kStripCols = 512;
-  constexpr int kPitch = kStripCols + 16;  // not a power of two, which would put a column in one cache set
+  constexpr int kPitch = kStripCols + 16;  // A power of two would put a whole column in one cache set.
   alignas(64) std::array<float, std::size_t{kStripRows} * kPitch> buffer;  // NOLINT(*-member-init): filled before use
   const int rows_per_lane = depth == Depth::down_columns ? format.values_per_lane() : 1;
   const int cols_per_lane = depth == Depth::along_rows ? format.values_per_lane() : 1;

@@ -8,7 +8,7 @@
 
 namespace nmt::kernels::cpu {
 
-// An fp32 matrix, or its transpose, as a product sees it.
+// An fp32 matrix, or its transpose, as a GEMM's operand.
 struct Operand {
   Matrix matrix;
   bool transposed = false;
@@ -16,7 +16,7 @@ struct Operand {
   [[nodiscard]] int rows() const { return transposed ? matrix.cols : matrix.rows; }
   [[nodiscard]] int cols() const { return transposed ? matrix.rows : matrix.cols; }
 
-  // As much of the given rectangle as exists.
+  // Returns as much of the given rectangle as exists.
   [[nodiscard]] Operand window(int row, int col, int height, int width) const {
     row = std::min(row, rows());
     col = std::min(col, cols());

@@ -16,7 +16,7 @@ constexpr int kMaxBlockRows = 256;
 // The number of tokens differs in every batch. Rounding it up bounds the number of oneDNN primitives.
 constexpr int kDepthMultiple = 32;
 
-// Equal blocks of rows, each small enough to stay in the second-level cache while the panels stream past it.
+// The rows go in equal blocks, each small enough to stay in the L2 cache while the panels stream past it.
 int block_rows(TileFormat format, int rows, int depth) {
   constexpr std::size_t kBlockBytes = std::size_t{256} << 10U;
   const int limit = std::clamp(static_cast<int>(kBlockBytes / format.left_bytes(1, depth)), 64, kMaxBlockRows);
@@ -34,7 +34,8 @@ void Panels::reshape(TileFormat format, int depth, int cols, int panel_cols) {
 }
 
 void Panels::pack(Operand source, const ThreadTeam& team) const {
-  const int width = format_.blocked() ? TileFormat::kBlockColumns : panel_cols_;  // the least that packs on its own
+  // This is the narrowest range that packs on its own.
+  const int width = format_.blocked() ? TileFormat::kBlockColumns : panel_cols_;
   team.for_each(divide_up(cols_, width), [&](int item, int /*thread*/) {
     const int first = item * width;
     pack_right(format_, source.window(0, first, depth_, width), depth_, std::min(width, cols_ - first),
@@ -90,7 +91,8 @@ TiledGemm::PackedWeight& TiledGemm::packed_weight(const Weight& weight, Orientat
 // Panels are narrow enough that every thread gets one, since a time step has only one block of rows.
 void TiledGemm::reshape(Panels& panels, int depth, int cols) const {
   const int per_thread = round_up(divide_up(cols, workers_.team.size()), TileFormat::kBlockColumns);
-  const int widest = workers_.format.blocked() ? 128 : 256;  // unblocked, oneDNN copies the left operand in every call
+  // Without blocks, oneDNN copies the left operand in every call.
+  const int widest = workers_.format.blocked() ? 128 : 256;
   panels.reshape(workers_.format, depth, cols, std::min(per_thread, widest));
 }
 

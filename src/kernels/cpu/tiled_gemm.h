@@ -5,7 +5,7 @@
 
 namespace nmt::kernels::cpu {
 
-// A product's right operand, packed as panels of columns. One panel meets one block of rows in each tile's product.
+// A GEMM's right operand, packed as panels of columns. Each tile multiplies one block of rows by one panel.
 class Panels {
  public:
   // Lays the panels out and takes their memory.
@@ -30,7 +30,7 @@ class Panels {
   Scratch memory_;
 };
 
-// Whole matrix products, cut into tiles and shared among the threads.
+// Runs whole GEMMs, cut into tiles that the threads divide among them.
 class TiledGemm {
  public:
   explicit TiledGemm(Workers& workers) : workers_(workers) {}

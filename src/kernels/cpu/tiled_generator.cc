@@ -55,7 +55,7 @@ void TiledGenerator::run(const GeneratorLoss& loss, LossTotals& totals) {
 
 int TiledGenerator::max_rows_per_pass(int words) const {
   constexpr std::size_t kBlock = TileFormat::kBlockColumns;
-  constexpr std::size_t kMaxBlocks = 64;  // bounds each thread's input gradient when the vocabulary is small
+  constexpr std::size_t kMaxBlocks = 64;  // This bounds each thread's input gradient when the vocabulary is small.
   const std::size_t block_bytes = kBlock * words * workers_.format.element_bytes();
   return static_cast<int>(std::clamp<std::size_t>(budget_ / block_bytes, 1, kMaxBlocks) * kBlock);
 }
@@ -64,7 +64,7 @@ void TiledGenerator::reshape(Matrix weight, int rows, Purpose purpose) {
   const TileFormat format = workers_.format;
   words_ = weight.rows;
   hidden_ = weight.cols;
-  // Equal tiles, a whole number for each thread, unless that would make them too thin to gemm fast.
+  // The tiles are equal, with a whole number for each thread, unless that would make them too thin for a fast GEMM.
   const int threads = workers_.team.size();
   tile_words_ = std::max(64, round_up(divide_up(words_, round_up(divide_up(words_, kTileWords), threads)), 2));
   tiles_ = divide_up(words_, tile_words_);
@@ -180,7 +180,7 @@ void TiledGenerator::backward(const GeneratorLoss& loss) {
     const auto scope = timed("generator", "bwd");
     inputs_.pack({loss.inputs}, workers_.team);
   }
-  // Fixed smoothing_weights, because each thread sums its own tiles' part of the inputs' gradient.
+  // The partition is fixed, because each thread sums its own tiles' part of the inputs' gradient.
   workers_.team.run([&](int thread) {
     const Range mine = partition(tiles_, workers_.team.size(), thread);
     for (int tile = mine.first; tile < mine.end(); ++tile) {
@@ -208,7 +208,7 @@ void TiledGenerator::join_input_gradients(const GeneratorLoss& loss, int chunk) 
   transpose(total.columns(0, rows.count), loss.input_gradient.row_range(rows.first, rows.count));
 }
 
-// It adds to the bias's gradient too.
+// Returns the gradient of a tile's logits, and adds it to the bias's gradient.
 Matrix TiledGenerator::logit_gradient(const GeneratorLoss& loss, int tile, int chunk, Worker& worker) const {
   const auto scope = timed("criterion", "bwd");
   const Range words = words_of(tile);
@@ -222,7 +222,7 @@ Matrix TiledGenerator::logit_gradient(const GeneratorLoss& loss, int tile, int c
   tile_gradient(exponentials(tile, chunk), factors_.row(tile) + tokens.first, &smoothing_[tokens.first],
                 smoothing_weights, gradient, bias_gradient);
   for_each_target(loss.targets, words, tokens, [&](int word, int token) {
-    // From the log-probability: a bf16 exponential has too few digits for a difference from 1.
+    // The target's gradient comes from its log-probability, since a bf16 exponential has too few digits for p - 1.
     const float exact = std::exp(*loss.log_probs.row(tokens.first + token)) -
                         smoothing_[tokens.first + token] * smoothing_weights[word] - confidence;
     bias_gradient[word] += exact - gradient.row(word)[token];

@@ -11,7 +11,7 @@ namespace nmt::kernels::cpu {
 
 // The generator with its loss, without ever holding a matrix of logits.
 //
-// The vocabulary is cut into tiles, which the threads share, and the tokens into chunks. The logits of one tile and
+// The vocabulary is cut into tiles, which the threads divide, and the tokens into chunks. The logits of one tile and
 // one chunk are reduced while they are in cache, and only their exponentials are kept for the backward pass, which
 // rescales them into probabilities. Tokens whose exponentials would pass the byte budget go in a further pass.
 //
@@ -27,8 +27,8 @@ class TiledGenerator {
 
  private:
   struct alignas(64) PerThread {
-    Scratch transposed_weight;  // the current tile, packed
-    Scratch input_gradient;     // per chunk [H, chunk's tokens]: this thread's tiles' part
+    Scratch transposed_weight;  // It holds the current tile, packed.
+    Scratch input_gradient;     // [H, chunk's tokens] for each chunk: the sum over this thread's tiles
   };
 
   [[nodiscard]] int max_rows_per_pass(int words) const;
@@ -54,7 +54,7 @@ class TiledGenerator {
   std::size_t budget_;
   std::vector<PerThread> threads_;
 
-  // The current pass. Tokens are rounded up to whole vectors, and the extra ones have no target.
+  // These sizes describe the current pass. Tokens are rounded up to whole vectors, and the extra ones have no target.
   int words_ = 0;
   int hidden_ = 0;
   int tile_words_ = 0;
@@ -70,8 +70,8 @@ class TiledGenerator {
   Matrix logit_sums_;        // [tiles, tokens]
   std::vector<float> target_logits_;
   std::vector<float> log_sums_;
-  std::vector<float> smoothing_;        // by token; 0 without a target
-  std::vector<float> uniform_weights_;  // for one tile's words
+  std::vector<float> smoothing_;        // [tokens], with 0 for a token that has no target
+  std::vector<float> uniform_weights_;  // [one tile's words]
 };
 
 }  // namespace nmt::kernels::cpu

@@ -9,7 +9,7 @@
 
 namespace nmt::kernels::cpu {
 
-// What one thread needs to gemm tiles.
+// Holds what one thread needs to multiply tiles.
 struct alignas(64) Worker {
   explicit Worker(TileFormat format) : kernel(format) {}
 
@@ -17,7 +17,7 @@ struct alignas(64) Worker {
     return Matrix::over(output.reserve<float>(static_cast<std::size_t>(rows) * cols), rows, cols);
   }
 
-  // To an output of any pitch.
+  // The output may have any pitch.
   void gemm(const std::byte* packed_left, const std::byte* packed_right, int depth, Matrix destination, Write write) {
     const bool dense = destination.pitch == destination.cols || !kernel.needs_dense_output();
     const Matrix result = dense ? destination : output_tile(destination.rows, destination.cols);
@@ -27,7 +27,7 @@ struct alignas(64) Worker {
 
   TileKernel kernel;
   Scratch left;
-  int left_first_row = 0;  // which block of the current product `left` holds
+  int left_first_row = 0;  // It says which block of the current GEMM `left` holds.
   Scratch right;
   Scratch output;
 };

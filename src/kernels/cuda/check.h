@@ -14,7 +14,7 @@ namespace nmt::kernels::cuda {
 // `action` completes "could not ...".
 inline void check(cudaError_t status, const char* action) {
   if (status == cudaSuccess) return;
-  cudaGetLastError();  // so that a later call does not report it again
+  cudaGetLastError();  // This keeps a later call from reporting it again.
   if (status == cudaErrorMemoryAllocation) throw OutOfMemory(std::string("out of GPU memory: could not ") + action);
   throw std::runtime_error(std::string("CUDA could not ") + action + ": " + cudaGetErrorString(status));
 }

@@ -25,7 +25,7 @@ class ChunkedGenerator {
   Gpu& gpu_;
   PaddedGemm& gemms_;
   std::size_t budget_;
-  DeviceBuffer logits_;  // in fp32 and tf32, then their gradient
+  DeviceBuffer logits_;  // In fp32 and tf32, the logits' gradient replaces them here.
   DeviceBuffer bf16_gradient_;
   DeviceBuffer row_results_;
 };

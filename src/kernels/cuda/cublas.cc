@@ -21,7 +21,8 @@ Cublas::Cublas(Gpu& gpu, Precision precision) : gpu_(gpu), precision_(precision)
   check_cublas(cublasCreate(&handle), "start");
   handle_.reset(handle);
   check_cublas(cublasSetStream(handle, gpu.stream()), "take the stream");
-  // After the stream, since setting that discards it. Without one, cuBLAS would allocate inside graphs.
+  // The workspace is set after the stream, since setting a stream discards it. Without one, cuBLAS would allocate
+  // inside graphs.
   const std::size_t bytes = cublas_workspace_bytes(gpu.architecture());
   check_cublas(cublasSetWorkspace(handle, workspace_.reserve(bytes), bytes), "take its workspace");
 }
@@ -32,8 +33,8 @@ std::string Cublas::version() const {
   return dotted_version(number);
 }
 
-// The products grow until the device takes a while over them, which hides the launches and the wait. The operands
-// are noise, since zeros draw less power and run a tenth faster than real data can.
+// The GEMMs grow until the device takes a while over them, which hides the launches and the wait. The operands are
+// noise, since zeros draw less power and run a tenth faster than real data can.
 double Cublas::measure_peak() {
   constexpr int kLargestSide = 4096;
   constexpr int kProducts = 8;
@@ -51,7 +52,7 @@ double Cublas::measure_peak() {
       gpu_.wait();
       return 2.0 * side * side * side * kProducts;
     };
-    work();  // loads the code for this size
+    work();  // This loads the code for this size.
     const profiler::Stopwatch watch;
     work();
     if (watch.seconds() > 0.004 || side == kLargestSide) return best_flops_of_trials(work);

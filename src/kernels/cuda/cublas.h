@@ -16,7 +16,7 @@ class Cublas {
 
   [[nodiscard]] bool is_bf16() const { return precision_ == Precision::bf16; }
   [[nodiscard]] std::string version() const;
-  // The FLOP/s of large square GEMMs.
+  // Measures the FLOP/s of large square GEMMs.
   [[nodiscard]] double measure_peak();
 
   // c = a . b, each as its orientation says. `c` is fp32, and so are the operands unless the precision is bf16. The

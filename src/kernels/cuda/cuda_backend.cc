@@ -70,7 +70,7 @@ class CudaBackend final : public Backend {
 
   void release(std::byte* data) noexcept override { gpu_.release(data); }
 
-  // It is for weights, outside the steps. It waits, since CUDA does not promise to have read pageable memory any
+  // This uploads weights, outside the updates. It waits, since CUDA does not promise to have read pageable memory any
   // sooner.
   void upload(const float* host, Matrix destination) override {
     const std::size_t width = destination.cols * sizeof(float);

@@ -52,7 +52,7 @@ class CudaPlanner final : public Planner {
 
   CudaSettings settings_;
   bool bf16_;
-  std::size_t weight_copies_ = 0;  // all four in bytes
+  std::size_t weight_copies_ = 0;  // All four sizes are in bytes.
   std::size_t result_ = 0;
   std::size_t logits_ = 0;
   std::size_t gradient_ = 0;

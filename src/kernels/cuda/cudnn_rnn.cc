@@ -70,11 +70,11 @@ using RnnDescriptor = Created<cudnnRNNDescriptor_t, cudnnCreateRNNDescriptor, cu
 using DataDescriptor = Created<cudnnRNNDataDescriptor_t, cudnnCreateRNNDataDescriptor, cudnnDestroyRNNDataDescriptor>;
 using TensorDescriptor = Created<cudnnTensorDescriptor_t, cudnnCreateTensorDescriptor, cudnnDestroyTensorDescriptor>;
 
-// What all layers share.
+// All cuDNN layers share one session.
 struct Session {
   Session(Gpu& device, Precision precision)
       : gpu(device),
-        // The data stay fp32 in every precision. The default mode lets products use tf32.
+        // The data stay fp32 in every precision. The default mode lets GEMMs use tf32.
         math(precision == Precision::fp32 ? CUDNN_FMA_MATH : CUDNN_DEFAULT_MATH),
         work_space(device) {
     check_cudnn(cudnnSetStream(library, gpu.stream()), "take the stream");
@@ -156,7 +156,7 @@ class CudnnRnn final : public RnnPass {
 
   void backward(const SequenceLayout& /*layout*/, Write write) override {
     const DeviceBuffer& work = session_->work_space;
-    move_rows(gpu_.queue(), {{.output = weight_gradients_.space}});  // cuDNN can only add to it
+    move_rows(gpu_.queue(), {{.output = weight_gradients_.space}});  // cuDNN can only add to the gradient.
     check_cudnn(cudnnRNNBackwardData_v8(
                     session_->library, rnn_, lengths_.data<std::int32_t>(), output_shape_, values_.output.data,
                     gradients_.output.data, input_shape_, gradients_.input.data, state_shape_, /*hx=*/nullptr,
@@ -176,7 +176,7 @@ class CudnnRnn final : public RnnPass {
   }
 
  private:
-  // The same numbers in our matrices and in cuDNN's weight space.
+  // A piece is a block of weights that lies both in our matrices and in cuDNN's weight space.
   struct Piece {
     Matrix ours;
     Matrix theirs;
@@ -264,7 +264,7 @@ class CudnnRnn final : public RnnPass {
   std::size_t weight_bytes_ = 0;
   std::deque<DeviceBuffer> memory_;
   DeviceBuffer lengths_{gpu_};
-  DeviceBuffer reserve_space_{gpu_};  // carries the forward pass to the backward one
+  DeviceBuffer reserve_space_{gpu_};  // It carries the forward pass's activations to the backward pass.
   RnnBuffers values_;
   RnnBuffers gradients_;
   WeightSpace weights_;

@@ -8,7 +8,7 @@ namespace nmt::kernels::cuda {
 
 EventClock::EventClock(int device, cudaStream_t stream, profiler::Profiler& profiler)
     : device_(device), stream_(stream), profiler_(profiler), last_event_(make_event(cudaEventDefault)) {
-  constexpr int kMarks = 8192;  // many more steps than the driver lets the host run ahead
+  constexpr int kMarks = 8192;  // The ring holds many more updates than the driver lets the host run ahead.
   ring_.resize(kMarks);
   for (Mark& mark : ring_) mark.event = make_event(cudaEventDefault);
 }
@@ -51,7 +51,7 @@ void EventClock::mark_border(Border border, const profiler::DeviceScope& scope) 
 }
 
 void EventClock::mark(Border border, const profiler::DeviceScope& scope, bool record) {
-  if (written_ - read_ == ring_.size()) read_oldest();  // long passed, so it does not wait
+  if (written_ - read_ == ring_.size()) read_oldest();  // The oldest event has long passed, so this does not wait.
   Mark& mark = ring_[written_ % ring_.size()];
   if (record) {
     check(cudaSetDevice(device_), "select the GPU");

@@ -19,8 +19,8 @@ class EventClock final : public profiler::DeviceClock {
  public:
   struct Totals {
     double idle_seconds = 0;
-    // The other intervals, as the device and as the host saw them. When the host's time nears the device's, the device
-    // has spent part of its own waiting for launches.
+    // The totals cover the intervals that are not idle, as the device and as the host saw them. When the host's time
+    // nears the device's, the device has spent part of its own waiting for launches.
     double device_seconds = 0;
     double host_seconds = 0;
   };
@@ -35,7 +35,7 @@ class EventClock final : public profiler::DeviceClock {
   void work_begins();
   void work_pauses();
 
-  // Of the intervals that have been read, since the last call.
+  // Returns the totals of the intervals that have been read since the last call.
   Totals take_totals() { return std::exchange(totals_, {}); }
 
  private:
@@ -43,7 +43,7 @@ class EventClock final : public profiler::DeviceClock {
 
   struct Mark {
     Event event;
-    bool recorded = false;  // if not, it shares the time of the mark before
+    bool recorded = false;  // A mark without an event has the time of the mark before.
     bool after_work = false;
     Border border = Border::none;
     profiler::DeviceScope scope;
@@ -68,12 +68,12 @@ class EventClock final : public profiler::DeviceClock {
   int depth_ = 0;
   bool working_ = false;
   profiler::Stopwatch since_work_began_;
-  std::exception_ptr failure_;  // from a border, which cannot throw
+  std::exception_ptr failure_;  // A border cannot throw, so its failure waits here.
 
-  // The reader's place, which trails the host's.
+  // These members are the reader's place, which trails the host's.
   Event last_event_;
   std::vector<OpenScope> open_;
-  double wall_time_ = 0;  // both since the outermost scope began
+  double wall_time_ = 0;  // Both times count from the start of the outermost scope.
   double idle_time_ = 0;
   Totals totals_;
 };

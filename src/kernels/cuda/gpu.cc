@@ -15,7 +15,7 @@ std::string megabytes(std::size_t bytes) { return std::to_string((bytes + 999'99
 }  // namespace
 
 int count_devices() {
-  int count = 0;  // a failed call leaves it unwritten
+  int count = 0;  // A failed call leaves it unwritten.
   const cudaError_t status = cudaGetDeviceCount(&count);
   if (status == cudaSuccess && count > 0) return count;
   if (status == cudaSuccess || status == cudaErrorNoDevice) {

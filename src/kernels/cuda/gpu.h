@@ -17,7 +17,7 @@ namespace nmt::kernels::cuda {
 // Throws GpuUnavailable if there is no driver or no device.
 [[nodiscard]] int count_devices();
 
-// Of the runtime and of the driver, by name.
+// Returns the versions of the runtime and of the driver, by name.
 [[nodiscard]] std::map<std::string, std::string> cuda_versions();
 
 // One device, and the stream that all work goes through.
@@ -29,7 +29,7 @@ class Gpu {
   Gpu& operator=(const Gpu&) = delete;
 
   [[nodiscard]] const std::string& name() const { return name_; }
-  [[nodiscard]] int architecture() const { return architecture_; }  // 90 for sm_90
+  [[nodiscard]] int architecture() const { return architecture_; }  // It is 90 for sm_90.
 
   // CUDA keeps a current device for each thread, and a caller may use several threads or several GPUs. So every
   // function here selects the device first, and so must any code that calls CUDA without one of them.
@@ -37,7 +37,7 @@ class Gpu {
 
   // Call it for each piece of work, which is how the clock tells work from idleness. It sends the uploads first.
   cudaStream_t queue();
-  // For setting up a library's handle.
+  // Use this only to set up a library's handle. Work goes through `queue`.
   [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
   void wait();
   // Call it before the host waits in any other way, so that the wait does not count as time spent queueing.
@@ -84,7 +84,7 @@ class DeviceBuffer {
 
   std::byte* reserve(std::size_t bytes);
 
-  // A dense matrix over the buffer.
+  // Returns a dense matrix over the buffer.
   Matrix matrix(int rows, int cols, int element_bytes = sizeof(float)) {
     return {reserve(static_cast<std::size_t>(rows) * cols * element_bytes), rows, cols, cols, element_bytes};
   }

@@ -5,15 +5,16 @@
 
 #include "kernels/backend.h"
 
-// What the programs and the CUDA module know of each other. It names no CUDA type.
+// This is the interface between the programs and the CUDA module. It names no CUDA type.
 namespace nmt::kernels {
 
 struct CudaSettings {
-  int device = 0;  // from 0
+  int device = 0;  // Devices count from 0.
   Precision precision = Precision::automatic;
   bool cudnn = false;
   bool graphs = true;
-  std::size_t logits_budget = std::size_t{512} << 20U;  // bytes; more rows than fit go in several passes
+  // Rows whose logits exceed this many bytes go in several passes.
+  std::size_t logits_budget = std::size_t{512} << 20U;
 };
 
 // The module, the driver or the device is missing or cannot do what was asked. The CPU still could.
@@ -23,7 +24,7 @@ class GpuUnavailable : public std::runtime_error {
 };
 
 struct CudaModule {
-  const char* interface_hash;  // of the headers that it was built with; must stay first
+  const char* interface_hash;  // It is a hash of the headers that the module was built with, and must stay first.
   int (*count_devices)();
   std::unique_ptr<Backend> (*make_backend)(const CudaSettings&);
 };

@@ -75,7 +75,7 @@ class NcclAllReduce final : public AllReduce {
     poll("sum gradients", /*with_stream=*/false);
   }
 
-  // The host waits too. Otherwise its next wait, which has no deadline, could be the one that meets a lost rank.
+  // The host waits here too. Otherwise its next wait, which has no deadline, could be the one that meets a lost rank.
   void finish() override {
     order(stream_.get(), gpu_.queue());
     gpu_.pause();

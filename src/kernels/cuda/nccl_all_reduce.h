@@ -7,7 +7,7 @@
 
 namespace nmt::kernels::cuda {
 
-// Sums by NCCL, on a stream of their own. Throws if the module was built without it.
+// Opens NCCL's all-reduce, which runs on a stream of its own. Throws if the module was built without NCCL.
 [[nodiscard]] std::unique_ptr<AllReduce> open_nccl(Gpu& gpu, const RankPlan& plan);
 
 }  // namespace nmt::kernels::cuda

@@ -15,7 +15,7 @@ bool has_usable_copy(Matrix matrix) {
          has_gemm_padding(matrix);
 }
 
-// The pair as one matrix with the padding of both halves, or an absent one if it does not lie like that.
+// Returns the pair as one matrix with the padding of both halves, or an absent one if it does not lie like that.
 Matrix joined(MatrixPair pair) {
   const auto [left, right] = pair;
   const int offset = padded(left.cols);
@@ -37,7 +37,7 @@ void PaddedGemm::prepare(const Weight& weight, Purpose purpose) {
   if (!is_bf16()) return;
   (void)bf16_copy(gpu_, weight);
   const Matrix values = weight.values();
-  // A run of a parameter's columns has neighbours, and so has its gradient.
+  // A range of a parameter's columns has no room for padding, and neither has its gradient.
   if (purpose == Purpose::training && !has_gemm_padding(values)) result_.matrix(values.rows, padded(values.cols));
 }
 

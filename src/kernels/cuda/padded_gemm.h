@@ -17,7 +17,8 @@ class PaddedGemm {
   void prepare(const Weight& weight, Purpose purpose);
   void prepare(WeightPair weights);
 
-  // As in Backend. In bf16, `input` and `left` may also be bf16 matrices, extended with zeros to their padded width.
+  // These mean what Backend's do. In bf16, `input` and `left` may also be bf16 matrices, extended with zeros to their
+  // padded width.
   void gemm(Matrix input, const Weight& weight, Orientation orientation, Matrix output, Write write);
   void weight_gradient(Matrix left, Matrix right, Matrix output, Write write);
 
@@ -26,7 +27,7 @@ class PaddedGemm {
   bool gemm_split(Matrix input, WeightPair weights, MatrixPair outputs);
 
  private:
-  // The matrix in bf16 at its padded width.
+  // Returns the matrix in bf16 at its padded width.
   Matrix operand(Matrix source, DeviceBuffer& memory);
   void padded_gemm(Matrix a, Orientation a_orientation, Matrix b, Orientation b_orientation, Matrix output,
                    Write write);

@@ -6,7 +6,7 @@
 
 #include "kernels/backend.h"
 
-// How the GPU lays its data out. It names no CUDA type, so a run can be planned without the module.
+// These rules lay out the GPU's data. They name no CUDA type, so a run can be planned without the module.
 namespace nmt::kernels::cuda {
 
 constexpr int kBf16Bytes = 2;
@@ -15,7 +15,8 @@ constexpr int kBf16Bytes = 2;
 // pad the pitch: on an H100, a size of 500 in place of 504 takes twice the time.
 constexpr int kBf16Multiple = 8;
 
-// The size that a bf16 GEMM gives to a matrix's side. Long rows become whole 128-byte lines, which is faster still.
+// Returns the size that a bf16 GEMM gives to a matrix's side. Long rows become whole 128-byte lines, which is faster
+// still.
 constexpr int padded(int size) { return round_up(size, size > 448 ? 64 : kBf16Multiple); }
 
 // Transfers go through device buffers of this size, one in each direction.
@@ -44,7 +45,7 @@ inline int logit_rows_per_chunk(std::size_t budget, int words) {
   return static_cast<int>(std::clamp<std::size_t>(budget / (kBlock * words * sizeof(float)), 1, 1024) * kBlock);
 }
 
-// Graphs fit one width, so they take few.
+// A graph fits one width, so widths are rounded up to keep the graphs few.
 inline SequenceLayout padded_layout(const std::vector<int>& lengths, bool for_graphs) {
   const int longest = lengths.empty() ? 0 : std::ranges::max(lengths);
   return SequenceLayout::padded(lengths, round_up(static_cast<int>(lengths.size()), for_graphs ? 64 : 8), longest);

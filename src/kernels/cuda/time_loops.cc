@@ -53,7 +53,7 @@ TimeLoops::Graph TimeLoops::record(const std::function<void()>& work) {
   try {
     work();
   } catch (...) {
-    failure = std::current_exception();  // the capture must still end
+    failure = std::current_exception();  // The capture must still end.
   }
   cudaGraph_t captured = nullptr;
   const cudaError_t status = gpu_.end_capture(&captured);

@@ -20,7 +20,7 @@ class TimeLoops {
   struct Totals {
     int graphs = 0;
     double capture_seconds = 0;
-    std::int64_t steps = 0;  // of the decoder, like the next
+    std::int64_t steps = 0;  // Both counts are of the decoder's time steps.
     std::int64_t replayed_steps = 0;
   };
 

@@ -14,8 +14,8 @@ namespace nmt::kernels::cuda {
 [[nodiscard]] Matrix bf16_copy(Gpu& gpu, const Weight& weight);
 [[nodiscard]] Matrix bf16_copy(Gpu& gpu, WeightPair weights);
 
-// The update of a parameter as ranges of columns, each with the copy that it must write. It is empty unless the copies
-// cover every column exactly once.
+// Splits the update of a parameter into ranges of columns, each with the copy that it must write. The result is empty
+// unless the copies cover every column exactly once.
 [[nodiscard]] std::vector<UpdateEntry> updates_with_copies(const ParameterUpdate& parameter);
 
 }  // namespace nmt::kernels::cuda

@@ -10,7 +10,7 @@ View<T> span_of(Matrix matrix, Spans spans, int index) {
   return view<T>(matrix.row_range(spans.first.data[index], spans.length.data[index]));
 }
 
-// tanh(key + query) for each key.
+// Returns tanh(key + query) for each key.
 template <typename T>
 Array<T> tanh_of_sums(const Array<T>& keys, Matrix queries, int row) {
   return (keys.rowwise() + Row<T>(view<T>(queries).row(row))).tanh();
@@ -27,12 +27,12 @@ void ReferenceBackend<T>::attention_forward(const AttentionForward& attention) {
   for (int r = 0; r < attention.queries.rows; ++r) {
     const View<T> keys = span_of<T>(memory.keys, memory.spans, r);
     if (keys.rows() == 0) continue;
-    const Row<T> scores = memory.scorer.present() ? product<T>(view<T>(memory.scorer),
-                                                               tanh_of_sums<T>(keys, attention.queries, r).transpose())
-                                                  : product<T>(view<T>(attention.queries).row(r), keys.transpose());
+    const Row<T> scores = memory.scorer.present() ? matmul<T>(view<T>(memory.scorer),
+                                                              tanh_of_sums<T>(keys, attention.queries, r).transpose())
+                                                  : matmul<T>(view<T>(attention.queries).row(r), keys.transpose());
     const Row<T> weights = log_softmax<T>(scores).exp();
     view<T>(attention.weights).row(r).head(keys.rows()) = weights;
-    view<T>(attention.activation).row(r) = product<T>(weights, span_of<T>(memory.values, memory.spans, r));
+    view<T>(attention.activation).row(r) = matmul<T>(weights, span_of<T>(memory.values, memory.spans, r));
   }
   gemm(attention.states, *attention.state_weight, Orientation::transposed, attention.activation, Write::add);
   tanh_forward(attention.activation);
@@ -53,17 +53,17 @@ void ReferenceBackend<T>::attention_backward(const AttentionBackward& attention)
     const View<T> values = span_of<T>(memory.values, memory.spans, r);
     if (values.rows() == 0) continue;
     const Row<T> weights = view<T>(attention.weights).row(r).head(values.rows());
-    const Row<T> d_weights = product<T>(view<T>(attention.sum_gradient).row(r), values.transpose());
+    const Row<T> d_weights = matmul<T>(view<T>(attention.sum_gradient).row(r), values.transpose());
     const Row<T> d_scores = weights * (d_weights - (weights * d_weights).sum());
     view<T>(attention.score_gradient).row(r).head(values.rows()) = d_scores;
     const View<T> keys = span_of<T>(memory.keys, memory.spans, r);
     if (!memory.scorer.present()) {
-      view<T>(attention.query_gradient).row(r) += product<T>(d_scores, keys);
+      view<T>(attention.query_gradient).row(r) += matmul<T>(d_scores, keys);
       continue;
     }
     const Array<T> activated = tanh_of_sums<T>(keys, attention.queries, r);
-    view<T>(attention.query_gradient).row(r) += view<T>(memory.scorer) * product<T>(d_scores, 1 - activated.square());
-    view<T>(attention.scorer_gradient).row(r) = product<T>(d_scores, activated);
+    view<T>(attention.query_gradient).row(r) += view<T>(memory.scorer) * matmul<T>(d_scores, 1 - activated.square());
+    view<T>(attention.scorer_gradient).row(r) = matmul<T>(d_scores, activated);
   }
 }
 
@@ -78,9 +78,9 @@ void ReferenceBackend<T>::attention_backward_memory(const AttentionMemoryBackwar
       const int r = pass.groups.members.data[i];
       const Array<T> weights = view<T>(pass.weights).row(r).head(output.rows()).transpose();
       if (pass.scorer.present()) {
-        output += product<T>(weights, view<T>(pass.scorer)) * (1 - tanh_of_sums<T>(keys, pass.vectors, r).square());
+        output += matmul<T>(weights, view<T>(pass.scorer)) * (1 - tanh_of_sums<T>(keys, pass.vectors, r).square());
       } else {
-        output += product<T>(weights, view<T>(pass.vectors).row(r));
+        output += matmul<T>(weights, view<T>(pass.vectors).row(r));
       }
     }
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-// The reference products, row moves and element-wise kernels.
+// These are the reference GEMMs, row moves and element-wise kernels.
 
 #include "kernels/random.h"
 #include "kernels/reference/eigen_views.h"
@@ -10,8 +10,8 @@ namespace nmt::kernels {
 namespace reference {
 
 template <typename T>
-Array<T> product(const Array<T>& left, const Array<T>& right) {
-  if (left.cols() != right.rows()) throw std::invalid_argument("a product's operands differ in depth");
+Array<T> matmul(const Array<T>& left, const Array<T>& right) {
+  if (left.cols() != right.rows()) throw std::invalid_argument("a GEMM's operands differ in depth");
   return (left.matrix() * right.matrix()).array();
 }
 
@@ -22,14 +22,14 @@ void ReferenceBackend<T>::gemm(Matrix input, const Weight& weight, Orientation o
                                Write write) {
   using namespace reference;
   const View<T> w = view<T>(weight.values());
-  store(product<T>(view<T>(input), orientation == Orientation::plain ? Array<T>(w) : Array<T>(w.transpose())), output,
+  store(matmul<T>(view<T>(input), orientation == Orientation::plain ? Array<T>(w) : Array<T>(w.transpose())), output,
         write);
 }
 
 template <typename T>
 void ReferenceBackend<T>::weight_gradient(Matrix left, Matrix right, Matrix output, Write write) {
   using namespace reference;
-  store(product<T>(view<T>(left).transpose(), view<T>(right)), output, write);
+  store(matmul<T>(view<T>(left).transpose(), view<T>(right)), output, write);
 }
 
 template <typename T>

@@ -4,7 +4,7 @@
 
 namespace nmt::kernels {
 
-// The definition of every kernel, in plain Eigen on one thread. T is float or double.
+// Defines every kernel, in plain Eigen on one thread. T is float or double.
 template <typename T>
 class ReferenceBackend : public HostBackend<T> {
  public:

@@ -12,7 +12,8 @@ namespace {
 
 using profiler::Node;
 
-// The nodes that at least two of the trees have, so that a detailed record beside a bare line adds no empty rows.
+// Returns the nodes that at least two of the trees have, so that a detailed record beside a bare line adds no empty
+// rows.
 Node shared_outline(const std::vector<const Node*>& nodes, std::size_t needed) {
   Node outline{nodes[0]->name};
   std::map<std::string, std::vector<const Node*>> by_name;

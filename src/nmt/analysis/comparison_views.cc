@@ -7,7 +7,7 @@
 namespace nmt {
 namespace {
 
-// Three digits at least, and never an exponent.
+// It gives at least three digits, and never an exponent.
 std::string rounded(double value) { return fmt::format("{:.{}f}", value, value >= 100 ? 1 : value >= 1 ? 2 : 4); }
 
 // Each run has a column, and each but the first two more.

@@ -7,9 +7,9 @@
 
 namespace nmt {
 
-// For people: rounded figures under indented names.
+// This view is for people, with rounded figures under indented names.
 [[nodiscard]] Grid nodes_grid(const Comparison& comparison);
-// Empty if nothing is known to differ.
+// Lists how the runs' settings differ. It is empty if nothing is known to.
 [[nodiscard]] Grid differences_grid(const Comparison& comparison);
 
 [[nodiscard]] std::string comparison_text(const Comparison& comparison);

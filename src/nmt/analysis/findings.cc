@@ -11,7 +11,7 @@ namespace {
 
 using profiler::Node;
 
-constexpr double kWorthTelling = 0.03;  // of the main node
+constexpr double kWorthTelling = 0.03;  // A finding must concern this fraction of the main node.
 constexpr double kFarBelowPeak = 0.5;
 
 class Analyst {
@@ -93,7 +93,7 @@ class Analyst {
     if (on_gpu() && path.starts_with("encoder") && option_is("cudnn", "none")) return " Try -cudnn RNN.";
     if (on_gpu() && path.starts_with("decoder") && option_is("cuda_graphs", false)) return " Try -cuda_graphs true.";
     if (path.find("recurrence") == std::string_view::npos) return "";
-    return fmt::format(" Its products are small: try a larger {}.", training_ ? "-max_batch_size" : "-batch_size");
+    return fmt::format(" Its GEMMs are small: try a larger {}.", training_ ? "-max_batch_size" : "-batch_size");
   }
 
   void lost_time() {

@@ -7,7 +7,7 @@
 
 namespace nmt {
 
-// What an epoch's figures say, in plain words: its largest cost, what runs far below the peak, and what could help.
+// Says in plain words what an epoch's largest cost is, what runs far below the peak, and what could help.
 [[nodiscard]] std::vector<std::string> findings(const Record& record, const EpochProfile& epoch);
 
 // A part of an epoch that overlaps no other.
@@ -17,7 +17,7 @@ struct Part {
   double operations = 0;
 };
 
-// The main node's children, with the generator and the criterion taken out of the decoder, and then the rest.
+// Returns the main node's children, with the generator and the criterion taken out of the decoder, and then the rest.
 [[nodiscard]] std::vector<Part> parts_of(const profiler::Node& main);
 
 constexpr const char* kOutputLayer = "generator + criterion";

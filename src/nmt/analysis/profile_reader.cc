@@ -13,7 +13,7 @@ namespace {
 
 constexpr auto kNowhere = std::string_view::npos;
 
-// The number that follows `label`, which may have commas between its thousands.
+// Returns the number that follows `label`, which may have commas between its thousands.
 std::optional<double> number_after(std::string_view line, std::string_view label) {
   const std::size_t at = line.find(label);
   if (at == kNowhere) return std::nullopt;
@@ -55,13 +55,13 @@ class LogReader {
  private:
   [[nodiscard]] std::size_t line_end() const { return std::min(text_.find('\n', at_), text_.size()); }
 
-  // After a label, or at a name that begins the line and opens a bracket.
+  // A tree starts after a label, or at a name that begins the line and opens a bracket.
   static std::size_t tree_start(std::string_view line) {
     const std::size_t prefix = line.starts_with('[') ? line.find("] ") : kNowhere;
     const std::size_t start = line.find_first_not_of(" \t", prefix == kNowhere ? 0 : prefix + 2);
     if (start == kNowhere) return kNowhere;
     for (const std::string_view label : {"profile:", "projection:"}) {
-      const std::size_t at = line.find(label);  // a tag may come before it
+      const std::size_t at = line.find(label);  // A tag may come before it.
       if (at != kNowhere && (at == start || line.find(":{", at) != kNowhere)) return at + label.size();
     }
     const std::size_t colon = line.find(':', start);

@@ -7,7 +7,7 @@
 
 namespace nmt {
 
-// One HTML page that needs no other file. See Record::epoch for `epoch`.
+// Returns one HTML page that needs no other file. See Record::epoch for `epoch`.
 [[nodiscard]] std::string html_report(const std::vector<Record>& records, int epoch, const Comparison& comparison);
 
 }  // namespace nmt

@@ -19,13 +19,13 @@ class Error : public std::runtime_error {
       : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
 };
 
-// Wrong flags or configuration. Programs exit with status 2.
+// The flags or the configuration are wrong. Programs exit with status 2.
 class UsageError : public Error {
  public:
   using Error::Error;
 };
 
-// "cannot ACTION PATH: reason", for the system call that just failed.
+// Makes the error "cannot ACTION PATH: reason" for the system call that just failed.
 inline Error system_error(std::string_view action, std::string_view path) {
   const int code = errno;
   return Error("cannot {} {}: {}", action, path, std::generic_category().message(code));

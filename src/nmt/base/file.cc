@@ -16,7 +16,7 @@
 namespace nmt {
 namespace {
 
-constexpr mode_t kNewFileMode = 0666;  // before the umask
+constexpr mode_t kNewFileMode = 0666;  // The umask narrows it.
 
 template <class Call>
 auto retrying(const Call& call) {
@@ -121,7 +121,8 @@ void File::rewind() {
 }
 
 void File::sync() {
-  if (fsync(descriptor_) != 0 && errno != EINVAL) throw system_error("write", name_);  // EINVAL: nothing to sync
+  // EINVAL means that there is nothing to sync.
+  if (fsync(descriptor_) != 0 && errno != EINVAL) throw system_error("write", name_);
 }
 
 LockedFile::LockedFile(std::string path, const std::string& name)

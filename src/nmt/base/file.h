@@ -12,11 +12,12 @@ namespace nmt {
 // An open file whose errors name it and give the system's reason.
 class File {
  public:
-  // For both, "-" is the standard stream.
+  // For `open` and `create`, "-" is the standard stream.
   static File open(const std::string& path);
   static File create(const std::string& path);
 
-  // For writing and reading back. It lies beside `path`, goes by that name in errors, and vanishes when it is closed.
+  // Makes a temporary file to write and read back. It lies beside `path`, goes by that name in errors, and vanishes
+  // when it is closed.
   static File nameless(const std::string& path);
 
   // Takes over `descriptor`.
@@ -86,7 +87,7 @@ class AtomicFile {
 // Renaming would replace a link or a device, such as /dev/stdout, where the user means to write through it.
 [[nodiscard]] bool can_replace(const std::string& path);
 
-// Not so a pipe or standard input.
+// It is true for regular files, and false for pipes and standard input.
 [[nodiscard]] bool can_read_twice(const std::string& path);
 
 // Writes a whole file, atomically where the path allows that.

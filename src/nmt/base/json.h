@@ -19,12 +19,13 @@ inline nlohmann::json parse_json(const std::string& text, const std::string& pat
   return nlohmann::json::parse(text);
 }
 
-// A parsed size or offset. Anything else throws, where get<>() would cast a fraction, a negative number or 1e99.
+// Returns a parsed size or offset. Anything else throws, where get<>() would cast a fraction, a negative number or
+// 1e99.
 inline std::uint64_t whole_number(const nlohmann::json& value) {
   return value.get_ref<const nlohmann::json::number_unsigned_t&>();
 }
 
-// Paths need not be UTF-8, but JSON must be.
+// It replaces bytes that are not UTF-8, which a path may hold and JSON may not.
 inline std::string dump_json(const nlohmann::json& value, int indent = -1) {
   return value.dump(indent, ' ', false, nlohmann::json::error_handler_t::replace);
 }

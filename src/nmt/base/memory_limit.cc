@@ -17,7 +17,8 @@ FreeMemory free_memory(const std::filesystem::path& root) {
     if (bytes < room.bytes) room = {std::max(bytes, 0.0), name};
   };
   for (const std::filesystem::path& group : control_groups(root)) {
-    for (const char* file : {"memory.max", "memory.limit_in_bytes"}) {  // cgroup v2, where no limit reads "max", and v1
+    // The first is cgroup v2's, where no limit reads "max", and the second v1's.
+    for (const char* file : {"memory.max", "memory.limit_in_bytes"}) {
       if (double bytes = 0; std::ifstream(group / file) >> bytes)
         limit(bytes - resident, "the container's memory limit");
     }
@@ -29,7 +30,7 @@ FreeMemory free_memory(const std::filesystem::path& root) {
 }
 
 void require_memory(double bytes) {
-  constexpr double kUnplanned = 30e6;  // generated code, threads' stacks and the like
+  constexpr double kUnplanned = 30e6;  // It allows for generated code, threads' stacks and the like.
   const FreeMemory room = free_memory();
   if (bytes + kUnplanned <= room.bytes) return;
   throw kernels::OutOfMemory(fmt::format("out of memory: another {} are needed, but {} leaves {}",

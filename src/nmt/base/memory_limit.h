@@ -7,10 +7,10 @@ namespace nmt {
 
 struct FreeMemory {
   double bytes = 0;
-  std::string limit;  // what sets it, for a message
+  std::string limit;  // It names what sets the limit, for a message.
 };
 
-// How much more this process can take. `root` holds sys/ and proc/.
+// Says how much more memory this process can take. `root` holds sys/ and proc/.
 [[nodiscard]] FreeMemory free_memory(const std::filesystem::path& root = "/");
 
 // Throws kernels::OutOfMemory unless that many more bytes fit.

@@ -19,7 +19,7 @@ bool equal_ignoring_case(std::string_view a, std::string_view b) {
   return std::ranges::equal(a, b, {}, lower, lower);
 }
 
-// from_chars, because it ignores the locale.
+// It uses from_chars, which ignores the locale.
 template <typename Number, typename Field>
 bool parse_number(std::string_view text, Bounds bounds, Field& field) {
   Number number{};
@@ -188,7 +188,7 @@ Option& OptionTable::add(std::string name, std::vector<double>& field, Bounds bo
               .clear = [&field] { field.clear(); }});
 }
 
-// Likewise, one number is stored as a number.
+// A list of one number is stored as a plain number, for the same reason as one path is.
 Option& OptionTable::add(std::string name, std::vector<int>& field, Bounds bounds, std::string help) {
   return add({.name = std::move(name),
               .help = std::move(help),

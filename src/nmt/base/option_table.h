@@ -29,7 +29,7 @@ struct Bounds {
   bool high_excluded = false;
 };
 
-// The starts from a checkpoint to which a rule applies. Each includes those before it.
+// Names the starts from a checkpoint to which a rule applies. Each includes those before it.
 enum class Restart : std::uint8_t {
   never,
   on_continue,    // -continue or -resume
@@ -40,16 +40,16 @@ struct Option {
   std::string name;
   std::string section;
   std::string help;
-  std::string takes;  // in words: "a whole number from 1 to 64"
+  std::string takes;  // It says in words what is allowed: "a whole number from 1 to 64".
   OptionValue default_value;
-  bool given = false;                // on the command line or in a configuration file
+  bool given = false;                // It was on the command line or in a configuration file.
   bool is_path = false;              // It names a file that no other output may replace.
   std::optional<Restart> inherited;  // Every option of training must declare this.
   Restart fixed = Restart::never;
 
   std::function<OptionValue()> value;
-  std::function<bool(std::string_view)> parse;  // false if the text is not what the option takes
-  std::function<void()> clear;                  // lists only, whose `parse` appends
+  std::function<bool(std::string_view)> parse;  // It returns false if the text is not what the option takes.
+  std::function<void()> clear;                  // Only lists have it, since their `parse` appends.
 
   // Declares when a run takes the option from its checkpoint, unless it is given.
   Option& inherit(Restart when) {
@@ -84,7 +84,7 @@ class OptionTable {
   Option& add_paths(std::string name, Texts& field, std::string help);
   Option& add(std::string name, std::vector<double>& field, Bounds bounds, std::string help);
   Option& add(std::string name, std::vector<int>& field, Bounds bounds, std::string help);
-  // Texts that are no paths. `takes` says in words what `accepts` does.
+  // Adds a list of texts that are no paths. `takes` says in words what `accepts` does.
   Option& add_list(std::string name, Texts& field, std::string takes,
                    const std::function<bool(std::string_view)>& accepts, std::string help);
   Option& add_text(std::string name, std::string& field, std::string takes,
@@ -98,13 +98,13 @@ class OptionTable {
         [&field](std::size_t index) { field = static_cast<Enum>(index); }, names, std::move(help));
   }
 
-  // Space-separated names that OpenNMT has and this program lacks, so that they are refused as such.
+  // Takes space-separated names that OpenNMT has and this program lacks, so that they are refused as such.
   void unsupported(std::string_view names);
 
   // These throw a UsageError that starts with `place`, such as "run.yaml, line 3: ".
   [[nodiscard]] const Option& find(std::string_view name, std::string_view place = "") const;
   void give(std::string_view name, const Texts& texts, std::string_view place = "");
-  // For a caller that sets the fields itself: counts each option that is not at its default as given.
+  // Counts each option that is not at its default as given, for a caller that sets the fields itself.
   void give_changed();
 
   [[nodiscard]] const std::vector<Option>& options() const { return options_; }
@@ -113,7 +113,7 @@ class OptionTable {
   // Unless the condition holds, throws if one of these was given, and not at its default: it would have no effect.
   void needs(std::initializer_list<const char*> names, bool holds, std::string_view what) const;
 
-  // As checkpoints store options: an object by name.
+  // Returns the options as checkpoints store them, in an object by name.
   [[nodiscard]] nlohmann::json to_json() const;
   // Sets each option that is in `stored` and was not given. Returns the names that were given another value.
   std::vector<std::string> restore(const nlohmann::json& stored, const std::string& path);

@@ -10,7 +10,7 @@ namespace nmt {
 [[nodiscard]] bool same_file(const std::string& first, const std::string& second);
 // Throws, naming the flag, if writing to `path` would destroy one of `inputs`.
 void check_not_an_input(std::string_view flag, const std::string& path, const std::vector<std::string>& inputs);
-// Does that, and also throws if `write_file` could not write there.
+// Throws if writing to `path` would destroy one of `inputs`, or if `write_file` could not write there.
 void check_output(std::string_view flag, const std::string& path, const std::vector<std::string>& inputs = {});
 
 }  // namespace nmt

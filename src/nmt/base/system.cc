@@ -10,7 +10,7 @@
 namespace nmt {
 namespace {
 
-// From a file of `key: value` lines. Empty if it is not there.
+// Reads a field from a file of `key: value` lines. The result is empty if it is not there.
 std::string proc_field(const char* path, std::string_view key) {
   std::ifstream file(path);
   for (std::string line; std::getline(file, line);) {

@@ -9,7 +9,7 @@
 namespace nmt {
 
 [[nodiscard]] const char* version();
-// Holds the sample and the configurations, in an installation and in a build folder alike.
+// This folder holds the sample and the configurations, in an installation and in a build folder alike.
 [[nodiscard]] std::filesystem::path installed_data_folder();
 [[nodiscard]] std::string host_name();
 [[nodiscard]] std::string processor_name();
@@ -17,9 +17,9 @@ namespace nmt {
 [[nodiscard]] std::int64_t resident_bytes();
 [[nodiscard]] std::int64_t peak_resident_bytes();
 [[nodiscard]] std::int64_t mapped_bytes();
-// The folders of the process's control groups and of those above them. `root` holds sys/ and proc/.
+// Returns the folders of the process's control groups and of those above them. `root` holds sys/ and proc/.
 [[nodiscard]] std::vector<std::filesystem::path> control_groups(const std::filesystem::path& root);
-// Of all threads, in the program and in the kernel.
+// Returns the user and system time of all the process's threads.
 [[nodiscard]] double cpu_seconds();
 
 }  // namespace nmt

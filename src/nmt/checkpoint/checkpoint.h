@@ -23,8 +23,8 @@ struct StoredMatrix {
 // What a checkpoint holds besides the weights and vocabularies.
 struct CheckpointExtras {
   nlohmann::json options;              // by flag name
-  nlohmann::json training;             // null, or the place to resume from
-  std::vector<StoredMatrix> matrices;  // one that has a parameter's name is stored in its place
+  nlohmann::json training;             // It is the state to resume from, or null.
+  std::vector<StoredMatrix> matrices;  // A matrix that has a parameter's name is stored in its place.
 };
 
 [[nodiscard]] Metadata checkpoint_metadata(const nlohmann::json& options, const Vocabularies& vocabularies);
@@ -44,10 +44,10 @@ class Checkpoint {
   [[nodiscard]] const Vocabularies& vocabularies() const { return vocabularies_; }
 
   [[nodiscard]] std::unique_ptr<Model> load_model(kernels::Backend& backend) const;
-  // Into a model of the same architecture.
+  // Loads the weights into a model of the same architecture.
   void load_weights(Model& model) const;
   void load(const StoredMatrix& destination, kernels::Backend& backend) const;
-  // A tensor's values from the `first` on. Throws if one is not finite.
+  // Reads a tensor's values from the `first` on. Throws if one is not finite.
   void read(const std::string& name, std::int64_t first, std::span<float> values) const;
 
  private:

@@ -17,7 +17,7 @@ namespace {
 static_assert(std::endian::native == std::endian::little, "safetensors files are little-endian");
 
 constexpr std::uint64_t kLengthBytes = sizeof(std::uint64_t);
-constexpr std::uint64_t kMaxHeaderBytes = 100'000'000;  // the format's own limit
+constexpr std::uint64_t kMaxHeaderBytes = 100'000'000;  // This is the format's own limit.
 constexpr const char* kChecksumKey = "checksum";
 
 class Checksum {
@@ -35,7 +35,7 @@ class Checksum {
   void add_text(const std::string& text) { add({text.c_str(), text.size() + 1}); }
   void add(std::string_view bytes) { XXH3_64bits_update(state_.get(), bytes.data(), bytes.size()); }
 
-  // A JSON string, like every value of the metadata.
+  // The checksum is a JSON string, like every value of the metadata.
   [[nodiscard]] std::string value() const { return fmt::format("\"xxh3:{:016x}\"", XXH3_64bits_digest(state_.get())); }
 
  private:
@@ -48,7 +48,7 @@ std::uint64_t bytes_of(const Shape& shape, bool bf16) {
   return bytes;
 }
 
-// To the nearest, ties to even. The largest values round down, so a finite one stays finite.
+// Rounds to the nearest, ties to even. The largest values round down, so a finite one stays finite.
 std::uint16_t to_bf16(float value) {
   const auto bits = std::bit_cast<std::uint32_t>(value);
   const std::uint32_t rounded = (bits + 0x7FFFU + ((bits >> 16U) & 1U)) >> 16U;
@@ -57,7 +57,7 @@ std::uint16_t to_bf16(float value) {
 
 std::string with_length(const nlohmann::json& header) {
   std::string text = header.dump();
-  text.append(-text.size() % 64, ' ');  // aligns the tensors for readers that map the file
+  text.append(-text.size() % 64, ' ');  // This aligns the tensors for readers that map the file.
   const std::uint64_t length = text.size();
   return std::string(reinterpret_cast<const char*>(&length), kLengthBytes) + text;
 }
@@ -69,7 +69,8 @@ void write_safetensors(const std::string& path, const Metadata& metadata,
   const bool bf16 = type == StoredType::bf16;
   Checksum checksum(metadata);
   nlohmann::json header{{"__metadata__", metadata}};
-  header["__metadata__"][kChecksumKey] = checksum.value();  // holds the place of the final one, which is as long
+  // It holds the place of the final checksum, which is as long.
+  header["__metadata__"][kChecksumKey] = checksum.value();
   std::uint64_t offset = 0;
   for (const auto& [name, tensor] : tensors) {
     const std::uint64_t end = offset + bytes_of(tensor.shape, bf16);

@@ -8,11 +8,11 @@
 
 namespace nmt {
 
-// A view of one sentence pair, without begin or end markers.
+// A view of one sentence pair, without BOS or EOS.
 struct Example {
-  std::span<const WordId> source;  // never empty
+  std::span<const WordId> source;  // It is never empty.
   std::span<const WordId> target;
-  std::int64_t line = 0;  // in its files, from 1
+  std::int64_t line = 0;  // It is the pair's line in its files, from 1.
 };
 
 using Batch = std::vector<Example>;
@@ -23,14 +23,14 @@ inline std::vector<int> source_lengths(const Batch& batch) {
   return lengths;
 }
 
-// The decoder's steps: each word, and the end of the sentence.
+// The decoder takes a time step for each word, and one for EOS.
 inline std::vector<int> target_lengths(const Batch& batch) {
   std::vector<int> lengths;
   for (const Example& example : batch) lengths.push_back(static_cast<int>(example.target.size()) + 1);
   return lengths;
 }
 
-// One side of all the batches, after the given words.
+// Appends the words of one side of all the batches to the given ones.
 inline std::vector<WordId> words_of(const std::vector<Batch>& batches, std::span<const WordId> Example::* side,
                                     std::vector<WordId> words) {
   for (const Batch& batch : batches) {
@@ -41,7 +41,7 @@ inline std::vector<WordId> words_of(const std::vector<Batch>& batches, std::span
 
 struct TokenCounts {
   std::int64_t source = 0;
-  std::int64_t target = 0;  // with the ends of sentences
+  std::int64_t target = 0;  // It includes each sentence's EOS.
 
   [[nodiscard]] double both() const { return static_cast<double>(source + target); }
 

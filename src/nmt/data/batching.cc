@@ -10,7 +10,7 @@
 namespace nmt {
 namespace {
 
-// Not std::shuffle, whose result differs between standard libraries: a run may resume on another machine.
+// std::shuffle differs between standard libraries, and a run may resume on another machine, so this is its own.
 template <typename T>
 void shuffle_items(std::vector<T>& items, std::uint64_t seed, std::uint64_t round) {
   for (std::uint64_t left = items.size(); left > 1; --left) {
@@ -18,7 +18,7 @@ void shuffle_items(std::vector<T>& items, std::uint64_t seed, std::uint64_t roun
   }
 }
 
-// Stable, and linear in the number of items.
+// A counting sort is stable, and linear in the number of items.
 template <typename T, class Length>
 void sort_by_length(std::vector<T>& items, const Length& length) {
   std::vector<int> places(kMaxSentenceTokens + 1);
@@ -35,7 +35,7 @@ Batches::Batches(Corpus corpus, const BatchOptions& options, std::uint64_t seed)
     : corpus_(std::move(corpus)), seed_(seed), starts_{0}, group_size_(options.accum_count * options.ranks) {
   sort_pairs();
   for (int next = 1; next < corpus_.size(); ++next) {
-    const int size = next - starts_.back() + 1;  // if the next pair joined
+    const int size = next - starts_.back() + 1;  // The batch would have this size if the next pair joined.
     const std::int64_t length = lengths_[next].source;
     const bool too_large =
         size > options.max_batch_size || (options.max_tokens > 0 && size * length > options.max_tokens);

@@ -12,7 +12,7 @@ struct BatchOptions {
   int max_tokens = 0;
   bool uneven_batches = false;
   int accum_count = 1;
-  int ranks = 1;  // processes that share each update
+  int ranks = 1;  // This many processes divide each update.
 };
 
 // A corpus cut into batches of similar lengths. Their contents are fixed; only their order changes between epochs.
@@ -31,7 +31,7 @@ class Batches {
     return {pairs_.begin() + starts_[index], pairs_.begin() + starts_[index + 1]};
   }
 
-  // As source_lengths and target_lengths give them for that batch, without touching its words.
+  // Returns what source_lengths and target_lengths would for that batch, without touching its words.
   [[nodiscard]] std::pair<std::vector<int>, std::vector<int>> lengths(int index) const;
 
   [[nodiscard]] int group_size() const { return group_size_; }
@@ -39,7 +39,7 @@ class Batches {
   [[nodiscard]] int groups() const { return (size() + group_size_ - 1) / group_size_; }
   [[nodiscard]] std::span<const int> group(int index) const;
   [[nodiscard]] TokenCounts group_tokens(int index) const;
-  // The order in which an epoch takes the groups.
+  // Returns the order in which an epoch takes the groups.
   [[nodiscard]] std::vector<int> order(int epoch) const;
 
  private:
@@ -53,11 +53,11 @@ class Batches {
 
   Corpus corpus_;
   std::uint64_t seed_;
-  std::vector<int> pairs_;        // sorted by source length, then by target length
-  std::vector<Lengths> lengths_;  // in that order
-  std::vector<int> starts_;       // of each batch in `pairs_`, then the total
+  std::vector<int> pairs_;        // They are sorted by source length, then by target length.
+  std::vector<Lengths> lengths_;  // They follow the order of `pairs_`.
+  std::vector<int> starts_;       // Each batch starts there in `pairs_`, and the last entry is the total.
   int group_size_;
-  std::vector<int> grouped_;  // batches, group after group
+  std::vector<int> grouped_;  // It lists the batches, group after group.
 };
 
 }  // namespace nmt

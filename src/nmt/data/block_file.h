@@ -22,7 +22,7 @@ class BlockFileWriter {
   // Returns the offset of what is written next, which is a multiple of 8.
   std::uint64_t begin_array();
   void write(std::span<const std::byte> bytes);
-  // Until then, any old file stays.
+  // Any old file stays until this is called.
   void commit(const nlohmann::json& index);
 
  private:
@@ -33,7 +33,7 @@ class BlockFileWriter {
   std::vector<std::uint64_t> checksums_;
 };
 
-// The same file, mapped. Use it from one thread.
+// Maps a file that BlockFileWriter wrote. Use it from one thread.
 class BlockFile {
  public:
   // Checks the version and the index, and the whole of a small file.
@@ -42,7 +42,7 @@ class BlockFile {
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] const nlohmann::json& index() const { return index_; }
 
-  // Throws unless it lies within the file. It is not yet verified.
+  // Throws unless the array lies within the file. It is not yet verified.
   template <typename T>
   [[nodiscard]] std::span<const T> array(std::uint64_t offset, std::uint64_t count) const {
     if (offset % sizeof(T) != 0 || offset > payload_bytes_ || count > (payload_bytes_ - offset) / sizeof(T))

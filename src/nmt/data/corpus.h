@@ -13,7 +13,7 @@ namespace nmt {
 struct CorpusArrays {
   virtual ~CorpusArrays() = default;
 
-  // Called before a sentence is used.
+  // The corpus calls this before a sentence is used.
   virtual void check(std::span<const WordId> /*sentence*/, int /*side*/) const {}
 
   std::array<std::span<const WordId>, 2> words;
@@ -28,17 +28,17 @@ class Corpus {
  public:
   explicit Corpus(std::shared_ptr<const CorpusArrays> arrays) : arrays_(std::move(arrays)) {}
 
-  // Into memory. See encode_pairs.
+  // Reads the pairs into memory. See encode_pairs.
   static Corpus read(PairReader& pairs, const CorpusOptions& options, Reading how, Vocabularies& vocabularies,
                      Log& log);
 
-  // A pair's target as it was written, if the corpus was read so.
+  // Returns a pair's target as it was written, if the corpus was read with its references.
   [[nodiscard]] const std::string& reference(int pair) const { return arrays_->references.at(pair); }
   [[nodiscard]] int size() const { return static_cast<int>(arrays_->lines.size()); }
   [[nodiscard]] Example operator[](int pair) const {
     return {sentence(pair, 0), sentence(pair, 1), arrays_->lines[pair]};
   }
-  // Of the source (0) or the target (1). It does not touch the words.
+  // Returns the length of the source (side 0) or the target (side 1). It does not touch the words.
   [[nodiscard]] int length(int pair, int side) const {
     return static_cast<int>(arrays_->ends[side][pair] - (pair == 0 ? 0 : arrays_->ends[side][pair - 1]));
   }
@@ -47,7 +47,7 @@ class Corpus {
   }
   [[nodiscard]] Batch batch(std::span<const int> pairs) const;
 
-  // Changes with any id, length or line number.
+  // The fingerprint changes with any id, length or line number.
   [[nodiscard]] const std::string& fingerprint() const { return arrays_->fingerprint; }
 
  private:

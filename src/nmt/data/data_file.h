@@ -6,17 +6,17 @@
 
 namespace nmt {
 
-// What nmt-preprocess wrote. Its corpora stay on disk, and keep the file mapped.
+// Reads a file that nmt-preprocess wrote. Its corpora stay on disk, and keep the file mapped.
 class DataFile {
  public:
   explicit DataFile(const std::string& path);
 
   [[nodiscard]] const std::string& path() const { return path_; }
-  // Those of TextOptions, by flag name.
+  // Returns the TextOptions that made the file, by flag name.
   [[nodiscard]] const nlohmann::json& options() const { return options_; }
   [[nodiscard]] const Vocabularies& vocabularies() const { return vocabularies_; }
   [[nodiscard]] const Corpus& train() const { return corpora_.at(0); }
-  // Null if there is none.
+  // Returns null if the file has no validation corpus.
   [[nodiscard]] const Corpus* valid() const { return corpora_.size() > 1 ? &corpora_[1] : nullptr; }
 
  private:

@@ -35,7 +35,7 @@ void report(const CorpusFiles& files, const CorpusOptions& options, const PairCo
   }
 }
 
-// Consecutive lines: for each a source and a target, with a space after each word.
+// Holds consecutive lines, each as a source and a target with a space after each word.
 struct TextChunk {
   std::string text;
   std::vector<std::size_t> starts{0};
@@ -52,7 +52,7 @@ struct TextChunk {
   }
 };
 
-// With ids and ends of its own, so that threads share nothing.
+// A chunk has ids and sentence ends of its own, so that threads share nothing.
 struct EncodedChunk {
   EncodedPairs pairs;
   std::array<Vocabulary, 2> vocabularies;

@@ -17,7 +17,7 @@ struct SideOptions {
   int vocab_size = 50000;
   int min_frequency = 0;
   int seq_length = 50;
-  std::string vocab;  // a file to take the vocabulary from
+  std::string vocab;  // It names a file to take the vocabulary from.
   std::string subword_model;
 };
 
@@ -27,21 +27,22 @@ struct CorpusOptions {
 };
 
 struct Reading {
-  bool makes_source_vocabulary = false;  // from the pairs that are kept
+  bool makes_source_vocabulary = false;  // A vocabulary is made from the pairs that are kept.
   bool makes_target_vocabulary = false;
   bool keeps_references = false;
-  int threads = 1;  // they change no result
+  int threads = 1;  // They change no result.
 };
 
 // A run of the pairs that are kept. Arrays of two hold the source, then the target.
 struct EncodedPairs {
   std::array<std::vector<WordId>, 2> words;
-  std::array<std::vector<std::int64_t>, 2> ends;  // of each sentence, among its side's words in the whole corpus
+  // Each sentence ends there among its side's words in the whole corpus.
+  std::array<std::vector<std::int64_t>, 2> ends;
   std::vector<std::int64_t> lines;
   std::vector<std::string> references;
 };
 
-// For each side, the final id of each id that was handed out.
+// For each side, it gives the final id of each id that was handed out.
 using Renumbering = std::array<std::vector<WordId>, 2>;
 
 // Turns text into ids in one pass, and hands them to `sink` in order. Pairs with an empty or an overlong side are left

@@ -42,7 +42,7 @@ std::string CorpusFiles::name() const {
 PairReader::PairReader(CorpusFiles files, Log& log) : files_(std::move(files)), log_(log) {
   for (const std::string& path : files_.all()) {
     std::error_code unknown;
-    if (!std::filesystem::is_fifo(path, unknown)) (void)File::open(path);  // closing a pipe would end its writer
+    if (!std::filesystem::is_fifo(path, unknown)) (void)File::open(path);  // Closing a pipe would end its writer.
   }
 }
 

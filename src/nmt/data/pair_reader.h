@@ -34,7 +34,7 @@ class PairReader {
   [[nodiscard]] const CorpusFiles& files() const { return files_; }
   // `again` says that another pass will follow, for which what comes from a pipe is kept in memory.
   void for_each(const Visit& visit, bool again = false);
-  // How far the current pass has come, from 0 to 1. Unknown if a file is a pipe.
+  // Says how far the current pass has come, from 0 to 1. That is unknown if a file is a pipe.
   [[nodiscard]] std::optional<double> fraction_read() const;
 
  private:

@@ -12,7 +12,7 @@ struct Sample {
   std::vector<std::string> target;
 };
 
-// A reservoir: every pair is as likely to end up in it.
+// Reservoir sampling makes every pair as likely to end up in the sample.
 Sample sample_pairs(PairReader& pairs, std::size_t size, std::uint64_t seed) {
   Sample sample;
   std::uint64_t seen = 0;

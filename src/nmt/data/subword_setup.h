@@ -9,7 +9,7 @@ namespace nmt {
 struct SubwordOptions {
   SubwordTraining training;
   bool joint = true;
-  int sample = 1'000'000;  // pairs
+  int sample = 1'000'000;  // It counts sentence pairs.
 };
 
 // Gives each side the subword model that its options name, or else one trained on the corpus, if they ask for that.

@@ -6,7 +6,7 @@ namespace nmt {
 
 class OptionTable;
 
-// From text files to ids, for nmt-train and nmt-preprocess alike.
+// These options turn text files into ids, for nmt-train and nmt-preprocess alike.
 struct TextOptions {
   CorpusFiles train;
   CorpusFiles valid;
@@ -26,7 +26,7 @@ void check_text_options(const TextOptions& options, const OptionTable& table);
 // Reads the vocabularies that the options name, and sets up subwords. Returns which are left to make from the pairs.
 [[nodiscard]] Reading prepare_vocabularies(const TextOptions& options, std::uint64_t seed, PairReader& pairs,
                                            Vocabularies& vocabularies, Log& log);
-// As PREFIX.src.dict and PREFIX.tgt.dict, with any subword models as .src.model and .tgt.model.
+// Writes PREFIX.src.dict and PREFIX.tgt.dict, with any subword models as .src.model and .tgt.model.
 void save_vocabularies(const std::string& prefix, const Vocabularies& vocabularies);
 
 }  // namespace nmt

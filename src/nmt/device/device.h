@@ -17,7 +17,7 @@ class OptionTable;
 enum class BackendKind : std::uint8_t { cpu, reference };
 enum class Cudnn : std::uint8_t { none, rnn };
 
-// Where and how any of the programs computes.
+// These options say where and how any of the programs computes.
 struct DeviceOptions {
   kernels::Precision precision = kernels::Precision::automatic;
   BackendKind backend = BackendKind::cpu;
@@ -37,10 +37,10 @@ void declare(OptionTable& table, DeviceOptions& options, std::vector<int>* gpuid
 // If it falls back to the CPU, it changes the options to say so.
 [[nodiscard]] std::unique_ptr<kernels::Backend> open_backend(DeviceOptions& options, Log& log);
 
-// Stands in for that back end, even where it could not run.
+// Opens a planner that stands in for the options' back end, even where that could not run.
 [[nodiscard]] std::unique_ptr<kernels::Planner> open_planner(const DeviceOptions& options);
 
-// A line for each back end: what it is, or why it cannot run here.
+// Returns a line for each back end that says what it is, or why it cannot run here.
 [[nodiscard]] std::string describe_backends();
 
 }  // namespace nmt

@@ -30,7 +30,7 @@ int parse_omp_num_threads(const std::string& text) {
   return threads;
 }
 
-// Hardware threads of one core share its gemm-add units, so a second one adds nothing.
+// Hardware threads of one core share its FMA units, so a second one adds nothing.
 int physical_cores(const Machine& machine) {
   std::set<std::string> cores;
   for (const int cpu : machine.allowed_cpus) {
@@ -45,14 +45,14 @@ int physical_cores(const Machine& machine) {
 int quota_of_group(const fs::path& group) {
   long long quota = 0;
   long long period = 0;
-  if (!(std::ifstream(group / "cpu.max") >> quota >> period)) {  // cgroup v2, where no limit reads "max"
-    std::ifstream(group / "cpu.cfs_quota_us") >> quota;          // v1, where it reads -1
+  if (!(std::ifstream(group / "cpu.max") >> quota >> period)) {  // This is cgroup v2, where no limit reads "max".
+    std::ifstream(group / "cpu.cfs_quota_us") >> quota;          // This is cgroup v1, where no limit reads -1.
     std::ifstream(group / "cpu.cfs_period_us") >> period;
   }
   return quota > 0 && period > 0 ? static_cast<int>(std::clamp<long long>(quota / period, 1, kMaxThreads)) : kUnlimited;
 }
 
-// The tightest quota, in whole cores, of the process's control group and of those above it.
+// Returns the tightest quota, in whole cores, of the process's control group and of those above it.
 int quota_cores(const Machine& machine) {
   int cores = kUnlimited;
   for (const fs::path& group : control_groups(machine.root)) cores = std::min(cores, quota_of_group(group));

@@ -11,28 +11,28 @@ constexpr int kMaxThreads = 1024;
 
 struct ThreadCount {
   int threads = 1;
-  std::string reason;  // what decided, for the log
+  std::string reason;  // It says what decided the count, for the log.
 };
 
-// How many of a job's processes, this one included, have the same cores and the same host.
+// Counts the job's processes, this one included, that have the same cores and the same host.
 struct Sharing {
   int cores = 1;
   int host = 1;
 };
 
-// What limits a process's threads.
+// These facts limit a process's threads.
 struct Machine {
   std::optional<std::string> omp_num_threads;
   std::vector<int> allowed_cpus;
-  std::filesystem::path root = "/";  // holds sys/ and proc/
+  std::filesystem::path root = "/";  // It holds sys/ and proc/.
 
   Sharing sharing;
 
   static Machine current();
 };
 
-// `requested` unless it is 0, else OMP_NUM_THREADS, else the physical cores that affinity and the CPU quota allow,
-// divided among the processes that share them.
+// Chooses `requested` unless it is 0, else OMP_NUM_THREADS, else the physical cores that affinity and the CPU quota
+// allow, divided among the processes that share them.
 [[nodiscard]] ThreadCount choose_thread_count(int requested, const Machine& machine);
 
 }  // namespace nmt

@@ -38,7 +38,7 @@ Attention::Attention(const ExecutionContext& context, const SequenceBatch& seque
   if (scorer_ != nullptr) query_.emplace(context, *parameters.query, sequences.extent().rows, 0, size);
 }
 
-// General attention's keys use Wq untransposed, so for them a Linear's forward and backward products change places.
+// General attention's keys use Wq untransposed, so for them a Linear's forward and backward GEMMs change places.
 void Attention::read_source(const Encoding& source) {
   source_ = source;
   const auto scope = context_.scope("attention", source_flops());

@@ -9,11 +9,11 @@
 
 namespace nmt {
 
-// Luong's global attention with its output layer. For the top layer's state h and the source's context rows s:
+// Luong's global attention with its output layer. For the top layer's state h and the encoder's output rows s:
 //
 //   a = tanh(Wo [sum of w s; h]),  w = the softmax of s . Wq h (general), s . h (dot) or v . tanh(Wq [h; s]) (concat)
 //
-// The products with s are linear, so they move out of the time loop: the keys, which are s Wq, s or s Wq[:, H:]^T, and
+// The GEMMs with s are linear, so they move out of the time loop: the keys, which are s Wq, s or s Wq[:, H:]^T, and
 // the values s Wo[:, :H]^T are made once per batch. A step is then a = tanh(sum of w values + Wo[:, H:] h).
 class Attention {
  public:
@@ -29,17 +29,17 @@ class Attention {
             Extent source);
 
   void read_source(const Encoding& source);
-  // Follows SequenceBatch::set. `starts` is as in Encoding, and `sources` says which source sentence each of the
-  // sequences's sentences attends to.
+  // Call it after SequenceBatch::set. `starts` is as in Encoding, and `sources` says which source sentence each of the
+  // batch's sentences attends to.
   void prepare(const std::vector<std::int32_t>& starts, const std::vector<std::int32_t>& sources);
   // Sentence i must attend to source i.
   void prepare_backward(const std::vector<std::int32_t>& starts);
 
-  // Of all steps, in either direction.
+  // Returns the FLOPs of attention over all time steps, for one pass (forward or backward).
   [[nodiscard]] double step_flops() const {
     return (query_ ? 2 : 1) * state_projection_.flops(sequences_.layout().tokens()) + mixing_flops_;
   }
-  // [rows, longest source] of the steps that have run.
+  // Returns the attention weights of the steps that have run, as [rows, longest source].
   [[nodiscard]] Matrix weights() const { return sequences_.all(weights_); }
 
   // Writes dropout(a) to `output`.
@@ -47,7 +47,7 @@ class Attention {
 
   // Adds to `state_gradient`.
   void backward(int step, const kernels::Dropped& output_gradient, Matrix state_gradient) const;
-  // `states` holds every step's.
+  // `states` holds the top layer's state at every step.
   void end_backward(Matrix states, Matrix source_gradient, Write write);
 
  private:
@@ -64,19 +64,19 @@ class Attention {
   Linear value_projection_;
   Linear state_projection_;
   Encoding source_;
-  double mixing_flops_ = 0;  // of the scores and the weighted sums
+  double mixing_flops_ = 0;  // They are the FLOPs of the scores and the weighted sums.
   Matrix keys_;              // [source tokens, H]; then their gradient
-  Matrix values_;            // likewise
+  Matrix values_;            // [source tokens, H]; then their gradient
   Matrix weights_;           // [rows, longest source]
   Matrix activation_;        // [rows, H]: a
-  Matrix sum_gradient_;      // [rows, H]: of the sum under the tanh
+  Matrix sum_gradient_;      // [rows, H]: the gradient of the sum under the tanh
   Matrix score_gradient_;    // [rows, longest source]
-  Matrix queries_;           // [rows, H], like the next two only in concat
+  Matrix queries_;           // [rows, H]; only concat attention has this and the next two
   Matrix query_gradient_;
   Matrix scorer_gradient_;
-  IndexBuffer span_first_;  // by slot, like the next
+  IndexBuffer span_first_;  // This and the next are indexed by slot.
   IndexBuffer span_length_;
-  IndexBuffer source_first_;  // by sentence, like the next
+  IndexBuffer source_first_;  // This and the next are indexed by sentence.
   IndexBuffer source_length_;
   IndexBuffer group_offsets_;
   IndexBuffer group_members_;

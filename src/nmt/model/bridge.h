@@ -7,7 +7,7 @@
 
 namespace nmt {
 
-// From the encoder's last state to the decoder's first.
+// Turns the encoder's last state into the decoder's first.
 class Bridge {
  public:
   // Returns null unless the bridge is dense.
@@ -16,7 +16,7 @@ class Bridge {
   Bridge(const ExecutionContext& context, const ModelOptions& options, const Parameter* weight, int max_sentences);
 
   [[nodiscard]] Matrix forward(Matrix encoder_state);
-  // Where the decoder leaves the gradient of that result. A copy needs no room of its own.
+  // The decoder leaves the gradient of its first state here. A copy needs no room of its own.
   [[nodiscard]] Matrix gradient(Matrix encoder_gradient) const {
     return type_ == BridgeType::copy ? encoder_gradient : gradient_.top(encoder_gradient.rows);
   }

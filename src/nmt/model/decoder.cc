@@ -5,7 +5,7 @@ namespace nmt {
 
 namespace {
 
-// A table that the generator shares is trained as the generator's weight is.
+// A table that is tied to the generator is trained as the generator's weight is.
 Parameter* declare_embedding(const ParameterList::Module& module, const ModelOptions& options, int words) {
   const int size = options.target_vector_size();
   return options.share_decoder_embeddings ? module.declare("weight", {words, size}, OptimizerGroup::output)
@@ -142,7 +142,7 @@ Matrix Decoder::step(const std::vector<Continuation>& hypotheses) {
   {
     const auto scope = context_.scope("rows");
     const bool is_first = hypotheses[0].parent == kNoIndex;
-    const int first_step = sequences_.extent().width;  // its place in a sequence
+    const int first_step = sequences_.extent().width;  // The steps start at this row of a StateSequence.
     sequences_.set(std::vector<int>(hypotheses.size(), 1));
     attention_.prepare(source_starts_, sequences_.by_sentence([&](int i) { return hypotheses[i].sentence; }));
     origins_.upload(sequences_.by_slot(

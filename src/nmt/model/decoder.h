@@ -12,8 +12,8 @@ namespace nmt {
 
 // One hypothesis of a search, about to read its newest word.
 struct Continuation {
-  int sentence = 0;       // in the source batch
-  int parent = kNoIndex;  // its index in the previous step; kNoIndex in the first
+  int sentence = 0;       // It is an index into the source batch.
+  int parent = kNoIndex;  // It is the hypothesis's index in the previous step, or kNoIndex in the first.
   WordId word = kBos;
 };
 
@@ -46,17 +46,18 @@ class Decoder {
   void prepare(const Batch& batch, const DropoutSeed& dropout, const std::vector<std::int32_t>& source_starts);
   void prepare_backward(const std::vector<std::int32_t>& source_starts, Write write);
 
-  // Reads the prepared targets. Returns a row of output per token, laid out as `sequences` says.
+  // Runs over the prepared targets with teacher forcing. Returns a row of output per token, laid out as `sequences`
+  // says.
   Matrix forward();
   // Reads one word of each hypothesis. Returns a row of output for each.
   Matrix step(const std::vector<Continuation>& hypotheses);
 
-  // Where `backward` expects the gradient of `forward`'s result.
+  // `backward` expects the gradient of `forward`'s result here.
   [[nodiscard]] Matrix output_gradient() const { return output_gradient_.steps(); }
   void backward(const Encoding& source_gradient, Write write);
 
  private:
-  // Both fill the initial states from the rows in `origins_`: of the encoder's states, or of the last step's tapes.
+  // Both fill the initial states from the rows in `origins_`, which index the encoder's states or the last step's.
   void start_from_source() const;
   void start_from_last_step() const;
   void make_layers(const Parameters& parameters);

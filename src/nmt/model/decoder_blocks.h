@@ -10,12 +10,12 @@
 
 namespace nmt {
 
-// Where an activation that passes between blocks lies at each time step, and where its gradient does.
+// A port is where an activation that passes between blocks lies at each time step, and where its gradient does.
 struct Port {
   std::function<Matrix(int step)> values;
   std::function<Matrix(int step)> gradient;
 
-  // The rows that a step writes, and the rows that it reads from the step before.
+  // `at` gives the rows that a step writes, and `before` those that it reads from the step before.
   static Port at(const StateSequence& values, const StateSequence& gradient) {
     return {std::bind_front(&StateSequence::at, values), std::bind_front(&StateSequence::at, gradient)};
   }
@@ -43,9 +43,9 @@ class DecoderBlock {
  public:
   virtual ~DecoderBlock() = default;
 
-  // The profile node that gets the block's time and FLOPs.
+  // Names the profile node that gets the block's time and FLOPs.
   [[nodiscard]] virtual std::string_view node() const { return "cells"; }
-  // The FLOPs of all the batch's steps, for one pass (forward or backward).
+  // Returns the FLOPs of all the batch's steps, for one pass (forward or backward).
   [[nodiscard]] virtual double flops() const { return 0; }
 
   virtual void forward(int step) const = 0;

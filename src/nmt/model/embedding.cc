@@ -54,7 +54,7 @@ void Embedding::backward(Matrix vector_gradient) const {
                                table_.gradient);
 }
 
-// A counting sort, which fixes the order of each sum. The groups follow `batch_words_`.
+// A counting sort fixes the order of each sum. The groups follow `batch_words_`.
 void Embedding::upload_tokens_by_word() {
   batch_words_.clear();
   std::vector<std::int32_t> offsets(words_.size() + 1);

@@ -8,7 +8,7 @@
 
 namespace nmt {
 
-// Word vectors. The gradient has a row for each word in use, so no step touches the whole table.
+// Looks up word vectors. The gradient has a row for each word in use, so no update touches the whole table.
 class Embedding {
  public:
   static Parameter* declare(const ParameterList::Module& module, int words, int size, bool frozen) {
@@ -26,7 +26,7 @@ class Embedding {
   void prepare_backward(Write write);
 
   void forward(Matrix vectors) const;
-  // A shared table's gradient is added to, so the generator's must be there already.
+  // A tied table's gradient is added to, so the generator's must be there already.
   void backward(Matrix vector_gradient) const;
 
  private:
@@ -41,7 +41,7 @@ class Embedding {
   IndexBuffer members_;
   IndexBuffer output_rows_;
   UsedRows batch_words_;
-  Matrix fresh_gradient_;  // the rows of a sparse gradient that this batch is the first to use
+  Matrix fresh_gradient_;  // These are the rows of a sparse gradient that this batch is the first to use.
 };
 
 }  // namespace nmt

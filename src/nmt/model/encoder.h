@@ -34,7 +34,7 @@ class Encoder {
 
   Encoding forward();
 
-  // Where the decoder leaves the gradient of the last result, for `backward` to read.
+  // The decoder leaves the gradient of the last result here, for `backward` to read.
   [[nodiscard]] Encoding gradient() const { return in_use(gradient_); }
   void backward(Write write);
 
@@ -48,15 +48,15 @@ class Encoder {
 
   [[nodiscard]] Encoding in_use(const Encoding& room) const;
   [[nodiscard]] int stacks() const { return static_cast<int>(flows_.size()); }
-  // The input of `layer` that a direction reads. Past the top layer, it is the output.
+  // Returns the input of `layer` that a direction reads. Past the top layer, it is the output.
   [[nodiscard]] Matrix flow(int direction, int layer) const {
     return sequences_.all(flows_[direction % stacks()]).columns(0, options_.encoder_input_size(layer));
   }
-  // Where a direction's output goes in the next layer's input.
+  // Returns the place of a direction's output in the next layer's input.
   [[nodiscard]] Matrix outflow(int direction, int layer) const {
     return stacks() == 1 ? part(flow(0, layer + 1), direction) : flow(direction, layer + 1);
   }
-  // A direction's columns of a merged matrix, and how it writes them.
+  // These give a direction's columns of a merged matrix, and how it writes them.
   [[nodiscard]] Matrix part(Matrix merged, int direction) const;
   [[nodiscard]] Write merging(int direction) const;
 
@@ -64,8 +64,9 @@ class Encoder {
   ModelOptions options_;
   SequenceBatch sequences_;
   Embedding embedding_;
-  std::vector<std::vector<std::unique_ptr<kernels::RnnPass>>> layers_;  // by layer, then direction
-  std::vector<Matrix> flows_;  // by stack: what passes from layer to layer, up or down, in sentence order
+  std::vector<std::vector<std::unique_ptr<kernels::RnnPass>>> layers_;  // [layer][direction]
+  // Each stack has one matrix that passes from layer to layer, up or down, in sentence order.
+  std::vector<Matrix> flows_;
   Encoding output_;
   Encoding gradient_;
 
@@ -75,8 +76,8 @@ class Encoder {
   IndexBuffer ending_sentences_;              // row -> the sentence that ends there
   IndexBuffer slots_;                         // sentence -> its slot
   IndexBuffer slot_sentences_;                // slot -> its sentence
-  IndexBuffer token_rows_;                    // row of the context -> row
-  IndexBuffer output_rows_;                   // row -> row of the context
+  IndexBuffer token_rows_;                    // row of the encoding -> row
+  IndexBuffer output_rows_;                   // row -> row of the encoding
 };
 
 }  // namespace nmt

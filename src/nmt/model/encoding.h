@@ -8,14 +8,14 @@
 
 namespace nmt {
 
-// What the encoder hands to the decoder. The gradient that comes back has the same form.
+// The encoder hands this to the decoder. The gradient that comes back has the same form.
 struct Encoding {
   kernels::Matrix output;            // [source tokens, H], sentence after sentence
   kernels::Matrix state;             // [sentences, layers * state size] after each sentence's last token
-  std::vector<std::int32_t> starts;  // of each sentence in `context`, then the total
+  std::vector<std::int32_t> starts;  // Each sentence starts there in `output`, and the last entry is the total.
 };
 
-// One layer's columns of a state. Only an LSTM has a cell.
+// These return one layer's columns of a state. Only an LSTM has a cell.
 inline kernels::Matrix cell_of(kernels::Matrix state, const ModelOptions& options, int layer) {
   return state.columns(layer * options.state_size(), options.rnn_size);
 }

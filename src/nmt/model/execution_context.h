@@ -19,7 +19,7 @@ using kernels::RowMove;
 using kernels::SequenceLayout;
 using kernels::Write;
 
-// The largest layout that one side of a network has room for.
+// The buffers of the encoder or the decoder hold this many sentences, time steps and rows.
 struct Extent {
   int width = 0;
   int steps = 0;
@@ -33,7 +33,7 @@ struct Extent {
   bool operator==(const Extent&) const = default;
 };
 
-// What the parts of a network share.
+// The layers of a network share this back end, memory and profiler.
 struct ExecutionContext {
   kernels::Backend& backend;
   kernels::Workspace& workspace;
@@ -48,24 +48,24 @@ struct ExecutionContext {
   [[nodiscard]] Matrix operand_if(bool needed, int rows, int cols) const {
     return needed ? workspace.operand(rows, cols) : Matrix{};
   }
-  // A buffer that only the backward pass uses.
+  // Allocates a buffer that only the backward pass uses.
   [[nodiscard]] Matrix training_matrix(int rows, int cols) const { return matrix_if(training(), rows, cols); }
 
-  // `flops` counts useful work: the products' multiplications and additions on real tokens.
+  // `flops` counts useful work, which is the GEMMs' multiplications and additions on real tokens.
   [[nodiscard]] profiler::Scope scope(std::string_view name, double flops = 0) const {
     return {profiler, name, {flops}};
   }
   [[nodiscard]] kernels::PassScope scope(std::string_view node, std::string_view pass) const {
     return {profiler, node, pass};
   }
-  // Inside a time loop. A back end that records its loops leaves the time with the loop's own scope.
+  // Opens a scope inside a time loop. A back end that records its loops leaves the time with the loop's own scope.
   [[nodiscard]] profiler::Scope step_scope(std::string_view name) const {
     return {backend.traits().records_sequences ? nullptr : profiler, name};
   }
   void count(profiler::Work work, std::initializer_list<std::string_view> path = {}) const {
     if (profiler != nullptr) profiler->count(work, path);
   }
-  // The work of a step scope over the whole loop.
+  // Counts the FLOPs of a step scope over the whole loop.
   void count_steps(std::string_view name, double flops) const {
     backend.traits().records_sequences ? count({flops}) : count({flops}, {name});
   }

@@ -29,7 +29,7 @@ class Generator {
 
   Generator(const ExecutionContext& context, const SequenceBatch& sequences, const Parameters& parameters);
 
-  // Needed before each update if the model's gradients are for a sampled softmax. Scores stay exact.
+  // Under a sampled softmax, call this before each update. Scores stay exact.
   void sample_words(const WordSample& sample) {
     if (!sampled_) throw std::logic_error("the model was not made for a sampled softmax");
     sampled_->gather(sample);
@@ -42,7 +42,8 @@ class Generator {
   void score(Matrix outputs);
   void train(Matrix outputs, double label_smoothing, Matrix output_gradient, Write write);
 
-  // Of each token of the batch that was last scored, sentence after sentence. It waits for the back end.
+  // Returns the log-probability of each token of the batch that was last scored, sentence after sentence. It waits for
+  // the back end.
   [[nodiscard]] std::vector<float> token_log_probs() const;
 
  private:
@@ -60,10 +61,10 @@ class Generator {
   IndexBuffer targets_;
   Matrix log_probs_;  // [rows, 1]
   std::optional<SampledSoftmax> sampled_;
-  Matrix packed_inputs_;     // [rows, H], like all that follow only for a padded layout
-  Matrix packed_gradient_;   // likewise
+  Matrix packed_inputs_;     // [rows, H]; only a padded layout needs this and the members after it
+  Matrix packed_gradient_;   // [rows, H]
   IndexBuffer layout_rows_;  // packed row -> row of the layout
-  IndexBuffer packed_rows_;  // the other way
+  IndexBuffer packed_rows_;  // row of the layout -> packed row
   std::vector<std::int32_t> host_packed_rows_;
 };
 

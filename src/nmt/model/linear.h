@@ -5,7 +5,7 @@
 
 namespace nmt {
 
-// y = x . W^T, where W is a parameter or a run of its columns. A layer that reads two inputs side by side is two of
+// y = x . W^T, where W is a parameter or a range of its columns. A layer that reads two inputs side by side is two of
 // these, so the input that is known in advance can be multiplied outside the time loop.
 class Linear {
  public:

@@ -10,7 +10,7 @@
 
 namespace nmt {
 
-// What a checkpoint stores: the options, the vocabularies, and the weights in a back end's memory. A Network
+// A model is what a checkpoint stores: the options, the vocabularies, and the weights in a back end's memory. A Network
 // computes with it.
 class Model {
  public:

@@ -10,7 +10,7 @@
 namespace nmt {
 namespace {
 
-// The one spelling of an architecture.
+// Rewrites the options so that each architecture has one spelling.
 void normalize(ModelOptions& options) {
   options.src_word_vec_size = options.source_vector_size();
   options.tgt_word_vec_size = options.target_vector_size();

@@ -20,12 +20,12 @@ enum class DropoutType : std::uint8_t { naive, variational };
 struct ModelOptions {
   int layers = 2;
   int rnn_size = 500;
-  int word_vec_size = 0;  // unless 0, it overrides the next two
+  int word_vec_size = 0;  // Unless it is 0, it overrides the next two.
   int src_word_vec_size = 500;
   int tgt_word_vec_size = 500;
   EncoderType encoder_type = EncoderType::rnn;
   Merge brnn_merge = Merge::sum;
-  int enc_layers = 0;  // unless 0, each overrides `layers`
+  int enc_layers = 0;  // Unless it is 0, each of these overrides `layers`.
   int dec_layers = 0;
   CellType rnn_type = CellType::lstm;
   BridgeType bridge = BridgeType::copy;
@@ -43,7 +43,7 @@ struct ModelOptions {
 
   [[nodiscard]] int encoder_layers() const { return enc_layers > 0 ? enc_layers : layers; }
   [[nodiscard]] int decoder_layers() const { return dec_layers > 0 ? dec_layers : layers; }
-  // A layer's state: an LSTM's cell and then its output, or a GRU's output.
+  // A layer's state is an LSTM's cell and then its output, or a GRU's output.
   [[nodiscard]] int state_size() const { return (has_cell_state(rnn_type) ? 2 : 1) * rnn_size; }
   [[nodiscard]] bool has_dense_bridge() const {
     return bridge == BridgeType::dense || bridge == BridgeType::dense_nonlinear;
@@ -75,7 +75,7 @@ void declare(OptionTable& table, ModelOptions& options);
 // Throws, naming both, if two options contradict each other.
 void check_options(const ModelOptions& options);
 
-// "-layers 3 (it has 2)" for each option that gives `wanted` other weights than `stored` has.
+// Returns a text such as "-layers 3 (it has 2)" for each option that gives `wanted` other weights than `stored` has.
 [[nodiscard]] std::vector<std::string> architecture_differences(ModelOptions wanted, ModelOptions stored);
 
 }  // namespace nmt

@@ -6,7 +6,7 @@
 
 namespace nmt {
 
-// What the layers of a model declare. It allocates nothing, so a checkpoint can be checked against it first.
+// Holds what the layers of a model declare. It allocates nothing, so a checkpoint can be checked against it first.
 struct ModelParameters {
   // Throws if the options contradict each other, or the model would be too large.
   ModelParameters(const ModelOptions& options, int source_words, int target_words);

@@ -8,7 +8,7 @@
 
 namespace nmt {
 
-// The work that a network has room for.
+// A network's buffers are sized for this much work.
 struct Capacity {
   Extent source;
   Extent target;
@@ -35,7 +35,7 @@ class Network {
 
   // Adds the batch's loss, without dropout or smoothing, to the back end's totals.
   void score(const Batch& batch);
-  // Of each target token that was last scored, with the ends of sentences, in order.
+  // Returns the log-probability of each target token that was last scored, EOS included, in order.
   [[nodiscard]] std::vector<float> token_log_probs() const { return generator_.token_log_probs(); }
 
   // A search reads the sources once, then moves its hypotheses on a word at a time. A step returns the

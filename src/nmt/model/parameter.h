@@ -16,7 +16,7 @@ enum class Initializer : std::uint8_t {
   uniform_with_zero_pad,  // The row of <blank> starts at zero.
 };
 
-// How a parameter's gradient is stored, and how the optimiser applies it.
+// The group says how a parameter's gradient is stored, and how the optimiser applies it.
 enum class OptimizerGroup : std::uint8_t {
   dense,
   embedding,  // The gradient holds only the rows in use, and the moments of the other rows still decay.
@@ -27,7 +27,7 @@ enum class OptimizerGroup : std::uint8_t {
 // The parts of a backward pass, in order. A gradient's all-reduce can start once its stage is over.
 enum class Stage : std::uint8_t { generator, decoder, encoder };
 
-// All that a layer declares of one parameter.
+// A layer declares these facts about each of its parameters.
 struct ParameterSpec {
   std::string name;                 // Checkpoints store it under this name.
   std::vector<std::int64_t> shape;  // [rows, columns], or [size] for a vector
@@ -63,8 +63,8 @@ struct Parameter : ParameterSpec {
 // The parameters of a model in the order of their declarations, which seeds their initial values.
 class ParameterList {
  public:
-  // Where a layer declares its parameters. It gives them the start of their names and their stage, and corresponds to a
-  // module of the same model in PyTorch.
+  // A layer declares its parameters to a module, which gives them the start of their names and their stage. It
+  // corresponds to a module of the same model in PyTorch.
   class Module {
    public:
     [[nodiscard]] Module child(std::string_view name) const { return {list_, qualified(name), stage_}; }
@@ -89,7 +89,7 @@ class ParameterList {
   [[nodiscard]] Module module(const std::string& name, Stage stage);
   // Whether a tensor of this name belongs to one of the modules, though no layer has declared it.
   [[nodiscard]] bool is_stray(std::string_view tensor) const;
-  // The number of values in all parameters.
+  // Counts the values in all parameters.
   [[nodiscard]] std::int64_t count() const;
 
   [[nodiscard]] auto begin() { return parameters_.begin(); }

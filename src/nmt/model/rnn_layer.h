@@ -22,11 +22,11 @@ struct RnnParameters {
   Parameter* recurrent_bias;
 };
 
-// The recurrence of one LSTM or GRU layer. An input that is known in advance is its owner's to gemm, into `gates`.
-// One that arrives a step at a time goes into `input`, and shares the step's GEMM with the layer's own state.
+// The recurrence of one LSTM or GRU layer. The owner multiplies an input that is known in advance, into `gates`. One
+// that arrives a step at a time goes into `input`, and joins the layer's own state in the step's GEMM.
 class RnnLayer {
  public:
-  // From zero, the first step needs no recurrent GEMM.
+  // From a zero state, the first step needs no recurrent GEMM.
   enum class Start : std::uint8_t { zero, given };
 
   struct StepInput {
@@ -34,7 +34,7 @@ class RnnLayer {
     Write write;  // It adds if the owner has put another input's part in `gates`.
   };
 
-  // `id` is that of the variational mask on the recurrent GEMM's operand.
+  // `id` selects the variational dropout mask that is applied to h(t-1).
   RnnLayer(const ExecutionContext& context, const SequenceBatch& sequences, const RnnParameters& parameters,
            Start start, int id, const std::optional<StepInput>& step_input = {});
 
@@ -52,29 +52,30 @@ class RnnLayer {
   [[nodiscard]] const StateSequence& hidden_gradient() const { return hidden_gradient_; }
   [[nodiscard]] const StateSequence& cell_gradient() const { return cell_gradient_; }
 
-  // The FLOPs of the steps' GEMMs over the whole batch. The backward steps and the weights' gradients each take as
-  // many.
+  // Returns the FLOPs of the steps' GEMMs over the whole batch. The backward steps and the weights' gradients each take
+  // as many.
   [[nodiscard]] double flops() const;
 
   void forward(int step, const kernels::Dropped& output = {}) const;
 
-  // The moves that zero the states' gradients before the backward steps. In a layer that starts from zero they leave
-  // the steps' rows alone, since its owner fills those with what reaches the states from outside.
+  // Returns the moves that zero the states' gradients before the backward steps. In a layer that starts from zero they
+  // leave the steps' rows alone, since its owner fills those with what reaches the states from outside.
   [[nodiscard]] std::vector<RowMove> gradient_clearing() const;
   void backward(int step, const kernels::Dropped& output_gradient = {}) const;
-  // The gradients of the biases and of the steps' weights. Of the gradient tapes, only the initial rows survive.
+  // Computes the gradients of the biases and of the steps' weights. Of the states' gradients, only the initial rows
+  // survive.
   void end_backward(Write write) const;
 
  private:
   [[nodiscard]] bool starts_from_zero(int step) const { return step == 0 && start_ == Start::zero; }
-  // A GRU needs its two recurrent_sums apart, so only an LSTM joins them.
+  // A GRU needs the input's and the state's GEMMs apart, so only an LSTM joins them.
   [[nodiscard]] bool joins_gemms() const { return has_cell(); }
   [[nodiscard]] kernels::WeightPair joined_weights(const StepInput& input) const {
     return {input.linear.weight(), recurrent_.weight()};
   }
-  // Where the recurrent GEMM's result goes. An LSTM adds it to the input's.
+  // The recurrent GEMM's result goes here. An LSTM adds it to the input's.
   [[nodiscard]] Matrix recurrent_gates() const { return has_cell() ? gates_ : gru_gates_; }
-  // What the recurrent GEMM reads: the hidden state, or under variational dropout its masked copy.
+  // The recurrent GEMM reads the hidden state, or under variational dropout its masked copy.
   [[nodiscard]] StateSequence recurrent_input() const { return {sequences_, operands_.right}; }
   [[nodiscard]] StateSequence recurrent_input_gradient() const { return {sequences_, operand_gradients_.right}; }
   void forward_gemms(int step, Matrix gates, Matrix recurrent_sums) const;
@@ -87,9 +88,9 @@ class RnnLayer {
   std::optional<StepInput> step_input_;
   Linear recurrent_;
   Matrix gates_;                  // [rows, gates * H]
-  Matrix gru_gates_;              // likewise
-  MatrixPair operands_;           // the storage of two tapes: [step input, recurrent input]
-  MatrixPair operand_gradients_;  // likewise
+  Matrix gru_gates_;              // [rows, gates * H], only in a GRU
+  MatrixPair operands_;           // [step input, recurrent input], each the storage of a StateSequence
+  MatrixPair operand_gradients_;  // They are laid out as `operands_` is.
   StateSequence hidden_;
   StateSequence cell_;
   StateSequence hidden_gradient_;

@@ -6,15 +6,15 @@
 
 namespace nmt {
 
-// The generator's weights for a sample of the words. A word that stands for m has log m added to its bias, and takes
-// m / V of the label smoothing.
+// Holds the generator's weights for a sample of the words. A word that stands for m words has log m added to its bias,
+// and gets m / V of the label smoothing.
 class SampledSoftmax {
  public:
   SampledSoftmax(const ExecutionContext& context, Parameter& weight, Parameter& bias, int max_rows);
 
-  // Once for each update, since the copies follow neither the sample nor the weights.
+  // Call it once for each update, since the copies follow neither the sample nor the weights.
   void gather(const WordSample& sample);
-  // Turns a loss over the vocabulary into one over the sample, but for its targets.
+  // Points the loss at the sampled rows. The caller remaps the target ids.
   void narrow(kernels::GeneratorLoss& loss) const;
 
  private:
@@ -24,7 +24,7 @@ class SampledSoftmax {
   Matrix gathered_;           // [most words, H]
   kernels::Weight weight_;    // It is bound to the rows of the current sample.
   Matrix bias_;               // [1, most words]
-  Matrix smoothing_weights_;  // likewise
+  Matrix smoothing_weights_;  // [1, most words]
   Matrix corrections_;        // [V + 1, 2] row m holds log m and m / V, so that a step uploads only indices
   IndexBuffer words_;
   IndexBuffer word_weights_;

@@ -10,7 +10,7 @@
 
 namespace nmt {
 
-// Which dropout masks a pass uses. The default is no dropout.
+// Selects the dropout masks of a pass. The default is no dropout.
 struct DropoutSeed {
   double rate = 0;
   std::uint64_t seed = 0;
@@ -26,13 +26,13 @@ class SequenceBatch {
   SequenceBatch(const ExecutionContext& context, Side side, Extent extent, bool variational);
 
   void set(const std::vector<int>& lengths);
-  // Follows `set`. A token's masks depend on its corpus line and position, and not on its batch.
+  // Call it after `set`. A token's masks depend on its corpus line and position, and not on its batch.
   void seed_dropout(const Batch& batch, const DropoutSeed& draw);
 
   [[nodiscard]] const SequenceLayout& layout() const { return layout_; }
   [[nodiscard]] Extent extent() const { return extent_; }
 
-  // The rows in use of a matrix with a row per token.
+  // Returns the rows in use of a matrix with a row per token.
   [[nodiscard]] Matrix all(Matrix matrix) const { return matrix.top(layout_.rows()); }
   [[nodiscard]] Matrix at(int step, Matrix matrix) const {
     return matrix.row_range(layout_.first_row(step), layout_.rows_at(step));
@@ -54,7 +54,7 @@ class SequenceBatch {
   void forward(const void* owner, const std::function<void(int step)>& body) const { run(owner, false, body); }
   void backward(const void* owner, const std::function<void(int step)>& body) const { run(owner, true, body); }
 
-  // value(sentence, step) for each row. Padding gets `spare`.
+  // Returns value(sentence, step) for each row. Padding gets `spare`.
   template <class Value>
   [[nodiscard]] std::vector<std::int32_t> by_row(std::int32_t spare, const Value& value) const {
     std::vector<std::int32_t> values(layout_.rows(), spare);
@@ -65,7 +65,7 @@ class SequenceBatch {
     return values;
   }
 
-  // value(sentence) for each slot of a step. Padding gets `spare`.
+  // Returns value(sentence) for each slot of a step. Padding gets `spare`.
   template <class Value>
   [[nodiscard]] std::vector<std::int32_t> by_slot(std::int32_t spare, const Value& value) const {
     std::vector<std::int32_t> values(layout_.width(), spare);
@@ -80,9 +80,9 @@ class SequenceBatch {
     return values;
   }
 
-  // The rows of the first sentence, then those of the second, and so on.
+  // Lists the rows of the first sentence, then those of the second, and so on.
   [[nodiscard]] std::vector<std::int32_t> rows_by_sentence() const;
-  // Where each sentence starts in that order, then the total.
+  // Lists where each sentence starts in `rows_by_sentence`, then the total.
   [[nodiscard]] std::vector<std::int32_t> sentence_starts() const;
 
  private:
@@ -95,8 +95,8 @@ class SequenceBatch {
   double dropout_rate_ = 0;
   bool variational_;
   IndexBuffer keys_;
-  IndexBuffer sentence_keys_;  // each row has its sentence's first
-  IndexBuffer previous_;       // for each row, the row of a sequence that holds the state before it
+  IndexBuffer sentence_keys_;  // Each row has the dropout key of its sentence's first token.
+  IndexBuffer previous_;       // row -> the row of a StateSequence that holds the state before it
 };
 
 // A recurrent value over time: its initial state, then a row per token. Each step reads the rows before it in place.
@@ -116,18 +116,18 @@ class StateSequence {
   [[nodiscard]] Matrix steps() const {
     return storage_.row_range(sequences_->extent().width, sequences_->layout().rows());
   }
-  // The room for the rows of the largest batch.
+  // Returns the room for the rows of the largest batch.
   [[nodiscard]] Matrix capacity() const {
     return storage_.row_range(sequences_->extent().width, sequences_->extent().rows);
   }
   [[nodiscard]] Matrix at(int step) const { return sequences_->at(step, steps()); }
 
-  // The states that `step` continues.
+  // Returns the states that `step` continues.
   [[nodiscard]] Matrix before(int step) const {
     return (step == 0 ? initial() : at(step - 1)).top(sequences_->layout().rows_at(step));
   }
-  // The same for every step, as a row per token. A padded layout has them in place, and a packed one gathers them into
-  // `scratch`. Training only.
+  // Returns the state before each token, as a row per token. A padded layout has them in place, and a packed one
+  // gathers them into `scratch`. Only training may call it.
   [[nodiscard]] Matrix all_before(Matrix scratch) const { return sequences_->all_before(storage_, scratch); }
 
  private:

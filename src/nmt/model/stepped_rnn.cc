@@ -73,7 +73,7 @@ class SteppedRnn final : public kernels::RnnPass {
   IndexBuffer ending_slots_;  // row -> the slot that ends there
 };
 
-// A fused layer does all its products in one call, so the profile charges them all to the recurrence.
+// A fused layer runs all its GEMMs in one call, so the profile charges them all to the recurrence.
 class ProfiledRnn final : public kernels::RnnPass {
  public:
   ProfiledRnn(const ExecutionContext& context, const RnnParameters& parameters, std::unique_ptr<kernels::RnnPass> fused)

@@ -7,8 +7,8 @@
 
 namespace nmt {
 
-// The back end's fused layer if it has one, and otherwise the same layer run step by step on `sequences`. See RnnLayer
-// for `id`.
+// Makes the back end's fused layer if it has one, and otherwise the same layer run step by step on `sequences`. See
+// RnnLayer for `id`.
 [[nodiscard]] std::unique_ptr<kernels::RnnPass> make_rnn_pass(const ExecutionContext& context,
                                                               const SequenceBatch& sequences,
                                                               const RnnParameters& parameters, int id);

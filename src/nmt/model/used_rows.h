@@ -9,16 +9,16 @@ namespace nmt {
 
 // The rows of a table that have a gradient, which is stored for those alone.
 struct UsedRows {
-  std::vector<std::int32_t> value_rows;     // by gradient row
-  std::vector<std::int32_t> gradient_rows;  // by value row; kNoIndex if unused
-  bool preset = false;                      // they were chosen for the whole update, before its first batch
+  std::vector<std::int32_t> value_rows;     // gradient row -> value row
+  std::vector<std::int32_t> gradient_rows;  // value row -> gradient row, or kNoIndex if it is unused
+  bool preset = false;                      // The rows were chosen for the whole update, before its first batch.
 
   UsedRows() = default;
   explicit UsedRows(int table_rows) : gradient_rows(table_rows, kernels::kNoIndex) {}
 
   [[nodiscard]] int size() const { return static_cast<int>(value_rows.size()); }
 
-  // Returns its gradient row.
+  // Adds a row of the table, and returns its gradient row.
   std::int32_t add(std::int32_t row) {
     if (gradient_rows[row] == kernels::kNoIndex) {
       gradient_rows[row] = size();

@@ -19,7 +19,7 @@ WordSampler::WordSampler(const std::vector<std::int64_t>& counts, int size)
 }
 
 WordSample WordSampler::draw(const std::vector<WordId>& needed, std::uint64_t key) const {
-  std::vector<std::int32_t> weights(masses_.size());  // by word
+  std::vector<std::int32_t> weights(masses_.size());  // [V]
   for (const WordId word : needed) weights[word] = 1;
   std::vector<WordId> others;
   std::int64_t mass_left = 0;

@@ -17,7 +17,7 @@ std::string little_endian(T value) {
   return {reinterpret_cast<const char*>(&value), sizeof(value)};
 }
 
-// CRC-32C, with TFRecord's mask.
+// Computes CRC-32C, with TFRecord's mask.
 std::string masked_crc(std::string_view bytes) {
   std::uint32_t crc = ~0U;
   for (const unsigned char byte : bytes) {
@@ -34,7 +34,7 @@ std::string varint(std::uint64_t value) {
   return bytes + static_cast<char>(value);
 }
 
-// A field of a protocol buffer, in the wire type that goes with its value.
+// These encode a field of a protocol buffer, in the wire type that goes with its value.
 std::string proto_field(unsigned number, std::int64_t value) { return varint(number << 3U) + varint(value); }
 std::string proto_field(unsigned number, double value) { return varint(number << 3U | 1U) + little_endian(value); }
 std::string proto_field(unsigned number, float value) { return varint(number << 3U | 5U) + little_endian(value); }
@@ -42,7 +42,7 @@ std::string proto_field(unsigned number, const std::string& value) {
   return varint(number << 3U | 2U) + varint(value.size()) + value;
 }
 
-// Of the message Event.
+// These are the field numbers of the message Event.
 constexpr unsigned kWallTimeField = 1;
 constexpr unsigned kStepField = 2;
 constexpr unsigned kFileVersionField = 3;

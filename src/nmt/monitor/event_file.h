@@ -12,7 +12,7 @@ class EventFile {
 
   // Has TensorBoard drop what an earlier start logged from this step on, which a crash has undone.
   void restart_at(std::int64_t step);
-  // Under the tags `group/name`.
+  // Writes the figures under the tags `group/name`.
   void add_scalars(std::string_view group, std::int64_t step, const Figures& figures);
 
  private:

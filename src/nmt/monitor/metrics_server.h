@@ -12,7 +12,7 @@ class MetricsServer {
  public:
   virtual ~MetricsServer() = default;
 
-  // As gauges named nmt_GROUP_NAME.
+  // Sets gauges named nmt_GROUP_NAME.
   virtual void set_figures(std::string_view group, const Figures& figures) = 0;
   virtual void set_profile(const profiler::Node& running_total) = 0;
 };

@@ -17,7 +17,7 @@ struct MonitorOptions {
 };
 
 void declare(OptionTable& table, MonitorOptions& options);
-// Throws if one of them was given to a run on which it could have no effect.
+// Throws if a monitor's option was given to a run on which it could have no effect.
 void check_options(const MonitorOptions& options, const OptionTable& table, bool trains);
 
 // Serves a run's figures and its profile to Prometheus, if the options name a port.

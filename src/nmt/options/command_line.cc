@@ -8,7 +8,7 @@
 namespace nmt {
 namespace {
 
-// Not so "-", the standard stream, or a negative number.
+// A flag starts with a hyphen, but "-" is the standard stream and a negative number is a value.
 bool is_flag(std::string_view argument) {
   return argument.size() > 1 && argument[0] == '-' && argument.find_first_of("0123456789.") != 1;
 }

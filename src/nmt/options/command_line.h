@@ -8,14 +8,14 @@
 
 namespace nmt {
 
-// The flags that every program has, and that only the command line can give.
+// Every program has these flags, which only the command line can give.
 struct Invocation {
   std::string config;
   std::string save_config;
   bool help = false;
   bool markdown = false;
   bool version = false;
-  Texts operands;  // the arguments that belong to no flag
+  Texts operands;  // These arguments belong to no flag.
 };
 
 void declare(OptionTable& table, Invocation& invocation);

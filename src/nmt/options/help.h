@@ -6,7 +6,7 @@
 
 namespace nmt {
 
-// Every option by section, for a terminal or for the manual.
+// Both list every option by section, for a terminal or for the manual.
 [[nodiscard]] std::string help_text(const OptionTable& table);
 [[nodiscard]] std::string help_markdown(const OptionTable& table);
 

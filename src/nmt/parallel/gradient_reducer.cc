@@ -11,7 +11,7 @@ class HostAllReduce final : public kernels::AllReduce {
   void start(const std::vector<Matrix>& matrices) override {
     for (const Matrix& matrix : matrices) ranks_.start_all_reduce({matrix.row(0), kernels::values_spanned(matrix)});
   }
-  void finish() override {}  // the ranks' meeting has waited for them
+  void finish() override {}  // The ranks' next all-gather waits for the all-reduces.
 
  private:
   Ranks& ranks_;

@@ -7,16 +7,16 @@
 
 namespace nmt {
 
-// Sums a model's gradients over the ranks, each stage's while the backward pass goes on.
+// All-reduces a model's gradients, each stage's while the backward pass goes on.
 class GradientReducer {
  public:
   GradientReducer(Model& model, Ranks& ranks, profiler::Profiler* profiler);
 
   // Gives the embeddings' gradients the same rows on every rank: those of the words in all the update's batches.
   void choose_rows(const std::vector<Batch>& batches);
-  // Once for each stage, in order.
+  // Call it once for each stage, in order.
   void start(Stage stage);
-  // In place of that, for a rank that has no batch in this update.
+  // A rank that has no batch in this update calls this in place of `start`.
   void start_with_zeros();
   void finish();
 

@@ -133,7 +133,8 @@ class MpiRanks final : public Ranks {
     announce([&] { waits_for_others_ = false; });
   }
 
-  // In pieces that stay in cache. Not in place, for which Open MPI would take a tree and not a ring.
+  // The values go in pieces that stay in cache. They are not reduced in place, for which Open MPI would take a tree and
+  // not a ring.
   void all_reduce_now(std::span<float> values) {
     constexpr std::size_t kPieceValues = std::size_t{1} << 19U;
     barrier_now();
@@ -182,11 +183,11 @@ class MpiRanks final : public Ranks {
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::deque<std::function<void()>> jobs_;  // the first is under way
+  std::deque<std::function<void()>> jobs_;  // The first is under way.
   bool waits_for_others_ = false;
-  std::atomic<bool> awaited_ = false;  // the training thread has nothing else to do
+  std::atomic<bool> awaited_ = false;  // The training thread has nothing else to do.
   std::atomic<bool> stopping_ = false;
-  std::exception_ptr failure_;  // others read it only when there is no job
+  std::exception_ptr failure_;  // Other threads read it only when there is no job.
   std::thread thread_;
 };
 

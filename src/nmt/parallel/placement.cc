@@ -23,7 +23,7 @@ struct Peers {
   int count = 0;
 };
 
-// The ranks on this host that say the same.
+// Finds the ranks on this host that give the same text.
 Peers peers_with(Ranks& ranks, const std::string& trait) {
   const std::vector<std::string> all = ranks.all_gather(host_name() + ' ' + trait, nullptr);
   const auto mine = all.begin() + ranks.rank();

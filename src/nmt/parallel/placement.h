@@ -10,13 +10,13 @@ struct ParallelOptions {
   double timeout_seconds = 600;
 };
 
-// All but -gpuid, which the device declares.
+// Declares every parallel option but -gpuid, which belongs to the device's options.
 void declare(OptionTable& table, ParallelOptions& options);
 
-// One process alone, which never starts MPI, unless a launcher started several.
+// Joins the job if a launcher started several processes. One process alone never starts MPI.
 [[nodiscard]] std::unique_ptr<Ranks> join_launch(double timeout_seconds);
 
-// Gives this rank its GPU and its share of the host's cores.
+// Gives this rank its GPU and its part of the host's cores.
 void place_rank(const ParallelOptions& options, Ranks& ranks, DeviceOptions& device);
 
 }  // namespace nmt

@@ -11,7 +11,7 @@
 
 namespace nmt {
 
-// Profile nodes: moving data between ranks, and waiting for one that has not come so far.
+// These profile nodes time moving data between ranks, and waiting for a straggler.
 constexpr std::string_view kCommunication = "communication";
 constexpr std::string_view kWaitingForRanks = "waiting_for_ranks";
 
@@ -27,12 +27,12 @@ class Ranks {
   [[nodiscard]] bool is_root() const { return rank() == 0; }
   [[nodiscard]] virtual double timeout_seconds() const { return 0; }
 
-  // Starts to replace the values by their sums over the ranks. The next `gather` waits for that.
+  // Starts an all-reduce that sums the values in place. The next `all_gather` waits for it.
   virtual void start_all_reduce(std::span<float> /*values*/) {}
-  // Lets go of the values of unfinished sums. No call may follow if there were any.
+  // Lets go of the values of unfinished all-reduces. No call may follow if there were any.
   virtual void abandon_all_reduces() noexcept {}
 
-  // Every rank's message, in order. A profiler gets the time in the two nodes above.
+  // Returns every rank's message, in order. A profiler gets the time as kCommunication and kWaitingForRanks.
   virtual std::vector<std::string> all_gather(const std::string& message, profiler::Profiler* /*profiler*/) {
     return {message};
   }
@@ -47,7 +47,7 @@ class Ranks {
     return values;
   }
 
-  // Added in the order of the ranks, so all get the same bits.
+  // The values are added in the order of the ranks, so all get the same bits.
   double sum(double value, profiler::Profiler* profiler = nullptr) {
     double total = 0;
     for (const double part : all_gather_values(value, profiler)) total += part;
@@ -57,7 +57,7 @@ class Ranks {
   void barrier(profiler::Profiler* profiler = nullptr) { all_gather({}, profiler); }
 };
 
-// The ranks of the MPI job that this process is part of. Throws if it was built without MPI.
+// Joins the MPI job that this process is part of. Throws if it was built without MPI.
 [[nodiscard]] std::unique_ptr<Ranks> join_mpi(double timeout_seconds);
 
 }  // namespace nmt

@@ -7,7 +7,7 @@
 
 namespace nmt {
 
-// Percentiles of any number of durations in fixed memory, to within half a percent.
+// Keeps percentiles of any number of durations in fixed memory, to within half a percent.
 class Latencies {
  public:
   void add(double seconds, std::int64_t count) {
@@ -16,7 +16,7 @@ class Latencies {
     total_ += count;
   }
 
-  // The least duration that `share` of all do not pass.
+  // Returns the least duration that the fraction `share` of all durations do not exceed.
   [[nodiscard]] double percentile(double share) const {
     std::size_t bucket = 0;
     for (std::int64_t seen = counts_[0]; static_cast<double>(seen) < share * static_cast<double>(total_);)
@@ -28,7 +28,7 @@ class Latencies {
   static constexpr double kShortest = 1e-6;
   static constexpr double kRatio = 1.01;
 
-  std::array<std::int64_t, 2600> counts_{};  // up to two days
+  std::array<std::int64_t, 2600> counts_{};  // The bins reach up to two days.
   std::int64_t total_ = 0;
 };
 

@@ -6,7 +6,8 @@
 
 namespace nmt {
 
-// OpenNMT's profile line, without its label. It always holds the same nodes; finer scopes count towards their parents.
+// Formats OpenNMT's profile line, without its label. It always holds the same nodes, and finer scopes count towards
+// their parents.
 [[nodiscard]] inline std::string profile_line(const profiler::Node& epoch) {
   using profiler::Node;
   const auto node = [](const char* name, std::vector<Node> children = {}) {

@@ -4,13 +4,13 @@
 
 namespace nmt {
 
-// As a message to the other ranks.
+// Serialises a profile as a message to the other ranks.
 [[nodiscard]] std::string pack_profile(const EpochProfile& epoch);
 
-// The first rank's profile, with the mean of all their trees and the spread of its upper nodes.
+// Returns the first rank's profile, with the mean of all their trees and the spread of its upper nodes.
 [[nodiscard]] EpochProfile merge_ranks(const std::vector<std::string>& packed);
 
-// Empty for one process.
+// Returns the table of the ranks' spread, which is empty for one process.
 [[nodiscard]] std::vector<std::string> rank_table(const EpochProfile& epoch);
 
 }  // namespace nmt

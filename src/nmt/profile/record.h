@@ -32,16 +32,16 @@ struct EpochProfile {
   std::int64_t batches = 0;
   std::int64_t sentences = 0;
   TokenCounts tokens;
-  double share = 1;  // of the epoch's tokens, in a run that stopped or resumed within it
+  double share = 1;  // It is the fraction of the epoch's tokens that a stopped or resumed run covered.
   double cpu_seconds = 0;
   std::optional<double> perplexity;
   std::optional<double> valid_perplexity;
-  std::optional<double> projection_error;  // set in a projection: plus or minus this share of the total
-  std::optional<double> median_latency;    // seconds
+  std::optional<double> projection_error;  // A projection is within plus or minus this fraction of its total.
+  std::optional<double> median_latency;    // It is in seconds.
   std::optional<double> p95_latency;
-  std::vector<RankSpread> ranks;  // with several processes, of which `tree` is the mean
+  std::vector<RankSpread> ranks;  // With several processes, `tree` is their mean and this is their spread.
 
-  // The node that holds the work: `train` if there is one, or else the largest.
+  // Returns the node that holds the work, which is `train` if there is one, or else the largest.
   [[nodiscard]] const profiler::Node& main() const;
 };
 
@@ -54,32 +54,32 @@ struct CurvePoint {
 
 struct Hardware {
   std::string processor;
-  std::string gpu;  // empty if the run was on the CPU
+  std::string gpu;  // It is empty if the run was on the CPU.
   std::string precision;
   int threads = 0;
   std::int64_t memory_bytes = 0;
   double peak_flops = 0;
-  int processes = 1;  // the rest describes one of them
+  int processes = 1;  // The other fields describe one of them.
 };
 
 // All that is known of a profiled run. docs/profile-formats.md describes its JSON.
 struct Record {
-  std::string name;  // for display; not stored
+  std::string name;  // It is for display, and is not stored.
   std::string program;
   std::string version;
   Hardware hardware;
   std::map<std::string, std::string> libraries;
   nlohmann::json options = nlohmann::json::object();
-  std::map<std::string, std::int64_t> model;  // parameters and vocabulary sizes
+  std::map<std::string, std::int64_t> model;  // It holds the number of parameters and the vocabularies' sizes.
   std::int64_t peak_memory_bytes = 0;
   std::vector<EpochProfile> epochs;
   std::vector<CurvePoint> curve;
 
-  // With 0, the last whole epoch, or else the last. Throws if there is no such epoch.
+  // With 0, it returns the last whole epoch, or else the last. Throws if there is no such epoch.
   [[nodiscard]] const EpochProfile& epoch(int number) const;
-  // The size of a sampled softmax, or 0 if it was exact.
+  // Returns the size of a sampled softmax, or 0 if it was exact.
   [[nodiscard]] int sampled_softmax() const;
-  // The device, precision and threads, and any sampled softmax, as far as they are known.
+  // Names the device, precision and threads, and any sampled softmax, as far as they are known.
   [[nodiscard]] std::string setting() const;
 };
 
@@ -90,10 +90,10 @@ struct Record {
 // `path` names the source in errors.
 [[nodiscard]] Record parse_record(const std::string& text, const std::string& path);
 
-// What an epoch covers, in a line above its table.
+// Says what an epoch covers, in a line above its table.
 [[nodiscard]] std::string summary(const Record& record, const EpochProfile& epoch);
 
-// The text with its control characters replaced, so that a name from a file cannot drive a terminal.
+// Replaces the text's control characters, so that a name from a file cannot drive a terminal.
 [[nodiscard]] std::string printable(std::string_view text);
 
 }  // namespace nmt

@@ -202,7 +202,8 @@ Record parse_record(const std::string& text, const std::string& path) try {
   return record;
 } catch (const json::exception& error) {
   const std::string_view what = error.what();
-  throw Error("{}: {}", path, printable(what.substr(what.find(' ') + 1, 300)));  // without the library's code
+  // This leaves out the library's error code.
+  throw Error("{}: {}", path, printable(what.substr(what.find(' ') + 1, 300)));
 }
 
 }  // namespace nmt

@@ -177,7 +177,7 @@ void Recorder::write_trace() {
   profiler::Trace& trace = profiler_->trace();
   trace.stop();
   tracing_ = false;
-  (void)profiler_->tree();  // waits for the device's times
+  (void)profiler_->tree();  // This waits for the device's times.
   write(options_.trace, trace.to_json());
   log_.info("Traced {} scopes into {}, and dropped {}", with_commas(trace.kept()), options_.trace,
             with_commas(trace.dropped()));

@@ -20,7 +20,7 @@ struct ProfilerOptions {
   std::string trace;
   int trace_skip = 2;
   int trace_steps = 3;
-  bool monitored = false;  // scopes are timed for `running_total`, whether or not anything is logged
+  bool monitored = false;  // Scopes are timed for `running_total`, whether or not anything is logged.
 
   [[nodiscard]] bool enabled() const { return logs || !output.empty() || !trace.empty(); }
 };
@@ -40,19 +40,19 @@ class Recorder {
   Recorder(const Recorder&) = delete;
   Recorder& operator=(const Recorder&) = delete;
 
-  // Null if profiling is off.
+  // Returns null if profiling is off.
   [[nodiscard]] profiler::Profiler* profiler() const { return profiler_.get(); }
 
   void describe(const Model& model, int processes = 1);
-  // For a run that resumes: keeps what its record holds up to that update and epoch.
+  // Keeps what a resumed run's record holds up to that update and epoch.
   void keep_history(std::int64_t step, int epoch);
 
   // Call it before each batch. It opens and closes the trace's window.
   void begin_step();
   void add(const CurvePoint& point);
-  // The tree and the CPU time since the last call.
+  // Returns the tree and the CPU time since the last call.
   [[nodiscard]] EpochProfile take();
-  // The tree since the run began, in which a scope that is still open has its children's time.
+  // Returns the tree since the run began, in which a scope that is still open has its children's time.
   [[nodiscard]] profiler::Node running_total() const;
   // Logs the epoch's table, and rewrites the record.
   void report(EpochProfile epoch);
@@ -69,8 +69,8 @@ class Recorder {
   Log& log_;
   std::unique_ptr<profiler::Profiler> profiler_;
   Record record_;
-  profiler::Node taken_;    // the sum of what `take` has returned
-  double cpu_seconds_ = 0;  // when the tree was last taken
+  profiler::Node taken_;    // It is the sum of what `take` has returned.
+  double cpu_seconds_ = 0;  // It was read when the tree was last taken.
   std::int64_t steps_ = 0;
   std::int64_t points_ = 0;
   std::int64_t point_stride_ = 1;

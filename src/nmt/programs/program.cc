@@ -24,7 +24,7 @@ std::string help(const Program& program, OptionTable table, bool markdown) {
 
 int run_program(const Program& program, int argc, char** argv, OptionTable& table,
                 const std::function<void(const Invocation&)>& body) noexcept try {
-  std::signal(SIGXFSZ, SIG_IGN);  // so that a file size limit is an error with a path, and not a silent death
+  std::signal(SIGXFSZ, SIG_IGN);  // A file size limit then gives an error with a path, and not a silent death.
   const Invocation invocation = parse_command_line({argv + 1, argv + argc}, table, program.takes_operands);
   if (invocation.help || invocation.markdown) {
     std::cout << help(program, table, invocation.markdown);

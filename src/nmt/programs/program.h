@@ -22,7 +22,7 @@ struct Program {
   bool takes_operands = false;
 };
 
-// What every `main` does around its own work: it parses the arguments into `table`, answers -h and -version, runs
+// Does what every `main` does around its own work: it parses the arguments into `table`, answers -h and -version, runs
 // `body`, and turns an exception into a message. Returns the exit status: 0 done, 2 wrong usage, 128 + N after stopping
 // on signal N, and 1 for any other failure.
 int run_program(const Program& program, int argc, char** argv, OptionTable& table,

@@ -22,7 +22,7 @@ class FileSource final : public ByteSource {
   explicit FileSource(File file) : file_(std::move(file)) {}
 
   bool read(std::string& bytes) override {
-    if (ended_) return false;  // a terminal would wait again after its end-of-file
+    if (ended_) return false;  // A terminal would wait again after its end-of-file.
     const std::size_t count = file_.read_some(piece_.data(), piece_.size());
     bytes.append(piece_.data(), count);
     ended_ = count == 0;
@@ -112,7 +112,7 @@ class GzipFilter final : public Filter {
     }
     output.append(piece_.data(), piece_.size() - stream_.avail_out);
     input.erase(0, input.size() - stream_.avail_in);
-    between_members_ = status == Z_STREAM_END;  // joined gzip files are one valid file
+    between_members_ = status == Z_STREAM_END;  // Joined gzip files are one valid file.
     if (between_members_) inflateReset(&stream_);
     return !input.empty() || stream_.avail_out == 0;
   }

@@ -19,10 +19,10 @@ class ByteSource {
   [[nodiscard]] virtual bool readable() const = 0;
 };
 
-// The file's text as UTF-8. Gzip and UTF-16 are recognised by their first bytes, and undone.
+// Returns the file's text as UTF-8. Gzip and UTF-16 are recognised by their first bytes, and undone.
 [[nodiscard]] std::unique_ptr<ByteSource> decode(File file);
 
-// Reads all of that text. It returns nothing if there is more than `max_bytes`.
+// Reads a file's whole text as `decode` gives it. It returns nothing if there is more than `max_bytes`.
 [[nodiscard]] std::optional<std::string> read_text(File file, std::size_t max_bytes);
 
 }  // namespace nmt

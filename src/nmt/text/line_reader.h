@@ -29,7 +29,7 @@ class LineReader {
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] std::int64_t line_number() const { return line_number_; }
-  // Of the file as it is stored, with what is buffered. 0 in a pipe.
+  // Counts the bytes of the file as it is stored, with what is buffered. It returns 0 in a pipe.
   [[nodiscard]] std::int64_t bytes_read() const;
 
  private:
@@ -37,11 +37,11 @@ class LineReader {
   void read_more();
 
   std::string name_;
-  int descriptor_;  // `source_` owns it
+  int descriptor_;  // `source_` owns it.
   std::unique_ptr<ByteSource> source_;
   std::string buffer_;
-  std::size_t start_ = 0;  // of the next line
-  std::size_t end_ = 0;    // how far its end has been looked for
+  std::size_t start_ = 0;  // The next line starts here.
+  std::size_t end_ = 0;    // Its end has been looked for up to here.
   std::int64_t line_number_ = 0;
   char separator_ = '\n';
   bool ended_ = false;

@@ -20,7 +20,7 @@ std::vector<int> Segmenter::word_numbers(const std::vector<std::string>& tokens)
   constexpr std::size_t kMarkBytes = 3;
   std::vector<int> numbers;
   int word = 0;
-  bool has_letters = false;  // a piece may be the mark of a word's start alone
+  bool has_letters = false;  // A piece may be the mark of a word's start alone.
   for (const std::string& token : tokens) {
     const bool starts = !subwords || Subwords::starts_word(token);
     if (starts && std::exchange(has_letters, false)) ++word;

@@ -10,8 +10,8 @@
 
 namespace nmt {
 
-// The one way in for sentences: a line at a time, normalised to NFC and split at every kind of space. Bytes that
-// are not UTF-8 become U+FFFD.
+// Every sentence is read through this class: a line at a time, normalised to NFC and split at every kind of space.
+// Bytes that are not UTF-8 become U+FFFD.
 class SentenceReader {
  public:
   explicit SentenceReader(const std::string& path) : lines_(path) {}
@@ -20,7 +20,7 @@ class SentenceReader {
   bool next();
   [[nodiscard]] const std::vector<std::string_view>& tokens() const { return tokens_; }
 
-  // The normalised line, which the tokens point into. It keeps its tabs.
+  // Returns the normalised line, which the tokens point into. It keeps its tabs.
   [[nodiscard]] const std::string& text() const { return text_; }
   bool ready() { return lines_.ready(); }
   [[nodiscard]] const std::string& name() const { return lines_.name(); }
@@ -30,7 +30,7 @@ class SentenceReader {
   // Reads to the end, and returns the number of lines without the blank ones that end the file.
   std::int64_t count_lines();
 
-  // Also throws if over 1% of the lines were not UTF-8.
+  // Warns of lines that were not UTF-8, and throws if they are over 1% of all.
   void check_encoding(Log& log) const;
   void warn_of_invalid_lines(Log& log) const;
 
@@ -45,10 +45,10 @@ class SentenceReader {
   std::int64_t first_invalid_line_ = 0;
 };
 
-// What SentenceReader makes of a line. Returns whether it was valid UTF-8.
+// Normalises a line as SentenceReader does. Returns whether it was valid UTF-8.
 bool normalise_line(std::string_view line, std::string& normalised);
 
-// At ASCII spaces.
+// Splits the text at ASCII spaces.
 [[nodiscard]] std::vector<std::string_view> split_words(std::string_view text);
 
 // Moves both readers on, and returns false once both have ended. Throws, with both counts, if one has text past the

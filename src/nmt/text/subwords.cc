@@ -54,9 +54,9 @@ Subwords Subwords::train(const std::vector<std::string>& sentences, const Subwor
       {{"vocab_size", std::to_string(options.vocab_size)},
        {"model_type", options.type == SubwordType::bpe ? "bpe" : "unigram"},
        {"character_coverage", fmt::format("{}", options.coverage)},
-       {"normalization_rule_name", "identity"},  // the reader has normalised the text, and NFKC would not round-trip
+       {"normalization_rule_name", "identity"},  // The reader has normalised the text, and NFKC would not round-trip.
        {"hard_vocab_limit", "false"},
-       {"num_threads", "4"},  // the result depends on it, and must not on the machine
+       {"num_threads", "4"},  // The result depends on it, and must not depend on the machine.
        {"minloglevel", "2"}},
       &list, &bytes);
   if (status.ok()) return {std::move(bytes), "the new subword model"};

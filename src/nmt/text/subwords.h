@@ -17,7 +17,7 @@ enum class SubwordType : std::uint8_t { unigram, bpe };
 struct SubwordTraining {
   int vocab_size = 0;
   SubwordType type = SubwordType::unigram;
-  double coverage = 1;  // the share of the text's characters that get a piece
+  double coverage = 1;  // This fraction of the text's characters get a piece.
 };
 
 // A SentencePiece model. Copies share it.
@@ -28,7 +28,7 @@ class Subwords {
   static Subwords load(const std::string& path);
   static Subwords train(const std::vector<std::string>& sentences, const SubwordTraining& options);
 
-  // The contents of a .model file.
+  // Returns the contents of a .model file.
   [[nodiscard]] const std::string& bytes() const { return *bytes_; }
   [[nodiscard]] std::vector<std::string> split(const std::string& text) const;
   [[nodiscard]] std::string join(const std::vector<std::string>& pieces) const;

@@ -12,7 +12,7 @@ Network plan_network(Model& model, const TrainingData& data, int sampled_words, 
     std::pair<std::vector<int>, std::vector<int>> last;
     for (int i = 0; i < batches.size(); ++i) {
       auto lengths = batches.lengths(i);
-      if (lengths == last) continue;  // as most batches of a large corpus are
+      if (lengths == last) continue;  // Most batches of a large corpus repeat the last one's lengths.
       capacity.source.include(model.backend().lay_out(lengths.first));
       capacity.target.include(model.backend().lay_out(lengths.second));
       last = std::move(lengths);
@@ -25,7 +25,7 @@ Network plan_network(Model& model, const TrainingData& data, int sampled_words, 
   return {model, capacity, kernels::Purpose::training, profiler};
 }
 
-// They only steer the sampling, so a large corpus is not read to its end.
+// The counts only steer the sampling, so a large corpus is not read to its end.
 std::vector<std::int64_t> target_counts(const TrainingData& data) {
   constexpr int kMaxPairs = 1'000'000;
   std::vector<std::int64_t> counts(data.vocabularies.target.size());
@@ -64,7 +64,7 @@ int Learner::accumulate(int group, std::int64_t step) {
   }
   if (sampler_) {
     const profiler::Scope scope(profiler_, "sampling");
-    // A shared embedding has a gradient for the begin marker too.
+    // A tied embedding has a gradient for BOS too.
     network_.sample_words(sampler_->draw(words_of(batches, &Example::target, {kBos, kEos}),
                                          kernels::hash_counters({seed, static_cast<std::uint64_t>(step)})));
   }

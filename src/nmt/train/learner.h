@@ -16,8 +16,8 @@ class Learner {
   Learner(const TrainOptions& options, const TrainingData& data, Model& model, Ranks& ranks,
           profiler::Profiler* profiler);
 
-  // Trains on one group of the training batches, which the ranks share out, and returns its sentences.
-  // `step` counts the updates before it.
+  // Trains on one group of the training batches, which the ranks divide, and returns its sentences. `step` counts the
+  // updates before it.
   int update(int group, std::int64_t step, double learning_rate);
   // Both run work that changes nothing, so that a device loads its code and builds its graphs. The first runs one
   // group's passes. The second covers every shape in an epoch, and the update, and returns how many batches it took.
@@ -29,7 +29,7 @@ class Learner {
   [[nodiscard]] Network& network() { return network_; }
   [[nodiscard]] Optimizer& optimizer() { return optimizer_; }
   [[nodiscard]] std::optional<WeightEma>& ema() { return ema_; }
-  // What a checkpoint holds besides the model, or in its place.
+  // Returns the matrices that a checkpoint holds besides the model's, or in their place.
   [[nodiscard]] std::vector<StoredMatrix> stored() const;
 
  private:

@@ -17,7 +17,7 @@ Optimizer::Optimizer(Model& model, kernels::UpdateMethod method, double max_norm
       moments_.push_back({"optimizer." + kind + "." + parameter.name, parameter.shape, matrix});
       return matrix;
     };
-    // Under PyTorch's names.
+    // The moments are stored under PyTorch's names.
     if (method == kernels::UpdateMethod::adagrad) {
       entry.update.variance = moment("sum");
     } else if (method != kernels::UpdateMethod::sgd) {
@@ -31,7 +31,7 @@ void Optimizer::restart() {
   kernels::Backend& backend = memory_.backend();
   for (const StoredMatrix& moment : moments_) backend.zero(moment.matrix);
   kernels::UpdateCounters counters = backend.update_counters();
-  counters.applied = 0;  // Adam's bias correction counts from here
+  counters.applied = 0;  // Adam's bias correction counts from here.
   backend.set_update_counters(counters);
 }
 

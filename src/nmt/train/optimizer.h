@@ -24,14 +24,14 @@ class Optimizer {
   // Forgets the moments.
   void restart();
 
-  // What a checkpoint must hold for the optimiser to go on.
+  // A checkpoint must hold these for the optimiser to go on.
   [[nodiscard]] const std::vector<StoredMatrix>& moments() const { return moments_; }
 
  private:
   struct Entry {
     const Parameter* parameter = nullptr;
     kernels::ParameterUpdate update;
-    kernels::IndexBuffer rows;  // if it is sparse
+    kernels::IndexBuffer rows;  // Only a sparse gradient uses them.
   };
 
   kernels::Workspace memory_;

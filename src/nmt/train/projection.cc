@@ -23,7 +23,8 @@ double scale_of(const Node& node, const Stratum& stratum) {
   return stratum.batches;
 }
 
-// Two standard errors of the total, from the batches' distances to a straight line through seconds against operations.
+// Returns two standard errors of the total, from the batches' distances to a straight line through seconds against
+// FLOPs.
 double error_seconds(const std::vector<Stratum>& strata, const std::vector<Node>& timed) {
   const auto count = static_cast<double>(timed.size());
   const auto mean = [&](const auto& term) {
@@ -87,7 +88,7 @@ void project_epoch(const TrainOptions& options, const TrainingData& data, Learne
   const std::vector<Stratum> strata = stratify(data.train, options.profiler_steps);
   log.info("Timing {} of the {} updates", strata.size(), with_commas(data.train.groups()));
   const double rate = options.initial_learning_rate();
-  // The largest touches most of the memory. A device that loads code and builds graphs needs to see every shape.
+  // The largest batch touches most of the memory. A device that loads code and builds graphs needs to see every shape.
   learner.update(strata.back().batch, 0, rate);
   // The second round launches the graphs that the first has built.
   for (int round = 0; round < 2 && learner.model().backend().traits().loads_lazily; ++round) {
@@ -96,7 +97,7 @@ void project_epoch(const TrainOptions& options, const TrainingData& data, Learne
   (void)recorder.take();
   (void)learner.model().backend().take_overheads();
 
-  // From both ends in turn, so that a drift in the machine's speed does not pass for an effect of size.
+  // The strata run from both ends in turn, so that a drift in the machine's speed does not pass for an effect of size.
   std::vector<Node> timed(strata.size());
   double cpu_seconds = 0;
   for (std::size_t i = 0; i < strata.size(); ++i) {

@@ -15,10 +15,10 @@ struct Stratum {
   TokenCounts tokens;
 };
 
-// Cuts the batches, smallest first, into at most `count` equal runs.
+// Cuts the batches, smallest first, into at most `count` equal strata.
 [[nodiscard]] std::vector<Stratum> stratify(const Batches& batches, int count);
 
-// The whole epoch from a `train` node for each stratum's batch, with an error range from their scatter.
+// Projects the whole epoch from a `train` node for each stratum's batch, with an error range from their scatter.
 [[nodiscard]] EpochProfile extrapolate(const std::vector<Stratum>& strata, const std::vector<profiler::Node>& timed);
 
 // Warms up, times -profiler_steps batches, and reports the epoch that they project.

@@ -17,7 +17,7 @@ class RunClaim {
 
   // Whether -train_from is one of those files, however the paths are spelled.
   [[nodiscard]] bool holds_start() const { return holds_start_; }
-  // After each save. Once the new run has a checkpoint, those of a run that it replaces are removed.
+  // Call it after each save. Once the new run has a checkpoint, those of a run that it replaces are removed.
   void saved(const std::string& path);
 
  private:

@@ -15,8 +15,8 @@ RunPlan::RunPlan(const TrainOptions& options, const TrainingData& data, kernels:
 
 double RunPlan::checkpoint_bytes() const {
   constexpr double kOptionsBytes = 2000;
-  constexpr double kBytesPerTensor = 100;  // in the header
-  constexpr double kBytesPerWord = 5;      // its comma and its escaped quotes
+  constexpr double kBytesPerTensor = 100;  // A tensor's entry in the header takes this much.
+  constexpr double kBytesPerWord = 5;      // A word's comma and escaped quotes take this much.
   // A stored matrix that has a parameter's name takes that parameter's place.
   std::map<std::string, std::size_t> sizes;
   for (const Parameter& parameter : model_.parameters().all) sizes[parameter.name] = parameter.size();

@@ -22,10 +22,10 @@ struct ScheduleOptions {
 // The learning rate, which warms up over the first updates and decays between epochs by OpenNMT's rules.
 struct Schedule {
   double learning_rate = 1;
-  bool decaying = false;  // a condition has held at some time
+  bool decaying = false;  // A condition for decay has held at some time.
   std::optional<double> last_cost;
 
-  // For the update that follows `done` others.
+  // Returns the rate of the update that follows `done` others.
   [[nodiscard]] double rate_after(const ScheduleOptions& options, std::int64_t done) const {
     return learning_rate * std::min(1.0, static_cast<double>(done + 1) / std::max(options.warmup_steps, 1));
   }

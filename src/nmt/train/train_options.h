@@ -45,7 +45,7 @@ struct TrainOptions : TextOptions {
   int start_epoch = 1;
   int end_epoch = 13;
   int max_steps = 0;
-  double time_limit = 0;  // minutes
+  double time_limit = 0;  // It is in minutes.
   int seed = 3435;
   int report_every = 50;
   ProfilerOptions profiler;
@@ -71,7 +71,7 @@ struct TrainOptions : TextOptions {
     using kernels::UpdateMethod;
     return learning_rate.value_or(optim == UpdateMethod::adam ? 0.001 : optim == UpdateMethod::adagrad ? 0.1 : 1);
   }
-  // The other two methods set their own pace.
+  // Adagrad and Adadelta set their own pace, so their rate never decays.
   [[nodiscard]] bool decays() const {
     return optim == kernels::UpdateMethod::sgd || optim == kernels::UpdateMethod::adam;
   }

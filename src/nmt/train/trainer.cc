@@ -81,7 +81,7 @@ void Trainer::sync_requests(profiler::Profiler* profiler) {
 void Trainer::warm_up() {
   const profiler::Stopwatch watch;
   const int batches = learner_.warm_up() + (validator_ ? validator_->warm_up() : 0);
-  (void)recorder_.take();  // waits for the device's times
+  (void)recorder_.take();  // This waits for the device's times.
   (void)backend_.take_overheads();
   log_.info("A warm-up on {} batches, which loads the device's code and changes no weight, took {:.2f} s", batches,
             watch.seconds());
@@ -196,7 +196,7 @@ void Trainer::report(const Interval& interval) {
     log_.warning("Updates skipped because their gradients were not finite: {}, and {} in the whole run", skipped,
                  state_.updates.skipped);
   } else if (!std::isfinite(perplexity)) {
-    throw diverged("its perplexity is not finite");  // saturated units can keep the gradients finite
+    throw diverged("its perplexity is not finite");  // Saturated units can keep the gradients finite.
   }
 }
 

@@ -9,7 +9,7 @@
 
 namespace nmt {
 
-// What a run shares with the program or the library call that started it.
+// A run shares these with the program or the library call that started it.
 struct RunContext {
   const TrainingJob& job;
   Log& log;
@@ -23,7 +23,7 @@ class Trainer {
   // A rank without the claim saves nothing.
   Trainer(const RunContext& run, const TrainingData& data, Learner& learner, Recorder& recorder, RunClaim* claim);
 
-  // Takes over the optimiser, the schedule and the place in the data.
+  // Takes over the checkpoint's optimiser, schedule and place in the data.
   void resume(const Checkpoint& checkpoint);
   TrainingResult run();
 

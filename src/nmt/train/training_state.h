@@ -12,17 +12,18 @@ namespace nmt {
 
 // How far a run has come. With the weights and the optimiser's moments, it is all that resuming needs.
 struct TrainingState {
-  int epoch = 1;      // the one in progress, or about to start
-  int iteration = 0;  // its updates that are done
+  int epoch = 1;      // This epoch is in progress, or about to start.
+  int iteration = 0;  // This many of its updates are done.
   Schedule schedule;
   kernels::UpdateCounters updates;
-  std::int64_t step = 0;       // updates since the run began, skipped ones included
-  int group_size = 0;          // batches in an update, over all ranks; 0 where a checkpoint leaves it to -accum_count
-  std::string corpus;          // the training pairs' fingerprint
-  std::string validation_set;  // likewise
+  std::int64_t step = 0;  // It counts the updates since the run began, skipped ones included.
+  // An update has this many batches over all ranks. It is 0 where a checkpoint leaves it to -accum_count.
+  int group_size = 0;
+  std::string corpus;          // It is the training pairs' fingerprint.
+  std::string validation_set;  // It is the validation pairs' fingerprint.
   std::optional<double> best_cost;
   int validations_since_best = 0;
-  std::vector<std::string> kept;  // the epochs' own checkpoints, oldest first, as what follows the prefix
+  std::vector<std::string> kept;  // These are the suffixes of the epochs' own checkpoints, oldest first.
 
   [[nodiscard]] nlohmann::json to_json() const;
   static TrainingState from_json(const nlohmann::json& json, const std::string& path);

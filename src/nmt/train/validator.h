@@ -6,7 +6,7 @@
 
 namespace nmt {
 
-// Measures the model, or its EMA if there is one, on the validation set. The ranks share out its batches.
+// Measures the model, or its EMA if there is one, on the validation set. The ranks divide its batches.
 class Validator {
  public:
   Validator(const TrainOptions& options, const Batches& batches, Learner& learner, profiler::Profiler* profiler);

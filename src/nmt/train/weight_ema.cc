@@ -11,7 +11,7 @@ WeightEma::WeightEma(Model& model, double weight) : memory_(model.backend()), we
 }
 
 double WeightEma::update(std::int64_t done) {
-  // At first the weight is larger, or the random initial weights would linger.
+  // At first the newest weights count for more, or the random initial weights would linger.
   const double weight = std::max(weight_, 9 / (10 + static_cast<double>(done)));
   double bytes = 0;
   for (const auto& [parameter, average] : entries_) {

@@ -7,20 +7,20 @@
 
 namespace nmt {
 
-// A moving average of a model's weights, which starts from their current values.
+// An exponential moving average (EMA) of a model's weights, which starts from their current values.
 class WeightEma {
  public:
-  // Each update gives the newest weights `weight` of the average.
+  // Each update computes ema = (1 - weight) * ema + weight * weights.
   WeightEma(Model& model, double weight);
 
-  // After `done` updates before this one. Returns the bytes that it reads and writes.
+  // Takes in the update that follows `done` others. Returns the bytes that it reads and writes.
   double update(std::int64_t done);
   // Has the device load the code of `update`, and changes nothing.
   void warm_up();
-  // Trades values with the model, which so computes with the average until the next call.
+  // Trades values with the model, which so computes with the EMA until the next call.
   void swap();
 
-  // The average goes under the weights' own names, so that it is what translates.
+  // The EMA is stored under the weights' own names, so that it is what translates.
   [[nodiscard]] std::vector<StoredMatrix> stored() const;
 
  private:

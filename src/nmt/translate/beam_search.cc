@@ -13,7 +13,7 @@ namespace {
 class Beam {
  public:
   Beam(const SearchOptions& options, int source_length) : options_(options), source_length_(source_length) {
-    constexpr float kLeastCoverage = 1e-4F;  // keeps its logarithm finite
+    constexpr float kLeastCoverage = 1e-4F;  // It keeps the logarithm finite.
     if (options.coverage_norm > 0) live_[0].coverage.assign(source_length, kLeastCoverage);
   }
 
@@ -37,7 +37,7 @@ class Beam {
     for (const Candidate& candidate : candidates) {
       if (candidate.word == kEos) finish(candidate);
     }
-    // Without these two, ranks only fall, so what is behind now could never win.
+    // Without a length or coverage normalisation, scores only fall, so what is behind now could never win.
     const bool can_rise = options_.length_norm > 0 || options_.coverage_norm > 0;
     std::vector<Live> next;
     for (const Candidate& candidate : candidates) {
@@ -52,7 +52,7 @@ class Beam {
   [[nodiscard]] std::vector<Hypothesis> take_results() { return std::move(finished_); }
 
  private:
-  // Hypotheses share their beginnings.
+  // Hypotheses share their beginnings, so each is a chain of links back to the start.
   struct Link {
     int previous;
     WordId word;
@@ -60,7 +60,7 @@ class Beam {
   };
 
   struct Live {
-    int last = kNoIndex;  // in the trail
+    int last = kNoIndex;  // It is an index into the trail.
     double log_prob = 0;
     int parent_row = kNoIndex;
     int unknowns = 0;
@@ -117,7 +117,8 @@ class Beam {
 
   void finish(const Candidate& candidate) {
     const Live& parent = live_[candidate.parent];
-    Hypothesis hypothesis{.score = rank_of(candidate.log_prob, length_ + 1, parent)};  // as OpenNMT, which counts <s>
+    // The length counts BOS, as OpenNMT's does.
+    Hypothesis hypothesis{.score = rank_of(candidate.log_prob, length_ + 1, parent)};
     for (int link = parent.last; link != kNoIndex; link = trail_[link].previous) {
       hypothesis.words.push_back(trail_[link].word);
       if (options_.keeps_attention) hypothesis.attention.push_back(trail_[link].attention);
@@ -131,7 +132,7 @@ class Beam {
 
   const SearchOptions& options_;
   int source_length_;
-  int length_ = 0;  // of the candidates
+  int length_ = 0;  // Every candidate has this length.
   int first_row_ = 0;
   std::vector<Link> trail_;
   std::vector<Live> live_{Live{}};

@@ -17,22 +17,22 @@ struct SearchOptions {
   double length_norm = 0;
   double coverage_norm = 0;
   double eos_norm = 0;
-  int max_num_unks = -1;  // no limit
+  int max_num_unks = -1;  // With -1 there is no limit.
   bool keeps_attention = false;
 
   [[nodiscard]] bool needs_attention() const { return keeps_attention || coverage_norm > 0; }
 };
 
 struct Hypothesis {
-  std::vector<WordId> words;                  // without the end of sentence
-  double score = 0;                           // the log-probability with it, after the options' normalisations
-  std::vector<std::vector<float>> attention;  // over the source, for each word
+  std::vector<WordId> words;                  // They leave out EOS.
+  double score = 0;                           // It is the log-probability with EOS, after the options' normalisations.
+  std::vector<std::vector<float>> attention;  // [words][source tokens]
 };
 
 using NextWords = std::function<TopKWords(const std::vector<Continuation>&)>;
 
-// Up to `n_best` hypotheses, best first, for each of a batch's sentences, which leave the batch as they finish. None
-// holds <blank> or <s>, or is empty. At the length cap a hypothesis must end, and is scored so.
+// Returns up to `n_best` hypotheses, best first, for each of a batch's sentences, which leave the batch as they finish.
+// None holds padding or BOS, or is empty. At the length cap a hypothesis must end, and is scored so.
 [[nodiscard]] std::vector<std::vector<Hypothesis>> beam_search(const std::vector<int>& source_lengths,
                                                                const SearchOptions& options,
                                                                const NextWords& next_words,

@@ -34,7 +34,7 @@ std::vector<double> Ensemble::score(const Batch& batch) {
   needed.include(backend_, batch);
   reserve(needed, 0);
   const profiler::Scope scope(profiler_, "scoring");
-  std::vector<double> mixed;  // for each token, the log of the sum of the models' probabilities
+  std::vector<double> mixed;  // Each token has the log of the sum of the models' probabilities.
   for (Network& network : networks_) {
     network.score(batch);
     const std::vector<float> log_probs = network.token_log_probs();

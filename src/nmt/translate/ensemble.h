@@ -20,9 +20,9 @@ class Ensemble {
   // Makes room for this much work at once, so that no batch within it has to.
   void reserve(const Capacity& needed, int needed_beam_size);
 
-  // Each sentence's best hypotheses. It ignores the batch's targets.
+  // Returns each sentence's best hypotheses. It ignores the batch's targets.
   [[nodiscard]] std::vector<std::vector<Hypothesis>> translate(const Batch& batch, const SearchOptions& options);
-  // The log-probability of each target, with its end of sentence.
+  // Returns the log-probability of each target, with its EOS.
   [[nodiscard]] std::vector<double> score(const Batch& batch);
 
  private:

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-// Corpus scores from 0 to 100, as sacreBLEU 2 gives them by default: one reference, and case kept.
+// These are corpus scores from 0 to 100, as sacreBLEU 2 gives them by default: one reference, and case kept.
 namespace nmt {
 
 class OptionTable;
@@ -23,7 +23,7 @@ struct NgramCounts {
   std::int64_t matches = 0;
 };
 
-// Up to 4-grams of words. An order with no match is smoothed as mteval does.
+// BLEU counts up to 4-grams of words. An order with no match is smoothed as mteval does.
 class Bleu {
  public:
   explicit Bleu(BleuTokenizer tokenizer) : tokenizer_(tokenizer) {}
@@ -36,7 +36,7 @@ class Bleu {
   std::array<NgramCounts, 4> orders_{};
 };
 
-// Up to 6-grams of characters, without spaces. Recall weighs twice as much as precision.
+// chrF counts up to 6-grams of characters, without spaces. Recall weighs twice as much as precision.
 class ChrF {
  public:
   void add(std::string_view hypothesis, std::string_view reference);

@@ -9,7 +9,7 @@ namespace nmt {
 
 using PhraseTable = std::unordered_map<std::string, std::string>;
 
-// Lines of `source token|||translation`. A later line replaces an earlier one.
+// Reads lines of `source token|||translation`. A later line replaces an earlier one.
 [[nodiscard]] PhraseTable read_phrase_table(const std::string& path, Log& log);
 
 }  // namespace nmt

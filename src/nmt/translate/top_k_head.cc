@@ -4,7 +4,7 @@ namespace nmt {
 
 TopKHead::TopKHead(std::span<Model* const> models, int max_rows, int choices, profiler::Profiler* profiler)
     : models_(models), backend_(models[0]->backend()), profiler_(profiler), memory_(backend_) {
-  constexpr int kMaxLogitRows = 256;  // bounds the memory of a wide search over a large vocabulary
+  constexpr int kMaxLogitRows = 256;  // This bounds the memory of a wide search over a large vocabulary.
   const int words = models[0]->vocabularies().target.size();
   const int per_row = std::min(kSpecialCount + choices, words);
   logits_ = memory_.matrix(std::min(max_rows, kMaxLogitRows), words);

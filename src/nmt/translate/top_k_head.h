@@ -13,7 +13,7 @@ struct ScoredWord {
   float log_prob;
 };
 
-// For each of several rows: the special words, then the likeliest others, best first.
+// Each row has the special words, then the top k others, best first.
 struct TopKWords {
   std::vector<ScoredWord> all;
   std::size_t per_row = 0;
@@ -23,14 +23,14 @@ struct TopKWords {
   [[nodiscard]] std::span<const ScoredWord> row(std::size_t index) const { return {&all[index * per_row], per_row}; }
 };
 
-// The likeliest next words under the mean of the models' distributions.
+// Finds the top k next words under the mean of the models' distributions.
 class TopKHead {
  public:
   // `choices` is how many ordinary words a row gets.
   TopKHead(std::span<Model* const> models, int max_rows, int choices, profiler::Profiler* profiler);
 
-  // From each model's decoder output. The models' attention weights, if they are given, come back in the same download,
-  // as their mean.
+  // Ranks the words from each model's decoder output. The models' attention weights, if they are given, come back in
+  // the same download, as their mean.
   [[nodiscard]] TopKWords rank(const std::vector<Matrix>& outputs, const std::vector<Matrix>& attention);
 
  private:
@@ -41,7 +41,7 @@ class TopKHead {
   profiler::Profiler* profiler_;
   kernels::Workspace memory_;
   Matrix logits_;   // [some rows, V]
-  Matrix mixture_;  // likewise, for an ensemble
+  Matrix mixture_;  // [some rows, V], only in an ensemble
   Matrix no_bias_;
   Matrix log_probs_;
   IndexBuffer words_;

@@ -15,7 +15,7 @@ namespace nmt::kernels::cpu::HWY_NAMESPACE {
 // output = the sum over j < terms of weight * row, where term(j) gives {weight, row}.
 template <class Term>
 HWY_INLINE void weighted_sum(int terms, const Term& term, float* output, int size, Write write) {
-  // Four sums at a time hide the latency of the gemm-add.
+  // Four sums at a time hide the latency of the FMA.
   const Full full;
   int i = 0;
   for (; i + 4 * kLanes <= size; i += 4 * kLanes) {
@@ -60,7 +60,7 @@ HWY_INLINE void score_rows(Matrix rows, const float* vector, float* scores, int 
   std::fill(scores + rows.rows, scores + width, 0.0F);
 }
 
-// The same with scorer . tanh(keys[j] + query).
+// scores[j] = scorer . tanh(keys[j] + query), and zero from there to `width`.
 HWY_INLINE void score_sums(Matrix keys, const float* query, const float* scorer, float* scores, int width) {
   for (int j = 0; j < keys.rows; ++j) {
     const float* key = keys.row(j);
@@ -118,7 +118,8 @@ void attention_backward_rows(const AttentionBackward& attention, Range rows) {
     const float* weights = attention.weights.row(r);
     float* gradient = attention.score_gradient.row(r);
     score_rows(values, attention.sum_gradient.row(r), gradient, attention.score_gradient.cols);
-    // Twice, because the mean's rounding error can outweigh the differences when the source's rows are much alike.
+    // The mean is subtracted twice, because its rounding error can outweigh the differences when the source's rows are
+    // much alike.
     for (int pass = 0; pass < 2; ++pass) {
       const float mean = dot(weights, gradient, values.rows);
       for (int j = 0; j < values.rows; ++j) gradient[j] -= mean;

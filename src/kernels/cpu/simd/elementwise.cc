@@ -40,7 +40,7 @@ void column_sums(Matrix source, Matrix output, Write write) {
   for (int r = 0; r < source.rows; ++r) copy_rows(source.row_range(r, 1), output, r == 0 ? write : Write::add);
 }
 
-// dropout_draw for the units from `first` on.
+// Computes dropout_draw for a vector of units, from `first` on.
 template <class D>
 HWY_INLINE auto draws(D /*d*/, std::uint32_t stream, int first) {
   const hn::RebindToUnsigned<D> du;

@@ -11,7 +11,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace nmt::kernels::cpu::HWY_NAMESPACE {
 
-// The sums fill three quarters of the registers, of which there are 32 with AVX-512 or NEON, and 16 otherwise.
+// The micro-kernel's accumulators fill three quarters of the registers, of which there are 32 with AVX-512 or NEON, and
+// 16 otherwise.
 constexpr int kRows = 6;
 constexpr int kVectors = kLanes == 16 || HWY_ARCH_ARM_A64 != 0 ? 4 : 2;
 constexpr int kStrip = kVectors * kLanes;
@@ -20,7 +21,8 @@ constexpr int kStrip = kVectors * kLanes;
 constexpr int kPieceDepth = 256;
 constexpr int kBlockRows = 32 * kRows;
 
-// Memory to fetch during a tile. In integers, since it may lie past the operand, where fetching is harmless.
+// The address to prefetch while the micro-kernel runs. It is an integer because it may lie past the operand, where
+// prefetching is harmless.
 struct Prefetch {
   std::uintptr_t address;
   std::uintptr_t bytes_per_step;
@@ -110,7 +112,8 @@ void macro_kernel(const PackedGemm& problem) {
   const int block = round_up(divide_up(output.rows, divide_up(output.rows, kBlockRows)), kRows);
   for (int top = 0; top < output.rows; top += block) {
     const int bottom = std::min(top + block, output.rows);
-    // The corners share the fetching of the next piece evenly, but none takes more than a cache line for each step.
+    // The micro-kernel's calls split the prefetch of the next piece evenly, but none takes more than a cache line for
+    // each step.
     const std::uintptr_t pace = std::min<int>(divide_up(kStrip * sizeof(float), divide_up(bottom - top, kRows)), 64);
     for (int k = 0; k < depth; k += piece) {
       for (int col = 0; col < output.cols; col += kStrip) {

@@ -11,7 +11,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace nmt::kernels::cpu::HWY_NAMESPACE {
 
-// A square with a vector per row. Sorting lanes into even and odd ones, once per bit of a lane's index, transposes it.
+// The square has a vector for each row. Sorting its lanes into even and odd ones, once per bit of a lane's index,
+// transposes it.
 template <class D>
 HWY_INLINE void transpose_square(D d, const float* in, std::ptrdiff_t in_pitch, float* out, std::ptrdiff_t out_pitch) {
   constexpr int kSide = static_cast<int>(hn::MaxLanes(D()));

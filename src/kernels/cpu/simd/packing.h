@@ -4,8 +4,8 @@
 
 #include "kernels/matrix.h"
 
-// Copies that bring fp32 operands into the forms that products read. Like every file of this folder, they run on
-// the calling thread, with the best instruction set that the processor has.
+// These copies pack fp32 operands for GEMMs. Like all code in this folder, they run on the calling thread, with the
+// best instruction set that the processor has.
 namespace nmt::kernels::cpu {
 
 // Moves 32-bit elements, whatever they hold.

@@ -9,13 +9,13 @@
 HWY_BEFORE_NAMESPACE();
 namespace nmt::kernels::cpu::HWY_NAMESPACE {
 
-// Independent sums: more than the units' count times their latency, and fewer than the registers.
+// There are enough independent accumulators to hide the FMA units' latency, and few enough to stay in registers.
 constexpr int kChains = kLanes == 16 || HWY_ARCH_ARM_A64 != 0 ? 24 : 12;
 constexpr int kRounds = 40'000;
 
 template <class Step>
 HWY_INLINE double repeat(const Step& step) {
-  volatile float unknown = 0.5F;  // keeps the compiler from working the sums out, or dropping them
+  volatile float unknown = 0.5F;  // It keeps the compiler from working the sums out, or dropping them.
   hn::Vec<Full> sums[kChains];    // NOLINT(*-c-arrays): std::array would drop the vectors' attributes
   for (auto& sum : sums) sum = hn::Set(Full(), unknown);
   const auto factor = hn::Set(Full(), unknown);

@@ -120,7 +120,7 @@ void ensemble_log_softmax_rows(Matrix logits, const float* bias, Matrix total, W
   }
 }
 
-// Fills `best` with the `count` words of [first, end) that score highest, best first.
+// Fills `best` with the top `count` words of [first, end), best first.
 HWY_INLINE void select_top_k(const float* scores, int first, int end, std::int32_t* best, int count) {
   const auto insert = [&](int word, int at) {
     for (; at > 0 && scores[best[at - 1]] < scores[word]; --at) best[at] = best[at - 1];

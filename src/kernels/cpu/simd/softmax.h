@@ -9,8 +9,8 @@ namespace nmt::kernels::cpu {
 // is reduced across lanes. These are its statistics, one per token.
 struct TileStatistics {
   float* maximum;
-  float* exponential_sum;  // of exp(logit - maximum)
-  float* logit_sum;        // each times its word's weight
+  float* exponential_sum;  // It is the sum of exp(logit - maximum).
+  float* logit_sum;        // Each logit counts with its word's smoothing weight.
 };
 
 // Adds each word's bias to `logits`, then writes exp(logit - maximum) to `exponentials`, which is fp32 or bf16.

@@ -38,7 +38,7 @@ HWY_INLINE void for_each_vector(int count, const Body& body) {
   for_each_vector(0, count, body);
 }
 
-// The sum of term(tag, i) over [0, count).
+// Returns the sum of term(tag, i) over [0, count).
 template <class Term>
 HWY_INLINE float sum_of(int count, const Term& term) {
   auto even = hn::Zero(Full());
@@ -66,14 +66,14 @@ HWY_INLINE void put(hn::Vec<D> value, D d, float* destination, Write write) {
   hn::StoreU(write == Write::add ? value + hn::LoadU(d, destination) : value, d, destination);
 }
 
-// Fetches what lies a few thousand bytes further down a matrix. The processor's own prefetcher loses track of short
+// Prefetches what lies a few thousand bytes further down a matrix. The processor's own prefetcher loses track of short
 // rows with a long pitch, and stops at every page.
 class RowPrefetcher {
  public:
   explicit RowPrefetcher(Matrix matrix)
       : bytes_(matrix.pitch * matrix.element_bytes * std::clamp(1024 / std::max(matrix.cols, 1), 2, 16)) {}
 
-  // In integers, since the address may be past the matrix. Prefetching it is harmless.
+  // The address is computed as an integer, since it may be past the matrix. Prefetching it is harmless.
   HWY_INLINE void operator()(const float* now) const {
     __builtin_prefetch(
         reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(now) + bytes_));  // NOLINT(*-int-to-ptr)
@@ -89,8 +89,8 @@ HWY_INLINE V keep_nan(V input, V result) {
   return hn::IfThenElse(hn::Eq(input, input), result, input);
 }
 
-// For x <= 80, to about 2 units in the last place. It runs once for every logit, and with that range it needs
-// half the instructions of Highway's. With x = n ln 2 + r, exp(x) = 2^n exp(r).
+// Computes exp(x) for x <= 80, to about 2 ulp. It runs once for every logit, and with that range it needs half the
+// instructions of Highway's. With x = n ln 2 + r, exp(x) = 2^n exp(r).
 template <class D>
 HWY_INLINE hn::Vec<D> exp_of(D d, hn::Vec<D> x) {
   // Adding this rounds to a whole number, and leaves n + 127, the exponent of 2^n, in the lowest bits.
@@ -98,7 +98,7 @@ HWY_INLINE hn::Vec<D> exp_of(D d, hn::Vec<D> x) {
   const auto shifted = hn::MulAdd(x, hn::Set(d, std::numbers::log2e_v<float>), shifter);
   const auto power = hn::BitCast(d, hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<D>(), shifted)));
   const auto n = shifted - shifter;
-  // ln 2 in two parts, the first so short that its product with n is exact.
+  // ln 2 is split in two parts, the first so short that its product with n is exact.
   const auto r = hn::NegMulAdd(n, hn::Set(d, 0x1.7f7d1cp-20F), hn::NegMulAdd(n, hn::Set(d, 0x1.62e4p-1F), x));
   auto series = hn::Set(d, 1.0F / 720);
   for (const float term : {1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F, 1.0F, 1.0F})
@@ -117,7 +117,7 @@ HWY_INLINE hn::Vec<D> sigmoid_of(D d, hn::Vec<D> x) {
   return keep_nan(x, one / (one + exp_of(d, hn::Min(hn::Neg(x), hn::Set(d, 80.0F)))));
 }
 
-// The nearest bf16, ties to even, in the upper half of each lane. Highway 1.0's own conversion truncates.
+// Rounds to the nearest bf16, ties to even, in the upper half of each lane. Highway 1.0's own conversion truncates.
 template <class D>
 HWY_INLINE auto rounded_bits(D /*d*/, hn::Vec<D> value) {
   const hn::RebindToUnsigned<D> du;
@@ -132,7 +132,7 @@ HWY_INLINE auto rounded_bits(D /*d*/, hn::Vec<D> value) {
 HWY_INLINE bool has_avx512_bf16() { return __builtin_cpu_supports("avx512bf16") != 0; }
 #endif
 
-// Each lane of `a` and `b` holds two bf16 values, and both products are added. Only where has_avx512_bf16().
+// Each lane of `a` and `b` holds two bf16 values, and both products are added. It needs has_avx512_bf16().
 HWY_INLINE hn::Vec<Full> bf16_dot_add([[maybe_unused]] hn::Vec<Full> a, [[maybe_unused]] hn::Vec<Full> b,
                                       hn::Vec<Full> sum) {
 #if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX3
@@ -147,7 +147,7 @@ HWY_INLINE hn::Vec<hn::RebindToUnsigned<D>> paired_bits(D d, hn::Vec<D> first, h
 #if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX3
   if constexpr (hn::MaxLanes(D()) == 16) {
     if (has_avx512_bf16()) {
-      __m512i halves;  // all of `first`, then all of `second`
+      __m512i halves;  // It holds all of `first`, then all of `second`.
       asm volatile("vcvtne2ps2bf16 %1, %2, %0" : "=v"(halves) : "v"(first.raw), "v"(second.raw));
       const hn::RebindToUnsigned<D> du;
       const auto order = hn::Mul(hn::Iota(du, 0), hn::Set(du, 0x00010001U)) + hn::Set(du, 16U << 16U);

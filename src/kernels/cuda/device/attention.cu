@@ -3,9 +3,9 @@
 #include "kernels/cuda/device/launchers.h"
 #include "kernels/cuda/device/reductions.cuh"
 
-// A block takes one query, in three phases. Its warps share out the source positions to score them. One warp takes the
-// softmax. Then the threads stand in kGroups rows above a strip of columns, and the rows share out the positions again
-// for the weighted sum. A step waits for little but memory, so each phase makes its loads in batches.
+// A block takes one query, in three phases. Its warps divide the source positions to score them. One warp takes the
+// softmax. Then the threads stand in kGroups rows above a strip of columns, and the rows divide the positions again for
+// the weighted sum. A step waits for little but memory, so each phase makes its loads in batches.
 namespace nmt::kernels::cuda {
 namespace {
 
@@ -26,7 +26,7 @@ struct Span {
 
 // This thread's place in the third phase.
 struct Place {
-  int width = static_cast<int>(blockDim.x) / kGroups;  // in quads
+  int width = static_cast<int>(blockDim.x) / kGroups;  // It counts float4s.
   int group = static_cast<int>(threadIdx.x) / width;
   int col = static_cast<int>(threadIdx.x) % width * 4;
 };
@@ -85,7 +85,7 @@ __device__ __forceinline__ void replace_scores(Span span, float* scores, const S
   }
 }
 
-// Calls add(weights[j], memory[first + j]) for this thread's share of the positions.
+// Calls add(weights[j], memory[first + j]) for this thread's positions.
 template <bool kAligned, class Add>
 __device__ __forceinline__ void for_own_positions(const Float4View<kAligned>& memory, Span span, const float* weights,
                                                   int col, const Add& add) {
@@ -94,7 +94,7 @@ __device__ __forceinline__ void for_own_positions(const Float4View<kAligned>& me
       [&](int j, Float4 value) { add(weights[j], value); });
 }
 
-// Calls finish(col, sum) once for each quad of the block's row of start + weights . memory.
+// Calls finish(col, sum) once for each float4 of the block's row of start + weights . memory.
 template <bool kAligned, class Finish>
 __device__ __forceinline__ void weighted_sum_span(const Float4View<kAligned>& memory, Span span, const float* weights,
                                                   const Float4View<kAligned>& start, const Finish& finish) {
@@ -127,7 +127,7 @@ __global__ void __launch_bounds__(kMaxThreads, 1) attention_forward_kernel(Atten
     total = warp_reduce(total, Sum());
     replace_scores(span, scores, weights, [&](int j) { return expf(scores[j] - largest) / total; });
   }
-  __syncthreads();  // the weights are complete
+  __syncthreads();  // The weights are complete.
 
   const View activation(attention.activation);
   weighted_sum_span(View(attention.memory.values), span, scores, activation, [&](int col, Float4 sum) {
@@ -137,7 +137,7 @@ __global__ void __launch_bounds__(kMaxThreads, 1) attention_forward_kernel(Atten
   });
 }
 
-// From the scores' gradient through scorer . tanh(key + query).
+// Takes the scores' gradient back through scorer . tanh(key + query).
 template <bool kAligned>
 __device__ __forceinline__ void backward_through_scorer(const AttentionBackward& attention, Span span,
                                                         const float* score_gradient) {
@@ -176,7 +176,7 @@ __global__ void __launch_bounds__(kMaxThreads, 1) attention_backward_kernel(Atte
     const Float4 gradient = View(attention.output_gradient.values).load(row, col);
     sum_gradient.store(row, col, tanh_gradient(mask.apply(key, col, gradient), activation));
   }
-  __syncthreads();  // the sum's gradient is complete
+  __syncthreads();  // The sum's gradient is complete.
 
   const ScalarView score_gradient(attention.score_gradient);
   float* gradient = score_buffer(span, score_gradient);
@@ -194,7 +194,7 @@ __global__ void __launch_bounds__(kMaxThreads, 1) attention_backward_kernel(Atte
     replace_scores(span, gradient, score_gradient,
                    [&](int j) { return weights.at(row, j) * (gradient[j] - mean - error); });
   }
-  __syncthreads();  // the scores' gradient is complete
+  __syncthreads();  // The scores' gradient is complete.
 
   if (attention.memory.scorer.data != nullptr) return backward_through_scorer<kAligned>(attention, span, gradient);
   const View query_gradient(attention.query_gradient);
@@ -226,7 +226,7 @@ void attention_backward(cudaStream_t stream, const AttentionBackward& attention)
          threads_for_columns(memory.keys.cols), stream, attention, Mask(attention.output_gradient.mask));
 }
 
-// A thread takes one quad of one source position.
+// A thread takes one float4 of one source position.
 void attention_backward_memory(cudaStream_t stream, const AttentionMemoryBackward& pass) {
   const ScalarView weights(pass.weights);
   const RowGroups groups = pass.groups;

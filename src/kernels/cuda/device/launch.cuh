@@ -8,7 +8,7 @@
 #include "kernels/cuda/check.h"
 #include "kernels/cuda/device/views.cuh"
 
-// The host's side of a launch: the choice of a kernel's aligned or misaligned form, and the shape of its grid.
+// These helpers choose a kernel's aligned or misaligned form, and the shape of its grid.
 namespace nmt::kernels::cuda {
 
 template <typename... Parameters, typename... Arguments>
@@ -21,7 +21,7 @@ void launch(void (*kernel)(Parameters...), dim3 grid, int threads, cudaStream_t 
   check(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
 }
 
-// Whether every row of each matrix starts on a border of quads. An absent matrix does.
+// Whether every row of each matrix starts on 16 bytes, as a float4 must. An absent matrix counts as aligned.
 inline bool are_aligned(std::initializer_list<Matrix> matrices) {
   return std::all_of(matrices.begin(), matrices.end(), [](const Matrix& matrix) {
     return reinterpret_cast<std::uintptr_t>(matrix.data) % (4 * matrix.element_bytes) == 0 && matrix.pitch % 4 == 0;
@@ -34,10 +34,10 @@ void with_alignment(std::initializer_list<Matrix> matrices, const Body& body) {
   are_aligned(matrices) ? body(std::true_type()) : body(std::false_type());
 }
 
-// A matrix's elements, or its quads, counted row after row.
+// Numbers a matrix's elements, or its float4s, row after row.
 class Positions {
  public:
-  // Small blocks pass even one time step over many multiprocessors.
+  // With small blocks, even one time step spreads over many multiprocessors.
   static constexpr int kThreads = 128;
 
   Positions() = default;
@@ -48,7 +48,7 @@ class Positions {
   __device__ int row(int index) const { return static_cast<int>(static_cast<unsigned>(index) / per_row_); }
   __device__ int col(int index) const { return static_cast<int>(static_cast<unsigned>(index) % per_row_) * width_; }
 
-  // The grid that gives each position a thread, and this thread's index in it, which may be past the count.
+  // The grid gives each position a thread, and a thread's index in it may be past the count.
   [[nodiscard]] int blocks() const { return divide_up(count_, kThreads); }
   __device__ static int mine() { return static_cast<int>(blockIdx.x * kThreads + threadIdx.x); }
 
@@ -81,7 +81,7 @@ void for_each_element(cudaStream_t stream, int rows, int cols, const Body& body)
   launch_for_each(stream, Positions::of_elements(rows, cols), body);
 }
 
-// Calls body(row, col, views...) on the device for each quad of a matrix, with the Float4View of the given matrices.
+// Calls body(row, col, views...) on the device for each float4 of a matrix, with the Float4View of the given matrices.
 template <class Body, class... Matrices>
 void for_each_float4(cudaStream_t stream, int rows, int cols, const Body& body, const Matrices&... matrices) {
   const auto positions = Positions::of_float4s(rows, cols);

@@ -7,14 +7,14 @@
 #include "kernels/operations.h"
 #include "kernels/update_step.h"
 
-// Each function queues kernels on a stream. Those named as in Backend mean the same. nvcc compiles this folder as
-// C++17, and the tests also compile it for the CPU.
+// Each function queues kernels on a stream, and means what Backend's function of the same name does. nvcc compiles this
+// folder as C++17, and the tests also compile it for the CPU.
 namespace nmt::kernels::cuda {
 
 // Fails if the module has no code for the device.
 [[nodiscard]] cudaError_t try_empty_kernel(cudaStream_t stream);
 
-// A run of an upload's 32-bit words, and where on the device they belong.
+// A range of an upload's 32-bit values, and where on the device they belong.
 struct UploadPiece {
   std::int32_t* destination;
   int first_word;
@@ -32,9 +32,9 @@ void dropout(cudaStream_t stream, Matrix input, const Dropout& dropout, Matrix o
 void tanh_forward(cudaStream_t stream, Matrix values);
 void tanh_backward(cudaStream_t stream, Matrix output, Matrix gradient);
 
-// Fills `output`, an aligned bf16 matrix of whole quads, with the source extended by zeros.
+// Fills `output`, an aligned bf16 matrix of whole float4s, with the source extended by zeros.
 void convert_to_bf16(cudaStream_t stream, Matrix source, Matrix output);
-// Values in [-1, 1) that look random.
+// Fills the matrix with values in [-1, 1) that look random.
 void fill_with_noise(cudaStream_t stream, Matrix matrix);
 
 void lstm_forward(cudaStream_t stream, const LstmForward& cell);
@@ -50,7 +50,7 @@ void attention_backward(cudaStream_t stream, const AttentionBackward& attention)
 void attention_backward_memory(cudaStream_t stream, const AttentionMemoryBackward& pass);
 
 struct RowLoss {
-  float log_sum;  // of the exponentials
+  float log_sum;  // It is the log of the sum of the exponentials.
   float log_prob;
   float objective;
 };
@@ -63,19 +63,19 @@ void softmax_gradient(cudaStream_t stream, const GeneratorLoss& loss, Matrix log
 void ensemble_log_softmax(cudaStream_t stream, Matrix logits, Matrix bias, Matrix total, Write write);
 void log_softmax_top_k(cudaStream_t stream, const TopK& search);
 
-// A parameter, or a run of its columns that GEMMs read as one weight.
+// A parameter, or a range of its columns that GEMMs read as one weight.
 struct UpdateEntry {
   ParameterUpdate parameter;
-  Matrix copy;  // the weight's bf16 copy, if it has one
+  Matrix copy;  // It is the weight's bf16 copy, if there is one.
   bool aligned = false;
 };
 
 [[nodiscard]] UpdateEntry update_entry(const ParameterUpdate& parameter, Matrix copy);
 
-// What stays on the device from step to step.
+// This state stays on the device from update to update.
 struct TrainingState {
   static constexpr int kMaxEntries = 1040;
-  static constexpr int kMaxBlocks = 512;  // for each entry
+  static constexpr int kMaxBlocks = 512;  // The limit applies to each entry.
 
   LossTotals loss;
   UpdateCounters counters;

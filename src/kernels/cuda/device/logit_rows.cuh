@@ -5,14 +5,14 @@
 
 #include "kernels/cuda/device/reductions.cuh"
 
-// For kernels in which a block takes one row of logits.
+// These helpers serve kernels in which a block takes one row of logits.
 namespace nmt::kernels::cuda {
 
 constexpr int kMaxRowThreads = 512;
 
 inline int threads_for_row(int words) { return std::min(kMaxRowThreads, round_up(divide_up(words, 16), kWarp)); }
 
-// Calls visit(col, logits + bias) for this thread's share of the row's quads.
+// Calls visit(col, logits + bias) for this thread's float4s of the row.
 template <bool kAligned, class Visit>
 __device__ __forceinline__ void for_own_logits(const Float4View<kAligned>& logits, const Float4View<kAligned>& bias,
                                                const Visit& visit) {
@@ -25,8 +25,8 @@ __device__ __forceinline__ void for_own_logits(const Float4View<kAligned>& logit
       [&](int col, const Loaded& loaded) { visit(col, loaded.logits + loaded.bias); });
 }
 
-// The same, and it returns the log of the sum of the row's exponentials. That takes no second pass, since each thread
-// rescales its sum whenever its maximum grows.
+// Visits the row likewise, and returns its log-sum-exp. That takes no second pass, since each thread rescales its sum
+// whenever its maximum grows.
 template <bool kAligned, class Visit>
 __device__ __forceinline__ float log_sum_exp(const Float4View<kAligned>& logits, const Float4View<kAligned>& bias,
                                              const Visit& visit) {

@@ -2,7 +2,7 @@
 
 #include "kernels/cuda/device/launch.cuh"
 
-// Reductions in a fixed order, without atomics, so that results repeat. Every thread gets the result.
+// These reductions use a fixed order and no atomics, so that results repeat. Every thread gets the result.
 namespace nmt::kernels::cuda {
 
 constexpr int kWarp = 32;
@@ -30,7 +30,7 @@ template <typename T, class Combine>
 __device__ __forceinline__ T block_reduce(T value, Combine combine) {
   __shared__ T of_warp[kWarp];  // NOLINT(*-c-arrays)
   value = warp_reduce(value, combine);
-  __syncthreads();  // an earlier call may still be reading
+  __syncthreads();  // An earlier call may still be reading.
   if (threadIdx.x % kWarp == 0) of_warp[threadIdx.x / kWarp] = value;
   __syncthreads();
   value = of_warp[0];
@@ -38,12 +38,12 @@ __device__ __forceinline__ T block_reduce(T value, Combine combine) {
   return value;
 }
 
-// For a block whose threads stand in rows of `width`, each above one quad of a strip of columns: the sum of `value`
-// down a column of threads. Unlike the others, only the first row gets the result.
+// Sums `value` down each column of threads, in a block whose threads stand in rows of `width`, each above one float4.
+// Unlike in the other reductions, only the first row gets the result.
 template <int kMaxThreads>
 __device__ __forceinline__ Float4 column_reduce(Float4 value, int width) {
   __shared__ Float4 partial[kMaxThreads];  // NOLINT(*-c-arrays)
-  __syncthreads();                         // an earlier call may still be reading
+  __syncthreads();                         // An earlier call may still be reading.
   partial[threadIdx.x] = value;
   __syncthreads();
   if (static_cast<int>(threadIdx.x) >= width) return {};

@@ -32,7 +32,7 @@ __global__ void __launch_bounds__(Positions::kThreads) move_rows_kernel(const __
   output.store(row, col, move.write == Write::add ? value + output.load(row, col) : value);
 }
 
-// A block takes a strip of 4 quads, which is narrow so that a bias's gradient spreads over the whole device.
+// A block takes a strip of 4 float4s, which is narrow so that a bias's gradient spreads over the whole device.
 constexpr int kSumThreads = 256;
 constexpr int kSumVectors = 4;
 
@@ -49,7 +49,7 @@ __global__ void __launch_bounds__(kSumThreads)
 }
 
 constexpr int kScatterThreads = 256;
-constexpr int kScatterBlocks = 8;  // for each piece
+constexpr int kScatterBlocks = 8;  // Each piece of an upload gets this many blocks.
 
 __global__ void __launch_bounds__(kScatterThreads)
     scatter_kernel(const std::int32_t* words, const UploadPiece* pieces) {

@@ -4,7 +4,7 @@
 namespace nmt::kernels::cuda {
 namespace {
 
-// Each word's share of the label smoothing. See GeneratorLoss::smoothing_weights.
+// Returns each word's weight in the label smoothing. See GeneratorLoss::smoothing_weights.
 template <bool kAligned>
 __device__ __forceinline__ Float4 smoothing_weights_at(const GeneratorLoss& loss, int col) {
   const Float4View<kAligned> sample(loss.smoothing_weights);
@@ -54,7 +54,7 @@ __global__ void __launch_bounds__(kMaxRowThreads)
 // A block walks down a strip of columns, so that it can sum the bias's gradient as it goes.
 constexpr int kGradientThreads = 256;
 constexpr int kGradientVectors = 32;
-constexpr int kGradientBlocks = 3;  // on a multiprocessor
+constexpr int kGradientBlocks = 3;  // This many blocks fit on a multiprocessor.
 
 template <bool kAligned>
 __global__ void __launch_bounds__(kGradientThreads, kGradientBlocks)

@@ -4,7 +4,7 @@
 #include "kernels/cuda/device/logit_rows.cuh"
 
 // The top-k and the softmax's total come from one pass over the logits, in which each thread keeps its two best words.
-// Each rank then goes to the best that any thread holds. Only a thread that wins twice reads its share again.
+// Each rank then goes to the best that any thread holds. Only a thread that wins twice reads its logits again.
 namespace nmt::kernels::cuda {
 namespace {
 
@@ -25,7 +25,7 @@ __device__ __forceinline__ int word_of(Candidate candidate) {
 }
 
 struct BestTwo {
-  // Considers the ordinary words of a quad that rank below `bound`.
+  // Considers the ordinary words of a float4 that rank below `bound`.
   __device__ __forceinline__ void offer(const TopK& search, int col, Float4 logits, Candidate bound) {
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
@@ -60,7 +60,7 @@ __global__ void __launch_bounds__(kMaxRowThreads) top_k_kernel(TopK search) {
     if (best.first != 0) continue;
     for_own_logits(logits, bias, [&](int col, Float4 x) { best.offer(search, col, x, winner); });
   }
-  __syncthreads();  // the words are complete
+  __syncthreads();  // The words are complete.
 
   for (int rank = threadIdx.x; rank < log_probs.cols; rank += blockDim.x) {
     if (rank < search.reserved) words[rank] = rank;

@@ -11,7 +11,7 @@ namespace {
 
 constexpr int kUpdateThreads = 256;
 
-// Calls use(row, col, load(row, col)) for this thread's share of a matrix's quads.
+// Calls use(row, col, load(row, col)) for this thread's float4s of a matrix.
 template <int kBatch, class Load, class Use>
 __device__ __forceinline__ void for_own_float4s(const ScalarView& matrix, const Load& load, const Use& use) {
   const int per_row = (matrix.cols + 3) / 4;
@@ -86,7 +86,7 @@ __device__ __forceinline__ void apply_sgd(const UpdateEntry& entry, const Update
   });
 }
 
-// A value of a parameter and its moments. See ParameterUpdate.
+// Holds a float4 of a parameter with its moments. See ParameterUpdate.
 struct Adaptive {
   Float4 value, gradient, mean, variance;
   bool is_updated;
@@ -136,7 +136,7 @@ __device__ __forceinline__ void apply_adaptive(const UpdateEntry& entry, const U
     return Adaptive{value.load(row, col), from == kNoIndex ? Float4{} : scale * gradient.load(from, col),
                     kHasMean ? means.load(row, col) : Float4{}, variances.load(row, col), true};
   };
-  // One value's four loads are batch enough.
+  // The value, the gradient and two moments are four loads already, so they need no further batching.
   for_own_float4s<1>(value, load, [&](int row, int col, Adaptive x) {
     if (!x.is_updated) return;
     const Float4 change = adaptive_change<kMethod>(x, correction);

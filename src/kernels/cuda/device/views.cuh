@@ -8,7 +8,7 @@
 #include "kernels/operations.h"
 #include "kernels/random.h"
 
-// Matrices as kernels see them. A quad is four floats of a row, from a column that is a multiple of 4.
+// Kernels see matrices through these views. A float4 is four floats of a row, from a column that is a multiple of 4.
 namespace nmt::kernels::cuda {
 
 struct alignas(16) Float4 {
@@ -40,18 +40,18 @@ __device__ __forceinline__ Float4 tanh_of(Float4 x) {
   return each_lane([&](int k) { return tanhf(x[k]); });
 }
 
-// The gradient of a tanh's input, from its output and that output's gradient.
+// Returns the gradient of a tanh's input, from its output and that output's gradient.
 __device__ __forceinline__ Float4 tanh_gradient(Float4 gradient, Float4 activated) {
   return each_lane([&](int k) { return gradient[k] * (1 - activated[k] * activated[k]); });
 }
 
-// Two values rounded to bf16, the first in the lower half.
+// Rounds two values to bf16, with the first in the lower half.
 __device__ __forceinline__ unsigned pack_bf16(float first, float second) {
   const __nv_bfloat162_raw pair = __floats2bfloat162_rn(first, second);
   return pair.x | (static_cast<unsigned>(pair.y) << 16U);
 }
 
-// Writes the first `count` lanes as bf16. An aligned destination takes a whole quad as one 8-byte word.
+// Writes the first `count` lanes as bf16. An aligned destination takes a whole float4 as one 8-byte word.
 template <bool kAligned>
 __device__ __forceinline__ void store_bf16(std::uint16_t* destination, Float4 value, int count = 4) {
   if (kAligned && count >= 4) {
@@ -64,7 +64,7 @@ __device__ __forceinline__ void store_bf16(std::uint16_t* destination, Float4 va
   }
 }
 
-// An fp32 matrix, an element at a time. Writes go to its bf16 copy too, if it has one.
+// Accesses an fp32 matrix an element at a time. Writes go to its bf16 copy too, if it has one.
 struct ScalarView {
   __host__ __device__ explicit ScalarView(const Matrix& matrix)
       : data(reinterpret_cast<float*>(matrix.data)),
@@ -88,22 +88,22 @@ struct ScalarView {
   int cols;
 };
 
-// The same a quad at a time. The host decides whether it is aligned (see with_alignment), because a load that branches
-// keeps the compiler from issuing the next one before it has arrived.
+// Accesses an fp32 matrix a float4 at a time. The host decides whether it is aligned (see with_alignment), because a
+// load that branches keeps the compiler from issuing the next one before it has arrived.
 template <bool kAligned>
 struct Float4View : ScalarView {
   using ScalarView::ScalarView;
 
-  // Lanes past the last column hold anything: an aligned row's pitch has room for the whole of its last quad.
+  // Lanes past the last column hold anything: an aligned row's pitch has room for the whole of its last float4.
   __device__ __forceinline__ Float4 load(int row, int col) const {
     if (!kAligned) return each_lane([&](int i) { return col + i < cols ? at(row, col + i) : 0.0F; });
     const float4 all = *reinterpret_cast<const float4*>(data + row * pitch + (col < cols ? col : 0));
     return {{all.x, all.y, all.z, all.w}};
   }
 
-  // Both leave those lanes out.
-  __device__ __forceinline__ Float4 inside(int col, Float4 quad) const {
-    return each_lane([&](int i) { return col + i < cols ? quad[i] : 0.0F; });
+  // `inside` and `dot` leave out the lanes past the last column.
+  __device__ __forceinline__ Float4 inside(int col, Float4 value) const {
+    return each_lane([&](int i) { return col + i < cols ? value[i] : 0.0F; });
   }
   __device__ __forceinline__ float dot(int col, Float4 a, Float4 b) const {
     const Float4 terms = inside(col, a * b);
@@ -123,7 +123,7 @@ struct Float4View : ScalarView {
     if (bf16 != nullptr) store_bf16<kAligned>(bf16 + row * pitch + col, value, cols - col);
   }
 
-  // What a write starts from.
+  // Returns the old value if the write adds to it, and otherwise zero.
   __device__ __forceinline__ Float4 kept(int row, int col, Write write) const {
     return write == Write::add ? load(row, col) : Float4{};
   }

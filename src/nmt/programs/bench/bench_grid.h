@@ -10,26 +10,26 @@ namespace nmt {
 
 // One combination of the grid's values.
 struct BenchPoint {
-  std::map<std::string, std::string> values;  // by axis; one that does not apply is left out
+  std::map<std::string, std::string> values;  // They are by axis, and an axis that does not apply is left out.
 
   [[nodiscard]] std::string value(const std::string& axis) const {
     return values.contains(axis) ? values.at(axis) : std::string();
   }
   [[nodiscard]] bool on_gpu() const { return !value("gpuid").empty() && value("gpuid") != "0"; }
-  // Fit for a file, and the same in every grid.
+  // The name is fit for a file, and the same in every grid.
   [[nodiscard]] std::string name() const;
-  // What gives a model its size, as flags of nmt-train.
+  // Returns the flags of nmt-train that give the model its size.
   [[nodiscard]] Texts model_flags() const;
-  // All else.
+  // Returns the point's other flags.
   [[nodiscard]] Texts run_flags(BenchTask task) const;
 
   bool operator==(const BenchPoint&) const = default;
 };
 
-// From the slowest to vary to the fastest.
+// The axes run from the slowest to vary to the fastest.
 [[nodiscard]] const Texts& bench_axes();
 
-// Every combination that differs in its effect.
+// Returns every combination that differs in its effect.
 [[nodiscard]] std::vector<BenchPoint> grid_points(const OptionTable& table);
 
 }  // namespace nmt

@@ -47,7 +47,7 @@ class BenchFolder {
     return root_ / "runs" / fmt::format("{}.{}.{}", point.name(), repeat, extension);
   }
 
-  // The source's path and the target's.
+  // Returns the source's path and the target's.
   [[nodiscard]] std::pair<std::string, std::string> text_for(const BenchPoint& point) const {
     if (!options_.source.empty()) return {options_.source, options_.target};
     const std::string words = point.values.contains("vocab_size") ? point.value("vocab_size") : "50000";
@@ -139,7 +139,7 @@ class BenchFolder {
   LockedFile lock_;
 };
 
-// Round after round over all points, so that a change in the machine's speed falls on them alike.
+// Each round goes over all points, so that a change in the machine's speed falls on them alike.
 void run_rounds(const BenchFolder& folder, const BenchOptions& options, std::vector<BenchResult>& results, Log& log) {
   std::set<std::string> warm_devices;
   for (int repeat = 1; repeat <= options.repeats; ++repeat) {

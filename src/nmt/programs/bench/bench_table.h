@@ -10,15 +10,15 @@ namespace nmt {
 
 struct BenchResult {
   BenchPoint point;
-  std::vector<Record> runs;  // fastest first
+  std::vector<Record> runs;  // The fastest comes first.
   bool failed = false;
 
   void add(Record run);
-  // Of two in the middle, the slower.
+  // With an even number of runs, the median is the slower of the two in the middle.
   [[nodiscard]] const Record& median() const { return runs.at(runs.size() / 2); }
 };
 
-// A row for each point. It marks the best batch size among the points that differ in nothing else.
+// The table has a row for each point. It marks the best batch size among the points that differ in nothing else.
 [[nodiscard]] Grid bench_table(const std::vector<BenchResult>& results, const BenchOptions& options);
 
 }  // namespace nmt

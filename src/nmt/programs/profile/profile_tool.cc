@@ -62,7 +62,7 @@ struct Command {
   void (*run)(const Records&, const ProfileToolOptions&);
   std::size_t fewest_files;
   bool takes_more;
-  std::string_view options;  // besides -output and -epoch
+  std::string_view options;  // The command takes these besides -output and -epoch.
 };
 
 constexpr std::array kCommands{Command{"show", show, 1, false, "depth"},

@@ -24,10 +24,10 @@ struct TranslateOptions : TranslationOptions {
   std::string save_attention;
   std::string phrase_table;
   BleuTokenizer bleu_tokenize = BleuTokenizer::mteval_13a;
-  int sort_window = 20;  // batches
+  int sort_window = 20;  // It counts batches.
   ProfilerOptions profiler;
 
-  // All that it reads or writes.
+  // Lists every file that the run reads or writes.
   [[nodiscard]] std::vector<std::string> files() const;
 };
 

@@ -1,4 +1,4 @@
-# Each library for the CPU's products, against the batch size. Add -blas_library with two names to compare two BLASes.
+# Each library for the CPU's GEMMs, against the batch size. Add -blas_library with two names to compare two BLASes.
 network: 2x500
 vocab_size: 30000
 precision: fp32

@@ -1,4 +1,4 @@
-// cuBLAS's general product, column-major, from its documented contract.
+// This emulates cuBLAS's column-major GEMM from its documented contract.
 
 #include <cublas_v2.h>
 
@@ -15,7 +15,7 @@ struct cublasContext {
 
 namespace {
 
-// A stored matrix that a product sees as `outer` lines of `depth` elements.
+// A stored matrix that a GEMM sees as `outer` lines of `depth` elements.
 struct Operand {
   const void* data;
   bool bf16;

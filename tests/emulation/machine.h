@@ -17,7 +17,7 @@ namespace emulation {
 // NMT_EMULATED_<name> from the environment. See docs/gpu.md.
 [[nodiscard]] std::int64_t setting(const char* name, std::int64_t otherwise);
 
-// Without it, kernels and products are only counted, and memory holds zeros.
+// Without it, kernels and GEMMs are only counted, and memory holds zeros.
 [[nodiscard]] bool does_arithmetic();
 
 // The totals go to the file NMT_EMULATED_COUNTS when the process ends.

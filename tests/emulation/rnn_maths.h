@@ -8,7 +8,7 @@
 
 namespace emulation {
 
-// cuDNN's LSTM and GRU from their documented equations, sharing no code with the product. Sequences are
+// cuDNN's LSTM and GRU from their documented equations, sharing no code with the back end. Sequences are
 // [step, slot, vector]. A linLayerID counts W's gates and then R's: i, f, g, o in an LSTM, and r, u, n in a GRU.
 struct RnnMaths {
   // For each unit, the reserve space holds each linLayerID's sum, later its gradient, and then the cell.

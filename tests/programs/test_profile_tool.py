@@ -105,7 +105,9 @@ class Views(ProfileToolTest):
                 }
                 self.write("run.json", json.dumps(record))
                 text = self.profile_tool("show", "run.json").stdout
-                self.assertIn(f"{largest} is far below the peak, at 4%. Mending that could save at most 48 s", text)
+                self.assertIn(
+                    f"{largest} is far below the peak, at 4%. Running it at the peak would save at most 48 s", text
+                )
                 for flag in re.findall(r" (-[a-z_]+)", text):
                     self.assertIn(f"  {flag} (", flags)
 

@@ -67,7 +67,7 @@ class Analyst {
   void distance_from_peak() {
     if (peak_ <= 0 || main_.work.operations <= 0) {
       lines_.emplace_back(
-          "This profile has no operation counts. A record from -profiler_output shows what is far below peak.");
+          "This profile has no FLOP counts. A record from -profiler_output shows what is far below peak.");
       return;
     }
     const double floor = seconds_at_peak(main_.work.operations);
@@ -81,9 +81,10 @@ class Analyst {
       const double least = seconds_at_peak(node.work.operations);
       if (!innermost || least <= 0 || least > kFarBelowPeak * node.seconds) return;
       if (node.seconds - least < kWorthTelling * main_.seconds) return;
-      slow.emplace_back(node.seconds - least,
-                        fmt::format("{} is far below the peak, at {:.0f}%. Mending that could save at most {}.{}", path,
-                                    100 * least / node.seconds, amount(node.seconds - least), faster(path)));
+      slow.emplace_back(
+          node.seconds - least,
+          fmt::format("{} is far below the peak, at {:.0f}%. Running it at the peak would save at most {}.{}", path,
+                      100 * least / node.seconds, amount(node.seconds - least), faster(path)));
     });
     std::ranges::sort(slow, std::greater{});
     for (std::size_t i = 0; i < std::min<std::size_t>(slow.size(), 3); ++i) lines_.push_back(slow[i].second);
@@ -111,11 +112,12 @@ class Analyst {
       lines_.push_back(fmt::format("{} {}. {}", what, amount(node->seconds), advice));
     };
     tell(profiler::kIdle, "The GPU has no work for", "The host is too slow to feed it: try larger batches.");
-    tell("waiting_for_ranks", "Processes wait for each other for", "The slowest has the max of encoder and decoder.");
-    tell("communication", "Summing the gradients takes", "A larger -accum_count spreads that.");
+    tell("waiting_for_ranks", "Processes wait for each other for",
+         "The straggler is the rank with the most encoder and decoder time in the table above.");
+    tell("communication", "The gradients' all-reduce takes", "A larger -accum_count spreads that.");
     tell("save", "Saves within the epoch take", "Raise -save_every.");
     if (training_ && on_gpu() && record_.hardware.precision == "fp32") {
-      lines_.emplace_back("Products are in fp32. From sm_80 on, -precision bf16 has a higher peak.");
+      lines_.emplace_back("GEMMs are in fp32. From sm_80 on, -precision bf16 has a higher peak.");
     }
   }
 

@@ -21,13 +21,14 @@ void save_side(const std::string& prefix, const Vocabulary& vocabulary, const Se
 void declare_corpus_files(OptionTable& table, TextOptions& options) {
   using enum Restart;
   table.add_paths("train_src", options.train.source, "Source sentences, one a line.").inherit(on_continue);
-  table.add_paths("train_tgt", options.train.target, "Their translations, line by line.").inherit(on_continue);
+  table.add_paths("train_tgt", options.train.target, "Target sentences: the translations of -train_src, line by line.")
+      .inherit(on_continue);
   table
       .add_paths("train_tsv", options.train.tsv,
                  "Pairs with a tab between the two sides, in place of those files or after them.")
       .inherit(on_continue);
   table.add_paths("valid_src", options.valid.source, "Source sentences for validation.").inherit(on_continue);
-  table.add_paths("valid_tgt", options.valid.target, "Their translations.").inherit(on_continue);
+  table.add_paths("valid_tgt", options.valid.target, "Target sentences for validation.").inherit(on_continue);
   table.add_paths("valid_tsv", options.valid.tsv, "Validation pairs with a tab between the two sides.")
       .inherit(on_continue);
 }
@@ -80,7 +81,7 @@ void declare(OptionTable& table, TextOptions& options) {
       .fix(on_train_from);
   table
       .add("subword_coverage", subwords.training.coverage, {0.98, 1},
-           "Share of the text's characters that get a piece. 0.9995 suits Chinese and Japanese.")
+           "Fraction of the text's characters that get a piece. 0.9995 suits Chinese and Japanese.")
       .fix(on_train_from);
   table.add("subword_sample", subwords.sample, {1}, "Most pairs to train it on. A larger corpus is sampled.")
       .fix(on_train_from);

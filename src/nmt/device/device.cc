@@ -74,7 +74,7 @@ void declare(OptionTable& table, DeviceOptions& options, std::vector<int>* gpuid
   table.section("Machine");
   table
       .add_choice("precision", options.precision, {"auto", "fp32", "bf16", "tf32"},
-                  "The type that matrix products read. All else is fp32. auto takes bf16 where the device multiplies "
+                  "The type of the GEMMs' operands. All else is fp32. auto takes bf16 where the device multiplies "
                   "it faster. tf32 needs a GPU.")
       .inherit(on_continue);
   table
@@ -83,7 +83,7 @@ void declare(OptionTable& table, DeviceOptions& options, std::vector<int>* gpuid
       .inherit(never);
   table
       .add_choice("gemm", options.gemm, {kernels::kGemmLibraryNames.begin(), kernels::kGemmLibraryNames.end()},
-                  "What multiplies matrices on the CPU. auto takes oneDNN for bf16 on AMX, and builtin elsewhere.")
+                  "The GEMM library on the CPU. auto takes oneDNN for bf16 on AMX, and builtin elsewhere.")
       .inherit(never);
   table
       .add_path("blas_library", options.blas_library,

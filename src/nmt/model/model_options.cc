@@ -70,7 +70,7 @@ void declare(OptionTable& table, ModelOptions& options) {
       .add("share_decoder_embeddings", options.share_decoder_embeddings,
            "Use the target word vectors as the generator's weights. Their size must be -rnn_size.")
       .inherit(on_train_from);
-  table.add("dropout", options.dropout, {0, 1, true}, "Share of units dropped between layers and after attention.")
+  table.add("dropout", options.dropout, {0, 1, true}, "Dropout probability between layers and after attention.")
       .inherit(on_train_from);
   table
       .add_choice("dropout_type", options.dropout_type, {"naive", "variational"},

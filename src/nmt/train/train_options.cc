@@ -48,7 +48,8 @@ void declare_optimization(OptionTable& table, TrainOptions& options) {
       .inherit(on_continue);
   table
       .add("label_smoothing", options.label_smoothing, {0, 1, true},
-           "Share of each label that is spread over the whole vocabulary. Perplexities are reported without it.")
+           "Probability mass spread evenly over the vocabulary in the cross-entropy. Perplexities are reported without "
+           "it.")
       .inherit(on_continue);
   table
       .add("sampled_softmax", options.sampled_softmax, {0, kMaxVocabulary},
@@ -56,7 +57,7 @@ void declare_optimization(OptionTable& table, TrainOptions& options) {
            "exact. 0 trains on all words.")
       .inherit(on_continue);
   ScheduleOptions& schedule = options.schedule;
-  table.add("warmup_steps", schedule.warmup_steps, {0}, "Updates over which the rate rises in a straight line from 0.")
+  table.add("warmup_steps", schedule.warmup_steps, {0}, "Updates of linear warm-up, from a learning rate of 0.")
       .inherit(on_continue);
   table.add("learning_rate_decay", schedule.factor, {0, 1}, "A decay multiplies the rate by this.")
       .inherit(on_continue);
@@ -79,8 +80,8 @@ void declare_optimization(OptionTable& table, TrainOptions& options) {
       .inherit(on_continue);
   table
       .add("average_decay", options.average_decay, {0, 0.5},
-           "Validate and save a moving average of the weights, in which each update gets this share, such as 0.001. 0 "
-           "keeps none.")
+           "Validate and save an exponential moving average (EMA) of the weights: ema = (1 - d) ema + d w after each "
+           "update, with a d such as 0.001. 0 keeps none.")
       .fix(on_continue);
 
   table.section("Validation");
@@ -118,7 +119,7 @@ void declare_run(OptionTable& table, TrainOptions& options) {
   table.add("report_every", options.report_every, {1}, "Updates from one log line to the next.").inherit(on_continue);
   table
       .add("dry_run", options.dry_run,
-           "Log the corpus's counts and an epoch's operations, memory and checkpoint size. Do not train.")
+           "Log the corpus's counts and an epoch's FLOPs, memory and checkpoint size. Do not train.")
       .inherit(on_continue);
 
   declare(table, options.profiler);
@@ -171,7 +172,10 @@ void declare(OptionTable& table, TrainOptions& options) {
       .add_path("pre_word_vecs_enc", options.pre_word_vecs_enc,
                 "Start the source word vectors from this word2vec or GloVe text file.")
       .fix(on_train_from);
-  table.add_path("pre_word_vecs_dec", options.pre_word_vecs_dec, "Likewise for the target.").fix(on_train_from);
+  table
+      .add_path("pre_word_vecs_dec", options.pre_word_vecs_dec,
+                "Start the target word vectors from this word2vec or GloVe text file.")
+      .fix(on_train_from);
   declare_optimization(table, options);
   declare_run(table, options);
   declare(table, options.device, &options.parallel.gpuids);

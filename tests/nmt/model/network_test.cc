@@ -44,7 +44,7 @@ TEST_P(WholeNetwork, GradientsWithDropoutMatchTheReference) {
     }
     for (std::size_t i = 0; i < actual->parameters().all.size(); ++i) {
       const Parameter& parameter = actual->parameters().all[i];
-      // Errors add up over the chain of products from the loss to the first layer.
+      // Errors add up over the chain of GEMMs from the loss to the first layer.
       EXPECT_TRUE(all_close(dense_gradient(*backend, parameter),
                             dense_gradient(reference, expected->parameters().all[i]), 3 * GetParam().tolerance()))
           << parameter.name;

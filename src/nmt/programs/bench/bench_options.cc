@@ -24,7 +24,7 @@ void declare(OptionTable& table, BenchOptions& options) {
                  "The folder for the records and the table. A second run goes on in it. Required.");
   table.add_path("base_config", options.base_config, "A configuration with that program's other options.");
   table.add_path("src", options.source, "Source sentences. Without them the text is synthetic.");
-  table.add_path("tgt", options.target, "Their translations.");
+  table.add_path("tgt", options.target, "The translations of -src.");
   table.add("synthetic_pairs", options.synthetic_pairs, {1}, "The size of the synthetic text.");
   table.add_path("model", options.model,
                  "For translate: the model. By default each network is made, and left untrained.");

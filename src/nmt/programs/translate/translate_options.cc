@@ -39,7 +39,7 @@ void declare(OptionTable& table, TranslateOptions& options) {
   table.add("coverage_norm", options.search.coverage_norm, {0, 100},
             "Weight of the penalty for source tokens that get little attention.");
   table.add("eos_norm", options.search.eos_norm, {0, 100},
-            "Unless 0, multiply the end's log-probability by this and by source length over target length.");
+            "Unless 0, multiply the log-probability of EOS by this and by source length over target length.");
   table.add("max_num_unks", options.search.max_num_unks, {-1}, "Most <unk> tokens in a translation. -1 sets no limit.");
   table.add("replace_unk", options.replace_unk, "Put the most attended source token in the place of each <unk>.");
   table.add_path("phrase_table", options.phrase_table,

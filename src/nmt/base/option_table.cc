@@ -58,7 +58,11 @@ std::optional<std::string> assign(const Option& option, const Texts& texts) {
   return refused == texts.end() ? std::nullopt : std::optional(*refused);
 }
 
-Texts texts_of(const nlohmann::json& value) {
+Texts texts_of(const OptionValue& value) {
+  return std::holds_alternative<Texts>(value) ? std::get<Texts>(value) : Texts{to_text(value)};
+}
+
+Texts json_texts(const nlohmann::json& value) {
   Texts texts;
   for (const nlohmann::json& item : value.is_array() ? value : nlohmann::json::array({value})) {
     texts.push_back(item.is_string() ? item.get<std::string>() : item.dump());
@@ -193,7 +197,7 @@ Option& OptionTable::add(std::string name, std::vector<int>& field, Bounds bound
   return add({.name = std::move(name),
               .help = std::move(help),
               .takes = describe("whole numbers", bounds),
-              .value = [&field] { return field.size() == 1 ? OptionValue(field[0]) : OptionValue(texts_of(field)); },
+              .value = [&field] { return field.size() == 1 ? OptionValue(field[0]) : OptionValue(json_texts(field)); },
               .parse = [&field, bounds](
                            std::string_view text) { return parse_number<int>(text, bounds, field.emplace_back()); },
               .clear = [&field] { field.clear(); }});
@@ -274,7 +278,10 @@ void OptionTable::give(std::string_view name, const Texts& texts, std::string_vi
 }
 
 void OptionTable::give_changed() {
-  for (Option& option : options_) option.given = option.given || option.value() != option.default_value;
+  for (const Option& option : options_) {
+    const OptionValue value = option.value();
+    if (value != option.default_value) give(option.name, texts_of(value));
+  }
 }
 
 void OptionTable::needs(std::initializer_list<const char*> names, bool holds, std::string_view what) const {
@@ -299,11 +306,11 @@ std::vector<std::string> OptionTable::restore(const nlohmann::json& stored, cons
     const auto entry = stored.find(option.name);
     if (entry == stored.end() || entry->is_null()) continue;
     const OptionValue before = option.value();
-    if (const auto refused = assign(option, texts_of(*entry))) {
+    if (const auto refused = assign(option, json_texts(*entry))) {
       throw Error("{}: its option {} is '{}', and not {}", path, option.name, *refused, option.takes);
     }
     if (!option.given || option.value() == before) continue;
-    assign(option, std::holds_alternative<Texts>(before) ? std::get<Texts>(before) : Texts{to_text(before)});
+    assign(option, texts_of(before));
     changed.push_back(option.name);
   }
   return changed;

@@ -14,7 +14,7 @@ namespace {
 using profiler::Node;
 constexpr double kDelay = 0.04;
 
-// Sleeps in the n-th call of one kernel, and counts the operations of its products.
+// Sleeps in the n-th call of one kernel, and counts the FLOPs of its GEMMs.
 class SlowBackend : public kernels::ReferenceBackend<float> {
  public:
   SlowBackend(std::string kernel, int call) : kernel_(std::move(kernel)), call_(call) {}
@@ -140,16 +140,17 @@ double operations_of(const Node& tree) {
   return tree.find("encoder")->work.operations + tree.find("decoder")->work.operations;
 }
 
-TEST(Attribution, OperationsAreThoseOfTheProductsThatRan) {
+TEST(Attribution, FlopsAreThoseOfTheGemmsThatRan) {
   SlowBackend backend("", 0);
   const double counted = operations_of(profile_of_a_batch(backend));
   double attention = 0;
   for (const Example& example : tiny_batch()) {
     attention += 3 * 4.0 * 6 * static_cast<double>(example.source.size() * (example.target.size() + 1));
   }
-  // The first step multiplies states of zero in a few places, where counting or skipping them is a toss-up.
-  const double first_steps = 2.0 * 5 * 24 * 6 * 2;
-  EXPECT_NEAR(counted, backend.operations + attention, first_steps);
+  // The weight gradient of each of the encoder's 2 layers also passes over the zero states of the 5 sentences' first
+  // step. That is no useful work, so the profile leaves it out.
+  const double on_zero_states = 2 * (2.0 * 5 * 24 * 6);
+  EXPECT_EQ(counted, backend.operations + attention - on_zero_states);
 }
 
 NMT_CONFORMANCE_SUITE(Profiles);

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <bit>
+#include <deque>
 #include <random>
 
-#include <deque>
 #include "kernels/workspace.h"
 #include "support/backends.h"
 
@@ -63,6 +63,7 @@ class Arguments {
   void expect_like(const Arguments& expected, double tolerance) const {
     for (std::size_t i = 0; i < matrices_.size(); ++i) {
       EXPECT_TRUE(all_close(values(i), expected.values(i), tolerance)) << "in matrix " << i;
+      EXPECT_TRUE(all_close(interior(i), expected.interior(i), tolerance)) << "inside the border of matrix " << i;
       EXPECT_TRUE(copy_is_current(i)) << "in matrix " << i;
     }
     for (std::size_t i = 0; i < indices_.size(); ++i) {
@@ -86,6 +87,10 @@ class Arguments {
     }
     workspace_.backend().upload(values.data(), whole);
     matrices_.push_back(whole);
+    return without_border(whole);
+  }
+
+  [[nodiscard]] kernels::Matrix without_border(kernels::Matrix whole) const {
     return whole.row_range(1, whole.rows - 2).columns(spare_cols() / 3, whole.cols - spare_cols());
   }
 
@@ -114,6 +119,11 @@ class Arguments {
 
   [[nodiscard]] std::vector<float> values(std::size_t matrix) const {
     return to_host(workspace_.backend(), matrices_[matrix]);
+  }
+
+  // The border's values are exact, and would dilute the error of the results.
+  [[nodiscard]] std::vector<float> interior(std::size_t matrix) const {
+    return to_host(workspace_.backend(), without_border(matrices_[matrix]));
   }
 
   kernels::Workspace workspace_;

@@ -55,7 +55,15 @@ testing::AssertionResult all_close(const std::vector<float>& actual, const std::
     return testing::AssertionFailure() << "value " << i << " is " << actual[i] << ", but expected " << expected[i]
                                        << " within " << tolerance * largest;
   }
-  return testing::AssertionSuccess();
+  double error = 0;
+  double norm = 0;
+  for (std::size_t i = 0; i < actual.size(); ++i) {
+    error += std::pow(double{actual[i]} - expected[i], 2);
+    norm += std::pow(expected[i], 2);
+  }
+  if (std::sqrt(error) <= tolerance / 2 * std::sqrt(norm)) return testing::AssertionSuccess();
+  return testing::AssertionFailure() << "the relative L2 error is " << std::sqrt(error / norm)
+                                     << ", but expected at most " << tolerance / 2;
 }
 
 }  // namespace nmt::test

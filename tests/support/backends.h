@@ -34,13 +34,13 @@ struct BackendCase {
   std::function<std::unique_ptr<kernels::Backend>()> make;
   kernels::Precision precision = kernels::Precision::fp32;
 
-  // For results that pass through a product whose operands are not already bf16 values.
+  // This tolerance is for results that pass through a GEMM whose operands are not already bf16 values.
   [[nodiscard]] double tolerance() const {
     if (precision == kernels::Precision::fp32) return kFp32Tolerance;
     return precision == kernels::Precision::bf16 ? kBf16Tolerance : kBf16Tolerance / 8;  // tf32 keeps 3 more bits
   }
 
-  // Shares of a result's largest magnitude. bf16 keeps 8 bits, so each rounding errs by up to 0.4%.
+  // Tolerances are fractions of a result's largest magnitude. bf16 keeps 8 bits, so each rounding errs by up to 0.4%.
   static constexpr double kFp32Tolerance = 2e-5;
   static constexpr double kBf16Tolerance = 2e-2;
 };
@@ -63,7 +63,8 @@ using OnEveryBackend = testing::TestWithParam<BackendCase>;
                            testing::PrintToStringParamName())
 // NOLINTEND(bugprone-macro-parentheses)
 
-// Each value is within `tolerance` times the largest expected magnitude. A NaN fails.
+// Each value is within `tolerance` times the largest expected magnitude. That alone would let small values be all
+// wrong, so the relative L2 error must also be within half of `tolerance`. A NaN fails.
 [[nodiscard]] testing::AssertionResult all_close(const std::vector<float>& actual, const std::vector<float>& expected,
                                                  double tolerance);
 

@@ -1,0 +1,58 @@
+"""Files that release ac4251d wrote. Never regenerate them: they stand for what users have stored.
+
+Both runs stopped after update 7 of their second epoch's 13. The word model trained with SGD from the data file and kept
+a record, and the subword model trained from text with Adam and an EMA. The release also finished each run, and scored
+the first three pairs with each stopped model.
+"""
+
+import json
+import shutil
+
+from support import ROOT, ProgramTest, command, read_safetensors
+
+STORED = ROOT / "tests/fixtures/ac4251d"
+MODELS = ("words", "subwords")
+
+
+class StoredFiles(ProgramTest):
+    def setUp(self):
+        super().setUp()
+        shutil.copytree(STORED, self.folder, dirs_exist_ok=True)
+
+    def resume(self, model):
+        return self.execute(
+            command("nmt-train", train_from=f"{model}_checkpoint.safetensors", continue_=True, max_steps=0, threads=1)
+        )
+
+    def test_the_models_translate_and_score_as_they_did(self):
+        for name in ("src", "tgt"):
+            (self.folder / name).write_bytes(b"".join((self.folder / name).read_bytes().splitlines(True)[:3]))
+        for model in MODELS:
+            actual = self.translate_to_json(
+                model=f"{model}_checkpoint.safetensors", src="src", tgt="tgt", max_sent_length=6
+            )
+            expected = [json.loads(line) for line in (STORED / f"{model}.jsonl").read_text().splitlines()]
+            for ours, theirs in zip(actual, expected, strict=True):
+                self.assertEqual(ours["hypotheses"][0]["text"], theirs["hypotheses"][0]["text"])
+                self.assertAlmostEqual(ours["hypotheses"][0]["score"], theirs["hypotheses"][0]["score"], delta=1e-3)
+                self.assertAlmostEqual(ours["gold_score"], theirs["gold_score"], delta=1e-3)
+
+    def test_the_runs_resume_in_mid_epoch_and_end_with_the_same_weights(self):
+        for model in MODELS:
+            self.resume(model)
+            metadata, tensors = self.checkpoint(model)
+            self.assertEqual(metadata["training"]["step"], 26)
+            _, expected = read_safetensors(STORED / f"{model}_finished.safetensors")
+            self.assertGreater(len(expected), 10)
+            for name, (_, values) in expected.items():
+                # Another instruction set rounds differently.
+                close = [abs(a - b) < 1e-4 for a, b in zip(tensors[name][1], values, strict=True)]
+                self.assertTrue(all(close), f"{model}: {name}")
+
+    def test_the_record_opens_and_goes_on_with_its_run(self):
+        self.assertIn("The largest cost is", self.profile_tool("show", "record.json").stdout)
+        before = self.read_json("record.json")["epochs"]
+        self.resume("words")
+        after = self.read_json("record.json")["epochs"]
+        self.assertEqual(after[0], before[0])
+        self.assertEqual([epoch["batches"] for epoch in before + after], [13, 7, 13, 13])

@@ -1,4 +1,4 @@
-from support import ROOT, SAMPLE, ProgramTest, command
+from support import BIN, ROOT, SAMPLE, ProgramTest
 
 
 class Sample(ProgramTest):
@@ -10,14 +10,18 @@ class Sample(ProgramTest):
             self.assertEqual(path.read_bytes(), (SAMPLE / path.name).read_bytes(), path.name)
         self.assertLess(sum(path.stat().st_size for path in files), 1_000_000)
 
-    def test_nine_in_ten_held_out_sentences_are_translated_exactly(self):
+    def test_the_demo_fits_two_screens_and_translates_nine_in_ten_exactly(self):
         train, valid, test = (
             set((SAMPLE / f"{split}.en").read_bytes().splitlines()) for split in ("train", "valid", "test")
         )
         self.assertFalse(test & (train | valid))
 
-        self.execute(command("nmt-train", config="configs/sample.yaml", save_model=self.folder / "m"), cwd=ROOT)
-        output = self.translate(src=SAMPLE / "test.en").stdout.splitlines()
+        (self.folder / "bin").symlink_to(BIN)
+        shown = self.execute([ROOT / "tools/demo", self.folder]).stdout
+        self.assertLessEqual(len(shown.splitlines()), 64)
+        self.assertRegex(shown, "(?s)Epoch 8 .*  decoder .*The largest cost is .*Translation: ")
+        output = (self.folder / "demo/test.fr").read_text(encoding="utf-8").splitlines()
         references = (SAMPLE / "test.fr").read_text(encoding="utf-8").splitlines()
         exact = sum(ours == reference for ours, reference in zip(output, references, strict=True))
         self.assertGreaterEqual(exact / len(references), 0.9)
+        self.assertIn(f"{exact} of {len(references)} held-out", shown)

@@ -6,7 +6,7 @@ CMAKE_FLAGS ?=
 PREFIX ?= /usr/local
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo gpu install deb test sanitize lint clean
+.PHONY: all demo gpu install deb test sanitize unjoined lint clean
 
 all:
 	@tools/setup build
@@ -46,6 +46,13 @@ sanitize:
 	  -DCMAKE_UNITY_BUILD=ON -DNMT_SKIP_TARGETS=HWY_SSE4
 	cmake --build $(BUILD)/sanitize -j $(JOBS) --target unit-tests
 	ctest --test-dir $(BUILD)/sanitize -j $(JOBS) --output-on-failure --no-tests=error -L unit -E 'conformance-(sse4|avx)'
+
+# Joined sources hide a missing #include. This build also covers the stand-in for MPI, which no other one links.
+unjoined:
+	@tools/setup build
+	cmake -B $(BUILD)/unjoined -DNMT_JOIN_SOURCES=OFF -DCMAKE_BUILD_TYPE=None -DNMT_WERROR=ON -DNMT_CUDA=OFF -DNMT_MPI=OFF \
+	  -DNMT_BUILD_TESTS=OFF -DNMT_SKIP_TARGETS="HWY_SSE4;HWY_AVX2"
+	cmake --build $(BUILD)/unjoined -j $(JOBS) --target programs
 
 lint:
 	@tools/setup lint

@@ -2,7 +2,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS kernels/*.cc nmt/*.cc profiler/*.cc 
 add_executable(unit-tests ${sources} fuzz/property_test.cc fuzz/targets.cc)
 set_target_properties(unit-tests PROPERTIES UNITY_BUILD ${NMT_JOIN_SOURCES})
 target_include_directories(unit-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(unit-tests PRIVATE nmt_monitor nmt_analysis GTest::gmock PkgConfig::hwy ZLIB::ZLIB)
+target_link_libraries(unit-tests PRIVATE nmt_api nmt_monitor nmt_analysis GTest::gmock PkgConfig::hwy ZLIB::ZLIB)
 
 target_compile_definitions(unit-tests PRIVATE $<$<BOOL:${NMT_HAS_NCCL}>:NMT_HAS_NCCL>)
 
@@ -45,7 +45,7 @@ endif()
 
 find_package(Python3 3.10 COMPONENTS Interpreter)
 if(NOT Python3_FOUND)
-  message(WARNING "Python 3.10 is not installed: the tests of the programs are left out")
+  leave_tests_out("The programs' tests need Python 3.10, which is not installed")
 endif()
 
 function(add_program_test topic)
@@ -61,14 +61,19 @@ function(add_program_test topic)
   endif()
 endfunction()
 
-foreach(topic inputs survival train train_options subwords search variants translate profiler profile_tool model_definition sample project_files get_corpus bench preprocess)
+foreach(topic inputs survival stored_files train train_options subwords search variants translate profiler profile_tool model_definition sample project_files get_corpus bench preprocess)
   add_program_test(${topic})
 endforeach()
+if(NOT prometheus_FOUND)
+  leave_tests_out("The metrics server's tests need prometheus-cpp, which is not installed")
+endif()
 add_program_test(monitoring NMT_TEST_PROMETHEUS=${prometheus_FOUND})
 add_program_test(installation NMT_TEST_CMAKE=${CMAKE_COMMAND} CXX=${CMAKE_CXX_COMPILER})
 if(MPI_FOUND AND MPIEXEC_EXECUTABLE)
   set(with_mpi NMT_TEST_MPIRUN=${MPIEXEC_EXECUTABLE})
   add_program_test(parallel ${with_mpi})
+else()
+  leave_tests_out("The tests of several processes need MPI and its mpiexec, which were not found")
 endif()
 
 if(NMT_HAS_CUDA)

@@ -6,6 +6,10 @@
 #include <iostream>
 #include <string_view>
 
+#include "kernels/cpu/simd/gemm.h"
+#include "kernels/cpu/simd/packing.h"
+#include "kernels/cpu/tile_kernel.h"
+
 // Fresh memory holds NaNs, so that reading what was never written fails a comparison.
 // NOLINTNEXTLINE(*-reserved-identifier, *-identifier-naming): the sanitizer's hook
 extern "C" const char* __asan_default_options() { return "malloc_fill_byte=255:max_malloc_fill_size=67108864"; }
@@ -27,5 +31,12 @@ int main(int argc, char** argv) {
     hwy::GetChosenTarget().Update(chosen);
   }
   testing::InitGoogleTest(&argc, argv);
-  return RUN_ALL_TESTS();
+  const int status = RUN_ALL_TESTS();
+
+  // Without these instructions the bf16 cases pass on an emulation, so .ci/run collects these lines and shows them.
+  namespace cpu = nmt::kernels::cpu;
+  std::cout << "Ran natively: " << cpu::instruction_set() << '\n';
+  if (cpu::has_bf16_dot()) std::cout << "Ran natively: AVX-512 BF16\n";
+  if (cpu::has_amx()) std::cout << "Ran natively: AMX\n";
+  return status;
 }

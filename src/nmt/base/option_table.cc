@@ -100,6 +100,7 @@ nlohmann::json to_json(const OptionValue& value) {
 
 Option& OptionTable::add(Option option) {
   option.section = section_;
+  option.inherited = section_inherited_;
   option.default_value = option.value();
   return options_.emplace_back(std::move(option));
 }

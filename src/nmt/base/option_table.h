@@ -44,7 +44,7 @@ struct Option {
   OptionValue default_value;
   bool given = false;                // It was on the command line or in a configuration file.
   bool is_path = false;              // It names a file that no other output may replace.
-  std::optional<Restart> inherited;  // Every option of training must declare this.
+  std::optional<Restart> inherited;  // Every option of training must declare this, or its section.
   Restart fixed = Restart::never;
 
   std::function<OptionValue()> value;
@@ -70,8 +70,11 @@ struct Option {
 // the manual's reference page all work from it. A field's value when it is added is its default.
 class OptionTable {
  public:
-  // Heads the options that are added next.
-  void section(std::string title) { section_ = std::move(title); }
+  // Heads the options that are added next, and says when a run inherits those that declare nothing else.
+  void section(std::string title, std::optional<Restart> inherited = {}) {
+    section_ = std::move(title);
+    section_inherited_ = inherited;
+  }
 
   Option& add(std::string name, bool& field, std::string help);
   Option& add_path(std::string name, std::string& field, std::string help);
@@ -126,6 +129,7 @@ class OptionTable {
   Option& add(Option option);
 
   std::string section_;
+  std::optional<Restart> section_inherited_;
   std::vector<Option> options_;
   std::vector<std::string> unsupported_;
 };

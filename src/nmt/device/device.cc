@@ -71,41 +71,31 @@ std::string describe_gpus() {
 
 void declare(OptionTable& table, DeviceOptions& options, std::vector<int>* gpuids) {
   using enum Restart;
-  table.section("Machine");
+  table.section("Machine", never);
   table
       .add_choice("precision", options.precision, {"auto", "fp32", "bf16", "tf32"},
                   "The type of the GEMMs' operands. All else is fp32. auto takes bf16 where the device multiplies "
                   "it faster. tf32 needs a GPU.")
       .inherit(on_continue);
-  table
-      .add("threads", options.threads, {0, kMaxThreads},
-           "0 takes OMP_NUM_THREADS, or else the physical cores that affinity and the container's quota allow.")
-      .inherit(never);
-  table
-      .add_choice("gemm", options.gemm, {kernels::kGemmLibraryNames.begin(), kernels::kGemmLibraryNames.end()},
-                  "The GEMM library on the CPU. auto takes oneDNN for bf16 on AMX, and builtin elsewhere.")
-      .inherit(never);
-  table
-      .add_path("blas_library", options.blas_library,
-                "For -gemm blas: the shared library. By default it is OpenBLAS, or else MKL or BLIS.")
-      .inherit(never);
-  table
-      .add_choice("backend", options.backend, {"cpu", "reference"},
-                  "cpu is the tuned code. reference is the plain, slow definition that it is tested against.")
-      .inherit(never);
+  table.add("threads", options.threads, {0, kMaxThreads},
+            "0 takes OMP_NUM_THREADS, or else the physical cores that affinity and the container's quota allow.");
+  table.add_choice("gemm", options.gemm, {kernels::kGemmLibraryNames.begin(), kernels::kGemmLibraryNames.end()},
+                   "The GEMM library on the CPU. auto takes oneDNN for bf16 on AMX, and builtin elsewhere.");
+  table.add_path("blas_library", options.blas_library,
+                 "For -gemm blas: the shared library. By default it is OpenBLAS, or else MKL or BLIS.");
+  table.add_choice("backend", options.backend, {"cpu", "reference"},
+                   "cpu is the tuned code. reference is the plain, slow definition that it is tested against.");
 
-  table.section("GPU");
+  table.section("GPU", never);
   const std::string help = "The NVIDIA GPU to use, counted from 1. 0 is the CPU.";
   if (gpuids == nullptr) {
-    table.add("gpuid", options.gpuid, {0}, help).inherit(never);
+    table.add("gpuid", options.gpuid, {0}, help);
   } else {
-    table.add("gpuid", *gpuids, {0}, help + " Under mpirun, one for each process of a host.").inherit(never);
+    table.add("gpuid", *gpuids, {0}, help + " Under mpirun, one for each process of a host.");
   }
-  table.add("fallback_to_cpu", options.fallback_to_cpu, "If that GPU cannot be used, warn and use the CPU.")
-      .inherit(never);
-  table.add_choice("cudnn", options.cudnn, {"none", "RNN"}, "RNN runs the encoder's layers through cuDNN.")
-      .inherit(never);
-  table.add("cuda_graphs", options.cuda_graphs, "Replay the time loops from CUDA graphs.").inherit(never);
+  table.add("fallback_to_cpu", options.fallback_to_cpu, "If that GPU cannot be used, warn and use the CPU.");
+  table.add_choice("cudnn", options.cudnn, {"none", "RNN"}, "RNN runs the encoder's layers through cuDNN.");
+  table.add("cuda_graphs", options.cuda_graphs, "Replay the time loops from CUDA graphs.");
   table.unsupported("fp16");
 }
 

@@ -29,61 +29,36 @@ void normalize(ModelOptions& options) {
 void declare(OptionTable& table, ModelOptions& options) {
   using enum Restart;
   constexpr int kMaxSize = 16384;
-  table.section("Model");
-  table.add("layers", options.layers, {1, 64}, "Layers in the encoder, and in the decoder.").inherit(on_train_from);
-  table.add("enc_layers", options.enc_layers, {0, 64}, "Unless 0, it overrides -layers for the encoder.")
-      .inherit(on_train_from);
-  table.add("dec_layers", options.dec_layers, {0, 64}, "Unless 0, it overrides -layers for the decoder.")
-      .inherit(on_train_from);
-  table.add_choice("rnn_type", options.rnn_type, {"LSTM", "GRU"}, "The recurrent cell.").inherit(on_train_from);
-  table.add("rnn_size", options.rnn_size, {1, kMaxSize}, "Units in each layer.").inherit(on_train_from);
-  table
-      .add("word_vec_size", options.word_vec_size, {0, kMaxSize},
-           "Size of the word vectors on both sides. Unless 0, it overrides the next two.")
-      .inherit(on_train_from);
-  table.add("src_word_vec_size", options.src_word_vec_size, {1, kMaxSize}, "Size of the source word vectors.")
-      .inherit(on_train_from);
-  table.add("tgt_word_vec_size", options.tgt_word_vec_size, {1, kMaxSize}, "Size of the target word vectors.")
-      .inherit(on_train_from);
-  table
-      .add_choice("encoder_type", options.encoder_type, {"rnn", "brnn", "dbrnn"},
-                  "rnn reads left to right. brnn adds a second stack that reads right to left. dbrnn merges the two "
-                  "after every layer.")
-      .inherit(on_train_from);
-  table
-      .add_choice("brnn_merge", options.brnn_merge, {"sum", "concat"},
-                  "How two directions merge. With concat, each has half of -rnn_size.")
-      .inherit(on_train_from);
-  table
-      .add_choice("bridge", options.bridge, {"copy", "dense", "dense_nonlinear", "none"},
-                  "How the decoder's first state comes from the encoder's last.")
-      .inherit(on_train_from);
-  table.add("residual", options.residual, "Add each layer's input to its output, between layers where the sizes agree.")
-      .inherit(on_train_from);
-  table.add("input_feed", options.input_feed, "Give the decoder its previous output beside each word.")
-      .inherit(on_train_from);
-  table
-      .add_choice("global_attention", options.global_attention, {"general", "dot", "concat"},
-                  "How attention scores a source word.")
-      .inherit(on_train_from);
-  table
-      .add("share_decoder_embeddings", options.share_decoder_embeddings,
-           "Use the target word vectors as the generator's weights. Their size must be -rnn_size.")
-      .inherit(on_train_from);
-  table.add("dropout", options.dropout, {0, 1, true}, "Dropout probability between layers and after attention.")
-      .inherit(on_train_from);
-  table
-      .add_choice("dropout_type", options.dropout_type, {"naive", "variational"},
-                  "variational keeps a sentence's masks over time, and masks the recurrent connections too.")
-      .inherit(on_train_from);
-  table.add("dropout_input", options.dropout_input, "Apply dropout to each first layer's input too.")
-      .inherit(on_train_from);
-  table.add("fix_word_vecs_enc", options.fix_word_vecs_enc, "Do not train the source word vectors.")
-      .inherit(on_train_from)
-      .fix(on_continue);
-  table.add("fix_word_vecs_dec", options.fix_word_vecs_dec, "Do not train the target word vectors.")
-      .inherit(on_train_from)
-      .fix(on_continue);
+  table.section("Model", on_train_from);
+  table.add("layers", options.layers, {1, 64}, "Layers in the encoder, and in the decoder.");
+  table.add("enc_layers", options.enc_layers, {0, 64}, "Unless 0, it overrides -layers for the encoder.");
+  table.add("dec_layers", options.dec_layers, {0, 64}, "Unless 0, it overrides -layers for the decoder.");
+  table.add_choice("rnn_type", options.rnn_type, {"LSTM", "GRU"}, "The recurrent cell.");
+  table.add("rnn_size", options.rnn_size, {1, kMaxSize}, "Units in each layer.");
+  table.add("word_vec_size", options.word_vec_size, {0, kMaxSize},
+            "Size of the word vectors on both sides. Unless 0, it overrides the next two.");
+  table.add("src_word_vec_size", options.src_word_vec_size, {1, kMaxSize}, "Size of the source word vectors.");
+  table.add("tgt_word_vec_size", options.tgt_word_vec_size, {1, kMaxSize}, "Size of the target word vectors.");
+  table.add_choice("encoder_type", options.encoder_type, {"rnn", "brnn", "dbrnn"},
+                   "rnn reads left to right. brnn adds a second stack that reads right to left. dbrnn merges the two "
+                   "after every layer.");
+  table.add_choice("brnn_merge", options.brnn_merge, {"sum", "concat"},
+                   "How two directions merge. With concat, each has half of -rnn_size.");
+  table.add_choice("bridge", options.bridge, {"copy", "dense", "dense_nonlinear", "none"},
+                   "How the decoder's first state comes from the encoder's last.");
+  table.add("residual", options.residual,
+            "Add each layer's input to its output, between layers where the sizes agree.");
+  table.add("input_feed", options.input_feed, "Give the decoder its previous output beside each word.");
+  table.add_choice("global_attention", options.global_attention, {"general", "dot", "concat"},
+                   "How attention scores a source word.");
+  table.add("share_decoder_embeddings", options.share_decoder_embeddings,
+            "Use the target word vectors as the generator's weights. Their size must be -rnn_size.");
+  table.add("dropout", options.dropout, {0, 1, true}, "Dropout probability between layers and after attention.");
+  table.add_choice("dropout_type", options.dropout_type, {"naive", "variational"},
+                   "variational keeps a sentence's masks over time, and masks the recurrent connections too.");
+  table.add("dropout_input", options.dropout_input, "Apply dropout to each first layer's input too.");
+  table.add("fix_word_vecs_enc", options.fix_word_vecs_enc, "Do not train the source word vectors.").fix(on_continue);
+  table.add("fix_word_vecs_dec", options.fix_word_vecs_dec, "Do not train the target word vectors.").fix(on_continue);
 }
 
 void check_options(const ModelOptions& options) {

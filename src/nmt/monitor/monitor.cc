@@ -14,17 +14,12 @@ void declare(OptionTable& table, MonitorOptions& options) {
       return std::isalnum(c) != 0 || c == '.' || c == ':' || c == '-';
     });
   };
-  table.section("Monitoring");
-  table
-      .add("metrics_port", options.metrics_port, {0, 65535},
-           "Serve Prometheus metrics on this port, at /metrics. 0 does not.")
-      .inherit(never);
-  table
-      .add_text("metrics_host", options.metrics_host, "an address or a host name", is_host,
-                "Where to listen. 0.0.0.0 lets any machine read the metrics.")
-      .inherit(never);
-  table.add_path("tensorboard_dir", options.tensorboard_dir, "Write TensorBoard's event files into this folder.")
-      .inherit(never);
+  table.section("Monitoring", never);
+  table.add("metrics_port", options.metrics_port, {0, 65535},
+            "Serve Prometheus metrics on this port, at /metrics. 0 does not.");
+  table.add_text("metrics_host", options.metrics_host, "an address or a host name", is_host,
+                 "Where to listen. 0.0.0.0 lets any machine read the metrics.");
+  table.add_path("tensorboard_dir", options.tensorboard_dir, "Write TensorBoard's event files into this folder.");
 }
 
 void check_options(const MonitorOptions& options, const OptionTable& table, bool trains) {

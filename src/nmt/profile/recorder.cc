@@ -38,16 +38,14 @@ void join(const EpochProfile& earlier, EpochProfile& epoch) {
 
 void declare(OptionTable& table, ProfilerOptions& options) {
   using enum Restart;
-  table.section("Profiler");
-  table.add("profiler", options.logs, "Log where the time went. -profiler_output and -profiler_trace imply it.")
-      .inherit(on_continue);
-  table.add("profiler_depth", options.depth, {0}, "Levels of the tree to log. 0 logs all.").inherit(on_continue);
-  table.add_path("profiler_output", options.output, "Keep a JSON record of the run here, for nmt-profile.")
-      .inherit(on_continue);
+  table.section("Profiler", on_continue);
+  table.add("profiler", options.logs, "Log where the time went. -profiler_output and -profiler_trace imply it.");
+  table.add("profiler_depth", options.depth, {0}, "Levels of the tree to log. 0 logs all.");
+  table.add_path("profiler_output", options.output, "Keep a JSON record of the run here, for nmt-profile.");
   table.add_path("profiler_trace", options.trace, "Write a timeline of a few batches here, for Perfetto.")
       .inherit(never);
-  table.add("profiler_trace_skip", options.trace_skip, {0}, "Batches before the timeline starts.").inherit(on_continue);
-  table.add("profiler_trace_steps", options.trace_steps, {1}, "Batches in the timeline.").inherit(on_continue);
+  table.add("profiler_trace_skip", options.trace_skip, {0}, "Batches before the timeline starts.");
+  table.add("profiler_trace_steps", options.trace_steps, {1}, "Batches in the timeline.");
 }
 
 void check_outputs(const ProfilerOptions& options, const std::vector<std::string>& inputs) {

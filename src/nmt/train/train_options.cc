@@ -11,17 +11,14 @@ void declare_data(OptionTable& table, TrainOptions& options) {
   using enum Restart;
   declare(table, static_cast<TextOptions&>(options));
 
-  table.section("Prepared data");
+  table.section("Prepared data", never);
   table.add_path("data", options.data, "The file of nmt-preprocess, in place of the text and of the options above.")
       .inherit(on_continue);
-  table.add("demo", options.demo, "Train on the sample corpus that comes with nmt, with settings that suit it.")
-      .inherit(never);
-  table
-      .add_path_prefix(
-          "save_vocab", options.save_vocab,
-          "Write the vocabularies to this prefix, as .src.dict and .tgt.dict, and any subword models as .src.model "
-          "and .tgt.model.")
-      .inherit(never);
+  table.add("demo", options.demo, "Train on the sample corpus that comes with nmt, with settings that suit it.");
+  table.add_path_prefix(
+      "save_vocab", options.save_vocab,
+      "Write the vocabularies to this prefix, as .src.dict and .tgt.dict, and any subword models as .src.model "
+      "and .tgt.model.");
 
   table.section("Batches");
   table.add("max_batch_size", options.batches.max_batch_size, {1}, "Most sentence pairs in a batch.").fix(on_continue);
@@ -36,76 +33,55 @@ void declare_data(OptionTable& table, TrainOptions& options) {
 
 void declare_optimization(OptionTable& table, TrainOptions& options) {
   using enum Restart;
-  table.section("Optimisation");
+  table.section("Optimisation", on_continue);
   table.add_choice("optim", options.optim, {"sgd", "adam", "adagrad", "adadelta"}, "The optimiser.").fix(on_continue);
-  table
-      .add("learning_rate", options.learning_rate, {0},
-           "The initial rate. The default is 1 for sgd, 0.001 for adam and 0.1 for adagrad. adadelta has none.")
-      .inherit(on_continue);
-  table
-      .add("max_grad_norm", options.max_grad_norm, {0},
-           "Clip the gradient, a mean over the update's sentences, to this norm. 0 does not clip.")
-      .inherit(on_continue);
-  table
-      .add("label_smoothing", options.label_smoothing, {0, 1, true},
-           "Probability mass spread evenly over the vocabulary in the cross-entropy. Perplexities are reported without "
-           "it.")
-      .inherit(on_continue);
-  table
-      .add("sampled_softmax", options.sampled_softmax, {0, kMaxVocabulary},
-           "Train the softmax on each update's own words and this many sampled ones. Validation and translation stay "
-           "exact. 0 trains on all words.")
-      .inherit(on_continue);
+  table.add("learning_rate", options.learning_rate, {0},
+            "The initial rate. The default is 1 for sgd, 0.001 for adam and 0.1 for adagrad. adadelta has none.");
+  table.add("max_grad_norm", options.max_grad_norm, {0},
+            "Clip the gradient, a mean over the update's sentences, to this norm. 0 does not clip.");
+  table.add(
+      "label_smoothing", options.label_smoothing, {0, 1, true},
+      "Probability mass spread evenly over the vocabulary in the cross-entropy. Perplexities are reported without "
+      "it.");
+  table.add("sampled_softmax", options.sampled_softmax, {0, kMaxVocabulary},
+            "Train the softmax on each update's own words and this many sampled ones. Validation and translation stay "
+            "exact. 0 trains on all words.");
   ScheduleOptions& schedule = options.schedule;
-  table.add("warmup_steps", schedule.warmup_steps, {0}, "Updates of linear warm-up, from a learning rate of 0.")
-      .inherit(on_continue);
-  table.add("learning_rate_decay", schedule.factor, {0, 1}, "A decay multiplies the rate by this.")
-      .inherit(on_continue);
-  table
-      .add_choice("decay", schedule.rule, {"default", "epoch_only", "score_only"},
-                  "Which of the next two conditions decays the rate after an epoch. With default, either does, and "
-                  "then every later epoch does too.")
-      .inherit(on_continue);
-  table.add("start_decay_at", schedule.start_epoch, {0}, "Decay after this epoch and after each later one.")
-      .inherit(on_continue);
-  table
-      .add("start_decay_score_delta", schedule.score_delta, {0},
-           "Decay when the validation score improved by less than this since the epoch before.")
-      .inherit(on_continue);
-  table.add("min_learning_rate", schedule.min_learning_rate, {0}, "Stop once the rate is below this.")
-      .inherit(on_continue);
-  table
-      .add_choice("decay_method", schedule.method, {"default", "restart"},
-                  "restart also clears the optimiser's moments at each decay.")
-      .inherit(on_continue);
+  table.add("warmup_steps", schedule.warmup_steps, {0}, "Updates of linear warm-up, from a learning rate of 0.");
+  table.add("learning_rate_decay", schedule.factor, {0, 1}, "A decay multiplies the rate by this.");
+  table.add_choice("decay", schedule.rule, {"default", "epoch_only", "score_only"},
+                   "Which of the next two conditions decays the rate after an epoch. With default, either does, and "
+                   "then every later epoch does too.");
+  table.add("start_decay_at", schedule.start_epoch, {0}, "Decay after this epoch and after each later one.");
+  table.add("start_decay_score_delta", schedule.score_delta, {0},
+            "Decay when the validation score improved by less than this since the epoch before.");
+  table.add("min_learning_rate", schedule.min_learning_rate, {0}, "Stop once the rate is below this.");
+  table.add_choice("decay_method", schedule.method, {"default", "restart"},
+                   "restart also clears the optimiser's moments at each decay.");
   table
       .add("average_decay", options.average_decay, {0, 0.5},
            "Validate and save an exponential moving average (EMA) of the weights: ema = (1 - d) ema + d w after each "
            "update, with a d such as 0.001. 0 keeps none.")
       .fix(on_continue);
 
-  table.section("Validation");
-  table
-      .add("valid_every", options.valid_every, {0},
-           "Validate after every so many updates, as well as after each epoch.")
-      .inherit(on_continue);
+  table.section("Validation", on_continue);
+  table.add("valid_every", options.valid_every, {0},
+            "Validate after every so many updates, as well as after each epoch.");
   table
       .add_choice(
           "validation_metric", options.validation_metric, {"perplexity", "loss", "bleu"},
           "The score that picks the best checkpoint, stops early and decays the rate. bleu is of greedy translations.")
       .fix(on_continue);
   declare(table, options.bleu_tokenize);
-  table
-      .add("early_stopping", options.early_stopping, {0},
-           "Stop after this many validations in a row without a new best. 0 never does.")
-      .inherit(on_continue);
+  table.add("early_stopping", options.early_stopping, {0},
+            "Stop after this many validations in a row without a new best. 0 never does.");
 }
 
 void declare_run(OptionTable& table, TrainOptions& options) {
   using enum Restart;
-  table.section("Run");
+  table.section("Run", on_continue);
   table.add("start_epoch", options.start_epoch, {1, 1'000'000}, "The number of the first epoch.").fix(on_continue);
-  table.add("end_epoch", options.end_epoch, {0}, "The last epoch. 0 sets no limit.").inherit(on_continue);
+  table.add("end_epoch", options.end_epoch, {0}, "The last epoch. 0 sets no limit.");
   table
       .add("max_steps", options.max_steps, {0},
            "Save and stop after this update, counted from 0 unless -continue is given. 0 sets no limit.")
@@ -116,35 +92,23 @@ void declare_run(OptionTable& table, TrainOptions& options) {
       .inherit(never);
   table.add("seed", options.seed, {0}, "Decides the initial weights, the batches, their order and dropout.")
       .fix(on_continue);
-  table.add("report_every", options.report_every, {1}, "Updates from one log line to the next.").inherit(on_continue);
-  table
-      .add("dry_run", options.dry_run,
-           "Log the corpus's counts and an epoch's FLOPs, memory and checkpoint size. Do not train.")
-      .inherit(on_continue);
+  table.add("report_every", options.report_every, {1}, "Updates from one log line to the next.");
+  table.add("dry_run", options.dry_run,
+            "Log the corpus's counts and an epoch's FLOPs, memory and checkpoint size. Do not train.");
 
   declare(table, options.profiler);
-  table
-      .add("profiler_steps", options.profiler_steps, {0},
-           "Time this many batches, 3 or more, and log the epoch that they project. Save no model.")
-      .inherit(on_continue);
+  table.add("profiler_steps", options.profiler_steps, {0},
+            "Time this many batches, 3 or more, and log the epoch that they project. Save no model.");
 
-  table.section("Checkpoints");
-  table.add_path_prefix("save_model", options.save_model, "The start of the checkpoints' paths. Required to train.")
-      .inherit(on_continue);
-  table.add("save_every", options.save_every, {0}, "Updates between saves within an epoch. 0 saves at its end only.")
-      .inherit(on_continue);
-  table
-      .add("save_every_minutes", options.save_every_minutes, {0},
-           "Also save when the last save is this old. 0 never does.")
-      .inherit(on_continue);
-  table
-      .add("save_every_epochs", options.save_every_epochs, {1},
-           "Epochs between checkpoints that are kept under their own names. The last epoch always is.")
-      .inherit(on_continue);
-  table
-      .add("keep_checkpoints", options.keep_checkpoints, {0},
-           "Delete all but this many of those, oldest first. 0 keeps all.")
-      .inherit(on_continue);
+  table.section("Checkpoints", on_continue);
+  table.add_path_prefix("save_model", options.save_model, "The start of the checkpoints' paths. Required to train.");
+  table.add("save_every", options.save_every, {0}, "Updates between saves within an epoch. 0 saves at its end only.");
+  table.add("save_every_minutes", options.save_every_minutes, {0},
+            "Also save when the last save is this old. 0 never does.");
+  table.add("save_every_epochs", options.save_every_epochs, {1},
+            "Epochs between checkpoints that are kept under their own names. The last epoch always is.");
+  table.add("keep_checkpoints", options.keep_checkpoints, {0},
+            "Delete all but this many of those, oldest first. 0 keeps all.");
   table
       .add_path("train_from", options.train_from,
                 "Start from this checkpoint's weights, architecture and vocabularies.")

@@ -1,4 +1,5 @@
 #include "nmt/model/decoder.h"
+#include <ranges>
 #include <span>
 
 namespace nmt {
@@ -205,13 +206,11 @@ void Decoder::backward(const Encoding& source_gradient, Write write) {
   clear_gradients();
   {
     const auto scope = context_.scope("recurrence");
-    for (auto block = blocks_.rbegin(); block != blocks_.rend(); ++block) {
-      context_.count_steps((*block)->node(), (*block)->flops());
-    }
+    for (const auto& block : std::views::reverse(blocks_)) context_.count_steps(block->node(), block->flops());
     sequences_.backward(this, [this](int step) {
-      for (auto block = blocks_.rbegin(); block != blocks_.rend(); ++block) {
-        const auto block_scope = context_.step_scope((*block)->node());
-        (*block)->backward(step);
+      for (const auto& block : std::views::reverse(blocks_)) {
+        const auto block_scope = context_.step_scope(block->node());
+        block->backward(step);
       }
     });
   }

@@ -17,6 +17,8 @@ dependencies:
   - libutf8proc
   - xxhash
   - zlib
+  - libarchive
+  - expat
   - openmpi
   - prometheus-cpp
   - libopenblas
@@ -24,3 +26,4 @@ dependencies:
   - gmock
   - python>=3.10
   - curl
+  - zstd

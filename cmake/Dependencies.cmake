@@ -4,7 +4,9 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Eigen3 CONFIG REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_package(nlohmann_json 3.10 CONFIG REQUIRED)
+find_package(EXPAT REQUIRED)
 find_package(Iconv REQUIRED)
+find_package(LibArchive 3.4 REQUIRED)
 find_package(ZLIB REQUIRED)
 
 find_package(PkgConfig REQUIRED)
@@ -18,6 +20,15 @@ pkg_check_modules(prometheus IMPORTED_TARGET prometheus-cpp-pull)
 if(NMT_MPI)
   set(MPI_CXX_SKIP_MPICXX ON)
   find_package(MPI COMPONENTS CXX)
+endif()
+
+# libcsv has neither a CMake package nor a pkg-config file. It is optional, since conda-forge lacks it.
+find_library(CSV_LIBRARY csv)
+find_path(CSV_INCLUDE_DIR csv.h)
+if(CSV_LIBRARY AND CSV_INCLUDE_DIR)
+  add_library(nmt_csv INTERFACE IMPORTED)
+  target_include_directories(nmt_csv INTERFACE ${CSV_INCLUDE_DIR})
+  target_link_libraries(nmt_csv INTERFACE ${CSV_LIBRARY})
 endif()
 
 # Debian's CMake package for oneDNN asks for OpenCL, which the CPU engine does not need.

@@ -13,6 +13,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("NMT_BIN", ROOT / "build/bin")).resolve()
 SAMPLE = ROOT / "data/sample"
 TINY = {"train_src": "src", "train_tgt": "tgt", "rnn_size": 16, "word_vec_size": 8, "max_batch_size": 16}
+VALID = {"valid_src": "src", "valid_tgt": "tgt"}
 
 
 def command(program, **options):
@@ -80,7 +81,9 @@ class ProgramTest(unittest.TestCase):
     def start_training(self, **options):
         """A long run, once it has logged its first update."""
         options = TINY | {"save_model": "m", "end_epoch": 0, "report_every": 1, "threads": 1} | options
-        run = subprocess.Popen(command("nmt-train", **options), cwd=self.folder, stdout=subprocess.PIPE, text=True)
+        run = subprocess.Popen(
+            command("nmt-train", **options), cwd=self.folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        )
         self.addCleanup(run.stdout.close)
         self.addCleanup(run.wait)
         self.addCleanup(run.kill)
@@ -89,6 +92,12 @@ class ProgramTest(unittest.TestCase):
 
     def wait_for(self, run, text):
         self.assertTrue(any(text in line for line in run.stdout), f"the log ended without '{text}'")
+
+    def write(self, name, data):
+        (self.folder / name).write_bytes(data if isinstance(data, bytes) else data.encode())
+
+    def lines(self, name):
+        return (self.folder / name).read_text().splitlines()
 
     def read_json(self, name):
         return json.loads((self.folder / name).read_text())

@@ -44,6 +44,12 @@ class Bench(ProgramTest):
         self.assertIn("-blas_library cannot be loaded", result.stderr)
         self.assertEqual([(row["runs"], row["note"]) for row in self.table().values()], [("0", "FAILED"), ("1", "")])
 
+    def test_other_text_under_the_same_path_is_refused(self):
+        options = {"src": "src", "tgt": "tgt", "synthetic_pairs": None, "steps": 3, "repeats": 1}
+        self.bench(**options)
+        self.write("tgt", (self.folder / "tgt").read_text().upper())
+        self.assertIn("holds runs with another -tgt", self.bench(1, **options).stderr)
+
     def test_translation(self):
         self.bench(task="translate", sentences=7, batch_size=2, repeats=1)
         epoch = self.read_json("out/1x8_v50_t1_b2.json")["epochs"][0]

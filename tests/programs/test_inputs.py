@@ -21,6 +21,8 @@ class Text(ProgramTest):
         for name, data in {
             "CRLF, and CR within a line": clean.replace("\n", "\r\n").replace(" ", "\r", 9).encode(),
             "CR": clean.replace("\n", "\r").encode(),
+            "CR, with a last LF": (clean.rstrip().replace("\n", "\r") + "\n").encode(),
+            "invisible characters": clean.replace("a", "a\xad").replace(" ", " \u200e").replace("e", "\ufeffe").encode(),
             "Unicode separators": clean.replace(" ", "\u2028", 50).replace(" ", "\x85", 50).encode(),
             "spaces": clean.replace("\n", " \n").replace(" ", "\t \xa0\u3000").encode(),
             "joined files with byte-order marks": ("\ufeff" + clean.replace("\n", "\n\ufeff", 3)).encode(),
@@ -103,6 +105,26 @@ class Configuration(ProgramTest):
             [0.001, True, False, 0.25],
         )
 
+    def test_comments_quotes_nulls_and_the_home_folder(self):
+        for text in (
+            'save_model = "~/m 1" # first try\nlearning_rate = null\nseed = 16 # any\n',
+            "save_model: ~/m 1\nlearning_rate: null\nseed: 0x10\n",
+            "save_model: '~/m 1'\nlearning_rate:\nseed: +1_6\n",
+        ):
+            self.write("run.cfg", text)
+            arguments = command("nmt-train", config="run.cfg", max_steps=1, overwrite=True, **TINY)
+            self.execute(arguments, env=os.environ | {"HOME": str(self.folder / "home")})
+            options = self.checkpoint("home/m 1")[0]["options"]
+            self.assertEqual((options["learning_rate"], options["seed"]), (1, 16))
+
+    def test_a_saved_configuration_means_the_same_to_other_yaml_readers(self):
+        self.train(dry_run=True, save_config="saved", save_model="2024", learning_rate=1e-5, src_lang="no")
+        self.assertLessEqual({'save_model: "2024"', "learning_rate: 1.0e-05", 'src_lang: "no"'}, set(self.lines("saved")))
+
+    def test_a_configuration_of_opennmt_py_is_named(self):
+        self.write("run.yaml", "save_data: x\ndata:\n  corpus_1:\n    path_src: src\ntrain_steps: 9\n")
+        self.assertRegex(self.train(2, config="run.yaml").stderr, "OpenNMT-py.*is train_src.*train_steps is max_steps")
+
     def test_a_stray_comma_is_refused(self):
         (self.folder / "run.yaml").write_text("{seed: 1},\n")
         self.assertIn("run.yaml, line 1: not valid YAML", self.train(2, config="run.yaml").stderr)
@@ -113,6 +135,7 @@ class Configuration(ProgramTest):
             ("layers: 2x", "-layers takes"),
             ("learning_rate: .inf", "-learning_rate takes"),
             ("learning_rate: nan", "-learning_rate takes"),
+            ("sampled_softmx: 9", "Did you mean -sampled_softmax?"),
             ("droput: 0", "Did you mean -dropout?"),
         ):
             (self.folder / "run.yaml").write_text(f"seed: 1\n{line}\n")

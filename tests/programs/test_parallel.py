@@ -3,6 +3,7 @@ import signal
 import time
 
 from launcher import OPTIONS, SETTINGS, LauncherTest, mpirun
+from support import TINY, command
 
 CONTINUED = {"train_from": "m_checkpoint.safetensors", "continue_": True}
 
@@ -83,6 +84,28 @@ class Faults(LauncherTest):
         first, second = mpirun(1), mpirun(1, train_tgt="src")
         result = self.execute([*first, ":", *second[second.index("-n") :]], 1, env=os.environ | SETTINGS)
         self.assertIn("ranks 0 and 1 differ in their training pairs", result.stderr)
+
+    def test_a_launch_that_mpi_does_not_see_is_refused(self):
+        for variables, launcher in (
+            ({"PMI_SIZE": "2", "PMI_RANK": "1"}, "A PMI launcher"),
+            ({"SLURM_STEP_NUM_TASKS": "4", "SLURM_PROCID": "3"}, "Slurm's srun"),
+        ):
+            result = self.execute(command("nmt-train", save_model="m", **TINY), 1, env=os.environ | SETTINGS | variables)
+            self.assertRegex(result.stderr, f"{launcher}.* so each would train alone")
+        self.assertEqual(self.saved(), [])
+
+    def test_tasks_that_each_see_one_gpu_all_take_the_first(self):
+        result = self.execute(mpirun(2, gpuid=1, dry_run=True), env=os.environ | SETTINGS | {"CUDA_VISIBLE_DEVICES": "0"})
+        self.assertIn("on the device", result.stdout)
+
+    def test_the_ranks_of_a_host_share_its_memory(self):
+        sizes = {"rnn_size": 16384, "layers": 8}
+        log = self.execute(mpirun(2, dry_run=True, **sizes), env=os.environ | SETTINGS).stdout
+        self.assertIn("which 2 processes share", log)
+
+    def test_a_launchers_terminal_gets_no_progress_bar(self):
+        log = self.execute(mpirun(2), env=os.environ | SETTINGS | {"TERM": "xterm"}).stdout
+        self.assertNotIn("\x1b", log)
 
     def test_several_gpus_need_a_launcher(self):
         self.assertIn("mpirun -n 4 nmt-train -gpuid 1 2 3 4", self.train(2, gpuid=[1, 2, 3, 4]).stderr)

@@ -40,6 +40,10 @@ class ProfileToolTest(ProgramTest):
 
 
 class Compare(ProfileToolTest):
+    def test_files_may_follow_a_list_of_prices(self):
+        text = self.profile_tool("compare", "-price_per_hour", "0.36", "3.6", "cpu.txt", "gpu.txt").stdout
+        self.assertRegex(text, r"cost per epoch +0.0934 +0.0475")
+
     def test_speed_ups_parts_and_costs(self):
         text = self.profile_tool("compare", "cpu.txt", "gpu.txt", price_per_hour=[0.36, 3.6]).stdout
         for row in (

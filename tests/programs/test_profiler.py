@@ -1,12 +1,12 @@
 """What nmt-train and nmt-translate report with the profiler on."""
 
+import json
 import re
 import signal
 from collections import defaultdict
 
-from support import ProgramTest
+from support import VALID, ProgramTest
 
-VALID = {"valid_src": "src", "valid_tgt": "tgt"}
 UNITS = {"": 1, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
 
 
@@ -85,6 +85,25 @@ class Training(ProgramTest):
         )
         self.train(train_from="m_checkpoint.safetensors", continue_=True, profiler_steps=3)
         self.assertEqual(len(self.read_json("run.json")["epochs"]), 2)
+
+    def test_a_record_stays_bounded_and_what_it_drops_is_kept_in_a_copy(self):
+        self.train(profiler_output="run.json")
+        record = self.read_json("run.json")
+        long = json.dumps(record | {"epochs": record["epochs"] * 1000}, indent=1)
+        self.assertGreater(len(long), 2**23)
+        for number, text in enumerate((long, long + " " * 2**26), 1):
+            self.write("run.json", text)
+            log = self.train(train_from="m_checkpoint.safetensors", continue_=True, end_epoch=number + 1).stdout
+            self.assertIn(f"kept as run.json.{number}", log)
+            self.assertTrue((self.folder / f"run.json.{number}").read_text() == text)
+            self.assertLessEqual((self.folder / "run.json").stat().st_size, 2**23 + 1)
+            self.assertEqual(self.read_json("run.json")["epochs"][-1]["epoch"], number + 1)
+
+    def test_short_epochs_share_a_write_and_none_is_lost(self):
+        for name in ("src", "tgt"):
+            self.write(name, "a b\n")
+        self.train(profiler_output="run.json", end_epoch=60, keep_checkpoints=1)
+        self.assertEqual([epoch["epoch"] for epoch in self.read_json("run.json")["epochs"]], list(range(1, 61)))
 
     def test_the_trace_has_a_lane_per_thread_and_only_its_window(self):
         self.train(profiler_trace="trace.json", profiler_trace_steps=2, threads=2)

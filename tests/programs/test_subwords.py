@@ -3,6 +3,7 @@
 import base64
 import gzip
 import re
+import struct
 
 from support import TINY, ProgramTest, command
 
@@ -56,21 +57,38 @@ class Dictionaries(ProgramTest):
         self.assertEqual(self.checkpoint("again")[1], self.checkpoint()[1])
 
     def test_tokens_are_opaque_and_ids_never_shift(self):
-        (self.folder / "list").write_text("#\n</s>\n:\nnull\n<unk>\n")
+        (self.folder / "list").write_text("#\n</s>\n:\nnull\n<unk>\nthe\n")
         self.train(src_vocab="list", max_steps=1)
-        self.assertEqual(self.checkpoint()[0]["src_vocab"], ["<blank>", "<unk>", "<s>", "</s>", "#", ":", "null"])
+        self.assertEqual(self.checkpoint()[0]["src_vocab"], ["<blank>", "<unk>", "<s>", "</s>", "#", ":", "null", "the"])
         specials = "<blank> 1\n<unk> 2\n<s> 3\n</s> 4\n"
         for text, message in (
             (specials + "a 5 17\na 6\n", "line 6: 'a' is there twice"),
             (specials + "<s> 5\n", "line 5: '<s>' is there twice"),
             (specials + "a 6\n", "line 5: expected the id 5"),
             (specials + "a b 5\n", "line 5: expected a word, its id"),
-            ("a 1\n", "line 1: id 1 belongs to <blank>"),
+            ("<blank> 1\na 2\n", "line 2: id 2 belongs to <unk>"),
+            ("absent\n", "list has none of the words of src and tgt"),
             ("a\nb c\n", "line 2: expected one word"),
             (specials, "lists no words"),
         ):
             (self.folder / "list").write_text(text)
             self.assertIn(message, self.train(1, src_vocab="list", save_model="bad").stderr)
+
+    def test_another_toolkits_form_is_named_with_a_command_that_converts_it(self):
+        for text, form in (
+            ("the\t2\ndog\t1\n", "a list of words with counts"),
+            ("<unk>\t0\n<s>\t0\n</s>\t0\nthe\t-2.5\ndog\t-3\n", "a .vocab file of SentencePiece"),
+            ('["the", "dog"]', "a JSON list"),
+            ('{\n "the": 0,\n "dog": 1\n}', "a JSON object"),
+        ):
+            self.write("list", text)
+            error = self.train(1, src_vocab="list").stderr
+            self.assertIn(f"list is {form}", error)
+            self.execute(["sh", "-c", error.split("with: ")[1]])
+            self.train(src_vocab="words.txt", max_steps=1)
+            self.assertEqual(self.checkpoint()[0]["src_vocab"][4:], ["the", "dog"])
+        self.write("list", "</s>: 0\n<unk>: 1\nthe: 2\n")
+        self.assertIn("a YAML vocabulary of Marian", self.train(1, src_vocab="list").stderr)
 
 
 class WordVectors(ProgramTest):
@@ -90,12 +108,23 @@ class WordVectors(ProgramTest):
         self.train(pre_word_vecs_enc="vectors")
         self.assertNotEqual(self.row("the")[:3], [0.5, -1, 2])
 
+    def test_only_an_ascii_space_ends_a_word_and_a_short_file_is_noticed(self):
+        self.write("vectors", "400 2\n10\xa0000 1 1\nthe\xa0 2 2\nthe 3 3\n")
+        log = self.train(pre_word_vecs_enc="vectors", fix_word_vecs_enc=True).stdout
+        self.assertIn("WARNING] vectors has 3 vectors, but its first line promises 400", log)
+        self.assertEqual(self.row("the")[:2], [3, 3])
+
+    def test_the_binary_form_is_named(self):
+        for values in ((1, 2), (0.1234, -0.9876)):
+            self.write("vectors", b"9 2\n" + (b"the " + struct.pack("<2f", *values) + b"\n") * 9)
+            self.assertIn("the binary form of word2vec", self.train(1, pre_word_vecs_enc="vectors").stderr)
+
     def test_a_bad_file_is_refused_by_line(self):
         for text, message in (
             ("a 1 2\nthe 1\n", "line 2: expected a word and 2 numbers"),
             ("the 1 nan\n", "line 1: 'nan' is not a finite"),
             ("the" + " 1" * 9, "vectors of 9 numbers"),
-            ("absent 1 2\n", "none of the vocabulary's words"),
+            ("absent 1 2\n<unk> 1 2\n", "none of the vocabulary's words"),
         ):
             (self.folder / "vectors").write_text(text)
             self.assertRegex(self.train(1, pre_word_vecs_enc="vectors").stderr, "vectors.*" + re.escape(message))

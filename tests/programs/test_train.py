@@ -142,7 +142,7 @@ class Faults(ProgramTest):
             (1, "cannot read missing: No such file", {"valid_src": "src", "valid_tgt": "missing"}),
             (1, "cannot read missing: No such file", {"train_from": "missing"}),
             (1, "src has 200 lines but short has 2", {"train_tgt": "short"}),
-            (1, "-save_model: cannot write nowhere/m_checkpoint", {"save_model": "nowhere/m"}),
+            (1, "-save_model: cannot write src/m_checkpoint", {"save_model": "src/m"}),
             (1, "cannot write nowhere/c", {"save_config": "nowhere/c"}),
             (2, "unknown option -rnn_sise", {"rnn_sise": 3}),
             (2, "-dropout takes", {"dropout": 1.5}),

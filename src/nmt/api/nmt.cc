@@ -10,7 +10,7 @@ namespace nmt {
 
 struct __attribute__((visibility("hidden"))) TranslationModel::State {
   State(const std::string& path, DeviceOptions device)
-      : backend(open_backend(device, log)), models(load_models({path}, *backend, log)), translator(models) {}
+      : backend(open_backend(device, log)), models(load_models({path}, device, *backend, log)), translator(models) {}
 
   NullSink sink;
   Log log{sink};

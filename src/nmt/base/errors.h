@@ -25,6 +25,12 @@ class UsageError : public Error {
   using Error::Error;
 };
 
+// A later release wrote the file. It is not damaged, so nothing may replace it.
+class NewerFormat : public Error {
+ public:
+  using Error::Error;
+};
+
 // Makes the error "cannot ACTION PATH: reason" for the system call that just failed.
 inline Error system_error(std::string_view action, std::string_view path) {
   const int code = errno;

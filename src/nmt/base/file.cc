@@ -36,7 +36,6 @@ File create_locked(const std::string& path, const std::string& name) {
     const int descriptor = ::open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, kNewFileMode);
     if (descriptor < 0) throw system_error("write", name);
     File file(descriptor, name);
-    // Any other failure means a file system without locks, where going on is better than never training.
     if (flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
       throw FileBusy("{} is in use by another process", name);
     // Its last holder may have moved or removed it since it was opened.
@@ -79,12 +78,17 @@ File File::nameless(const std::string& path) {
 File::File(File&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)), name_(std::move(other.name_)) {}
 
 File::~File() {
-  if (descriptor_ >= 0) close(descriptor_);
+  if (descriptor_ >= 0) ::close(descriptor_);
 }
 
 bool File::is_regular() const { return S_ISREG(status_of(descriptor_, name_).st_mode); }
 
 std::uint64_t File::size() const { return status_of(descriptor_, name_).st_size; }
+
+std::int64_t File::modification_time() const {
+  const timespec time = status_of(descriptor_, name_).st_mtim;
+  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
+}
 
 bool File::readable() const {
   pollfd request{descriptor_, POLLIN, 0};
@@ -116,13 +120,17 @@ void File::write(std::string_view bytes) {
   }
 }
 
-void File::rewind() {
-  if (lseek(descriptor_, 0, SEEK_SET) < 0) throw system_error("rewind", name_);
+void File::seek(std::uint64_t offset) {
+  if (lseek(descriptor_, static_cast<off_t>(offset), SEEK_SET) < 0) throw system_error("seek in", name_);
 }
 
 void File::sync() {
   // EINVAL means that there is nothing to sync.
   if (fsync(descriptor_) != 0 && errno != EINVAL) throw system_error("write", name_);
+}
+
+void File::close() {
+  if (::close(std::exchange(descriptor_, -1)) != 0 && errno != EINTR) throw system_error("write", name_);
 }
 
 LockedFile::LockedFile(std::string path, const std::string& name)
@@ -131,6 +139,8 @@ LockedFile::LockedFile(std::string path, const std::string& name)
 LockedFile::~LockedFile() {
   if (!path_.empty()) unlink(path_.c_str());
 }
+
+bool LockedFile::is_held() const { return flock(file_.descriptor(), LOCK_EX | LOCK_NB) == 0; }
 
 void LockedFile::keep_as(const std::string& path) {
   if (std::rename(path_.c_str(), path.c_str()) != 0) throw system_error("write", path);
@@ -158,11 +168,12 @@ bool can_read_twice(const std::string& path) {
          std::filesystem::is_regular_file(path, unknown);
 }
 
-void write_file(const std::string& path, std::string_view contents) {
-  if (!can_replace(path)) return File::create(path).write(contents);
-  AtomicFile output(path);
-  output.file().write(contents);
-  output.commit();
+std::string keep_copy(const std::string& path) {
+  int number = 1;
+  while (std::filesystem::exists(fmt::format("{}.{}", path, number))) ++number;
+  std::string copy = fmt::format("{}.{}", path, number);
+  std::filesystem::copy_file(path, copy);
+  return copy;
 }
 
 }  // namespace nmt

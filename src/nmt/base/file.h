@@ -29,6 +29,8 @@ class File {
   [[nodiscard]] int descriptor() const { return descriptor_; }
   [[nodiscard]] bool is_regular() const;
   [[nodiscard]] std::uint64_t size() const;
+  // It is in nanoseconds.
+  [[nodiscard]] std::int64_t modification_time() const;
 
   // Whether `read_some` would return without waiting.
   [[nodiscard]] bool readable() const;
@@ -37,8 +39,10 @@ class File {
   void read_at(std::uint64_t offset, void* data, std::size_t bytes) const;
 
   void write(std::string_view bytes);
-  void rewind();
+  void seek(std::uint64_t offset);
   void sync();
+  // NFS reports a full disk only here, and the destructor can report nothing.
+  void close();
 
  private:
   int descriptor_;
@@ -60,6 +64,8 @@ class LockedFile {
   LockedFile& operator=(const LockedFile&) = delete;
 
   File& file() { return file_; }
+  // It is false on a file system without locks, where going on is better than never training.
+  [[nodiscard]] bool is_held() const;
   // Moves it to `path` for good.
   void keep_as(const std::string& path);
 
@@ -90,7 +96,7 @@ class AtomicFile {
 // It is true for regular files, and false for pipes and standard input.
 [[nodiscard]] bool can_read_twice(const std::string& path);
 
-// Writes a whole file, atomically where the path allows that.
-void write_file(const std::string& path, std::string_view contents);
+// Copies a file to the first free one of PATH.1, PATH.2 and so on, and returns that path.
+std::string keep_copy(const std::string& path);
 
 }  // namespace nmt

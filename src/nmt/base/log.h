@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -39,6 +40,9 @@ class Log {
   template <typename... Args>
   void warning(fmt::format_string<Args...> format, Args&&... args) {
     sink_.write({LogLevel::warning, fmt::format(format, std::forward<Args>(args)...)});
+  }
+  void warnings(const std::vector<std::string>& texts) {
+    for (const std::string& text : texts) warning("{}", text);
   }
   void event(std::string_view name, const Figures& figures, std::string_view text) {
     sink_.write({LogLevel::info, text, name, figures});

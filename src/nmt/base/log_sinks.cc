@@ -46,8 +46,8 @@ StreamSink::StreamSink(const std::string& path, LogLevel level)
 void StreamSink::write(const LogRecord& record) {
   if (record.level < level_) return;
   const std::string line = as_json_ ? json_line(record) : plain_line(record);
-  std::fwrite(line.data(), 1, line.size(), stream_);
-  std::fflush(stream_);
+  const bool written = std::fwrite(line.data(), 1, line.size(), stream_) == line.size() && std::fflush(stream_) == 0;
+  if (!written && !failure_) failure_ = {errno, std::generic_category()};
 }
 
 }  // namespace nmt

@@ -3,6 +3,8 @@
 #include <cstdio>
 #include <memory>
 #include <string>
+#include <system_error>
+
 #include "nmt/base/log.h"
 
 namespace nmt {
@@ -13,7 +15,7 @@ class NullSink final : public LogSink {
 };
 
 // Writes the lines from a level upwards in OpenNMT's form, `[03/14/18 09:26:53 INFO] text`. A log that cannot be
-// written is no reason to lose a run, so it ignores write errors.
+// written is no reason to lose a run, so it only remembers the first failure.
 class StreamSink final : public LogSink {
  public:
   explicit StreamSink(std::FILE* stream, LogLevel level = LogLevel::info) : stream_(stream), level_(level) {}
@@ -21,12 +23,15 @@ class StreamSink final : public LogSink {
   StreamSink(const std::string& path, LogLevel level);
 
   void write(const LogRecord& record) override;
+  // Returns the system's reason if a line has been lost.
+  [[nodiscard]] std::error_code failure() const { return failure_; }
 
  private:
   std::shared_ptr<std::FILE> file_;
   std::FILE* stream_;
   LogLevel level_;
   bool as_json_ = false;
+  std::error_code failure_;
 };
 
 }  // namespace nmt

@@ -1,11 +1,22 @@
 #pragma once
 
 #include <fmt/format.h>
+
+#include <charconv>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
 namespace nmt {
+
+// Returns the number that the whole text spells, in any locale.
+template <typename Number>
+[[nodiscard]] std::optional<Number> number_in(std::string_view text) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc{} && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
 
 // Formats a count of 58121320 as "58,121,320".
 [[nodiscard]] inline std::string with_commas(std::uint64_t count) {

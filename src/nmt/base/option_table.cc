@@ -3,13 +3,16 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
-#include <nlohmann/json.hpp>
+#include <cstdlib>
+#include <filesystem>
 #include <numeric>
 #include <sstream>
 
+#include "nmt/base/base64.h"
 #include "nmt/base/errors.h"
+#include "nmt/base/json.h"
+#include "nmt/base/numbers.h"
 
 namespace nmt {
 namespace {
@@ -19,14 +22,13 @@ bool equal_ignoring_case(std::string_view a, std::string_view b) {
   return std::ranges::equal(a, b, {}, lower, lower);
 }
 
-// It uses from_chars, which ignores the locale.
 template <typename Number, typename Field>
 bool parse_number(std::string_view text, Bounds bounds, Field& field) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc{} || end != text.data() + text.size() || !std::isfinite(number)) return false;
-  if (number < bounds.low || number > bounds.high || (bounds.high_excluded && number == bounds.high)) return false;
-  field = number;
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  const std::optional<Number> number = number_in<Number>(text);
+  if (!number || !std::isfinite(*number)) return false;
+  if (*number < bounds.low || *number > bounds.high || (bounds.high_excluded && *number == bounds.high)) return false;
+  field = *number;
   return true;
 }
 
@@ -62,15 +64,38 @@ Texts texts_of(const OptionValue& value) {
   return std::holds_alternative<Texts>(value) ? std::get<Texts>(value) : Texts{to_text(value)};
 }
 
-Texts json_texts(const nlohmann::json& value) {
+nlohmann::json stored_text(const std::string& text) {
+  if (nlohmann::json::parse(dump_json(text)) == text) return text;
+  return {{"base64", to_base64(text)}};
+}
+
+// A shell expands ~ only at the start of an argument, and not in a configuration file or after -flag=.
+std::string with_home_folder(std::string_view path) {
+  const char* home = std::getenv("HOME");
+  std::error_code unknown;
+  const bool expands = path.starts_with("~/") && home != nullptr && !std::filesystem::exists("~", unknown);
+  return expands ? home + std::string(path.substr(1)) : std::string(path);
+}
+
+std::string message_start(std::string_view place) { return place.empty() ? "" : fmt::format("{}: ", place); }
+
+}  // namespace
+
+Texts stored_texts(const nlohmann::json& value) {
   Texts texts;
   for (const nlohmann::json& item : value.is_array() ? value : nlohmann::json::array({value})) {
-    texts.push_back(item.is_string() ? item.get<std::string>() : item.dump());
+    const bool is_encoded = item.contains("base64") && item["base64"].is_string();
+    const auto bytes = is_encoded ? from_base64(item["base64"].get<std::string>()) : std::nullopt;
+    texts.push_back(bytes ? *bytes : item.is_string() ? item.get<std::string>() : item.dump());
   }
   return texts;
 }
 
-}  // namespace
+Texts Option::texts() const {
+  Texts all = texts_of(value());
+  std::erase(all, "");
+  return all;
+}
 
 std::string to_text(const OptionValue& value) {
   return std::visit(
@@ -91,6 +116,12 @@ nlohmann::json to_json(const OptionValue& value) {
       []<typename T>(const T& held) {
         if constexpr (std::is_same_v<T, std::monostate>) {
           return nlohmann::json();
+        } else if constexpr (std::is_same_v<T, std::string>) {
+          return stored_text(held);
+        } else if constexpr (std::is_same_v<T, Texts>) {
+          nlohmann::json list = nlohmann::json::array();
+          for (const std::string& text : held) list.push_back(stored_text(text));
+          return list;
         } else {
           return nlohmann::json(held);
         }
@@ -128,7 +159,7 @@ Option& OptionTable::add_path(std::string name, std::string& field, std::string 
               .value = [&field] { return field; },
               .parse =
                   [&field](std::string_view text) {
-                    field = text;
+                    field = with_home_folder(text);
                     return text.find('\0') == std::string_view::npos;
                   }});
 }
@@ -172,7 +203,7 @@ Option& OptionTable::add_paths(std::string name, Texts& field, std::string help)
               .value = [&field] { return field.size() > 1 ? OptionValue(field) : OptionValue(to_text(field)); },
               .parse =
                   [&field](std::string_view text) {
-                    if (!text.empty()) field.emplace_back(text);
+                    if (!text.empty()) field.push_back(with_home_folder(text));
                     return text.find('\0') == std::string_view::npos;
                   },
               .clear = [&field] { field.clear(); }});
@@ -195,13 +226,14 @@ Option& OptionTable::add(std::string name, std::vector<double>& field, Bounds bo
 
 // A list of one number is stored as a plain number, for the same reason as one path is.
 Option& OptionTable::add(std::string name, std::vector<int>& field, Bounds bounds, std::string help) {
-  return add({.name = std::move(name),
-              .help = std::move(help),
-              .takes = describe("whole numbers", bounds),
-              .value = [&field] { return field.size() == 1 ? OptionValue(field[0]) : OptionValue(json_texts(field)); },
-              .parse = [&field, bounds](
-                           std::string_view text) { return parse_number<int>(text, bounds, field.emplace_back()); },
-              .clear = [&field] { field.clear(); }});
+  return add(
+      {.name = std::move(name),
+       .help = std::move(help),
+       .takes = describe("whole numbers", bounds),
+       .value = [&field] { return field.size() == 1 ? OptionValue(field[0]) : OptionValue(stored_texts(field)); },
+       .parse = [&field,
+                 bounds](std::string_view text) { return parse_number<int>(text, bounds, field.emplace_back()); },
+       .clear = [&field] { field.clear(); }});
 }
 
 Option& OptionTable::add_list(std::string name, Texts& field, std::string takes,
@@ -259,23 +291,26 @@ const Option& OptionTable::find(std::string_view name, std::string_view place) c
   if (found != options_.end()) return *found;
 
   const auto covers = [&](std::string_view pattern) {
-    return pattern.ends_with('*') ? name.starts_with(pattern.substr(0, pattern.size() - 1)) : name == pattern;
+    return pattern.ends_with('*') && name.starts_with(pattern.substr(0, pattern.size() - 1));
   };
-  if (std::ranges::any_of(unsupported_, covers)) {
-    throw UsageError("{}-{} is an OpenNMT option that this program does not have", place, name);
-  }
   const auto distance = [&](const Option& option) { return edit_distance(name, option.name); };
   const Option& nearest = *std::ranges::min_element(options_, {}, distance);
-  if (distance(nearest) > 1 + name.size() / 4) throw UsageError("{}unknown option -{}", place, name);
-  throw UsageError("{}unknown option -{}. Did you mean -{}?", place, name, nearest.name);
+  const std::string start = message_start(place);
+  // A pattern such as sample* also covers slips of our own names.
+  if (std::ranges::count(unsupported_, name) > 0 ||
+      (distance(nearest) > 2 && std::ranges::any_of(unsupported_, covers)))
+    throw UsageError("{}-{} is an OpenNMT option that this program does not have", start, name);
+  if (distance(nearest) > 1 + name.size() / 4) throw UsageError("{}unknown option -{}", start, name);
+  throw UsageError("{}unknown option -{}. Did you mean -{}?", start, name, nearest.name);
 }
 
 void OptionTable::give(std::string_view name, const Texts& texts, std::string_view place) {
   Option& option = options_[&find(name, place) - options_.data()];
   if (const auto refused = assign(option, texts)) {
-    throw UsageError("{}-{} takes {}, not '{}'", place, name, option.takes, *refused);
+    throw UsageError("{}-{} takes {}, not '{}'", message_start(place), name, option.takes, *refused);
   }
   option.given = true;
+  option.origin = place;
 }
 
 void OptionTable::give_changed() {
@@ -288,8 +323,15 @@ void OptionTable::give_changed() {
 void OptionTable::needs(std::initializer_list<const char*> names, bool holds, std::string_view what) const {
   for (const char* name : names) {
     const Option& option = find(name);
-    if (!holds && option.given && option.value() != option.default_value)
-      throw UsageError("-{} {} needs {}", name, to_text(option.value()), what);
+    if (!holds && option.is_changed()) throw UsageError("-{} {} needs {}", name, to_text(option.value()), what);
+  }
+}
+
+void OptionTable::warn_unless(std::initializer_list<const char*> names, bool holds, std::string_view what) {
+  for (const char* name : names) {
+    const Option& option = find(name);
+    if (!holds && option.is_changed())
+      warn(fmt::format("-{} {} has no effect without {}", name, to_text(option.value()), what));
   }
 }
 
@@ -307,7 +349,7 @@ std::vector<std::string> OptionTable::restore(const nlohmann::json& stored, cons
     const auto entry = stored.find(option.name);
     if (entry == stored.end() || entry->is_null()) continue;
     const OptionValue before = option.value();
-    if (const auto refused = assign(option, json_texts(*entry))) {
+    if (const auto refused = assign(option, stored_texts(*entry))) {
       throw Error("{}: its option {} is '{}', and not {}", path, option.name, *refused, option.takes);
     }
     if (!option.given || option.value() == before) continue;

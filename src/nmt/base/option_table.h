@@ -20,7 +20,9 @@ using OptionValue = std::variant<std::monostate, bool, int, double, std::string,
 
 [[nodiscard]] std::string to_text(const OptionValue& value);
 
+// JSON cannot hold a path that is not UTF-8, so such a text is stored as {"base64": ...}.
 [[nodiscard]] nlohmann::json to_json(const OptionValue& value);
+[[nodiscard]] Texts stored_texts(const nlohmann::json& value);
 
 // The numbers that an option takes.
 struct Bounds {
@@ -36,14 +38,22 @@ enum class Restart : std::uint8_t {
   on_train_from,  // any -train_from
 };
 
+// A file that an option makes the program write.
+struct Output {
+  std::string suffix;       // It follows the option's value, if that is a prefix.
+  std::string may_replace;  // This option may name the same file, since it is read first and the output continues it.
+};
+
 struct Option {
   std::string name;
   std::string section;
   std::string help;
   std::string takes;  // It says in words what is allowed: "a whole number from 1 to 64".
   OptionValue default_value;
-  bool given = false;                // It was on the command line or in a configuration file.
-  bool is_path = false;              // It names a file that no other output may replace.
+  bool given = false;    // It was on the command line or in a configuration file.
+  std::string origin;    // It is the configuration file and line that gave it, if one did.
+  bool is_path = false;  // It names a file that no output may replace.
+  std::vector<Output> outputs;
   std::optional<Restart> inherited;  // Every option of training must declare this, or its section.
   Restart fixed = Restart::never;
 
@@ -62,6 +72,14 @@ struct Option {
     return inherit(std::max(inherited.value_or(when), when));
   }
 
+  Option& writes(std::vector<Output> files = {{}}) {
+    outputs = std::move(files);
+    return *this;
+  }
+
+  // Returns the value as the command line would give it. An empty value has no texts.
+  [[nodiscard]] Texts texts() const;
+  [[nodiscard]] bool is_changed() const { return given && value() != default_value; }
   [[nodiscard]] bool is_list() const { return static_cast<bool>(clear); }
   [[nodiscard]] bool is_boolean() const { return std::holds_alternative<bool>(default_value); }
 };
@@ -104,7 +122,7 @@ class OptionTable {
   // Takes space-separated names that OpenNMT has and this program lacks, so that they are refused as such.
   void unsupported(std::string_view names);
 
-  // These throw a UsageError that starts with `place`, such as "run.yaml, line 3: ".
+  // These throw a UsageError that starts with `place`, such as "run.yaml, line 3".
   [[nodiscard]] const Option& find(std::string_view name, std::string_view place = "") const;
   void give(std::string_view name, const Texts& texts, std::string_view place = "");
   // Counts each option that is not at its default as given, for a caller that sets the fields itself. It throws if a
@@ -116,6 +134,12 @@ class OptionTable {
 
   // Unless the condition holds, throws if one of these was given, and not at its default: it would have no effect.
   void needs(std::initializer_list<const char*> names, bool holds, std::string_view what) const;
+
+  // Does the same with a warning, for options that a release has accepted without effect.
+  void warn_unless(std::initializer_list<const char*> names, bool holds, std::string_view what);
+  // Options are checked before the log is open, so their warnings wait here.
+  void warn(std::string warning) { warnings_.push_back(std::move(warning)); }
+  [[nodiscard]] const Texts& warnings() const { return warnings_; }
 
   // Returns the options as checkpoints store them, in an object by name.
   [[nodiscard]] nlohmann::json to_json() const;
@@ -132,6 +156,7 @@ class OptionTable {
   std::optional<Restart> section_inherited_;
   std::vector<Option> options_;
   std::vector<std::string> unsupported_;
+  Texts warnings_;
 };
 
 }  // namespace nmt

@@ -1,16 +1,42 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace nmt {
 
+class OptionTable;
+
+// A file that a program reads or writes.
+struct NamedPath {
+  std::string option;
+  std::string path;
+  bool is_output = false;
+  std::string may_replace;  // See Output.
+};
+
+// Lists the files that the options name, apart from those that a checkpoint only remembers.
+[[nodiscard]] std::vector<NamedPath> paths_of(const OptionTable& table);
+// Throws if an output is also an input or another output.
+void check_paths(const std::vector<NamedPath>& paths);
+
 // Whether two paths name one file, however they are spelled and whether or not it exists yet.
 [[nodiscard]] bool same_file(const std::string& first, const std::string& second);
-// Throws, naming the flag, if writing to `path` would destroy one of `inputs`.
-void check_not_an_input(std::string_view flag, const std::string& path, const std::vector<std::string>& inputs);
-// Throws if writing to `path` would destroy one of `inputs`, or if `write_file` could not write there.
-void check_output(std::string_view flag, const std::string& path, const std::vector<std::string>& inputs = {});
+// Throws, naming the flag, if `write_file` could not write there.
+void check_writable(std::string_view flag, const std::string& path);
+
+// Makes the missing folders above a path. Those that are still empty when it is destroyed go again.
+class NewFolders {
+ public:
+  NewFolders(std::string_view flag, const std::string& path);
+  ~NewFolders();
+  NewFolders(const NewFolders&) = delete;
+  NewFolders& operator=(const NewFolders&) = delete;
+
+ private:
+  std::vector<std::filesystem::path> made_;  // The deepest comes first.
+};
 
 }  // namespace nmt

@@ -6,6 +6,9 @@
 
 #include <cstdlib>
 #include <fstream>
+#include <iterator>
+#include <optional>
+#include <sstream>
 
 namespace nmt {
 namespace {
@@ -22,6 +25,26 @@ std::string proc_field(const char* path, std::string_view key) {
 
 std::int64_t status_bytes(std::string_view key) {
   return std::atoll(proc_field("/proc/self/status", key).c_str()) * 1024;
+}
+
+struct GroupMount {
+  std::filesystem::path group;  // A container sees only its own part of the hierarchy.
+  std::filesystem::path point;
+};
+
+// cgroup v2 has one hierarchy, which lists no controllers. In v1 a mount's options name them.
+std::optional<GroupMount> find_group_mount(const std::filesystem::path& root, const std::string& controllers) {
+  const std::string wanted = ',' + controllers.substr(0, controllers.find(',')) + ',';
+  std::ifstream mounts(root / "proc/self/mountinfo");
+  for (std::string line; std::getline(mounts, line);) {  // "id parent device group point ... - type source options"
+    std::istringstream stream(line);
+    const std::vector<std::string> fields(std::istream_iterator<std::string>(stream), {});
+    if (fields.size() < 10) continue;
+    const std::string& type = fields[fields.size() - 3];
+    const bool has_controller = (',' + fields.back() + ',').find(wanted) != std::string::npos;
+    if (controllers.empty() ? type == "cgroup2" : type == "cgroup" && has_controller) return {{fields[3], fields[4]}};
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -58,8 +81,12 @@ std::vector<std::filesystem::path> control_groups(const std::filesystem::path& r
     const std::size_t first = line.find(':');
     const std::size_t second = line.find(':', first + 1);
     if (second == std::string::npos) continue;
-    folders.push_back(root / "sys/fs/cgroup" / line.substr(first + 1, second - first - 1));
-    for (const std::filesystem::path& part : std::filesystem::path(line.substr(second + 1)).relative_path()) {
+    const std::optional<GroupMount> mount = find_group_mount(root, line.substr(first + 1, second - first - 1));
+    if (!mount) continue;
+    folders.push_back(root / mount->point.relative_path());
+    for (const std::filesystem::path& part :
+         std::filesystem::path(line.substr(second + 1)).lexically_relative(mount->group)) {
+      if (part == "." || part == "..") break;
       folders.push_back(folders.back() / part);
     }
   }

@@ -40,6 +40,8 @@ void export_average(const std::vector<std::string>& paths, const std::string& ou
     if (const std::string what = model.vocabularies().difference(first.vocabularies()); !what.empty()) {
       throw Error("{} and {} cannot be averaged: their {} differ", first.path(), model.path(), what);
     }
+    if (model.vocabularies().rules != first.vocabularies().rules)
+      throw Error("{} and {} cannot be averaged: their text rules differ", first.path(), model.path());
   }
 
   ModelOptions architecture = first.model_options();
@@ -50,7 +52,11 @@ void export_average(const std::vector<std::string>& paths, const std::string& ou
   for (const Parameter& parameter : weights.all) {
     tensors[parameter.name] = {parameter.shape, [&](const auto& sink) { produce_mean(models, parameter, sink); }};
   }
-  write_safetensors(output, checkpoint_metadata(table.to_json(), first.vocabularies()), tensors, type);
+  nlohmann::json options = table.to_json();
+  for (const char* name : {"src_lang", "tgt_lang"}) {
+    if (first.options().contains(name)) options[name] = first.options()[name];
+  }
+  write_safetensors(output, checkpoint_metadata(options, first.vocabularies()), tensors, type);
 }
 
 }  // namespace nmt

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "nmt/base/errors.h"
 #include "nmt/base/json.h"
 #include "nmt/base/option_table.h"
-#include "nmt/text/vocabulary_json.h"
 
 namespace nmt {
 namespace {
@@ -22,10 +22,25 @@ StoredMatrix stored(const Parameter& parameter) {
 }  // namespace
 
 Metadata checkpoint_metadata(const nlohmann::json& options, const Vocabularies& vocabularies) {
-  Metadata metadata{{"format_version", dump_json(kCheckpointVersion)}, {"options", dump_json(options)}};
-  const nlohmann::json words = to_json(vocabularies);
-  for (const auto& [key, value] : words.items()) metadata[key] = dump_json(value);
+  Metadata metadata = to_json_fields(vocabularies);
+  metadata["format_version"] = dump_json(kCheckpointVersion);
+  metadata["options"] = dump_json(options);
   return metadata;
+}
+
+double vocabulary_header_bytes(const Vocabularies& vocabularies) {
+  // A list of words is JSON inside a JSON string, so what needs an escape gets it twice.
+  constexpr double kBytesPerWord = 5;
+  const auto escaped_size = [](unsigned char byte) { return byte < ' ' ? 7 : byte == '"' || byte == '\\' ? 4 : 1; };
+  double bytes = 0;
+  for (const Vocabulary* side : {&vocabularies.source, &vocabularies.target}) {
+    for (const std::string& word : side->words())
+      bytes += std::transform_reduce(word.begin(), word.end(), kBytesPerWord, std::plus{}, escaped_size);
+  }
+  for (const Segmenter* side : {&vocabularies.source_segmenter, &vocabularies.target_segmenter}) {
+    if (side->subwords) bytes += 4.0 / 3 * static_cast<double>(side->subwords->bytes().size());
+  }
+  return bytes;
 }
 
 void save_checkpoint(const std::string& path, const Model& model, const CheckpointExtras& extras) {
@@ -47,19 +62,19 @@ void save_checkpoint(const std::string& path, const Model& model, const Checkpoi
     };
     tensors.try_emplace(source.name, TensorToWrite{source.shape, produce});
   }
-  write_safetensors(path, metadata, tensors);
+  write_safetensors(path, std::move(metadata), tensors);
 }
 
 Checkpoint::Checkpoint(const std::string& path) : file_(path) {
   const nlohmann::json version = metadata("format_version");
   if (version.is_null()) throw Error("{} is not a checkpoint: its metadata has no format_version", path);
   if (version != kCheckpointVersion) {
-    throw Error("{} has format version {}, but this release reads version {}. Upgrade nmt", path, version.dump(),
-                kCheckpointVersion);
+    throw NewerFormat("{} has format version {}, but this release reads version {}. Upgrade nmt", path, version.dump(),
+                      kCheckpointVersion);
   }
   read_options();
   training_ = metadata("training");
-  vocabularies_ = read_vocabularies([&](const std::string& key) { return metadata(key); }, path);
+  vocabularies_ = from_json_fields([&](const std::string& key) { return file_.take_metadata(key); }, path);
   check_tensors();
 }
 

@@ -29,6 +29,9 @@ struct CheckpointExtras {
 
 [[nodiscard]] Metadata checkpoint_metadata(const nlohmann::json& options, const Vocabularies& vocabularies);
 
+// Returns how much of a checkpoint's header the vocabularies and the subword models take.
+[[nodiscard]] double vocabulary_header_bytes(const Vocabularies& vocabularies);
+
 // Throws, and leaves any old file alone, if a value is not finite.
 void save_checkpoint(const std::string& path, const Model& model, const CheckpointExtras& extras);
 

@@ -17,8 +17,11 @@ namespace {
 static_assert(std::endian::native == std::endian::little, "safetensors files are little-endian");
 
 constexpr std::uint64_t kLengthBytes = sizeof(std::uint64_t);
-constexpr std::uint64_t kMaxHeaderBytes = 100'000'000;  // This is the format's own limit.
 constexpr const char* kChecksumKey = "checksum";
+constexpr int kChecksumDigits = 16;
+
+// The checksum is a JSON string, like every value of the metadata.
+std::string checksum_value(std::string_view digits) { return fmt::format("\"xxh3:{}\"", digits); }
 
 class Checksum {
  public:
@@ -35,8 +38,9 @@ class Checksum {
   void add_text(const std::string& text) { add({text.c_str(), text.size() + 1}); }
   void add(std::string_view bytes) { XXH3_64bits_update(state_.get(), bytes.data(), bytes.size()); }
 
-  // The checksum is a JSON string, like every value of the metadata.
-  [[nodiscard]] std::string value() const { return fmt::format("\"xxh3:{:016x}\"", XXH3_64bits_digest(state_.get())); }
+  [[nodiscard]] std::string digits() const {
+    return fmt::format("{:0{}x}", XXH3_64bits_digest(state_.get()), kChecksumDigits);
+  }
 
  private:
   std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> state_{XXH3_createState(), XXH3_freeState};
@@ -55,35 +59,40 @@ std::uint16_t to_bf16(float value) {
   return static_cast<std::uint16_t>((rounded & 0x7FFFU) == 0x7F80U ? bits >> 16U : rounded);
 }
 
-std::string with_length(const nlohmann::json& header) {
-  std::string text = header.dump();
-  text.append(-text.size() % 64, ' ');  // This aligns the tensors for readers that map the file.
-  const std::uint64_t length = text.size();
-  return std::string(reinterpret_cast<const char*>(&length), kLengthBytes) + text;
-}
-
-}  // namespace
-
-void write_safetensors(const std::string& path, const Metadata& metadata,
-                       const std::map<std::string, TensorToWrite>& tensors, StoredType type) {
-  const bool bf16 = type == StoredType::bf16;
-  Checksum checksum(metadata);
-  nlohmann::json header{{"__metadata__", metadata}};
-  // It holds the place of the final checksum, which is as long.
-  header["__metadata__"][kChecksumKey] = checksum.value();
+// Writes the header with a stand-in for the checksum, and returns the offset of that checksum's digits.
+std::uint64_t write_header(File& file, Metadata metadata, const std::map<std::string, TensorToWrite>& tensors,
+                           bool bf16) {
+  const std::string stand_in(kChecksumDigits, '0');
+  metadata[kChecksumKey] = checksum_value(stand_in);
+  nlohmann::json header;
+  for (auto& [key, value] : metadata) header["__metadata__"][key] = std::move(value);
   std::uint64_t offset = 0;
   for (const auto& [name, tensor] : tensors) {
     const std::uint64_t end = offset + bytes_of(tensor.shape, bf16);
     header[name] = {{"dtype", bf16 ? "BF16" : "F32"}, {"shape", tensor.shape}, {"data_offsets", {offset, end}}};
     offset = end;
   }
-  const std::string first_header = with_length(header);
-  if (first_header.size() > kMaxHeaderBytes) {
-    throw Error("cannot write {}: its vocabularies pass the format's limit of {} bytes", path, kMaxHeaderBytes);
-  }
+  const std::string text = header.dump();
+  // The padding aligns the tensors, for readers that map the file.
+  const std::string padding(-(kLengthBytes + text.size()) % 64, ' ');
+  const std::uint64_t length = text.size() + padding.size();
+  if (length > kMaxHeaderBytes)
+    throw Error("cannot write {}: its vocabularies pass the format's limit of {} bytes", file.name(), kMaxHeaderBytes);
+  file.write({reinterpret_cast<const char*>(&length), kLengthBytes});
+  file.write(text);
+  file.write(padding);
+  // Within a string every quote is escaped, so only the key itself can match.
+  return kLengthBytes + text.find(stand_in, text.find(fmt::format("\"{}\":\"", kChecksumKey)));
+}
 
+}  // namespace
+
+void write_safetensors(const std::string& path, Metadata metadata, const std::map<std::string, TensorToWrite>& tensors,
+                       StoredType type) {
+  const bool bf16 = type == StoredType::bf16;
+  Checksum checksum(metadata);
   AtomicFile output(path);
-  output.file().write(first_header);
+  const std::uint64_t checksum_offset = write_header(output.file(), std::move(metadata), tensors, bf16);
   for (const auto& [name, tensor] : tensors) {
     checksum.add_text(name);
     tensor.produce([&](std::span<const float> values) {
@@ -95,9 +104,8 @@ void write_safetensors(const std::string& path, const Metadata& metadata,
       output.file().write(bytes);
     });
   }
-  header["__metadata__"][kChecksumKey] = checksum.value();
-  output.file().rewind();
-  output.file().write(with_length(header));
+  output.file().seek(checksum_offset);
+  output.file().write(checksum.digits());
   output.commit();
 }
 
@@ -121,24 +129,42 @@ void SafetensorsReader::read_header() {
 
   std::string text(length, '\0');
   file_.read_at(kLengthBytes, text.data(), length);
-  const nlohmann::json header = parse_json(text, path());
-  std::uint64_t data_bytes = 0;
-  for (const auto& [name, entry] : header.get_ref<const nlohmann::json::object_t&>()) {
+  nlohmann::json header = parse_json(text, path());
+  for (auto& [name, entry] : header.get_ref<nlohmann::json::object_t&>()) {
     if (name == "__metadata__") {
-      entry.get_to(metadata_);
+      for (auto& [key, value] : entry.get_ref<nlohmann::json::object_t&>())
+        metadata_[key] = std::move(value.get_ref<std::string&>());
       continue;
     }
     const std::uint64_t begin = whole_number(entry.at("data_offsets").at(0));
     const std::uint64_t end = whole_number(entry.at("data_offsets").at(1));
     if (begin > end) throw Error("{} is damaged: tensor {} ends before it starts", path(), name);
     if (end > file_bytes - data_start) throw Error("{} is truncated: it ends before tensor {} does", path(), name);
-    data_bytes += end - begin;
-    if (data_bytes > file_bytes - data_start) throw Error("{} is damaged: its tensors overlap", path());
     Shape shape;
     for (const nlohmann::json& size : entry.at("shape").get_ref<const nlohmann::json::array_t&>())
       shape.push_back(static_cast<std::int64_t>(whole_number(size)));
     tensors_[name] = {entry.at("dtype").get<std::string>(), std::move(shape), data_start + begin, end - begin};
   }
+  check_layout(data_start);
+}
+
+// The format has the tensors cover the rest of the file, each byte once.
+void SafetensorsReader::check_layout(std::uint64_t data_start) const {
+  std::vector<std::pair<std::uint64_t, std::uint64_t>> ranges{{file_.size(), 0}};
+  for (const auto& [name, tensor] : tensors_) ranges.emplace_back(tensor.offset, tensor.bytes);
+  std::ranges::sort(ranges);
+  std::uint64_t covered = data_start;
+  for (const auto& [offset, bytes] : ranges) {
+    if (offset < covered) throw Error("{} is damaged: its tensors overlap", path());
+    if (offset > covered)
+      throw Error("{} is damaged: its bytes from {} to {} belong to no tensor", path(), covered, offset);
+    covered += bytes;
+  }
+}
+
+std::string SafetensorsReader::take_metadata(const std::string& key) {
+  auto entry = metadata_.extract(key);
+  return entry ? std::move(entry.mapped()) : "";
 }
 
 void SafetensorsReader::verify_checksum() const {
@@ -154,7 +180,7 @@ void SafetensorsReader::verify_checksum() const {
       checksum.add({piece.data(), bytes});
     }
   }
-  if (checksum.value() != stored->second) {
+  if (checksum_value(checksum.digits()) != stored->second) {
     throw Error("{} does not match its checksum: it is damaged. If you edited it, remove '{}' from its metadata",
                 path(), kChecksumKey);
   }

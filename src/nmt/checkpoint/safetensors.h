@@ -17,6 +17,8 @@ namespace nmt {
 using Metadata = std::map<std::string, std::string>;
 using Shape = std::vector<std::int64_t>;
 
+constexpr std::uint64_t kMaxHeaderBytes = 100'000'000;  // This is the format's own limit.
+
 enum class StoredType : std::uint8_t { fp32, bf16 };
 
 struct TensorToWrite {
@@ -27,8 +29,8 @@ struct TensorToWrite {
 };
 
 // Replaces the file atomically. If a `produce` throws, the old file stays.
-void write_safetensors(const std::string& path, const Metadata& metadata,
-                       const std::map<std::string, TensorToWrite>& tensors, StoredType type = StoredType::fp32);
+void write_safetensors(const std::string& path, Metadata metadata, const std::map<std::string, TensorToWrite>& tensors,
+                       StoredType type = StoredType::fp32);
 
 class SafetensorsReader {
  public:
@@ -37,6 +39,8 @@ class SafetensorsReader {
 
   [[nodiscard]] const std::string& path() const { return file_.name(); }
   [[nodiscard]] const Metadata& metadata() const { return metadata_; }
+  // Removes a value from the metadata, to free its memory. The result is empty if the key is missing.
+  [[nodiscard]] std::string take_metadata(const std::string& key);
   [[nodiscard]] std::vector<std::string> names() const;
 
   // Throws unless the tensor is there, in fp32 or bf16, with this shape.
@@ -53,6 +57,7 @@ class SafetensorsReader {
   };
 
   void read_header();
+  void check_layout(std::uint64_t data_start) const;
   void verify_checksum() const;
 
   File file_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -12,7 +13,8 @@ namespace nmt {
 struct Example {
   std::span<const WordId> source;  // It is never empty.
   std::span<const WordId> target;
-  std::int64_t line = 0;  // It is the pair's line in its files, from 1.
+  std::int64_t line = 0;                // It is the pair's line in its files, from 1.
+  std::shared_ptr<const void> storage;  // It keeps the words alive, if they were read for this example alone.
 };
 
 using Batch = std::vector<Example>;

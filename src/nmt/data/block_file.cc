@@ -1,11 +1,9 @@
 #include "nmt/data/block_file.h"
 
-#include <sys/mman.h>
 #include <xxhash.h>
 
 #include <array>
 #include <bit>
-#include <cstring>
 
 #include "nmt/base/json.h"
 
@@ -55,59 +53,86 @@ void BlockFileWriter::commit(const nlohmann::json& index) {
   output_.commit();
 }
 
-BlockFile::BlockFile(const std::string& path) : path_(path) {
+BlockFile::BlockFile(const std::string& path) : file_(File::open(path)) {
   constexpr std::uint64_t kVerifiedAtOnce = 256'000'000;
-  constexpr std::uint64_t kMaxTailBytes = 1'000'000'000;
-  const File file = File::open(path);
-  if (!file.is_regular()) throw Error("{} must be a plain file, since it is mapped", file.name());
-  const std::uint64_t size = file.size();
+  if (!file_.is_regular()) throw Error("{} must be a plain file, since it is read in any order", file_.name());
+  size_ = file_.size();
+  modified_ = file_.modification_time();
   std::string magic(kDataMagic.size(), ' ');
-  if (size >= 4 * kNumberBytes) file.read_at(0, magic.data(), magic.size());
+  if (size_ >= 4 * kNumberBytes) read_bytes(0, magic.data(), magic.size());
   if (magic != kDataMagic) throw Error("{} is not a file of nmt-preprocess", path);
-
-  void* data = mmap(nullptr, size, PROT_READ, MAP_SHARED, file.descriptor(), 0);
-  if (data == MAP_FAILED) throw system_error("map", path);
-  mapping_.reset(data, [size](void* mapped) { munmap(mapped, size); });
   if (const std::uint64_t version = number_at(kNumberBytes); version != kDataVersion) {
-    throw Error("{} has format version {}, but this release reads version {}. Upgrade nmt", path, version,
-                kDataVersion);
+    throw NewerFormat("{} has format version {}, but this release reads version {}. Upgrade nmt", path, version,
+                      kDataVersion);
   }
-  const std::uint64_t index_end = size - 2 * kNumberBytes;
+  read_tail();
+  if (payload_bytes_ <= kVerifiedAtOnce) verify(0, payload_bytes_);
+}
+
+void BlockFile::read_tail() {
+  constexpr std::uint64_t kMaxTailBytes = 1'000'000'000;
+  const std::uint64_t index_end = size_ - 2 * kNumberBytes;
   payload_bytes_ = number_at(index_end);
-  if (payload_bytes_ > index_end || index_end - payload_bytes_ > kMaxTailBytes ||
-      XXH3_64bits(start() + payload_bytes_, size - kNumberBytes - payload_bytes_) != number_at(size - kNumberBytes)) {
-    throw damaged("it is truncated, or its index has changed");
-  }
+  const auto truncated = [&] { return damaged("it is truncated, or its index has changed"); };
+  if (payload_bytes_ > index_end || index_end - payload_bytes_ > kMaxTailBytes) throw truncated();
+  std::string tail(size_ - kNumberBytes - payload_bytes_, '\0');
+  read_bytes(payload_bytes_, tail.data(), tail.size());
+  if (XXH3_64bits(tail.data(), tail.size()) != number_at(size_ - kNumberBytes)) throw truncated();
+
+  tail.resize(tail.size() - kNumberBytes);
   verified_.resize((payload_bytes_ + kDataBlockBytes - 1) / kDataBlockBytes);
-  const char* text = reinterpret_cast<const char*>(start());
-  const std::uint64_t index_start = std::min(payload_bytes_ + verified_.size() * kNumberBytes, index_end);
+  if (verified_.size() * kNumberBytes > tail.size()) throw truncated();
+  checksums_.resize(verified_.size());
+  read_bytes(payload_bytes_, checksums_.data(), checksums_.size() * kNumberBytes);
   try {
-    index_ = parse_json({text + index_start, text + index_end}, path);
+    index_ = parse_json(tail.erase(0, checksums_.size() * kNumberBytes), file_.name());
   } catch (const nlohmann::json::exception&) {
     throw damaged("its index is not JSON");
   }
-  if (payload_bytes_ <= kVerifiedAtOnce) verify({start(), payload_bytes_});
 }
 
-void BlockFile::verify(std::span<const std::byte> bytes) const {
-  const std::uint64_t first = bytes.data() - start();
-  for (std::uint64_t block = first / kDataBlockBytes; block * kDataBlockBytes < first + bytes.size(); ++block) {
+void BlockFile::read_bytes(std::uint64_t offset, void* data, std::size_t bytes) const try {
+  file_.read_at(offset, data, bytes);
+} catch (const Error&) {
+  if (file_.size() != size_ || file_.modification_time() != modified_) throw changed();
+  throw;
+}
+
+void BlockFile::verify(std::uint64_t offset, std::uint64_t bytes) const {
+  std::string contents;
+  for (std::uint64_t block = offset / kDataBlockBytes; block * kDataBlockBytes < offset + bytes; ++block) {
     if (verified_[block]) continue;
-    const std::uint64_t offset = block * kDataBlockBytes;
-    const std::uint64_t checksum = XXH3_64bits(start() + offset, std::min(kDataBlockBytes, payload_bytes_ - offset));
-    if (checksum != number_at(payload_bytes_ + block * kNumberBytes))
-      throw damaged(fmt::format("the block at byte {} fails its checksum", offset));
+    const std::uint64_t start = block * kDataBlockBytes;
+    contents.resize(std::min(kDataBlockBytes, payload_bytes_ - start));
+    read_bytes(start, contents.data(), contents.size());
+    if (XXH3_64bits(contents.data(), contents.size()) != checksums_[block])
+      throw damaged(fmt::format("the block at byte {} fails its checksum", start));
     verified_[block] = true;
   }
 }
 
+// A new modification time alone, as from `touch`, is no reason to end a run.
+void BlockFile::check_unchanged() const {
+  if (file_.size() != size_) throw changed();
+  const std::int64_t modified = file_.modification_time();
+  if (modified == modified_) return;
+  verified_.assign(verified_.size(), false);
+  verify(0, payload_bytes_);
+  modified_ = modified;
+}
+
+Error BlockFile::changed() const {
+  return Error("{} has changed while it was in use. Put the same file back, and go on with -resume", file_.name());
+}
+
 Error BlockFile::damaged(std::string_view how) const {
-  return Error("{} is damaged: {}. Run nmt-preprocess again", path_, how);
+  if (file_.modification_time() != modified_) return changed();
+  return Error("{} is damaged: {}. Run nmt-preprocess again", file_.name(), how);
 }
 
 std::uint64_t BlockFile::number_at(std::uint64_t offset) const {
   std::uint64_t number = 0;
-  std::memcpy(&number, start() + offset, sizeof(number));
+  read_bytes(offset, &number, sizeof(number));
   return number;
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <nlohmann/json.hpp>
 #include <span>
 #include <vector>
@@ -33,34 +32,43 @@ class BlockFileWriter {
   std::vector<std::uint64_t> checksums_;
 };
 
-// Maps a file that BlockFileWriter wrote. Use it from one thread.
+// Reads a file that BlockFileWriter wrote. It is not mapped, since a mapped file that another program truncates ends
+// the process, and one that it rewrites changes under the model. Use it from one thread.
 class BlockFile {
  public:
   // Checks the version and the index, and the whole of a small file.
   explicit BlockFile(const std::string& path);
 
-  [[nodiscard]] const std::string& path() const { return path_; }
-  [[nodiscard]] const nlohmann::json& index() const { return index_; }
+  // The index can be taken once.
+  [[nodiscard]] nlohmann::json take_index() { return std::move(index_); }
 
-  // Throws unless the array lies within the file. It is not yet verified.
+  // Reads the values from `first` on of the array at `offset`. Each block is verified when it is first read.
   template <typename T>
-  [[nodiscard]] std::span<const T> array(std::uint64_t offset, std::uint64_t count) const {
-    if (offset % sizeof(T) != 0 || offset > payload_bytes_ || count > (payload_bytes_ - offset) / sizeof(T))
+  void read(std::uint64_t offset, std::uint64_t first, std::span<T> values) const {
+    if (offset % sizeof(T) != 0 || offset > payload_bytes_ ||
+        first + values.size() > (payload_bytes_ - offset) / sizeof(T))
       throw damaged("an array lies outside it");
-    return {reinterpret_cast<const T*>(start() + offset), count};
+    verify(offset + first * sizeof(T), values.size_bytes());
+    read_bytes(offset + first * sizeof(T), values.data(), values.size_bytes());
   }
-  // Checks the blocks that hold these bytes, each only once.
-  void verify(std::span<const std::byte> bytes) const;
+  // Call it after reading, and before using what was read. Throws if the file's contents have changed since it was
+  // opened.
+  void check_unchanged() const;
 
   [[nodiscard]] Error damaged(std::string_view how) const;
 
  private:
-  [[nodiscard]] const std::byte* start() const { return static_cast<const std::byte*>(mapping_.get()); }
+  void read_tail();
+  void read_bytes(std::uint64_t offset, void* data, std::size_t bytes) const;
+  void verify(std::uint64_t offset, std::uint64_t bytes) const;
   [[nodiscard]] std::uint64_t number_at(std::uint64_t offset) const;
+  [[nodiscard]] Error changed() const;
 
-  std::string path_;
-  std::shared_ptr<void> mapping_;
+  File file_;
+  std::uint64_t size_ = 0;
+  mutable std::int64_t modified_ = 0;  // The contents were last known to be right at this modification time.
   std::uint64_t payload_bytes_ = 0;
+  std::vector<std::uint64_t> checksums_;
   nlohmann::json index_;
   mutable std::vector<bool> verified_;
 };

@@ -1,12 +1,32 @@
 #include "nmt/data/corpus.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "nmt/data/fingerprint.h"
 
 namespace nmt {
 namespace {
 
-struct OwnedArrays : CorpusArrays {
-  EncodedPairs storage;
+struct PairsInMemory final : PairStore {
+  [[nodiscard]] Batch batch(std::span<const int> pairs) const override {
+    Batch batch;
+    for (const int pair : pairs) batch.push_back({words(0, pair, pair + 1), words(1, pair, pair + 1), all.lines[pair]});
+    return batch;
+  }
+
+  [[nodiscard]] std::vector<WordId> targets(int first, int end) const override {
+    const std::span<const WordId> run = words(1, first, end);
+    return {run.begin(), run.end()};
+  }
+
+  [[nodiscard]] std::span<const WordId> words(int side, int first, int end) const {
+    return std::span(all.words[side])
+        .first(all.ends[side][end - 1])
+        .subspan(all.ends[side][first] - lengths[side][first]);
+  }
+
+  EncodedPairs all;
 };
 
 }  // namespace
@@ -14,43 +34,44 @@ struct OwnedArrays : CorpusArrays {
 Corpus Corpus::read(PairReader& pairs, const CorpusOptions& options, Reading how, Vocabularies& vocabularies,
                     Log& log) {
   const auto append = [](auto& all, const auto& more) { all.insert(all.end(), more.begin(), more.end()); };
-  const auto arrays = std::make_shared<OwnedArrays>();
-  EncodedPairs& all = arrays->storage;
-  const Renumbering new_ids = encode_pairs(pairs, options, how, vocabularies, log, [&](const EncodedPairs& more) {
+  const auto store = std::make_shared<PairsInMemory>();
+  EncodedPairs& all = store->all;
+  const EncodingResult result = encode_pairs(pairs, options, how, vocabularies, log, [&](const EncodedPairs& more) {
     for (const int side : {0, 1}) {
       append(all.words[side], more.words[side]);
       append(all.ends[side], more.ends[side]);
     }
     append(all.lines, more.lines);
-    append(arrays->references, more.references);
+    append(store->references, more.references);
   });
 
   Fingerprint fingerprint;
-  const auto publish = [&](auto& view, const auto& values) {
-    view = values;
-    fingerprint.add(std::as_bytes(view));
+  const auto add_array = [&](const auto& values) {
+    fingerprint.add(std::as_bytes(std::span(values)));
     fingerprint.end_array();
   };
-  publish(arrays->lines, all.lines);
+  add_array(all.lines);
   for (const int side : {0, 1}) {
-    for (WordId& word : all.words[side]) word = new_ids[side][word];
-    publish(arrays->words[side], all.words[side]);
-    publish(arrays->ends[side], all.ends[side]);
+    for (WordId& word : all.words[side]) word = result.new_ids[side][word];
+    add_array(all.words[side]);
+    add_array(all.ends[side]);
+    std::int64_t start = 0;
+    for (const std::int64_t end : all.ends[side]) store->lengths[side].push_back(end - std::exchange(start, end));
   }
-  arrays->fingerprint = fingerprint.text();
-  return Corpus(arrays);
+  store->tokens = {std::ssize(all.words[0]), std::ssize(all.words[1]) + std::ssize(all.lines)};
+  store->fingerprint = fingerprint.text();
+  store->unknown = result.unknown;
+  return Corpus(store);
 }
 
-std::span<const WordId> Corpus::sentence(int pair, int side) const {
-  const std::span<const WordId> words = arrays_->words[side].first(arrays_->ends[side][pair]).last(length(pair, side));
-  arrays_->check(words, side);
-  return words;
-}
-
-Batch Corpus::batch(std::span<const int> pairs) const {
-  Batch batch;
-  for (const int pair : pairs) batch.push_back((*this)[pair]);
-  return batch;
+std::vector<std::int64_t> Corpus::count_target_words(int vocabulary_size, int max_pairs) const {
+  constexpr int kPairsAtOnce = 10'000;
+  std::vector<std::int64_t> counts(vocabulary_size);
+  const int pairs = std::min(size(), max_pairs);
+  for (int first = 0; first < pairs; first += kPairsAtOnce) {
+    for (const WordId word : store_->targets(first, std::min(first + kPairsAtOnce, pairs))) ++counts[word];
+  }
+  return counts;
 }
 
 }  // namespace nmt

@@ -9,51 +9,45 @@
 
 namespace nmt {
 
-// A corpus's arrays, in memory or in a mapped file. See EncodedPairs.
-struct CorpusArrays {
-  virtual ~CorpusArrays() = default;
+// A corpus's pairs, in memory or in a file. Side 0 is the source, and side 1 the target.
+struct PairStore {
+  virtual ~PairStore() = default;
 
-  // The corpus calls this before a sentence is used.
-  virtual void check(std::span<const WordId> /*sentence*/, int /*side*/) const {}
+  [[nodiscard]] virtual Batch batch(std::span<const int> pairs) const = 0;
+  // Returns the targets of the pairs from `first` up to `end`, one after the other.
+  [[nodiscard]] virtual std::vector<WordId> targets(int first, int end) const = 0;
 
-  std::array<std::span<const WordId>, 2> words;
-  std::array<std::span<const std::int64_t>, 2> ends;
-  std::span<const std::int64_t> lines;
+  std::array<std::vector<std::uint16_t>, 2> lengths;
+  TokenCounts tokens;
   std::vector<std::string> references;
   std::string fingerprint;
+  std::array<UnknownTokens, 2> unknown;  // A data file of the first text rules has no counts here.
 };
 
 // Sentence pairs as word ids. Copies share them.
 class Corpus {
  public:
-  explicit Corpus(std::shared_ptr<const CorpusArrays> arrays) : arrays_(std::move(arrays)) {}
+  explicit Corpus(std::shared_ptr<const PairStore> store) : store_(std::move(store)) {}
 
   // Reads the pairs into memory. See encode_pairs.
   static Corpus read(PairReader& pairs, const CorpusOptions& options, Reading how, Vocabularies& vocabularies,
                      Log& log);
 
-  // Returns a pair's target as it was written, if the corpus was read with its references.
-  [[nodiscard]] const std::string& reference(int pair) const { return arrays_->references.at(pair); }
-  [[nodiscard]] int size() const { return static_cast<int>(arrays_->lines.size()); }
-  [[nodiscard]] Example operator[](int pair) const {
-    return {sentence(pair, 0), sentence(pair, 1), arrays_->lines[pair]};
-  }
-  // Returns the length of the source (side 0) or the target (side 1). It does not touch the words.
-  [[nodiscard]] int length(int pair, int side) const {
-    return static_cast<int>(arrays_->ends[side][pair] - (pair == 0 ? 0 : arrays_->ends[side][pair - 1]));
-  }
-  [[nodiscard]] TokenCounts tokens() const {
-    return {std::ssize(arrays_->words[0]), std::ssize(arrays_->words[1]) + size()};
-  }
-  [[nodiscard]] Batch batch(std::span<const int> pairs) const;
+  // Returns the targets as they were written, if the corpus was read with its references.
+  [[nodiscard]] const std::vector<std::string>& references() const { return store_->references; }
+  [[nodiscard]] int size() const { return static_cast<int>(store_->lengths[0].size()); }
+  [[nodiscard]] int length(int pair, int side) const { return store_->lengths[side][pair]; }
+  [[nodiscard]] TokenCounts tokens() const { return store_->tokens; }
+  [[nodiscard]] const UnknownTokens& unknown(int side) const { return store_->unknown[side]; }
+  [[nodiscard]] Batch batch(std::span<const int> pairs) const { return store_->batch(pairs); }
+  // Counts each word of a vocabulary of this size in the targets of the first pairs.
+  [[nodiscard]] std::vector<std::int64_t> count_target_words(int vocabulary_size, int max_pairs) const;
 
   // The fingerprint changes with any id, length or line number.
-  [[nodiscard]] const std::string& fingerprint() const { return arrays_->fingerprint; }
+  [[nodiscard]] const std::string& fingerprint() const { return store_->fingerprint; }
 
  private:
-  [[nodiscard]] std::span<const WordId> sentence(int pair, int side) const;
-
-  std::shared_ptr<const CorpusArrays> arrays_;
+  std::shared_ptr<const PairStore> store_;
 };
 
 }  // namespace nmt

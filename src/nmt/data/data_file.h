@@ -6,7 +6,7 @@
 
 namespace nmt {
 
-// Reads a file that nmt-preprocess wrote. Its corpora stay on disk, and keep the file mapped.
+// Reads a file that nmt-preprocess wrote. Its corpora stay on disk, and keep the file open.
 class DataFile {
  public:
   explicit DataFile(const std::string& path);

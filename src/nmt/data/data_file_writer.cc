@@ -6,7 +6,6 @@
 #include "nmt/base/option_table.h"
 #include "nmt/data/block_file.h"
 #include "nmt/data/fingerprint.h"
-#include "nmt/text/vocabulary_json.h"
 
 namespace nmt {
 namespace {
@@ -55,7 +54,7 @@ nlohmann::json write_corpus(const PreprocessOptions& options, PairReader& pairs,
   std::vector<std::string> references;
   std::int64_t kept = 0;
   how.threads = options.threads;
-  const Renumbering new_ids =
+  const EncodingResult result =
       encode_pairs(pairs, options.corpus, how, vocabularies, log, [&](const EncodedPairs& more) {
         lines.append(more.lines);
         for (const int side : {0, 1}) {
@@ -71,9 +70,10 @@ nlohmann::json write_corpus(const PreprocessOptions& options, PairReader& pairs,
   Fingerprint fingerprint;
   nlohmann::json entry{{"pairs", kept}, {"references", references}, {"lines", lines.copy_to(output, fingerprint)}};
   for (const int side : {0, 1}) {
-    entry["words"].push_back(words[side].copy_to(output, fingerprint, &new_ids[side]));
+    entry["words"].push_back(words[side].copy_to(output, fingerprint, &result.new_ids[side]));
     entry["ends"].push_back(ends[side].copy_to(output, fingerprint));
   }
+  entry["unknown"] = result.unknown;
   entry["fingerprint"] = fingerprint.text();
   on_progress({PreprocessProgress::Phase::done, kept});
   return entry;
@@ -82,8 +82,8 @@ nlohmann::json write_corpus(const PreprocessOptions& options, PairReader& pairs,
 }  // namespace
 
 void preprocess(const PreprocessOptions& options, Log& log, const PreprocessCallback& on_progress) {
-  PairReader train(options.train, log);
-  PairReader valid(options.valid, log);
+  PairReader train(options.train, options.choice, log);
+  PairReader valid(options.valid, options.choice, log);
   BlockFileWriter output(options.data_path());
   Vocabularies vocabularies;
   const Reading how = prepare_vocabularies(options, options.seed, train, vocabularies, log);
@@ -97,7 +97,7 @@ void preprocess(const PreprocessOptions& options, Log& log, const PreprocessCall
   OptionTable table;
   declare(table, stored);
   index["options"] = table.to_json();
-  index.update(to_json(vocabularies));
+  for (const auto& [key, text] : to_json_fields(vocabularies)) index[key] = nlohmann::json::parse(text);
   output.commit(index);
   save_vocabularies(options.save_data, vocabularies);
   log.info("Saved {}", options.data_path());

@@ -2,12 +2,10 @@
 
 #include <deque>
 #include <future>
-#include <limits>
-#include <numeric>
 
 #include "nmt/base/errors.h"
+#include "nmt/base/log_sinks.h"
 #include "nmt/base/numbers.h"
-#include "nmt/text/sentence_reader.h"
 
 namespace nmt {
 namespace {
@@ -35,20 +33,17 @@ void report(const CorpusFiles& files, const CorpusOptions& options, const PairCo
   }
 }
 
-// Holds consecutive lines, each as a source and a target with a space after each word.
+// Holds consecutive pairs as they are written, each source before its target.
 struct TextChunk {
   std::string text;
   std::vector<std::size_t> starts{0};
   std::int64_t first_line = 0;
 
-  void add(Words words) {
-    for (const std::string_view word : words) (text += word) += ' ';
-    starts.push_back(text.size());
-  }
+  void add(std::string_view sentence) { starts.push_back(text.append(sentence).size()); }
   [[nodiscard]] int pairs() const { return static_cast<int>(starts.size() / 2); }
-  [[nodiscard]] std::vector<std::string_view> words(int pair, int side) const {
+  [[nodiscard]] std::string_view sentence(int pair, int side) const {
     const std::size_t start = starts[2 * pair + side];
-    return split_words(std::string_view(text).substr(start, starts[2 * pair + side + 1] - start));
+    return std::string_view(text).substr(start, starts[2 * pair + side + 1] - start);
   }
 };
 
@@ -59,17 +54,38 @@ struct EncodedChunk {
   PairCounts counts;
 };
 
-EncodedChunk encode_chunk(const TextChunk& chunk, const CorpusOptions& options,
-                          const std::array<const Segmenter*, 2>& segmenters, bool keeps_references) {
+// Turns one side's sentences into tokens. The tokens are valid until the next sentence.
+class SideTokenizer {
+ public:
+  // Pieces are cut to fit the vocabulary only once that is final.
+  SideTokenizer(const Segmenter& segmenter, const Vocabulary& vocabulary, TextRules rules, bool is_final)
+      : segmenter_(segmenter), vocabulary_(vocabulary), rules_(rules), cuts_(is_final && rules >= TextRules::v2) {}
+
+  std::vector<std::string_view> tokens(std::string_view sentence) {
+    text_ = normalise(sentence, rules_);
+    if (!segmenter_.subwords) return split_words(text_);
+    pieces_ = segmenter_.split(text_, rules_);
+    if (cuts_) segmenter_.cut_unknown(pieces_, vocabulary_);
+    return {pieces_.begin(), pieces_.end()};
+  }
+
+ private:
+  const Segmenter& segmenter_;
+  const Vocabulary& vocabulary_;
+  TextRules rules_;
+  bool cuts_;
+  std::string text_;
+  std::vector<std::string> pieces_;
+};
+
+EncodedChunk encode_chunk(const TextChunk& chunk, const CorpusOptions& options, const Vocabularies& vocabularies,
+                          Reading how) {
+  const TextRules rules = vocabularies.rules;
+  SideTokenizer source(vocabularies.source_segmenter, vocabularies.source, rules, !how.makes_source_vocabulary);
+  SideTokenizer target(vocabularies.target_segmenter, vocabularies.target, rules, !how.makes_target_vocabulary);
   EncodedChunk result;
-  std::array<std::vector<std::string>, 2> pieces;
   for (int pair = 0; pair < chunk.pairs(); ++pair) {
-    std::array tokens{chunk.words(pair, 0), chunk.words(pair, 1)};
-    for (const int side : {0, 1}) {
-      if (!segmenters[side]->subwords) continue;
-      pieces[side] = segmenters[side]->split(tokens[side]);
-      tokens[side].assign(pieces[side].begin(), pieces[side].end());
-    }
+    const std::array tokens{source.tokens(chunk.sentence(pair, 0)), target.tokens(chunk.sentence(pair, 1))};
     if (tokens[0].empty() || tokens[1].empty()) {
       ++result.counts.empty;
     } else if (std::ssize(tokens[0]) > options.source.seq_length || std::ssize(tokens[1]) > options.target.seq_length) {
@@ -81,100 +97,116 @@ EncodedChunk encode_chunk(const TextChunk& chunk, const CorpusOptions& options,
         result.pairs.ends[side].push_back(std::ssize(result.pairs.words[side]));
       }
       result.pairs.lines.push_back(chunk.first_line + pair);
-      if (keeps_references) result.pairs.references.push_back(join_words(chunk.words(pair, 1)));
+      if (!how.keeps_references) continue;
+      // A run of the first rules has its best BLEU against normalised references, and must go on comparing with that.
+      const std::string_view reference = chunk.sentence(pair, 1);
+      result.pairs.references.push_back(rules >= TextRules::v2 ? std::string(reference) : normalise(reference, rules));
     }
   }
   return result;
 }
 
-// One side of the whole corpus. Chunks join it in order, so ids follow the words' first appearances.
-class SideTotals {
+// One pass over a corpus.
+class EncodingPass {
  public:
-  SideTotals(Vocabulary& vocabulary, bool grows) : vocabulary_(vocabulary), grows_(grows) {}
+  EncodingPass(PairReader& pairs, const CorpusOptions& options, Reading how, Vocabularies& vocabularies)
+      : pairs_(pairs),
+        options_(options),
+        how_(how),
+        vocabularies_(vocabularies),
+        sides_{SideCounter(vocabularies.source, how.makes_source_vocabulary),
+               SideCounter(vocabularies.target, how.makes_target_vocabulary)} {}
 
-  void join(const Vocabulary& own, std::vector<WordId>& words, std::vector<std::int64_t>& ends) {
-    std::vector<WordId> ids;
-    for (const std::string& word : own.words()) ids.push_back(grows_ ? vocabulary_.add(word) : vocabulary_.id(word));
-    counts_.resize(vocabulary_.size());
-    for (WordId& word : words) ++counts_[word = ids[word]];
-    for (std::int64_t& end : ends) end += tokens_;
-    tokens_ += std::ssize(words);
-  }
-
-  // Replaces a vocabulary of every word by the one that the options ask for.
-  std::vector<WordId> finish(const SideOptions& options) {
-    std::vector<WordId> new_ids(vocabulary_.size());
-    std::iota(new_ids.begin(), new_ids.end(), 0);
-    if (!grows_) return new_ids;
-    Vocabulary kept =
-        vocabulary_.pruned(counts_, options.min_frequency > 0 ? 0 : options.vocab_size, options.min_frequency);
-    if (kept.size() > kMaxVocabulary) {
-      throw Error("a vocabulary of {} words is past the limit of {}. Lower -src_vocab_size or -tgt_vocab_size",
-                  with_commas(kept.size()), with_commas(kMaxVocabulary));
+  EncodingResult run(const std::function<void(const EncodedPairs&)>& sink, bool again, Log& log) {
+    read(sink, again);
+    report(pairs_.files(), options_, counts_, log);
+    EncodingResult result{{sides_[0].finish(options_.source, vocabularies_.source_segmenter),
+                           sides_[1].finish(options_.target, vocabularies_.target_segmenter)},
+                          {sides_[0].survey().unknown(), sides_[1].survey().unknown()}};
+    for (const int side : {0, 1}) {
+      const char* name = side == 0 ? "source" : "target";
+      result.unknown[side].report(pairs_.files().name(), name, log);
+      const Segmenter& segmenter = side == 0 ? vocabularies_.source_segmenter : vocabularies_.target_segmenter;
+      if (segmenter.subwords || !sides_[side].survey().lacks_spaces()) continue;
+      log.warning(
+          "{}: the {} text has no spaces between its words, so each phrase is one token. Add -subword_vocab_size",
+          pairs_.files().name(), name);
     }
-    for (WordId& id : new_ids) id = kept.id(vocabulary_.words()[id]);
-    vocabulary_ = std::move(kept);
-    return new_ids;
-  }
-
-  void warn_of_unknown(const std::vector<WordId>& new_ids, const CorpusFiles& files, std::string_view side,
-                       Log& log) const {
-    std::int64_t unknown = 0;
-    for (std::size_t id = 0; id < counts_.size(); ++id) unknown += new_ids[id] == kUnknown ? counts_[id] : 0;
-    if (unknown * 4 <= tokens_) return;
-    log.warning("{}: {}% of the {} tokens are not in the vocabulary", files.name(), 100 * unknown / tokens_, side);
+    return result;
   }
 
  private:
-  Vocabulary& vocabulary_;
-  bool grows_;
-  std::vector<std::int64_t> counts_;
-  std::int64_t tokens_ = 0;
+  void read(const std::function<void(const EncodedPairs&)>& sink, bool again) {
+    constexpr std::size_t kChunkBytes = 2'000'000;
+    constexpr int kChunkPairs = 10'000;
+    std::deque<std::future<EncodedChunk>> under_way;
+    const auto join_oldest = [&] {
+      EncodedChunk chunk = under_way.front().get();
+      under_way.pop_front();
+      join(chunk);
+      sink(chunk.pairs);
+    };
+    TextChunk text;
+    const auto hand_out = [&] {
+      under_way.push_back(std::async(how_.threads > 1 ? std::launch::async : std::launch::deferred, encode_chunk,
+                                     std::exchange(text, {}), std::cref(options_), std::cref(vocabularies_), how_));
+      if (std::ssize(under_way) > how_.threads) join_oldest();
+    };
+    pairs_.for_each(
+        [&](std::string_view source, std::string_view target, std::int64_t line) {
+          if (text.pairs() == 0) text.first_line = line;
+          text.add(source);
+          text.add(target);
+          if (text.pairs() == kChunkPairs || text.text.size() > kChunkBytes) hand_out();
+        },
+        again);
+    hand_out();
+    while (!under_way.empty()) join_oldest();
+  }
+
+  void join(EncodedChunk& chunk) {
+    constexpr std::int64_t kMaxPairs = 2'000'000'000;
+    for (const int side : {0, 1})
+      sides_[side].join(chunk.vocabularies[side], chunk.pairs.words[side], chunk.pairs.ends[side]);
+    counts_ = {counts_.kept + std::ssize(chunk.pairs.lines), counts_.empty + chunk.counts.empty,
+               counts_.too_long + chunk.counts.too_long};
+    if (counts_.kept > kMaxPairs)
+      throw Error("{}: past the limit of {} pairs", pairs_.files().name(), with_commas(kMaxPairs));
+  }
+
+  PairReader& pairs_;
+  const CorpusOptions& options_;
+  Reading how_;
+  Vocabularies& vocabularies_;
+  std::array<SideCounter, 2> sides_;
+  PairCounts counts_;
 };
 
 }  // namespace
 
-Renumbering encode_pairs(PairReader& pairs, const CorpusOptions& options, Reading how, Vocabularies& vocabularies,
-                         Log& log, const std::function<void(const EncodedPairs&)>& sink) {
-  constexpr std::size_t kChunkBytes = 2'000'000;
-  constexpr int kChunkPairs = 10'000;
-  constexpr std::int64_t kMaxPairs = 2'000'000'000;
-  const std::array<const Segmenter*, 2> segmenters{&vocabularies.source_segmenter, &vocabularies.target_segmenter};
-  std::array sides{SideTotals(vocabularies.source, how.makes_source_vocabulary),
-                   SideTotals(vocabularies.target, how.makes_target_vocabulary)};
-  PairCounts counts;
-  std::deque<std::future<EncodedChunk>> under_way;
-  const auto join_oldest = [&] {
-    EncodedChunk chunk = under_way.front().get();
-    under_way.pop_front();
-    for (const int side : {0, 1})
-      sides[side].join(chunk.vocabularies[side], chunk.pairs.words[side], chunk.pairs.ends[side]);
-    counts = {counts.kept + std::ssize(chunk.pairs.lines), counts.empty + chunk.counts.empty,
-              counts.too_long + chunk.counts.too_long};
-    if (counts.kept > kMaxPairs)
-      throw Error("{}: past the limit of {} pairs", pairs.files().name(), with_commas(kMaxPairs));
-    sink(chunk.pairs);
+EncodingResult encode_pairs(PairReader& pairs, const CorpusOptions& options, Reading how, Vocabularies& vocabularies,
+                            Log& log, const std::function<void(const EncodedPairs&)>& sink) {
+  const auto drops_pieces = [](bool makes, const SideOptions& side, const Segmenter& segmenter) {
+    return makes && segmenter.subwords && side.may_drop_pieces(*segmenter.subwords);
   };
-  TextChunk text;
-  const auto hand_out = [&] {
-    under_way.push_back(std::async(how.threads > 1 ? std::launch::async : std::launch::deferred, encode_chunk,
-                                   std::exchange(text, {}), std::cref(options), segmenters, how.keeps_references));
-    if (std::ssize(under_way) > how.threads) join_oldest();
-  };
-  pairs.for_each([&](Words source, Words target, std::int64_t line) {
-    if (text.pairs() == 0) text.first_line = line;
-    text.add(source);
-    text.add(target);
-    if (text.pairs() == kChunkPairs || text.text.size() > kChunkBytes) hand_out();
-  });
-  hand_out();
-  while (!under_way.empty()) join_oldest();
-
-  report(pairs.files(), options, counts, log);
-  Renumbering new_ids{sides[0].finish(options.source), sides[1].finish(options.target)};
-  sides[0].warn_of_unknown(new_ids[0], pairs.files(), "source", log);
-  sides[1].warn_of_unknown(new_ids[1], pairs.files(), "target", log);
-  return new_ids;
+  // A piece that is dropped has to be cut into others, which changes lengths. So then the vocabularies take a pass of
+  // their own.
+  if (drops_pieces(how.makes_source_vocabulary, options.source, vocabularies.source_segmenter) ||
+      drops_pieces(how.makes_target_vocabulary, options.target, vocabularies.target_segmenter)) {
+    NullSink nowhere;
+    Log quiet(nowhere);
+    (void)EncodingPass(pairs, options, how, vocabularies).run([](const EncodedPairs&) {}, /*again=*/true, quiet);
+    how.makes_source_vocabulary = how.makes_target_vocabulary = false;
+  }
+  EncodingResult result = EncodingPass(pairs, options, how, vocabularies).run(sink, /*again=*/false, log);
+  for (const int side : {0, 1}) {
+    const std::string& list = side == 0 ? options.source.vocab : options.target.vocab;
+    if (how.checks_word_lists && !list.empty() && result.unknown[side].unknown == result.unknown[side].tokens) {
+      throw Error("{} has none of the words of {}. A vocabulary is a .dict file, or has one word on each line", list,
+                  pairs.files().name());
+    }
+  }
+  return result;
 }
 
 }  // namespace nmt

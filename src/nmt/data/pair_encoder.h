@@ -7,19 +7,12 @@
 #include <vector>
 
 #include "nmt/data/pair_reader.h"
-#include "nmt/text/vocabulary.h"
+#include "nmt/data/side_counter.h"
+#include "nmt/text/vocabularies.h"
 
 namespace nmt {
 
 constexpr int kMaxSentenceTokens = 10'000;
-
-struct SideOptions {
-  int vocab_size = 50000;
-  int min_frequency = 0;
-  int seq_length = 50;
-  std::string vocab;  // It names a file to take the vocabulary from.
-  std::string subword_model;
-};
 
 struct CorpusOptions {
   SideOptions source;
@@ -29,6 +22,7 @@ struct CorpusOptions {
 struct Reading {
   bool makes_source_vocabulary = false;  // A vocabulary is made from the pairs that are kept.
   bool makes_target_vocabulary = false;
+  bool checks_word_lists = false;  // A vocabulary from a file must have a word of these pairs.
   bool keeps_references = false;
   int threads = 1;  // They change no result.
 };
@@ -42,13 +36,15 @@ struct EncodedPairs {
   std::vector<std::string> references;
 };
 
-// For each side, it gives the final id of each id that was handed out.
-using Renumbering = std::array<std::vector<WordId>, 2>;
+struct EncodingResult {
+  std::array<std::vector<WordId>, 2> new_ids;  // It gives the final id of each id that was handed out.
+  std::array<UnknownTokens, 2> unknown;
+};
 
-// Turns text into ids in one pass, and hands them to `sink` in order. Pairs with an empty or an overlong side are left
-// out. A vocabulary that is made on the way gets its order and its size only at the end, hence the renumbering.
-[[nodiscard]] Renumbering encode_pairs(PairReader& pairs, const CorpusOptions& options, Reading how,
-                                       Vocabularies& vocabularies, Log& log,
-                                       const std::function<void(const EncodedPairs&)>& sink);
+// Turns text into ids, and hands them to `sink` in order. Pairs with an empty or an overlong side are left out. A
+// vocabulary that is made on the way gets its order and its size only at the end, hence the new ids.
+[[nodiscard]] EncodingResult encode_pairs(PairReader& pairs, const CorpusOptions& options, Reading how,
+                                          Vocabularies& vocabularies, Log& log,
+                                          const std::function<void(const EncodedPairs&)>& sink);
 
 }  // namespace nmt

@@ -1,35 +1,33 @@
 #include "nmt/data/pair_reader.h"
 
 #include <fmt/ranges.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 
-#include "nmt/base/errors.h"
+#include "nmt/base/log_sinks.h"
 #include "nmt/text/sentence_reader.h"
 
 namespace nmt {
 namespace {
 
-std::pair<Words, Words> columns_of(const SentenceReader& reader) {
-  const Words words = reader.tokens();
-  if (words.empty()) return {};
-  const std::string& text = reader.text();
-  const std::size_t tab = text.find('\t');
-  const auto* last_word = words.back().data();
-  if (tab == std::string::npos || text.find('\t', tab + 1) < static_cast<std::size_t>(last_word - text.data())) {
-    throw Error("{}, line {}: expected one tab between the source and the target, and found {}", reader.name(),
-                reader.line_number(), std::ranges::count(text, '\t'));
-  }
-  const auto border = std::ranges::find_if(words, [&](std::string_view word) { return word.data() > &text[tab]; });
-  return {{words.begin(), border}, {border, words.end()}};
+void read_aligned(File source, File target, const PairSink& sink, Log& log) {
+  std::array readers{SentenceReader(std::move(source)), SentenceReader(std::move(target))};
+  while (next_in_step(readers)) sink(readers[0].line(), readers[1].line());
+  for (const SentenceReader& reader : readers) reader.check_encoding(log);
+}
+
+double stored_bytes(const std::string& path) {
+  return can_read_twice(path) ? static_cast<double>(std::filesystem::file_size(path)) : 0;
 }
 
 }  // namespace
 
 std::vector<std::string> CorpusFiles::all() const {
   std::vector<std::string> paths;
-  for (const auto* list : {&source, &target, &tsv}) paths.insert(paths.end(), list->begin(), list->end());
+  for (const auto* list : {&source, &target, &tsv, &csv, &tmx}) paths.insert(paths.end(), list->begin(), list->end());
   return paths;
 }
 
@@ -39,7 +37,8 @@ std::string CorpusFiles::name() const {
                            : fmt::format("{} and {}", fmt::join(paths.begin(), paths.end() - 1, ", "), paths.back());
 }
 
-PairReader::PairReader(CorpusFiles files, Log& log) : files_(std::move(files)), log_(log) {
+PairReader::PairReader(CorpusFiles files, PairChoice choice, Log& log)
+    : files_(std::move(files)), choice_(std::move(choice)), log_(log) {
   for (const std::string& path : files_.all()) {
     std::error_code unknown;
     if (!std::filesystem::is_fifo(path, unknown)) (void)File::open(path);  // Closing a pipe would end its writer.
@@ -49,53 +48,55 @@ PairReader::PairReader(CorpusFiles files, Log& log) : files_(std::move(files)), 
 void PairReader::for_each(const Visit& visit, bool again) {
   if (kept_) {
     std::int64_t line = 0;
-    for (const auto& [source, target] : *kept_) visit(split_words(source), split_words(target), ++line);
+    for (const auto& [source, target] : *kept_) visit(source, target, ++line);
     return;
   }
   if (!again || std::ranges::all_of(files_.all(), can_read_twice)) return read_files(visit);
   auto& kept = kept_.emplace();
-  read_files([&](Words source, Words target, std::int64_t line) {
-    kept.emplace_back(join_words(source), join_words(target));
+  read_files([&](std::string_view source, std::string_view target, std::int64_t line) {
+    kept.emplace_back(source, target);
     visit(source, target, line);
   });
 }
 
 std::optional<double> PairReader::fraction_read() const {
+  if (!std::ranges::all_of(files_.all(), can_read_twice)) return std::nullopt;
   double total = 0;
-  for (const std::string& path : files_.all()) {
-    if (!can_read_twice(path)) return std::nullopt;
-    total += static_cast<double>(std::filesystem::file_size(path));
-  }
-  return std::min(1.0, static_cast<double>(bytes_read_) / std::max(total, 1.0));
+  for (const std::string& path : files_.all()) total += stored_bytes(path);
+  double done = bytes_done_;
+  for (const auto& [path, descriptor] : open_files_) done += static_cast<double>(lseek(descriptor, 0, SEEK_CUR));
+  return std::clamp(done / std::max(total, 1.0), 0.0, 1.0);
+}
+
+File PairReader::open(const std::string& path) {
+  File file = File::open(path);
+  open_files_.emplace_back(path, file.descriptor());
+  return file;
+}
+
+void PairReader::note_files_read() {
+  for (const auto& [path, descriptor] : std::exchange(open_files_, {})) bytes_done_ += stored_bytes(path);
 }
 
 void PairReader::read_files(const Visit& visit) {
-  const bool checked = std::exchange(warned_, true);
-  constexpr int kLinesBetweenCounts = 1000;
+  NullSink nowhere;
+  Log quiet(nowhere);
+  Log& log = std::exchange(warned_, true) ? quiet : log_;
   std::int64_t line = 0;
-  std::int64_t earlier_bytes = 0;
-  for (std::size_t i = 0; i < files_.source.size(); ++i) {
-    SentenceReader source(files_.source[i]);
-    SentenceReader target(files_.target.at(i));
-    while (next_pair(source, target)) {
-      if (++line % kLinesBetweenCounts == 0) bytes_read_ = earlier_bytes + source.bytes_read() + target.bytes_read();
-      visit(source.tokens(), target.tokens(), line);
+  const PairSink sink = [&](std::string_view source, std::string_view target) { visit(source, target, ++line); };
+  const auto for_each_file = [&](const std::vector<std::string>& paths, const auto& read) {
+    for (const std::string& path : paths) {
+      read(open(path));
+      note_files_read();
     }
-    earlier_bytes += source.bytes_read() + target.bytes_read();
-    if (checked) continue;
-    source.check_encoding(log_);
-    target.check_encoding(log_);
-  }
-  for (const std::string& path : files_.tsv) {
-    SentenceReader reader(path);
-    while (reader.next()) {
-      const auto [source, target] = columns_of(reader);
-      if (++line % kLinesBetweenCounts == 0) bytes_read_ = earlier_bytes + reader.bytes_read();
-      visit(source, target, line);
-    }
-    earlier_bytes += reader.bytes_read();
-    if (!checked) reader.check_encoding(log_);
-  }
+  };
+
+  bytes_done_ = 0;
+  auto target = files_.target.begin();
+  for_each_file(files_.source, [&](File source) { read_aligned(std::move(source), open(*target++), sink, log); });
+  for_each_file(files_.tsv, [&](File file) { read_tsv(std::move(file), choice_.columns, sink, log); });
+  for_each_file(files_.csv, [&](File file) { read_csv(std::move(file), choice_.columns, sink, log); });
+  for_each_file(files_.tmx, [&](File file) { read_tmx(std::move(file), choice_.languages, sink); });
 }
 
 }  // namespace nmt

@@ -4,46 +4,59 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "nmt/base/log.h"
-#include "nmt/text/segmenter.h"
+#include "nmt/data/pair_formats.h"
 
 namespace nmt {
 
-// The two sides' files, which pair up in order, and then files that hold both sides with a tab between them.
+// The two sides' files, which pair up in order, and then the files that hold both sides. They are read in this order.
 struct CorpusFiles {
   std::vector<std::string> source;
   std::vector<std::string> target;
   std::vector<std::string> tsv;
+  std::vector<std::string> csv;
+  std::vector<std::string> tmx;
 
-  [[nodiscard]] bool empty() const { return source.empty() && target.empty() && tsv.empty(); }
+  [[nodiscard]] bool empty() const { return all().empty(); }
   [[nodiscard]] std::vector<std::string> all() const;
   [[nodiscard]] std::string name() const;
 };
 
-// Goes through a corpus's lines, pair by pair.
+// Says where the two sides are in a file that holds both.
+struct PairChoice {
+  Columns columns;
+  Languages languages;
+};
+
+// Goes through a corpus, pair by pair.
 class PairReader {
  public:
-  // Lines count from 1 through all the files.
-  using Visit = std::function<void(Words source, Words target, std::int64_t line)>;
+  // The sides are valid UTF-8, and not yet normalised. Pairs count from 1 through all the files.
+  using Visit = std::function<void(std::string_view source, std::string_view target, std::int64_t line)>;
 
   // It finds a missing file at once.
-  PairReader(CorpusFiles files, Log& log);
+  PairReader(CorpusFiles files, PairChoice choice, Log& log);
 
   [[nodiscard]] const CorpusFiles& files() const { return files_; }
   // `again` says that another pass will follow, for which what comes from a pipe is kept in memory.
   void for_each(const Visit& visit, bool again = false);
-  // Says how far the current pass has come, from 0 to 1. That is unknown if a file is a pipe.
+  // Says how far the current pass has come, from 0 to 1, when `visit` asks. That is unknown if a file is a pipe.
   [[nodiscard]] std::optional<double> fraction_read() const;
 
  private:
   void read_files(const Visit& visit);
+  [[nodiscard]] File open(const std::string& path);
+  void note_files_read();
 
   CorpusFiles files_;
+  PairChoice choice_;
   Log& log_;
   bool warned_ = false;
-  std::int64_t bytes_read_ = 0;
+  std::vector<std::pair<std::string, int>> open_files_;  // Each has its path and its descriptor.
+  double bytes_done_ = 0;
   std::optional<std::vector<std::pair<std::string, std::string>>> kept_;
 };
 

@@ -17,15 +17,15 @@ Sample sample_pairs(PairReader& pairs, std::size_t size, std::uint64_t seed) {
   Sample sample;
   std::uint64_t seen = 0;
   pairs.for_each(
-      [&](Words source, Words target, std::int64_t /*line*/) {
-        if (source.empty() || target.empty()) return;
+      [&](std::string_view source, std::string_view target, std::int64_t /*line*/) {
+        if (is_blank(source) || is_blank(target)) return;
         ++seen;
         const std::size_t place = seen <= size ? seen - 1 : kernels::hash_counters({seed, seen}) % seen;
         if (place >= size) return;
         sample.source.resize(std::max(sample.source.size(), place + 1));
         sample.target.resize(sample.source.size());
-        sample.source[place] = join_words(source);
-        sample.target[place] = join_words(target);
+        sample.source[place] = normalise(source, TextRules::latest);
+        sample.target[place] = normalise(target, TextRules::latest);
       },
       /*again=*/true);
   if (seen == 0) throw Error("{}: no pair has text on both sides", pairs.files().name());
@@ -47,10 +47,10 @@ void set_up_subwords(const SubwordOptions& options, const CorpusOptions& sides, 
   if (options.joint && !source && !target) {
     sample.source.insert(sample.source.end(), std::move_iterator(sample.target.begin()),
                          std::move_iterator(sample.target.end()));
-    source = target = Subwords::train(sample.source, options.training);
+    source = target = train_subwords(sample.source, options.training);
   }
-  if (!source) source = Subwords::train(sample.source, options.training);
-  if (!target) target = Subwords::train(sample.target, options.training);
+  if (!source) source = train_subwords(sample.source, options.training);
+  if (!target) target = train_subwords(sample.target, options.training);
 }
 
 }  // namespace nmt

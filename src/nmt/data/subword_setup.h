@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "nmt/data/corpus.h"
+#include "nmt/text/subword_training.h"
 
 namespace nmt {
 

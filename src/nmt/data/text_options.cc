@@ -1,7 +1,11 @@
 #include "nmt/data/text_options.h"
 
+#include <algorithm>
+#include <cctype>
+
 #include "nmt/base/file.h"
 #include "nmt/base/option_table.h"
+#include "nmt/base/output_stream.h"
 #include "nmt/text/dictionary_file.h"
 
 namespace nmt {
@@ -19,18 +23,105 @@ void save_side(const std::string& prefix, const Vocabulary& vocabulary, const Se
 }
 
 void declare_corpus_files(OptionTable& table, TextOptions& options) {
-  using enum Restart;
-  table.add_paths("train_src", options.train.source, "Source sentences, one a line.").inherit(on_continue);
-  table.add_paths("train_tgt", options.train.target, "Target sentences: the translations of -train_src, line by line.")
-      .inherit(on_continue);
+  table.section("Data", Restart::on_continue);
+  table.add_paths("train_src", options.train.source, "Source sentences, one a line.");
+  table.add_paths("train_tgt", options.train.target, "Target sentences: the translations of -train_src, line by line.");
+  table.add_paths("train_tsv", options.train.tsv,
+                  "Pairs with a tab between the two sides, in place of those files or after them.");
+  table.add_paths("train_csv", options.train.csv,
+                  "Pairs from a spreadsheet: cells between commas, semicolons or tabs, which may be quoted.");
+  table.add_paths("train_tmx", options.train.tmx, "Pairs from a translation memory, in -src_lang and -tgt_lang.");
+  table.add_paths("valid_src", options.valid.source, "Source sentences for validation.");
+  table.add_paths("valid_tgt", options.valid.target, "Target sentences for validation.");
+  table.add_paths("valid_tsv", options.valid.tsv, "Validation pairs with a tab between the two sides.");
+  table.add_paths("valid_csv", options.valid.csv, "Validation pairs from a spreadsheet.");
+  table.add_paths("valid_tmx", options.valid.tmx, "Validation pairs from a translation memory.");
+  table.add_list(
+      "tsv_columns", options.choice.columns, "two numbers from 1, or two names of the header",
+      [](std::string_view text) { return text.find_first_not_of('0') != std::string_view::npos; },
+      "The source's and the target's column in TSV and CSV files. Without it they must have just those two.");
+}
+
+void declare_languages(OptionTable& table, Languages& languages) {
+  const auto is_tag = [](std::string_view text) {
+    return std::ranges::all_of(
+        text, [](unsigned char byte) { return std::isalnum(byte) != 0 || byte == '-' || byte == '_'; });
+  };
   table
-      .add_paths("train_tsv", options.train.tsv,
-                 "Pairs with a tab between the two sides, in place of those files or after them.")
-      .inherit(on_continue);
-  table.add_paths("valid_src", options.valid.source, "Source sentences for validation.").inherit(on_continue);
-  table.add_paths("valid_tgt", options.valid.target, "Target sentences for validation.").inherit(on_continue);
-  table.add_paths("valid_tsv", options.valid.tsv, "Validation pairs with a tab between the two sides.")
-      .inherit(on_continue);
+      .add_text("src_lang", languages.source, "a language tag such as en or pt-BR", is_tag,
+                "The source language. It picks the text of TMX files, and the model keeps it.")
+      .inherit(Restart::on_train_from);
+  table.add_text("tgt_lang", languages.target, "a language tag such as en or pt-BR", is_tag, "The target language.")
+      .inherit(Restart::on_train_from);
+}
+
+void declare_subwords(OptionTable& table, TextOptions& options) {
+  using enum Restart;
+  table.section("Subwords");
+  SubwordOptions& subwords = options.subwords;
+  table
+      .add("subword_vocab_size", subwords.training.vocab_size, {0, 1'000'000},
+           "Train SentencePiece on the corpus, with at most this many pieces. 0 keeps words whole.")
+      .fix(on_train_from);
+  table.add_choice("subword_type", subwords.training.type, {"unigram", "bpe"}, "SentencePiece's method.")
+      .fix(on_train_from);
+  table.add("subword_joint", subwords.joint, "Train one model for both sides, and not one for each.")
+      .fix(on_train_from);
+  table
+      .add("subword_coverage", subwords.training.coverage, {0.98, 1},
+           "Fraction of the text's characters that get a piece. 0.9995 suits Chinese and Japanese.")
+      .fix(on_train_from);
+  table
+      .add("subword_byte_fallback", subwords.training.byte_fallback,
+           "Spell a character that has no piece by its UTF-8 bytes, so that no text is unknown. It takes 256 pieces.")
+      .fix(on_train_from);
+  const auto is_symbol = [](std::string_view text) {
+    return split_words(normalise(text, TextRules::latest)).size() == 1 && std::ranges::count(kSpecialWords, text) == 0;
+  };
+  table
+      .add_list("subword_symbols", subwords.training.symbols, "symbols without spaces, other than the special words",
+                is_symbol, "Tags such as <2de> that are always one piece, and always in both vocabularies.")
+      .fix(on_train_from);
+  table.add("subword_sample", subwords.sample, {1}, "Most pairs to train it on. A larger corpus is sampled.")
+      .fix(on_train_from);
+  table
+      .add_path("src_subword_model", options.corpus.source.subword_model,
+                "An existing SentencePiece model for the source.")
+      .fix(on_train_from);
+  table
+      .add_path("tgt_subword_model", options.corpus.target.subword_model,
+                "An existing SentencePiece model for the target.")
+      .fix(on_train_from);
+}
+
+// The forms of a corpus add up, so one on the command line does not replace another in a configuration file.
+void warn_of_joined_corpora(const std::string& use, OptionTable& table) {
+  const Option* typed = nullptr;
+  const Option* configured = nullptr;
+  for (const char* form : {"_src", "_tsv", "_csv", "_tmx"}) {
+    const Option& option = table.find(use + form);
+    if (option.texts().empty()) continue;
+    (option.given && option.origin.empty() ? typed : configured) = &option;
+  }
+  if (typed == nullptr || configured == nullptr) return;
+  const bool has_twin = configured->name.ends_with("_src");
+  table.warn(fmt::format("Both -{} {} and -{} {} ({}) are read. To use only the first, add: -{}={}", typed->name,
+                         to_text(typed->value()), configured->name, to_text(configured->value()),
+                         configured->given ? configured->origin : "from the checkpoint", configured->name,
+                         has_twin ? " -" + use + "_tgt=" : ""));
+}
+
+void check_choice(const TextOptions& options, const OptionTable& table) {
+  const auto any = [&](auto CorpusFiles::* form) {
+    return !(options.train.*form).empty() || !(options.valid.*form).empty();
+  };
+  const auto& [columns, languages] = options.choice;
+  table.needs({"tsv_columns"}, any(&CorpusFiles::tsv) || any(&CorpusFiles::csv), "-train_tsv or -train_csv");
+  if (!columns.empty() && (columns.size() != 2 || columns[0] == columns[1]))
+    throw UsageError("-tsv_columns takes two different columns, the source's and the target's, not '{}'",
+                     to_text(columns));
+  if (any(&CorpusFiles::tmx) && (languages.source.empty() || languages.target.empty()))
+    throw UsageError("a TMX file needs -src_lang and -tgt_lang, such as en and de");
 }
 
 }  // namespace
@@ -45,8 +136,8 @@ std::vector<std::string> TextOptions::text_files() const {
 
 void declare(OptionTable& table, TextOptions& options) {
   using enum Restart;
-  table.section("Data");
   declare_corpus_files(table, options);
+  declare_languages(table, options.choice.languages);
   const auto declare_side = [&](const std::string& prefix, const std::string& side, SideOptions& fields) {
     table
         .add(prefix + "_vocab_size", fields.vocab_size, {0},
@@ -68,31 +159,7 @@ void declare(OptionTable& table, TextOptions& options) {
   };
   declare_side("src", "source", options.corpus.source);
   declare_side("tgt", "target", options.corpus.target);
-
-  table.section("Subwords");
-  SubwordOptions& subwords = options.subwords;
-  table
-      .add("subword_vocab_size", subwords.training.vocab_size, {0, 1'000'000},
-           "Train SentencePiece on the corpus, with at most this many pieces. 0 keeps words whole.")
-      .fix(on_train_from);
-  table.add_choice("subword_type", subwords.training.type, {"unigram", "bpe"}, "SentencePiece's method.")
-      .fix(on_train_from);
-  table.add("subword_joint", subwords.joint, "Train one model for both sides, and not one for each.")
-      .fix(on_train_from);
-  table
-      .add("subword_coverage", subwords.training.coverage, {0.98, 1},
-           "Fraction of the text's characters that get a piece. 0.9995 suits Chinese and Japanese.")
-      .fix(on_train_from);
-  table.add("subword_sample", subwords.sample, {1}, "Most pairs to train it on. A larger corpus is sampled.")
-      .fix(on_train_from);
-  table
-      .add_path("src_subword_model", options.corpus.source.subword_model,
-                "An existing SentencePiece model for the source.")
-      .fix(on_train_from);
-  table
-      .add_path("tgt_subword_model", options.corpus.target.subword_model,
-                "An existing SentencePiece model for the target.")
-      .fix(on_train_from);
+  declare_subwords(table, options);
 }
 
 std::vector<std::string> corpus_file_options() {
@@ -104,12 +171,16 @@ std::vector<std::string> corpus_file_options() {
   return names;
 }
 
-void check_text_options(const TextOptions& options, const OptionTable& table) {
+void check_text_options(const TextOptions& options, OptionTable& table) {
   check_corpus(options.train, "train");
   check_corpus(options.valid, "valid");
+  check_choice(options, table);
+  warn_of_joined_corpora("train", table);
+  warn_of_joined_corpora("valid", table);
   const SideOptions& source = options.corpus.source;
   const SideOptions& target = options.corpus.target;
-  table.needs({"subword_type", "subword_joint", "subword_coverage", "subword_sample"},
+  table.needs({"subword_type", "subword_joint", "subword_coverage", "subword_byte_fallback", "subword_symbols",
+               "subword_sample"},
               options.subwords.training.vocab_size > 0, "-subword_vocab_size");
   table.needs({"subword_vocab_size"}, source.subword_model.empty() || target.subword_model.empty(),
               "a side that -src_subword_model and -tgt_subword_model leave open");
@@ -122,11 +193,15 @@ void check_text_options(const TextOptions& options, const OptionTable& table) {
 Reading prepare_vocabularies(const TextOptions& options, std::uint64_t seed, PairReader& pairs,
                              Vocabularies& vocabularies, Log& log) {
   const CorpusOptions& sides = options.corpus;
-  const Reading how{sides.source.vocab.empty(), sides.target.vocab.empty()};
+  const Reading how{sides.source.vocab.empty(), sides.target.vocab.empty(), /*checks_word_lists=*/true};
   if (!how.makes_source_vocabulary) vocabularies.source = read_dictionary(sides.source.vocab, log);
   if (!how.makes_target_vocabulary) vocabularies.target = read_dictionary(sides.target.vocab, log);
   set_up_subwords(options.subwords, sides, seed, pairs, vocabularies, log);
   return how;
+}
+
+std::vector<Output> vocabulary_outputs() {
+  return {{".src.dict"}, {".tgt.dict"}, {".src.model", "src_subword_model"}, {".tgt.model", "tgt_subword_model"}};
 }
 
 void save_vocabularies(const std::string& prefix, const Vocabularies& vocabularies) {

@@ -1,15 +1,15 @@
 #pragma once
 
+#include "nmt/base/option_table.h"
 #include "nmt/data/subword_setup.h"
 
 namespace nmt {
-
-class OptionTable;
 
 // These options turn text files into ids, for nmt-train and nmt-preprocess alike.
 struct TextOptions {
   CorpusFiles train;
   CorpusFiles valid;
+  PairChoice choice;
   CorpusOptions corpus;
   SubwordOptions subwords;
 
@@ -20,13 +20,14 @@ struct TextOptions {
 [[nodiscard]] std::vector<std::string> corpus_file_options();
 
 void declare(OptionTable& table, TextOptions& options);
-// Throws if files do not pair up, or an option was given that could have no effect.
-void check_text_options(const TextOptions& options, const OptionTable& table);
+// Throws if files do not pair up, or an option was given that could have no effect. The table gets any warnings.
+void check_text_options(const TextOptions& options, OptionTable& table);
 
 // Reads the vocabularies that the options name, and sets up subwords. Returns which are left to make from the pairs.
 [[nodiscard]] Reading prepare_vocabularies(const TextOptions& options, std::uint64_t seed, PairReader& pairs,
                                            Vocabularies& vocabularies, Log& log);
 // Writes PREFIX.src.dict and PREFIX.tgt.dict, with any subword models as .src.model and .tgt.model.
 void save_vocabularies(const std::string& prefix, const Vocabularies& vocabularies);
+[[nodiscard]] std::vector<Output> vocabulary_outputs();
 
 }  // namespace nmt

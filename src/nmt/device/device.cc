@@ -99,6 +99,11 @@ void declare(OptionTable& table, DeviceOptions& options, std::vector<int>* gpuid
   table.unsupported("fp16");
 }
 
+void warn_of_idle_options(const DeviceOptions& options, bool on_gpu, OptionTable& table) {
+  table.warn_unless({"cuda_graphs", "fallback_to_cpu"}, on_gpu, "-gpuid");
+  table.warn_unless({"gemm", "threads"}, !on_gpu || options.fallback_to_cpu, "the CPU as the device");
+}
+
 std::unique_ptr<kernels::Backend> open_backend(DeviceOptions& options, Log& log) {
   check_device(options);
   if (options.backend == BackendKind::reference) return std::make_unique<kernels::ReferenceBackend<float>>();

@@ -34,6 +34,9 @@ struct DeviceOptions {
 // With `gpuids`, -gpuid is a list that goes there, and the caller picks this process's.
 void declare(OptionTable& table, DeviceOptions& options, std::vector<int>* gpuids = nullptr);
 
+// Gives the table a warning for each of these options that would have no effect.
+void warn_of_idle_options(const DeviceOptions& options, bool on_gpu, OptionTable& table);
+
 // If it falls back to the CPU, it changes the options to say so.
 [[nodiscard]] std::unique_ptr<kernels::Backend> open_backend(DeviceOptions& options, Log& log);
 

@@ -1,5 +1,7 @@
 #include "nmt/model/model.h"
 
+#include <cmath>
+#include <numbers>
 #include <utility>
 
 #include "kernels/random.h"
@@ -20,12 +22,21 @@ void Model::initialize(double range, std::uint64_t seed) {
   std::uint64_t number = 0;
   for (const Parameter& parameter : parameters_.all) {
     std::uint64_t counter = kernels::hash_counters({seed, number++});
+    const auto unit = [&] { return static_cast<double>(kernels::hash_counters({counter++}) >> 11U) * 0x1p-53; };
+    // Torch draws an embedding from the standard normal distribution, and all else within 1 / sqrt(fan-in). A table
+    // that is also the generator's weight counts as that, since logits of such a size would saturate the softmax.
+    const bool normal = range == 0 && parameter.initializer == Initializer::uniform_with_zero_pad &&
+                        &parameter != parameters_.generator.weight;
+    const double bound =
+        range > 0 ? range : 1 / std::sqrt(parameter.is_vector() ? options_.rnn_size : parameter.cols());
+    const auto draw = [&] {
+      const double first = unit();
+      if (!normal) return (2 * first - 1) * bound;
+      return std::sqrt(-2 * std::log1p(-first)) * std::cos(2 * std::numbers::pi * unit());
+    };
     for_each_slice(parameter.value(), [&](kernels::Matrix slice, int first_row) {
       values.resize(slice.size());
-      for (float& value : values) {
-        const double unit = static_cast<double>(kernels::hash_counters({counter++}) >> 11U) * 0x1p-53;
-        value = static_cast<float>((2 * unit - 1) * range);
-      }
+      for (float& value : values) value = static_cast<float>(draw());
       static_assert(kPad == 0);
       if (parameter.initializer == Initializer::uniform_with_zero_pad && first_row == 0) {
         std::fill_n(values.begin(), slice.cols, 0.0F);

@@ -6,7 +6,7 @@
 #include "kernels/workspace.h"
 #include "nmt/model/model_options.h"
 #include "nmt/model/model_parameters.h"
-#include "nmt/text/vocabulary.h"
+#include "nmt/text/vocabularies.h"
 
 namespace nmt {
 
@@ -17,7 +17,8 @@ class Model {
   // The weights start undefined.
   Model(kernels::Backend& backend, const ModelOptions& options, Vocabularies vocabularies);
 
-  // Draws every weight from [-range, range), the same on every back end. The pad's embedding is zero.
+  // Draws every weight from [-range, range), the same on every back end. The pad's embedding is zero. With a
+  // range of 0, each layer starts as it does in Torch.
   void initialize(double range, std::uint64_t seed);
 
   // `tokens` is the most that one side of one update holds. Unless `sampled_words` is 0, the softmax is

@@ -24,8 +24,10 @@ void TrainingLog::on_validation(const Validation& validation) {
   log_event({{"loss", validation.loss}, {"perplexity", validation.perplexity()}},
             "Validation perplexity: " + format_score(validation.perplexity()));
   if (validation.metric == ValidationMetric::loss) log_.info("Validation loss: {:.4f}", validation.loss);
-  if (validation.bleu)
-    log_event({{"bleu", *validation.bleu}}, fmt::format("Validation BLEU: {:.2f}", *validation.bleu));
+  if (!validation.translation_score) return;
+  log_event({validation.figures().back()},
+            fmt::format("Validation {}: {:.2f}", validation.metric == ValidationMetric::bleu ? "BLEU" : "chrF",
+                        validation.score()));
 }
 
 void TrainingLog::on_profile(const EpochProfile& epoch) { log_.info("profile: {}", profile_line(epoch.tree)); }

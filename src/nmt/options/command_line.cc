@@ -1,7 +1,7 @@
 #include "nmt/options/command_line.h"
 
 #include "nmt/base/errors.h"
-#include "nmt/base/file.h"
+#include "nmt/base/numbers.h"
 #include "nmt/base/output_checks.h"
 #include "nmt/options/config_file.h"
 
@@ -46,7 +46,11 @@ Invocation parse_command_line(const std::vector<std::string>& arguments, OptionT
 
     Texts values;
     if (equals != std::string_view::npos) values.emplace_back(flag.substr(equals + 1));
-    while (next != arguments.end() && !is_flag(*next) && (values.empty() || option.is_list()))
+    // In a program with operands, all lists are of numbers, and what follows those is an operand.
+    const auto continues_list = [&](const std::string& text) {
+      return option.is_list() && (!takes_operands || number_in<double>(text));
+    };
+    while (next != arguments.end() && !is_flag(*next) && (values.empty() || continues_list(*next)))
       values.push_back(*next++);
     if (values.empty() && !option.is_boolean()) throw UsageError("-{} needs a value: {}", name, option.takes);
     owner.give(name, values.empty() ? Texts{"true"} : values);
@@ -55,17 +59,16 @@ Invocation parse_command_line(const std::vector<std::string>& arguments, OptionT
   return invocation;
 }
 
+void check_paths(const Invocation& invocation, const OptionTable& table) {
+  std::vector<NamedPath> paths = paths_of(table);
+  for (const std::string& operand : invocation.operands) paths.push_back({.path = operand});
+  paths.push_back({"config", invocation.config});
+  paths.push_back({"save_config", invocation.save_config, true, "config"});
+  check_paths(paths);
+}
+
 void save_config(const Invocation& invocation, const OptionTable& table) {
-  if (invocation.save_config.empty()) return;
-  Texts files = invocation.operands;
-  for (const Option& option : table.options()) {
-    if (!option.is_path) continue;
-    const OptionValue value = option.value();
-    const Texts paths = std::holds_alternative<Texts>(value) ? std::get<Texts>(value) : Texts{to_text(value)};
-    files.insert(files.end(), paths.begin(), paths.end());
-  }
-  check_not_an_input("-save_config", invocation.save_config, files);
-  write_config(invocation.save_config, table);
+  if (!invocation.save_config.empty()) write_config(invocation.save_config, table);
 }
 
 }  // namespace nmt

@@ -25,6 +25,8 @@ void declare(OptionTable& table, Invocation& invocation);
 Invocation parse_command_line(const std::vector<std::string>& arguments, OptionTable& table,
                               bool takes_operands = false);
 
+// Throws if any output of the program is also one of its inputs or another output.
+void check_paths(const Invocation& invocation, const OptionTable& table);
 // Does what -save_config asks, if it was given.
 void save_config(const Invocation& invocation, const OptionTable& table);
 

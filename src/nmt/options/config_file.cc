@@ -4,28 +4,27 @@
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
+#include <charconv>
 #include <filesystem>
-#include <iterator>
+#include <optional>
 #include <set>
 #include <sstream>
 
 #include "nmt/base/errors.h"
-#include "nmt/base/file.h"
+#include "nmt/base/numbers.h"
+#include "nmt/base/output_stream.h"
+#include "nmt/options/opennmt_py.h"
 #include "nmt/text/line_reader.h"
+#include "nmt/text/normalisation.h"
 
 namespace nmt {
 namespace {
 
 struct Setting {
   std::string name;
-  Texts values;
+  std::optional<Texts> values;  // A null leaves the option at its default.
   int line;
 };
-
-std::string_view trimmed(std::string_view text) {
-  const std::size_t first = text.find_first_not_of(" \t");
-  return first == std::string_view::npos ? "" : text.substr(first, text.find_last_not_of(" \t") - first + 1);
-}
 
 bool is_blank_or_comment(std::string_view line) { return trimmed(line).empty() || trimmed(line).starts_with('#'); }
 
@@ -47,6 +46,24 @@ bool holds_assignments(const std::vector<std::string>& lines) {
   return first != lines.end() && first->find('=') < first->find(':');
 }
 
+// Cuts the right side of an assignment into its values. Quotes group words, and a # after a space starts a comment.
+Texts assigned_values(std::string_view text, bool is_list) {
+  Texts values;
+  for (; !text.empty() && !text.starts_with('#'); text = trimmed(text)) {
+    const std::size_t quote_end = text[0] == '"' || text[0] == '\'' ? text.find(text[0], 1) : std::string_view::npos;
+    if (quote_end != std::string_view::npos) {
+      values.emplace_back(text.substr(1, quote_end - 1));
+      text.remove_prefix(quote_end + 1);
+      continue;
+    }
+    // As in OpenNMT, spaces separate a list's values.
+    const std::size_t end = is_list ? text.find_first_of(" \t") : std::min(text.find(" #"), text.find("\t#"));
+    values.emplace_back(trimmed(text.substr(0, end)));
+    text.remove_prefix(std::min(end, text.size()));
+  }
+  return values.empty() && !is_list ? Texts{""} : values;
+}
+
 std::vector<Setting> parse_assignments(const std::vector<std::string>& lines, const std::string& path,
                                        const OptionTable& table) {
   std::vector<Setting> settings;
@@ -58,11 +75,12 @@ std::vector<Setting> parse_assignments(const std::vector<std::string>& lines, co
     if (equals == std::string_view::npos) throw UsageError("{}, line {}: expected 'name = value'", path, number);
     const std::string name(trimmed(line.substr(0, equals)));
     const std::string value(trimmed(line.substr(equals + 1)));
-    // As in OpenNMT, spaces separate a list's values, unless they are part of a file's name.
     std::error_code unknown;
-    const bool splits = table.has(name) && table.find(name).is_list() && !std::filesystem::exists(value, unknown);
-    std::istringstream words(value);
-    settings.push_back({name, splits ? Texts(std::istream_iterator<std::string>(words), {}) : Texts{value}, number});
+    const bool is_list = table.has(name) && table.find(name).is_list();
+    const bool is_path = table.has(name) && table.find(name).is_path;
+    Setting& setting = settings.emplace_back(Setting{name, assigned_values(value, is_list), number});
+    if (is_path && std::filesystem::exists(value, unknown)) setting.values = Texts{value};
+    if (setting.values == Texts{"null"} && value.starts_with("null") && !is_path) setting.values.reset();
   }
   return settings;
 }
@@ -86,6 +104,44 @@ class StallDetector final : public YAML::EventHandler {
   int position_ = -1;
 };
 
+// OpenNMT-py lists its corpora in a mapping under `data`.
+Texts keys_of(const YAML::Node& mapping) {
+  Texts keys;
+  for (const auto& entry : mapping) {
+    keys.push_back(entry.first.Scalar());
+    if (keys.back() == "data" && entry.second.IsMap()) keys.insert(keys.end(), {"data.path_src", "data.path_tgt"});
+  }
+  return keys;
+}
+
+// YAML also writes whole numbers as 0x10 and as 50_000.
+std::string in_decimal(std::string number) {
+  const std::string written = number;
+  std::erase(number, '_');
+  std::uint64_t value = 0;
+  const char* end = number.data() + number.size();
+  if (number.size() > 2 && number.starts_with("0x")) {
+    const auto [stop, error] = std::from_chars(number.data() + 2, end, value, 16);
+    if (error == std::errc{} && stop == end) return std::to_string(value);
+  }
+  return number_in<double>(number.substr(number.starts_with('+') ? 1 : 0)) ? number : written;
+}
+
+Setting yaml_setting(const YAML::Node& key, const YAML::Node& value, const std::string& path,
+                     const OptionTable& table) {
+  const int line = key.Mark().line + 1;
+  const std::string& name = key.Scalar();
+  if (name == "<<")
+    throw UsageError("{}, line {}: YAML's merge key is not read. List the options themselves", path, line);
+  if (value.IsNull()) return {name, std::nullopt, line};
+  const Option* option = table.has(name) ? &table.find(name) : nullptr;
+  if (value.IsSequence() && option != nullptr && option->is_list()) return {name, value.as<Texts>(), line};
+  if (!value.IsScalar()) throw UsageError("{}, line {}: {} takes one value, not a list or a mapping", path, line, name);
+  const bool is_number = option != nullptr && (std::holds_alternative<int>(option->default_value) ||
+                                               std::holds_alternative<double>(option->default_value));
+  return {name, Texts{is_number ? in_decimal(value.Scalar()) : value.Scalar()}, line};
+}
+
 std::vector<Setting> parse_yaml(const std::vector<std::string>& lines, const std::string& path,
                                 const OptionTable& table) try {
   std::string text;
@@ -98,22 +154,30 @@ std::vector<Setting> parse_yaml(const std::vector<std::string>& lines, const std
   for (const YAML::Node& document : YAML::LoadAll(text)) {
     if (document.IsNull()) continue;
     if (!document.IsMap()) throw UsageError("{}, line {}: expected 'name: value'", path, document.Mark().line + 1);
-    for (const auto& entry : document) {
-      const int line = entry.first.Mark().line + 1;
-      const std::string& name = entry.first.Scalar();
-      if (entry.second.IsSequence() && table.has(name) && table.find(name).is_list()) {
-        settings.push_back({name, entry.second.as<Texts>(), line});
-        continue;
-      }
-      if (!entry.second.IsScalar() && !entry.second.IsNull()) {
-        throw UsageError("{}, line {}: {} takes one value, not a list or a mapping", path, line, name);
-      }
-      settings.push_back({name, {entry.second.Scalar()}, line});
-    }
+    refuse_opennmt_py(keys_of(document), path, table);
+    for (const auto& entry : document) settings.push_back(yaml_setting(entry.first, entry.second, path, table));
   }
   return settings;
 } catch (const YAML::Exception& error) {
   throw UsageError("{}, line {}: not valid YAML: {}", path, error.mark.line + 1, error.msg);
+}
+
+// Other readers would take a bare 2024, 1:30 or no for a number, a time or a boolean.
+void write_text(const std::string& text, YAML::Emitter& yaml) {
+  static const std::set<std::string> booleans{"y", "n", "yes", "no", "on", "off", "true", "false"};
+  const std::string lower = lower_ascii(text);
+  const bool is_numeric = lower.find_first_not_of("0123456789abcdefintoxz_.:+- ") == std::string::npos &&
+                          lower.find_first_of("0123456789.+-") == 0;
+  if (is_numeric || booleans.contains(lower)) yaml << YAML::DoubleQuoted;
+  yaml << text;
+}
+
+// YAML 1.1 reads 1e-05 as text, and 1.0e-05 as a number.
+void write_scalar(std::string text, YAML::Emitter& yaml) {
+  const std::size_t exponent = text.find('e');
+  if (number_in<double>(text) && exponent != std::string::npos && text.find('.') == std::string::npos)
+    text.insert(exponent, ".0");
+  yaml << text;
 }
 
 }  // namespace
@@ -123,9 +187,9 @@ void read_config(const std::string& path, OptionTable& table) {
   std::set<std::string> seen;
   for (const Setting& setting :
        holds_assignments(lines) ? parse_assignments(lines, path, table) : parse_yaml(lines, path, table)) {
-    const std::string place = fmt::format("{}, line {}: ", path, setting.line);
-    if (!seen.insert(setting.name).second) throw UsageError("{}{} is set twice", place, setting.name);
-    if (!table.find(setting.name, place).given) table.give(setting.name, setting.values, place);
+    const std::string place = fmt::format("{}, line {}", path, setting.line);
+    if (!seen.insert(setting.name).second) throw UsageError("{}: {} is set twice", place, setting.name);
+    if (!table.find(setting.name, place).given && setting.values) table.give(setting.name, *setting.values, place);
   }
 }
 
@@ -136,7 +200,14 @@ void write_config(const std::string& path, const OptionTable& table) {
     const OptionValue value = option.value();
     if (to_text(value).empty()) continue;
     yaml << YAML::Key << option.name << YAML::Value;
-    std::holds_alternative<Texts>(value) ? yaml << YAML::Flow << std::get<Texts>(value) : yaml << to_text(value);
+    if (const auto* list = std::get_if<Texts>(&value)) {
+      yaml << YAML::Flow << YAML::BeginSeq;
+      for (const std::string& item : *list) option.is_path ? write_text(item, yaml) : write_scalar(item, yaml);
+      yaml << YAML::EndSeq;
+    } else {
+      std::holds_alternative<std::string>(value) ? write_text(to_text(value), yaml)
+                                                 : write_scalar(to_text(value), yaml);
+    }
   }
   yaml << YAML::EndMap;
   write_file(path, std::string(yaml.c_str()) + '\n');

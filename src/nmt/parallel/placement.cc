@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <optional>
 #include <set>
 
 #include "nmt/base/errors.h"
@@ -16,6 +17,32 @@ namespace {
 std::string environment_text(const char* name) {
   const char* text = std::getenv(name);
   return text != nullptr ? text : "";
+}
+
+struct Launch {
+  const char* launcher;
+  const char* variable;  // It shows that there are several processes.
+  int processes;         // There are at least this many.
+  bool offers_mpi = true;
+};
+
+// The innermost launcher decides, since mpirun may itself run inside a step of Slurm. Some give only each one's rank.
+std::optional<Launch> find_launch() {
+  const auto is_set = [](const char* name) { return !environment_text(name).empty(); };
+  const auto by_size = [](const char* launcher, const char* variable, bool offers_mpi) {
+    const int size = std::atoi(environment_text(variable).c_str());
+    return size > 1 ? std::optional(Launch{launcher, variable, size, offers_mpi}) : std::nullopt;
+  };
+  const auto by_rank = [](const char* launcher, const char* variable) {
+    return Launch{launcher, variable, std::atoi(environment_text(variable).c_str()) + 1};
+  };
+  if (is_set("OMPI_COMM_WORLD_SIZE")) return by_size("Open MPI's mpirun", "OMPI_COMM_WORLD_SIZE", true);
+  if (is_set("PMI_SIZE"))
+    return by_size("A PMI launcher, such as MPICH's mpiexec or srun --mpi=pmi2,", "PMI_SIZE", true);
+  if (is_set("PMI_PORT") && is_set("PMI_ID")) return by_rank("MPICH's mpiexec", "PMI_ID");
+  if (is_set("SLURM_STEP_NUM_TASKS")) return by_size("Slurm's srun", "SLURM_STEP_NUM_TASKS", is_set("PMIX_RANK"));
+  if (is_set("PMIX_RANK")) return by_rank("A PMIx launcher", "PMIX_RANK");
+  return std::nullopt;
 }
 
 struct Peers {
@@ -42,17 +69,38 @@ void declare(OptionTable& table, ParallelOptions& options) {
 }
 
 std::unique_ptr<Ranks> join_launch(double timeout_seconds) {
-  const auto several = [](const char* name) { return std::atoi(environment_text(name).c_str()) > 1; };
-  const bool launched = several("OMPI_COMM_WORLD_SIZE") || several("PMI_SIZE") ||
-                        (several("SLURM_STEP_NUM_TASKS") && !environment_text("PMIX_RANK").empty());
-  return launched ? join_mpi(timeout_seconds) : std::make_unique<Ranks>();
+  const std::optional<Launch> launch = find_launch();
+  if (!launch) return std::make_unique<Ranks>();
+  const auto refusal = [&](std::string_view finding) {
+    return Error(
+        "{} started several processes ({}={}), but {}, so each would train alone. Start them with the mpirun of "
+        "the MPI that nmt was built with, or with srun --mpi=pmix. For a run of its own, unset that variable",
+        launch->launcher, launch->variable, environment_text(launch->variable), finding);
+  };
+  if (!launch->offers_mpi) throw refusal("without MPI");
+  std::unique_ptr<Ranks> ranks = join_mpi(timeout_seconds);
+  if (ranks->size() < launch->processes) throw refusal(fmt::format("MPI sees {}", ranks->size()));
+  return ranks;
+}
+
+Neighbours neighbours_of(Ranks& ranks) {
+  const std::string host = host_name() + '\n';
+  const std::vector<std::string> all = ranks.all_gather(host + own_control_groups(), nullptr);
+  Neighbours neighbours;
+  for (int rank = 0; rank < ranks.size(); ++rank) {
+    if (rank != ranks.rank() && all[rank].starts_with(host)) neighbours.push_back(all[rank].substr(host.size()));
+  }
+  return neighbours;
 }
 
 void place_rank(const ParallelOptions& options, Ranks& ranks, DeviceOptions& device) {
   device.sharing = {peers_with(ranks, fmt::format("{}", Machine::current().allowed_cpus)).count,
                     peers_with(ranks, "").count};
-  // A scheduler may show each process only its own GPU, which is then GPU 1 to all of them.
-  const Peers peers = peers_with(ranks, environment_text("CUDA_VISIBLE_DEVICES"));
+  // A scheduler may show each process only its own GPU. That is then GPU 1 to all of them, and where control groups
+  // confine the devices, it even has the same number in every process's variable.
+  const std::string visible = environment_text("CUDA_VISIBLE_DEVICES");
+  Peers peers = peers_with(ranks, visible);
+  if (!visible.empty() && visible.find(',') == std::string::npos && options.gpuids.size() == 1) peers = {0, 1};
 
   const std::vector<int>& ids = options.gpuids;
   if (ids.empty() || ids == std::vector{0}) return;

@@ -8,6 +8,7 @@
 #include "nmt/base/numbers.h"
 #include "nmt/base/option_table.h"
 #include "nmt/base/output_checks.h"
+#include "nmt/base/output_stream.h"
 #include "nmt/base/system.h"
 #include "nmt/model/model.h"
 #include "nmt/profile/rank_spread.h"
@@ -16,6 +17,8 @@
 namespace nmt {
 
 namespace {
+
+constexpr std::size_t kMaxRecordBytes = std::size_t{8} << 20U;
 
 // Adds the part of an epoch that came before a resume. After a crash, the two may overlap.
 void join(const EpochProfile& earlier, EpochProfile& epoch) {
@@ -41,19 +44,17 @@ void declare(OptionTable& table, ProfilerOptions& options) {
   table.section("Profiler", on_continue);
   table.add("profiler", options.logs, "Log where the time went. -profiler_output and -profiler_trace imply it.");
   table.add("profiler_depth", options.depth, {0}, "Levels of the tree to log. 0 logs all.");
-  table.add_path("profiler_output", options.output, "Keep a JSON record of the run here, for nmt-profile.");
+  table.add_path("profiler_output", options.output, "Keep a JSON record of the run here, for nmt-profile.").writes();
   table.add_path("profiler_trace", options.trace, "Write a timeline of a few batches here, for Perfetto.")
+      .writes()
       .inherit(never);
   table.add("profiler_trace_skip", options.trace_skip, {0}, "Batches before the timeline starts.");
   table.add("profiler_trace_steps", options.trace_steps, {1}, "Batches in the timeline.");
 }
 
-void check_outputs(const ProfilerOptions& options, const std::vector<std::string>& inputs) {
-  if (!options.output.empty()) check_output("-profiler_output", options.output, inputs);
-  if (options.trace.empty()) return;
-  check_output("-profiler_trace", options.trace, inputs);
-  if (same_file(options.trace, options.output))
-    throw UsageError("-profiler_output and -profiler_trace name the same file");
+void check_writable(const ProfilerOptions& options) {
+  if (!options.output.empty()) check_writable("-profiler_output", options.output);
+  if (!options.trace.empty()) check_writable("-profiler_trace", options.trace);
 }
 
 Recorder::Recorder(ProfilerOptions options, std::string program, nlohmann::json run_options, kernels::Backend& backend,
@@ -82,15 +83,22 @@ void Recorder::describe(const Model& model, int processes) {
                    {"target_words", model.vocabularies().target.size()}};
 }
 
-void Recorder::keep_history(std::int64_t step, int epoch) try {
-  if (!std::filesystem::is_regular_file(options_.output)) return;
-  Record earlier = parse_record(read_profile_text(File::open(options_.output)), options_.output);
-  std::erase_if(earlier.epochs, [&](const EpochProfile& old) { return old.epoch > epoch; });
-  std::erase_if(earlier.curve, [&](const CurvePoint& old) { return old.step > step; });
-  record_.epochs = std::move(earlier.epochs);
-  record_.curve = std::move(earlier.curve);
-} catch (const Error& error) {
-  log_.warning("{}. The record starts afresh", error.what());
+void Recorder::keep_history(std::int64_t step, int epoch) {
+  std::error_code unknown;
+  if (!std::filesystem::is_regular_file(options_.output, unknown)) return;
+  try {
+    const std::string text = read_profile_text(File::open(options_.output));
+    Record earlier = parse_record(text, options_.output);
+    std::erase_if(earlier.epochs, [&](const EpochProfile& old) { return old.epoch > epoch; });
+    std::erase_if(earlier.curve, [&](const CurvePoint& old) { return old.step > step; });
+    record_.epochs = std::move(earlier.epochs);
+    record_.curve = std::move(earlier.curve);
+    if (text.size() > kMaxRecordBytes)
+      log_.warning("{} will lose some of its epochs. The whole is kept as {}", options_.output,
+                   keep_copy(options_.output));
+  } catch (const Error& error) {
+    log_.warning("{}. It is kept as {}, and the record starts afresh", error.what(), keep_copy(options_.output));
+  }
 }
 
 void Recorder::begin_step() {
@@ -159,10 +167,33 @@ void Recorder::report(EpochProfile epoch) {
   }
   record_.epochs.push_back(std::move(epoch));
   record_.peak_memory_bytes = peak_resident_bytes();
-  write(options_.output, dump_json(to_json(record_), 1) + '\n');
+  record_is_stale_ = true;
+  // Each write is of the whole record, so very short epochs share one. That keeps the writes to a twentieth of the
+  // time.
+  if (since_record_.seconds() >= 20 * record_write_seconds_) write_record();
+}
+
+// A record that passes its limit loses every other epoch of its older half, but never the first.
+void Recorder::write_record() {
+  if (!std::exchange(record_is_stale_, false)) return;
+  const profiler::Stopwatch watch;
+  std::string text = dump_json(to_json(record_), 1);
+  while (text.size() > kMaxRecordBytes && record_.epochs.size() >= 4) {
+    std::erase_if(record_.epochs, [index = std::size_t{0}, half = record_.epochs.size() / 2](
+                                      const EpochProfile&) mutable { return index < half && index++ % 2 == 1; });
+    text = dump_json(to_json(record_), 1);
+  }
+  write(options_.output, text + '\n');
+  record_write_seconds_ = watch.seconds();
+  since_record_ = {};
+}
+
+void Recorder::require_written() const {
+  if (!failure_.empty()) throw Error("{}", failure_);
 }
 
 void Recorder::finish() {
+  write_record();
   if (tracing_) {
     write_trace();
   } else if (!options_.trace.empty() && steps_ <= options_.trace_skip) {
@@ -185,7 +216,8 @@ void Recorder::write_trace() {
 void Recorder::write(const std::string& path, const std::string& contents) try {
   write_file(path, contents);
 } catch (const Error& error) {
-  log_.warning("{}", error.what());
+  if (failure_ != error.what()) log_.warning("{}", error.what());
+  failure_ = error.what();
 }
 
 }  // namespace nmt

@@ -26,8 +26,8 @@ struct ProfilerOptions {
 };
 
 void declare(OptionTable& table, ProfilerOptions& options);
-// Throws if the record or the trace could not be written, or would replace one of `inputs`.
-void check_outputs(const ProfilerOptions& options, const std::vector<std::string>& inputs);
+// Throws if the record or the trace could not be written.
+void check_writable(const ProfilerOptions& options);
 
 // A run's profiler, with the table in the log, the record and the trace that come of it. If the options ask for none,
 // it does nothing.
@@ -54,13 +54,16 @@ class Recorder {
   [[nodiscard]] EpochProfile take();
   // Returns the tree since the run began, in which a scope that is still open has its children's time.
   [[nodiscard]] profiler::Node running_total() const;
-  // Logs the epoch's table, and rewrites the record.
+  // Logs the epoch's table, and adds the epoch to the record.
   void report(EpochProfile epoch);
-  // Writes the trace, if the run ended inside its window.
+  // Brings the record's file up to date, and writes the trace if the run ended inside its window.
   void finish();
+  // A file that cannot be written costs only a warning. This throws for it, where the profile is a run's result.
+  void require_written() const;
 
  private:
   void confirm_peak();
+  void write_record();
   void write_trace();
   void write(const std::string& path, const std::string& contents);
 
@@ -74,6 +77,10 @@ class Recorder {
   std::int64_t steps_ = 0;
   std::int64_t points_ = 0;
   std::int64_t point_stride_ = 1;
+  bool record_is_stale_ = false;
+  double record_write_seconds_ = 0;
+  profiler::Stopwatch since_record_;
+  std::string failure_;
   bool peak_confirmed_ = false;
   bool tracing_ = false;
 };

@@ -1,9 +1,13 @@
 #include "nmt/programs/program.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <csignal>
 #include <iostream>
 
 #include "nmt/base/errors.h"
+#include "nmt/base/output_stream.h"
 #include "nmt/base/system.h"
 #include "nmt/device/device.h"
 #include "nmt/options/help.h"
@@ -20,16 +24,26 @@ std::string help(const Program& program, OptionTable table, bool markdown) {
                      program.usage, program.summary, help_markdown(table));
 }
 
+// The first file to be opened would take a closed stream's descriptor, and get its lines. So each closed one is held by
+// a file that is open in the other direction, which fails as the closed stream would.
+void hold_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0 && open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY) < 0)
+      throw system_error("open", "/dev/null");
+  }
+}
+
 }  // namespace
 
 int run_program(const Program& program, int argc, char** argv, OptionTable& table,
                 const std::function<void(const Invocation&)>& body) noexcept try {
   std::signal(SIGXFSZ, SIG_IGN);  // A file size limit then gives an error with a path, and not a silent death.
+  hold_closed_streams();
   const Invocation invocation = parse_command_line({argv + 1, argv + argc}, table, program.takes_operands);
   if (invocation.help || invocation.markdown) {
-    std::cout << help(program, table, invocation.markdown);
+    write_file("-", help(program, table, invocation.markdown));
   } else if (invocation.version) {
-    std::cout << fmt::format("{} {}\nBack ends:\n{}", program.name, version(), describe_backends());
+    write_file("-", fmt::format("{} {}\nBack ends:\n{}", program.name, version(), describe_backends()));
   } else {
     body(invocation);
   }

@@ -4,12 +4,16 @@
 #include <unistd.h>
 #include <algorithm>
 #include <cstdlib>
+
+#include "nmt/base/errors.h"
 #include "nmt/base/option_table.h"
 
 namespace nmt {
 namespace {
 
+// mpirun gives each process a terminal, even when its own output goes to a file.
 bool is_capable_terminal(std::FILE* stream) {
+  if (std::getenv("OMPI_COMM_WORLD_SIZE") != nullptr) return false;
   const char* kind = std::getenv("TERM");
   return isatty(fileno(stream)) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
 }
@@ -30,6 +34,7 @@ void declare(OptionTable& table, LogOptions& options) {
   table
       .add_path("log_file", options.file,
                 "Append the log to this file instead. A name that ends in .json gets JSON lines.")
+      .writes()
       .inherit(Restart::never);
   table.unsupported("disable_logs log_tag hook_file tok_* idx_files");
 }
@@ -37,13 +42,25 @@ void declare(OptionTable& table, LogOptions& options) {
 ProgramLog::ProgramLog(std::FILE* stream, const LogOptions& options)
     : stream_(stream),
       in_file_(!options.file.empty()),
+      name_(in_file_           ? options.file
+            : stream == stdout ? "standard output"
+                               : "standard error"),
       sink_(in_file_ ? StreamSink(options.file, options.level) : StreamSink(stream, options.level)),
       shows_status_(!in_file_ && options.level <= LogLevel::info && is_capable_terminal(stream)) {}
 
 void ProgramLog::write(const LogRecord& record) {
   erase_status();
+  const bool was_whole = !sink_.failure();
   sink_.write(record);
+  if (was_whole && sink_.failure()) {
+    StreamSink(stderr).write(
+        {LogLevel::warning, fmt::format("cannot write the log to {}: {}", name_, sink_.failure().message())});
+  }
   if (shows_status_) draw_status();
+}
+
+void ProgramLog::require_written() const {
+  if (sink_.failure()) throw Error("cannot write the result to {}: {}", name_, sink_.failure().message());
 }
 
 void ProgramLog::set_status(std::string status) noexcept {

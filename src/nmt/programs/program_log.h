@@ -18,7 +18,8 @@ struct LogOptions {
 void declare(OptionTable& table, LogLevel& level);
 void declare(OptionTable& table, LogOptions& options);
 
-// A program's log, on a stream or in -log_file. On a terminal, a status line can stay below its lines.
+// A program's log, on a stream or in -log_file. On a terminal, a status line can stay below its lines. If lines are
+// lost, standard error gets one warning.
 class ProgramLog final : public LogSink {
  public:
   explicit ProgramLog(std::FILE* stream, const LogOptions& options = {});
@@ -37,6 +38,9 @@ class ProgramLog final : public LogSink {
     throw;
   }
 
+  // Throws if a line has been lost. Call it where the log is the program's result.
+  void require_written() const;
+
   [[nodiscard]] bool shows_status() const { return shows_status_; }
   // Replaces the status line. An empty one removes it.
   void set_status(std::string status) noexcept;
@@ -47,6 +51,7 @@ class ProgramLog final : public LogSink {
 
   std::FILE* stream_;
   bool in_file_;
+  std::string name_;
   StreamSink sink_;
   bool shows_status_;
   std::string status_;

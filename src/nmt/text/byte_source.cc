@@ -1,21 +1,26 @@
 #include "nmt/text/byte_source.h"
 
+#include <archive.h>
+#include <iconv.h>
 #include <zlib.h>
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
+#include <cstdint>
+#include <exception>
 #include <utility>
 #include <vector>
 
-#include <iconv.h>
-#include <cerrno>
-#include <cstdint>
 #include "nmt/base/errors.h"
 
 namespace nmt {
 namespace {
 
 constexpr std::size_t kPieceBytes = std::size_t{64} << 10U;
+
+// Tapes and block devices pad a compressed file with zeros, and editors add a line end.
+constexpr std::string_view kPadding("\0\r\n", 3);
 
 class FileSource final : public ByteSource {
  public:
@@ -65,6 +70,7 @@ class Filter : public ByteSource {
   virtual void finish(const std::string& unconsumed) = 0;
 
   [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] ByteSource& source() { return *source_; }
 
  private:
   enum class State : std::uint8_t { undecided, converting, passing };
@@ -87,7 +93,7 @@ class Filter : public ByteSource {
 };
 
 // zlib checks each member's CRC and gives out text as soon as it has any. libarchive 3.6 does neither: it reads a
-// damaged file as wrong text, and holds a pipe's first line back.
+// damaged gzip file as wrong text, and holds a pipe's first line back.
 class GzipFilter final : public Filter {
  public:
   GzipFilter(std::unique_ptr<ByteSource> source, std::string name)
@@ -101,6 +107,7 @@ class GzipFilter final : public Filter {
 
  private:
   bool convert(std::string& input, std::string& output) override {
+    if (between_members_) input.erase(0, input.find_first_not_of(kPadding));
     if (between_members_ && input.empty()) return false;
     stream_.next_in = reinterpret_cast<Bytef*>(input.data());
     stream_.avail_in = input.size();
@@ -124,6 +131,87 @@ class GzipFilter final : public Filter {
   z_stream stream_{};
   std::array<char, kPieceBytes> piece_{};
   bool between_members_ = false;
+};
+
+// libarchive pulls its input, so this filter reads its source itself once it has begun.
+class ArchiveFilter final : public Filter {
+ public:
+  ArchiveFilter(std::unique_ptr<ByteSource> source, std::string name)
+      : Filter(std::move(source), std::move(name), {"\3757zXZ", "BZh", "\x28\xb5\x2f\xfd", "\x50\x2a\x4d\x18"}) {}
+
+ private:
+  bool convert(std::string& input, std::string& output) override {
+    if (ended_) return false;
+    if (!archive_) open(input);
+    const la_ssize_t count = ended_ ? 0 : archive_read_data(archive_.get(), piece_.data(), piece_.size());
+    check(count);
+    output.append(piece_.data(), count);
+    ended_ = count == 0;
+    return !ended_;
+  }
+
+  // libarchive stops in silence where a joined file's next part has a damaged header.
+  void finish(const std::string& /*unconsumed*/) override {
+    while (pull() > 0) {
+    }
+    if (end_of_data_ > archive_filter_bytes(archive_.get(), -1))
+      throw Error("{}: damaged compressed data (other bytes follow its end)", name());
+  }
+
+  void open(std::string& input) {
+    first_piece_ = std::exchange(input, {});
+    archive_.reset(archive_read_new());
+    if (!archive_) throw std::bad_alloc();
+    for (const auto support :
+         {archive_read_support_filter_xz, archive_read_support_filter_bzip2, archive_read_support_filter_zstd,
+          archive_read_support_format_raw, archive_read_support_format_empty}) {
+      check(support(archive_.get()));
+    }
+    check(archive_read_open(archive_.get(), this, nullptr, &ArchiveFilter::supply, nullptr));
+    archive_entry* entry = nullptr;
+    const int status = archive_read_next_header(archive_.get(), &entry);
+    check(status);
+    ended_ = status == ARCHIVE_EOF;
+  }
+
+  std::size_t pull() {
+    compressed_ = std::exchange(first_piece_, {});
+    while (compressed_.empty() && source().read(compressed_)) {
+    }
+    if (const std::size_t last = compressed_.find_last_not_of(kPadding); last != std::string::npos)
+      end_of_data_ = bytes_pulled_ + static_cast<std::int64_t>(last) + 1;
+    bytes_pulled_ += std::ssize(compressed_);
+    return compressed_.size();
+  }
+
+  static la_ssize_t supply(archive* /*archive*/, void* context, const void** data) noexcept {
+    auto& filter = *static_cast<ArchiveFilter*>(context);
+    try {
+      const auto count = static_cast<la_ssize_t>(filter.pull());
+      *data = filter.compressed_.data();
+      return count;
+    } catch (...) {
+      filter.failure_ = std::current_exception();
+      return ARCHIVE_FATAL;
+    }
+  }
+
+  void check(la_ssize_t status) const {
+    if (failure_) std::rethrow_exception(failure_);
+    if (status >= 0) return;
+    const char* reason = archive_error_string(archive_.get());
+    throw Error("{}: damaged or truncated compressed data ({})", name(),
+                reason != nullptr ? reason : "no reason given");
+  }
+
+  std::string first_piece_;
+  std::string compressed_;
+  std::int64_t bytes_pulled_ = 0;
+  std::int64_t end_of_data_ = 0;  // Only padding has come after this many bytes.
+  std::exception_ptr failure_;
+  std::unique_ptr<archive, int (*)(archive*)> archive_{nullptr, archive_read_free};
+  std::array<char, kPieceBytes> piece_{};
+  bool ended_ = false;
 };
 
 // iconv reads the byte-order mark, and holds back a character that is cut between two pieces.
@@ -161,10 +249,15 @@ class Utf16Filter final : public Filter {
 
 }  // namespace
 
+std::unique_ptr<ByteSource> decompress(File file) {
+  const std::string name = file.name();
+  return std::make_unique<ArchiveFilter>(
+      std::make_unique<GzipFilter>(std::make_unique<FileSource>(std::move(file)), name), name);
+}
+
 std::unique_ptr<ByteSource> decode(File file) {
   const std::string name = file.name();
-  return std::make_unique<Utf16Filter>(
-      std::make_unique<GzipFilter>(std::make_unique<FileSource>(std::move(file)), name), name);
+  return std::make_unique<Utf16Filter>(decompress(std::move(file)), name);
 }
 
 std::optional<std::string> read_text(File file, std::size_t max_bytes) {

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
-#include <optional>
 #include "nmt/base/file.h"
 
 namespace nmt {
@@ -19,7 +19,9 @@ class ByteSource {
   [[nodiscard]] virtual bool readable() const = 0;
 };
 
-// Returns the file's text as UTF-8. Gzip and UTF-16 are recognised by their first bytes, and undone.
+// Returns the file's bytes. Gzip, xz, bzip2 and zstd are recognised by their first bytes, and undone.
+[[nodiscard]] std::unique_ptr<ByteSource> decompress(File file);
+// Also turns UTF-16 with a byte-order mark into UTF-8.
 [[nodiscard]] std::unique_ptr<ByteSource> decode(File file);
 
 // Reads a file's whole text as `decode` gives it. It returns nothing if there is more than `max_bytes`.

@@ -3,6 +3,7 @@
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <initializer_list>
 #include <string_view>
 
 namespace nmt {
@@ -17,6 +18,42 @@ void for_each_character(std::string_view text, const Visit& visit) {
     visit(text.substr(0, length), code);
     text.remove_prefix(length);
   }
+}
+
+// Both ends belong to the range.
+struct CodeRange {
+  int first;
+  int last;
+};
+
+inline bool is_in(int code, std::initializer_list<CodeRange> ranges) {
+  return std::ranges::any_of(ranges, [&](CodeRange range) { return code >= range.first && code <= range.last; });
+}
+
+inline bool is_information_separator(int code) { return code >= 0x1C && code <= 0x1F; }
+
+// These are the characters at which Python's str.split cuts.
+inline bool is_white_space(int code) {
+  constexpr int kNextLine = 0x85;
+  if (code < 0) return false;
+  const utf8proc_category_t category = utf8proc_category(code);
+  return (code >= '\t' && code <= '\r') || is_information_separator(code) || code == kNextLine ||
+         category == UTF8PROC_CATEGORY_ZS || category == UTF8PROC_CATEGORY_ZL || category == UTF8PROC_CATEGORY_ZP;
+}
+
+// Thai, Lao, Tibetan, Myanmar, Khmer, the Tai scripts, Balinese and Javanese put no spaces between words.
+inline bool is_southeast_asian(int code) {
+  return is_in(code, {{0x0E00, 0x109F},
+                      {0x1780, 0x17FF},
+                      {0x1950, 0x19FF},
+                      {0x1A20, 0x1AAF},
+                      {0x1B00, 0x1B7F},
+                      {0xA980, 0xA9FF},
+                      {0xAA60, 0xAADF}});
+}
+
+inline bool is_han_or_kana(int code) {
+  return is_in(code, {{0x3040, 0x30FF}, {0x3400, 0x9FFF}, {0xF900, 0xFAFF}, {0xFF66, 0xFF9F}, {0x20000, 0x323AF}});
 }
 
 }  // namespace nmt

@@ -6,12 +6,21 @@
 #include <string>
 #include <string_view>
 
+#include "nmt/base/errors.h"
 #include "nmt/text/byte_source.h"
 
 namespace nmt {
 
-// Cuts a text file into lines, without their ends or byte-order marks. LF and CRLF end a line. A lone CR does so
-// only in a file that has no LF.
+constexpr std::string_view kByteOrderMark = "\ufeff";
+
+class BinaryFile : public Error {
+ public:
+  using Error::Error;
+};
+
+// Cuts a text file into lines, without their ends or byte-order marks. LF and CRLF end a line. A lone CR does so only
+// in a file that has no LF before its last byte. It throws BinaryFile where zero bytes are the rule, and not a stray
+// fault.
 class LineReader {
  public:
   static constexpr std::size_t kMaxLineBytes = std::size_t{1} << 20U;
@@ -19,7 +28,7 @@ class LineReader {
   // "-" is standard input.
   explicit LineReader(const std::string& path) : LineReader(File::open(path)) {}
   explicit LineReader(File file)
-      : name_(file.name()), descriptor_(file.descriptor()), source_(decode(std::move(file))) {}
+      : name_(file.name()), is_regular_(file.is_regular()), source_(decode(std::move(file))) {}
 
   // The view is valid until the next call of `next` or `ready`.
   std::optional<std::string_view> next();
@@ -29,20 +38,23 @@ class LineReader {
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] std::int64_t line_number() const { return line_number_; }
-  // Counts the bytes of the file as it is stored, with what is buffered. It returns 0 in a pipe.
-  [[nodiscard]] std::int64_t bytes_read() const;
+  [[nodiscard]] bool had_byte_order_mark() const { return had_byte_order_mark_; }
 
  private:
   bool find_line_end();
+  bool ends_lines_with_cr();
   void read_more();
+  void refuse_binary(std::string_view line);
 
   std::string name_;
-  int descriptor_;  // `source_` owns it.
+  bool is_regular_;
   std::unique_ptr<ByteSource> source_;
   std::string buffer_;
   std::size_t start_ = 0;  // The next line starts here.
   std::size_t end_ = 0;    // Its end has been looked for up to here.
   std::int64_t line_number_ = 0;
+  std::int64_t lines_with_zeros_ = 0;
+  bool had_byte_order_mark_ = false;  // It is about the last line.
   char separator_ = '\n';
   bool ended_ = false;
 };

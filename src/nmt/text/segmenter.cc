@@ -2,29 +2,67 @@
 
 #include <fmt/ranges.h>
 
+#include <cstdint>
 #include <utility>
 
 namespace nmt {
+namespace {
 
-std::string join_words(Words words) { return fmt::format("{}", fmt::join(words, " ")); }
+// Returns the fewest words of the vocabulary that spell the piece, or nothing. Of equally few, the first is the
+// longest.
+std::vector<std::string> spell(std::string_view piece, const Vocabulary& vocabulary) {
+  struct Rest {
+    std::size_t parts = SIZE_MAX;
+    std::size_t first_length = 0;
+  };
+  std::vector<Rest> from(piece.size() + 1);  // [byte offset] the best spelling of what follows
+  from.back().parts = 0;
+  for (std::size_t start = piece.size(); start-- > 0;) {
+    for (std::size_t end = piece.size(); end > start; --end) {
+      if (from[end].parts < from[start].parts - 1 && vocabulary.has(piece.substr(start, end - start)))
+        from[start] = {from[end].parts + 1, end - start};
+    }
+  }
+  std::vector<std::string> parts;
+  for (std::size_t at = 0; from[at].first_length > 0; at += from[at].first_length)
+    parts.emplace_back(piece.substr(at, from[at].first_length));
+  return parts;
+}
 
-std::vector<std::string> Segmenter::split(Words words) const {
-  return subwords ? subwords->split(join_words(words)) : std::vector<std::string>(words.begin(), words.end());
+}  // namespace
+
+std::vector<std::string> Segmenter::split(const std::string& text, TextRules rules) const {
+  if (subwords) return subwords->split(text, rules);
+  const std::vector<std::string_view> words = split_words(text);
+  return {words.begin(), words.end()};
+}
+
+void Segmenter::cut_unknown(std::vector<std::string>& tokens, const Vocabulary& vocabulary) const {
+  if (!subwords) return;
+  for (auto token = tokens.begin(); token != tokens.end(); ++token) {
+    if (vocabulary.has(*token) || !subwords->is_piece(*token) || subwords->is_byte(*token)) continue;
+    const std::vector<std::string> parts = spell(*token, vocabulary);
+    if (parts.empty()) continue;
+    *token = parts.back();
+    token = tokens.insert(token, parts.begin(), parts.end() - 1) + std::ssize(parts) - 1;
+  }
 }
 
 std::string Segmenter::join(const std::vector<std::string>& tokens) const {
   return subwords ? subwords->join(tokens) : fmt::format("{}", fmt::join(tokens, " "));
 }
 
+// A subword model marks either the start of each word or its end, and a piece may be that mark alone.
 std::vector<int> Segmenter::word_numbers(const std::vector<std::string>& tokens) const {
-  constexpr std::size_t kMarkBytes = 3;
   std::vector<int> numbers;
   int word = 0;
-  bool has_letters = false;  // A piece may be the mark of a word's start alone.
+  bool has_letters = false;
+  bool after_mark = false;
   for (const std::string& token : tokens) {
-    const bool starts = !subwords || Subwords::starts_word(token);
+    const bool starts = !subwords || after_mark || token.starts_with(kSpaceMark);
     if (starts && std::exchange(has_letters, false)) ++word;
-    has_letters = has_letters || !subwords || !starts || token.size() > kMarkBytes;
+    has_letters = has_letters || !subwords || token != kSpaceMark;
+    after_mark = token.ends_with(kSpaceMark);
     numbers.push_back(word);
   }
   return numbers;

@@ -1,24 +1,22 @@
 #pragma once
 
 #include <optional>
-#include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
+#include "nmt/text/normalisation.h"
 #include "nmt/text/subwords.h"
+#include "nmt/text/vocabulary.h"
 
 namespace nmt {
 
-using Words = std::span<const std::string_view>;
-
-[[nodiscard]] std::string join_words(Words words);
-
-// Converts between a line's words and the tokens that a model sees, which are those words or their subwords.
+// Converts between normalised text and the tokens that a model sees, which are its words or their subwords.
 struct Segmenter {
   std::optional<Subwords> subwords;
 
-  [[nodiscard]] std::vector<std::string> split(Words words) const;
+  [[nodiscard]] std::vector<std::string> split(const std::string& text, TextRules rules) const;
+  // Replaces each piece that the vocabulary lacks by the fewest pieces of the vocabulary that spell it, if any do.
+  void cut_unknown(std::vector<std::string>& tokens, const Vocabulary& vocabulary) const;
   [[nodiscard]] std::string join(const std::vector<std::string>& tokens) const;
   // Returns for each token the word that it is part of, from 0.
   [[nodiscard]] std::vector<int> word_numbers(const std::vector<std::string>& tokens) const;

@@ -1,27 +1,20 @@
 #include "nmt/text/subwords.h"
 
 #include <sentencepiece_processor.h>
-#include <sentencepiece_trainer.h>
+
+#include <algorithm>
 
 #include "nmt/base/errors.h"
 #include "nmt/base/file.h"
+#include "nmt/text/characters.h"
 
 namespace nmt {
 namespace {
 
-class SentenceList final : public sentencepiece::SentenceIterator {
- public:
-  explicit SentenceList(const std::vector<std::string>& sentences) : sentences_(sentences) {}
-
-  [[nodiscard]] bool done() const override { return next_ == sentences_.size(); }
-  void Next() override { ++next_; }
-  [[nodiscard]] const std::string& value() const override { return sentences_[next_]; }
-  [[nodiscard]] sentencepiece::util::Status status() const override { return {}; }
-
- private:
-  const std::vector<std::string>& sentences_;
-  std::size_t next_ = 0;
-};
+// SentencePiece reads a U+2581 in the text as a space. So that character goes in as a control character, which
+// normalised text never holds, and comes out as its own three bytes.
+constexpr std::string_view kStandIn = "\x01";
+constexpr std::string_view kStandInPiece = "<0x01>";
 
 void check_pieces(const sentencepiece::util::Status& status) {
   if (!status.ok()) throw Error("SentencePiece failed: {}", status.ToString());
@@ -33,6 +26,7 @@ Subwords::Subwords(std::string bytes, const std::string& origin)
     : bytes_(std::make_shared<std::string>(std::move(bytes))),
       processor_(std::make_shared<sentencepiece::SentencePieceProcessor>()) {
   if (!processor_->LoadFromSerializedProto(*bytes_).ok()) throw Error("{} is not a SentencePiece model", origin);
+  can_spell_space_mark_ = std::ranges::count(split(std::string(kStandIn), TextRules::v1), kStandInPiece) > 0;
 }
 
 Subwords Subwords::load(const std::string& path) {
@@ -47,30 +41,26 @@ Subwords Subwords::load(const std::string& path) {
   return {std::move(bytes), path};
 }
 
-Subwords Subwords::train(const std::vector<std::string>& sentences, const SubwordTraining& options) {
-  SentenceList list(sentences);
-  std::string bytes;
-  const sentencepiece::util::Status status = sentencepiece::SentencePieceTrainer::Train(
-      {{"vocab_size", std::to_string(options.vocab_size)},
-       {"model_type", options.type == SubwordType::bpe ? "bpe" : "unigram"},
-       {"character_coverage", fmt::format("{}", options.coverage)},
-       {"normalization_rule_name", "identity"},  // The reader has normalised the text, and NFKC would not round-trip.
-       {"hard_vocab_limit", "false"},
-       {"num_threads", "4"},  // The result depends on it, and must not depend on the machine.
-       {"minloglevel", "2"}},
-      &list, &bytes);
-  if (status.ok()) return {std::move(bytes), "the new subword model"};
-  if (status.ToString().find("smaller than required_chars") != std::string::npos) {
-    throw Error("-subword_vocab_size {} is less than the text has characters. Raise it, or lower -subword_coverage",
-                options.vocab_size);
-  }
-  throw Error("-subword_vocab_size {}: SentencePiece could not train: {}", options.vocab_size, status.ToString());
-}
+int Subwords::size() const { return processor_->GetPieceSize(); }
 
-std::vector<std::string> Subwords::split(const std::string& text) const {
+std::vector<std::string> Subwords::split(std::string text, TextRules rules) const {
+  const bool spells_marks =
+      rules >= TextRules::v2 && can_spell_space_mark_ && text.find(kSpaceMark) != std::string::npos;
+  for (std::size_t at = 0; spells_marks && (at = text.find(kSpaceMark, at)) != std::string::npos;)
+    text.replace(at, kSpaceMark.size(), kStandIn);
   std::vector<std::string> pieces;
   check_pieces(processor_->Encode(text, &pieces));
-  return pieces;
+  if (!spells_marks) return pieces;
+
+  std::vector<std::string> spelled;
+  for (std::string& piece : pieces) {
+    if (piece == kStandInPiece) {
+      spelled.insert(spelled.end(), {"<0xE2>", "<0x96>", "<0x81>"});
+    } else {
+      spelled.push_back(std::move(piece));
+    }
+  }
+  return spelled;
 }
 
 std::string Subwords::join(const std::vector<std::string>& pieces) const {
@@ -84,6 +74,31 @@ std::string Subwords::join(const std::vector<std::string>& pieces) const {
   }
   if (spaced.ends_with(' ')) spaced.pop_back();
   return spaced;
+}
+
+bool Subwords::is_piece(std::string_view token) const {
+  const int id = processor_->PieceToId({token.data(), token.size()});
+  return !processor_->IsUnknown(id) && !processor_->IsControl(id) && !processor_->IsUnused(id);
+}
+
+bool Subwords::is_byte(std::string_view token) const {
+  return processor_->IsByte(processor_->PieceToId({token.data(), token.size()}));
+}
+
+std::vector<std::string> Subwords::alphabet() const {
+  std::vector<std::string> pieces;
+  for (int id = 0; id < size(); ++id) {
+    const std::string& piece = processor_->IdToPiece(id);
+    // No text gives a piece that holds a space, and no .dict file could list it.
+    if (!is_piece(piece) || piece.find(' ') != std::string::npos || normalise(piece, TextRules::v1) != piece) continue;
+    bool can_be_cut = true;
+    for_each_character(piece, [&](std::string_view character, int /*code*/) {
+      can_be_cut = can_be_cut && character.size() < piece.size() && is_piece(character);
+    });
+    // The library has no query for user-defined symbols, but gives them and the bytes a score of 0.
+    if (!can_be_cut || processor_->GetScore(id) == 0) pieces.push_back(piece);
+  }
+  return pieces;
 }
 
 }  // namespace nmt

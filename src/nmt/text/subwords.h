@@ -1,10 +1,11 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "nmt/text/normalisation.h"
 
 namespace sentencepiece {
 class SentencePieceProcessor;
@@ -12,13 +13,8 @@ class SentencePieceProcessor;
 
 namespace nmt {
 
-enum class SubwordType : std::uint8_t { unigram, bpe };
-
-struct SubwordTraining {
-  int vocab_size = 0;
-  SubwordType type = SubwordType::unigram;
-  double coverage = 1;  // This fraction of the text's characters get a piece.
-};
+// SentencePiece writes a space as this character.
+constexpr std::string_view kSpaceMark = "\u2581";
 
 // A SentencePiece model. Copies share it.
 class Subwords {
@@ -26,19 +22,28 @@ class Subwords {
   // `origin` names the model in errors.
   Subwords(std::string bytes, const std::string& origin);
   static Subwords load(const std::string& path);
-  static Subwords train(const std::vector<std::string>& sentences, const SubwordTraining& options);
 
   // Returns the contents of a .model file.
   [[nodiscard]] const std::string& bytes() const { return *bytes_; }
-  [[nodiscard]] std::vector<std::string> split(const std::string& text) const;
+  [[nodiscard]] int size() const;
+
+  // A run of characters that the model lacks comes back as one token, which is no piece.
+  [[nodiscard]] std::vector<std::string> split(std::string text, TextRules rules) const;
   [[nodiscard]] std::string join(const std::vector<std::string>& pieces) const;
-  static bool starts_word(std::string_view piece) { return piece.starts_with("\xe2\x96\x81"); }
+
+  [[nodiscard]] bool is_piece(std::string_view token) const;
+  // A byte piece such as <0xC3> stands for its byte, and not for its characters.
+  [[nodiscard]] bool is_byte(std::string_view token) const;
+  // Returns the pieces that cannot be cut into others: characters, bytes and user-defined symbols. A vocabulary that
+  // has them all can spell whatever the model can.
+  [[nodiscard]] std::vector<std::string> alphabet() const;
 
   bool operator==(const Subwords& other) const { return bytes() == other.bytes(); }
 
  private:
   std::shared_ptr<const std::string> bytes_;
   std::shared_ptr<sentencepiece::SentencePieceProcessor> processor_;
+  bool can_spell_space_mark_ = false;
 };
 
 }  // namespace nmt

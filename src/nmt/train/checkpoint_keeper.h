@@ -18,7 +18,9 @@ class CheckpointKeeper {
       : job_(job), claim_(claim), learner_(learner), state_(state), observers_(observers) {}
 
   // Whether the run started from one of its own files, so that the others there are its own too.
-  [[nodiscard]] bool holds_start() const { return claim_ != nullptr && claim_->holds_start(); }
+  [[nodiscard]] bool holds_start() const { return claim_ != nullptr && claim_->found().holds_start; }
+  // Whether it also goes on from the newest of them.
+  [[nodiscard]] bool owns_prefix() const { return claim_ != nullptr && claim_->found().is_own; }
   // Whether -save_every_minutes have passed since this rank last saved.
   [[nodiscard]] bool latest_is_stale() const;
   [[nodiscard]] bool owes_latest() const { return owes_latest_; }

@@ -12,6 +12,7 @@ constexpr std::string_view kLatestSuffix = "checkpoint";
 constexpr std::string_view kBestSuffix = "best";
 constexpr std::string_view kEpochSuffixStart = "epoch";
 constexpr std::string_view kCheckpointExtension = ".safetensors";
+constexpr std::string_view kLockSuffix = "_lock";
 
 inline std::string epoch_suffix(int epoch, std::optional<double> score) {
   return fmt::format("{}{}{}", kEpochSuffixStart, epoch, score ? '_' + format_score(*score) : "");
@@ -21,14 +22,18 @@ inline std::string checkpoint_path(const std::string& prefix, std::string_view s
   return fmt::format("{}_{}{}", prefix, suffix, kCheckpointExtension);
 }
 
-// Whether a run writes a file of this name, where `stem` is the prefix without its folder.
-inline bool is_checkpoint_name(std::string_view name, const std::string& stem) {
-  if (!name.starts_with(stem + '_') || !name.ends_with(kCheckpointExtension)) return false;
-  const std::string_view suffix =
-      name.substr(stem.size() + 1, name.size() - stem.size() - 1 - kCheckpointExtension.size());
-  return suffix == kLatestSuffix || suffix == kBestSuffix ||
-         (suffix.starts_with(kEpochSuffixStart) &&
-          suffix.find_first_not_of("0123456789_.e+", kEpochSuffixStart.size()) == std::string_view::npos);
+// Returns the prefix of the run that would write a checkpoint at this path, if any would.
+inline std::optional<std::string> prefix_of_checkpoint(const std::string& path) {
+  if (!path.ends_with(kCheckpointExtension)) return std::nullopt;
+  const std::string_view stem = std::string_view(path).substr(0, path.size() - kCheckpointExtension.size());
+  // The number and the score follow an epoch's suffix, and a huge score has an exponent.
+  const std::string_view named = stem.substr(0, stem.find_last_not_of("0123456789_.e+") + 1);
+  for (const std::string_view suffix : {kLatestSuffix, kBestSuffix, kEpochSuffixStart}) {
+    const std::string_view start = suffix == kEpochSuffixStart ? named : stem;
+    if (start.ends_with(fmt::format("_{}", suffix)))
+      return std::string(start.substr(0, start.size() - suffix.size() - 1));
+  }
+  return std::nullopt;
 }
 
 }  // namespace nmt

@@ -43,17 +43,19 @@ struct Validation {
   int epoch = 0;
   std::int64_t step = 0;
   ValidationMetric metric = ValidationMetric::perplexity;
-  double loss = 0;  // It is the mean cross-entropy of a target token.
-  std::optional<double> bleu;
+  double loss = 0;                          // It is the mean cross-entropy of a target token.
+  std::optional<double> translation_score;  // It is BLEU or chrF, if that is the metric.
 
   [[nodiscard]] double perplexity() const { return std::exp(loss); }
   // The value of the run's metric, and that value turned so that lower is better.
-  [[nodiscard]] double score() const { return bleu.value_or(metric == ValidationMetric::loss ? loss : perplexity()); }
-  [[nodiscard]] double cost() const { return bleu ? -*bleu : score(); }
+  [[nodiscard]] double score() const {
+    return translation_score.value_or(metric == ValidationMetric::loss ? loss : perplexity());
+  }
+  [[nodiscard]] double cost() const { return translation_score ? -score() : score(); }
 
   [[nodiscard]] Figures figures() const {
     Figures all{{"loss", loss}, {"perplexity", perplexity()}};
-    if (bleu) all.emplace_back("bleu", *bleu);
+    if (translation_score) all.emplace_back(metric == ValidationMetric::bleu ? "bleu" : "chrf", *translation_score);
     return all;
   }
 };

@@ -28,12 +28,7 @@ Network plan_network(Model& model, const TrainingData& data, int sampled_words, 
 // The counts only steer the sampling, so a large corpus is not read to its end.
 std::vector<std::int64_t> target_counts(const TrainingData& data) {
   constexpr int kMaxPairs = 1'000'000;
-  std::vector<std::int64_t> counts(data.vocabularies.target.size());
-  const Corpus& corpus = data.train.corpus();
-  for (int pair = 0; pair < std::min(corpus.size(), kMaxPairs); ++pair) {
-    for (const WordId word : corpus[pair].target) ++counts[word];
-  }
-  return counts;
+  return data.train.corpus().count_target_words(data.vocabularies.target.size(), kMaxPairs);
 }
 
 }  // namespace

@@ -1,8 +1,11 @@
 #include "nmt/train/option_checks.h"
 
 #include <algorithm>
+
 #include "nmt/base/errors.h"
 #include "nmt/base/option_table.h"
+#include "nmt/base/output_checks.h"
+#include "nmt/train/checkpoint_names.h"
 
 namespace nmt {
 namespace {
@@ -33,14 +36,26 @@ void check_effects(const TrainOptions& options, const OptionTable& table, bool v
     table.needs({"cudnn"}, false, "-dropout_type naive: cuDNN cannot mask its recurrent connections");
 }
 
+// The names of the epochs' checkpoints are not known in advance, so they are told by their form.
+void check_outputs(const TrainOptions& options, const OptionTable& table) {
+  const std::vector<NamedPath> paths = paths_of(table);
+  check_paths(paths);
+  for (const NamedPath& output : paths) {
+    const std::optional<std::string> prefix = prefix_of_checkpoint(output.path);
+    if (!output.is_output || output.option == "save_model" || !prefix) continue;
+    if (same_file(checkpoint_path(*prefix, kLatestSuffix), checkpoint_path(options.save_model, kLatestSuffix)))
+      throw UsageError("-{} {} would overwrite a checkpoint of -save_model", output.option, output.path);
+  }
+}
+
 }  // namespace
 
-void check_options(const TrainOptions& options, const OptionTable& table, bool validates) {
+void check_options(const TrainOptions& options, OptionTable& table, bool validates) {
   if (options.continues && options.train_from.empty()) throw UsageError("-continue needs -train_from");
   if (options.resume && options.overwrite)
     throw UsageError("-resume goes on with the run that -overwrite would replace");
   if (options.train.empty() && options.data.empty())
-    throw UsageError("-train_src and -train_tgt are required, or else -train_tsv or -data");
+    throw UsageError("-train_src and -train_tgt are required, or else -train_tsv, -train_csv, -train_tmx or -data");
   check_text_options(options, table);
   if (options.saves() && options.save_model.empty()) throw UsageError("-save_model is required");
   if (options.dry_run && options.profiler_steps > 0)
@@ -59,6 +74,10 @@ void check_options(const TrainOptions& options, const OptionTable& table, bool v
   }
   check_options(options.model);
   check_effects(options, table, validates);
+  table.warn_unless({"decay_method"}, options.optim != kernels::UpdateMethod::sgd,
+                    "an optimiser that has moments, such as -optim adam");
+  warn_of_idle_options(options.device, options.on_gpu(), table);
+  check_outputs(options, table);
 }
 
 }  // namespace nmt

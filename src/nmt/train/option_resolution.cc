@@ -4,10 +4,13 @@
 #include <filesystem>
 #include "nmt/base/errors.h"
 #include "nmt/base/option_table.h"
+#include "nmt/base/output_checks.h"
 #include "nmt/base/system.h"
 #include "nmt/options/config_file.h"
 #include "nmt/train/checkpoint_names.h"
 #include "nmt/train/option_checks.h"
+#include "nmt/train/saved_run.h"
+#include "nmt/train/training_state.h"
 
 namespace nmt {
 namespace {
@@ -15,7 +18,7 @@ namespace {
 // Gives the sample's files, and those of its settings that were not given.
 void apply_demo(OptionTable& table) {
   const std::filesystem::path shared = installed_data_folder();
-  for (const char* name : {"train_src", "train_tgt", "train_tsv", "data"})
+  for (const char* name : {"train_src", "train_tgt", "train_tsv", "train_csv", "train_tmx", "data"})
     table.needs({name}, false, "your own run, and not -demo");
   for (const std::string use : {"train", "valid"}) {
     if (table.find(use + "_src").given) continue;
@@ -26,13 +29,44 @@ void apply_demo(OptionTable& table) {
 }
 
 // Turns -resume into -train_from and -continue, if the run has a checkpoint.
-void apply_resume(TrainOptions& options) {
-  const std::string latest = checkpoint_path(options.save_model, kLatestSuffix);
-  std::error_code unknown;
-  if (!options.resume || !std::filesystem::exists(latest, unknown)) return;
-  options.train_from = latest;
+void apply_resume(TrainOptions& options, OptionTable& table, TrainingJob& job) {
+  if (options.save_model.empty()) return;
+  Texts damaged;
+  const std::unique_ptr<Checkpoint> newest = newest_checkpoint(options.save_model, damaged);
+  if (!newest) return;
+  for (const std::string& fault : damaged) table.warn(fault);
+  options.train_from = newest->path();
   options.continues = true;
+  job.recovers = !same_file(newest->path(), checkpoint_path(options.save_model, kLatestSuffix));
+  if (job.recovers) table.warn(fmt::format("-resume goes on from {}, the newest whole checkpoint", newest->path()));
+  job.start.emplace(std::move(*newest));
 }
+
+// A run that was copied or moved goes on where it now lies, and not over the original or in a folder that is gone.
+void follow_copied_run(const Checkpoint& checkpoint, const TrainOptions& options, OptionTable& table) {
+  const std::optional<std::string> here = prefix_of_checkpoint(checkpoint.path());
+  const Texts stored = stored_texts(checkpoint.options().value("save_model", nlohmann::json::array()));
+  if (!options.continues || checkpoint.training().is_null() || table.find("save_model").given || !here ||
+      stored.size() != 1)
+    return;
+  const std::filesystem::path latest = checkpoint_path(stored[0], kLatestSuffix);
+  std::error_code unknown;
+  const bool is_free = checkpoints_of(stored[0]).empty() && is_directory(absolute(latest).parent_path(), unknown);
+  if (same_file(latest, checkpoint_path(*here, kLatestSuffix))) return;
+  if (is_free) {
+    return table.warn(
+        fmt::format("The run goes on as {}, its own -save_model, with a new best score. To go on beside its "
+                    "checkpoint, add -save_model {}",
+                    stored[0], *here));
+  }
+  table.give("save_model", {*here});
+  table.warn(
+      fmt::format("The run was saved as {}, and goes on as {}, where its checkpoint now lies. -save_model names "
+                  "another prefix",
+                  stored[0], *here));
+}
+
+std::string or_none(const Texts& texts) { return to_text(texts).empty() ? "none" : to_text(texts); }
 
 // Returns those of the checkpoint's options that this start of the run may take over.
 nlohmann::json inheritable_options(const Checkpoint& checkpoint, Restart restart, const OptionTable& table,
@@ -43,6 +77,9 @@ nlohmann::json inheritable_options(const Checkpoint& checkpoint, Restart restart
   declare(architecture_table, architecture);
   nlohmann::json stored = checkpoint.options();
   stored.update(architecture_table.to_json());
+  // A checkpoint from before these options was made without them.
+  stored.emplace("subword_byte_fallback", false);
+  stored.emplace("subword_symbols", nlohmann::json::array());
 
   nlohmann::json inherited = nlohmann::json::object();
   for (const Option& option : table.options()) {
@@ -57,7 +94,7 @@ nlohmann::json inheritable_options(const Checkpoint& checkpoint, Restart restart
   }
   // The record belongs with the run's own prefix.
   const bool moves = table.find("save_model").given && !options.resume &&
-                     inherited.value("save_model", nlohmann::json()) != options.save_model;
+                     inherited.value("save_model", nlohmann::json()) != to_json(options.save_model);
   if (moves || !options.saves()) inherited.erase("profiler_output");
   return inherited;
 }
@@ -72,17 +109,37 @@ void inherit_options(const Checkpoint& checkpoint, OptionTable& table, const Tra
   std::vector<std::string> conflicts = architecture_differences(options.model, checkpoint.model_options());
   for (const std::string& name : changed) {
     if (table.find(name).fixed < restart) continue;
-    const nlohmann::json& had = inherited[name];
-    conflicts.push_back(fmt::format("-{} {} (it has {})", name, to_text(table.find(name).value()),
-                                    had.is_string() ? had.get<std::string>() : had.dump()));
+    conflicts.push_back(fmt::format("-{} {} (it has {})", name, or_none(table.find(name).texts()),
+                                    or_none(stored_texts(inherited[name]))));
   }
   if (options.subwords.training.vocab_size > 0 && !checkpoint.vocabularies().target_segmenter.subwords &&
       conflicts.empty()) {
     conflicts.emplace_back("-subword_vocab_size (it has no subwords)");
   }
   if (!conflicts.empty()) {
-    throw UsageError("{} cannot {} with {}", checkpoint.path(), resuming ? "be continued" : "be trained on",
-                     fmt::join(conflicts, ", "));
+    throw UsageError("{} cannot {} with {}. Leave {} out to take the checkpoint's", checkpoint.path(),
+                     resuming ? "be continued" : "be trained on", fmt::join(conflicts, ", "),
+                     conflicts.size() == 1 ? "that option" : "those options");
+  }
+}
+
+void warn_of_optimizer(const Checkpoint& checkpoint, const TrainOptions& options, OptionTable& table) {
+  const auto stored = [&](const char* name) { return checkpoint.options().value(name, nlohmann::json()); };
+  if (options.continues && !checkpoint.training().is_null()) {
+    const double rate = TrainingState::from_json(checkpoint.training(), checkpoint.path()).schedule.learning_rate;
+    const double given = options.initial_learning_rate();
+    if (options.resume || !table.find("learning_rate").given || stored("learning_rate") != given || rate == given)
+      return;
+    table.warn(
+        fmt::format("-learning_rate {} is the rate that the run began with, so it goes on at its current {:g}. Any "
+                    "other value replaces that",
+                    given, rate));
+  } else if (stored("optim").is_string() && stored("optim") != "sgd" && !table.find("optim").given &&
+             !table.find("learning_rate").given) {
+    table.warn(
+        fmt::format("{0} was trained with -optim {1}, but this run takes SGD at a rate of 1, which may ruin it. Add "
+                    "-optim {1} and a -learning_rate no higher than {2}, or -continue",
+                    checkpoint.path(), stored("optim").get<std::string>(), stored("learning_rate").dump()));
   }
 }
 
@@ -93,6 +150,9 @@ void adopt_data_options(const DataFile& data, const Checkpoint* start, OptionTab
     table.needs({name.c_str()}, false, "text to train on, and not -data");
     stored.erase(name);
   }
+  for (const char* name : {"src_lang", "tgt_lang"}) {
+    if (stored.value(name, nlohmann::json()) == "") stored.erase(name);
+  }
   if (start != nullptr) {
     for (const Option& option : table.options()) {
       if (option.fixed == Restart::on_train_from) stored.erase(option.name);
@@ -101,17 +161,20 @@ void adopt_data_options(const DataFile& data, const Checkpoint* start, OptionTab
       throw Error("{} and {} differ in their {}. Preprocess with the checkpoint's, which -dry_run -save_vocab writes",
                   start->path(), data.path(), what);
     }
+    if (start->vocabularies().rules != data.vocabularies().rules) {
+      table.warn(fmt::format("{} was made with other text rules than {}. The model takes the data file's", data.path(),
+                             start->path()));
+    }
   }
   for (const std::string& name : table.restore(stored, data.path())) {
-    throw UsageError("-{} {} cannot apply to -data {}, which was made with {}", name, to_text(table.find(name).value()),
-                     data.path(), stored[name].dump());
+    throw UsageError("-{} {} cannot apply to -data {}, which was made with {}", name, or_none(table.find(name).texts()),
+                     data.path(), or_none(stored_texts(stored[name])));
   }
 }
 
 // A run that began on a GPU in tf32 can go on without one.
 void leave_tf32_on_the_cpu(TrainOptions& options, const OptionTable& table) {
-  const bool on_gpu = options.device.gpuid > 0 || std::ranges::any_of(options.parallel.gpuids, std::identity());
-  if (on_gpu || options.device.precision != kernels::Precision::tf32 || table.find("precision").given) return;
+  if (options.on_gpu() || options.device.precision != kernels::Precision::tf32 || table.find("precision").given) return;
   options.device.precision = kernels::Precision::fp32;
 }
 
@@ -121,14 +184,20 @@ void leave_tf32_on_the_cpu(TrainOptions& options, const OptionTable& table) {
 TrainingJob resolve_options(TrainOptions& options, OptionTable& table) {
   TrainingJob job;
   if (options.demo) apply_demo(table);
-  apply_resume(options);
-  if (!options.train_from.empty()) inherit_options(job.start.emplace(options.train_from), table, options);
+  if (options.resume) apply_resume(options, table, job);
+  if (!job.start && !options.train_from.empty()) job.start.emplace(options.train_from);
+  if (job.start) {
+    follow_copied_run(*job.start, options, table);
+    inherit_options(*job.start, table, options);
+    warn_of_optimizer(*job.start, options, table);
+  }
   if (!options.data.empty())
     adopt_data_options(job.data.emplace(options.data), job.start ? &*job.start : nullptr, table);
   check_options(options, table, job.data ? job.data->valid() != nullptr : !options.valid.empty());
   leave_tf32_on_the_cpu(options, table);
 
   job.options = options;
+  job.warnings = table.warnings();
   job.stored_options = table.to_json();
   job.stored_options["learning_rate"] = options.initial_learning_rate();
   return job;

@@ -15,6 +15,8 @@ struct TrainingJob {
   nlohmann::json stored_options;    // Checkpoints and records hold these, by flag name.
   std::optional<Checkpoint> start;  // It is the file of -train_from or -resume.
   std::optional<DataFile> data;
+  std::vector<std::string> warnings;  // They are about the options, and wait for the log.
+  bool recovers = false;  // -resume starts from another file than the latest checkpoint, which is missing or behind.
 };
 
 // Applies -demo and -resume, takes over what a checkpoint and a data file say of the options that were not given, and

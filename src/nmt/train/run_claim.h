@@ -1,29 +1,40 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
+#include <memory>
+#include <string>
+#include <vector>
 
 #include "nmt/base/file.h"
-#include "nmt/train/train_options.h"
+#include "nmt/train/option_resolution.h"
 
 namespace nmt {
+
+// What -save_model already holds, and whether a run may write there.
+struct PrefixContents {
+  explicit PrefixContents(const TrainingJob& job);
+
+  std::vector<std::filesystem::path> checkpoints;
+  bool holds_start = false;  // -train_from is one of them, however the paths are spelled.
+  bool is_own = false;       // The run goes on from the newest of them, so it loses nothing.
+  std::string refusal;       // It says why the run may not start, if it may not.
+};
 
 // A run's sole right to the files of -save_model, for as long as this lives.
 class RunClaim {
  public:
   // Throws if they cannot be written, if another run is using them, or if they are another run's and -overwrite is not
   // given. It removes the temporary files of a run that was killed.
-  explicit RunClaim(const TrainOptions& options);
+  RunClaim(const TrainingJob& job, Log& log);
 
-  // Whether -train_from is one of those files, however the paths are spelled.
-  [[nodiscard]] bool holds_start() const { return holds_start_; }
+  [[nodiscard]] const PrefixContents& found() const { return found_; }
   // Call it after each save. Once the new run has a checkpoint, those of a run that it replaces are removed.
   void saved(const std::string& path);
 
  private:
-  bool holds_start_ = false;
+  std::unique_ptr<LockedFile> lock_;
+  PrefixContents found_;
   std::vector<std::filesystem::path> replaced_;
-  std::optional<LockedFile> lock_;
 };
 
 }  // namespace nmt

@@ -1,35 +1,50 @@
 #include "nmt/train/run_plan.h"
 
 #include <map>
+#include "nmt/base/memory_limit.h"
 #include "nmt/base/numbers.h"
-#include "nmt/base/system.h"
 #include "nmt/train/projection.h"
 
 namespace nmt {
 
 RunPlan::RunPlan(const TrainOptions& options, const TrainingData& data, kernels::Planner& planner)
-    : data_(data),
+    : on_gpu_(options.device.gpuid > 0),
+      data_(data),
       planner_(planner),
       model_(planner, options.model, data.vocabularies),
-      learner_(options, data, model_, alone_, &profiler_) {}
+      learner_(options, data, model_, alone_, &profiler_) {
+  if (data.valid) validator_.emplace(options, *data.valid, learner_, nullptr);
+}
+
+double RunPlan::header_bytes() const {
+  constexpr double kOptionsBytes = 2000;
+  constexpr double kBytesPerTensor = 100;
+  const auto tensors = static_cast<double>(model_.parameters().all.size() + learner_.stored().size());
+  return kOptionsBytes + kBytesPerTensor * tensors + vocabulary_header_bytes(model_.vocabularies());
+}
+
+void RunPlan::check_header() const {
+  if (header_bytes() <= kMaxHeaderBytes) return;
+  throw Error(
+      "the vocabularies would take {} in a checkpoint's header, where safetensors allows {}. Lower "
+      "-src_vocab_size or -tgt_vocab_size",
+      with_prefix(header_bytes(), "B"), with_prefix(kMaxHeaderBytes, "B"));
+}
 
 double RunPlan::checkpoint_bytes() const {
-  constexpr double kOptionsBytes = 2000;
-  constexpr double kBytesPerTensor = 100;  // A tensor's entry in the header takes this much.
-  constexpr double kBytesPerWord = 5;      // A word's comma and escaped quotes take this much.
   // A stored matrix that has a parameter's name takes that parameter's place.
   std::map<std::string, std::size_t> sizes;
   for (const Parameter& parameter : model_.parameters().all) sizes[parameter.name] = parameter.size();
   for (const StoredMatrix& extra : learner_.stored()) sizes[extra.name] = extra.matrix.size();
-  double bytes = kOptionsBytes;
-  for (const auto& [name, size] : sizes) bytes += kBytesPerTensor + static_cast<double>(size * sizeof(float));
-  for (const Segmenter* side : {&model_.vocabularies().source_segmenter, &model_.vocabularies().target_segmenter}) {
-    if (side->subwords) bytes += 4.0 / 3 * static_cast<double>(side->subwords->bytes().size());
-  }
-  for (const Vocabulary* side : {&model_.vocabularies().source, &model_.vocabularies().target}) {
-    for (const std::string& word : side->words()) bytes += kBytesPerWord + static_cast<double>(word.size());
-  }
+  double bytes = header_bytes();
+  for (const auto& [name, size] : sizes) bytes += static_cast<double>(size * sizeof(float));
   return bytes;
+}
+
+// A save holds the header as fields and as text, which is copied once as it grows. Tensors pass in small slices.
+double RunPlan::host_bytes() const {
+  constexpr double kHeaderCopies = 3;
+  return kHeaderCopies * header_bytes() + (on_gpu_ ? 0 : device_bytes());
 }
 
 profiler::Node RunPlan::count_work() {
@@ -60,12 +75,12 @@ void log_plan(RunPlan& plan, const TrainingData& data, bool on_gpu, Log& log) {
   }
   log.info("Operations in an epoch: {} ({})", with_prefix(train.work.operations, "FLOP"), parts);
 
-  const auto loaded = static_cast<double>(resident_bytes());
+  const double on_host = peak_after_taking(plan.host_bytes());
   if (on_gpu) {
     log.info("Memory for {}: about {} on the device and {} on the host, without what NVIDIA's libraries take",
-             plan.device(), with_prefix(plan.device_bytes(), "B"), with_prefix(loaded, "B"));
+             plan.device(), with_prefix(plan.device_bytes(), "B"), with_prefix(on_host, "B"));
   } else {
-    log.info("Memory for {}: about {} on the host", plan.device(), with_prefix(loaded + plan.device_bytes(), "B"));
+    log.info("Memory for {}: about {} on the host", plan.device(), with_prefix(on_host, "B"));
   }
   log.info("Each checkpoint: about {}", with_prefix(plan.checkpoint_bytes(), "B"));
 }

@@ -57,7 +57,7 @@ TrainingResult StopPolicy::result() const {
     result.reason = fmt::format("-time_limit {} has passed", options.time_limit);
   }
   if (state_.best_cost) {
-    result.best_score = options.validation_metric == ValidationMetric::bleu ? -*state_.best_cost : *state_.best_cost;
+    result.best_score = scores_translations(options.validation_metric) ? -*state_.best_cost : *state_.best_cost;
     result.best_checkpoint = checkpoint_path(options.save_model, kBestSuffix);
   }
   return result;

@@ -4,7 +4,10 @@
 #include "nmt/base/errors.h"
 #include "nmt/base/memory_limit.h"
 #include "nmt/base/numbers.h"
+#include "nmt/base/output_checks.h"
+#include "nmt/train/checkpoint_names.h"
 #include "nmt/train/projection.h"
+#include "nmt/train/resume.h"
 #include "nmt/train/run_claim.h"
 #include "nmt/train/run_plan.h"
 #include "nmt/train/trainer.h"
@@ -13,35 +16,75 @@
 namespace nmt {
 namespace {
 
-std::unique_ptr<Model> make_model(const TrainOptions& options, const Checkpoint* start,
-                                  const Vocabularies& vocabularies, kernels::Backend& backend, Log& log) {
-  auto model = std::make_unique<Model>(backend, options.model, vocabularies);
-  const ModelParameters& weights = model->parameters();
-  if (start != nullptr) {
-    log.info("Loading {}", start->path());
-    start->load_weights(*model);
-    return model;
+void load_word_vectors(const TrainOptions& options, Model& model, Log& log) {
+  const auto load = [&](const std::string& path, const Vocabulary& vocabulary, const Parameter& embedding) {
+    if (!path.empty()) load_word_vectors(path, vocabulary, embedding.weight, model.backend(), log);
+  };
+  load(options.pre_word_vecs_enc, model.vocabularies().source, *model.parameters().encoder.embedding);
+  load(options.pre_word_vecs_dec, model.vocabularies().target, *model.parameters().decoder.embedding);
+}
+
+std::unique_ptr<Model> make_model(const TrainingJob& job, const Vocabularies& vocabularies, kernels::Backend& backend,
+                                  Log& log) {
+  auto model = std::make_unique<Model>(backend, job.options.model, vocabularies);
+  if (job.start) {
+    log.info("Loading {}", job.start->path());
+    job.start->load_weights(*model);
+  } else {
+    model->initialize(job.options.param_init, job.options.seed);
+    load_word_vectors(job.options, *model, log);
   }
-  model->initialize(options.param_init, options.seed);
-  if (!options.pre_word_vecs_enc.empty())
-    load_word_vectors(options.pre_word_vecs_enc, vocabularies.source, weights.encoder.embedding->weight, backend, log);
-  if (!options.pre_word_vecs_dec.empty())
-    load_word_vectors(options.pre_word_vecs_dec, vocabularies.target, weights.decoder.embedding->weight, backend, log);
   return model;
 }
 
 // Linux grants memory that it does not have, and kills the process that then uses it, so ask first.
-void check_memory(const TrainOptions& options, const TrainingData& data, Log& log) {
-  const double bytes = RunPlan(options, data, *open_planner(options.device)).device_bytes();
-  log.info("Memory: {} planned for the model and its buffers", with_prefix(bytes, "B"));
-  if (options.device.gpuid == 0) require_memory(bytes);
+void check_memory(const TrainOptions& options, const TrainingData& data, const Neighbours& neighbours, Log& log) {
+  double device_bytes = 0;
+  double host_bytes = 0;
+  {
+    // The planner holds address space, which counts against ulimit -v.
+    const std::unique_ptr<kernels::Planner> planner = open_planner(options.device);
+    const RunPlan plan(options, data, *planner);
+    if (options.saves()) plan.check_header();
+    device_bytes = plan.device_bytes();
+    host_bytes = plan.host_bytes();
+  }
+  if (options.device.gpuid > 0) {
+    log.info("Memory: {} planned for the model and its buffers", with_prefix(device_bytes, "B"));
+  } else {
+    log.info("Memory: {} planned for the model and its buffers, with the corpus and a save",
+             with_prefix(peak_after_taking(host_bytes), "B"));
+  }
+  require_memory(host_bytes, neighbours, &log);
 }
 
-void dry_run(const TrainingJob& job, Log& log) {
-  const std::unique_ptr<kernels::Planner> planner = open_planner(job.options.device);
+// A fault of the options or the files is an error, as in a real run. What depends on the machine and the moment is a
+// warning, since a plan is often made elsewhere, or beside a run that is under way.
+void dry_run(const TrainingJob& job, Ranks& ranks, Log& log) {
+  const TrainOptions& options = job.options;
+  const auto warn_of_refusal = [&](std::string_view reason) { log.warning("A real run would be refused: {}", reason); };
+  if (!options.save_model.empty() && ranks.is_root()) {
+    check_writable("-save_model", options.save_model + std::string(kLockSuffix));
+    if (const PrefixContents found(job); !found.refusal.empty()) warn_of_refusal(found.refusal);
+  }
+  std::unique_ptr<kernels::Planner> planner = open_planner(options.device);
   const TrainingData data = read_training_data(job, log);
-  RunPlan plan(job.options, data, *planner);
-  log_plan(plan, data, job.options.device.gpuid > 0, log);
+  if (job.start && options.continues && !job.start->training().is_null())
+    (void)resumed_state(*job.start, options, data, log);
+  double host_bytes = 0;
+  {
+    RunPlan plan(options, data, *planner);
+    plan.check_header();
+    if (!job.start) load_word_vectors(options, plan.model(), log);
+    log_plan(plan, data, options.device.gpuid > 0, log);
+    host_bytes = plan.host_bytes();
+  }
+  planner.reset();
+  try {
+    require_memory(host_bytes, neighbours_of(ranks), &log);
+  } catch (const kernels::OutOfMemory& error) {
+    warn_of_refusal(error.what());
+  }
 }
 
 void adapt_to_rank(TrainOptions& options, Ranks& ranks) {
@@ -67,6 +110,18 @@ void check_same_run(const TrainOptions& options, const TrainingData& data, const
   check("kinds of device", options.device.gpuid > 0 ? "GPU" : "CPU");
 }
 
+void take_over(const TrainingJob& job, const Checkpoint& start, Trainer& trainer, Log& log) {
+  if (start.training().is_null()) {
+    if (job.options.continues)
+      log.warning("{} holds no training state to -continue. A new run starts from its weights", start.path());
+  } else if (job.options.continues) {
+    trainer.resume(start);
+    if (job.recovers) trainer.restore_missing_files();
+  } else {
+    trainer.keep_best_of(start);
+  }
+}
+
 }  // namespace
 
 TrainingResult train(const TrainOptions& options, LogSink& sink, const Observers& observers, StopToken& stop) {
@@ -77,16 +132,18 @@ TrainingResult train(const TrainOptions& options, LogSink& sink, const Observers
 TrainingResult train(TrainingJob job, Ranks& ranks, LogSink& sink, const Observers& observers, StopToken& stop) try {
   Log log(sink);
   TrainOptions& options = job.options;
+  log.warnings(job.warnings);
   adapt_to_rank(options, ranks);
+  const NewFolders folders("-save_model", ranks.is_root() ? options.save_model : "");
+  check_writable(options.profiler);
   if (options.dry_run) {
-    dry_run(job, log);
+    dry_run(job, ranks, log);
     return {};
   }
 
   const std::unique_ptr<kernels::Backend> backend = open_backend(options.device, log);
   std::optional<RunClaim> claim;
-  if (options.saves() && ranks.is_root()) claim.emplace(options);
-  check_outputs(options.profiler, options.input_files());
+  if (options.saves() && ranks.is_root()) claim.emplace(job, log);
   observers.notify(&TrainingObserver::on_setup);
   log.info("Back end: {}", backend->description());
   if (ranks.size() > 1) {
@@ -96,30 +153,25 @@ TrainingResult train(TrainingJob job, Ranks& ranks, LogSink& sink, const Observe
   const Checkpoint* start = job.start ? &*job.start : nullptr;
   const TrainingData data = read_training_data(job, log);
   check_same_run(options, data, start, ranks);
-  check_memory(options, data, log);
+  check_memory(options, data, neighbours_of(ranks), log);
 
   ProfilerOptions profiling = options.profiler;
   profiling.logs = profiling.logs || options.profiler_steps > 0;
   profiling.monitored = observers.want_running_profile();
   Recorder recorder(profiling, "nmt-train", job.stored_options, *backend, log);
-  const std::unique_ptr<Model> model = make_model(options, start, data.vocabularies, *backend, log);
+  const std::unique_ptr<Model> model = make_model(job, data.vocabularies, *backend, log);
   log.info("Parameters: {}", with_commas(model->parameters().all.count()));
   recorder.describe(*model, ranks.size());
   Learner learner(options, data, *model, ranks, recorder.profiler());
   if (!options.saves()) {
     project_epoch(options, data, learner, recorder, log);
     recorder.finish();
+    recorder.require_written();
     return {};
   }
 
   Trainer trainer({job, log, observers, stop}, data, learner, recorder, claim ? &*claim : nullptr);
-  if (start != nullptr && options.continues) {
-    if (start->training().is_null()) {
-      log.warning("{} holds no training state to -continue. A new run starts from its weights", start->path());
-    } else {
-      trainer.resume(*start);
-    }
-  }
+  if (start != nullptr) take_over(job, *start, trainer, log);
   return trainer.run();
 } catch (const kernels::OutOfMemory& error) {
   throw Error("{}. Lower -max_batch_size, -max_tokens, -rnn_size or the vocabulary sizes", error.what());

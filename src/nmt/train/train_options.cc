@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "nmt/base/option_table.h"
+#include "nmt/train/checkpoint_names.h"
 
 namespace nmt {
 namespace {
@@ -15,10 +16,12 @@ void declare_data(OptionTable& table, TrainOptions& options) {
   table.add_path("data", options.data, "The file of nmt-preprocess, in place of the text and of the options above.")
       .inherit(on_continue);
   table.add("demo", options.demo, "Train on the sample corpus that comes with nmt, with settings that suit it.");
-  table.add_path_prefix(
-      "save_vocab", options.save_vocab,
-      "Write the vocabularies to this prefix, as .src.dict and .tgt.dict, and any subword models as .src.model "
-      "and .tgt.model.");
+  table
+      .add_path_prefix(
+          "save_vocab", options.save_vocab,
+          "Write the vocabularies to this prefix, as .src.dict and .tgt.dict, and any subword models as .src.model "
+          "and .tgt.model.")
+      .writes(vocabulary_outputs());
 
   table.section("Batches");
   table.add("max_batch_size", options.batches.max_batch_size, {1}, "Most sentence pairs in a batch.").fix(on_continue);
@@ -69,8 +72,9 @@ void declare_optimization(OptionTable& table, TrainOptions& options) {
             "Validate after every so many updates, as well as after each epoch.");
   table
       .add_choice(
-          "validation_metric", options.validation_metric, {"perplexity", "loss", "bleu"},
-          "The score that picks the best checkpoint, stops early and decays the rate. bleu is of greedy translations.")
+          "validation_metric", options.validation_metric, {"perplexity", "loss", "bleu", "chrf"},
+          "The score that picks the best checkpoint, stops early and decays the rate. bleu and chrf are of greedy "
+          "translations, and perplexity breaks their ties.")
       .fix(on_continue);
   declare(table, options.bleu_tokenize);
   table.add("early_stopping", options.early_stopping, {0},
@@ -101,7 +105,12 @@ void declare_run(OptionTable& table, TrainOptions& options) {
             "Time this many batches, 3 or more, and log the epoch that they project. Save no model.");
 
   table.section("Checkpoints", on_continue);
-  table.add_path_prefix("save_model", options.save_model, "The start of the checkpoints' paths. Required to train.");
+  table
+      .add_path_prefix("save_model", options.save_model,
+                       "The start of the checkpoints' paths. A missing folder is made. Required to train.")
+      .writes({{checkpoint_path("", kLatestSuffix), "train_from"},
+               {checkpoint_path("", kBestSuffix), "train_from"},
+               {std::string(kLockSuffix)}});
   table.add("save_every", options.save_every, {0}, "Updates between saves within an epoch. 0 saves at its end only.");
   table.add("save_every_minutes", options.save_every_minutes, {0},
             "Also save when the last save is this old. 0 never does.");
@@ -118,7 +127,8 @@ void declare_run(OptionTable& table, TrainOptions& options) {
            "With -train_from, go on with that run: its options, optimiser, schedule and place in the data.")
       .inherit(never);
   table
-      .add("resume", options.resume, "Continue from -save_model's own checkpoint if there is one, and start otherwise.")
+      .add("resume", options.resume,
+           "Continue from -save_model's newest whole checkpoint if there is one, and start otherwise.")
       .inherit(never);
   table.add("overwrite", options.overwrite, "Start a new run although -save_model has another's checkpoints.")
       .inherit(never);
@@ -130,7 +140,9 @@ void declare(OptionTable& table, TrainOptions& options) {
   using enum Restart;
   declare_data(table, options);
   declare(table, options.model);
-  table.add("param_init", options.param_init, {0, 1000}, "Initial weights are uniform within plus and minus this.")
+  table
+      .add("param_init", options.param_init, {0, 1000},
+           "Initial weights are uniform within plus and minus this. With 0, each layer has its own usual start.")
       .fix(on_train_from);
   table
       .add_path("pre_word_vecs_enc", options.pre_word_vecs_enc,

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -17,7 +19,12 @@ namespace nmt {
 
 class OptionTable;
 
-enum class ValidationMetric : std::uint8_t { perplexity, loss, bleu };
+enum class ValidationMetric : std::uint8_t { perplexity, loss, bleu, chrf };
+
+// Whether the metric scores translations, in which case higher is better.
+constexpr bool scores_translations(ValidationMetric metric) {
+  return metric == ValidationMetric::bleu || metric == ValidationMetric::chrf;
+}
 
 struct TrainOptions : TextOptions {
   std::string data;
@@ -66,6 +73,9 @@ struct TrainOptions : TextOptions {
   ParallelOptions parallel;
 
   [[nodiscard]] std::vector<std::string> input_files() const;
+  [[nodiscard]] bool on_gpu() const {
+    return device.gpuid > 0 || std::ranges::any_of(parallel.gpuids, std::identity());
+  }
   [[nodiscard]] bool saves() const { return !dry_run && profiler_steps == 0; }
   [[nodiscard]] double initial_learning_rate() const {
     using kernels::UpdateMethod;

@@ -1,9 +1,13 @@
 #include "nmt/train/trainer.h"
 
 #include <cmath>
+#include <filesystem>
 #include <utility>
+
 #include "nmt/base/errors.h"
+#include "nmt/base/file.h"
 #include "nmt/profile/rank_spread.h"
+#include "nmt/train/checkpoint_names.h"
 #include "nmt/train/resume.h"
 
 namespace nmt {
@@ -21,6 +25,7 @@ Error diverged(std::string_view sign) {
 
 Trainer::Trainer(const RunContext& run, const TrainingData& data, Learner& learner, Recorder& recorder, RunClaim* claim)
     : options_(run.job.options),
+      stored_options_(run.job.stored_options),
       log_(run.log),
       observers_(run.observers),
       data_(data),
@@ -49,7 +54,29 @@ void Trainer::resume(const Checkpoint& checkpoint) {
             data_.train.groups(), state_.step);
 }
 
-TrainingResult Trainer::run() {
+// An epoch's own file is written before the best and the latest, so the run may have been cut off in between.
+void Trainer::restore_missing_files() {
+  if (state_.best_cost && state_.validations_since_best == 0) keeper_.owe_best();
+  keeper_.owe_latest();
+  keeper_.save_owed();
+}
+
+void Trainer::keep_best_of(const Checkpoint& checkpoint) {
+  if (ranks_.sum(keeper_.owns_prefix() ? 1 : 0) == 0) return;
+  const TrainingState earlier = TrainingState::from_json(checkpoint.training(), checkpoint.path());
+  const bool same_metric =
+      checkpoint.options().value("validation_metric", nlohmann::json()) == stored_options_["validation_metric"];
+  const std::string best = checkpoint_path(options_.save_model, kBestSuffix);
+  if (same_metric && earlier.validation_set == state_.validation_set && earlier.best_cost) {
+    state_.best_cost = earlier.best_cost;
+    state_.best_loss = earlier.best_loss.value_or(0);
+  } else if (validator_ && ranks_.is_root() && std::filesystem::exists(best)) {
+    log_.warning("{} was chosen by another validation set or metric, so this run replaces it. It is kept as {}", best,
+                 keep_copy(best));
+  }
+}
+
+TrainingResult Trainer::run() try {
   if (stop_.limit_reached()) {
     TrainingResult result = stop_.result();
     result.ending = TrainingResult::Ending::nothing_to_train;
@@ -72,6 +99,9 @@ TrainingResult Trainer::run() {
   observers_.notify(&TrainingObserver::on_end, result);
   ranks_.barrier();  // A launcher ends every rank as soon as one exits with a failure.
   return result;
+} catch (const std::runtime_error&) {
+  recorder_.finish();
+  throw;
 }
 
 void Trainer::sync_requests(profiler::Profiler* profiler) {
@@ -92,7 +122,6 @@ void Trainer::run_epoch() {
     train_epoch();
   } catch (const Error&) {
     report_profile(/*with_other_ranks=*/false);
-    recorder_.finish();
     throw;
   }
   report_profile(/*with_other_ranks=*/true);
@@ -201,16 +230,18 @@ void Trainer::report(const Interval& interval) {
 }
 
 void Trainer::validate(Validator& validator) {
-  const Validation& validation = validation_.emplace(validator.run(state_.epoch, state_.step));
+  const Validation& validation = validation_.emplace(validator.run(state_.epoch, state_.step, log_));
   observers_.notify(&TrainingObserver::on_validation, validation);
   if (!std::isfinite(validation.perplexity())) {
     validation_.reset();
     throw diverged("the validation perplexity is not finite");
   }
-  const bool is_best = !state_.best_cost || validation.cost() < *state_.best_cost;
+  const bool wins_tie = validation.cost() == state_.best_cost && validation.loss < state_.best_loss;
+  const bool is_best = !state_.best_cost || validation.cost() < *state_.best_cost || wins_tie;
   state_.validations_since_best = is_best ? 0 : state_.validations_since_best + 1;
   if (!is_best) return;
   state_.best_cost = validation.cost();
+  if (state_.best_loss) state_.best_loss = validation.loss;
   keeper_.owe_best();
 }
 

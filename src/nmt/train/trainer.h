@@ -25,6 +25,10 @@ class Trainer {
 
   // Takes over the checkpoint's optimiser, schedule and place in the data.
   void resume(const Checkpoint& checkpoint);
+  // After resuming from an epoch's own or the best checkpoint, it writes the files that should have followed that.
+  void restore_missing_files();
+  // A new run that goes on under its checkpoint's prefix must beat the best model there to replace it.
+  void keep_best_of(const Checkpoint& checkpoint);
   TrainingResult run();
 
  private:
@@ -59,6 +63,7 @@ class Trainer {
   void end_epoch();
 
   const TrainOptions& options_;
+  const nlohmann::json& stored_options_;
   Log& log_;
   const Observers& observers_;
   const TrainingData& data_;

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <nlohmann/json_fwd.hpp>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,6 +24,9 @@ struct TrainingState {
   std::string corpus;          // It is the training pairs' fingerprint.
   std::string validation_set;  // It is the validation pairs' fingerprint.
   std::optional<double> best_cost;
+  // It is the validation loss at the best cost, which breaks ties. A run whose checkpoint lacks it breaks none, as the
+  // release that began it did.
+  std::optional<double> best_loss = std::numeric_limits<double>::max();
   int validations_since_best = 0;
   std::vector<std::string> kept;  // These are the suffixes of the epochs' own checkpoints, oldest first.
 

@@ -1,9 +1,11 @@
 #include "nmt/train/validator.h"
 
 #include <cmath>
+#include <utility>
 
 #include "nmt/base/json.h"
 #include "nmt/train/batch_shapes.h"
+#include "nmt/translate/corpus_scorer.h"
 
 namespace nmt {
 
@@ -14,7 +16,7 @@ Validator::Validator(const TrainOptions& options, const Batches& batches, Learne
       learner_(learner),
       profiler_(profiler),
       translator_(std::vector{&learner.model()}, profiler) {
-  if (options.validation_metric != ValidationMetric::bleu) return;
+  if (!scores_translations(options.validation_metric)) return;
   Capacity capacity;
   for (int i = 0; i < batches.size(); ++i)
     capacity.include_search(learner.model().backend(), batches.lengths(i).first, 1);
@@ -29,7 +31,7 @@ int Validator::warm_up() {
   for (int i = ranks.rank(); i < batches_.size(); i += ranks.size()) {
     if (!shapes.add(i)) continue;
     learner_.network().score(batches_[i]);
-    if (options_.validation_metric == ValidationMetric::bleu) {
+    if (scores_translations(options_.validation_metric)) {
       (void)translator_.translate(batches_[i], {.search = {.beam_size = 1, .max_sent_length = 1}});
     }
     ++count;
@@ -38,12 +40,13 @@ int Validator::warm_up() {
   return count;
 }
 
-Validation Validator::run(int epoch, std::int64_t step) {
+Validation Validator::run(int epoch, std::int64_t step, Log& log) {
   const profiler::Scope scope(profiler_, "valid");
   std::optional<WeightEma>& ema = learner_.ema();
   if (ema) ema->swap();
   Validation result{.epoch = epoch, .step = step, .metric = options_.validation_metric, .loss = loss()};
-  if (result.metric == ValidationMetric::bleu && std::isfinite(result.perplexity())) result.bleu = bleu();
+  if (scores_translations(result.metric) && std::isfinite(result.perplexity()))
+    result.translation_score = score_translations(log);
   if (ema) ema->swap();
   return result;
 }
@@ -55,7 +58,7 @@ double Validator::loss() {
          static_cast<double>(batches_.tokens().target);
 }
 
-double Validator::bleu() {
+double Validator::score_translations(Log& log) {
   Ranks& ranks = learner_.ranks();
   const TranslationOptions greedy{.search = {.beam_size = 1, .max_sent_length = options_.corpus.target.seq_length}};
   nlohmann::json mine = nlohmann::json::array();  // [[pair, translation], ...]
@@ -65,12 +68,14 @@ double Validator::bleu() {
       mine.push_back({batches_.pairs(i)[k], translations[k].best().text});
   }
 
-  Bleu metric(options_.bleu_tokenize);
+  CorpusScorer scorer(options_.bleu_tokenize);
   for (const std::string& part : ranks.all_gather(dump_json(mine), profiler_)) {
     for (const nlohmann::json& entry : nlohmann::json::parse(part))
-      metric.add(entry[1].get<std::string>(), batches_.corpus().reference(entry[0]));
+      scorer.add(entry[1].get<std::string>(), {&batches_.corpus().references().at(entry[0]), 1});
   }
-  return metric.score();
+  const bool uses_bleu = options_.validation_metric == ValidationMetric::bleu;
+  if (!std::exchange(has_warned_, true)) scorer.warn_of_pitfalls(uses_bleu, log);
+  return uses_bleu ? scorer.bleu() : scorer.chrf();
 }
 
 }  // namespace nmt

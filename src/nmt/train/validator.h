@@ -13,18 +13,19 @@ class Validator {
 
   // Runs a batch of each shape and drops the results, as Learner::warm_up does. Returns how many that took.
   int warm_up();
-  // It leaves BLEU out if the perplexity is not finite.
-  [[nodiscard]] Validation run(int epoch, std::int64_t step);
+  // It leaves BLEU and chrF out if the perplexity is not finite.
+  [[nodiscard]] Validation run(int epoch, std::int64_t step, Log& log);
 
  private:
   [[nodiscard]] double loss();
-  [[nodiscard]] double bleu();
+  [[nodiscard]] double score_translations(Log& log);
 
   const TrainOptions& options_;
   const Batches& batches_;
   Learner& learner_;
   profiler::Profiler* profiler_;
   TextTranslator translator_;
+  bool has_warned_ = false;
 };
 
 }  // namespace nmt

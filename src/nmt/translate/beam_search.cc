@@ -65,6 +65,7 @@ class Beam {
     int parent_row = kNoIndex;
     int unknowns = 0;
     std::vector<float> coverage;
+    bool has_text = false;
     double coverage_penalty = 0;
   };
 
@@ -84,8 +85,11 @@ class Beam {
     return std::span(choices.attention).subspan((first_row_ + i) * choices.attention_per_row, source_length_);
   }
 
+  [[nodiscard]] bool is_blank(WordId word) const { return std::ranges::count(options_.blank_words, word) > 0; }
+
   [[nodiscard]] bool allows(const Live& live, WordId word) const {
-    if (word == kEos) return length_ > 1;
+    if (word == kEos) return live.has_text;
+    if (length_ == options_.max_sent_length && !live.has_text && is_blank(word)) return false;
     if (word == kUnknown && live.unknowns == options_.max_num_unks) return false;
     return word != kPad && word != kBos && length_ <= options_.max_sent_length;
   }
@@ -111,8 +115,12 @@ class Beam {
     const std::span<const float> attention =
         options_.keeps_attention ? attention_of(candidate.parent, choices) : std::span<const float>();
     trail_.push_back({parent.last, candidate.word, {attention.begin(), attention.end()}});
-    return {static_cast<int>(trail_.size()) - 1, candidate.log_prob, first_row_ + candidate.parent,
-            parent.unknowns + (candidate.word == kUnknown ? 1 : 0), parent.coverage};
+    return {static_cast<int>(trail_.size()) - 1,
+            candidate.log_prob,
+            first_row_ + candidate.parent,
+            parent.unknowns + (candidate.word == kUnknown ? 1 : 0),
+            parent.coverage,
+            parent.has_text || !is_blank(candidate.word)};
   }
 
   void finish(const Candidate& candidate) {

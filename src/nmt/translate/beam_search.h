@@ -19,7 +19,10 @@ struct SearchOptions {
   double eos_norm = 0;
   int max_num_unks = -1;  // With -1 there is no limit.
   bool keeps_attention = false;
+  std::vector<WordId> blank_words;  // These spell nothing, so a hypothesis needs another word before it may end.
 
+  // Says how many of each row's best words the search must see.
+  [[nodiscard]] int choices() const { return beam_size + static_cast<int>(blank_words.size()); }
   [[nodiscard]] bool needs_attention() const { return keeps_attention || coverage_norm > 0; }
 };
 

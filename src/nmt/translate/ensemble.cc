@@ -10,7 +10,7 @@ std::vector<std::vector<Hypothesis>> Ensemble::translate(const Batch& batch, con
   if (batch.empty()) return {};
   Capacity needed;
   needed.include_search(backend_, source_lengths(batch), options.beam_size);
-  reserve(needed, options.beam_size);
+  reserve(needed, options.choices());
   for (Network& network : networks_) network.begin_search(batch);
   const auto step = [&](const std::vector<Continuation>& hypotheses) {
     return next_words(hypotheses, options.needs_attention());
@@ -52,19 +52,19 @@ std::vector<double> Ensemble::score(const Batch& batch) {
   return scores;
 }
 
-void Ensemble::reserve(const Capacity& needed, int needed_beam_size) {
+void Ensemble::reserve(const Capacity& needed, int needed_choices) {
   Capacity capacity = capacity_;
   capacity.source.include(needed.source);
   capacity.target.include(needed.target);
-  const int beam_size = std::max(beam_size_, needed_beam_size);
-  if (head_ && capacity == capacity_ && beam_size == beam_size_) return;
+  const int choices = std::max(choices_, needed_choices);
+  if (head_ && capacity == capacity_ && choices == choices_) return;
   const profiler::Scope scope(profiler_, "planning");
   head_.reset();
   networks_.clear();
   for (Model* model : models_) networks_.emplace_back(*model, capacity, kernels::Purpose::inference, profiler_);
-  head_ = std::make_unique<TopKHead>(models_, capacity.target.width, beam_size, profiler_);
+  head_ = std::make_unique<TopKHead>(models_, capacity.target.width, choices, profiler_);
   capacity_ = capacity;
-  beam_size_ = beam_size;
+  choices_ = choices;
 }
 
 }  // namespace nmt

@@ -18,7 +18,7 @@ class Ensemble {
       : models_(std::move(models)), backend_(models_.at(0)->backend()), profiler_(profiler) {}
 
   // Makes room for this much work at once, so that no batch within it has to.
-  void reserve(const Capacity& needed, int needed_beam_size);
+  void reserve(const Capacity& needed, int needed_choices);
 
   // Returns each sentence's best hypotheses. It ignores the batch's targets.
   [[nodiscard]] std::vector<std::vector<Hypothesis>> translate(const Batch& batch, const SearchOptions& options);
@@ -32,7 +32,7 @@ class Ensemble {
   kernels::Backend& backend_;
   profiler::Profiler* profiler_;
   Capacity capacity_;
-  int beam_size_ = 0;
+  int choices_ = 0;
   std::deque<Network> networks_;
   std::unique_ptr<TopKHead> head_;
 };

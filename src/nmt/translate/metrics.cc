@@ -1,11 +1,15 @@
 #include "nmt/translate/metrics.h"
 
+#include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <unordered_map>
+#include <utility>
+#include <vector>
 
 #include "nmt/base/option_table.h"
 #include "nmt/text/characters.h"
-#include "nmt/text/sentence_reader.h"
+#include "nmt/text/normalisation.h"
 
 namespace nmt {
 namespace {
@@ -34,19 +38,25 @@ Units word_units(const std::string& line) {
 
 Units character_units(std::string_view line) {
   Units units;
-  for (const std::string_view word : split_words(line)) {
-    for_each_character(word, [&](std::string_view bytes, int /*code*/) { units.add(bytes, ""); });
-  }
+  for_each_character(line, [&](std::string_view bytes, int code) {
+    if (!is_white_space(code)) units.add(bytes, "");
+  });
   return units;
 }
 
-void add_ngrams(const Units& hypothesis, const Units& reference, std::size_t n, NgramCounts& counts) {
+// An n-gram matches as often as the reference that has most of it.
+std::int64_t count_matches(const Units& hypothesis, std::span<const Units> references, std::size_t n) {
   std::unordered_map<std::string_view, int> unmatched;
-  for (std::int64_t i = 0; i < reference.count(n); ++i) ++unmatched[reference.ngram(i, n)];
-  for (std::int64_t i = 0; i < hypothesis.count(n); ++i)
-    counts.matches += unmatched[hypothesis.ngram(i, n)]-- > 0 ? 1 : 0;
-  counts.hypothesis += hypothesis.count(n);
-  counts.reference += reference.count(n);
+  for (const Units& reference : references) {
+    std::unordered_map<std::string_view, int> counts;
+    for (std::int64_t i = 0; i < reference.count(n); ++i) {
+      int& most = unmatched[reference.ngram(i, n)];
+      most = std::max(most, ++counts[reference.ngram(i, n)]);
+    }
+  }
+  std::int64_t matches = 0;
+  for (std::int64_t i = 0; i < hypothesis.count(n); ++i) matches += unmatched[hypothesis.ngram(i, n)]-- > 0 ? 1 : 0;
+  return matches;
 }
 
 // Replaces each pair of neighbours for which `spaced` gives a text. Like a regular expression's matches, they never
@@ -62,29 +72,13 @@ std::string rewrite_pairs(const std::string& line, const Spaced& spaced) {
   return result;
 }
 
-}  // namespace
-
-void declare(OptionTable& table, BleuTokenizer& tokenizer) {
-  using enum Restart;
-  table
-      .add_choice("bleu_tokenize", tokenizer, {"13a", "none"},
-                  "How BLEU cuts text into words: as sacreBLEU does, or at spaces, for text that is tokenised already.")
-      .inherit(on_continue);
-}
-
-std::string tokenize_13a(std::string line) {
-  using Replacement = std::pair<std::string_view, std::string_view>;
-  for (const auto& [from, to] :
-       {Replacement{"<skipped>", ""}, {"&quot;", "\""}, {"&amp;", "&"}, {"&lt;", "<"}, {"&gt;", ">"}}) {
-    for (std::size_t at = 0; (at = line.find(from, at)) != std::string::npos; at += to.size())
-      line.replace(at, from.size(), to);
-  }
+// These are the rules of NIST's mteval-v13a, which keep numbers whole.
+std::string set_punctuation_apart(std::string_view line) {
   constexpr std::string_view kAlwaysApart = "!\"#$%&()*+/:;<=>?@[\\]^_`{|}~";
-  std::string text = " ";
+  std::string text;
   for (const char letter : line) {
     kAlwaysApart.find(letter) == std::string_view::npos ? text += letter : text += {' ', letter, ' '};
   }
-  text += ' ';
   const auto digit = [](char c) { return c >= '0' && c <= '9'; };
   const auto stop = [](char c) { return c == '.' || c == ','; };
   text = rewrite_pairs(text, [&](char a, char b) { return !digit(a) && stop(b) ? std::string{a, ' ', b, ' '} : ""; });
@@ -92,13 +86,75 @@ std::string tokenize_13a(std::string line) {
   return rewrite_pairs(text, [&](char a, char b) { return digit(a) && b == '-' ? std::string{a, ' ', b, ' '} : ""; });
 }
 
-void Bleu::add(const std::string& hypothesis, const std::string& reference) {
-  const auto units = [&](const std::string& line) {
-    return word_units(tokenizer_ == BleuTokenizer::none ? line : tokenize_13a(line));
+std::string without_sgml(std::string line) {
+  using Replacement = std::pair<std::string_view, std::string_view>;
+  for (const auto& [from, to] :
+       {Replacement{"<skipped>", ""}, {"&quot;", "\""}, {"&amp;", "&"}, {"&lt;", "<"}, {"&gt;", ">"}}) {
+    for (std::size_t at = 0; (at = line.find(from, at)) != std::string::npos; at += to.size())
+      line.replace(at, from.size(), to);
+  }
+  return line;
+}
+
+// sacreBLEU means its first range for the ideographs past U+FFFF, but its string literals make it cover punctuation and
+// symbols. Scores must equal the published ones, so this follows what it does.
+bool stands_alone_in_zh(int code) {
+  return is_in(code, {{0x2001, 0x2A6D},
+                      {0x2E80, 0x2FDF},
+                      {0x2FF0, 0x303F},
+                      {0x3100, 0x312F},
+                      {0x31A0, 0x31EF},
+                      {0x3200, 0x4DB5},
+                      {0x4E00, 0x9FBB},
+                      {0xF900, 0xFA2D},
+                      {0xFA30, 0xFA6A},
+                      {0xFA70, 0xFAD9},
+                      {0xFE10, 0xFE1F},
+                      {0xFE30, 0xFE4F},
+                      {0xFF00, 0xFFEF}});
+}
+
+template <class Predicate>
+std::string set_apart(std::string_view line, const Predicate& stands_alone) {
+  std::string text;
+  for_each_character(line, [&](std::string_view bytes, int code) {
+    stands_alone(code) ? ((text += ' ') += bytes) += ' ' : text += bytes;
+  });
+  return text;
+}
+
+}  // namespace
+
+void declare(OptionTable& table, BleuTokenizer& tokenizer) {
+  table
+      .add_choice("bleu_tokenize", tokenizer, {kBleuTokenizerNames.begin(), kBleuTokenizerNames.end()},
+                  "How BLEU cuts text into words, as in sacreBLEU. none is for text that is tokenised already, zh for "
+                  "Chinese, and char for other scripts without spaces.")
+      .inherit(Restart::on_continue);
+}
+
+std::string tokenize_for_bleu(std::string_view line, BleuTokenizer tokenizer) {
+  std::string text;
+  for_each_character(line, [&](std::string_view bytes, int code) { text += is_white_space(code) ? " " : bytes; });
+  if (tokenizer == BleuTokenizer::none) return text;
+  if (tokenizer == BleuTokenizer::characters) return set_apart(text, [](int /*code*/) { return true; });
+  if (tokenizer == BleuTokenizer::zh) return set_punctuation_apart(set_apart(trimmed(text), stands_alone_in_zh));
+  return set_punctuation_apart(' ' + without_sgml(text) + ' ');
+}
+
+void Bleu::add(std::string_view hypothesis, References references) {
+  const Units ours = word_units(tokenize_for_bleu(hypothesis, tokenizer_));
+  std::vector<Units> theirs;
+  for (const std::string& reference : references)
+    theirs.push_back(word_units(tokenize_for_bleu(reference, tokenizer_)));
+  for (std::size_t n = 1; n <= orders_.size(); ++n) {
+    orders_[n - 1].hypothesis += ours.count(n);
+    orders_[n - 1].matches += count_matches(ours, theirs, n);
+  }
+  const auto distance = [&](const Units& one) {
+    return std::pair(std::abs(one.count(1) - ours.count(1)), one.count(1));
   };
-  const Units ours = units(hypothesis);
-  const Units theirs = units(reference);
-  for (std::size_t n = 1; n <= orders_.size(); ++n) add_ngrams(ours, theirs, n, orders_[n - 1]);
+  orders_[0].reference += std::ranges::min_element(theirs, {}, distance)->count(1);
 }
 
 double Bleu::score() const {
@@ -114,26 +170,38 @@ double Bleu::score() const {
   return 100 * std::exp(brevity + log_precisions / static_cast<double>(orders_.size()));
 }
 
-void ChrF::add(std::string_view hypothesis, std::string_view reference) {
+void ChrF::add(std::string_view hypothesis, References references) {
   const Units ours = character_units(hypothesis);
-  const Units theirs = character_units(reference);
-  for (std::size_t n = 1; n <= orders_.size() && theirs.count(n) > 0; ++n) add_ngrams(ours, theirs, n, orders_[n - 1]);
+  std::vector<Orders> candidates;
+  for (const std::string& reference : references) {
+    const Units theirs = character_units(reference);
+    Orders& orders = candidates.emplace_back();
+    for (std::size_t n = 1; n <= orders.size() && theirs.count(n) > 0; ++n)
+      orders[n - 1] = {ours.count(n), theirs.count(n), count_matches(ours, {&theirs, 1}, n)};
+  }
+  const Orders& best = *std::ranges::max_element(candidates, {}, score_of);
+  for (std::size_t i = 0; i < best.size(); ++i) {
+    orders_[i].hypothesis += best[i].hypothesis;
+    orders_[i].reference += best[i].reference;
+    orders_[i].matches += best[i].matches;
+  }
 }
 
-double ChrF::score() const {
+double ChrF::score_of(const Orders& orders) {
   constexpr double kBetaSquared = 4;
   double precisions = 0;
   double recalls = 0;
-  int orders = 0;
-  for (const NgramCounts& order : orders_) {
+  int counted = 0;
+  for (const NgramCounts& order : orders) {
     if (order.hypothesis == 0 || order.reference == 0) continue;
     precisions += static_cast<double>(order.matches) / static_cast<double>(order.hypothesis);
     recalls += static_cast<double>(order.matches) / static_cast<double>(order.reference);
-    ++orders;
+    ++counted;
   }
-  return recalls == 0
-             ? 0
-             : 100 * (1 + kBetaSquared) * precisions * recalls / (kBetaSquared * precisions + recalls) / orders;
+  if (recalls == 0) return 0;
+  const double precision = precisions / counted;
+  const double recall = recalls / counted;
+  return 100 * ((1 + kBetaSquared) * precision * recall / (kBetaSquared * precision + recall));
 }
 
 }  // namespace nmt

@@ -2,20 +2,26 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
-// These are corpus scores from 0 to 100, as sacreBLEU 2 gives them by default: one reference, and case kept.
+// These are corpus scores from 0 to 100, as sacreBLEU 2 gives them by default. They take text as it is written: case is
+// kept, and nothing is normalised.
 namespace nmt {
 
 class OptionTable;
 
-enum class BleuTokenizer : std::uint8_t { mteval_13a, none };
+enum class BleuTokenizer : std::uint8_t { mteval_13a, none, zh, characters };
+constexpr std::array<std::string_view, 4> kBleuTokenizerNames{"13a", "none", "zh", "char"};
 
 void declare(OptionTable& table, BleuTokenizer& tokenizer);
 
-// Sets punctuation apart by the rules of NIST's mteval-v13a. Spaces may come in runs.
-[[nodiscard]] std::string tokenize_13a(std::string line);
+// Puts ASCII spaces between the line's tokens. They may come in runs.
+[[nodiscard]] std::string tokenize_for_bleu(std::string_view line, BleuTokenizer tokenizer);
+
+// A sentence has one reference or more.
+using References = std::span<const std::string>;
 
 struct NgramCounts {
   std::int64_t hypothesis = 0;
@@ -28,22 +34,27 @@ class Bleu {
  public:
   explicit Bleu(BleuTokenizer tokenizer) : tokenizer_(tokenizer) {}
 
-  void add(const std::string& hypothesis, const std::string& reference);
+  void add(std::string_view hypothesis, References references);
   [[nodiscard]] double score() const;
 
  private:
   BleuTokenizer tokenizer_;
-  std::array<NgramCounts, 4> orders_{};
+  std::array<NgramCounts, 4> orders_{};  // Only the first counts the references, by the closest one's length.
 };
 
 // chrF counts up to 6-grams of characters, without spaces. Recall weighs twice as much as precision.
 class ChrF {
  public:
-  void add(std::string_view hypothesis, std::string_view reference);
-  [[nodiscard]] double score() const;
+  // The sentence counts against the reference that gives it the best score.
+  void add(std::string_view hypothesis, References references);
+  [[nodiscard]] double score() const { return score_of(orders_); }
 
  private:
-  std::array<NgramCounts, 6> orders_{};
+  using Orders = std::array<NgramCounts, 6>;
+
+  [[nodiscard]] static double score_of(const Orders& orders);
+
+  Orders orders_{};
 };
 
 }  // namespace nmt

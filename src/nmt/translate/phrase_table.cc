@@ -1,18 +1,18 @@
 #include "nmt/translate/phrase_table.h"
 
 #include "nmt/base/errors.h"
-#include "nmt/text/segmenter.h"
 #include "nmt/text/sentence_reader.h"
 
 namespace nmt {
 
-PhraseTable read_phrase_table(const std::string& path, Log& log) {
+PhraseTable read_phrase_table(const std::string& path, TextRules rules, Log& log) {
   constexpr std::string_view kSeparator = "|||";
   PhraseTable table;
   SentenceReader reader(path);
   while (reader.next()) {
-    if (reader.tokens().empty()) continue;
-    const std::string_view line = reader.text();
+    const std::string text = normalise(reader.line(), rules);
+    if (text.empty()) continue;
+    const std::string_view line = text;
     const std::size_t at = line.find(kSeparator);
     const std::string_view rest = at == std::string_view::npos ? "" : line.substr(at + kSeparator.size());
     const std::vector<std::string_view> source = split_words(line.substr(0, at));
@@ -22,7 +22,7 @@ PhraseTable read_phrase_table(const std::string& path, Log& log) {
     }
     table[std::string(source[0])] = target;
   }
-  reader.warn_of_invalid_lines(log);
+  reader.warn_of_faults(log);
   return table;
 }
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include "nmt/base/errors.h"
-#include "nmt/text/sentence_reader.h"
+#include "nmt/text/normalisation.h"
 
 namespace nmt {
 namespace {
@@ -16,15 +16,29 @@ std::vector<Model*> pointers_to(const std::vector<std::unique_ptr<Model>>& model
   return pointers;
 }
 
-TokenizedText tokenize(const std::string& line, const Segmenter& segmenter, const Vocabulary& vocabulary) {
-  std::string normalised;
-  normalise_line(line, normalised);
-  const std::vector<std::string_view> words = split_words(normalised);
-  TokenizedText result{join_words(words), segmenter.split(words)};
+std::vector<WordId> first_ids(const std::vector<std::string>& tokens, const Vocabulary& vocabulary) {
+  std::vector<WordId> ids;
+  for (std::size_t i = 0; i < std::min<std::size_t>(tokens.size(), kMaxInputTokens); ++i)
+    ids.push_back(vocabulary.id(tokens[i]));
+  return ids;
+}
+
+TokenizedText tokenize_side(const std::string& line, const Segmenter& segmenter, const Vocabulary& vocabulary,
+                            TextRules rules, bool is_source) {
+  TokenizedText result{normalise(line, rules)};
+  result.tokens = segmenter.split(result.text, rules);
+  if (rules == TextRules::v1) result.scored_ids = first_ids(result.tokens, vocabulary);
+  if (is_source || rules >= TextRules::v2) segmenter.cut_unknown(result.tokens, vocabulary);
+  result.ids = first_ids(result.tokens, vocabulary);
+  if (rules >= TextRules::v2) result.scored_ids = result.ids;
   result.uncut_length = result.tokens.size();
-  result.tokens.resize(std::min<std::size_t>(result.uncut_length, kMaxInputTokens));
-  for (const std::string& token : result.tokens) result.ids.push_back(vocabulary.id(token));
+  result.tokens.resize(result.ids.size());
   return result;
+}
+
+Batch for_scoring(Batch batch, const std::vector<TextTranslation>& translations) {
+  for (Example& example : batch) example.source = translations[example.line].source.scored_ids;
+  return batch;
 }
 
 // Returns batches of similar lengths, the longest first.
@@ -79,31 +93,40 @@ std::vector<TextTranslation> TextTranslator::translate(std::span<const std::stri
                                                        const TranslationOptions& options,
                                                        std::span<const std::string> references,
                                                        const std::function<void()>& before_batch) {
-  const bool scores = !references.empty();
-  if (scores && references.size() != sources.size()) {
+  std::vector<TextTranslation> translations = tokenize(sources, options, references);
+  for (const Batch& batch : plan(translations, options, !references.empty())) {
+    if (before_batch) before_batch();
+    search(batch, options, translations);
+    if (vocabularies_.rules >= TextRules::v2) replace_empty(batch, options, translations);
+    if (references.empty()) continue;
+    const std::vector<double> scores = ensemble_.score(for_scoring(batch, translations));
+    for (std::size_t i = 0; i < batch.size(); ++i) translations[batch[i].line].reference_score = scores[i];
+  }
+  return translations;
+}
+
+void TextTranslator::reserve(std::span<const std::string> sources, const TranslationOptions& options,
+                             std::span<const std::string> references) {
+  plan(tokenize(sources, options, references), options, !references.empty());
+}
+
+std::vector<TextTranslation> TextTranslator::tokenize(std::span<const std::string> sources,
+                                                      const TranslationOptions& options,
+                                                      std::span<const std::string> references) const {
+  if (!references.empty() && references.size() != sources.size()) {
     throw Error("there are {} sources but {} references", sources.size(), references.size());
   }
+  const auto& [source_words, target_words, source_segmenter, target_segmenter, rules] = vocabularies_;
   std::vector<TextTranslation> translations(sources.size());
-  Batch examples;
   for (int i = 0; i < std::ssize(sources); ++i) {
     const profiler::Scope scope(profiler_, "tokenizing");
     auto& [source, reference, hypotheses, reference_score] = translations[i];
-    source = tokenize(sources[i], vocabularies_.source_segmenter, vocabularies_.source);
-    if (scores) reference = tokenize(references[i], vocabularies_.target_segmenter, vocabularies_.target);
+    source = tokenize_side(sources[i], source_segmenter, source_words, rules, /*is_source=*/true);
+    if (!references.empty())
+      reference = tokenize_side(references[i], target_segmenter, target_words, rules, /*is_source=*/false);
     if (!options.cuts_long_inputs && std::max(source.uncut_length, reference.uncut_length) > kMaxInputTokens) {
       throw Error("sentence {} is past the limit of {} tokens", i + 1, kMaxInputTokens);
     }
-    if (!source.ids.empty()) examples.push_back({source.ids, reference.ids, i});
-  }
-
-  const std::vector<Batch> batches = search_batches(examples, options.batch_size);
-  reserve(batches, options.search.beam_size, scores);
-  for (const Batch& batch : batches) {
-    if (before_batch) before_batch();
-    search(batch, options, translations);
-    if (!scores) continue;
-    const std::vector<double> reference_scores = ensemble_.score(batch);
-    for (std::size_t i = 0; i < batch.size(); ++i) translations[batch[i].line].reference_score = reference_scores[i];
   }
   return translations;
 }
@@ -121,16 +144,49 @@ std::vector<TextTranslation> TextTranslator::translate(const Batch& batch, const
 
 // On a GPU, growing means new memory and new graphs. So there each batch is planned as if its sentences had the usual
 // greatest length, and later calls seldom need more.
-void TextTranslator::reserve(const std::vector<Batch>& batches, int beam_size, bool scores_references) {
-  if (batches.empty()) return;
+std::vector<Batch> TextTranslator::plan(const std::vector<TextTranslation>& translations,
+                                        const TranslationOptions& options, bool scores_references) {
+  Batch examples;
+  for (int i = 0; i < std::ssize(translations); ++i) {
+    const TextTranslation& translation = translations[i];
+    if (!translation.source.ids.empty()) examples.push_back({translation.source.ids, translation.reference.ids, i});
+  }
+  std::vector<Batch> batches = search_batches(examples, options.batch_size);
+  const int beam_size = options.search.beam_size;
   Capacity needed;
   for (const Batch& batch : batches) {
     needed.include_search(backend_, source_lengths(batch), beam_size);
-    if (scores_references) needed.include(backend_, batch);
+    if (scores_references) needed.include(backend_, for_scoring(batch, translations));
     if (!backend_.traits().records_sequences) continue;
     needed.include_search(backend_, std::vector<int>(batch.size(), kUsualLength), beam_size);
   }
-  reserve(needed, beam_size);
+  if (!batches.empty()) reserve(needed, beam_size);
+  return batches;
+}
+
+// Subwords can spell nothing but spaces. Only a sentence that has no other hypothesis is searched again under the rule
+// against that, since the rule would move the beams of the others too.
+void TextTranslator::replace_empty(const Batch& batch, const TranslationOptions& options,
+                                   std::vector<TextTranslation>& translations) {
+  Batch empty;
+  for (const Example& example : batch) {
+    std::vector<TextHypothesis>& hypotheses = translations[example.line].hypotheses;
+    const auto erased = std::erase_if(hypotheses, [](const TextHypothesis& one) { return one.text.empty(); });
+    if (erased > 0 && hypotheses.empty()) empty.push_back(example);
+  }
+  if (empty.empty()) return;
+
+  TranslationOptions stricter{.search = options.search, .aligns = options.aligns};
+  for (WordId id = kSpecialCount; id < vocabularies_.target.size(); ++id) {
+    if (vocabularies_.target_segmenter.join({vocabularies_.target.words()[id]}).empty())
+      stricter.search.blank_words.push_back(id);
+  }
+  // A replacement may copy a source piece that is blank too.
+  if (options.replace_unk) stricter.search.max_num_unks = 0;
+  search(empty, stricter, translations);
+  for (const Example& example : empty) {
+    for (TextHypothesis& hypothesis : translations[example.line].hypotheses) hypothesis.was_empty = true;
+  }
 }
 
 void TextTranslator::search(const Batch& batch, const TranslationOptions& options,
@@ -152,7 +208,8 @@ TextHypothesis TextTranslator::detokenize(Hypothesis hypothesis, const Tokenized
                                           const TranslationOptions& options) const {
   TextHypothesis result{.score = hypothesis.score,
                         .tokens = vocabularies_.target.to_tokens(hypothesis.words),
-                        .attention = std::move(hypothesis.attention)};
+                        .attention = std::move(hypothesis.attention),
+                        .truncated = std::ssize(hypothesis.words) == options.search.max_sent_length};
   for (std::size_t i = 0; options.replace_unk && i < result.tokens.size(); ++i) {
     if (hypothesis.words[i] != kUnknown) continue;
     const std::string& attended = source.tokens[most_attended(result.attention[i])];

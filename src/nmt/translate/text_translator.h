@@ -29,6 +29,8 @@ struct TokenizedText {
   std::string text;  // It is normalised, with single spaces between its words.
   std::vector<std::string> tokens;
   std::vector<WordId> ids;
+  // A model of the first text rules scores its source as it always has, without cutting the pieces that it lacks.
+  std::vector<WordId> scored_ids;
   std::size_t uncut_length = 0;  // It exceeds the number of tokens if the text was cut.
 };
 
@@ -38,6 +40,8 @@ struct TextHypothesis {
   std::vector<std::string> tokens;
   std::vector<std::vector<float>> attention;   // [tokens][source tokens], if any option needs it
   std::vector<std::pair<int, int>> alignment;  // [target words] (source word, target word), if it was asked for
+  bool truncated = false;                      // It reached max_sent_length, and had to end.
+  bool was_empty = false;  // The model's own choice spelled nothing, so this is its best with some text.
 };
 
 struct TextTranslation {
@@ -69,11 +73,19 @@ class TextTranslator {
   // Translates one batch of a corpus that is already encoded.
   [[nodiscard]] std::vector<TextTranslation> translate(const Batch& batch, const TranslationOptions& options);
 
-  // Takes the memory for this much work at once, so that no batch within it has to.
+  // Both take the memory for this much work at once, so that no batch within it has to.
+  void reserve(std::span<const std::string> sources, const TranslationOptions& options,
+               std::span<const std::string> references = {});
   void reserve(const Capacity& capacity, int beam_size) { ensemble_.reserve(capacity, beam_size); }
 
  private:
-  void reserve(const std::vector<Batch>& batches, int beam_size, bool scores_references);
+  [[nodiscard]] std::vector<TextTranslation> tokenize(std::span<const std::string> sources,
+                                                      const TranslationOptions& options,
+                                                      std::span<const std::string> references) const;
+  // Returns the batches in which to translate, once it has room for them.
+  std::vector<Batch> plan(const std::vector<TextTranslation>& translations, const TranslationOptions& options,
+                          bool scores_references);
+  void replace_empty(const Batch& batch, const TranslationOptions& options, std::vector<TextTranslation>& translations);
   // Each example's `line` is its index in `translations`.
   void search(const Batch& batch, const TranslationOptions& options, std::vector<TextTranslation>& translations);
   [[nodiscard]] TextHypothesis detokenize(Hypothesis hypothesis, const TokenizedText& source,

@@ -1,5 +1,9 @@
 #include "nmt/translate/top_k_head.h"
 
+#include <limits>
+
+#include "kernels/host_memory.h"
+
 namespace nmt {
 
 TopKHead::TopKHead(std::span<Model* const> models, int max_rows, int choices, profiler::Profiler* profiler)
@@ -7,6 +11,8 @@ TopKHead::TopKHead(std::span<Model* const> models, int max_rows, int choices, pr
   constexpr int kMaxLogitRows = 256;  // This bounds the memory of a wide search over a large vocabulary.
   const int words = models[0]->vocabularies().target.size();
   const int per_row = std::min(kSpecialCount + choices, words);
+  if (std::int64_t{max_rows} * per_row > std::numeric_limits<int>::max())
+    throw kernels::OutOfMemory("out of memory: a step of the search has over 2 billion candidates");
   logits_ = memory_.matrix(std::min(max_rows, kMaxLogitRows), words);
   log_probs_ = memory_.matrix(max_rows, per_row);
   words_ = memory_.indices(max_rows * per_row);

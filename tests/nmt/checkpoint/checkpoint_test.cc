@@ -1,6 +1,7 @@
 #include "nmt/checkpoint/checkpoint.h"
 
 #include <cmath>
+#include <cstring>
 
 #include "nmt/base/option_table.h"
 #include "support/backends.h"
@@ -84,8 +85,23 @@ TEST_F(Checkpoints, SayWhatDoesNotFit) {
               fails_with("lacks the tensor encoder.rnn.weight_ih_l2"));
   EXPECT_THAT([&] { open_edited(R"(layers\":2)", R"(layers\":1)"); }, fails_with("has no place"));
   EXPECT_THAT([&] { open_edited(R"(layers\":2)", R"(layers\":0)"); }, fails_with("its option layers is '0'"));
+  EXPECT_THAT([&] { open_edited(R"("text_rules":"2")", R"("text_rules":"3")"); }, fails_with("Upgrade nmt"));
   EXPECT_THAT([&] { open_edited("F32", "I32"); }, fails_with("is I32, and not F32"));
   EXPECT_THAT([&] { Checkpoint(write("text", "a line of text\n")); }, fails_with("not a safetensors file"));
+}
+
+TEST_F(Checkpoints, TensorsCoverTheFileOnceFromAnAlignedStart) {
+  const std::string bytes = read_file(file());
+  std::uint64_t header_bytes = 0;
+  std::memcpy(&header_bytes, bytes.data(), sizeof(header_bytes));
+  EXPECT_EQ((sizeof(header_bytes) + header_bytes) % 64, 0);
+  EXPECT_THAT([&] { Checkpoint(write("longer", bytes + "more")); }, fails_with("belong to no tensor"));
+
+  const std::string header = R"({"a":{"dtype":"F32","shape":[2],"data_offsets":[0,8]},)"
+                             R"("b":{"dtype":"F32","shape":[2],"data_offsets":[4,12]}})";
+  const std::string length = static_cast<char>(header.size()) + std::string(7, '\0');
+  EXPECT_THAT([&] { Checkpoint(write("overlap", length + header + std::string(12, '\0'))); },
+              fails_with("its tensors overlap"));
 }
 
 TEST_F(Checkpoints, WeightsThatAreNotFiniteNeverReplaceTheOldFile) {

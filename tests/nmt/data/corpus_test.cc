@@ -10,7 +10,7 @@ using testing::HasSubstr;
 class Data : public WithFiles {
  protected:
   Corpus read(const std::string& source, const std::string& target, const CorpusOptions& options = {}) {
-    PairReader pairs({{write("src", source)}, {write("tgt", target)}}, log());
+    PairReader pairs({{write("src", source)}, {write("tgt", target)}}, {}, log());
     vocabularies_ = {};
     return Corpus::read(pairs, options, {true, true}, vocabularies_, log());
   }
@@ -42,10 +42,15 @@ std::vector<std::vector<int>> each(const Batches& batches, std::vector<int> (*le
   return result;
 }
 
+std::vector<WordId> source_of(const Corpus& corpus, int pair) {
+  const Batch batch = corpus.batch(std::array{pair});
+  return {batch[0].source.begin(), batch[0].source.end()};
+}
+
 TEST_F(Data, VocabulariesGoByFrequencyThenByFirstUse) {
   const Corpus corpus = read("d c b b\na c b\n", "x\ny\n", {.source = {.vocab_size = 3}});
   EXPECT_THAT(source_words(), ElementsAre("b", "c", "d"));
-  EXPECT_THAT(std::vector(corpus[1].source.begin(), corpus[1].source.end()), ElementsAre(kUnknown, 5, 4));
+  EXPECT_THAT(source_of(corpus, 1), ElementsAre(kUnknown, 5, 4));
 
   read("d c b b\na c b\n", "x\ny\n", {.source = {.vocab_size = 1, .min_frequency = 2}});
   EXPECT_THAT(source_words(), ElementsAre("b", "c"));
@@ -53,7 +58,7 @@ TEST_F(Data, VocabulariesGoByFrequencyThenByFirstUse) {
 
 TEST_F(Data, TextNeverMapsToPadBeginOrEnd) {
   const Corpus corpus = read("a </s> <s> <blank> <unk> a\n", "x\n");
-  EXPECT_THAT(std::vector(corpus[0].source.begin(), corpus[0].source.end()), ElementsAre(4, 1, 1, 1, 1, 4));
+  EXPECT_THAT(source_of(corpus, 0), ElementsAre(4, 1, 1, 1, 1, 4));
 }
 
 TEST_F(Data, DroppedPairsAreCountedAndLendNoWords) {
@@ -62,7 +67,7 @@ TEST_F(Data, DroppedPairsAreCountedAndLendNoWords) {
   EXPECT_THAT(logged(), HasSubstr("read 6, kept 2 pairs (2 with an empty side, 2 too long"));
   EXPECT_THAT(logged(), HasSubstr("WARNING"));
   EXPECT_THAT(source_words(), ElementsAre("c", "a"));
-  EXPECT_EQ(corpus[1].line, 5);
+  EXPECT_EQ(corpus.batch(std::array{1})[0].line, 5);
   EXPECT_THAT([&] { read("\n", "x\n"); }, fails_with("No pair is left"));
 }
 
@@ -104,11 +109,14 @@ TEST_F(Data, EachEpochAndSeedTakesEveryBatchInItsOwnOrder) {
 }
 
 TEST(Vocabulary, AStoredListMustBeWellFormed) {
-  using List = std::vector<std::string>;
-  EXPECT_EQ(Vocabulary(List{"<blank>", "<unk>", "<s>", "</s>", "null", "#"}).id("#"), 5);
-  EXPECT_THAT([] { Vocabulary(List{"<unk>", "<blank>", "<s>", "</s>"}); }, fails_with("must start with"));
-  EXPECT_THAT([] { Vocabulary(List{"<blank>", "<unk>", "<s>", "</s>", "a", "a"}); }, fails_with("repeats 'a' at id 5"));
-  EXPECT_THAT([] { Vocabulary(List{"<blank>", "<unk>", "<s>", "</s>", "a\nb"}); }, fails_with("id 4"));
+  const auto read = [](const std::string& list) {
+    return from_json_fields([&](const std::string& key) { return key.ends_with("_vocab") ? list : ""; }, "file").source;
+  };
+  EXPECT_EQ(read(R"(["<blank>", "<unk>", "<s>", "</s>", "null", "#"])").id("#"), 5);
+  EXPECT_THAT([&] { read(R"(["<unk>", "<blank>", "<s>", "</s>"])"); }, fails_with("must start with"));
+  EXPECT_THAT([&] { read(R"(["<blank>", "<unk>", "<s>", "</s>", "a", "a"])"); }, fails_with("repeats 'a' at id 5"));
+  EXPECT_THAT([&] { read(R"(["<blank>", "<unk>", "<s>", "</s>", "a\nb"])"); }, fails_with("id 4"));
+  EXPECT_THAT([&] { read(R"(["<blank>", ["<unk>"]])"); }, fails_with("not a list of words"));
 }
 
 }  // namespace

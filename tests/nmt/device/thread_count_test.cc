@@ -32,13 +32,16 @@ TEST_F(Threads, ProcessesDivideTheCoresThatTheyShare) {
 }
 
 TEST_F(Threads, TheTightestQuotaAboveTheProcessDecides) {
+  write("proc/self/mountinfo",
+        "30 23 0:26 / /sys/fs/cgroup rw - cgroup2 cgroup2 rw\n"
+        "31 23 0:27 / /sys/fs/cgroup/cpu,cpuacct rw - cgroup cgroup rw,cpuacct,cpu\n");
   write("proc/self/cgroup", "0::/jobs/mine\n");
   write("sys/fs/cgroup/jobs/mine/cpu.max", "max 100000\n");
   write("sys/fs/cgroup/jobs/cpu.max", "250000 100000\n");
   EXPECT_EQ(choose_thread_count(0, machine()).threads, 2);
   EXPECT_THAT(choose_thread_count(0, machine()).reason, testing::HasSubstr("quota"));
 
-  write("proc/self/cgroup", "4:cpu,cpuacct:/docker/1\n");
+  write("proc/self/cgroup", "4:cpuacct,cpu:/docker/1\n");
   write("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "50000\n");
   write("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "100000\n");
   EXPECT_EQ(choose_thread_count(0, machine()).threads, 1);
@@ -46,7 +49,7 @@ TEST_F(Threads, TheTightestQuotaAboveTheProcessDecides) {
 
 TEST_F(Threads, TheFlagBeatsTheVariableWhichBeatsTheMachine) {
   Machine with_variable = machine();
-  with_variable.omp_num_threads = "7,2";
+  with_variable.omp_num_threads = " 7 ,2";
   EXPECT_EQ(choose_thread_count(0, with_variable).threads, 7);
   EXPECT_EQ(choose_thread_count(3, with_variable).threads, 3);
   with_variable.omp_num_threads = "many";

@@ -70,7 +70,7 @@ TEST_F(Configuration, NamesTheFileAndLine) {
   expect_refusal({"-config", write("run", "seed = 1\nlayers\n")}, "run, line 2: expected 'name = value'");
   expect_refusal({"-config", write("run", "seed: 1\nseed: 2\n")}, "run, line 2: seed is set twice");
   expect_refusal({"-config", write("run", "seed: [1, 2]\n")}, "run, line 1: seed takes one value");
-  expect_refusal({"-config", write("run", "seed:\n")}, "run, line 1: -seed takes");
+  expect_refusal({"-config", write("run", "seed: ''\n")}, "run, line 1: -seed takes");
   expect_refusal({"-config", write("run", "- seed\n")}, "expected 'name: value'");
   expect_refusal({"-config", write("run", "seed: [1\n")}, "not valid YAML");
 }

@@ -1,6 +1,8 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "nmt/base/output_stream.h"
+#include "nmt/text/normalisation.h"
 #include "nmt/text/sentence_reader.h"
 #include "support/files.h"
 
@@ -17,10 +19,9 @@ class Reader : public WithFiles {
     SentenceReader reader(write("text", bytes));
     Lines lines;
     while (reader.next()) {
-      std::string& line = lines.emplace_back();
-      for (const std::string_view token : reader.tokens()) line.append(line.empty() ? "" : "|").append(token);
+      std::ranges::replace(lines.emplace_back(normalise(reader.line(), TextRules::latest)), ' ', '|');
     }
-    reader.warn_of_invalid_lines(log());
+    reader.warn_of_faults(log());
     return lines;
   }
 
@@ -29,6 +30,11 @@ class Reader : public WithFiles {
     gzwrite(file, bytes.data(), bytes.size());
     gzclose(file);
     return read_file(path("packed"));
+  }
+
+  std::string compress(const std::string& extension, const std::string& bytes) {
+    write_file(path("packed" + extension), bytes);
+    return read_file(path("packed" + extension));
   }
 };
 
@@ -92,10 +98,52 @@ TEST_F(Reader, NoFlippedBitOfAGzipStreamChangesTheTextInSilence) {
   }
 }
 
+TEST_F(Reader, EveryCompressorsPartsJoinAndMayBePadded) {
+  const std::string zeros(512, '\0');
+  for (const auto& [extension, allowed] :
+       {std::pair{".gz", zeros + '\n'}, {".xz", zeros}, {".bz2", zeros + '\n'}, {".zst", ""}}) {
+    const std::string joined =
+        compress(extension, "a dog\nre") + compress(extension, "") + compress(extension, "d car\n");
+    for (const std::string& padding : {""s, allowed})
+      EXPECT_EQ(read(joined + padding), (Lines{"a|dog", "red|car"})) << extension << ' ' << padding.size();
+    EXPECT_EQ(read(compress(extension, "")), Lines{}) << extension;
+  }
+}
+
+TEST_F(Reader, NoDamageToCompressedDataChangesTheTextInSilence) {
+  constexpr std::size_t kMagicBytes = 14;  // With fewer, a bzip2 file cannot be told from text that starts with "BZh".
+  std::string text;
+  for (int i = 0; i < 60; ++i) text += std::to_string(i * i * i) + '\n';
+  const Lines expected = read(text + text);
+  // libarchive writes zstd without its optional checksum, so the programs' tests damage a file from the zstd tool.
+  for (const char* extension : {".gz", ".xz", ".bz2"}) {
+    const std::string part = compress(extension, text);
+    const std::string whole = part + part;
+    for (std::size_t at = kMagicBytes; at < whole.size(); ++at) {
+      std::string flipped = whole;
+      flipped[at] ^= 1;
+      for (const std::string& damaged : {flipped, at == part.size() ? whole : whole.substr(0, at)}) {
+        try {
+          EXPECT_TRUE(read(damaged) == expected) << extension << ", byte " << at << " of " << damaged.size();
+        } catch (const Error& refusal) {
+          EXPECT_THAT(refusal.what(), testing::HasSubstr(path("text")));
+        }
+      }
+    }
+  }
+}
+
+TEST_F(Reader, DropsInvisibleCharactersButNotThoseThatSpell) {
+  EXPECT_EQ(read("d\u00adog \u200ecat\ufeff\n\u200b\n\x1a\ne\u00ad\u0301\n"), (Lines{"dog|cat", "", "", "\u00e9"}));
+  for (const std::string word : {"\u0645\u06cc\u200c\u0631", "\U0001F469\u200d\U0001F4BB", "\u0e01\u200b\u0e02"})
+    EXPECT_EQ(read(word), Lines{word});
+  EXPECT_EQ(normalise("d\u00adog \u200b", TextRules::v1), "d\u00adog \u200b");
+}
+
 TEST_F(Reader, RefusesWhatIsNotText) {
   EXPECT_THAT([&] { SentenceReader(path("none")); }, fails_with("none: No such file"));
   EXPECT_THAT([&] { SentenceReader(path("")); }, fails_with("it is a folder"));
-  EXPECT_THAT([&] { read("ok\na\0b\n"s); }, fails_with("text, line 2: a zero byte"));
+  EXPECT_THAT([&] { read("a\0 \0d\0o\0g\0\n\0"s); }, fails_with("text, line 1: a zero byte"));
   EXPECT_THAT([&] { read("ok\n" + std::string(3 << 20, 'x')); }, fails_with("line 2: longer than the limit"));
   EXPECT_THAT([&] { read(gzip("a dog\n").substr(0, 20)); }, fails_with("gzip data is truncated"));
   EXPECT_THAT([&] { read(gzip("a dog\n") + "junk"); }, fails_with("damaged gzip"));

@@ -7,6 +7,8 @@
 
 #include "nmt/analysis/profile_reader.h"
 #include "nmt/base/json.h"
+#include "nmt/base/output_stream.h"
+#include "nmt/data/fingerprint.h"
 #include "nmt/programs/bench/bench_table.h"
 #include "nmt/programs/bench/child_process.h"
 #include "nmt/programs/bench/synthetic_text.h"
@@ -20,6 +22,17 @@ namespace fs = std::filesystem;
 std::string contents_of(const fs::path& path) {
   std::ifstream file(path);
   return {std::istreambuf_iterator<char>(file), {}};
+}
+
+std::string fingerprint_of(const std::string& path) {
+  if (path.empty()) return {};
+  Fingerprint fingerprint;
+  File file = File::open(path);
+  std::string piece(std::size_t{1} << 16U, '\0');
+  while (const std::size_t count = file.read_some(piece.data(), piece.size()))
+    fingerprint.add(std::as_bytes(std::span(piece).first(count)));
+  fingerprint.end_array();
+  return fingerprint.text();
 }
 
 Texts operator+(Texts first, const Texts& second) {
@@ -97,6 +110,9 @@ class BenchFolder {
                               {"src", located(options_.source)},
                               {"tgt", located(options_.target)},
                               {"model", located(options_.model)},
+                              {"src_contents", fingerprint_of(options_.source)},
+                              {"tgt_contents", fingerprint_of(options_.target)},
+                              {"model_contents", fingerprint_of(options_.model)},
                               {"synthetic_pairs", options_.synthetic_pairs},
                               {"sentences", options_.sentences},
                               {"steps", options_.steps}};
@@ -104,7 +120,8 @@ class BenchFolder {
     const auto before = nlohmann::json::parse(contents_of(path), nullptr, false);
     for (const auto& [name, value] : work.items()) {
       if (before.is_object() && dump_json(before.value(name, value)) != dump_json(value))
-        throw Error("-output {} holds runs with another -{}. Name a new folder", options_.output, name);
+        throw Error("-output {} holds runs with another -{}. Name a new folder", options_.output,
+                    name.substr(0, name.find("_contents")));
     }
     fs::create_directories(path.parent_path());
     write_file(path, dump_json(work, 1) + '\n');

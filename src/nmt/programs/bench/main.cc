@@ -11,6 +11,7 @@ int main(int argc, char** argv) {
   declare(table, options);
   return run_program(kProgram, argc, argv, table, [&](const Invocation& invocation) {
     check_options(options, table);
+    check_paths(invocation, table);
     save_config(invocation, table);
     ProgramLog sink(stderr);
     Log log(sink);

@@ -12,15 +12,16 @@ int main(int argc, char** argv) {
   OptionTable table;
   table.section("Options");
   table.add_paths("model", models, "The checkpoint, or several of one architecture to average. Required.");
-  table.add_path("output", output, "The file to write. Required.");
+  table.add_path("output", output, "The file to write. Required.").writes();
   table.add_choice("precision", precision, {"fp32", "bf16"}, "How weights are stored. bf16 halves the file.");
 
   return run_program(kProgram, argc, argv, table, [&](const Invocation& invocation) {
+    check_paths(invocation, table);
     save_config(invocation, table);
     if (models.empty()) throw UsageError("-model is required");
     if (output.empty()) throw UsageError("-output is required");
     if (!can_replace(output)) throw UsageError("-output must be a regular file, and {} is not", output);
-    check_output("-output", output, models);
+    check_writable("-output", output);
     export_average(models, output, precision);
   });
 }

@@ -18,8 +18,12 @@ struct ProgramOptions : PreprocessOptions {
 void declare_program(OptionTable& table, ProgramOptions& options) {
   declare(table, static_cast<TextOptions&>(options));
   table.section("Run");
-  table.add_path_prefix("save_data", options.save_data,
-                        "The start of the paths: it writes -train.nmt, .src.dict and .tgt.dict. Required.");
+  std::vector<Output> outputs = vocabulary_outputs();
+  outputs.push_back({"-train.nmt"});
+  table
+      .add_path_prefix("save_data", options.save_data,
+                       "The start of the paths: it writes -train.nmt, .src.dict and .tgt.dict. Required.")
+      .writes(outputs);
   table.add("preprocess_pthreads", options.threads, {1, 256},
             "Threads that turn text into ids. They change no result.");
   table.add("report_progress_every", options.report_every, {1},
@@ -31,21 +35,22 @@ void declare_program(OptionTable& table, ProgramOptions& options) {
       "gsample* dry_run check_plength log_file disable_logs log_tag hook_file tok_* idx_files");
 }
 
-void check_options(const PreprocessOptions& options, const OptionTable& table) {
-  if (options.train.empty()) throw UsageError("-train_src and -train_tgt are required, or else -train_tsv");
+void check_options(const PreprocessOptions& options, OptionTable& table) {
+  if (options.train.empty())
+    throw UsageError("-train_src and -train_tgt are required, or else -train_tsv, -train_csv or -train_tmx");
   if (options.save_data.empty()) throw UsageError("-save_data is required");
   check_text_options(options, table);
   if (std::ranges::count(options.text_files(), "-") > 1)
     throw UsageError("only one of the files can be standard input (-)");
-  check_output("-save_data", options.data_path(), options.text_files());
-  for (const char* suffix : {".src.dict", ".tgt.dict"})
-    check_output("-save_data", options.save_data + suffix, options.text_files());
 }
 
 // It draws a bar on a terminal, and elsewhere logs a line every so many pairs.
-void run(const ProgramOptions& options) {
+void run(const ProgramOptions& options, const Texts& warnings) {
+  for (const char* suffix : {"-train.nmt", ".src.dict", ".tgt.dict"})
+    check_writable("-save_data", options.save_data + suffix);
   ProgramLog sink(stdout, {options.log_level});
   Log log(sink);
+  log.warnings(warnings);
   std::int64_t reports = 0;
   preprocess(options, log, [&](const PreprocessProgress& progress) {
     const auto& [phase, pairs, fraction] = progress;
@@ -73,7 +78,9 @@ int main(int argc, char** argv) {
   declare_program(table, options);
   return run_program(kProgram, argc, argv, table, [&](const Invocation& invocation) {
     check_options(options, table);
+    check_paths(invocation, table);
+    const NewFolders folders("-save_data", options.save_data);
     save_config(invocation, table);
-    run(options);
+    run(options, table.warnings());
   });
 }

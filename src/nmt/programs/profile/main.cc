@@ -10,6 +10,7 @@ int main(int argc, char** argv) {
   OptionTable table;
   declare(table, options);
   return run_program(kProgram, argc, argv, table, [&](const Invocation& invocation) {
+    check_paths(invocation, table);
     save_config(invocation, table);
     run_profile_tool(invocation.operands, options, table);
   });

@@ -11,6 +11,7 @@
 #include "nmt/base/json.h"
 #include "nmt/base/option_table.h"
 #include "nmt/base/output_checks.h"
+#include "nmt/base/output_stream.h"
 #include "nmt/profile/rank_spread.h"
 #include "profiler/table.h"
 
@@ -86,7 +87,7 @@ Records read_all(std::span<const std::string> paths) {
 
 void declare(OptionTable& table, ProfileToolOptions& options) {
   table.section("Options");
-  table.add_path("output", options.output, "Where to write. - is standard output.");
+  table.add_path("output", options.output, "Where to write. - is standard output.").writes();
   table.add("epoch", options.epoch, {0}, "Which epoch of each run. 0 takes the last whole one.");
   table.add("depth", options.depth, {0}, "For show and compare: levels of the tree. 0 gives all.");
   table.add_choice("format", options.format, {"text", "markdown", "csv", "json", "folded"},
@@ -110,7 +111,7 @@ void run_profile_tool(const Texts& operands, const ProfileToolOptions& options, 
         option.name == "output" || option.name == "epoch" || command->options.find(option.name) != std::string::npos;
     if (option.given && !applies) throw UsageError("{} has no use for -{}", command->name, option.name);
   }
-  check_output("-output", options.output, paths);
+  check_writable("-output", options.output);
   command->run(read_all(paths), options);
 }
 

@@ -21,9 +21,11 @@ void run_rank(TrainingJob job, Ranks& ranks, const LogOptions& logging, const Mo
   PrometheusObserver prometheus(monitors, log);
   TensorBoardObserver tensorboard(monitors, log);
 
+  const bool log_is_the_result = job.options.dry_run || (!job.options.saves() && job.options.profiler.output.empty());
   const TrainingResult result = log.noting_errors([&] {
     return train(std::move(job), ranks, log, {&signals, &lines, &bar, &prometheus, &tensorboard}, Signals::token());
   });
+  if (log_is_the_result) log.require_written();
   if (result.stop_code != 0) throw Stopped(result.stop_code);
 }
 
@@ -44,11 +46,15 @@ int main(int argc, char** argv) {
 
   return run_program(kProgram, argc, argv, table, [&](const Invocation& invocation) {
     std::signal(SIGUSR1, SIG_IGN);  // There is nothing to save yet.
+    // A rank that failed before joining would leave the others waiting with no deadline.
+    const std::unique_ptr<Ranks> ranks = join_launch(options.parallel.timeout_seconds);
+    table.warn_unless({"comm_timeout"}, ranks->size() > 1, "several processes");
     TrainingJob job = resolve_options(options, table);
     check_options(monitoring, table, options.saves());
-    check_not_an_input("-log_file", logging.file, options.input_files());
+    check_paths(invocation, table);
 
-    const std::unique_ptr<Ranks> ranks = join_launch(options.parallel.timeout_seconds);
+    // The log and the saved configuration often lie in the model's folder.
+    const NewFolders folders("-save_model", ranks->is_root() ? options.save_model : "");
     if (ranks->is_root()) save_config(invocation, table);
     run_rank(std::move(job), *ranks, logging, monitoring);
   });

@@ -1,5 +1,5 @@
 #include <nlohmann/json.hpp>
-#include "nmt/base/output_checks.h"
+
 #include "nmt/device/device.h"
 #include "nmt/programs/program.h"
 #include "nmt/programs/program_log.h"
@@ -18,13 +18,16 @@ int main(int argc, char** argv) {
   declare(table, logging);
 
   return run_program(kProgram, argc, argv, table, [&](const Invocation& invocation) {
-    check_options(options);
+    check_options(options, table);
+    warn_of_idle_options(device, device.gpuid > 0, table);
+    check_paths(invocation, table);
+    check_writable(options.profiler);
     save_config(invocation, table);
 
-    check_not_an_input("-log_file", logging.file, options.files());
     ProgramLog sink(stderr, logging);
     Log log(sink);
+    log.warnings(table.warnings());
     const nlohmann::json all_options = table.to_json();
-    sink.noting_errors([&] { run_translation(options, all_options, *open_backend(device, log), log); });
+    sink.noting_errors([&] { run_translation(options, device, all_options, log); });
   });
 }

@@ -1,9 +1,9 @@
 #include "nmt/programs/translate/translate_options.h"
 
+#include <algorithm>
+
 #include "nmt/base/errors.h"
-#include "nmt/base/file.h"
 #include "nmt/base/option_table.h"
-#include "nmt/base/output_checks.h"
 
 namespace nmt {
 
@@ -12,9 +12,13 @@ void declare(OptionTable& table, TranslateOptions& options) {
   table.add_paths("model", options.models,
                   "The checkpoint, or several with the same vocabularies for an ensemble. Required.");
   table.add_path("src", options.source, "Sentences to translate, written as in training. - is standard input.");
-  table.add_path("tgt", options.target, "Reference translations to score, and to measure BLEU and chrF against.");
-  table.add_path("output", options.output,
-                 "Where to write the translations, in the input's order. - is standard output.");
+  table.add_paths("tgt", options.targets,
+                  "Reference translations. BLEU and chrF take all the files, and the model scores the first.");
+  table
+      .add_path("output", options.output,
+                "Where to write the translations, in the input's order. - is standard output. A name that ends in .gz, "
+                ".xz, .bz2 or .zst is compressed.")
+      .writes();
   table.add_choice("output_format", options.output_format, {"text", "jsonl"},
                    "text is the translation alone. jsonl is a JSON object with the scores too.");
 
@@ -22,8 +26,10 @@ void declare(OptionTable& table, TranslateOptions& options) {
             "Add the tokens and their attention weights to each JSON hypothesis.");
   table.add("output_alignment", options.aligns,
             "Add each target word's most attended source word to each JSON hypothesis.");
-  table.add_path("save_attention", options.save_attention,
-                 "Write the attention weights to this file, in OpenNMT's form.");
+  table
+      .add_path("save_attention", options.save_attention,
+                "Write the attention weights to this file, in OpenNMT's form.")
+      .writes();
   declare(table, options.bleu_tokenize);
 
   table.section("Search");
@@ -51,15 +57,10 @@ void declare(OptionTable& table, TranslateOptions& options) {
       "placeholder_constraints save_beam_to detokenize_output");
 }
 
-std::vector<std::string> TranslateOptions::files() const {
-  std::vector<std::string> paths = models;
-  paths.insert(paths.end(), {source, target, phrase_table, output, save_attention, profiler.output, profiler.trace});
-  return paths;
-}
-
-void check_options(const TranslateOptions& options) {
+void check_options(const TranslateOptions& options, OptionTable& table) {
   if (options.models.empty()) throw UsageError("-model is required");
-  if (options.source == "-" && options.target == "-") throw UsageError("-src and -tgt cannot both be standard input");
+  if (std::ranges::count(options.targets, "-") > (options.source == "-" ? 0 : 1))
+    throw UsageError("-src and -tgt cannot both be standard input");
 
   if (options.search.n_best > options.search.beam_size) {
     throw UsageError("-n_best {} is more than -beam_size {}", options.search.n_best, options.search.beam_size);
@@ -68,15 +69,12 @@ void check_options(const TranslateOptions& options) {
   if ((options.output_attention || options.aligns) && options.output_format != OutputFormat::jsonl) {
     throw UsageError("-output_{} needs -output_format jsonl", options.output_attention ? "attention" : "alignment");
   }
-  if (same_file(options.save_attention, options.output))
+  if (options.save_attention == "-" && options.output == "-")
     throw UsageError("-save_attention and -output name the same file");
-
-  std::vector<std::string> files = options.models;
-  files.insert(files.end(), {options.source, options.target, options.phrase_table});
-  check_not_an_input("-output", options.output, files);
-  if (options.output != "-") files.push_back(options.output);
-  check_not_an_input("-save_attention", options.save_attention, files);
-  check_outputs(options.profiler, files);
+  table.warn_unless({"bleu_tokenize"}, !options.targets.empty(), "-tgt");
+  table.warn_unless({"profiler_depth"}, options.profiler.enabled(), "-profiler");
+  table.warn_unless({"profiler_trace_skip", "profiler_trace_steps"}, !options.profiler.trace.empty(),
+                    "-profiler_trace");
 }
 
 }  // namespace nmt

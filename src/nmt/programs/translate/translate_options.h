@@ -17,7 +17,7 @@ enum class OutputFormat : std::uint8_t { text, jsonl };
 struct TranslateOptions : TranslationOptions {
   std::vector<std::string> models;
   std::string source = "-";
-  std::string target;
+  std::vector<std::string> targets;
   std::string output = "-";
   OutputFormat output_format = OutputFormat::text;
   bool output_attention = false;
@@ -26,14 +26,11 @@ struct TranslateOptions : TranslationOptions {
   BleuTokenizer bleu_tokenize = BleuTokenizer::mteval_13a;
   int sort_window = 20;  // It counts batches.
   ProfilerOptions profiler;
-
-  // Lists every file that the run reads or writes.
-  [[nodiscard]] std::vector<std::string> files() const;
 };
 
 void declare(OptionTable& table, TranslateOptions& options);
 
-// Throws if a required option is missing or two contradict each other.
-void check_options(const TranslateOptions& options);
+// Throws if a required option is missing or two contradict each other. The table gets any warnings.
+void check_options(const TranslateOptions& options, OptionTable& table);
 
 }  // namespace nmt

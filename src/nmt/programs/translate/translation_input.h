@@ -1,36 +1,42 @@
 #pragma once
 
 #include <exception>
-#include <optional>
 #include <string>
 #include <vector>
+
 #include "nmt/programs/translate/translate_options.h"
 #include "nmt/text/sentence_reader.h"
 
 namespace nmt {
 
-// Consecutive lines of the input.
+// Consecutive lines of the input, as they are written.
 struct InputWindow {
   std::int64_t first_line = 0;
   std::vector<std::string> sources;
-  std::vector<std::string> references;  // It is empty without -tgt.
+  std::vector<std::vector<std::string>> references;  // [lines][files of -tgt]
+
+  // Returns each line's first reference, or nothing without -tgt.
+  [[nodiscard]] std::vector<std::string> scored_references() const;
 };
 
 // Reads the sentences to translate, with their references if there are any.
 class TranslationInput {
  public:
-  TranslationInput(const TranslateOptions& options, Log& log);
+  explicit TranslationInput(const TranslateOptions& options);
 
-  // Reads up to `size` lines, without waiting for more once it has one. The window is empty at the end.
-  InputWindow next_window(int size);
+  // Whether `next_window` would return without waiting for a source line.
+  [[nodiscard]] bool ready() { return readers_[0].ready(); }
+  // Reads up to -sort_window batches, and fewer of long lines. It waits for no more once it has a line. The window is
+  // empty at the end.
+  InputWindow next_window();
 
-  void warn_of_cut_lines(std::int64_t first_line, const std::vector<TextTranslation>& translations) const;
-  void warn_of_invalid_lines() const;
+  // File 0 is the source, and the references follow it.
+  [[nodiscard]] const std::string& name(int file) const { return readers_.at(file).name(); }
+  void warn_of_faults(Log& log) const;
 
  private:
-  SentenceReader source_;
-  std::optional<SentenceReader> target_;
-  Log& log_;
+  int max_lines_;
+  std::vector<SentenceReader> readers_;
   std::exception_ptr failure_;  // It is held back until the good lines before it are translated.
 };
 

@@ -5,13 +5,14 @@
 
 namespace nmt {
 
-void TranslationLog::add(std::int64_t first_line, const std::vector<TextTranslation>& translations) {
+void TranslationLog::add(const InputWindow& window, const std::vector<TextTranslation>& translations) {
   // Beside standard output the log's lines would be noise, unless they alone show the references' scores.
   const bool logs =
-      options_.output != "-" || (!options_.target.empty() && options_.output_format == OutputFormat::text);
+      options_.output != "-" || (!options_.targets.empty() && options_.output_format == OutputFormat::text);
   for (int i = 0; i < std::ssize(translations); ++i) {
     count(translations[i]);
-    if (logs && !translations[i].source.ids.empty()) log_sentence(first_line + i, translations[i]);
+    if (!options_.targets.empty()) scorer_.add(translations[i].best().text, window.references[i]);
+    if (logs && !translations[i].source.ids.empty()) log_sentence(window.first_line + i, translations[i]);
   }
 }
 
@@ -21,9 +22,6 @@ void TranslationLog::count(const TextTranslation& translation) {
   if (translation.reference_score) {
     gold_ = {gold_.score + *translation.reference_score, gold_.words + translation.reference.ids.size()};
   }
-  if (options_.target.empty()) return;
-  bleu_.add(best.text, translation.reference.text);
-  chrf_.add(best.text, translation.reference.text);
 }
 
 void TranslationLog::log_sentence(std::int64_t line, const TextTranslation& translation) const {
@@ -43,14 +41,15 @@ void TranslationLog::log_sentence(std::int64_t line, const TextTranslation& tran
 }
 
 void TranslationLog::log_totals() const {
+  scorer_.warn_of_pitfalls(/*uses_bleu=*/true, log_);
   for (const auto& [name, total] : {std::pair("PRED", predicted_), {"GOLD", gold_}}) {
     if (total.words == 0) continue;
     const double average = total.score / static_cast<double>(total.words);
     log_.info("{0} AVG SCORE: {1:.2f}, {0} PPL: {2:.2f}", name, average, std::exp(-average));
   }
-  if (options_.target.empty()) return;
-  log_.info("BLEU: {:.2f} (tok:{}), chrF: {:.2f}", bleu_.score(),
-            options_.bleu_tokenize == BleuTokenizer::none ? "none" : "13a", chrf_.score());
+  if (options_.targets.empty()) return;
+  log_.info("BLEU: {:.2f} (tok:{}), chrF: {:.2f}", scorer_.bleu(),
+            kBleuTokenizerNames.at(static_cast<std::size_t>(options_.bleu_tokenize)), scorer_.chrf());
 }
 
 }  // namespace nmt

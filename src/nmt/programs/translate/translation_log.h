@@ -2,7 +2,8 @@
 
 #include <vector>
 #include "nmt/base/log.h"
-#include "nmt/programs/translate/translate_options.h"
+#include "nmt/programs/translate/translation_input.h"
+#include "nmt/translate/corpus_scorer.h"
 
 namespace nmt {
 
@@ -10,9 +11,9 @@ namespace nmt {
 class TranslationLog {
  public:
   TranslationLog(const TranslateOptions& options, Log& log)
-      : options_(options), log_(log), bleu_(options.bleu_tokenize) {}
+      : options_(options), log_(log), scorer_(options.bleu_tokenize) {}
 
-  void add(std::int64_t first_line, const std::vector<TextTranslation>& translations);
+  void add(const InputWindow& window, const std::vector<TextTranslation>& translations);
   void log_totals() const;
 
  private:
@@ -28,8 +29,7 @@ class TranslationLog {
   Log& log_;
   Total predicted_;
   Total gold_;
-  Bleu bleu_;
-  ChrF chrf_;
+  CorpusScorer scorer_;
 };
 
 }  // namespace nmt

@@ -2,9 +2,11 @@
 
 #include "kernels/host_memory.h"
 #include "nmt/base/errors.h"
+#include "nmt/base/option_table.h"
 #include "nmt/profile/latencies.h"
 #include "nmt/programs/translate/translation_input.h"
 #include "nmt/programs/translate/translation_log.h"
+#include "nmt/programs/translate/translation_warnings.h"
 #include "nmt/programs/translate/translation_writer.h"
 #include "nmt/translate/model_loading.h"
 
@@ -28,26 +30,35 @@ void report_profile(EpochProfile profile, const Latencies& latencies, Recorder& 
   profile.p95_latency = latencies.percentile(0.95);
   recorder.report(std::move(profile));
   recorder.finish();
+  recorder.require_written();
 }
 
 }  // namespace
 
-void run_translation(TranslateOptions options, const nlohmann::json& all_options, kernels::Backend& backend,
-                     Log& log) try {
-  TranslationInput input(options, log);
-  log.info("Back end: {}", backend.description());
-  Recorder recorder(options.profiler, "nmt-translate", all_options, backend, log);
-  const std::vector<std::unique_ptr<Model>> models = load_models(options.models, backend, log);
+void run_translation(TranslateOptions options, DeviceOptions device, const nlohmann::json& all_options, Log& log) try {
+  const std::unique_ptr<kernels::Backend> backend = open_backend(device, log);
+  TranslationInput input(options);
+  log.info("Back end: {}", backend->description());
+  Recorder recorder(options.profiler, "nmt-translate", all_options, *backend, log);
+  // Memory is planned for the first lines if they have come. A model must not wait for a pipe before it loads.
+  const bool has_come = input.ready();
+  InputWindow window = has_come ? input.next_window() : InputWindow{};
+  const std::vector<std::unique_ptr<Model>> models =
+      load_models(options.models, device, *backend, log, [&](TextTranslator& planned) {
+        has_come ? planned.reserve(window.sources, options, window.scored_references())
+                 : planned.reserve(Texts{"."}, options);
+      });
   recorder.describe(*models[0]);
   TextTranslator translator(models, recorder.profiler());
   options.search.keeps_attention = options.output_attention || !options.save_attention.empty();
 
   // The output is opened once the input has proved readable, so that a mistake does not empty an earlier result.
-  const int window_size = options.batch_size * options.sort_window;
-  InputWindow window = input.next_window(window_size);
-  if (!options.phrase_table.empty()) options.phrases = read_phrase_table(options.phrase_table, log);
+  if (!has_come) window = input.next_window();
+  if (!options.phrase_table.empty())
+    options.phrases = read_phrase_table(options.phrase_table, models[0]->vocabularies().rules, log);
   TranslationWriter writer(options);
   TranslationLog translation_log(options, log);
+  TranslationWarnings warnings(options, input, log);
 
   EpochProfile counts;
   Latencies latencies;
@@ -57,20 +68,22 @@ void run_translation(TranslateOptions options, const nlohmann::json& all_options
   };
   (void)recorder.take();
   // Reading is outside the profile, since it may wait for a pipe.
-  for (; !window.sources.empty(); window = input.next_window(window_size)) {
+  for (; !window.sources.empty(); window = input.next_window()) {
     const profiler::Stopwatch watch;
     const profiler::Scope scope(recorder.profiler(), "translate");
     const std::vector<TextTranslation> translations =
-        translator.translate(window.sources, options, window.references, before_batch);
+        translator.translate(window.sources, options, window.scored_references(), before_batch);
 
     const profiler::Scope writing(recorder.profiler(), "writing");
-    input.warn_of_cut_lines(window.first_line, translations);
-    translation_log.add(window.first_line, translations);
+    warnings.add(window.first_line, translations);
+    translation_log.add(window, translations);
     writer.write(window.first_line, translations);
     count_work(translations, counts);
     latencies.add(watch.seconds(), std::ssize(translations));
   }
-  input.warn_of_invalid_lines();
+  writer.finish();
+  input.warn_of_faults(log);
+  warnings.finish(models[0]->vocabularies());
   translation_log.log_totals();
   report_profile(counts, latencies, recorder);
 } catch (const kernels::OutOfMemory& error) {

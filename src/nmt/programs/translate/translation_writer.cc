@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 namespace nmt {
 namespace {
@@ -19,6 +20,8 @@ double six_decimals(double value) { return std::nearbyint(value * 1e6) / 1e6; }
 
 Json hypothesis_json(const TextHypothesis& hypothesis, const TranslateOptions& options) {
   Json object{{"text", hypothesis.text}, {"score", six_decimals(hypothesis.score)}};
+  if (hypothesis.truncated) object["truncated"] = true;
+  if (hypothesis.was_empty) object["was_empty"] = true;
   if (options.output_attention) {
     object["tokens"] = hypothesis.tokens;
     object["attention"] = Json::array();
@@ -37,7 +40,7 @@ std::string jsonl_line(std::int64_t line, const TextTranslation& translation, co
   for (const TextHypothesis& hypothesis : hypotheses_of(translation)) {
     object["hypotheses"].push_back(hypothesis_json(hypothesis, options));
   }
-  if (!options.target.empty()) {
+  if (!options.targets.empty()) {
     object["gold_score"] = translation.reference_score ? Json(six_decimals(*translation.reference_score)) : Json();
   }
   return object.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
@@ -66,17 +69,27 @@ std::string attention_blocks(std::int64_t line, const TextTranslation& translati
 
 TranslationWriter::TranslationWriter(const TranslateOptions& options)
     : options_(options),
-      attention_(options.save_attention.empty() ? std::nullopt : std::optional(File::create(options.save_attention))),
-      output_(File::create(options.output)) {}
+      attention_(options.save_attention.empty() ? nullptr : std::make_unique<Destination>(options.save_attention)),
+      output_(options.output) {}
 
 void TranslationWriter::write(std::int64_t first_line, const std::vector<TextTranslation>& translations) {
+  constexpr std::size_t kBufferBytes = std::size_t{1} << 20U;
   std::string output;
   for (int i = 0; i < std::ssize(translations); ++i) {
     output += options_.output_format == OutputFormat::jsonl ? jsonl_line(first_line + i, translations[i], options_)
                                                             : text_lines(translations[i], options_.search.n_best);
-    if (attention_) attention_->write(attention_blocks(first_line + i, translations[i]));
+    if (attention_) attention_->stream.write(attention_blocks(first_line + i, translations[i]));
+    if (output.size() > kBufferBytes) output_.stream.write(std::exchange(output, {}));
   }
-  output_.write(output);
+  output_.stream.write(output);
+}
+
+void TranslationWriter::finish() {
+  for (Destination* destination : {attention_.get(), &output_}) {
+    if (destination == nullptr) continue;
+    destination->stream.finish();
+    destination->file.close();
+  }
 }
 
 }  // namespace nmt

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <vector>
-#include "nmt/base/file.h"
+#include "nmt/base/output_stream.h"
 #include "nmt/programs/translate/translate_options.h"
 
 namespace nmt {
@@ -13,11 +13,20 @@ class TranslationWriter {
   explicit TranslationWriter(const TranslateOptions& options);
 
   void write(std::int64_t first_line, const std::vector<TextTranslation>& translations);
+  // Only this tells whether all has been written.
+  void finish();
 
  private:
+  struct Destination {
+    explicit Destination(const std::string& path) : file(File::create(path)), stream(file) {}
+
+    File file;
+    OutputStream stream;
+  };
+
   const TranslateOptions& options_;
-  std::optional<File> attention_;
-  File output_;
+  std::unique_ptr<Destination> attention_;
+  Destination output_;
 };
 
 }  // namespace nmt

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "nmt/base/file.h"
+#include "nmt/base/log.h"
+
+// Readers of the files that hold both sides of a corpus. Each goes through its file as a stream, and hands over every
+// pair as valid UTF-8 that is not yet normalised. A pair that has to be dropped comes as two empty sides.
+namespace nmt {
+
+using PairSink = std::function<void(std::string_view source, std::string_view target)>;
+
+// It names the source's column and the target's, each by its number from 1 or by its header. If it is empty, a table
+// must have just those two.
+using Columns = std::vector<std::string>;
+
+struct Languages {
+  std::string source;
+  std::string target;
+};
+
+void read_tsv(File file, const Columns& columns, const PairSink& sink, Log& log);
+// Cells may be quoted as in RFC 4180. The first rows decide whether commas, semicolons or tabs separate them.
+void read_csv(File file, const Columns& columns, const PairSink& sink, Log& log);
+void read_tmx(File file, const Languages& languages, const PairSink& sink);
+
+}  // namespace nmt

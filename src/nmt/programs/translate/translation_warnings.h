@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "nmt/programs/translate/translation_input.h"
+#include "nmt/text/line_faults.h"
+#include "nmt/text/token_survey.h"
+
+namespace nmt {
+
+// Tells of whatever text is lost on its way through the model: long lines, unknown words, and translations that were
+// cut.
+class TranslationWarnings {
+ public:
+  TranslationWarnings(const TranslateOptions& options, const TranslationInput& input, Log& log)
+      : options_(options), input_(input), log_(log) {}
+
+  void add(std::int64_t first_line, const std::vector<TextTranslation>& translations);
+  void finish(const Vocabularies& vocabularies) const;
+
+ private:
+  void add_text(int file, std::int64_t line, const TokenizedText& text);
+
+  const TranslateOptions& options_;
+  const TranslationInput& input_;
+  Log& log_;
+  std::int64_t lines_ = 0;
+  std::array<TokenSurvey, 2> surveys_;  // They are of the source and of the first reference.
+  LineFaults truncated_;
+  LineFaults empty_;
+};
+
+}  // namespace nmt

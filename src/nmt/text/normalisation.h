@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace nmt {
+
+// A model is always read with the rules that it was trained with, since other rules would give its text other ids.
+// Checkpoints and data files store the number. docs/text.md states the rules.
+enum class TextRules : std::uint8_t {
+  v1 = 1,  // Text is NFC, and every Unicode space separates words.
+  v2 = 2,  // Invisible characters are dropped too, and a piece that the vocabulary lacks is cut into smaller ones.
+  latest = v2,
+};
+
+using Words = std::span<const std::string_view>;
+
+// Replaces zero bytes and bytes that are not UTF-8 by U+FFFD. Returns whether there were none.
+bool repair_utf8(std::string& text);
+
+// The text must be valid UTF-8.
+[[nodiscard]] std::string to_nfc(std::string_view text);
+// Returns the line's words in their normal form, with single spaces between them.
+[[nodiscard]] std::string normalise(std::string_view line, TextRules rules);
+// Whether the line has no word under the latest rules.
+[[nodiscard]] bool is_blank(std::string_view line);
+
+// Splits the text at ASCII white space.
+[[nodiscard]] std::vector<std::string_view> split_words(std::string_view text);
+[[nodiscard]] std::string join_words(Words words);
+// Splits the text at every separator, and keeps the empty parts.
+[[nodiscard]] std::vector<std::string_view> split_at(std::string_view text, char separator);
+[[nodiscard]] std::string lower_ascii(std::string text);
+[[nodiscard]] std::string_view trimmed(std::string_view text);
+
+}  // namespace nmt

@@ -1,0 +1,97 @@
+#include "nmt/text/vocabularies.h"
+
+#include "nmt/base/base64.h"
+#include "nmt/base/json.h"
+
+namespace nmt {
+namespace {
+
+std::string word_list(const Vocabulary& vocabulary) {
+  std::string text = "[";
+  for (const std::string& word : vocabulary.words()) (text += dump_json(word)) += ',';
+  text.back() = ']';
+  return text;
+}
+
+void append_stored_word(const std::string& word, WordId id, Vocabulary& vocabulary) {
+  if (id < kSpecialCount) {
+    if (word != kSpecialWords.at(id)) throw Error("a vocabulary must start with <blank>, <unk>, <s> and </s>");
+    return;
+  }
+  if (id >= kMaxVocabulary) throw Error("the vocabulary is past the limit of {} words", kMaxVocabulary);
+  if (word.empty() || word.find_first_of(" \n") != std::string::npos)
+    throw Error("the vocabulary's word with id {} is empty or holds a space", id);
+  if (vocabulary.add(word) != id) throw Error("the vocabulary repeats '{}' at id {}", word, id);
+}
+
+Vocabulary parse_word_list(const std::string& text) {
+  Vocabulary vocabulary;
+  WordId words = 0;
+  const auto take_word = [&](int depth, nlohmann::json::parse_event_t event, nlohmann::json& value) {
+    using Event = nlohmann::json::parse_event_t;
+    if (depth == 0 && (event == Event::array_start || event == Event::array_end)) return true;
+    if (depth != 1 || !value.is_string()) throw Error("it is not a list of words");
+    append_stored_word(value.get_ref<const std::string&>(), words++, vocabulary);
+    return false;
+  };
+  if (text.empty()) throw Error("its metadata has no list of words under that key");
+  std::ignore = nlohmann::json::parse(text, take_word);
+  if (words < kSpecialCount) throw Error("a vocabulary must start with <blank>, <unk>, <s> and </s>");
+  return vocabulary;
+}
+
+Segmenter parse_segmenter(const std::string& text) {
+  const nlohmann::json value = text.empty() ? nlohmann::json() : parse_json(text, "it");
+  if (value.is_null()) return {};
+  std::optional<std::string> bytes = value.is_string() ? from_base64(value.get<std::string>()) : std::nullopt;
+  if (!bytes) throw Error("it is damaged, since it is not base64");
+  return {Subwords(std::move(*bytes), "it")};
+}
+
+TextRules parse_rules(const std::string& text) {
+  const std::uint64_t version = text.empty() ? 1 : whole_number(parse_json(text, "it"));
+  if (version < 1 || version > static_cast<std::uint64_t>(TextRules::latest)) {
+    throw NewerFormat("it is {}, but this release knows the rules up to {}. Upgrade nmt", version,
+                      static_cast<int>(TextRules::latest));
+  }
+  return static_cast<TextRules>(version);
+}
+
+}  // namespace
+
+std::string Vocabularies::difference(const Vocabularies& other) const {
+  if (source.words() != other.source.words()) return "source vocabularies";
+  if (target.words() != other.target.words()) return "target vocabularies";
+  return source_segmenter == other.source_segmenter && target_segmenter == other.target_segmenter ? ""
+                                                                                                  : "subword models";
+}
+
+std::map<std::string, std::string> to_json_fields(const Vocabularies& vocabularies) {
+  std::map<std::string, std::string> fields{{"text_rules", std::to_string(static_cast<int>(vocabularies.rules))}};
+  const auto add_side = [&](const std::string& side, const Vocabulary& vocabulary, const Segmenter& segmenter) {
+    fields[side + "_vocab"] = word_list(vocabulary);
+    if (segmenter.subwords) fields[side + "_subword_model"] = dump_json(to_base64(segmenter.subwords->bytes()));
+  };
+  add_side("src", vocabularies.source, vocabularies.source_segmenter);
+  add_side("tgt", vocabularies.target, vocabularies.target_segmenter);
+  return fields;
+}
+
+Vocabularies from_json_fields(const std::function<std::string(const std::string&)>& field, const std::string& path) {
+  const auto read = [&](const std::string& key, const auto& parse) {
+    try {
+      return parse(field(key));
+    } catch (const NewerFormat& error) {
+      throw NewerFormat("{}, {}: {}", path, key, error.what());
+    } catch (const Error& error) {
+      throw Error("{}, {}: {}", path, key, error.what());
+    } catch (const nlohmann::json::exception& error) {
+      throw Error("{} is damaged: its {} cannot be read: {}", path, key, error.what());
+    }
+  };
+  const TextRules rules = read("text_rules", parse_rules);
+  return {read("src_vocab", parse_word_list), read("tgt_vocab", parse_word_list),
+          read("src_subword_model", parse_segmenter), read("tgt_subword_model", parse_segmenter), rules};
+}
+
+}  // namespace nmt

@@ -7,9 +7,7 @@ import struct
 import unittest
 from pathlib import Path
 
-from support import ProgramTest
-
-VALID = {"valid_src": "src", "valid_tgt": "tgt"}
+from support import VALID, ProgramTest
 
 
 def scrape(port):
@@ -41,13 +39,16 @@ class Metrics(ProgramTest):
         self.assertIn(listening, Path("/proc/net/tcp").read_text())
 
         # More clients that never finish their request than the server has threads, while whole epochs go by.
-        stalled = [socket.create_connection(("127.0.0.1", port)) for _ in range(6)]
+        stalled = [socket.create_connection(("127.0.0.1", port)) for _ in range(12)]
         for client in stalled:
             client.send(b"GET /metrics HTTP/1.1\r\n")
         self.wait_for(run, f"Epoch {first['nmt_train_epoch'] + 3:.0f} ")
+        later = scrape(port)
         for client in stalled:
             client.close()
-        later = scrape(port)
+        own = sum(value for name, value in later.items() if name.startswith("nmt_profile_self_seconds_total"))
+        roots = sum(value for name, value in later.items() if re.fullmatch(r'nmt_profile_seconds_total{node="\w+"}', name))
+        self.assertAlmostEqual(own / roots, 1, delta=0.01)
         nodes = [f'nmt_profile_seconds_total{{node="{path}"}}' for path in ("train", "train.decoder.bwd.generator")]
         for name in ("nmt_train_step", "process_cpu_seconds_total", *nodes):
             self.assertGreater(later[name], first[name])

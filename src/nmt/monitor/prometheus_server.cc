@@ -2,6 +2,7 @@
 #include <prometheus/exposer.h>
 #include <prometheus/metric_family.h>
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 
@@ -46,30 +47,46 @@ class LatestMetrics final : public prometheus::Collectable {
 
 class PrometheusServer final : public MetricsServer {
  public:
-  explicit PrometheusServer(const std::string& address) : exposer_(address, kThreads) {
+  explicit PrometheusServer(const std::string& address)
+      : exposer_(std::vector<std::string>{"listening_ports", address, "num_threads", kThreads, "request_timeout_ms",
+                                          kTimeout}) {
     exposer_.RegisterCollectable(latest_);
   }
 
   void set_figures(std::string_view group, const Figures& figures) override {
     for (const auto& [name, value] : figures) {
-      latest_->set(one_metric(fmt::format("nmt_{}_{}", group, name), "As last logged.", MetricType::Gauge, value));
+      latest_->set(one_metric(
+          fmt::format("nmt_{}_{}", group, name),
+          fmt::format("The {} of the last {} line in the log.", name, group == "train" ? "iteration" : "validation"),
+          MetricType::Gauge, value));
     }
   }
 
   void set_profile(const profiler::Node& running_total) override {
     MetricFamily family{"nmt_profile_seconds_total", "Time in each node, with its children's.", MetricType::Counter};
-    profiler::for_each_node(running_total, [&](const profiler::Node& node, const std::string& path, int /*depth*/) {
-      prometheus::ClientMetric& metric = family.metric.emplace_back();
+    MetricFamily own{"nmt_profile_self_seconds_total", "Time in each node, without its children's.",
+                     MetricType::Counter};
+    const auto add = [](MetricFamily& to, const std::string& path, double seconds) {
+      prometheus::ClientMetric& metric = to.metric.emplace_back();
       metric.label = {{"node", path}};
-      metric.counter.value = node.seconds;
+      metric.counter.value = seconds;
+    };
+    profiler::for_each_node(running_total, [&](const profiler::Node& node, const std::string& path, int /*depth*/) {
+      add(family, path, node.seconds);
+      // An open scope's own time is not yet known, and a counter may never fall.
+      add(own, path, self_seconds_[path] = std::max(self_seconds_[path], node.self_seconds()));
     });
     latest_->set(family);
+    latest_->set(own);
   }
 
  private:
-  static constexpr std::size_t kThreads = 4;
+  // A connection that sends nothing holds a thread until the timeout, which must be shorter than a scraper's 10 s.
+  static constexpr const char* kThreads = "8";
+  static constexpr const char* kTimeout = "2000";
 
   std::shared_ptr<LatestMetrics> latest_ = std::make_shared<LatestMetrics>();
+  std::map<std::string, double> self_seconds_;
   prometheus::Exposer exposer_;
 };
 
@@ -79,8 +96,8 @@ std::unique_ptr<MetricsServer> serve_metrics(const std::string& address) try {
   return std::make_unique<PrometheusServer>(address);
 } catch (const std::runtime_error&) {
   throw Error(
-      "-metrics_port: cannot listen on {}. The port is in use or reserved, or -metrics_host is not this machine",
-      address);
+      "-metrics_port: cannot listen on {}. The port is in use or reserved, or -metrics_host is not this machine{}",
+      address, address.starts_with('[') ? ". Many builds of prometheus-cpp, Debian 12's among them, lack IPv6" : "");
 }
 
 }  // namespace nmt

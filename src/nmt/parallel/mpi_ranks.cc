@@ -153,33 +153,40 @@ class MpiRanks final : public Ranks {
 
   std::vector<std::string> all_gather_now(const std::string& message) {
     barrier_now();
-    const int length = static_cast<int>(message.size());
-    std::vector<int> lengths(size_);
+    own_ = message;
+    own_length_ = static_cast<int>(message.size());
+    lengths_.resize(size_);
     complete(
         [&](MPI_Request* request) {
-          return MPI_Iallgather(&length, 1, MPI_INT, lengths.data(), 1, MPI_INT, MPI_COMM_WORLD, request);
+          return MPI_Iallgather(&own_length_, 1, MPI_INT, lengths_.data(), 1, MPI_INT, MPI_COMM_WORLD, request);
         },
         true);
-    std::vector<int> starts(size_);
-    std::exclusive_scan(lengths.begin(), lengths.end(), starts.begin(), 0);
-    std::string all(starts.back() + lengths.back(), ' ');
-    if (!all.empty()) {
+    starts_.resize(size_);
+    std::exclusive_scan(lengths_.begin(), lengths_.end(), starts_.begin(), 0);
+    gathered_.resize(starts_.back() + lengths_.back());
+    if (!gathered_.empty()) {
       complete(
           [&](MPI_Request* request) {
-            return MPI_Iallgatherv(message.data(), length, MPI_CHAR, all.data(), lengths.data(), starts.data(),
-                                   MPI_CHAR, MPI_COMM_WORLD, request);
+            return MPI_Iallgatherv(own_.data(), own_length_, MPI_CHAR, gathered_.data(), lengths_.data(),
+                                   starts_.data(), MPI_CHAR, MPI_COMM_WORLD, request);
           },
           true);
     }
     std::vector<std::string> messages;
-    for (int other = 0; other < size_; ++other) messages.push_back(all.substr(starts[other], lengths[other]));
+    for (int other = 0; other < size_; ++other) messages.push_back(gathered_.substr(starts_[other], lengths_[other]));
     return messages;
   }
 
   double timeout_seconds_;
   int rank_ = 0;
   int size_ = 1;
+  // MPI cannot cancel a collective, so its buffers must outlive a timeout and the save that follows it.
   std::vector<float> sums_;
+  std::string own_;
+  int own_length_ = 0;
+  std::vector<int> lengths_;
+  std::vector<int> starts_;
+  std::string gathered_;
 
   std::mutex mutex_;
   std::condition_variable changed_;

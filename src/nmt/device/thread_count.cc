@@ -4,11 +4,12 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <charconv>
+#include <array>
 #include <cstdlib>
 #include <fstream>
 #include <limits>
 #include <set>
+#include <sstream>
 
 #include "nmt/base/errors.h"
 #include "nmt/base/system.h"
@@ -21,10 +22,10 @@ namespace fs = std::filesystem;
 constexpr int kUnlimited = std::numeric_limits<int>::max();
 
 int parse_omp_num_threads(const std::string& text) {
-  // A list gives the threads of each level of nesting. Ours is the first.
-  const char* end = text.data() + std::min(text.find(','), text.size());
+  // A list gives the threads of each level of nesting. Ours is the first, and OpenMP allows spaces around it.
+  std::istringstream first(text.substr(0, text.find(',')));
   int threads = 0;
-  if (std::from_chars(text.data(), end, threads).ptr != end || threads < 1 || threads > kMaxThreads) {
+  if (std::string rest; !(first >> threads) || first >> rest || threads < 1 || threads > kMaxThreads) {
     throw UsageError("OMP_NUM_THREADS must be a whole number from 1 to {}, not '{}'", kMaxThreads, text);
   }
   return threads;
@@ -72,10 +73,12 @@ Machine Machine::current() {
     omp_get_place_proc_ids(place, cpus.data());
     machine.allowed_cpus.insert(machine.allowed_cpus.end(), cpus.begin(), cpus.end());
   }
-  cpu_set_t allowed;
-  if (!machine.allowed_cpus.empty() || sched_getaffinity(0, sizeof(allowed), &allowed) != 0) return machine;
-  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
-    if (CPU_ISSET(cpu, &allowed)) machine.allowed_cpus.push_back(cpu);
+  // The kernel refuses a mask that is smaller than its number of possible CPUs, and one cpu_set_t holds only 1,024.
+  constexpr int kSets = 16;
+  std::array<cpu_set_t, kSets> allowed{};
+  if (!machine.allowed_cpus.empty() || sched_getaffinity(0, sizeof(allowed), allowed.data()) != 0) return machine;
+  for (int cpu = 0; cpu < kSets * CPU_SETSIZE; ++cpu) {
+    if (CPU_ISSET_S(cpu, sizeof(allowed), allowed.data())) machine.allowed_cpus.push_back(cpu);
   }
   return machine;
 }

@@ -59,9 +59,9 @@ class TiledGemm::WeightPanels final : public PackedCopies {
 };
 
 void TiledGemm::prepare(const Weight& weight, int rows, Purpose purpose) {
+  packed_weight(weight, Orientation::transposed);
   if (purpose == Purpose::inference) return;
   packed_weight(weight, Orientation::plain);
-  packed_weight(weight, Orientation::transposed);
   reshape(activations_, round_up(rows, kDepthMultiple), weight.values().cols);
 }
 

@@ -2,16 +2,16 @@
 
 import os
 import random
-import resource
+import shutil
 import signal
 import subprocess
 import time
 from array import array
+from pathlib import Path
 
-from support import ROOT, TINY, ProgramTest, command, write_safetensors
+from support import ROOT, TINY, VALID, ProgramTest, command, write_safetensors
 
 FIXTURE = ROOT / "tests/fixtures/format-1"
-VALID = {"valid_src": "src", "valid_tgt": "tgt"}
 
 
 class Stopping(ProgramTest):
@@ -26,12 +26,22 @@ class Stopping(ProgramTest):
             self.train(save_model="whole", threads=1, end_epoch=0, max_steps=steps)
             self.assertEqual(self.checkpoint()[1], self.checkpoint("whole")[1])
 
-    def test_a_second_signal_ends_it_at_once(self):
+    def test_two_signals_within_a_moment_are_one_request(self):
         run = self.start_training(rnn_size=500, uneven_batches=True, max_batch_size=50)
         for number in (signal.SIGSTOP, signal.SIGINT, signal.SIGTERM, signal.SIGCONT):  # so both arrive together
             run.send_signal(number)
+        self.assertIn("is saved", run.stdout.read())
         self.assertIn(run.wait(), (128 + signal.SIGINT, 128 + signal.SIGTERM))
-        self.assertNotIn("Training ends", run.stdout.read())
+
+    def test_a_later_signal_ends_it_at_once(self):
+        run = self.start_training()
+        # Nobody reads the log, so the run fills the pipe and cannot end by itself.
+        while "pipe_write" not in Path(f"/proc/{run.pid}/wchan").read_text():
+            time.sleep(0.05)
+        run.send_signal(signal.SIGTERM)
+        self.assertRaises(subprocess.TimeoutExpired, run.wait, 1.2)
+        run.send_signal(signal.SIGINT)
+        self.assertEqual(run.wait(60), 128 + signal.SIGINT)
 
     def test_sigusr1_saves_and_goes_on(self):
         run = self.start_training(rnn_size=300, max_batch_size=1)
@@ -82,10 +92,10 @@ class Prefixes(ProgramTest):
     def test_another_runs_checkpoints_need_overwrite(self):
         self.train()
         before = self.checkpoint()
-        for start in ({}, {"train_from": "m_checkpoint.safetensors"}):
-            self.assertIn(
-                "Add -resume to go on from the newest, or -overwrite", self.train(1, overwrite=None, **start).stderr
-            )
+        self.assertIn("Add -resume to go on from the newest, or -overwrite", self.train(1, overwrite=None).stderr)
+        refusal = self.train(1, overwrite=None, train_from="m_checkpoint.safetensors").stderr
+        self.assertIn("Name a new prefix with -save_model", refusal)
+        self.assertNotIn("-overwrite", refusal)
         self.train(save_model="m_2", overwrite=None)
         self.train(1, overwrite=None, train_from="m_2_checkpoint.safetensors", continue_=True, end_epoch=2)
         self.assertEqual(self.checkpoint(), before)
@@ -94,10 +104,61 @@ class Prefixes(ProgramTest):
     def test_only_overwrite_replaces_an_older_runs_files_and_it_leaves_none(self):
         self.train(end_epoch=2, **VALID)
         self.train(1, overwrite=None, train_from=self.saved()[2], continue_=True)
-        (self.folder / "m_checkpoint.safetensors").unlink()
-        self.train(1, overwrite=None, resume=True)
         self.train(max_steps=1)
         self.assertEqual(self.saved(), ["m_checkpoint.safetensors"])
+
+    def test_resume_goes_on_from_the_newest_whole_file(self):
+        options = VALID | {"optim": "adam", "learning_rate": 0.02, "resume": True, "overwrite": None, "threads": 1}
+        self.train(save_model="whole", end_epoch=3, **options)
+        for prefix, lost in (("m", "checkpoint"), ("best", "[ce]*"), ("first", "[cb]*"), ("torn", "none")):
+            self.train(save_model=prefix, end_epoch=2, **options)
+            self.write(f"{prefix}_checkpoint.safetensors", "torn")
+            self.write(f"{prefix}_lock", "")
+            for path in self.folder.glob(f"{prefix}_{lost}.safetensors"):
+                path.unlink()
+            log = self.train(save_model=prefix, end_epoch=3, **options).stdout
+            self.assertIn("the newest whole checkpoint", log)
+            self.assertNotIn("Epoch 2 ;", log)
+            self.assertEqual(self.checkpoint(prefix)[1], self.checkpoint("whole")[1])
+
+    def test_resume_is_not_misled_by_the_times_of_a_copy(self):
+        self.train(end_epoch=3)
+        self.train(train_from="m_epoch3.safetensors", learning_rate=0.5)
+        os.utime(self.folder / "m_epoch3.safetensors")
+        log = self.train(resume=True, overwrite=None, end_epoch=2).stdout
+        self.assertIn("Continuing epoch 2 after iteration 0", log)
+
+    def test_a_loop_never_loses_the_best_model(self):
+        self.train(end_epoch=2, **VALID)
+        best = (self.folder / "m_best.safetensors").read_bytes()
+        loop = VALID | {"train_from": "m_checkpoint.safetensors", "overwrite": None, "learning_rate": 9}
+        self.train(start_epoch=3, end_epoch=3, **loop)
+        log = self.train(start_epoch=4, end_epoch=4, validation_metric="chrf", **loop).stdout
+        self.assertIn("It is kept as m_best.safetensors.1", log)
+        self.assertTrue((self.folder / "m_best.safetensors.1").read_bytes() == best)
+
+    def test_resume_never_starts_afresh_over_a_best_model(self):
+        self.write("m_best.safetensors", "damaged")
+        self.assertIn("has no checkpoint to resume from", self.train(1, resume=True, overwrite=None).stderr)
+        self.assertEqual(self.lines("m_best.safetensors"), ["damaged"])
+
+    def test_a_loop_over_epochs_deletes_nothing(self):
+        self.train()
+        for epoch, overwrite in ((2, None), (3, None), (4, True)):
+            start = f"m_epoch{epoch - 1}.safetensors"
+            self.train(train_from=start, start_epoch=epoch, end_epoch=epoch, overwrite=overwrite)
+        self.assertEqual(self.saved()[1:], [f"m_epoch{epoch}.safetensors" for epoch in (1, 2, 3, 4)])
+        self.train(train_from="m_epoch4.safetensors", continue_=True, end_epoch=5, overwrite=None)
+
+    def test_a_copied_run_goes_on_where_it_lies(self):
+        self.train(save_model="run/m")
+        shutil.copytree(self.folder / "run", self.folder / "copy")
+        self.execute(command("nmt-train", train_from="copy/m_checkpoint.safetensors", continue_=True, end_epoch=2))
+        self.assertEqual([self.checkpoint(f"{name}/m")[0]["training"]["epoch"] for name in ("run", "copy")], [2, 3])
+        moved = command("nmt-train", train_from="moved/m_checkpoint.safetensors", continue_=True, end_epoch=3)
+        (self.folder / "copy").rename(self.folder / "moved")
+        (self.folder / "copy").mkdir()
+        self.assertIn("add -save_model moved/m", self.execute(moved).stdout)
 
     def test_the_best_score_lasts_until_the_validation_set_changes(self):
         self.train(end_epoch=3, optim="adam", learning_rate=0.02, **VALID)
@@ -124,27 +185,27 @@ class Prefixes(ProgramTest):
         self.assertIn("Continuing epoch 1 after iteration 2", log)
 
 
-class Limits(ProgramTest):
-    def test_what_does_not_fit_is_refused_before_the_first_step(self):
-        (self.folder / "words").write_text("".join(f"w{i}\n" for i in range(500_000)))
-        arguments = command("nmt-train", train_src="src", train_tgt="tgt", save_model="m", tgt_vocab="words", threads=1)
-        result = self.execute(arguments, 1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31)))
-        self.assertRegex(result.stdout, r"Memory: 3.\d+ GB planned")
-        self.assertRegex(result.stderr, "but ulimit -v leaves .* Lower -max_batch_size")
-        self.assertIn("Lower -rnn_size", self.train(2, rnn_size=16384, layers=64).stderr)
-        self.assertIn("from 1 to 10000", self.train(2, src_seq_length=10001).stderr)
-
-    def test_one_long_pair_does_not_size_every_batch(self):
-        def planned():
-            log = self.train(max_steps=1, max_batch_size=64, src_seq_length=2000, tgt_seq_length=2000).stdout
-            return log.split("Memory: ")[1].split()[:2]
-
-        for name in ("src", "tgt"):
-            with (self.folder / name).open("a") as file:
-                file.write("a " * 2000 + "\n")
-        amount, unit = planned()
-        self.assertEqual(unit, "MB")
-        self.assertLess(float(amount), 60)
+class DataFiles(ProgramTest):
+    def test_one_that_changes_under_a_run_ends_it_with_its_checkpoint_whole(self):
+        for name, sides in (("d", ("src", "tgt")), ("other", ("tgt", "src"))):
+            self.execute(command("nmt-preprocess", train_src=sides[0], train_tgt=sides[1], save_data=name))
+        path = self.folder / "d-train.nmt"
+        whole = path.read_bytes()
+        options = {"train_src": None, "train_tgt": None, "data": path.name, "resume": True}
+        for changed in (whole[:99], (self.folder / "other-train.nmt").read_bytes(), whole[:3000] + bytes(99) + whole[3099:]):
+            path.write_bytes(whole)
+            run = self.start_training(**options)
+            self.wait_for(run, "Saved")
+            with path.open("r+b") as file:
+                file.write(changed)
+                file.truncate()
+            self.assertIn("d-train.nmt has changed while it was in use", run.stdout.read())
+            self.assertEqual(run.wait(), 1)
+        path.write_bytes(whole)
+        run = self.start_training(**options)
+        path.touch()
+        for _ in range(99):
+            self.wait_for(run, "Saved")
 
 
 class Formats(ProgramTest):

@@ -1,18 +1,30 @@
 #include "nmt/programs/train/signals.h"
 
 #include <unistd.h>
+
+#include <atomic>
+#include <chrono>
 #include <csignal>
 
 namespace nmt {
 namespace {
 
-StopToken requests;
+using Clock = std::chrono::steady_clock;
 
+StopToken requests;
+std::atomic<Clock::time_point> first_stop_time{Clock::time_point::max()};
+
+// A wrapper such as `timeout` signals the process and then its group, and a closing terminal may send SIGHUP twice.
+// Only a later signal means that the user insists. Saves are atomic, so that may come at any moment.
 void note_signal(int signal) {
+  constexpr std::chrono::seconds kSameRequest{1};
   if (signal == SIGPIPE) return;
   if (signal == SIGUSR1) return requests.request_save();
-  // A closing terminal may send SIGHUP twice. With the others the user insists, and saves are atomic.
-  if (!requests.request_stop(signal) && signal != SIGHUP) _exit(128 + signal);
+  if (requests.request_stop(signal)) {
+    first_stop_time = Clock::now();
+  } else if (signal != SIGHUP && Clock::now() - kSameRequest > first_stop_time.load()) {
+    _exit(128 + signal);
+  }
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "kernels/reference/reference_backend.h"
 #include "nmt/analysis/comparison_views.h"
 #include "nmt/analysis/profile_reader.h"
 #include "nmt/analysis/report.h"
@@ -15,9 +16,11 @@
 #include "nmt/data/pair_reader.h"
 #include "nmt/options/config_file.h"
 #include "nmt/text/dictionary_file.h"
+#include "nmt/text/normalisation.h"
 #include "nmt/text/sentence_reader.h"
 #include "nmt/train/train_options.h"
 #include "nmt/train/training_state.h"
+#include "nmt/train/word_vectors.h"
 #include "profiler/table.h"
 
 namespace nmt::test {
@@ -52,7 +55,7 @@ std::string cleaned(std::string_view bytes) {
   const MemoryFile file(bytes);
   SentenceReader reader(file.path());
   std::string text;
-  while (reader.next()) text += ' ' + join_words(reader.tokens()) + '\n';
+  while (reader.next()) text += ' ' + normalise(reader.line(), TextRules::latest) + '\n';
   return text;
 }
 
@@ -60,10 +63,54 @@ void text(std::string_view bytes) try {
   const std::string clean = cleaned(bytes);
   promise(cleaned(clean) == clean, "cleaning twice changed the text");
   promise(nlohmann::json::parse(dump_json(clean)) == clean, "the text is not UTF-8");
-  const MemoryFile file(bytes);
-  PairReader({.tsv = {file.path()}}, quiet()).for_each([](Words /*source*/, Words /*target*/, std::int64_t /*line*/) {
-  });
 } catch (const Error&) {  // NOLINT(*-empty-catch): a refusal is a right answer
+}
+
+// These are "a dog" in xz, bzip2 and zstd.
+Seeds compressed_seeds() {
+  return {
+      "\xfd\x37\x7a\x58\x5a\x00\x00\x04\xe6\xd6\xb4\x46\x02\x00\x21\x01\x0c\x00\x00\x00\x8f\x98\x41\x9c\x01\x00"s
+      "\x05\x61\x20\x64\x6f\x67\x0a\x00\x00\x00\xd7\x80\x15\x23\xfb\x3c\x9f\xaf\x00\x01\x1e\x06\xc1\x2f\xa4\x1d"s
+      "\x1f\xb6\xf3\x7d\x01\x00\x00\x00\x00\x04\x59\x5a"s,
+      "\x42\x5a\x68\x31\x31\x41\x59\x26\x53\x59\x1d\x50\x2f\xdb\x00\x00\x01\x51\x00\x00\x10\x40\x00\x24\x80\xa0"s
+      "\x00\x21\x80\x0c\x02\xc7\x36\xe2\xee\x48\xa7\x0a\x12\x03\xaa\x05\xfb\x60"s,
+      "\x28\xb5\x2f\xfd\x04\x58\x31\x00\x00\x61\x20\x64\x6f\x67\x0a\x66\x93\x2f\x08"s};
+}
+
+void read_pairs(std::string_view bytes, std::vector<std::string> CorpusFiles::* form, const PairChoice& choice) try {
+  const MemoryFile file(bytes);
+  CorpusFiles files;
+  files.*form = {file.path()};
+  PairReader(files, choice, quiet())
+      .for_each([](std::string_view source, std::string_view target, std::int64_t /*line*/) {
+        std::string both = fmt::format("{} {}", source, target);
+        promise(repair_utf8(both), "a pair is not UTF-8");
+      });
+} catch (const Error&) {  // NOLINT(*-empty-catch): as above
+}
+
+template <auto form>
+void table(std::string_view bytes) {
+  for (const Columns& columns : {Columns{}, Columns{"3", "1"}, Columns{"en", "de"}}) read_pairs(bytes, form, {columns});
+}
+
+void tmx(std::string_view bytes) { read_pairs(bytes, &CorpusFiles::tmx, {.languages = {"en", "de"}}); }
+
+Seeds tmx_seeds() {
+  return {
+      R"(<?xml version="1.0" encoding="ISO-8859-1"?><!DOCTYPE tmx SYSTEM "tmx14.dtd"><tmx><body><tu><tuv xml:lang="en-GB">
+<seg>a <bpt i="1">&lt;b<sub>x</sub></bpt>&#233;<hi><![CDATA[<]]></hi></seg></tuv><tuv lang="DE"><seg>b</seg></tuv></tu></body></tmx>)",
+      R"(<!DOCTYPE tmx [<!ENTITY a "b"><!ATTLIST tuv lang CDATA "en">]><tmx><!-- c --><tu>&a;</tu></tmx>)"};
+}
+
+void vectors(std::string_view bytes) try {
+  kernels::ReferenceBackend<float> backend;
+  Vocabularies words;
+  for (const char* word : {"a", "dog"}) words.source.add(word);
+  Model model(backend, {.layers = 1, .rnn_size = 1, .word_vec_size = 3}, words);
+  load_word_vectors(MemoryFile(bytes).path(), words.source, model.parameters().encoder.embedding->weight, backend,
+                    quiet());
+} catch (const Error&) {  // NOLINT(*-empty-catch): as above
 }
 
 void vocabulary(std::string_view bytes) {
@@ -73,7 +120,10 @@ void vocabulary(std::string_view bytes) {
   } catch (const Error&) {
     return;
   }
-  const Vocabulary stored(read->words());
+  const auto fields = to_json_fields({*read});
+  const Vocabulary stored =
+      from_json_fields([&](const std::string& key) { return fields.contains(key) ? fields.at(key) : ""; }, "stored")
+          .source;
   for (WordId id = kSpecialCount; id < stored.size(); ++id) promise(read->id(stored.words()[id]) == id, "an id moved");
 }
 
@@ -160,8 +210,8 @@ Seeds profile_seeds() {
 
 }  // namespace
 
-const std::array<FuzzTarget, 5>& fuzz_targets() {
-  static constexpr std::array<FuzzTarget, 5> kTargets{
+const std::array<FuzzTarget, 10>& fuzz_targets() {
+  static constexpr std::array<FuzzTarget, 10> kTargets{
       {{"text", text,
         [] {
           return Seeds{
@@ -172,6 +222,12 @@ const std::array<FuzzTarget, 5>& fuzz_targets() {
               "a\0\t\0=\xd8\0\xde\n\0"s,
               "\x1f\x8b\x08\0\0\0\0\0\0\x03\x4b\xe4\x02\0\x07\xa1\xea\xdd\x02\0\0\0"s};
         }},
+       {"compressed", text, compressed_seeds},
+       {"tsv", table<&CorpusFiles::tsv>, [] { return Seeds{"a\t\"b\"\"\"\n\nc\td\t\n", "id\ten\tDE\n1\ta\tb\n"}; }},
+       {"csv", table<&CorpusFiles::csv>,
+        [] { return Seeds{"\"a, \"\"b\"\"\r\nc\",d\r\n5\" nail,e\n", "sep=;\ntitle\nen;de;\n\"a\" ;\xe9;\n"}; }},
+       {"tmx", tmx, tmx_seeds},
+       {"vectors", vectors, [] { return Seeds{"3 2\na 0.1 -2e3 \n. . 1 2\ndog\xc2\xa0 3 4\n", "dog 1 2 3\n"}; }},
        {"vocabulary", vocabulary,
         [] { return Seeds{"<blank> 1\n<unk> 2\n<s> 3\n</s> 4\na 5 9\nb 6\n", "#\n</s>\nnull\n"}; }},
        {"configuration", configuration,

@@ -15,6 +15,6 @@ struct FuzzTarget {
   std::vector<std::string> (*seeds)();
 };
 
-[[nodiscard]] const std::array<FuzzTarget, 5>& fuzz_targets();
+[[nodiscard]] const std::array<FuzzTarget, 10>& fuzz_targets();
 
 }  // namespace nmt::test

@@ -1,8 +1,8 @@
 """Files that release ac4251d wrote. Never regenerate them: they stand for what users have stored.
 
-Both runs stopped after update 7 of their second epoch's 13. The word model trained with SGD from the data file and kept
-a record, and the subword model trained from text with Adam and an EMA. The release also finished each run, and scored
-the first three pairs with each stopped model.
+All runs stopped after update 7 of their second epoch's 13. The word model trained with SGD from the data file and kept
+a record, the subword model trained from text with Adam and an EMA, and the third has invisible characters in its words.
+The release also finished each run, and scored the first three pairs with each stopped model.
 """
 
 import json
@@ -11,13 +11,16 @@ import shutil
 from support import ROOT, ProgramTest, command, read_safetensors
 
 STORED = ROOT / "tests/fixtures/ac4251d"
-MODELS = ("words", "subwords")
+MODELS = ("words", "subwords", "invisible")
 
 
 class StoredFiles(ProgramTest):
     def setUp(self):
         super().setUp()
         shutil.copytree(STORED, self.folder, dirs_exist_ok=True)
+        for name in ("src", "tgt"):
+            text = (self.folder / name).read_text()
+            self.write(f"marked-{name}", text.replace("a", "a\xad", 40).replace(" ", " \u200e", 40))
 
     def resume(self, model):
         return self.execute(
@@ -25,11 +28,12 @@ class StoredFiles(ProgramTest):
         )
 
     def test_the_models_translate_and_score_as_they_did(self):
-        for name in ("src", "tgt"):
-            (self.folder / name).write_bytes(b"".join((self.folder / name).read_bytes().splitlines(True)[:3]))
         for model in MODELS:
+            for name in ("src", "tgt"):
+                lines = self.lines(f"marked-{name}" if model == "invisible" else name)
+                self.write(f"first-{name}", "\n".join(lines[:3]))
             actual = self.translate_to_json(
-                model=f"{model}_checkpoint.safetensors", src="src", tgt="tgt", max_sent_length=6
+                model=f"{model}_checkpoint.safetensors", src="first-src", tgt="first-tgt", max_sent_length=6
             )
             expected = [json.loads(line) for line in (STORED / f"{model}.jsonl").read_text().splitlines()]
             for ours, theirs in zip(actual, expected, strict=True):
@@ -48,6 +52,11 @@ class StoredFiles(ProgramTest):
                 # Another instruction set rounds differently.
                 close = [abs(a - b) < 1e-4 for a, b in zip(tensors[name][1], values, strict=True)]
                 self.assertTrue(all(close), f"{model}: {name}")
+
+    def test_a_row_of_invisible_characters_is_still_a_pair_to_an_old_model(self):
+        self.write("pairs", "a dog\tun chien\n\u200b\t\u200b\n")
+        arguments = command("nmt-train", train_from="words_checkpoint.safetensors", train_tsv="pairs", dry_run=True)
+        self.assertIn("read 2, kept 2", self.execute(arguments).stdout)
 
     def test_the_record_opens_and_goes_on_with_its_run(self):
         self.assertIn("The largest cost is", self.profile_tool("show", "record.json").stdout)

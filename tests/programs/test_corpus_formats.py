@@ -1,0 +1,168 @@
+"""Corpora as tables, spreadsheets, translation memories and compressed files."""
+
+import bz2
+import csv
+import gzip
+import io
+import lzma
+import os
+import subprocess
+import unittest
+from xml.sax.saxutils import escape
+
+from support import ProgramTest, command
+
+NO_SIDES = {"train_src": None, "train_tgt": None}
+LANGUAGES = {"src_lang": "en", "tgt_lang": "fr"}
+COMPRESSORS = {
+    "gz": (gzip.compress, gzip.decompress),
+    "xz": (lzma.compress, lzma.decompress),
+    "bz2": (bz2.compress, bz2.decompress),
+    "zst": (
+        lambda data: subprocess.check_output(["zstd"], input=data),
+        lambda data: subprocess.check_output(["zstd", "-d"], input=data),
+    ),
+}
+
+
+class FormatTest(ProgramTest):
+    """The pairs hold every character that some format quotes."""
+
+    def setUp(self):
+        super().setUp()
+        self.pairs = list(zip(self.lines("src"), self.lines("tgt"), strict=True))
+        self.pairs[5] = ('he said "hi", <twice>; & left', '"salut"; dit-il, deux fois')
+        for side, name in enumerate(("src", "tgt")):
+            self.write(name, "".join(pair[side] + "\n" for pair in self.pairs))
+        self.expected = self.weights()
+
+    def weights(self, **options):
+        self.log = self.train(max_steps=2, dropout=0, **options).stdout
+        metadata, tensors = self.checkpoint()
+        return metadata["src_vocab"], metadata["tgt_vocab"], tensors
+
+    def assert_reads(self, form, data, **options):
+        self.write("pairs", data)
+        files = {f"train_{form}": "pairs", f"valid_{form}": "pairs"}
+        self.assertEqual(self.weights(**NO_SIDES | files | options), self.expected)
+
+    def refusal(self, form, data, status=1, **options):
+        self.write("pairs", data)
+        return self.train(status, **NO_SIDES | {f"train_{form}": "pairs"} | options).stderr
+
+
+class Tables(FormatTest):
+    def test_columns_are_picked_by_number_or_by_name(self):
+        rows = "".join(f"{i}\t{b}\t{a}\tCC-BY 2.0 #{i}\n" for i, (a, b) in enumerate(self.pairs))
+        self.assert_reads("tsv", rows, tsv_columns=[3, 2])
+        self.assert_reads("tsv", "\ufeffid\tFrench\tEnglish\tterms\n" + rows, tsv_columns=["english", "French"])
+        self.assertNotIn("WARNING", self.log)
+        self.assertIn("-tsv_columns A B picks", self.refusal("tsv", rows))
+        self.assertIn("line 1 has '0', ", self.refusal("tsv", rows, tsv_columns=["en", "fr"]))
+        self.assertIn("4 cells, but -tsv_columns needs 5", self.refusal("tsv", rows, tsv_columns=[1, 5]))
+        self.assertIn("two different columns", self.refusal("tsv", rows, 2, tsv_columns=[1, 1]))
+
+    def test_a_header_and_quotes_that_are_read_as_text_are_pointed_out(self):
+        self.write("pairs", 'en\tfr\n"he said ""hi"""\t"il a dit ""salut"""\n')
+        log = self.train(train_tsv="pairs", **NO_SIDES).stdout
+        self.assertIn("If it is a header, add -tsv_columns en fr", log)
+        self.assertRegex(log, "WARNING. pairs, line 2: a cell is quoted as in CSV.*-train_csv")
+
+    def test_a_tab_that_shifts_numbered_columns_is_pointed_out(self):
+        self.write("pairs", "id\tEnglish\tFrançais\n1\ta dog\tun chien\n2\ta\tcat\tun chat\n")
+        log = self.train(train_tsv="pairs", tsv_columns=[2, 3], **NO_SIDES).stdout
+        self.assertIn("pairs, line 3: 4 cells, but the first row has 3 (1 of 3 lines)", log)
+        self.assertIn("add -tsv_columns English Français", log)
+
+    def test_one_bad_line_costs_only_itself(self):
+        rows = [f"{a}\t{b}\n" for a, b in self.pairs]
+        self.assert_reads("tsv", "".join([*rows[:9], "no tab\n", *rows[9:]]))
+        self.assertRegex(self.log, r"WARNING. pairs, line 10: expected one tab .*\(1 of 201 lines\)")
+        self.write("pairs", "".join([*rows, "a\0b\tc\n"]))
+        self.assertIn("line 201: a zero byte (1 of 201 lines)", self.train(train_tsv="pairs", **NO_SIDES).stdout)
+        self.assertIn("a\ufffdb", self.checkpoint()[0]["src_vocab"])
+        self.assertEqual(self.translate("a cat\0\0\0\0\nthe\0dog\nthe dog\n").stdout.count("\n"), 3)
+
+
+@unittest.skipUnless(os.environ.get("NMT_TEST_CSV", "1"), "built without libcsv")
+class Spreadsheets(FormatTest):
+    def as_csv(self, rows, **dialect):
+        text = io.StringIO()
+        csv.writer(text, **dialect).writerows(rows)
+        return text.getvalue()
+
+    def test_every_separator_and_way_of_quoting(self):
+        broken = [(a if "," in a else a.replace(" ", "\n", 1), b) for a, b in self.pairs]
+        for separator in ",;\t":
+            for rows, quoting in ((self.pairs, csv.QUOTE_MINIMAL), (broken, csv.QUOTE_ALL)):
+                self.assert_reads("csv", self.as_csv(rows, delimiter=separator, quoting=quoting))
+                self.assertNotIn("WARNING", self.log)
+
+    def test_excels_habits(self):
+        rows = [("Strings", "", ""), ("fr", "en", ""), *((b, a, "") for a, b in self.pairs), ("", "", "")]
+        text = "sep=;\r\n" + self.as_csv(rows, delimiter=";")
+        for encoding in ("utf-8-sig", "utf-16"):
+            self.assert_reads("csv", text.encode(encoding), tsv_columns=["en", "fr"])
+        self.assertIn("iconv", self.refusal("csv", text.encode("cp1252"), tsv_columns=["en", "fr"]))
+
+    def test_a_stray_quote_never_swallows_rows_in_silence(self):
+        text = self.as_csv(self.pairs[6:])
+        self.assertIn("pairs, line 1: a quote is", self.refusal("csv", '"open,cell\n' + text))
+        self.assert_reads("csv", '"a" b,c\n' + self.as_csv(self.pairs))
+        self.assertIn("pairs, line 1: a quote is not closed, or one inside", self.log)
+        self.write("pairs", 'a,b\n"open,c\nd,e\na nail of 5",f\n')
+        log = self.train(train_csv="pairs", **NO_SIDES).stdout
+        self.assertIn("pairs, line 2: a quoted cell spans lines that could be rows (3 of 4 lines)", log)
+
+
+class TranslationMemories(FormatTest):
+    def as_tmx(self, encoding="UTF-8"):
+        units = "".join(
+            f'<tu><note>no</note><tuv xml:lang="de"><seg>nein</seg></tuv><tuv lang="FR"><seg>{escape(b)}</seg></tuv>\n'
+            f'<tuv xml:lang="en-GB"><seg><bpt i="1">&lt;b&gt;</bpt><hi>{escape(a)}</hi><ept i="1">&lt;/b&gt;</ept></seg>'
+            "</tuv></tu>\n"
+            for a, b in self.pairs
+        )
+        start = f'<?xml version="1.0" encoding="{encoding}"?>\n<!DOCTYPE tmx SYSTEM "tmx14.dtd">\n'
+        return f"{start}<tmx><header/><body>{units}</body></tmx>".encode(encoding, "xmlcharrefreplace")
+
+    def test_the_languages_pick_the_text_and_stay_with_the_model(self):
+        for data in (self.as_tmx(), self.as_tmx("UTF-16"), self.as_tmx("ISO-8859-1"), gzip.compress(self.as_tmx())):
+            self.assert_reads("tmx", data, **LANGUAGES)
+        self.train(train_from="m_checkpoint.safetensors", save_model="next", train_tmx="pairs", **NO_SIDES)
+        self.execute(command("nmt-export", model="next_checkpoint.safetensors", output="x_checkpoint.safetensors"))
+        self.assertLessEqual(LANGUAGES.items(), self.checkpoint("x")[0]["options"].items())
+
+    def test_a_placeholder_parts_two_words(self):
+        self.assert_reads("tmx", self.as_tmx().replace(b"the ", b"the<ph>&lt;br/&gt;</ph>"), **LANGUAGES)
+
+    def test_wrong_languages_and_the_limits_are_named(self):
+        self.assertIn("needs -src_lang and -tgt_lang", self.refusal("tmx", self.as_tmx(), 2))
+        self.assertIn("are: de, en-gb, fr", self.refusal("tmx", self.as_tmx(), src_lang="en", tgt_lang="es"))
+        for data, message in (
+            (self.as_tmx()[:-99], "not well-formed XML"),
+            ('<!DOCTYPE tmx [<!ENTITY a "b">]><tmx>&a;</tmx>', "line 1: it declares the entity a"),
+            ('<!DOCTYPE tmx SYSTEM "x"><tmx>&nbsp;</tmx>', "does not define the entity &nbsp;"),
+            ("<tmx>" + "<a>" * 64, "the limit of 64 levels"),
+            ("<tmx><tuv><seg>" + "a" * 2**21, "a segment is longer than the limit"),
+            ("<tmx><!--" + "a" * 2**23, "a tag or a comment is longer than the limit"),
+            (self.as_tmx("windows-1252"), "xmllint --encode UTF-8"),
+            ("<tmx>\x01</tmx>", "line 1: not well-formed XML at column 6: a character"),
+            ("<xliff/>", "its root is <xliff>"),
+        ):
+            self.assertIn(message, self.refusal("tmx", data, **LANGUAGES))
+
+
+class Compression(FormatTest):
+    def test_inputs_and_outputs(self):
+        text = "".join(f"{a}\t{b}\n" for a, b in self.pairs).encode()
+        plain = self.translate(src="src", max_sent_length=3).stdout
+        for extension, (compress, decompress) in COMPRESSORS.items():
+            with self.subTest(extension):
+                self.assert_reads("tsv", compress(text[:99]) + compress(text[99:]) + bytes(0 if extension == "zst" else 512))
+                self.assertIn("truncated", self.refusal("tsv", compress(text)[:-20]))
+                damaged = bytearray(compress(text))
+                damaged[len(damaged) // 2] ^= 1
+                self.assertIn("pairs", self.refusal("tsv", bytes(damaged)))
+                self.translate(src="src", max_sent_length=3, output=f"out.{extension}")
+                self.assertEqual(decompress((self.folder / f"out.{extension}").read_bytes()).decode(), plain)

@@ -23,7 +23,7 @@ enum class Precision : std::uint8_t { automatic, fp32, bf16, tf32 };
 
 // Describes the device on which a profile was taken.
 struct DeviceFacts {
-  std::string gpu;  // It is the GPU's name, or empty on the CPU.
+  std::string gpu;  // The GPU's name is empty on the CPU.
   std::string precision;
   int threads = 1;
   std::map<std::string, std::string> libraries;  // versions by name
@@ -40,8 +40,8 @@ struct BackendTraits {
 // A time loop. A back end may record the body's calls and replay them whenever the same plan comes with a layout
 // of the same width, so a body passes only arguments that follow from the plan, the width and the step.
 struct SequencePlan {
-  const void* owner = nullptr;  // It identifies the loop's buffers.
-  int variant = 0;              // It tells apart an owner's loops whose arguments differ.
+  const void* owner = nullptr;  // The owner identifies the loop's buffers.
+  int variant = 0;              // An owner's loops with different arguments have different variants.
   const SequenceLayout* layout = nullptr;
   bool backward = false;    // The loop runs from the last step to the first.
   bool in_decoder = false;  // The log counts the decoder's steps.

@@ -15,7 +15,7 @@ std::byte* allocate_host(std::size_t bytes) {
   if (posix_memalign(&data, huge ? kHugePage : kCacheLine, bytes) != 0) {
     throw OutOfMemory("out of memory: cannot allocate " + std::to_string(bytes / 1'000'000) + " MB");
   }
-  if (huge) madvise(data, bytes, MADV_HUGEPAGE);  // It is only a hint, since small pages work too.
+  if (huge) madvise(data, bytes, MADV_HUGEPAGE);  // A failure is harmless, since small pages work too.
   return static_cast<std::byte*>(data);
 }
 

@@ -21,7 +21,7 @@ struct Matrix {
   std::byte* data = nullptr;
   int rows = 0;
   int cols = 0;
-  std::ptrdiff_t pitch = 0;  // It counts the elements from one row to the next.
+  std::ptrdiff_t pitch = 0;  // Rows start this many elements apart.
   int element_bytes = sizeof(float);
   int spare_cols = 0;  // Padding after the last column, which belongs to no view and which a GEMM may overwrite.
   // The same values rounded to bf16, at the same pitch, or null. Whatever writes through this view writes both, so a

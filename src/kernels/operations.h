@@ -57,7 +57,7 @@ struct LstmForward {
   Matrix previous_cell;   // [N, H]
   Matrix cell;            // [N, H] out
   Matrix hidden;          // [N, H] out
-  Dropped output;         // It is optional, and is what the next layer reads.
+  Dropped output;         // The next layer reads this optional copy.
 };
 
 struct LstmBackward {
@@ -67,11 +67,11 @@ struct LstmBackward {
   Matrix hidden_gradient;         // [N, H]
   Matrix cell_gradient;           // [N, H]
   Matrix previous_cell_gradient;  // [N, H] added to
-  Dropped output_gradient;        // It is optional, and is first added to `hidden_gradient`.
+  Dropped output_gradient;        // If present, this is first added to `hidden_gradient`.
 };
 
-// With p and q the input's and the state's GEMMs plus their biases: r, u = sigmoid(p + q), n = tanh(p + r q) and h = (1
-// - u) n + u h'.
+// With p and q the input's and the state's GEMMs plus their biases:
+//   r, u = sigmoid(p + q),  n = tanh(p + r q),  h = (1 - u) n + u h'.
 struct GruForward {
   Matrix gates;            // [N, 3H] in the order r, u, n: the input's GEMM on entry, the activations on return
   Matrix recurrent_gates;  // [N, 3H] the state's GEMM; on return, n's part has its bias added
@@ -79,7 +79,7 @@ struct GruForward {
   Matrix recurrent_bias;   // [1, 3H]
   Matrix previous_hidden;  // [N, H]
   Matrix hidden;           // [N, H] out
-  Dropped output;          // It is optional, and is what the next layer reads.
+  Dropped output;          // The next layer reads this optional copy.
 };
 
 struct GruBackward {
@@ -88,7 +88,7 @@ struct GruBackward {
   Matrix previous_hidden;           // [N, H]
   Matrix hidden_gradient;           // [N, H]
   Matrix previous_hidden_gradient;  // [N, H] added to
-  Dropped output_gradient;          // It is optional, and is first added to `hidden_gradient`.
+  Dropped output_gradient;          // If present, this is first added to `hidden_gradient`.
 };
 
 // Span i is `length[i]` consecutive rows of a matrix from `first[i]`. A span may be empty.
@@ -137,7 +137,7 @@ struct AttentionBackward {
 
 // The gradient of the keys or of the values, for a whole sequence at once. For each group g and position j,
 // output[first[g] + j] = the sum over the group's rows r of weights[r, j] * vectors[r].
-// With a scorer, `output` holds the keys on entry, and vectors[r] gives way to scorer * (1 - tanh^2(key + vectors[r])).
+// With a scorer, `output` holds the keys on entry, and scorer * (1 - tanh^2(key + vectors[r])) replaces vectors[r].
 struct AttentionMemoryBackward {
   RowGroups groups;
   Spans spans;     // There is one for each group, and they do not overlap.
@@ -160,7 +160,7 @@ struct GeneratorLoss {
   Matrix input_gradient;           // [N, H] out
   Matrix weight_gradient;          // [V, H]
   Matrix bias_gradient;            // [1, V]
-  Write write = Write::overwrite;  // It applies to the weight's and the bias's gradients.
+  Write write = Write::overwrite;  // The mode applies to the weight's and the bias's gradients.
 
   // [1, V], summing to 1. Under a sampled softmax this is each word's weight in the label smoothing, which is otherwise
   // uniform.
@@ -180,7 +180,7 @@ struct GeneratorLoss {
 
 struct LossTotals {
   double negative_log_likelihood = 0;
-  double objective = 0;  // It is the loss with label smoothing, which the gradients belong to.
+  double objective = 0;  // The gradients belong to this loss, which has label smoothing.
 };
 
 // Computes log softmax(logits + bias) of the first `reserved` words, then of the top K other words, best first. The
@@ -202,8 +202,8 @@ struct ParameterUpdate {
   Indices value_rows;     // [gradient.rows]
   Indices gradient_rows;  // [value.rows], kNoIndex where the gradient is zero
 
-  Matrix mean;      // It is Adam's mean gradient or Adadelta's mean squared change, shaped like `value`.
-  Matrix variance;  // It is the mean squared gradient or Adagrad's sum of squares, shaped like `value`.
+  Matrix mean;      // Adam keeps its mean gradient here and Adadelta its mean squared change, shaped like `value`.
+  Matrix variance;  // Adam and Adadelta keep their mean squared gradient here, and Adagrad its sum of squares.
 
   bool lazy = false;  // Rows without a gradient keep their values and their moments.
 
@@ -222,15 +222,15 @@ constexpr double kAdadeltaEpsilon = 1e-6;
 struct UpdateRule {
   UpdateMethod method = UpdateMethod::sgd;
   double learning_rate = 1;
-  double gradient_scale = 1;  // It is applied before clipping.
-  double max_norm = 0;        // It limits the norm of all gradients together. 0 does not clip.
+  double gradient_scale = 1;  // Gradients are scaled before they are clipped.
+  double max_norm = 0;        // The limit is on the norm of all gradients together. 0 does not clip.
 };
 
 struct UpdateCounters {
   std::int64_t applied = 0;
   std::int64_t skipped = 0;  // An update is skipped if its gradient is not finite.
   std::int64_t skipped_in_a_row = 0;
-  double gradient_norm = 0;  // It is the last update's, scaled but not clipped.
+  double gradient_norm = 0;  // The norm is the last update's, scaled but not clipped.
 };
 
 }  // namespace nmt::kernels

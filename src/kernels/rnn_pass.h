@@ -24,7 +24,7 @@ struct RnnMatrices {
 struct RnnPassPlan {
   CellType cell = CellType::lstm;
   RnnMatrices weights;
-  RnnMatrices gradients;  // They are absent for inference.
+  RnnMatrices gradients;  // Inference has no gradients.
   int max_width = 0;
   int max_steps = 0;
   int max_rows = 0;

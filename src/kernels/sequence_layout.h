@@ -34,7 +34,7 @@ class SequenceLayout {
 
   std::vector<int> lengths_;
   std::vector<int> slots_;
-  std::vector<int> first_rows_{0};  // It has an entry for each step, then the total.
+  std::vector<int> first_rows_{0};  // Each step has an entry, and the total follows them.
 };
 
 }  // namespace nmt::kernels

@@ -14,7 +14,7 @@ struct LoadSettings {
 
 struct Translation {
   std::string text;
-  double score = 0;  // It is the translation's log-probability.
+  double score = 0;  // The score is the translation's log-probability.
 };
 
 // Use each model from one thread at a time.

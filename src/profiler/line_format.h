@@ -20,7 +20,7 @@ class SyntaxError : public std::runtime_error {
  public:
   SyntaxError(std::size_t at, const std::string& what) : std::runtime_error(what), offset(at) {}
 
-  std::size_t offset;  // It is a position in the text.
+  std::size_t offset;  // The offset is a position in the text.
 };
 
 // Formats the root's children on one line.

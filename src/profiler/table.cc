@@ -10,7 +10,7 @@ namespace {
 using Row = std::vector<std::string>;
 
 std::string fixed(double value, int decimals) {
-  std::array<char, 400> text{};  // It has room for any double.
+  std::array<char, 400> text{};  // Any double fits in this.
   return {text.begin(), std::to_chars(text.begin(), text.end(), value, std::chars_format::fixed, decimals).ptr};
 }
 

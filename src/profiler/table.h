@@ -8,7 +8,7 @@
 namespace nmt::profiler {
 
 struct TableOptions {
-  double peak = 0;  // It is the device's FLOP/s, or 0 if that is unknown.
+  double peak = 0;  // The device's peak is in FLOP/s, and 0 if it is unknown.
   int depth = 0;    // This many levels are shown, or all with 0.
 };
 

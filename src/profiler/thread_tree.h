@@ -78,7 +78,7 @@ class ThreadTree {
     int next_sibling = kNone;
     Shared<std::int64_t> calls;
     Shared<Nanoseconds> total;
-    Shared<double> wall;         // It is the total, weighted as wall time.
+    Shared<double> wall;         // Here the total is weighted as wall time.
     Shared<Nanoseconds> helped;  // Other threads spent this in regions that began here.
     Shared<Nanoseconds> min{kLongest};
     Shared<Nanoseconds> max;
@@ -118,7 +118,7 @@ inline int ThreadTree::child_of(int parent, std::string_view name) {
 }
 
 inline Nanoseconds ThreadTree::enter(std::string_view name) {
-  const Nanoseconds begin = now();  // It comes first, since reading the clock waits for all work before it.
+  const Nanoseconds begin = now();  // The clock is read first, since that waits for all work before it.
   place_.node = child_of(place_.node, name);
   if (clock_ != nullptr) enter_device(begin);
   return begin;

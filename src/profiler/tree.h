@@ -12,17 +12,17 @@ constexpr std::string_view kWaiting = "waiting";
 constexpr std::string_view kIdle = "idle";
 
 struct Work {
-  double operations = 0;  // They are FLOPs.
+  double operations = 0;  // A multiply-add counts as two FLOPs.
   double bytes = 0;
 };
 
 // A snapshot of one scope and of the scopes that were opened inside it. Totals include the children's.
 struct Node {
   std::string name;
-  double seconds = 0;  // They are wall time.
+  double seconds = 0;  // The seconds are wall time.
   std::int64_t calls = 0;
   std::vector<Node> children;
-  double thread_seconds = 0;  // They are summed over the threads.
+  double thread_seconds = 0;  // These seconds are summed over the threads.
   double min_seconds = 0;     // The minimum and the maximum are of one call.
   double max_seconds = 0;
   Work work;

@@ -26,7 +26,7 @@ struct TileFormat {
   // copy. Otherwise it is dense and row-major. It divides kBlockColumns.
   int strip = 0;
   GemmLibrary library = GemmLibrary::onednn;
-  const Blas* blas = nullptr;  // It is set only for GemmLibrary::blas.
+  const Blas* blas = nullptr;  // Only GemmLibrary::blas sets it.
 
   [[nodiscard]] bool blocked() const { return strip > 0; }
   [[nodiscard]] const char* precision() const { return type == Type::fp32 ? "fp32" : "bf16"; }

@@ -125,7 +125,7 @@ class TileKernel::Primitives {
   };
 
   const Entry& find(int rows, int depth, int cols, Write write) {
-    constexpr std::size_t kMaxEntries = 4096;  // They hold about 100 MB of generated code.
+    constexpr std::size_t kMaxEntries = 4096;  // So many entries hold about 100 MB of generated code.
     const Key key{rows, depth, cols, write};
     if (const auto found = entries_.find(key); found != entries_.end()) return found->second;
     if (entries_.size() == kMaxEntries) entries_.clear();

@@ -27,7 +27,7 @@ class TiledGenerator {
 
  private:
   struct alignas(64) PerThread {
-    Scratch transposed_weight;  // It holds the current tile, packed.
+    Scratch transposed_weight;  // The current tile is packed into this.
     Scratch input_gradient;     // [H, chunk's tokens] for each chunk: the sum over this thread's tiles
   };
 

@@ -27,7 +27,7 @@ struct alignas(64) Worker {
 
   TileKernel kernel;
   Scratch left;
-  int left_first_row = 0;  // It says which block of the current GEMM `left` holds.
+  int left_first_row = 0;  // `left` holds the current GEMM's block from this row on.
   Scratch right;
   Scratch output;
 };

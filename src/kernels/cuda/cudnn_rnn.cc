@@ -264,7 +264,7 @@ class CudnnRnn final : public RnnPass {
   std::size_t weight_bytes_ = 0;
   std::deque<DeviceBuffer> memory_;
   DeviceBuffer lengths_{gpu_};
-  DeviceBuffer reserve_space_{gpu_};  // It carries the forward pass's activations to the backward pass.
+  DeviceBuffer reserve_space_{gpu_};  // The forward pass leaves its activations here for the backward pass.
   RnnBuffers values_;
   RnnBuffers gradients_;
   WeightSpace weights_;

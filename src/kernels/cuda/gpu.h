@@ -29,7 +29,7 @@ class Gpu {
   Gpu& operator=(const Gpu&) = delete;
 
   [[nodiscard]] const std::string& name() const { return name_; }
-  [[nodiscard]] int architecture() const { return architecture_; }  // It is 90 for sm_90.
+  [[nodiscard]] int architecture() const { return architecture_; }  // sm_90 gives 90.
 
   // CUDA keeps a current device for each thread, and a caller may use several threads or several GPUs. So every
   // function here selects the device first, and so must any code that calls CUDA without one of them.

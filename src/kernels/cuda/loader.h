@@ -5,7 +5,7 @@
 #include "kernels/cuda/module.h"
 
 // Both load the CUDA module on first use, from NMT_CUDA_MODULE or else from the lib folder of the installation.
-// They throw GpuUnavailable, naming what is missing.
+// A failure throws GpuUnavailable, naming what is missing.
 namespace nmt::kernels {
 
 [[nodiscard]] int count_cuda_devices();

@@ -24,7 +24,7 @@ class GpuUnavailable : public std::runtime_error {
 };
 
 struct CudaModule {
-  const char* interface_hash;  // It is a hash of the headers that the module was built with, and must stay first.
+  const char* interface_hash;  // The hash is of the headers that the module was built with, and must stay first.
   int (*count_devices)();
   std::unique_ptr<Backend> (*make_backend)(const CudaSettings&);
 };

@@ -33,7 +33,7 @@ class Uploader {
   std::function<cudaStream_t()> queue_;
   std::function<void()> before_waiting_;
   Owned<std::int32_t*, cudaFreeHost> pinned_;
-  Owned<std::int32_t*, cudaFree> arrived_;  // It is in device memory.
+  Owned<std::int32_t*, cudaFree> arrived_;  // The counter lies in device memory.
   std::array<Event, kSlots> emptied_;       // Each passes once the device has read its slot.
   std::size_t slot_ = 0;
   std::size_t used_words_ = 0;

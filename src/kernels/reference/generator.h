@@ -22,7 +22,7 @@ void ReferenceBackend<T>::generator_loss(const GeneratorLoss& loss) {
   const Row<T> smoothing_weights = loss.smoothing_weights.present()
                                        ? Row<T>(view<T>(loss.smoothing_weights))
                                        : Row<T>(Row<T>::Constant(loss.bias.cols, 1 / static_cast<T>(loss.bias.cols)));
-  Array<T> scores(loss.inputs.rows, loss.bias.cols);  // It holds the logits, then log p, then the gradient.
+  Array<T> scores(loss.inputs.rows, loss.bias.cols);  // The logits become log p, then the gradient.
 
   timed("generator", "fwd", [&] {
     gemm(loss.inputs, *loss.weight, Orientation::transposed, matrix_over(scores), Write::overwrite);

@@ -35,15 +35,15 @@ class Analyst {
   [[nodiscard]] std::string amount(double seconds) const {
     return fmt::format("{:.4g} s ({:.0f}% of {})", seconds, 100 * seconds / main_.seconds, main_.name);
   }
-  [[nodiscard]] double seconds_at_peak(double operations) const { return operations / peak_; }
+  [[nodiscard]] double seconds_at_peak(double flops) const { return flops / peak_; }
 
   void largest_cost() {
     const std::vector<Part> parts = parts_of(main_);
     const Part& largest = *std::ranges::max_element(parts, {}, &Part::seconds);
     std::string line = fmt::format("The largest cost is {}: {}.", largest.name, amount(largest.seconds));
-    if (peak_ > 0 && largest.operations > 0) {
+    if (peak_ > 0 && largest.flops > 0) {
       line += fmt::format(" Running it at the peak would save at most {:.4g} s.",
-                          std::max(0.0, largest.seconds - seconds_at_peak(largest.operations)));
+                          std::max(0.0, largest.seconds - seconds_at_peak(largest.flops)));
     }
     lines_.push_back(line + less_work(largest));
   }
@@ -134,14 +134,13 @@ std::vector<Part> parts_of(const Node& main) {
   Part output{kOutputLayer};
   for (const char* path : {"decoder.bwd.generator", "decoder.bwd.criterion"}) {
     const Node* node = main.find(path);
-    if (node != nullptr)
-      output = {output.name, output.seconds + node->seconds, output.operations + node->work.operations};
+    if (node != nullptr) output = {output.name, output.seconds + node->seconds, output.flops + node->work.operations};
   }
   std::vector<Part> parts;
   for (const Node& node : main.children) {
     parts.push_back({node.name, node.seconds, node.work.operations});
     if (node.name != "decoder" || output.seconds == 0) continue;
-    parts.back() = {node.name, std::max(0.0, node.seconds - output.seconds), node.work.operations - output.operations};
+    parts.back() = {node.name, std::max(0.0, node.seconds - output.seconds), node.work.operations - output.flops};
     parts.push_back(output);
   }
   parts.push_back({main.children.empty() ? main.name : "the rest", main.self_seconds()});

@@ -14,7 +14,7 @@ namespace nmt {
 struct Part {
   std::string name;
   double seconds = 0;
-  double operations = 0;
+  double flops = 0;
 };
 
 // Returns the main node's children, with the generator and the criterion taken out of the decoder, and then the rest.

@@ -29,7 +29,7 @@ class File {
   [[nodiscard]] int descriptor() const { return descriptor_; }
   [[nodiscard]] bool is_regular() const;
   [[nodiscard]] std::uint64_t size() const;
-  // It is in nanoseconds.
+  // The time is in nanoseconds.
   [[nodiscard]] std::int64_t modification_time() const;
 
   // Whether `read_some` would return without waiting.
@@ -64,7 +64,7 @@ class LockedFile {
   LockedFile& operator=(const LockedFile&) = delete;
 
   File& file() { return file_; }
-  // It is false on a file system without locks, where going on is better than never training.
+  // A file system without locks gives false, since going on there is better than never training.
   [[nodiscard]] bool is_held() const;
   // Moves it to `path` for good.
   void keep_as(const std::string& path);
@@ -93,7 +93,7 @@ class AtomicFile {
 // Renaming would replace a link or a device, such as /dev/stdout, where the user means to write through it.
 [[nodiscard]] bool can_replace(const std::string& path);
 
-// It is true for regular files, and false for pipes and standard input.
+// Regular files can be read twice, and pipes and standard input cannot.
 [[nodiscard]] bool can_read_twice(const std::string& path);
 
 // Copies a file to the first free one of PATH.1, PATH.2 and so on, and returns that path.

@@ -50,7 +50,7 @@ FreeMemory free_memory(const Neighbours& neighbours, const std::filesystem::path
 }
 
 void require_memory(double bytes, const Neighbours& neighbours, Log* log) {
-  constexpr double kUnplanned = 30e6;  // It allows for generated code, threads' stacks and the like.
+  constexpr double kUnplanned = 30e6;  // Generated code, threads' stacks and the like take about this much.
   const FreeMemory room = free_memory(neighbours);
   if (bytes + kUnplanned > room.bytes) {
     throw kernels::OutOfMemory(fmt::format("out of memory: another {} are needed, but {} leaves {}",

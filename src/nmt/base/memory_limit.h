@@ -18,7 +18,7 @@ using Neighbours = std::vector<std::string>;
 
 struct FreeMemory {
   double bytes = 0;
-  std::string limit;  // It names what sets the limit, for a message.
+  std::string limit;  // Messages name what sets the limit in these words.
   double unthrottled_bytes = std::numeric_limits<double>::infinity();
 };
 

@@ -40,7 +40,7 @@ enum class Restart : std::uint8_t {
 
 // A file that an option makes the program write.
 struct Output {
-  std::string suffix;       // It follows the option's value, if that is a prefix.
+  std::string suffix;       // The suffix follows the option's value, if that is a prefix.
   std::string may_replace;  // This option may name the same file, since it is read first and the output continues it.
 };
 
@@ -48,17 +48,17 @@ struct Option {
   std::string name;
   std::string section;
   std::string help;
-  std::string takes;  // It says in words what is allowed: "a whole number from 1 to 64".
+  std::string takes;  // Messages say what is allowed in these words: "a whole number from 1 to 64".
   OptionValue default_value;
-  bool given = false;    // It was on the command line or in a configuration file.
-  std::string origin;    // It is the configuration file and line that gave it, if one did.
-  bool is_path = false;  // It names a file that no output may replace.
+  bool given = false;    // The option was on the command line or in a configuration file.
+  std::string origin;    // A configuration file that gave the option is named here, with the line.
+  bool is_path = false;  // The option names a file that no output may replace.
   std::vector<Output> outputs;
   std::optional<Restart> inherited;  // Every option of training must declare this, or its section.
   Restart fixed = Restart::never;
 
   std::function<OptionValue()> value;
-  std::function<bool(std::string_view)> parse;  // It returns false if the text is not what the option takes.
+  std::function<bool(std::string_view)> parse;  // A text that the option does not take gives false.
   std::function<void()> clear;                  // Only lists have it, since their `parse` appends.
 
   // Declares when a run takes the option from its checkpoint, unless it is given.

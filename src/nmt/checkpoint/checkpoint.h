@@ -23,7 +23,7 @@ struct StoredMatrix {
 // What a checkpoint holds besides the weights and vocabularies.
 struct CheckpointExtras {
   nlohmann::json options;              // by flag name
-  nlohmann::json training;             // It is the state to resume from, or null.
+  nlohmann::json training;             // A model without a state to resume from has null.
   std::vector<StoredMatrix> matrices;  // A matrix that has a parameter's name is stored in its place.
 };
 

@@ -25,7 +25,7 @@ struct TensorToWrite {
   using Sink = std::function<void(std::span<const float>)>;
 
   Shape shape;
-  std::function<void(const Sink&)> produce;  // It hands over the values, in pieces of any size.
+  std::function<void(const Sink&)> produce;  // The values may come in pieces of any size.
 };
 
 // Replaces the file atomically. If a `produce` throws, the old file stays.
@@ -52,7 +52,7 @@ class SafetensorsReader {
   struct Entry {
     std::string type;
     Shape shape;
-    std::uint64_t offset = 0;  // It counts from the start of the file.
+    std::uint64_t offset = 0;  // The offset counts from the start of the file.
     std::uint64_t bytes = 0;
   };
 

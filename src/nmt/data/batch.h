@@ -11,10 +11,10 @@ namespace nmt {
 
 // A view of one sentence pair, without BOS or EOS.
 struct Example {
-  std::span<const WordId> source;  // It is never empty.
+  std::span<const WordId> source;  // A source is never empty.
   std::span<const WordId> target;
-  std::int64_t line = 0;                // It is the pair's line in its files, from 1.
-  std::shared_ptr<const void> storage;  // It keeps the words alive, if they were read for this example alone.
+  std::int64_t line = 0;                // Lines count from 1 through the corpus's files.
+  std::shared_ptr<const void> storage;  // Words that were read for this example alone are kept alive here.
 };
 
 using Batch = std::vector<Example>;
@@ -43,7 +43,7 @@ inline std::vector<WordId> words_of(const std::vector<Batch>& batches, std::span
 
 struct TokenCounts {
   std::int64_t source = 0;
-  std::int64_t target = 0;  // It includes each sentence's EOS.
+  std::int64_t target = 0;  // Each sentence's EOS counts too.
 
   [[nodiscard]] double both() const { return static_cast<double>(source + target); }
 

@@ -53,11 +53,11 @@ class Batches {
 
   Corpus corpus_;
   std::uint64_t seed_;
-  std::vector<int> pairs_;        // They are sorted by source length, then by target length.
-  std::vector<Lengths> lengths_;  // They follow the order of `pairs_`.
+  std::vector<int> pairs_;        // The pairs are sorted by source length, then by target length.
+  std::vector<Lengths> lengths_;  // The lengths follow the order of `pairs_`.
   std::vector<int> starts_;       // Each batch starts there in `pairs_`, and the last entry is the total.
   int group_size_;
-  std::vector<int> grouped_;  // It lists the batches, group after group.
+  std::vector<int> grouped_;  // The batches are listed group after group.
 };
 
 }  // namespace nmt

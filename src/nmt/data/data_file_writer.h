@@ -21,7 +21,7 @@ struct PreprocessProgress {
 
   Phase phase = Phase::reading;
   std::int64_t pairs = 0;
-  std::optional<double> fraction_read;  // It is unknown for a pipe.
+  std::optional<double> fraction_read;  // A pipe's length is unknown.
 };
 using PreprocessCallback = std::function<void(const PreprocessProgress&)>;
 

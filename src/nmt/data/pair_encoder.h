@@ -24,7 +24,7 @@ struct Reading {
   bool makes_target_vocabulary = false;
   bool checks_word_lists = false;  // A vocabulary from a file must have a word of these pairs.
   bool keeps_references = false;
-  int threads = 1;  // They change no result.
+  int threads = 1;  // Threads change no result.
 };
 
 // A run of the pairs that are kept. Arrays of two hold the source, then the target.
@@ -37,7 +37,7 @@ struct EncodedPairs {
 };
 
 struct EncodingResult {
-  std::array<std::vector<WordId>, 2> new_ids;  // It gives the final id of each id that was handed out.
+  std::array<std::vector<WordId>, 2> new_ids;  // Each id that was handed out finds its final id here.
   std::array<UnknownTokens, 2> unknown;
 };
 

@@ -37,7 +37,7 @@ class PairReader {
   // The sides are valid UTF-8, and not yet normalised. Pairs count from 1 through all the files.
   using Visit = std::function<void(std::string_view source, std::string_view target, std::int64_t line)>;
 
-  // It finds a missing file at once.
+  // Throws at once if a file is missing.
   PairReader(CorpusFiles files, PairChoice choice, Log& log);
 
   [[nodiscard]] const CorpusFiles& files() const { return files_; }

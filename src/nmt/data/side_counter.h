@@ -13,7 +13,7 @@ struct SideOptions {
   int vocab_size = 50000;
   int min_frequency = 0;
   int seq_length = 50;
-  std::string vocab;  // It names a file to take the vocabulary from.
+  std::string vocab;  // The vocabulary comes from this file, if one is named.
   std::string subword_model;
 
   // Whether a vocabulary made with these options may leave out pieces of this model that the text has.
@@ -34,7 +34,7 @@ class SideCounter {
   // has the model's alphabet. Returns the final id of each id that was handed out.
   [[nodiscard]] std::vector<WordId> finish(const SideOptions& options, const Segmenter& segmenter);
 
-  // It is complete after `finish`.
+  // The survey is complete after `finish`.
   [[nodiscard]] const TokenSurvey& survey() const { return survey_; }
 
  private:

@@ -10,7 +10,7 @@ namespace nmt {
 struct SubwordOptions {
   SubwordTraining training;
   bool joint = true;
-  int sample = 1'000'000;  // It counts sentence pairs.
+  int sample = 1'000'000;  // The sample's size is in sentence pairs.
 };
 
 // Gives each side the subword model that its options name, or else one trained on the corpus, if they ask for that.

@@ -34,7 +34,7 @@ class TableRows {
   const Columns& columns_;
   const PairSink& sink_;
   Log& log_;
-  std::optional<std::array<std::size_t, 2>> places_;  // It is empty until the header is found.
+  std::optional<std::array<std::size_t, 2>> places_;  // Named columns have no places until the header is found.
   std::size_t header_width_ = 0;
   std::size_t first_width_ = 0;
   std::string first_row_;

@@ -179,8 +179,8 @@ class TmxParser {
   std::int64_t bytes_parsed_ = 0;
 
   int depth_ = 0;
-  int segment_depth_ = 0;  // It is that of the open <seg>, or 0.
-  int code_depth_ = 0;     // It is that of the outermost open code, or 0.
+  int segment_depth_ = 0;  // Outside a <seg> this depth is 0.
+  int code_depth_ = 0;     // The outermost open code began at this depth, which is 0 outside any.
   std::vector<Variant> variants_;
   std::set<std::string> seen_languages_;
   bool after_placeholder_ = false;

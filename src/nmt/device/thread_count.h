@@ -11,7 +11,7 @@ constexpr int kMaxThreads = 1024;
 
 struct ThreadCount {
   int threads = 1;
-  std::string reason;  // It says what decided the count, for the log.
+  std::string reason;  // The log says what decided the count in these words.
 };
 
 // Counts the job's processes, this one included, that have the same cores and the same host.
@@ -24,7 +24,7 @@ struct Sharing {
 struct Machine {
   std::optional<std::string> omp_num_threads;
   std::vector<int> allowed_cpus;
-  std::filesystem::path root = "/";  // It holds sys/ and proc/.
+  std::filesystem::path root = "/";  // sys/ and proc/ lie under the root.
 
   Sharing sharing;
 

@@ -64,7 +64,7 @@ class Attention {
   Linear value_projection_;
   Linear state_projection_;
   Encoding source_;
-  double mixing_flops_ = 0;  // They are the FLOPs of the scores and the weighted sums.
+  double mixing_flops_ = 0;  // These FLOPs are of the scores and the weighted sums.
   Matrix keys_;              // [source tokens, H]; then their gradient
   Matrix values_;            // [source tokens, H]; then their gradient
   Matrix weights_;           // [rows, longest source]

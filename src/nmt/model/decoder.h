@@ -12,8 +12,8 @@ namespace nmt {
 
 // One hypothesis of a search, about to read its newest word.
 struct Continuation {
-  int sentence = 0;       // It is an index into the source batch.
-  int parent = kNoIndex;  // It is the hypothesis's index in the previous step, or kNoIndex in the first.
+  int sentence = 0;       // The sentence is an index into the source batch.
+  int parent = kNoIndex;  // The parent is an index into the previous step, or kNoIndex in the first.
   WordId word = kBos;
 };
 

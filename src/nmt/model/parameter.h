@@ -20,8 +20,8 @@ enum class Initializer : std::uint8_t {
 enum class OptimizerGroup : std::uint8_t {
   dense,
   embedding,  // The gradient holds only the rows in use, and the moments of the other rows still decay.
-  output,     // It is dense, but under a sampled softmax only the sampled words' rows and moments change.
-  frozen,     // It has no gradient.
+  output,     // The gradient is dense, but under a sampled softmax only the sampled rows and their moments change.
+  frozen,     // The parameter has no gradient.
 };
 
 // The parts of a backward pass, in order. A gradient's all-reduce can start once its stage is over.
@@ -38,8 +38,8 @@ struct ParameterSpec {
 
 struct Parameter : ParameterSpec {
   kernels::Weight weight;
-  kernels::Matrix gradient;  // It is a sum over sentences, not a mean.
-  UsedRows used;             // It is empty unless the gradient is sparse.
+  kernels::Matrix gradient;  // The gradient is a sum over sentences, not a mean.
+  UsedRows used;             // Only a sparse gradient lists its rows.
 
   [[nodiscard]] kernels::Matrix value() const { return weight.values(); }
   // A vector is held as a matrix of one row.

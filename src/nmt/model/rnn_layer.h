@@ -31,7 +31,7 @@ class RnnLayer {
 
   struct StepInput {
     Linear linear;
-    Write write;  // It adds if the owner has put another input's part in `gates`.
+    Write write;  // The GEMM adds if the owner has put another input's part in `gates`.
   };
 
   // `id` selects the variational dropout mask that is applied to h(t-1).
@@ -90,7 +90,7 @@ class RnnLayer {
   Matrix gates_;                  // [rows, gates * H]
   Matrix gru_gates_;              // [rows, gates * H], only in a GRU
   MatrixPair operands_;           // [step input, recurrent input], each the storage of a StateSequence
-  MatrixPair operand_gradients_;  // They are laid out as `operands_` is.
+  MatrixPair operand_gradients_;  // The gradients are laid out as `operands_` is.
   StateSequence hidden_;
   StateSequence cell_;
   StateSequence hidden_gradient_;

@@ -22,7 +22,7 @@ class SampledSoftmax {
   Parameter& all_weights_;
   Parameter& all_biases_;
   Matrix gathered_;           // [most words, H]
-  kernels::Weight weight_;    // It is bound to the rows of the current sample.
+  kernels::Weight weight_;    // The handle is bound to the rows of the current sample.
   Matrix bias_;               // [1, most words]
   Matrix smoothing_weights_;  // [1, most words]
   Matrix corrections_;        // [V + 1, 2] row m holds log m and m / V, so that a step uploads only indices

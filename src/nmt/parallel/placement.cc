@@ -21,7 +21,7 @@ std::string environment_text(const char* name) {
 
 struct Launch {
   const char* launcher;
-  const char* variable;  // It shows that there are several processes.
+  const char* variable;  // This variable shows that there are several processes.
   int processes;         // There are at least this many.
   bool offers_mpi = true;
 };

@@ -32,12 +32,12 @@ struct EpochProfile {
   std::int64_t batches = 0;
   std::int64_t sentences = 0;
   TokenCounts tokens;
-  double share = 1;  // It is the fraction of the epoch's tokens that a stopped or resumed run covered.
+  double share = 1;  // A stopped or resumed run covers only this fraction of the epoch's tokens.
   double cpu_seconds = 0;
   std::optional<double> perplexity;
   std::optional<double> valid_perplexity;
   std::optional<double> projection_error;  // A projection is within plus or minus this fraction of its total.
-  std::optional<double> median_latency;    // It is in seconds.
+  std::optional<double> median_latency;    // Latencies are in seconds.
   std::optional<double> p95_latency;
   std::vector<RankSpread> ranks;  // With several processes, `tree` is their mean and this is their spread.
 
@@ -54,7 +54,7 @@ struct CurvePoint {
 
 struct Hardware {
   std::string processor;
-  std::string gpu;  // It is empty if the run was on the CPU.
+  std::string gpu;  // A run on the CPU leaves it empty.
   std::string precision;
   int threads = 0;
   std::int64_t memory_bytes = 0;
@@ -64,13 +64,13 @@ struct Hardware {
 
 // All that is known of a profiled run. docs/profile-formats.md describes its JSON.
 struct Record {
-  std::string name;  // It is for display, and is not stored.
+  std::string name;  // The name is for display, and is not stored.
   std::string program;
   std::string version;
   Hardware hardware;
   std::map<std::string, std::string> libraries;
   nlohmann::json options = nlohmann::json::object();
-  std::map<std::string, std::int64_t> model;  // It holds the number of parameters and the vocabularies' sizes.
+  std::map<std::string, std::int64_t> model;  // The entries count the parameters and the vocabularies' words.
   std::int64_t peak_memory_bytes = 0;
   std::vector<EpochProfile> epochs;
   std::vector<CurvePoint> curve;

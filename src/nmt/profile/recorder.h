@@ -72,8 +72,8 @@ class Recorder {
   Log& log_;
   std::unique_ptr<profiler::Profiler> profiler_;
   Record record_;
-  profiler::Node taken_;    // It is the sum of what `take` has returned.
-  double cpu_seconds_ = 0;  // It was read when the tree was last taken.
+  profiler::Node taken_;    // All that `take` has returned is summed here.
+  double cpu_seconds_ = 0;  // The CPU time was read when the tree was last taken.
   std::int64_t steps_ = 0;
   std::int64_t points_ = 0;
   std::int64_t point_stride_ = 1;

@@ -51,10 +51,10 @@ class LineReader {
   std::unique_ptr<ByteSource> source_;
   std::string buffer_;
   std::size_t start_ = 0;  // The next line starts here.
-  std::size_t end_ = 0;    // Its end has been looked for up to here.
+  std::size_t end_ = 0;    // The line's end has been looked for up to here.
   std::int64_t line_number_ = 0;
   std::int64_t lines_with_zeros_ = 0;
-  bool had_byte_order_mark_ = false;  // It is about the last line.
+  bool had_byte_order_mark_ = false;  // The mark was at the start of the last line.
   char separator_ = '\n';
   bool ended_ = false;
 };

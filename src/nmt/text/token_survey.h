@@ -16,7 +16,7 @@ struct UnknownTokens {
   std::int64_t tokens = 0;
   std::int64_t unknown = 0;
   std::vector<std::string> examples;  // The most frequent comes first.
-  std::string markup;                 // It is an unknown token that looks like a tag, if there is one.
+  std::string markup;                 // An unknown token that looks like a tag is kept here.
 
   // Logs the share, as a warning if it is above a few percent.
   void report(std::string_view files, std::string_view side, Log& log) const;

@@ -43,8 +43,8 @@ struct Validation {
   int epoch = 0;
   std::int64_t step = 0;
   ValidationMetric metric = ValidationMetric::perplexity;
-  double loss = 0;                          // It is the mean cross-entropy of a target token.
-  std::optional<double> translation_score;  // It is BLEU or chrF, if that is the metric.
+  double loss = 0;                          // The loss is the mean cross-entropy of a target token.
+  std::optional<double> translation_score;  // BLEU or chrF stands here, if that is the metric.
 
   [[nodiscard]] double perplexity() const { return std::exp(loss); }
   // The value of the run's metric, and that value turned so that lower is better.
@@ -62,20 +62,20 @@ struct Validation {
 
 struct TrainingResult {
   enum class Ending : std::uint8_t {
-    planned,           // It was a dry run or a projection, and saved no model.
+    planned,           // A dry run or a projection saves no model.
     nothing_to_train,  // A limit had been reached before it started.
-    limit,             // It reached -end_epoch, -max_steps, -early_stopping or -min_learning_rate.
+    limit,             // The run reached -end_epoch, -max_steps, -early_stopping or -min_learning_rate.
     time_limit,
     stop_request,
   };
 
   Ending ending = Ending::planned;
-  std::string reason;  // It says in words which limit was reached.
-  int stop_code = 0;   // It is the code of a stop request on any rank, even if a limit was reached too.
+  std::string reason;  // The reason says in words which limit was reached.
+  int stop_code = 0;   // A stop request on any rank leaves its code here, even if a limit was reached too.
   std::int64_t step = 0;
-  std::optional<double> best_score;  // It is the best value of -validation_metric.
+  std::optional<double> best_score;  // The score is that of -validation_metric.
   std::string checkpoint;            // This file resumes the run.
-  std::string best_checkpoint;       // It is empty without validation.
+  std::string best_checkpoint;       // Without validation the path is empty.
 };
 
 }  // namespace nmt

@@ -13,9 +13,9 @@ struct TrainingJob {
   profiler::Stopwatch age;  // -time_limit counts from the start of resolution.
   TrainOptions options;
   nlohmann::json stored_options;    // Checkpoints and records hold these, by flag name.
-  std::optional<Checkpoint> start;  // It is the file of -train_from or -resume.
+  std::optional<Checkpoint> start;  // -train_from or -resume names this file.
   std::optional<DataFile> data;
-  std::vector<std::string> warnings;  // They are about the options, and wait for the log.
+  std::vector<std::string> warnings;  // Warnings about the options wait here for the log.
   bool recovers = false;  // -resume starts from another file than the latest checkpoint, which is missing or behind.
 };
 

@@ -17,7 +17,7 @@ struct PrefixContents {
   std::vector<std::filesystem::path> checkpoints;
   bool holds_start = false;  // -train_from is one of them, however the paths are spelled.
   bool is_own = false;       // The run goes on from the newest of them, so it loses nothing.
-  std::string refusal;       // It says why the run may not start, if it may not.
+  std::string refusal;       // A run that may not start finds the reason here.
 };
 
 // A run's sole right to the files of -save_model, for as long as this lives.

@@ -52,7 +52,7 @@ struct TrainOptions : TextOptions {
   int start_epoch = 1;
   int end_epoch = 13;
   int max_steps = 0;
-  double time_limit = 0;  // It is in minutes.
+  double time_limit = 0;  // The limit is in minutes.
   int seed = 3435;
   int report_every = 50;
   ProfilerOptions profiler;

@@ -78,7 +78,7 @@ class Trainer {
   StopPolicy stop_;
   Covered covered_;
   std::optional<Validator> validator_;
-  std::optional<Validation> validation_;  // It is set while the weights are those that it measured.
+  std::optional<Validation> validation_;  // A validation is kept while the weights are those that it measured.
 };
 
 }  // namespace nmt

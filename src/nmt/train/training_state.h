@@ -18,11 +18,11 @@ struct TrainingState {
   int iteration = 0;  // This many of its updates are done.
   Schedule schedule;
   kernels::UpdateCounters updates;
-  std::int64_t step = 0;  // It counts the updates since the run began, skipped ones included.
+  std::int64_t step = 0;  // Updates count from the run's start, skipped ones included.
   // An update has this many batches over all ranks. It is 0 where a checkpoint leaves it to -accum_count.
   int group_size = 0;
-  std::string corpus;          // It is the training pairs' fingerprint.
-  std::string validation_set;  // It is the validation pairs' fingerprint.
+  std::string corpus;          // A resumed run knows its training pairs by this fingerprint.
+  std::string validation_set;  // The best score holds only for the validation pairs with this fingerprint.
   std::optional<double> best_cost;
   // It is the validation loss at the best cost, which breaks ties. A run whose checkpoint lacks it breaks none, as the
   // release that began it did.

@@ -13,7 +13,7 @@ class Validator {
 
   // Runs a batch of each shape and drops the results, as Learner::warm_up does. Returns how many that took.
   int warm_up();
-  // It leaves BLEU and chrF out if the perplexity is not finite.
+  // BLEU and chrF are left out if the perplexity is not finite.
   [[nodiscard]] Validation run(int epoch, std::int64_t step, Log& log);
 
  private:

@@ -13,7 +13,7 @@ namespace {
 class Beam {
  public:
   Beam(const SearchOptions& options, int source_length) : options_(options), source_length_(source_length) {
-    constexpr float kLeastCoverage = 1e-4F;  // It keeps the logarithm finite.
+    constexpr float kLeastCoverage = 1e-4F;  // The floor keeps the logarithm finite.
     if (options.coverage_norm > 0) live_[0].coverage.assign(source_length, kLeastCoverage);
   }
 
@@ -60,7 +60,7 @@ class Beam {
   };
 
   struct Live {
-    int last = kNoIndex;  // It is an index into the trail.
+    int last = kNoIndex;  // The last word is an index into the trail.
     double log_prob = 0;
     int parent_row = kNoIndex;
     int unknowns = 0;

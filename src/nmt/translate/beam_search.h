@@ -27,8 +27,8 @@ struct SearchOptions {
 };
 
 struct Hypothesis {
-  std::vector<WordId> words;                  // They leave out EOS.
-  double score = 0;                           // It is the log-probability with EOS, after the options' normalisations.
+  std::vector<WordId> words;  // EOS is left out.
+  double score = 0;           // The score is the log-probability with EOS, after the options' normalisations.
   std::vector<std::vector<float>> attention;  // [words][source tokens]
 };
 

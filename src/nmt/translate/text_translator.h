@@ -26,12 +26,12 @@ struct TranslationOptions {
 
 // A source or a reference as the model reads it.
 struct TokenizedText {
-  std::string text;  // It is normalised, with single spaces between its words.
+  std::string text;  // The text is normalised, with single spaces between its words.
   std::vector<std::string> tokens;
   std::vector<WordId> ids;
   // A model of the first text rules scores its source as it always has, without cutting the pieces that it lacks.
   std::vector<WordId> scored_ids;
-  std::size_t uncut_length = 0;  // It exceeds the number of tokens if the text was cut.
+  std::size_t uncut_length = 0;  // A text that was cut had more tokens than are left.
 };
 
 struct TextHypothesis {
@@ -40,7 +40,7 @@ struct TextHypothesis {
   std::vector<std::string> tokens;
   std::vector<std::vector<float>> attention;   // [tokens][source tokens], if any option needs it
   std::vector<std::pair<int, int>> alignment;  // [target words] (source word, target word), if it was asked for
-  bool truncated = false;                      // It reached max_sent_length, and had to end.
+  bool truncated = false;                      // The hypothesis reached max_sent_length, and had to end.
   bool was_empty = false;  // The model's own choice spelled nothing, so this is its best with some text.
 };
 
@@ -48,7 +48,7 @@ struct TextTranslation {
   TokenizedText source;
   TokenizedText reference;
   std::vector<TextHypothesis> hypotheses;  // The best comes first. An empty source has none.
-  std::optional<double> reference_score;   // It needs a reference, and a source that is not empty.
+  std::optional<double> reference_score;   // A score needs a reference, and a source that is not empty.
 
   // Returns an empty hypothesis if there is none.
   [[nodiscard]] const TextHypothesis& best() const {

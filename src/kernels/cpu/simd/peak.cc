@@ -15,7 +15,7 @@ constexpr int kRounds = 40'000;
 
 template <class Step>
 HWY_INLINE double repeat(const Step& step) {
-  volatile float unknown = 0.5F;  // It keeps the compiler from working the sums out, or dropping them.
+  volatile float unknown = 0.5F;  // The compiler must neither work the sums out nor drop them.
   hn::Vec<Full> sums[kChains];    // NOLINT(*-c-arrays): std::array would drop the vectors' attributes
   for (auto& sum : sums) sum = hn::Set(Full(), unknown);
   const auto factor = hn::Set(Full(), unknown);

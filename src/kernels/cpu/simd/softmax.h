@@ -9,7 +9,7 @@ namespace nmt::kernels::cpu {
 // is reduced across lanes. These are its statistics, one per token.
 struct TileStatistics {
   float* maximum;
-  float* exponential_sum;  // It is the sum of exp(logit - maximum).
+  float* exponential_sum;  // The sum is of exp(logit - maximum).
   float* logit_sum;        // Each logit counts with its word's smoothing weight.
 };
 

@@ -147,7 +147,7 @@ HWY_INLINE hn::Vec<hn::RebindToUnsigned<D>> paired_bits(D d, hn::Vec<D> first, h
 #if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX3
   if constexpr (hn::MaxLanes(D()) == 16) {
     if (has_avx512_bf16()) {
-      __m512i halves;  // It holds all of `first`, then all of `second`.
+      __m512i halves;  // All of `first` comes before all of `second`.
       asm volatile("vcvtne2ps2bf16 %1, %2, %0" : "=v"(halves) : "v"(first.raw), "v"(second.raw));
       const hn::RebindToUnsigned<D> du;
       const auto order = hn::Mul(hn::Iota(du, 0), hn::Set(du, 0x00010001U)) + hn::Set(du, 16U << 16U);

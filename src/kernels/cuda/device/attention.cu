@@ -26,7 +26,7 @@ struct Span {
 
 // This thread's place in the third phase.
 struct Place {
-  int width = static_cast<int>(blockDim.x) / kGroups;  // It counts float4s.
+  int width = static_cast<int>(blockDim.x) / kGroups;  // The width counts float4s.
   int group = static_cast<int>(threadIdx.x) / width;
   int col = static_cast<int>(threadIdx.x) % width * 4;
 };

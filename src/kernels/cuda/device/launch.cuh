@@ -54,7 +54,7 @@ class Positions {
 
  private:
   Positions(int rows, int per_row, int width) : per_row_(per_row), width_(width) {
-    constexpr std::int64_t kMaxPositions = 2'000'000'000;  // It leaves room to step past the end in an int.
+    constexpr std::int64_t kMaxPositions = 2'000'000'000;  // An int must have room to step past the end.
     if (std::int64_t{rows} * per_row > kMaxPositions) throw std::length_error("a matrix is too large for one kernel");
     count_ = rows * per_row;
   }

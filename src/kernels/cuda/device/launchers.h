@@ -50,7 +50,7 @@ void attention_backward(cudaStream_t stream, const AttentionBackward& attention)
 void attention_backward_memory(cudaStream_t stream, const AttentionMemoryBackward& pass);
 
 struct RowLoss {
-  float log_sum;  // It is the log of the sum of the exponentials.
+  float log_sum;  // This is the log of the sum of the exponentials.
   float log_prob;
   float objective;
 };
@@ -66,7 +66,7 @@ void log_softmax_top_k(cudaStream_t stream, const TopK& search);
 // A parameter, or a range of its columns that GEMMs read as one weight.
 struct UpdateEntry {
   ParameterUpdate parameter;
-  Matrix copy;  // It is the weight's bf16 copy, if there is one.
+  Matrix copy;  // The weight's bf16 copy is absent in fp32.
   bool aligned = false;
 };
 

@@ -10,7 +10,7 @@ namespace nmt {
 
 // One combination of the grid's values.
 struct BenchPoint {
-  std::map<std::string, std::string> values;  // They are by axis, and an axis that does not apply is left out.
+  std::map<std::string, std::string> values;  // The key is the axis, and one that does not apply is left out.
 
   [[nodiscard]] std::string value(const std::string& axis) const {
     return values.contains(axis) ? values.at(axis) : std::string();

@@ -17,7 +17,7 @@ class ProgressBar final : public TrainingObserver {
  private:
   ProgramLog& log_;
   EpochStart epoch_;
-  TokenCounts done_;  // It counts from `on_epoch_start`, as the next two do.
+  TokenCounts done_;  // This and the next two count from `on_epoch_start`.
   profiler::Stopwatch watch_;
   double next_draw_ = 0;
 };

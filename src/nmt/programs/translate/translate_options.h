@@ -24,7 +24,7 @@ struct TranslateOptions : TranslationOptions {
   std::string save_attention;
   std::string phrase_table;
   BleuTokenizer bleu_tokenize = BleuTokenizer::mteval_13a;
-  int sort_window = 20;  // It counts batches.
+  int sort_window = 20;  // The window counts batches.
   ProfilerOptions profiler;
 };
 

@@ -37,7 +37,7 @@ class TranslationInput {
  private:
   int max_lines_;
   std::vector<SentenceReader> readers_;
-  std::exception_ptr failure_;  // It is held back until the good lines before it are translated.
+  std::exception_ptr failure_;  // A failure waits until the good lines before it are translated.
 };
 
 }  // namespace nmt

@@ -27,7 +27,7 @@ class TranslationWarnings {
   const TranslationInput& input_;
   Log& log_;
   std::int64_t lines_ = 0;
-  std::array<TokenSurvey, 2> surveys_;  // They are of the source and of the first reference.
+  std::array<TokenSurvey, 2> surveys_;  // The source has one survey, and the first reference the other.
   LineFaults truncated_;
   LineFaults empty_;
 };

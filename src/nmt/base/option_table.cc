@@ -313,7 +313,8 @@ void OptionTable::give(std::string_view name, const Texts& texts, std::string_vi
   option.origin = place;
 }
 
-void OptionTable::give_changed() {
+void OptionTable::give_changed(const Texts& also) {
+  for (const std::string& name : also) options_[&find(name) - options_.data()].given = true;
   for (const Option& option : options_) {
     const OptionValue value = option.value();
     if (value != option.default_value) give(option.name, texts_of(value));

@@ -125,9 +125,9 @@ class OptionTable {
   // These throw a UsageError that starts with `place`, such as "run.yaml, line 3".
   [[nodiscard]] const Option& find(std::string_view name, std::string_view place = "") const;
   void give(std::string_view name, const Texts& texts, std::string_view place = "");
-  // Counts each option that is not at its default as given, for a caller that sets the fields itself. It throws if a
-  // value is one that the command line would refuse.
-  void give_changed();
+  // Counts each option that is not at its default as given, and those named in `also`, for a caller that sets the
+  // fields itself. It throws if a value is one that the command line would refuse.
+  void give_changed(const Texts& also);
 
   [[nodiscard]] const std::vector<Option>& options() const { return options_; }
   [[nodiscard]] bool has(std::string_view name) const;

@@ -208,7 +208,7 @@ TrainingJob resolve_options(const TrainOptions& options) {
   OptionTable table;
   declare(table, bound);
   bound = options;
-  table.give_changed();
+  table.give_changed(options.given);
   return resolve_options(bound, table);
 }
 

@@ -23,7 +23,7 @@ struct TrainingJob {
 // checks the whole. It throws a UsageError if an option is missing, contradicts another or could have no effect.
 //
 // In the first form, `table` is bound to `options` and knows which were given. It may hold a program's further options
-// too. In the second, an option counts as given if it is not at its default.
+// too. In the second, an option counts as given if it is not at its default, or is named in `given`.
 [[nodiscard]] TrainingJob resolve_options(TrainOptions& options, OptionTable& table);
 [[nodiscard]] TrainingJob resolve_options(const TrainOptions& options);
 

@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "kernels/operations.h"
 #include "nmt/data/batching.h"
@@ -71,6 +72,9 @@ struct TrainOptions : TextOptions {
 
   DeviceOptions device;
   ParallelOptions parallel;
+
+  // A field at its default takes the value of the checkpoint or the data file, unless its flag is named here.
+  std::vector<std::string> given;
 
   [[nodiscard]] std::vector<std::string> input_files() const;
   [[nodiscard]] bool on_gpu() const {

@@ -96,6 +96,10 @@ TEST_F(Train, StopsOnRequestAndResumesToTheSameBits) {
   EXPECT_EQ(resumed.step, whole.step);
   EXPECT_TRUE(tensor_bytes(resumed.checkpoint) == tensor_bytes(whole.checkpoint));
   EXPECT_EQ(run(inheriting).ending, Ending::nothing_to_train);
+
+  inheriting.given = {"end_epoch"};
+  inheriting.max_steps = static_cast<int>(whole.step) + 1;
+  EXPECT_EQ(run(inheriting).step, whole.step + 1);
 }
 
 TEST_F(Train, SavesOnRequestAndGoesOn) {

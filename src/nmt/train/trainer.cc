@@ -113,8 +113,10 @@ void Trainer::warm_up() {
   const int batches = learner_.warm_up() + (validator_ ? validator_->warm_up() : 0);
   (void)recorder_.take();  // This waits for the device's times.
   (void)backend_.take_overheads();
-  log_.info("A warm-up on {} batches, which loads the device's code and changes no weight, took {:.2f} s", batches,
-            watch.seconds());
+  log_.info(
+      "A first batch, which loads the device's code and is not trained on, took {:.2f} s, with one of each shape ({} "
+      "in all)",
+      watch.seconds(), batches);
 }
 
 void Trainer::run_epoch() {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "kernels/cpu/gemm_library.h"
 #include "nmt/base/errors.h"
+#include "nmt/device/device.h"
 #include "nmt/device/thread_count.h"
 #include "nmt/text/vocabulary.h"
 

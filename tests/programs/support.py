@@ -82,7 +82,11 @@ class ProgramTest(unittest.TestCase):
         """A long run, once it has logged its first update."""
         options = TINY | {"save_model": "m", "end_epoch": 0, "report_every": 1, "threads": 1} | options
         run = subprocess.Popen(
-            command("nmt-train", **options), cwd=self.folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+            command("nmt-train", **options),
+            cwd=self.folder,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
         )
         self.addCleanup(run.stdout.close)
         self.addCleanup(run.wait)

@@ -119,8 +119,8 @@ class TranslationMemories(FormatTest):
     def as_tmx(self, encoding="UTF-8"):
         units = "".join(
             f'<tu><note>no</note><tuv xml:lang="de"><seg>nein</seg></tuv><tuv lang="FR"><seg>{escape(b)}</seg></tuv>\n'
-            f'<tuv xml:lang="en-GB"><seg><bpt i="1">&lt;b&gt;</bpt><hi>{escape(a)}</hi><ept i="1">&lt;/b&gt;</ept></seg>'
-            "</tuv></tu>\n"
+            f'<tuv xml:lang="en-GB"><seg><bpt i="1">&lt;b&gt;</bpt><hi>{escape(a)}</hi><ept i="1">&lt;/b&gt;</ept>'
+            "</seg></tuv></tu>\n"
             for a, b in self.pairs
         )
         start = f'<?xml version="1.0" encoding="{encoding}"?>\n<!DOCTYPE tmx SYSTEM "tmx14.dtd">\n'
@@ -159,7 +159,9 @@ class Compression(FormatTest):
         plain = self.translate(src="src", max_sent_length=3).stdout
         for extension, (compress, decompress) in COMPRESSORS.items():
             with self.subTest(extension):
-                self.assert_reads("tsv", compress(text[:99]) + compress(text[99:]) + bytes(0 if extension == "zst" else 512))
+                self.assert_reads(
+                    "tsv", compress(text[:99]) + compress(text[99:]) + bytes(0 if extension == "zst" else 512)
+                )
                 self.assertIn("truncated", self.refusal("tsv", compress(text)[:-20]))
                 damaged = bytearray(compress(text))
                 damaged[len(damaged) // 2] ^= 1

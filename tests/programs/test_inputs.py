@@ -22,7 +22,10 @@ class Text(ProgramTest):
             "CRLF, and CR within a line": clean.replace("\n", "\r\n").replace(" ", "\r", 9).encode(),
             "CR": clean.replace("\n", "\r").encode(),
             "CR, with a last LF": (clean.rstrip().replace("\n", "\r") + "\n").encode(),
-            "invisible characters": clean.replace("a", "a\xad").replace(" ", " \u200e").replace("e", "\ufeffe").encode(),
+            "invisible characters": clean.replace("a", "a\xad")
+            .replace(" ", " \u200e")
+            .replace("e", "\ufeffe")
+            .encode(),
             "Unicode separators": clean.replace(" ", "\u2028", 50).replace(" ", "\x85", 50).encode(),
             "spaces": clean.replace("\n", " \n").replace(" ", "\t \xa0\u3000").encode(),
             "joined files with byte-order marks": ("\ufeff" + clean.replace("\n", "\n\ufeff", 3)).encode(),
@@ -119,7 +122,9 @@ class Configuration(ProgramTest):
 
     def test_a_saved_configuration_means_the_same_to_other_yaml_readers(self):
         self.train(dry_run=True, save_config="saved", save_model="2024", learning_rate=1e-5, src_lang="no")
-        self.assertLessEqual({'save_model: "2024"', "learning_rate: 1.0e-05", 'src_lang: "no"'}, set(self.lines("saved")))
+        self.assertLessEqual(
+            {'save_model: "2024"', "learning_rate: 1.0e-05", 'src_lang: "no"'}, set(self.lines("saved"))
+        )
 
     def test_a_configuration_of_opennmt_py_is_named(self):
         self.write("run.yaml", "save_data: x\ndata:\n  corpus_1:\n    path_src: src\ntrain_steps: 9\n")

@@ -63,7 +63,9 @@ class Warnings(ProgramTest):
     def test_the_unknown_share_is_always_given_and_warned_of_when_high(self):
         self.assertIn("INFO] src and tgt: 0.00% of the source tokens", self.train(**LEARNS).stdout)
         self.assertIn("INFO] standard input: 0.00% of the source", self.translate("the dog sees a cat .\n").stderr)
-        self.assertRegex(self.translate("The dog sees a cat.\n").stderr, r"WARNING.* 40% of .*\(2 of 5\).*'The', 'cat.'")
+        self.assertRegex(
+            self.translate("The dog sees a cat.\n").stderr, r"WARNING.* 40% of .*\(2 of 5\).*'The', 'cat.'"
+        )
         self.assertIn("'<seg' looks like markup", self.translate('<seg id="1">the dog</seg>\n').stderr)
         swapped = {"train_src": "tgt", "train_tgt": "src", "save_model": "tuned", "max_steps": 1}
         log = self.train(train_from="m_checkpoint.safetensors", **swapped).stdout

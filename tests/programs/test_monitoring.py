@@ -47,7 +47,9 @@ class Metrics(ProgramTest):
         for client in stalled:
             client.close()
         own = sum(value for name, value in later.items() if name.startswith("nmt_profile_self_seconds_total"))
-        roots = sum(value for name, value in later.items() if re.fullmatch(r'nmt_profile_seconds_total{node="\w+"}', name))
+        roots = sum(
+            value for name, value in later.items() if re.fullmatch(r'nmt_profile_seconds_total{node="\w+"}', name)
+        )
         self.assertAlmostEqual(own / roots, 1, delta=0.01)
         nodes = [f'nmt_profile_seconds_total{{node="{path}"}}' for path in ("train", "train.decoder.bwd.generator")]
         for name in ("nmt_train_step", "process_cpu_seconds_total", *nodes):

@@ -90,12 +90,16 @@ class Faults(LauncherTest):
             ({"PMI_SIZE": "2", "PMI_RANK": "1"}, "A PMI launcher"),
             ({"SLURM_STEP_NUM_TASKS": "4", "SLURM_PROCID": "3"}, "Slurm's srun"),
         ):
-            result = self.execute(command("nmt-train", save_model="m", **TINY), 1, env=os.environ | SETTINGS | variables)
+            result = self.execute(
+                command("nmt-train", save_model="m", **TINY), 1, env=os.environ | SETTINGS | variables
+            )
             self.assertRegex(result.stderr, f"{launcher}.* so each would train alone")
         self.assertEqual(self.saved(), [])
 
     def test_tasks_that_each_see_one_gpu_all_take_the_first(self):
-        result = self.execute(mpirun(2, gpuid=1, dry_run=True), env=os.environ | SETTINGS | {"CUDA_VISIBLE_DEVICES": "0"})
+        result = self.execute(
+            mpirun(2, gpuid=1, dry_run=True), env=os.environ | SETTINGS | {"CUDA_VISIBLE_DEVICES": "0"}
+        )
         self.assertIn("on the device", result.stdout)
 
     def test_the_ranks_of_a_host_share_its_memory(self):

@@ -59,7 +59,9 @@ class Dictionaries(ProgramTest):
     def test_tokens_are_opaque_and_ids_never_shift(self):
         (self.folder / "list").write_text("#\n</s>\n:\nnull\n<unk>\nthe\n")
         self.train(src_vocab="list", max_steps=1)
-        self.assertEqual(self.checkpoint()[0]["src_vocab"], ["<blank>", "<unk>", "<s>", "</s>", "#", ":", "null", "the"])
+        self.assertEqual(
+            self.checkpoint()[0]["src_vocab"], ["<blank>", "<unk>", "<s>", "</s>", "#", ":", "null", "the"]
+        )
         specials = "<blank> 1\n<unk> 2\n<s> 3\n</s> 4\n"
         for text, message in (
             (specials + "a 5 17\na 6\n", "line 6: 'a' is there twice"),

@@ -192,7 +192,11 @@ class DataFiles(ProgramTest):
         path = self.folder / "d-train.nmt"
         whole = path.read_bytes()
         options = {"train_src": None, "train_tgt": None, "data": path.name, "resume": True}
-        for changed in (whole[:99], (self.folder / "other-train.nmt").read_bytes(), whole[:3000] + bytes(99) + whole[3099:]):
+        for changed in (
+            whole[:99],
+            (self.folder / "other-train.nmt").read_bytes(),
+            whole[:3000] + bytes(99) + whole[3099:],
+        ):
             path.write_bytes(whole)
             run = self.start_training(**options)
             self.wait_for(run, "Saved")

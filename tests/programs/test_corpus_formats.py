@@ -103,6 +103,7 @@ class Spreadsheets(FormatTest):
         text = "sep=;\r\n" + self.as_csv(rows, delimiter=";")
         for encoding in ("utf-8-sig", "utf-16"):
             self.assert_reads("csv", text.encode(encoding), tsv_columns=["en", "fr"])
+        self.assertIn("read 0, kept 0", self.refusal("csv", ""))
         self.assertIn("iconv", self.refusal("csv", text.encode("cp1252"), tsv_columns=["en", "fr"]))
 
     def test_a_stray_quote_never_swallows_rows_in_silence(self):

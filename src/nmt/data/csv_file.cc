@@ -140,7 +140,7 @@ void read_csv(File file, const Columns& columns, const PairSink& sink, Log& log)
                                                    "a quote is not closed, or one inside a quoted cell is not doubled");
     row_line = next_line;
   };
-  std::for_each(sample.begin() + row_line - 1, sample.end(), add);
+  std::for_each(sample.begin() + (row_line - 1), sample.end(), add);
   while (reader.next()) add(reader.line());
   if (row_line < next_line) rows.drop(row_line, next_line - row_line, "a quote is never closed");
   reader.check_encoding(log);

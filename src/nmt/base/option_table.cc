@@ -26,9 +26,11 @@ template <typename Number, typename Field>
 bool parse_number(std::string_view text, Bounds bounds, Field& field) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   const std::optional<Number> number = number_in<Number>(text);
-  if (!number || !std::isfinite(*number)) return false;
-  if (*number < bounds.low || *number > bounds.high || (bounds.high_excluded && *number == bounds.high)) return false;
-  field = *number;
+  if (!number) return false;
+  const Number value = *number;
+  if (!std::isfinite(value) || value < bounds.low || value > bounds.high) return false;
+  if (bounds.high_excluded && value == bounds.high) return false;
+  field = value;
   return true;
 }
 

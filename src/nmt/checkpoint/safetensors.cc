@@ -82,7 +82,7 @@ std::uint64_t write_header(File& file, Metadata metadata, const std::map<std::st
   file.write(text);
   file.write(padding);
   // Within a string every quote is escaped, so only the key itself can match.
-  return kLengthBytes + text.find(stand_in, text.find(fmt::format("\"{}\":\"", kChecksumKey)));
+  return kLengthBytes + text.find(stand_in, text.find(fmt::format(R"("{}":")", kChecksumKey)));
 }
 
 }  // namespace

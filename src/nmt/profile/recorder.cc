@@ -179,8 +179,10 @@ void Recorder::write_record() {
   const profiler::Stopwatch watch;
   std::string text = dump_json(to_json(record_), 1);
   while (text.size() > kMaxRecordBytes && record_.epochs.size() >= 4) {
-    std::erase_if(record_.epochs, [index = std::size_t{0}, half = record_.epochs.size() / 2](
-                                      const EpochProfile&) mutable { return index < half && index++ % 2 == 1; });
+    std::vector<EpochProfile> all = std::exchange(record_.epochs, {});
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      if (i % 2 == 0 || i >= all.size() / 2) record_.epochs.push_back(std::move(all[i]));
+    }
     text = dump_json(to_json(record_), 1);
   }
   write(options_.output, text + '\n');

@@ -150,8 +150,9 @@ void adopt_data_options(const DataFile& data, const Checkpoint* start, OptionTab
     table.needs({name.c_str()}, false, "text to train on, and not -data");
     stored.erase(name);
   }
+  const nlohmann::json unset = "";
   for (const char* name : {"src_lang", "tgt_lang"}) {
-    if (stored.value(name, nlohmann::json()) == "") stored.erase(name);
+    if (stored.value(name, nlohmann::json()) == unset) stored.erase(name);
   }
   if (start != nullptr) {
     for (const Option& option : table.options()) {

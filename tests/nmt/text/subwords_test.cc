@@ -9,7 +9,9 @@
 namespace nmt::test {
 namespace {
 
-const std::vector<std::string> kSentences{"the dog sees a cat", "le chien voit un chat", "a red caf\u00e9 <2de>"};
+std::vector<std::string> sentences() {
+  return {"the dog sees a cat", "le chien voit un chat", "a red caf\u00e9 <2de>"};
+}
 
 // Half of the characters come from where rules apply, and the rest from all of Unicode.
 std::string random_text(std::mt19937& random) {
@@ -39,7 +41,7 @@ TEST(Subwords, WithByteFallbackCuttingAndJoiningGivesAnyNormalisedTextBack) {
   std::mt19937 random(1);
   for (const SubwordType type : {SubwordType::unigram, SubwordType::bpe}) {
     const Segmenter segmenter{
-        train_subwords(kSentences, {.vocab_size = 330, .type = type, .byte_fallback = true, .symbols = {"<2de>"}})};
+        train_subwords(sentences(), {.vocab_size = 330, .type = type, .byte_fallback = true, .symbols = {"<2de>"}})};
     const Vocabulary vocabulary = alphabet_of(*segmenter.subwords);
     for (int round = 0; round < 5000; ++round) {
       const std::string text = normalise(random_text(random), TextRules::latest);
@@ -55,7 +57,7 @@ TEST(Subwords, WithByteFallbackCuttingAndJoiningGivesAnyNormalisedTextBack) {
 }
 
 TEST(Subwords, APieceThatTheVocabularyLacksIsCutIntoTheFewestThatItHas) {
-  const Segmenter segmenter{train_subwords(kSentences, {.vocab_size = 200, .type = SubwordType::bpe})};
+  const Segmenter segmenter{train_subwords(sentences(), {.vocab_size = 200, .type = SubwordType::bpe})};
   Vocabulary vocabulary = alphabet_of(*segmenter.subwords);
   for (const char* piece : {"\u2581ch", "\u2581c", "hien"}) vocabulary.add(piece);
   std::vector<std::string> tokens = segmenter.split("chien \u65e5", TextRules::latest);

@@ -17,7 +17,7 @@ constexpr WordId kB = 5;
 using Table = std::map<WordId, std::array<float, 6>>;
 
 // The source has two words. Attention is on the second after b, and on the first otherwise.
-std::vector<Hypothesis> search_all(const Table& table, SearchOptions options) {
+std::vector<Hypothesis> search_all(const Table& table, const SearchOptions& options) {
   return beam_search({2}, options, [&](const std::vector<Continuation>& hypotheses) {
     TopKWords choices{.per_row = 6, .attention_per_row = 2};
     for (const Continuation& hypothesis : hypotheses) {
@@ -28,7 +28,7 @@ std::vector<Hypothesis> search_all(const Table& table, SearchOptions options) {
   })[0];
 }
 
-Hypothesis search_table(const Table& table, SearchOptions options) { return search_all(table, options).at(0); }
+Hypothesis search_table(const Table& table, const SearchOptions& options) { return search_all(table, options).at(0); }
 
 TEST(BeamSearch, AWiderBeamFindsWhatGreedyMisses) {
   const std::map<WordId, std::array<float, 6>> table{

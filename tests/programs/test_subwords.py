@@ -116,6 +116,13 @@ class WordVectors(ProgramTest):
         self.assertIn("WARNING] vectors has 3 vectors, but its first line promises 400", log)
         self.assertEqual(self.row("the")[:2], [3, 3])
 
+    def test_a_file_that_has_only_special_words_is_taken_with_a_warning(self):
+        for word in ("<unk>", "<s>"):
+            self.write("vectors", f"absent 1 2\n{word} 3 4\n")
+            log = self.train(pre_word_vecs_enc="vectors", fix_word_vecs_enc=True).stdout
+            self.assertIn("WARNING] vectors has vectors for special words only", log)
+            self.assertEqual(self.row(word)[:2], [3, 4])
+
     def test_the_binary_form_is_named(self):
         for values in ((1, 2), (0.1234, -0.9876)):
             self.write("vectors", b"9 2\n" + (b"the " + struct.pack("<2f", *values) + b"\n") * 9)
@@ -126,7 +133,7 @@ class WordVectors(ProgramTest):
             ("a 1 2\nthe 1\n", "line 2: expected a word and 2 numbers"),
             ("the 1 nan\n", "line 1: 'nan' is not a finite"),
             ("the" + " 1" * 9, "vectors of 9 numbers"),
-            ("absent 1 2\n<unk> 1 2\n", "none of the vocabulary's words"),
+            ("absent 1 2\n", "none of the vocabulary's words"),
         ):
             (self.folder / "vectors").write_text(text)
             self.assertRegex(self.train(1, pre_word_vecs_enc="vectors").stderr, "vectors.*" + re.escape(message))

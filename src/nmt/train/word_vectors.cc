@@ -105,7 +105,8 @@ void load_word_vectors(const std::string& path, const Vocabulary& vocabulary, co
   embedding.values_changed();
   reader.warn_of_faults(log);
   const auto count = std::count(found.begin() + kSpecialCount, found.end(), true);
-  if (count == 0 && !found[kUnknown]) throw Error("{} has a vector for none of the vocabulary's words", path);
+  if (std::ranges::count(found, true) == 0) throw Error("{} has a vector for none of the vocabulary's words", path);
+  if (count == 0) log.warning("{} has vectors for special words only. It may be for another language", path);
   log.info("{} has vectors for {} of {} words", path, with_commas(count),
            with_commas(vocabulary.size() - kSpecialCount));
 }

@@ -2,7 +2,12 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS kernels/*.cc nmt/*.cc profiler/*.cc 
 add_executable(unit-tests ${sources} fuzz/property_test.cc fuzz/targets.cc)
 set_target_properties(unit-tests PROPERTIES UNITY_BUILD ${NMT_JOIN_SOURCES})
 target_include_directories(unit-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(unit-tests PRIVATE nmt_api nmt_monitor nmt_analysis GTest::gmock PkgConfig::hwy ZLIB::ZLIB)
+if(NMT_SANITIZE)
+  target_link_libraries(unit-tests PRIVATE all-layers)
+else()
+  target_link_libraries(unit-tests PRIVATE nmt_api nmt_monitor nmt_analysis)
+endif()
+target_link_libraries(unit-tests PRIVATE GTest::gmock PkgConfig::hwy ZLIB::ZLIB)
 
 target_compile_definitions(unit-tests PRIVATE $<$<BOOL:${NMT_HAS_NCCL}>:NMT_HAS_NCCL>)
 

@@ -1,3 +1,8 @@
+# The linter and the sanitizers' build take all layers as one unit, so that they read the libraries' headers only once.
+add_library(all-layers OBJECT EXCLUDE_FROM_ALL)
+set_target_properties(all-layers PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_link_libraries(all-layers PUBLIC nmt_kernels)
+
 # Each folder is a layer: a static library that may use only the layers above it in this file. tools/check-layers reads
 # the calls of add_layer below, and holds every #include to them.
 function(add_layer name)
@@ -13,6 +18,8 @@ function(add_layer name)
     target_link_libraries(nmt_${name} PUBLIC nmt_${used})
   endforeach()
   target_link_libraries(nmt_${name} PRIVATE ${layer_LIBRARIES})
+  target_sources(all-layers PRIVATE ${sources})
+  target_link_libraries(all-layers PRIVATE ${layer_LIBRARIES})
 endfunction()
 
 # libcsv, MPI and prometheus-cpp are optional. Each has a stand-in that says it is missing.
@@ -44,8 +51,10 @@ add_layer(monitor USES train ${prometheus})
 add_layer(api USES device translate)
 add_layer(programs USES options device)
 
-target_link_libraries(nmt_base PUBLIC fmt::fmt nlohmann_json::nlohmann_json)
-target_compile_definitions(nmt_base PRIVATE NMT_VERSION="${PROJECT_VERSION}")
+foreach(target nmt_base all-layers)
+  target_link_libraries(${target} PUBLIC fmt::fmt nlohmann_json::nlohmann_json)
+  target_compile_definitions(${target} PRIVATE NMT_VERSION="${PROJECT_VERSION}")
+endforeach()
 
 # The report's page and its script are compiled in as one string.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS analysis/report.html analysis/report.js)

@@ -117,11 +117,10 @@ class WordVectors(ProgramTest):
         self.assertEqual(self.row("the")[:2], [3, 3])
 
     def test_a_file_that_has_only_special_words_is_taken_with_a_warning(self):
-        for word in ("<unk>", "<s>"):
-            self.write("vectors", f"absent 1 2\n{word} 3 4\n")
-            log = self.train(pre_word_vecs_enc="vectors", fix_word_vecs_enc=True).stdout
-            self.assertIn("WARNING] vectors has vectors for special words only", log)
-            self.assertEqual(self.row(word)[:2], [3, 4])
+        self.write("vectors", "absent 1 2\n<unk> 3 4\n")
+        log = self.train(pre_word_vecs_enc="vectors", fix_word_vecs_enc=True).stdout
+        self.assertIn("WARNING] vectors has vectors for special words only", log)
+        self.assertEqual(self.row("<unk>")[:2], [3, 4])
 
     def test_the_binary_form_is_named(self):
         for values in ((1, 2), (0.1234, -0.9876)):

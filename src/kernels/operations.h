@@ -205,25 +205,32 @@ struct ParameterUpdate {
   Matrix mean;      // Adam keeps its mean gradient here and Adadelta its mean squared change, shaped like `value`.
   Matrix variance;  // Adam and Adadelta keep their mean squared gradient here, and Adagrad its sum of squares.
 
-  bool lazy = false;  // Rows without a gradient keep their values and their moments.
+  bool lazy = false;    // Rows without a gradient keep their values and their moments.
+  bool decays = false;  // Adam's weight decay applies to this parameter.
 
   const Weight* weight = nullptr;  // The handle over `value`, whose copies follow the update. Null if there is none.
 };
 
 enum class UpdateMethod : std::uint8_t { sgd, adam, adagrad, adadelta };
 
-constexpr double kAdamBeta1 = 0.9;
-constexpr double kAdamBeta2 = 0.999;
 constexpr double kAdamEpsilon = 1e-8;
 constexpr double kAdagradEpsilon = 1e-10;
 constexpr double kAdadeltaRho = 0.9;
 constexpr double kAdadeltaEpsilon = 1e-6;
+
+// These have the meanings of PyTorch's AdamW.
+struct AdamOptions {
+  double beta1 = 0.9;
+  double beta2 = 0.999;
+  double weight_decay = 0;
+};
 
 struct UpdateRule {
   UpdateMethod method = UpdateMethod::sgd;
   double learning_rate = 1;
   double gradient_scale = 1;  // Gradients are scaled before they are clipped.
   double max_norm = 0;        // The limit is on the norm of all gradients together. 0 does not clip.
+  AdamOptions adam;
 };
 
 struct UpdateCounters {

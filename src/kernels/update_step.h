@@ -19,6 +19,14 @@ struct UpdateStep {
   double gradient_scale = 0;
   double step_size = 0;
   double variance_correction = 0;
+  double beta1 = 0;
+  double beta2 = 0;
+  double decay_factor = 1;
+
+  // A parameter's values are multiplied by this before the change is subtracted.
+  [[nodiscard]] NMT_HOST_DEVICE double shrinkage(const ParameterUpdate& parameter) const {
+    return parameter.decays ? decay_factor : 1;
+  }
 };
 
 // Decides an update from the sum of the squared raw gradients, and counts it.
@@ -37,8 +45,11 @@ NMT_HOST_DEVICE inline UpdateStep plan_update(double squared_norm, const UpdateR
   UpdateStep step{false, rule.gradient_scale * clip, rule.learning_rate, 1};
   if (rule.method == UpdateMethod::adam) {
     const auto count = static_cast<double>(counters.applied);
-    step.step_size /= 1 - std::pow(kAdamBeta1, count);
-    step.variance_correction = 1 / std::sqrt(1 - std::pow(kAdamBeta2, count));
+    step.beta1 = rule.adam.beta1;
+    step.beta2 = rule.adam.beta2;
+    step.step_size /= 1 - std::pow(step.beta1, count);
+    step.variance_correction = 1 / std::sqrt(1 - std::pow(step.beta2, count));
+    step.decay_factor = 1 - rule.learning_rate * rule.adam.weight_decay;
   }
   return step;
 }

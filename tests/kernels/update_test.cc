@@ -28,9 +28,11 @@ TEST_P(Update, DenseAndRowSparseWithAndWithoutClipping) {
             backend, make,
             {make.random(5, cols), make.random(2, cols), make.indices({3, 1}), make.indices({-1, 1, -1, 0, -1})}));
         parameters.back().lazy = cols % 2 == 1;
+        parameters.back().decays = parameters.size() % 4 == 0;
+        parameters.end()[-2].decays = parameters.size() % 4 != 0;
       }
       for (const double max_norm : {0.0, 2.0, 1e6}) {
-        backend.update(parameters, {method, 0.3, 0.5, max_norm});
+        backend.update(parameters, {method, 0.3, 0.5, max_norm, {.beta1 = 0.8, .beta2 = 0.95, .weight_decay = 0.5}});
         make.note(backend.update_counters().gradient_norm);
         make.note(static_cast<double>(backend.update_counters().applied));
       }

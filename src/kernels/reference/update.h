@@ -56,8 +56,9 @@ void adam(const ParameterUpdate& parameter, const UpdateStep& step) {
   const Array<T> gradient = dense_gradient<T>(parameter, step);
   View<T> mean = view<T>(parameter.mean);
   View<T> variance = view<T>(parameter.variance);
-  mean = static_cast<T>(kAdamBeta1) * mean + static_cast<T>(1 - kAdamBeta1) * gradient;
-  variance = static_cast<T>(kAdamBeta2) * variance + static_cast<T>(1 - kAdamBeta2) * gradient.square();
+  mean = static_cast<T>(step.beta1) * mean + static_cast<T>(1 - step.beta1) * gradient;
+  variance = static_cast<T>(step.beta2) * variance + static_cast<T>(1 - step.beta2) * gradient.square();
+  view<T>(parameter.value) *= static_cast<T>(step.shrinkage(parameter));
   view<T>(parameter.value) -=
       static_cast<T>(step.step_size) * mean /
       (variance.sqrt() * static_cast<T>(step.variance_correction) + static_cast<T>(kAdamEpsilon));
@@ -68,7 +69,8 @@ inline ParameterUpdate one_row(const ParameterUpdate& parameter, int row) {
   return {.value = of(parameter.value),
           .gradient = parameter.gradient.row_range(parameter.gradient_rows.data[row], 1),
           .mean = of(parameter.mean),
-          .variance = of(parameter.variance)};
+          .variance = of(parameter.variance),
+          .decays = parameter.decays};
 }
 
 }  // namespace reference

@@ -4,12 +4,15 @@
 
 namespace nmt {
 
-Optimizer::Optimizer(Model& model, kernels::UpdateMethod method, double max_norm)
-    : memory_(model.backend()), method_(method), max_norm_(max_norm) {
+Optimizer::Optimizer(Model& model, kernels::UpdateMethod method, double max_norm, kernels::AdamOptions adam)
+    : memory_(model.backend()), method_(method), max_norm_(max_norm), adam_(adam) {
   for (const Parameter& parameter : model.parameters().all) {
     if (parameter.frozen()) continue;
-    Entry& entry = entries_.emplace_back(
-        Entry{&parameter, {.value = parameter.value(), .gradient = parameter.gradient, .weight = &parameter.weight}});
+    Entry& entry = entries_.emplace_back(Entry{&parameter,
+                                               {.value = parameter.value(),
+                                                .gradient = parameter.gradient,
+                                                .decays = !parameter.is_vector(),
+                                                .weight = &parameter.weight}});
     if (parameter.sparse()) entry.rows = memory_.indices(parameter.by_word(parameter.value()).rows);
     const auto moment = [&](const std::string& kind) {
       const kernels::Matrix matrix = memory_.matrix(parameter.rows(), parameter.cols());
@@ -56,6 +59,7 @@ double Optimizer::step(double learning_rate, int sentences) {
               .mean = parameter.by_word(update.mean),
               .variance = parameter.by_word(update.variance),
               .lazy = parameter.group == OptimizerGroup::output,
+              .decays = update.decays,
               .weight = &parameter.weight};
     if (method_ != kernels::UpdateMethod::sgd) {
       update.gradient_rows = entry.rows.upload(used.gradient_rows);
@@ -63,9 +67,11 @@ double Optimizer::step(double learning_rate, int sentences) {
       update.value_rows = entry.rows.upload(used.value_rows);
     }
   }
-  memory_.backend().update(
-      updates,
-      {.method = method_, .learning_rate = learning_rate, .gradient_scale = 1.0 / sentences, .max_norm = max_norm_});
+  memory_.backend().update(updates, {.method = method_,
+                                     .learning_rate = learning_rate,
+                                     .gradient_scale = 1.0 / sentences,
+                                     .max_norm = max_norm_,
+                                     .adam = adam_});
 
   // Gradients are read for their norm and again to apply them. All else is read and written.
   double values = 0;

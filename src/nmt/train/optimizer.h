@@ -12,7 +12,7 @@ namespace nmt {
 class Optimizer {
  public:
   // The model must have its gradients. A `max_norm` of 0 does not clip.
-  Optimizer(Model& model, kernels::UpdateMethod method, double max_norm);
+  Optimizer(Model& model, kernels::UpdateMethod method, double max_norm, kernels::AdamOptions adam = {});
 
   // `sentences` is how many the gradients are a sum over.
   // Returns the bytes that it reads and writes.
@@ -37,6 +37,7 @@ class Optimizer {
   kernels::Workspace memory_;
   kernels::UpdateMethod method_;
   double max_norm_;
+  kernels::AdamOptions adam_;
   std::vector<Entry> entries_;
   std::vector<StoredMatrix> moments_;
 };

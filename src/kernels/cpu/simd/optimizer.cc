@@ -31,7 +31,7 @@ void sgd_rows(const ParameterUpdate& parameter, const UpdateStep& step, Range gr
 
 // Moves the moments at `means` and `variances`, and returns the change before the step size.
 template <UpdateMethod kMethod, class D>
-HWY_INLINE hn::Vec<D> adaptive_change(D d, hn::Vec<D> g, float correction, float* means, float* variances) {
+HWY_INLINE hn::Vec<D> adaptive_change(D d, hn::Vec<D> g, const UpdateStep& step, float* means, float* variances) {
   const auto all = [&](double x) HWY_ATTR { return hn::Set(d, static_cast<float>(x)); };
   const auto decay = [&](float* average, double keep, hn::Vec<D> term) HWY_ATTR {
     const auto result = hn::MulAdd(all(keep), load(d, average), all(1 - keep) * term);
@@ -39,8 +39,8 @@ HWY_INLINE hn::Vec<D> adaptive_change(D d, hn::Vec<D> g, float correction, float
     return result;
   };
   if constexpr (kMethod == UpdateMethod::adam) {
-    return decay(means, kAdamBeta1, g) /
-           hn::MulAdd(hn::Sqrt(decay(variances, kAdamBeta2, g * g)), all(correction), all(kAdamEpsilon));
+    return decay(means, step.beta1, g) /
+           hn::MulAdd(hn::Sqrt(decay(variances, step.beta2, g * g)), all(step.variance_correction), all(kAdamEpsilon));
   } else if constexpr (kMethod == UpdateMethod::adagrad) {
     put(g * g, d, variances, Write::add);
     return g / (hn::Sqrt(load(d, variances)) + all(kAdagradEpsilon));
@@ -56,7 +56,7 @@ template <UpdateMethod kMethod>
 HWY_INLINE void adaptive_rows_by(const ParameterUpdate& parameter, const UpdateStep& step, Range value_rows) {
   const auto scale = static_cast<float>(step.gradient_scale);
   const auto step_size = static_cast<float>(step.step_size);
-  const auto correction = static_cast<float>(step.variance_correction);
+  const auto shrinkage = static_cast<float>(step.shrinkage(parameter));
   for (int r = value_rows.first; r < value_rows.end(); ++r) {
     const int row = parameter.gradient_rows.present() ? parameter.gradient_rows.data[r] : r;
     if ((kMethod == UpdateMethod::adagrad || parameter.lazy) && row == kNoIndex) continue;
@@ -66,8 +66,8 @@ HWY_INLINE void adaptive_rows_by(const ParameterUpdate& parameter, const UpdateS
     float* means = kMethod == UpdateMethod::adagrad ? variances : parameter.mean.row(r);
     for_each_vector(parameter.value.cols, [&](auto d, int i) HWY_ATTR {
       const auto g = gradient == nullptr ? hn::Zero(d) : hn::Set(d, scale) * load(d, gradient + i);
-      const auto change = adaptive_change<kMethod>(d, g, correction, means + i, variances + i);
-      store(hn::NegMulAdd(hn::Set(d, step_size), change, load(d, value + i)), d, value + i);
+      const auto change = adaptive_change<kMethod>(d, g, step, means + i, variances + i);
+      store(hn::NegMulAdd(hn::Set(d, step_size), change, hn::Set(d, shrinkage) * load(d, value + i)), d, value + i);
     });
   }
 }

@@ -6,6 +6,17 @@ from array import array
 from support import ROOT, ProgramTest, command, read_safetensors, write_safetensors
 
 FIXTURES = sorted((ROOT / "tests/fixtures/variants").glob("*.safetensors"))
+RUN_OPTIONS = [
+    "optim",
+    "max_steps",
+    "seed",
+    "learning_rate",
+    "adam_beta1",
+    "adam_beta2",
+    "weight_decay",
+    "decay",
+    "end_epoch",
+]
 
 
 def initial_values(name, count):
@@ -31,7 +42,7 @@ def assert_matches_pytorch(test, fixture, **runtime):
     for line, score in zip(lines, metadata["scores"], strict=True):
         test.assertAlmostEqual(line["gold_score"], score, delta=1e-4)
 
-    run = {name: options[name] for name in ("optim", "max_steps", "seed")} | {"max_grad_norm": 0, "precision": "fp32"}
+    run = {name: options.get(name) for name in RUN_OPTIONS} | {"max_grad_norm": 0, "precision": "fp32"}
     test.execute(
         command(
             "nmt-train",

@@ -80,6 +80,7 @@ nlohmann::json inheritable_options(const Checkpoint& checkpoint, Restart restart
   // A checkpoint from before these options was made without them.
   stored.emplace("subword_byte_fallback", false);
   stored.emplace("subword_symbols", nlohmann::json::array());
+  stored.emplace("unigram_bias", false);
 
   nlohmann::json inherited = nlohmann::json::object();
   for (const Option& option : table.options()) {

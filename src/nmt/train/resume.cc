@@ -40,6 +40,12 @@ TrainingState resumed_state(const Checkpoint& checkpoint, const TrainOptions& op
     log.info("-learning_rate replaces the run's current rate of {}", stored.schedule.learning_rate);
     stored.schedule.learning_rate = options.initial_learning_rate();
   }
+  if (const nlohmann::json end = options.end_epoch; options.schedule.rule == DecayRule::linear &&
+                                                    end != checkpoint.options().value("end_epoch", end) &&
+                                                    stored.epoch <= options.end_epoch) {
+    log.info("-end_epoch moves the end of the linear decay, so the rate goes on from {:g}",
+             stored.schedule.rate_after(options.schedule, stored.step, options.planned_updates(data.train)));
+  }
   if (std::exchange(stored.validation_set, fresh.validation_set) != fresh.validation_set && stored.best_cost) {
     log.warning("The validation set has changed, so the best score and the patience start afresh");
     stored.best_cost = stored.schedule.last_cost = std::nullopt;

@@ -11,6 +11,7 @@
 #include "nmt/train/run_claim.h"
 #include "nmt/train/run_plan.h"
 #include "nmt/train/trainer.h"
+#include "nmt/train/unigram_bias.h"
 #include "nmt/train/word_vectors.h"
 
 namespace nmt {
@@ -24,14 +25,15 @@ void load_word_vectors(const TrainOptions& options, Model& model, Log& log) {
   load(options.pre_word_vecs_dec, model.vocabularies().target, *model.parameters().decoder.embedding);
 }
 
-std::unique_ptr<Model> make_model(const TrainingJob& job, const Vocabularies& vocabularies, kernels::Backend& backend,
+std::unique_ptr<Model> make_model(const TrainingJob& job, const TrainingData& data, kernels::Backend& backend,
                                   Log& log) {
-  auto model = std::make_unique<Model>(backend, job.options.model, vocabularies);
+  auto model = std::make_unique<Model>(backend, job.options.model, data.vocabularies);
   if (job.start) {
     log.info("Loading {}", job.start->path());
     job.start->load_weights(*model);
   } else {
     model->initialize(job.options.param_init, job.options.seed);
+    if (job.options.unigram_bias) set_unigram_bias(*model, data.train.corpus());
     load_word_vectors(job.options, *model, log);
   }
   return model;
@@ -134,6 +136,8 @@ TrainingResult train(TrainingJob job, Ranks& ranks, LogSink& sink, const Observe
   TrainOptions& options = job.options;
   log.warnings(job.warnings);
   adapt_to_rank(options, ranks);
+  if (options.profiler_steps > 0)
+    options.exact_softmax_share = 0;  // A projection is of an epoch before the exact ones.
   const NewFolders folders("-save_model", ranks.is_root() ? options.save_model : "");
   check_writable(options.profiler);
   if (options.dry_run) {
@@ -159,7 +163,7 @@ TrainingResult train(TrainingJob job, Ranks& ranks, LogSink& sink, const Observe
   profiling.logs = profiling.logs || options.profiler_steps > 0;
   profiling.monitored = observers.want_running_profile();
   Recorder recorder(profiling, "nmt-train", job.stored_options, *backend, log);
-  const std::unique_ptr<Model> model = make_model(job, data.vocabularies, *backend, log);
+  const std::unique_ptr<Model> model = make_model(job, data, *backend, log);
   log.info("Parameters: {}", with_commas(model->parameters().all.count()));
   recorder.describe(*model, ranks.size());
   Learner learner(options, data, *model, ranks, recorder.profiler());

@@ -40,6 +40,10 @@ void declare_optimization(OptionTable& table, TrainOptions& options) {
   table.add_choice("optim", options.optim, {"sgd", "adam", "adagrad", "adadelta"}, "The optimiser.").fix(on_continue);
   table.add("learning_rate", options.learning_rate, {0},
             "The initial rate. The default is 1 for sgd, 0.001 for adam and 0.1 for adagrad. adadelta has none.");
+  table.add("adam_beta1", options.adam.beta1, {0, 1, true}, "The part of Adam's mean gradient that an update keeps.");
+  table.add("adam_beta2", options.adam.beta2, {0, 1, true}, "The same for its mean squared gradient.");
+  table.add("weight_decay", options.adam.weight_decay, {0, 10},
+            "Each of Adam's updates shrinks the weights by this times the rate, as AdamW does. Biases do not decay.");
   table.add("max_grad_norm", options.max_grad_norm, {0},
             "Clip the gradient, a mean over the update's sentences, to this norm. 0 does not clip.");
   table.add(
@@ -49,15 +53,20 @@ void declare_optimization(OptionTable& table, TrainOptions& options) {
   table.add("sampled_softmax", options.sampled_softmax, {0, kMaxVocabulary},
             "Train the softmax on each update's own words and this many sampled ones. Validation and translation stay "
             "exact. 0 trains on all words.");
+  table.add("exact_softmax_share", options.exact_softmax_share, {0, 1, true},
+            "This last part of a run with -sampled_softmax trains on all words.");
   ScheduleOptions& schedule = options.schedule;
   table.add("warmup_steps", schedule.warmup_steps, {0}, "Updates of linear warm-up, from a learning rate of 0.");
   table.add("learning_rate_decay", schedule.factor, {0, 1}, "A decay multiplies the rate by this.");
-  table.add_choice("decay", schedule.rule, {"default", "epoch_only", "score_only"},
+  table.add_choice("decay", schedule.rule, {"default", "epoch_only", "score_only", "linear"},
                    "Which of the next two conditions decays the rate after an epoch. With default, either does, and "
-                   "then every later epoch does too.");
+                   "then every later epoch does too. linear heeds neither, and lowers the rate at each update, to 0 at "
+                   "the end of -end_epoch.");
   table.add("start_decay_at", schedule.start_epoch, {0}, "Decay after this epoch and after each later one.");
   table.add("start_decay_score_delta", schedule.score_delta, {0},
             "Decay when the validation score improved by less than this since the epoch before.");
+  table.add("decay_share", schedule.linear_share, {0.01, 1},
+            "With -decay linear, the rate falls over this last part of the run, and is constant before it.");
   table.add("min_learning_rate", schedule.min_learning_rate, {0}, "Stop once the rate is below this.");
   table.add_choice("decay_method", schedule.method, {"default", "restart"},
                    "restart also clears the optimiser's moments at each decay.");
@@ -143,6 +152,10 @@ void declare(OptionTable& table, TrainOptions& options) {
   table
       .add("param_init", options.param_init, {0, 1000},
            "Initial weights are uniform within plus and minus this. With 0, each layer has its own usual start.")
+      .fix(on_train_from);
+  table
+      .add("unigram_bias", options.unigram_bias,
+           "Start the generator's bias at the logarithms of the target words' frequencies.")
       .fix(on_train_from);
   table
       .add_path("pre_word_vecs_enc", options.pre_word_vecs_enc,

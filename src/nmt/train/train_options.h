@@ -34,14 +34,17 @@ struct TrainOptions : TextOptions {
   BatchOptions batches;
   ModelOptions model;
   double param_init = 0.1;
+  bool unigram_bias = false;
   std::string pre_word_vecs_enc;
   std::string pre_word_vecs_dec;
 
   kernels::UpdateMethod optim = kernels::UpdateMethod::sgd;
   std::optional<double> learning_rate;
+  kernels::AdamOptions adam;
   double max_grad_norm = 5;
   double label_smoothing = 0;
   int sampled_softmax = 0;
+  double exact_softmax_share = 0;
   ScheduleOptions schedule;
   double average_decay = 0;
 
@@ -84,6 +87,10 @@ struct TrainOptions : TextOptions {
   [[nodiscard]] double initial_learning_rate() const {
     using kernels::UpdateMethod;
     return learning_rate.value_or(optim == UpdateMethod::adam ? 0.001 : optim == UpdateMethod::adagrad ? 0.1 : 1);
+  }
+  // Counts the updates up to the end of -end_epoch. -max_steps only interrupts a run, so it has no part in this.
+  [[nodiscard]] std::int64_t planned_updates(const Batches& training) const {
+    return std::int64_t{training.groups()} * (end_epoch - start_epoch + 1);
   }
   // Adagrad and Adadelta set their own pace, so their rate never decays.
   [[nodiscard]] bool decays() const {

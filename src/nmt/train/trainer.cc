@@ -176,9 +176,14 @@ void Trainer::train_until_validation(const std::vector<int>& order) {
   }
 }
 
+double Trainer::rate_after(std::int64_t done) const {
+  return state_.schedule.rate_after(options_.schedule, done, options_.planned_updates(data_.train));
+}
+
 void Trainer::train_update(int group, Interval& interval) {
   recorder_.begin_step();
-  covered_.sentences += learner_.update(group, state_.step, state_.schedule.rate_after(options_.schedule, state_.step));
+  interval.sampled_words = std::max(interval.sampled_words, learner_.sampled_words(state_.step));
+  covered_.sentences += learner_.update(group, state_.step, rate_after(state_.step));
   ++state_.step;
   ++state_.iteration;
   const TokenCounts tokens = data_.train.group_tokens(group);
@@ -202,17 +207,16 @@ void Trainer::report(const Interval& interval) {
   const double perplexity = perplexity_of(loss, interval.tokens);
   const double speed = static_cast<double>(interval.tokens.source) / interval.watch.seconds();
   covered_.loss += loss;
-  recorder_.add({state_.step, perplexity, speed});
-  observers_.notify(&TrainingObserver::on_report,
-                    IterationReport{.epoch = state_.epoch,
-                                    .iteration = state_.iteration,
-                                    .iterations = data_.train.groups(),
-                                    .step = state_.step,
-                                    .method = options_.optim,
-                                    .learning_rate = state_.schedule.rate_after(options_.schedule, state_.step - 1),
-                                    .source_tokens_per_second = speed,
-                                    .perplexity = perplexity,
-                                    .sampled_softmax = options_.sampled_softmax});
+  recorder_.add(CurvePoint{state_.step, perplexity, speed});
+  observers_.notify(&TrainingObserver::on_report, IterationReport{.epoch = state_.epoch,
+                                                                  .iteration = state_.iteration,
+                                                                  .iterations = data_.train.groups(),
+                                                                  .step = state_.step,
+                                                                  .method = options_.optim,
+                                                                  .learning_rate = rate_after(state_.step - 1),
+                                                                  .source_tokens_per_second = speed,
+                                                                  .perplexity = perplexity,
+                                                                  .sampled_softmax = interval.sampled_words});
   if (observers_.want_running_profile()) {
     observers_.notify(&TrainingObserver::on_running_profile, recorder_.running_total());
   }

@@ -35,6 +35,7 @@ class Trainer {
   // It covers the updates since the last report.
   struct Interval {
     TokenCounts tokens;
+    int sampled_words = 0;  // It is 0 only if every update's softmax was exact.
     profiler::Stopwatch watch;
   };
   // It covers what this start of the run has trained of the current epoch.
@@ -47,6 +48,7 @@ class Trainer {
 
   [[nodiscard]] bool epoch_is_done() const { return state_.iteration == data_.train.groups(); }
   [[nodiscard]] bool validation_is_due() const;
+  [[nodiscard]] double rate_after(std::int64_t done) const;
   void sync_requests(profiler::Profiler* profiler = nullptr);
 
   void warm_up();

@@ -29,5 +29,18 @@ TEST(Schedule, ScoreOnlyDecaysAfterEachSmallGain) {
   EXPECT_THAT(rates(DecayRule::score_only, 2), ElementsAre(16, 8, 8, 4, 4));
 }
 
+TEST(Schedule, ALinearDecayReachesZeroOneUpdateAfterTheLast) {
+  const auto linear_rates = [](int warmup_steps, double share) {
+    const ScheduleOptions options{.rule = DecayRule::linear, .warmup_steps = warmup_steps, .linear_share = share};
+    std::vector<double> result(8);
+    for (int done = 0; done < 8; ++done) result[done] = Schedule{8}.rate_after(options, done, 8);
+    return result;
+  };
+  EXPECT_THAT(linear_rates(0, 1), ElementsAre(8, 7, 6, 5, 4, 3, 2, 1));
+  EXPECT_THAT(linear_rates(2, 0.5), ElementsAre(4, 8, 8, 8, 8, 6, 4, 2));
+  EXPECT_THAT(linear_rates(8, 1), ElementsAre(1, 2, 3, 4, 4, 3, 2, 1));
+  EXPECT_THAT(rates(DecayRule::linear), ElementsAre(16, 16, 16, 16, 16));
+}
+
 }  // namespace
 }  // namespace nmt

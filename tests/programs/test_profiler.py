@@ -86,6 +86,22 @@ class Training(ProgramTest):
         self.train(train_from="m_checkpoint.safetensors", continue_=True, profiler_steps=3)
         self.assertEqual(len(self.read_json("run.json")["epochs"]), 2)
 
+    def test_each_validation_is_recorded_with_the_training_seconds_so_far(self):
+        options = {"valid_src": "src", "valid_tgt": "tgt", "validation_metric": "chrf", "valid_every": 10}
+        log = self.train(profiler_output="run.json", max_steps=25, **options).stdout
+        log += self.train(train_from="m_checkpoint.safetensors", continue_=True, end_epoch=2).stdout
+        record = self.read_json("run.json")
+        points = record["validations"]
+        self.assertEqual([(p["epoch"], p["step"]) for p in points], [(1, 10), (1, 18), (2, 20), (2, 30), (2, 36)])
+        self.assertEqual([f"{p['chrf']:.2f}" for p in points], re.findall(r"Validation chrF: (\S+)", log))
+        self.assertEqual([f"{p['perplexity']:.2f}" for p in points], re.findall(r"Validation perplexity: (\S+)", log))
+        self.assertNotIn("bleu", points[0])
+        seconds = [p["train_seconds"] for p in points]
+        self.assertEqual(seconds, sorted(set(seconds)))
+        first, second = (epoch["tree"][0]["seconds"] for epoch in record["epochs"])
+        self.assertAlmostEqual(seconds[1], first)
+        self.assertAlmostEqual(seconds[4], first + second)
+
     def test_a_record_stays_bounded_and_what_it_drops_is_kept_in_a_copy(self):
         self.train(profiler_output="run.json")
         record = self.read_json("run.json")

@@ -52,6 +52,16 @@ struct CurvePoint {
   double tokens_per_second = 0;
 };
 
+// A validation's result, and the training that it took to get there.
+struct QualityPoint {
+  int epoch = 0;
+  std::int64_t step = 0;
+  double train_seconds = 0;
+  double perplexity = 0;
+  std::optional<double> bleu;
+  std::optional<double> chrf;
+};
+
 struct Hardware {
   std::string processor;
   std::string gpu;  // A run on the CPU leaves it empty.
@@ -74,6 +84,7 @@ struct Record {
   std::int64_t peak_memory_bytes = 0;
   std::vector<EpochProfile> epochs;
   std::vector<CurvePoint> curve;
+  std::vector<QualityPoint> validations;
 
   // With 0, it returns the last whole epoch, or else the last. Throws if there is no such epoch.
   [[nodiscard]] const EpochProfile& epoch(int number) const;

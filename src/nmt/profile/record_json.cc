@@ -53,6 +53,15 @@ void fields(auto& at, CurvePoint& point) {
   at("tokens_per_second", point.tokens_per_second);
 }
 
+void fields(auto& at, QualityPoint& point) {
+  at("epoch", point.epoch);
+  at("step", point.step);
+  at("train_seconds", point.train_seconds);
+  at("perplexity", point.perplexity);
+  at("bleu", point.bleu);
+  at("chrf", point.chrf);
+}
+
 void fields(auto& at, Hardware& hardware) {
   at("processor", hardware.processor);
   at("gpu", hardware.gpu);
@@ -73,6 +82,7 @@ void fields(auto& at, Record& record) {
   at("peak_memory_bytes", record.peak_memory_bytes);
   at("epochs", record.epochs);
   at("curve", record.curve);
+  at("validations", record.validations);
 }
 
 struct FieldWriter {

@@ -19,6 +19,28 @@ namespace nmt {
 namespace {
 
 constexpr std::size_t kMaxRecordBytes = std::size_t{8} << 20U;
+constexpr std::size_t kMaxPoints = 2000;
+
+// Drops every other item of the older half, but never the first.
+template <typename T>
+void thin_older_half(std::vector<T>& items) {
+  std::vector<T> all = std::exchange(items, {});
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    if (i % 2 == 0 || i >= all.size() / 2) items.push_back(std::move(all[i]));
+  }
+}
+
+double train_seconds(const profiler::Node& tree) {
+  const profiler::Node* train = tree.find("train");
+  return train != nullptr ? train->seconds : 0;
+}
+
+// The epochs also cover the time after the last validation, but a long record has lost some of them.
+double train_seconds(const Record& record) {
+  double seconds = 0;
+  for (const EpochProfile& epoch : record.epochs) seconds += train_seconds(epoch.tree);
+  return record.validations.empty() ? seconds : std::max(seconds, record.validations.back().train_seconds);
+}
 
 // Adds the part of an epoch that came before a resume. After a crash, the two may overlap.
 void join(const EpochProfile& earlier, EpochProfile& epoch) {
@@ -91,6 +113,9 @@ void Recorder::keep_history(std::int64_t step, int epoch) {
     Record earlier = parse_record(text, options_.output);
     std::erase_if(earlier.epochs, [&](const EpochProfile& old) { return old.epoch > epoch; });
     std::erase_if(earlier.curve, [&](const CurvePoint& old) { return old.step > step; });
+    std::erase_if(earlier.validations, [&](const QualityPoint& old) { return old.step > step; });
+    earlier_train_seconds_ = train_seconds(earlier);
+    record_.validations = std::move(earlier.validations);
     record_.epochs = std::move(earlier.epochs);
     record_.curve = std::move(earlier.curve);
     if (text.size() > kMaxRecordBytes)
@@ -113,12 +138,18 @@ void Recorder::begin_step() {
 
 // A long run's curve is thinned, so the record stays small.
 void Recorder::add(const CurvePoint& point) {
-  constexpr std::size_t kMaxPoints = 2000;
   if (!profiler_ || !std::isfinite(point.perplexity) || points_++ % point_stride_ != 0) return;
   record_.curve.push_back(point);
   if (record_.curve.size() < kMaxPoints) return;
   std::erase_if(record_.curve, [index = 0](const CurvePoint& /*point*/) mutable { return index++ % 2 == 1; });
   point_stride_ *= 2;
+}
+
+void Recorder::add(QualityPoint point) {
+  if (options_.output.empty()) return;
+  point.train_seconds = earlier_train_seconds_ + train_seconds(running_total());
+  record_.validations.push_back(point);
+  if (record_.validations.size() > kMaxPoints) thin_older_half(record_.validations);
 }
 
 EpochProfile Recorder::take() {
@@ -173,16 +204,12 @@ void Recorder::report(EpochProfile epoch) {
   if (since_record_.seconds() >= 20 * record_write_seconds_) write_record();
 }
 
-// A record that passes its limit loses every other epoch of its older half, but never the first.
 void Recorder::write_record() {
   if (!std::exchange(record_is_stale_, false)) return;
   const profiler::Stopwatch watch;
   std::string text = dump_json(to_json(record_), 1);
   while (text.size() > kMaxRecordBytes && record_.epochs.size() >= 4) {
-    std::vector<EpochProfile> all = std::exchange(record_.epochs, {});
-    for (std::size_t i = 0; i < all.size(); ++i) {
-      if (i % 2 == 0 || i >= all.size() / 2) record_.epochs.push_back(std::move(all[i]));
-    }
+    thin_older_half(record_.epochs);
     text = dump_json(to_json(record_), 1);
   }
   write(options_.output, text + '\n');

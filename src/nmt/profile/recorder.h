@@ -50,6 +50,8 @@ class Recorder {
   // Call it before each batch. It opens and closes the trace's window.
   void begin_step();
   void add(const CurvePoint& point);
+  // Call it outside the `train` scope, from which it fills in the point's seconds.
+  void add(QualityPoint point);
   // Returns the tree and the CPU time since the last call.
   [[nodiscard]] EpochProfile take();
   // Returns the tree since the run began, in which a scope that is still open has its children's time.
@@ -72,8 +74,9 @@ class Recorder {
   Log& log_;
   std::unique_ptr<profiler::Profiler> profiler_;
   Record record_;
-  profiler::Node taken_;    // All that `take` has returned is summed here.
-  double cpu_seconds_ = 0;  // The CPU time was read when the tree was last taken.
+  profiler::Node taken_;              // All that `take` has returned is summed here.
+  double cpu_seconds_ = 0;            // The CPU time was read when the tree was last taken.
+  double earlier_train_seconds_ = 0;  // A resumed run has trained for this long before.
   std::int64_t steps_ = 0;
   std::int64_t points_ = 0;
   std::int64_t point_stride_ = 1;

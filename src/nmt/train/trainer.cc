@@ -17,6 +17,12 @@ constexpr int kMaxSkippedInARow = 5;
 
 double perplexity_of(double loss, TokenCounts tokens) { return std::exp(loss / static_cast<double>(tokens.target)); }
 
+QualityPoint quality_of(const Validation& validation) {
+  QualityPoint point{.epoch = validation.epoch, .step = validation.step, .perplexity = validation.perplexity()};
+  (validation.metric == ValidationMetric::bleu ? point.bleu : point.chrf) = validation.translation_score;
+  return point;
+}
+
 Error diverged(std::string_view sign) {
   return Error("training diverged, and was not saved: {}. Lower -learning_rate or -max_grad_norm", sign);
 }
@@ -242,6 +248,7 @@ void Trainer::validate(Validator& validator) {
     validation_.reset();
     throw diverged("the validation perplexity is not finite");
   }
+  recorder_.add(quality_of(validation));
   const bool wins_tie = validation.cost() == state_.best_cost && validation.loss < state_.best_loss;
   const bool is_best = !state_.best_cost || validation.cost() < *state_.best_cost || wins_tie;
   state_.validations_since_best = is_best ? 0 : state_.validations_since_best + 1;

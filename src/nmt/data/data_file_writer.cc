@@ -23,12 +23,12 @@ class Spool {
   // Returns its offset in the output.
   std::uint64_t copy_to(BlockFileWriter& output, Fingerprint& fingerprint,
                         const std::vector<T>* new_values = nullptr) const {
-    constexpr std::uint64_t kPieceBytes = std::uint64_t{1} << 20U;
+    constexpr std::uint64_t kBytesAtOnce = std::uint64_t{1} << 20U;
     const std::uint64_t offset = output.begin_array();
     const std::uint64_t bytes = file_.size();
     std::vector<T> piece;
-    for (std::uint64_t done = 0; done < bytes; done += kPieceBytes) {
-      piece.resize(std::min(kPieceBytes, bytes - done) / sizeof(T));
+    for (std::uint64_t done = 0; done < bytes; done += kBytesAtOnce) {
+      piece.resize(std::min(kBytesAtOnce, bytes - done) / sizeof(T));
       file_.read_at(done, piece.data(), piece.size() * sizeof(T));
       if (new_values != nullptr)
         std::ranges::transform(piece, piece.begin(), [&](T value) { return (*new_values)[value]; });

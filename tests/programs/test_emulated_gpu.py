@@ -45,8 +45,8 @@ class Training(ProgramTest):
                             all(abs(a - b) < 1e-4 for a, b in zip(values, on_cpu[name][1], strict=True)), name
                         )
 
-    def test_a_sampled_softmax_turns_exact_as_on_the_cpu_and_after_a_warm_up(self):
-        options = {"sampled_softmax": 9, "exact_softmax_share": 0.7, "unigram_bias": True, "decay": "linear"}
+    def test_a_sampled_softmax_with_a_unigram_bias_matches_the_cpu_after_a_warm_up(self):
+        options = {"sampled_softmax": 9, "unigram_bias": True, "decay": "linear"}
         self.losses(save_model="cpu", **options)
         self.losses(gpuid=1, profiler=True, **options)
         on_cpu = self.checkpoint("cpu")[1]

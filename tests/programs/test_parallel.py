@@ -36,10 +36,8 @@ class Results(LauncherTest):
             2, accum_count=2, sampled_softmax=9, share_decoder_embeddings=True, word_vec_size=16
         )
 
-    def test_a_linear_decay_and_an_exact_end_count_updates_over_all_ranks(self):
-        self.assert_matches_one_process(
-            2, decay="linear", unigram_bias=True, sampled_softmax=9, exact_softmax_share=0.5
-        )
+    def test_a_linear_decay_counts_updates_over_all_ranks(self):
+        self.assert_matches_one_process(2, decay="linear", unigram_bias=True)
 
     def test_a_resume_is_exact_and_one_process_can_take_over(self):
         options = {"optim": "adam", "end_epoch": 2, "valid_every": 3}

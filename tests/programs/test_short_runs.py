@@ -1,4 +1,4 @@
-"""The linear decay, the unigram bias and the exact end of a sampled softmax."""
+"""The linear decay, AdamW and the unigram bias."""
 
 import math
 import re
@@ -46,24 +46,10 @@ class UnigramBias(ProgramTest):
         self.assertIn("-unigram_bias", error)
 
 
-class ExactEnd(ProgramTest):
-    def test_the_last_updates_are_those_of_the_exact_softmax(self):
-        options = FOUR_UPDATES | {"end_epoch": 2, "precision": "fp32", "label_smoothing": 0.1}
-        self.train(sampled_softmax=5, max_steps=6, **options)
-        self.train(save_model="switched", sampled_softmax=0, **options | CONTINUED)
-        log = self.train(sampled_softmax=5, exact_softmax_share=0.25, profiler=True, **options).stdout
-        lines = [line for line in log.splitlines() if "Iteration" in line]
-        self.assertEqual(["Sampled softmax 5" in line for line in lines], [True] * 6 + [False] * 2)
-        self.assertIn("SAMPLED softmax 5 until the run's last 25%", log)
-        tensors = self.checkpoint()[1]
-        for name, (_, expected) in self.checkpoint("switched")[1].items():
-            self.assertTrue(all(abs(a - b) < 1e-5 for a, b in zip(tensors[name][1], expected, strict=True)), name)
-
-
 class Together(ProgramTest):
-    def test_a_resume_is_exact_before_and_within_the_exact_end(self):
+    def test_a_resume_is_exact(self):
         options = FOUR_UPDATES | {"end_epoch": 2, "optim": "adam", "adam_beta1": 0.8, "weight_decay": 0.1}
-        options |= {"decay": "linear", "unigram_bias": True, "sampled_softmax": 5, "exact_softmax_share": 0.4}
+        options |= {"decay": "linear", "unigram_bias": True, "sampled_softmax": 5}
         self.train(save_model="whole", **options)
         self.train(max_steps=3, **options)
         for steps in (6, 0):
@@ -77,7 +63,5 @@ class Together(ProgramTest):
             ({"decay_share": 0.5}, "needs -decay linear"),
             ({"weight_decay": 0.1}, "needs -optim adam"),
             ({"optim": "adam", "weight_decay": 2, "learning_rate": 0.5}, "would erase the weights"),
-            ({"exact_softmax_share": 0.1}, "needs -sampled_softmax"),
-            ({"exact_softmax_share": 0.1, "sampled_softmax": 5, "end_epoch": 0}, "-exact_softmax_share counts back"),
         ):
             self.assertIn(message, self.train(2, **options).stderr)

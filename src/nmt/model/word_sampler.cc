@@ -51,10 +51,4 @@ WordSample WordSampler::draw(const std::vector<WordId>& needed, std::uint64_t ke
   return sample;
 }
 
-WordSample WordSampler::all() const {
-  WordSample sample{std::vector<WordId>(masses_.size()), std::vector<std::int32_t>(masses_.size(), 1)};
-  std::iota(sample.words.begin(), sample.words.end(), 0);
-  return sample;
-}
-
 }  // namespace nmt

@@ -24,8 +24,6 @@ class WordSampler {
 
   // Returns the needed words, which may repeat, and `size` others or else all that there are. The key decides the draw.
   [[nodiscard]] WordSample draw(const std::vector<WordId>& needed, std::uint64_t key) const;
-  // Returns every word, standing for itself alone, which makes the softmax exact.
-  [[nodiscard]] WordSample all() const;
 
  private:
   int size_;

@@ -12,16 +12,6 @@
 #include "nmt/text/characters.h"
 
 namespace nmt {
-namespace {
-
-std::string sampling_of(const Record& record) {
-  const nlohmann::json share = record.options.value("exact_softmax_share", nlohmann::json());
-  const bool ends_exact = share.is_number() && share > 0;
-  return fmt::format("softmax {}{}", record.sampled_softmax(),
-                     ends_exact ? fmt::format(" until the run's last {:g}%", 100 * share.get<double>()) : "");
-}
-
-}  // namespace
 
 const profiler::Node& EpochProfile::main() const {
   const profiler::Node* train = tree.find("train");
@@ -48,7 +38,7 @@ std::string Record::setting() const {
     parts.push_back(fmt::format("{} thread{}", hardware.threads, hardware.threads == 1 ? "" : "s"));
   }
   if (hardware.processes > 1) parts.push_back(fmt::format("{} processes", hardware.processes));
-  if (sampled_softmax() > 0) parts.push_back("sampled " + sampling_of(*this));
+  if (sampled_softmax() > 0) parts.push_back(fmt::format("sampled softmax {}", sampled_softmax()));
   std::erase(parts, "");
   return fmt::format("{}", fmt::join(parts, ", "));
 }
@@ -78,7 +68,7 @@ std::string summary(const Record& record, const EpochProfile& epoch) {
     parts.push_back(fmt::format("{} sentences, latency median {:.1f} ms and 95th percentile {:.1f} ms",
                                 with_commas(epoch.sentences), 1e3 * *epoch.median_latency, 1e3 * *epoch.p95_latency));
   }
-  if (record.sampled_softmax() > 0) parts.push_back("SAMPLED " + sampling_of(record));
+  if (record.sampled_softmax() > 0) parts.push_back(fmt::format("SAMPLED softmax {}", record.sampled_softmax()));
   if (!epoch.ranks.empty()) parts.push_back(fmt::format("mean of {} processes", record.hardware.processes));
   if (peak_flops > 0) parts.push_back("peak " + with_prefix(peak_flops, "FLOP/s"));
   if (epoch.main().calls > 0 && epoch.main().seconds > 0) {

@@ -25,11 +25,6 @@ Network plan_network(Model& model, const TrainingData& data, int sampled_words, 
   return {model, capacity, kernels::Purpose::training, profiler};
 }
 
-int largest_sample(const TrainOptions& options, const TrainingData& data) {
-  const bool ends_exact = options.sampled_softmax > 0 && options.exact_softmax_share > 0;
-  return ends_exact ? data.vocabularies.target.size() : options.sampled_softmax;
-}
-
 // The counts only steer the sampling, so a large corpus is not read to its end.
 std::vector<std::int64_t> target_counts(const TrainingData& data) {
   constexpr int kMaxPairs = 1'000'000;
@@ -45,17 +40,11 @@ Learner::Learner(const TrainOptions& options, const TrainingData& data, Model& m
       model_(model),
       ranks_(ranks),
       profiler_(profiler),
-      network_(plan_network(model, data, largest_sample(options, data), profiler)),
+      network_(plan_network(model, data, options.sampled_softmax, profiler)),
       optimizer_(model, options.optim, options.max_grad_norm, options.adam) {
   if (options.average_decay > 0) ema_.emplace(model, options.average_decay);
   if (options.sampled_softmax > 0) sampler_.emplace(target_counts(data), options.sampled_softmax);
   if (ranks.size() > 1) reducer_.emplace(model, ranks, profiler);
-}
-
-int Learner::sampled_words(std::int64_t step) const {
-  const auto planned = static_cast<double>(options_.planned_updates(data_.train));
-  const double share = options_.exact_softmax_share;
-  return share > 0 && planned - static_cast<double>(step) <= share * planned ? 0 : options_.sampled_softmax;
 }
 
 int Learner::accumulate(int group, std::int64_t step) {
@@ -71,9 +60,8 @@ int Learner::accumulate(int group, std::int64_t step) {
   if (sampler_) {
     const profiler::Scope scope(profiler_, "sampling");
     // A tied embedding has a gradient for BOS too.
-    const std::vector<WordId> needed = words_of(batches, &Example::target, {kBos, kEos});
-    const std::uint64_t key = kernels::hash_counters({seed, static_cast<std::uint64_t>(step)});
-    network_.sample_words(sampled_words(step) > 0 ? sampler_->draw(needed, key) : sampler_->all());
+    network_.sample_words(sampler_->draw(words_of(batches, &Example::target, {kBos, kEos}),
+                                         kernels::hash_counters({seed, static_cast<std::uint64_t>(step)})));
   }
   for (int i = ranks_.rank(); i < std::ssize(batches); i += ranks_.size()) {
     const bool sends = reducer_ && i + ranks_.size() >= std::ssize(batches);
@@ -99,7 +87,6 @@ int Learner::update(int group, std::int64_t step, double learning_rate) {
 
 void Learner::warm_up(int group) {
   accumulate(group, 0);
-  if (options_.exact_softmax_share > 0) accumulate(group, options_.planned_updates(data_.train));
   model_.backend().take_loss();
 }
 

@@ -24,9 +24,6 @@ class Learner {
   void warm_up(int group);
   int warm_up();
 
-  // Returns the size of the softmax's sample in the update after `step` others, or 0 if that is exact.
-  [[nodiscard]] int sampled_words(std::int64_t step) const;
-
   [[nodiscard]] Model& model() const { return model_; }
   [[nodiscard]] Ranks& ranks() const { return ranks_; }
   [[nodiscard]] Network& network() { return network_; }

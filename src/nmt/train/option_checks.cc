@@ -31,7 +31,6 @@ void check_effects(const TrainOptions& options, const OptionTable& table, bool v
   table.needs({"decay_share"}, linear, "-decay linear");
   table.needs({"adam_beta1", "adam_beta2", "weight_decay"}, options.optim == kernels::UpdateMethod::adam,
               "-optim adam");
-  table.needs({"exact_softmax_share"}, options.sampled_softmax > 0, "-sampled_softmax");
   table.needs({"profiler_depth"}, options.profiler.enabled() || options.profiler_steps > 0, "-profiler");
   table.needs({"profiler_trace_skip", "profiler_trace_steps"}, !options.profiler.trace.empty(), "-profiler_trace");
   table.needs({"brnn_merge"}, model.directions() == 2, "-encoder_type brnn or dbrnn");
@@ -75,10 +74,8 @@ void check_options(const TrainOptions& options, OptionTable& table, bool validat
   if (options.end_epoch != 0 && options.start_epoch > options.end_epoch) {
     throw UsageError("-start_epoch {} is after -end_epoch {}", options.start_epoch, options.end_epoch);
   }
-  if (options.end_epoch == 0 && (options.schedule.rule == DecayRule::linear || options.exact_softmax_share > 0)) {
-    throw UsageError("-end_epoch 0 sets no end, but {} counts back from it",
-                     options.schedule.rule == DecayRule::linear ? "-decay linear" : "-exact_softmax_share");
-  }
+  if (options.end_epoch == 0 && options.schedule.rule == DecayRule::linear)
+    throw UsageError("-end_epoch 0 sets no end, but -decay linear counts back from it");
   if (options.initial_learning_rate() * options.adam.weight_decay >= 1) {
     throw UsageError("-weight_decay {} at -learning_rate {} would erase the weights in one update",
                      options.adam.weight_decay, options.initial_learning_rate());

@@ -136,8 +136,6 @@ TrainingResult train(TrainingJob job, Ranks& ranks, LogSink& sink, const Observe
   TrainOptions& options = job.options;
   log.warnings(job.warnings);
   adapt_to_rank(options, ranks);
-  if (options.profiler_steps > 0)
-    options.exact_softmax_share = 0;  // A projection is of an epoch before the exact ones.
   const NewFolders folders("-save_model", ranks.is_root() ? options.save_model : "");
   check_writable(options.profiler);
   if (options.dry_run) {

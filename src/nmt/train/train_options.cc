@@ -53,8 +53,6 @@ void declare_optimization(OptionTable& table, TrainOptions& options) {
   table.add("sampled_softmax", options.sampled_softmax, {0, kMaxVocabulary},
             "Train the softmax on each update's own words and this many sampled ones. Validation and translation stay "
             "exact. 0 trains on all words.");
-  table.add("exact_softmax_share", options.exact_softmax_share, {0, 1, true},
-            "This last part of a run with -sampled_softmax trains on all words.");
   ScheduleOptions& schedule = options.schedule;
   table.add("warmup_steps", schedule.warmup_steps, {0}, "Updates of linear warm-up, from a learning rate of 0.");
   table.add("learning_rate_decay", schedule.factor, {0, 1}, "A decay multiplies the rate by this.");

@@ -44,7 +44,6 @@ struct TrainOptions : TextOptions {
   double max_grad_norm = 5;
   double label_smoothing = 0;
   int sampled_softmax = 0;
-  double exact_softmax_share = 0;
   ScheduleOptions schedule;
   double average_decay = 0;
 

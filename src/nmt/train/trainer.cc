@@ -188,7 +188,6 @@ double Trainer::rate_after(std::int64_t done) const {
 
 void Trainer::train_update(int group, Interval& interval) {
   recorder_.begin_step();
-  interval.sampled_words = std::max(interval.sampled_words, learner_.sampled_words(state_.step));
   covered_.sentences += learner_.update(group, state_.step, rate_after(state_.step));
   ++state_.step;
   ++state_.iteration;
@@ -222,7 +221,7 @@ void Trainer::report(const Interval& interval) {
                                                                   .learning_rate = rate_after(state_.step - 1),
                                                                   .source_tokens_per_second = speed,
                                                                   .perplexity = perplexity,
-                                                                  .sampled_softmax = interval.sampled_words});
+                                                                  .sampled_softmax = options_.sampled_softmax});
   if (observers_.want_running_profile()) {
     observers_.notify(&TrainingObserver::on_running_profile, recorder_.running_total());
   }

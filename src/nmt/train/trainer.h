@@ -35,7 +35,6 @@ class Trainer {
   // It covers the updates since the last report.
   struct Interval {
     TokenCounts tokens;
-    int sampled_words = 0;  // It is 0 only if every update's softmax was exact.
     profiler::Stopwatch watch;
   };
   // It covers what this start of the run has trained of the current epoch.

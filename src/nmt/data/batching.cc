@@ -33,13 +33,18 @@ void sort_by_length(std::vector<T>& items, const Length& length) {
 
 Batches::Batches(Corpus corpus, const BatchOptions& options, std::uint64_t seed)
     : corpus_(std::move(corpus)), seed_(seed), starts_{0}, group_size_(options.accum_count * options.ranks) {
-  sort_pairs();
+  arrange_pairs(options.sort);
+  std::int64_t longest = lengths_.empty() ? 0 : lengths_[0].source;
   for (int next = 1; next < corpus_.size(); ++next) {
     const int size = next - starts_.back() + 1;  // The batch would have this size if the next pair joined.
     const std::int64_t length = lengths_[next].source;
+    longest = std::max(longest, length);
     const bool too_large =
-        size > options.max_batch_size || (options.max_tokens > 0 && size * length > options.max_tokens);
-    if (too_large || (!options.uneven_batches && length != lengths_[next - 1].source)) starts_.push_back(next);
+        size > options.max_batch_size || (options.max_tokens > 0 && size * longest > options.max_tokens);
+    if (too_large || (!options.uneven_batches && length != lengths_[next - 1].source)) {
+      starts_.push_back(next);
+      longest = length;
+    }
   }
   starts_.push_back(corpus_.size());
 
@@ -59,7 +64,7 @@ Batches::Batches(Corpus corpus, const BatchOptions& options, std::uint64_t seed)
   std::ranges::stable_sort(grouped_, {}, [&](int batch) { return tokens[batch].both(); });
 }
 
-void Batches::sort_pairs() {
+void Batches::arrange_pairs(bool sort) {
   struct Item {
     int pair = 0;
     Lengths lengths;
@@ -71,8 +76,10 @@ void Batches::sort_pairs() {
         {static_cast<std::uint16_t>(corpus_.length(pair, 0)), static_cast<std::uint16_t>(corpus_.length(pair, 1))}};
   }
   shuffle_items(items, seed_, 0);
-  sort_by_length(items, [](const Item& item) { return item.lengths.target; });
-  sort_by_length(items, [](const Item& item) { return item.lengths.source; });
+  if (sort) {
+    sort_by_length(items, [](const Item& item) { return item.lengths.target; });
+    sort_by_length(items, [](const Item& item) { return item.lengths.source; });
+  }
   pairs_.reserve(items.size());
   lengths_.reserve(items.size());
   for (const Item& item : items) {

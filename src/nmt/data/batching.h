@@ -11,14 +11,15 @@ struct BatchOptions {
   int max_batch_size = 64;
   int max_tokens = 0;
   bool uneven_batches = false;
+  bool sort = true;
   int accum_count = 1;
   int ranks = 1;  // This many processes divide each update.
 };
 
-// A corpus cut into batches of similar lengths. Their contents are fixed; only their order changes between epochs.
+// A corpus cut into batches. Their contents are fixed; only their order changes between epochs.
 class Batches {
  public:
-  // The seed decides which pairs of equal lengths meet.
+  // The seed decides which pairs meet: among those of equal lengths, unless they are not sorted.
   Batches(Corpus corpus, const BatchOptions& options, std::uint64_t seed);
 
   [[nodiscard]] int size() const { return static_cast<int>(starts_.size()) - 1; }
@@ -48,12 +49,12 @@ class Batches {
     std::uint16_t target = 0;
   };
 
-  void sort_pairs();
+  void arrange_pairs(bool sort);
   [[nodiscard]] TokenCounts batch_tokens(int index) const;
 
   Corpus corpus_;
   std::uint64_t seed_;
-  std::vector<int> pairs_;        // The pairs are sorted by source length, then by target length.
+  std::vector<int> pairs_;        // If the pairs are sorted, it is by source length, then by target length.
   std::vector<Lengths> lengths_;  // The lengths follow the order of `pairs_`.
   std::vector<int> starts_;       // Each batch starts there in `pairs_`, and the last entry is the total.
   int group_size_;

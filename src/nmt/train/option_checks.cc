@@ -31,6 +31,7 @@ void check_effects(const TrainOptions& options, const OptionTable& table, bool v
   table.needs({"decay_share"}, linear, "-decay linear");
   table.needs({"adam_beta1", "adam_beta2", "weight_decay"}, options.optim == kernels::UpdateMethod::adam,
               "-optim adam");
+  table.needs({"sort"}, options.batches.uneven_batches, "-uneven_batches");
   table.needs({"profiler_depth"}, options.profiler.enabled() || options.profiler_steps > 0, "-profiler");
   table.needs({"profiler_trace_skip", "profiler_trace_steps"}, !options.profiler.trace.empty(), "-profiler_trace");
   table.needs({"brnn_merge"}, model.directions() == 2, "-encoder_type brnn or dbrnn");

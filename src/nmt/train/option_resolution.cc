@@ -81,6 +81,7 @@ nlohmann::json inheritable_options(const Checkpoint& checkpoint, Restart restart
   stored.emplace("subword_byte_fallback", false);
   stored.emplace("subword_symbols", nlohmann::json::array());
   stored.emplace("unigram_bias", false);
+  stored.emplace("sort", true);
 
   nlohmann::json inherited = nlohmann::json::object();
   for (const Option& option : table.options()) {

@@ -30,6 +30,12 @@ void declare_data(OptionTable& table, TrainOptions& options) {
            "Most source tokens in a batch, counting each sentence as long as the longest. 0 sets no cap.")
       .fix(on_continue);
   table.add("uneven_batches", options.batches.uneven_batches, "Let a batch mix source lengths.").fix(on_continue);
+  table
+      .add("sort", options.batches.sort,
+           "Batch pairs of similar lengths. With false, each batch is a random sample, which needs -uneven_batches. "
+           "That "
+           "learns more in an epoch, but a GPU then computes more padding.")
+      .fix(on_continue);
   table.add("accum_count", options.batches.accum_count, {1, 100'000}, "Batches whose gradients add up to one update.")
       .inherit(on_continue);
 }
@@ -168,7 +174,7 @@ void declare(OptionTable& table, TrainOptions& options) {
   declare(table, options.device, &options.parallel.gpuids);
   declare(table, options.parallel);
   table.unsupported(
-      "save_data shuffle sort keep_frequency features_vocabs_prefix time_shift_feature data_type train_dir "
+      "save_data shuffle keep_frequency features_vocabs_prefix time_shift_feature data_type train_dir "
       "src_suffix tgt_suffix gsample* check_plength preprocess_pthreads report_progress_every brnn dbrnn pdbrnn* "
       "attention dropout_words feat_* curriculum start_iteration save_validation_translation_every scheduled_sampling* "
       "update_vocab sample* model_type cnn_* async_parallel* no_nccl disable_mem_optimization exp exp_host exp_port");

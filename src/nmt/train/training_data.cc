@@ -6,6 +6,13 @@
 namespace nmt {
 namespace {
 
+// The order of validation's pairs changes no score, and sorted batches are faster.
+Batches validation_batches(Corpus corpus, const TrainOptions& options) {
+  BatchOptions sorted = options.batches;
+  sorted.sort = true;
+  return {std::move(corpus), sorted, static_cast<std::uint64_t>(options.seed)};
+}
+
 TrainingData from_text(const TrainOptions& options, const Checkpoint* start, Log& log) {
   PairReader train_pairs(options.train, options.choice, log);
   PairReader valid_pairs(options.valid, options.choice, log);
@@ -16,7 +23,7 @@ TrainingData from_text(const TrainOptions& options, const Checkpoint* start, Log
   std::optional<Batches> valid;
   if (!options.valid.empty()) {
     how = {.keeps_references = scores_translations(options.validation_metric)};
-    valid.emplace(Corpus::read(valid_pairs, options.corpus, how, vocabularies, log), options.batches, options.seed);
+    valid = validation_batches(Corpus::read(valid_pairs, options.corpus, how, vocabularies, log), options);
   }
   return {std::move(vocabularies), std::move(train), std::move(valid)};
 }
@@ -29,7 +36,7 @@ TrainingData from_data_file(const TrainOptions& options, const DataFile& file, L
     corpus->unknown(1).report(fmt::format("{}, {}", file.path(), use), "target", log);
   }
   TrainingData data{file.vocabularies(), Batches(file.train(), options.batches, options.seed)};
-  if (file.valid() != nullptr) data.valid.emplace(*file.valid(), options.batches, options.seed);
+  if (file.valid() != nullptr) data.valid = validation_batches(*file.valid(), options);
   return data;
 }
 

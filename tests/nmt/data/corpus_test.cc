@@ -1,3 +1,5 @@
+#include <set>
+
 #include "nmt/data/batching.h"
 #include "support/files.h"
 
@@ -97,6 +99,27 @@ TEST_F(Data, BatchesHaveOneSourceLengthAndSimilarTargets) {
   EXPECT_EQ(each(batches(pairs, {.max_batch_size = 4, .uneven_batches = true}), source_lengths),
             (Lengths{{1, 2, 2, 2}, {2, 2, 5}}));
   EXPECT_EQ(each(batches({{3, 1}, {3, 1}}, {.max_tokens = 2}), source_lengths), (Lengths{{3}, {3}}));
+}
+
+TEST_F(Data, UnsortedBatchesMixLengthsAndKeepTheTokenCap) {
+  std::vector<std::pair<int, int>> pairs;
+  for (int i = 0; i < 200; ++i) pairs.emplace_back(1 + i / 20, 1);
+  const Batches mixed = batches(pairs, {.max_tokens = 40, .uneven_batches = true, .sort = false});
+  std::vector<int> seen;
+  int widest_range = 0;
+  for (int i = 0; i < mixed.size(); ++i) {
+    const std::vector<int> lengths = source_lengths(mixed[i]);
+    const int longest = std::ranges::max(lengths);
+    EXPECT_LE(std::ssize(lengths) * longest, 40);
+    if (i + 1 < mixed.size()) {
+      EXPECT_GT((std::ssize(lengths) + 1) * std::max(longest, source_lengths(mixed[i + 1])[0]), 40);
+    }
+    widest_range = std::max(widest_range, longest - std::ranges::min(lengths));
+    seen.insert(seen.end(), mixed.pairs(i).begin(), mixed.pairs(i).end());
+  }
+  EXPECT_EQ(widest_range, 9);
+  EXPECT_EQ(seen.size(), pairs.size());
+  EXPECT_EQ(std::set(seen.begin(), seen.end()).size(), pairs.size());
 }
 
 TEST_F(Data, EachEpochAndSeedTakesEveryBatchInItsOwnOrder) {

@@ -66,7 +66,7 @@ function(add_program_test topic)
   endif()
 endfunction()
 
-foreach(topic inputs lost_words paths memory survival stored_files train train_options short_runs subwords search variants translate profiler profile_tool model_definition sample project_files get_corpus bench preprocess)
+foreach(topic inputs lost_words paths memory survival stored_files train train_options short_runs presets subwords search variants translate profiler profile_tool model_definition sample project_files get_corpus bench preprocess)
   add_program_test(${topic})
 endforeach()
 if(TARGET nmt_csv)

@@ -38,7 +38,7 @@ add_layer(base USES kernels LIBRARIES LibArchive::LibArchive)
 add_layer(text USES base
   LIBRARIES Iconv::Iconv LibArchive::LibArchive PkgConfig::sentencepiece PkgConfig::utf8proc ZLIB::ZLIB)
 add_layer(options USES text LIBRARIES PkgConfig::yaml)
-add_layer(data USES text LIBRARIES EXPAT::EXPAT PkgConfig::xxhash ${csv})
+add_layer(data USES text LIBRARIES EXPAT::EXPAT PkgConfig::utf8proc PkgConfig::xxhash ${csv})
 add_layer(model USES data)
 add_layer(checkpoint USES model LIBRARIES PkgConfig::xxhash)
 add_layer(device USES base LIBRARIES OpenMP::OpenMP_CXX)

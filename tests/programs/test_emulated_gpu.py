@@ -53,6 +53,15 @@ class Training(ProgramTest):
         for name, (_, values) in self.checkpoint()[1].items():
             self.assertTrue(all(abs(a - b) < 1e-4 for a, b in zip(values, on_cpu[name][1], strict=True)), name)
 
+    def test_a_preset_sorts_its_batches_and_its_estimate_changes_nothing(self):
+        log = self.train(gpuid=1, preset="fast", max_steps=3, src_seq_length=20, save_config="all.yaml").stdout
+        self.assertIn("for a GPU", log)
+        self.assertIn("Expected time", log)
+        options = self.checkpoint()[0]["options"]
+        self.assertEqual((options["sort"], options["sampled_softmax"]), (True, 0))
+        self.train(config="all.yaml", preset="none", save_model="plain")
+        self.assertEqual(self.checkpoint()[1], self.checkpoint("plain")[1])
+
     def test_each_model_option_matches_pytorch(self):
         for fixture in FIXTURES:
             for encoder in ENCODERS[: 1 if "variational" in fixture.stem else 2]:

@@ -39,6 +39,14 @@ class Results(LauncherTest):
     def test_a_linear_decay_counts_updates_over_all_ranks(self):
         self.assert_matches_one_process(2, decay="linear", unigram_bias=True)
 
+    def test_a_preset_divides_its_update_between_the_processes(self):
+        log = self.assert_matches_one_process(2, preset="fast", max_batch_size=None)
+        self.assertEqual(log.count("-preset fast chose"), 1)
+        self.assertEqual(log.count("Expected time"), 1)
+        self.train(save_model="single", preset="fast", max_batch_size=None)
+        sizes = [self.checkpoint(prefix)[0]["options"]["max_batch_size"] for prefix in ("m", "single")]
+        self.assertLess(*sizes)
+
     def test_a_resume_is_exact_and_one_process_can_take_over(self):
         options = {"optim": "adam", "end_epoch": 2, "valid_every": 3}
         self.train_together(2, save_model="whole", **options)

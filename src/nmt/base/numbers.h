@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <charconv>
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -28,6 +29,13 @@ template <typename Number>
   std::string_view prefixes = " kMGTPE";
   for (; amount >= 999.5 && prefixes.size() > 1; amount /= 1000) prefixes.remove_prefix(1);
   return fmt::format("{:.3g} {}{}", amount, prefixes.substr(0, prefixes[0] == ' ' ? 0 : 1), unit);
+}
+
+// Formats an estimate of 400 seconds as "6.7 minutes".
+[[nodiscard]] inline std::string format_duration(double seconds) {
+  if (seconds < 120) return fmt::format("{:.0f} s", std::ceil(seconds));
+  if (seconds < 7200) return fmt::format("{:.1f} minutes", seconds / 60);
+  return fmt::format("{:.1f} hours", seconds / 3600);
 }
 
 // Gives two decimals as OpenNMT does, but a diverged run must not make a file name of 300 digits.

@@ -171,10 +171,14 @@ std::vector<std::string> corpus_file_options() {
   return names;
 }
 
-void check_text_options(const TextOptions& options, OptionTable& table) {
+void check_corpus_files(const TextOptions& options, const OptionTable& table) {
   check_corpus(options.train, "train");
   check_corpus(options.valid, "valid");
   check_choice(options, table);
+}
+
+void check_text_options(const TextOptions& options, OptionTable& table) {
+  check_corpus_files(options, table);
   warn_of_joined_corpora("train", table);
   warn_of_joined_corpora("valid", table);
   const SideOptions& source = options.corpus.source;

@@ -20,7 +20,9 @@ struct TextOptions {
 [[nodiscard]] std::vector<std::string> corpus_file_options();
 
 void declare(OptionTable& table, TextOptions& options);
-// Throws if files do not pair up, or an option was given that could have no effect. The table gets any warnings.
+// Throws if the files do not pair up, or the options do not say where their two sides are.
+void check_corpus_files(const TextOptions& options, const OptionTable& table);
+// Does that, and throws if an option was given that could have no effect. The table gets any warnings.
 void check_text_options(const TextOptions& options, OptionTable& table);
 
 // Reads the vocabularies that the options name, and sets up subwords. Returns which are left to make from the pairs.

@@ -62,6 +62,9 @@ struct ModelOptions {
   [[nodiscard]] bool decoder_has_residual(int layer) const {
     return residual && layer + 1 < decoder_layers() && decoder_input_size(layer) == rnn_size;
   }
+  [[nodiscard]] bool has_residual() const {
+    return encoder_has_residual(0) || encoder_has_residual(1) || decoder_has_residual(0) || decoder_has_residual(1);
+  }
 
   [[nodiscard]] int source_vector_size() const { return word_vec_size > 0 ? word_vec_size : src_word_vec_size; }
   [[nodiscard]] int target_vector_size() const { return word_vec_size > 0 ? word_vec_size : tgt_word_vec_size; }

@@ -35,10 +35,7 @@ void check_effects(const TrainOptions& options, const OptionTable& table, bool v
   table.needs({"profiler_depth"}, options.profiler.enabled() || options.profiler_steps > 0, "-profiler");
   table.needs({"profiler_trace_skip", "profiler_trace_steps"}, !options.profiler.trace.empty(), "-profiler_trace");
   table.needs({"brnn_merge"}, model.directions() == 2, "-encoder_type brnn or dbrnn");
-  table.needs({"residual"},
-              model.encoder_has_residual(0) || model.decoder_has_residual(0) ||
-                  std::max(model.encoder_layers(), model.decoder_layers()) > 2,
-              "3 -layers, or 2 with word vectors as wide as they are");
+  table.needs({"residual"}, model.has_residual(), "3 -layers, or 2 with word vectors as wide as they are");
   if (model.variational())
     table.needs({"cudnn"}, false, "-dropout_type naive: cuDNN cannot mask its recurrent connections");
 }

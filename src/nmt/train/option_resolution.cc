@@ -3,12 +3,14 @@
 #include <fmt/ranges.h>
 #include <filesystem>
 #include "nmt/base/errors.h"
+#include "nmt/base/log_sinks.h"
 #include "nmt/base/option_table.h"
 #include "nmt/base/output_checks.h"
 #include "nmt/base/system.h"
 #include "nmt/options/config_file.h"
 #include "nmt/train/checkpoint_names.h"
 #include "nmt/train/option_checks.h"
+#include "nmt/train/preset.h"
 #include "nmt/train/saved_run.h"
 #include "nmt/train/training_state.h"
 
@@ -18,7 +20,7 @@ namespace {
 // Gives the sample's files, and those of its settings that were not given.
 void apply_demo(OptionTable& table) {
   const std::filesystem::path shared = installed_data_folder();
-  for (const char* name : {"train_src", "train_tgt", "train_tsv", "train_csv", "train_tmx", "data"})
+  for (const char* name : {"train_src", "train_tgt", "train_tsv", "train_csv", "train_tmx", "data", "preset"})
     table.needs({name}, false, "your own run, and not -demo");
   for (const std::string use : {"train", "valid"}) {
     if (table.find(use + "_src").given) continue;
@@ -82,6 +84,7 @@ nlohmann::json inheritable_options(const Checkpoint& checkpoint, Restart restart
   stored.emplace("subword_symbols", nlohmann::json::array());
   stored.emplace("unigram_bias", false);
   stored.emplace("sort", true);
+  stored.emplace("preset", "none");
 
   nlohmann::json inherited = nlohmann::json::object();
   for (const Option& option : table.options()) {
@@ -104,6 +107,8 @@ nlohmann::json inheritable_options(const Checkpoint& checkpoint, Restart restart
 // Throws if a given option contradicts the checkpoint.
 void inherit_options(const Checkpoint& checkpoint, OptionTable& table, const TrainOptions& options) {
   const bool resuming = options.continues && !checkpoint.training().is_null();
+  if (!resuming && options.preset != Preset::none)
+    throw UsageError("a preset's learning rate would undo what -train_from has learnt. Give -preset none");
   const Restart restart = resuming ? Restart::on_continue : Restart::on_train_from;
   const nlohmann::json inherited = inheritable_options(checkpoint, restart, table, options);
   const std::vector<std::string> changed = table.restore(inherited, checkpoint.path());
@@ -175,6 +180,34 @@ void adopt_data_options(const DataFile& data, const Checkpoint* start, OptionTab
   }
 }
 
+// The run reads the text again, and reports its faults then.
+CorpusSize measure_text(const TrainOptions& options) {
+  NullSink nowhere;
+  Log quiet(nowhere);
+  PairReader pairs(options.train, options.choice, quiet);
+  for (const std::string& path : options.train.all()) {
+    if (can_read_twice(path)) continue;
+    throw UsageError(
+        "-preset measures the corpus first, but {} can be read only once. Save it to a file, which may be "
+        "compressed, or run nmt-preprocess",
+        path);
+  }
+  // The tokens are not known yet, but in no language is their mean length near to this.
+  constexpr std::size_t kMaxTokenBytes = 20;
+  const int tokens =
+      std::max({kPresetSentenceTokens, options.corpus.source.seq_length, options.corpus.target.seq_length});
+  return measure(pairs, kMaxTokenBytes * tokens);
+}
+
+void resolve_preset(const TrainOptions& options, OptionTable& table, TrainingJob& job) {
+  if (!job.data) check_corpus_files(options, table);
+  const CorpusSize size = job.data ? measure(job.data->train(), job.data->vocabularies()) : measure_text(options);
+  if (size.pairs == 0)
+    throw Error("{}: no pair has a sentence on both sides. They are empty or too long",
+                job.data ? options.data : options.train.name());
+  job.preset_lines = apply_preset(size, options, table);
+}
+
 // A run that began on a GPU in tf32 can go on without one.
 void leave_tf32_on_the_cpu(TrainOptions& options, const OptionTable& table) {
   if (options.on_gpu() || options.device.precision != kernels::Precision::tf32 || table.find("precision").given) return;
@@ -196,6 +229,8 @@ TrainingJob resolve_options(TrainOptions& options, OptionTable& table) {
   }
   if (!options.data.empty())
     adopt_data_options(job.data.emplace(options.data), job.start ? &*job.start : nullptr, table);
+  if (options.preset != Preset::none && !job.start && (job.data || !options.train.empty()))
+    resolve_preset(options, table, job);
   check_options(options, table, job.data ? job.data->valid() != nullptr : !options.valid.empty());
   leave_tf32_on_the_cpu(options, table);
 

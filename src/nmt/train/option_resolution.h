@@ -15,12 +15,14 @@ struct TrainingJob {
   nlohmann::json stored_options;    // Checkpoints and records hold these, by flag name.
   std::optional<Checkpoint> start;  // -train_from or -resume names this file.
   std::optional<DataFile> data;
-  std::vector<std::string> warnings;  // Warnings about the options wait here for the log.
+  std::vector<std::string> warnings;      // Warnings about the options wait here for the log.
+  std::vector<std::string> preset_lines;  // So do the choices of -preset, which only a new run makes.
   bool recovers = false;  // -resume starts from another file than the latest checkpoint, which is missing or behind.
 };
 
-// Applies -demo and -resume, takes over what a checkpoint and a data file say of the options that were not given, and
-// checks the whole. It throws a UsageError if an option is missing, contradicts another or could have no effect.
+// Applies -demo and -resume, takes over what a checkpoint and a data file say of the options that were not given, lets
+// -preset choose the rest, and checks the whole. It throws a UsageError if an option is missing, contradicts another or
+// could have no effect.
 //
 // In the first form, `table` is bound to `options` and knows which were given. It may hold a program's further options
 // too. In the second, an option counts as given if it is not at its default, or is named in `given`.

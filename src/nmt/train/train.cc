@@ -6,6 +6,7 @@
 #include "nmt/base/numbers.h"
 #include "nmt/base/output_checks.h"
 #include "nmt/train/checkpoint_names.h"
+#include "nmt/train/expected_time.h"
 #include "nmt/train/projection.h"
 #include "nmt/train/resume.h"
 #include "nmt/train/run_claim.h"
@@ -135,6 +136,7 @@ TrainingResult train(TrainingJob job, Ranks& ranks, LogSink& sink, const Observe
   Log log(sink);
   TrainOptions& options = job.options;
   log.warnings(job.warnings);
+  for (const std::string& line : job.preset_lines) log.info("{}", line);
   adapt_to_rank(options, ranks);
   const NewFolders folders("-save_model", ranks.is_root() ? options.save_model : "");
   check_writable(options.profiler);
@@ -172,6 +174,12 @@ TrainingResult train(TrainingJob job, Ranks& ranks, LogSink& sink, const Observe
     return {};
   }
 
+  if (!job.preset_lines.empty() && options.end_epoch > 0) {
+    const int epochs = options.end_epoch - options.start_epoch + 1;
+    log.info("Expected time: about {} for {} updates, without validation and saving",
+             format_duration(epochs * expected_epoch_seconds(data.train, learner)),
+             with_commas(options.planned_updates(data.train)));
+  }
   Trainer trainer({job, log, observers, stop}, data, learner, recorder, claim ? &*claim : nullptr);
   if (start != nullptr) take_over(job, *start, trainer, log);
   return trainer.run();

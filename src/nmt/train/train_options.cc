@@ -151,6 +151,12 @@ void declare_run(OptionTable& table, TrainOptions& options) {
 
 void declare(OptionTable& table, TrainOptions& options) {
   using enum Restart;
+  table.section("Preset");
+  table
+      .add_choice("preset", options.preset, {"none", "fast", "best"},
+                  "Choose the subwords, the model and its training from the corpus's size and the device: a good model "
+                  "soon, or a better one in several times as long. Any option that is given beats it.")
+      .fix(on_continue);
   declare_data(table, options);
   declare(table, options.model);
   table

@@ -13,6 +13,7 @@
 #include "nmt/model/model_options.h"
 #include "nmt/parallel/placement.h"
 #include "nmt/profile/recorder.h"
+#include "nmt/train/recipe.h"
 #include "nmt/train/schedule.h"
 #include "nmt/translate/metrics.h"
 
@@ -28,6 +29,7 @@ constexpr bool scores_translations(ValidationMetric metric) {
 }
 
 struct TrainOptions : TextOptions {
+  Preset preset = Preset::none;
   std::string data;
   bool demo = false;
   std::string save_vocab;

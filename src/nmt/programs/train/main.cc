@@ -49,6 +49,7 @@ int main(int argc, char** argv) {
     // A rank that failed before joining would leave the others waiting with no deadline.
     const std::unique_ptr<Ranks> ranks = join_launch(options.parallel.timeout_seconds);
     table.warn_unless({"comm_timeout"}, ranks->size() > 1, "several processes");
+    options.batches.ranks = ranks->size();  // A preset divides its update between them.
     TrainingJob job = resolve_options(options, table);
     check_options(monitoring, table, options.saves());
     check_paths(invocation, table);

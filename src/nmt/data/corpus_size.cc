@@ -1,0 +1,66 @@
+#include "nmt/data/corpus_size.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "nmt/text/characters.h"
+#include "nmt/text/normalisation.h"
+
+namespace nmt {
+namespace {
+
+class CharacterCounter {
+ public:
+  void add(std::string_view text) {
+    for_each_character(text, [&](std::string_view /*bytes*/, int code) {
+      const bool is_hangul = is_in(code, {{0xAC00, 0xD7A3}});
+      characters_ += is_han_or_kana(code) || is_hangul ? 3 : 1;
+      if (code >= 0) seen_[code] = true;
+    });
+  }
+
+  [[nodiscard]] double characters() const { return static_cast<double>(characters_); }
+  [[nodiscard]] int alphabet() const { return static_cast<int>(std::ranges::count(seen_, true)); }
+
+ private:
+  static constexpr int kCodePoints = 0x110000;
+
+  std::int64_t characters_ = 0;
+  std::vector<bool> seen_ = std::vector<bool>(kCodePoints);
+};
+
+}  // namespace
+
+CorpusSize measure(PairReader& pairs, std::size_t max_bytes) {
+  CharacterCounter counter;
+  std::int64_t count = 0;
+  pairs.for_each([&](std::string_view source, std::string_view target, std::int64_t /*line*/) {
+    if (is_blank(source) || is_blank(target) || std::max(source.size(), target.size()) > max_bytes) return;
+    ++count;
+    counter.add(source);
+    counter.add(target);
+  });
+  return {count, counter.characters(), counter.alphabet()};
+}
+
+CorpusSize measure(const Corpus& corpus, const Vocabularies& vocabularies) {
+  constexpr int kMaxSample = 2000;
+  const int sampled = std::min(corpus.size(), kMaxSample);
+  std::vector<int> pairs(sampled);
+  for (int i = 0; i < sampled; ++i) pairs[i] = static_cast<int>(std::int64_t{i} * corpus.size() / sampled);
+
+  CharacterCounter counter;
+  const auto add = [&](std::span<const WordId> ids, const Vocabulary& vocabulary, const Segmenter& segmenter) {
+    for (const WordId id : ids) {
+      counter.add(vocabulary.words()[id]);
+      if (!segmenter.subwords) counter.add(" ");  // A piece holds the space before it.
+    }
+  };
+  for (const Example& example : corpus.batch(pairs)) {
+    add(example.source, vocabularies.source, vocabularies.source_segmenter);
+    add(example.target, vocabularies.target, vocabularies.target_segmenter);
+  }
+  return {corpus.size(), counter.characters() * corpus.size() / std::max(sampled, 1)};
+}
+
+}  // namespace nmt

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "nmt/data/corpus_size.h"
+#include "nmt/train/train_options.h"
+
+namespace nmt {
+
+constexpr int kPresetSentenceTokens = 200;  // A preset drops pairs with a longer side.
+
+// Sets the options that -preset decides for a corpus of this size, unless they were given. Each choice follows those
+// that were given, so the whole stays valid. `table` is bound to `options`. Returns the lines for the log.
+[[nodiscard]] std::vector<std::string> apply_preset(const CorpusSize& corpus, const TrainOptions& options,
+                                                    OptionTable& table);
+
+}  // namespace nmt

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+
+namespace nmt {
+
+enum class Preset : std::uint8_t { none, fast, best };
+
+// The settings that grow or shrink with a corpus.
+struct Recipe {
+  double subwords = 0;  // Each side has this many pieces.
+  double layers = 0;
+  double units = 0;
+  double dropout = 0;
+  double update_characters = 0;  // One update trains on this much text, counted as CorpusSize does.
+  double learning_rate = 0;
+  double epochs = 0;
+};
+
+// Returns a preset's settings for a corpus of so many characters, before any rounding.
+[[nodiscard]] Recipe recipe_for(Preset preset, double characters);
+
+}  // namespace nmt

@@ -23,9 +23,9 @@ class StoredFiles(ProgramTest):
             self.write(f"marked-{name}", text.replace("a", "a\xad", 40).replace(" ", " \u200e", 40))
 
     def resume(self, model):
-        return self.execute(
-            command("nmt-train", train_from=f"{model}_checkpoint.safetensors", continue_=True, max_steps=0, threads=1)
-        )
+        # The release finished these runs in fp32, and a stored `auto` means bf16 on some processors.
+        options = {"continue_": True, "max_steps": 0, "threads": 1, "precision": "fp32"}
+        return self.execute(command("nmt-train", train_from=f"{model}_checkpoint.safetensors", **options))
 
     def test_the_models_translate_and_score_as_they_did(self):
         for model in MODELS:

@@ -165,7 +165,8 @@ class Scores(ProgramTest):
         self.assertEqual(re.findall(r"Validation BLEU: (\S+)", log), ["0.00"] * 6)
         self.assertEqual(log.count("Saved m_best"), 6)
         for metric, tokenizer in (("bleu", "zh"), ("bleu", "char"), ("chrf", None)):
-            log = self.train(validation_metric=metric, bleu_tokenize=tokenizer, **options).stdout
+            # Validation searches in the run's precision, and nmt-translate in fp32.
+            log = self.train(validation_metric=metric, bleu_tokenize=tokenizer, precision="fp32", **options).stdout
             validated = float(re.findall(r"Validation (?:BLEU|chrF): (\S+)", log)[-1])
             scores = self.scores("\n".join(text), beam_size=1, max_sent_length=200, bleu_tokenize=tokenizer)
             self.assertGreater(validated, 0)

@@ -32,6 +32,7 @@ add_library(nmt_kernels STATIC
   cpu/cpu_planner.cc
   cpu/peak_flops.cc
   cpu/tiled_gemm.cc
+  cpu/thread_pool.cc
   cpu/thread_team.cc
   cpu/tile_kernel.cc
   cpu/tile_packing.cc

@@ -3,9 +3,11 @@
 #include <omp.h>
 
 #include <algorithm>
-#include <atomic>
 #include <exception>
-#include <vector>
+#include <limits>
+#include <mutex>
+#include <stdexcept>
+#include <utility>
 
 #ifdef __x86_64__
 #include <xmmintrin.h>
@@ -44,59 +46,120 @@ class DenormalsFlushed {
   std::uint64_t saved_ = float_control();
 };
 
+// Says what the calling thread is doing in a parallel region. Outside one, `operations` is null.
+struct Membership {
+  int thread = 0;
+  std::atomic<std::int64_t>* operations = nullptr;
+  Range rows{0, std::numeric_limits<int>::max()};
+};
+thread_local Membership membership;
+
+bool in_region() { return membership.operations != nullptr; }
+
+// Sets a thread up for its share of a region. oneDNN and some BLAS libraries ask OpenMP how many threads to start.
+class Member {
+ public:
+  Member(int thread, std::atomic<std::int64_t>& operations) {
+    membership = {thread, &operations};
+    omp_set_num_threads(1);
+  }
+  ~Member() {
+    omp_set_num_threads(library_threads_);
+    membership = {};
+  }
+  Member(const Member&) = delete;
+  Member& operator=(const Member&) = delete;
+
+ private:
+  DenormalsFlushed flushed_;
+  int library_threads_ = omp_get_max_threads();
+};
+
 }  // namespace
 
+Range ThreadTeam::available() const { return in_region() ? Range{membership.thread, 1} : Range{0, size_}; }
+
+void ThreadTeam::run(const std::function<void(int)>& work) const {
+  if (in_region()) throw std::logic_error("a parallel region was begun inside another");
+  std::exception_ptr failure;
+  std::mutex failure_mutex;
+  profiler::Region region(profiler_, size_);
+  pool_.run([&](int thread) {
+    try {
+      const Member member(thread, tallies_[thread].operations);
+      const profiler::Region::Worker worker(region);
+      work(thread);
+    } catch (...) {
+      const std::scoped_lock lock(failure_mutex);
+      failure = std::current_exception();
+    }
+  });
+  std::int64_t busiest = 0;
+  for (Tally& tally : tallies_) {
+    const std::int64_t operations = tally.operations.exchange(0, std::memory_order_relaxed);
+    tally.items_taken.store(0, std::memory_order_relaxed);
+    balance_.operations += operations;
+    busiest = std::max(busiest, operations);
+  }
+  balance_.busiest += busiest;
+  ++balance_.regions;
+  if (failure) std::rethrow_exception(failure);
+}
+
+void ThreadTeam::run_on_rows(const std::function<Range(int)>& rows_of, const std::function<void()>& work) const {
+  run([&](int thread) {
+    membership.rows = rows_of(thread);
+    work();
+  });
+}
+
+Range ThreadTeam::own_rows(int rows) {
+  const int first = std::min(membership.rows.first, rows);
+  return {first, std::min(membership.rows.count, rows - first)};
+}
+
 void ThreadTeam::for_each(int items, const std::function<void(int, int)>& work) const {
-  struct alignas(64) Taken {
-    std::atomic<int> count{0};
-  };
-  std::vector<Taken> taken(size_);
+  if (in_region()) {
+    for (int item = 0; item < items; ++item) work(item, membership.thread);
+    return;
+  }
   run([&](int thread) {
     constexpr int kPartitionsTried = 4;  // The limit keeps many threads from all contending for the same counters.
     for (int distance = 0; distance < std::min(size_, kPartitionsTried); ++distance) {
       const int owner = (thread + distance) % size_;
       const Range range = partition(items, size_, owner);
-      for (int next = taken[owner].count++; next < range.count; next = taken[owner].count++)
-        work(range.first + next, thread);
+      std::atomic<int>& taken = tallies_[owner].items_taken;
+      membership.operations = &tallies_[owner].operations;
+      for (int next = taken++; next < range.count; next = taken++) work(range.first + next, thread);
     }
   });
 }
 
 void ThreadTeam::for_rows(int rows, int row_cost, const std::function<void(Range)>& work) const {
-  constexpr std::int64_t kCostWorthAThread = 8192;
+  const auto counted = [&](Range mine) {
+    count(std::int64_t{mine.count} * row_cost);
+    if (mine.count > 0) work(mine);
+  };
+  if (in_region()) return counted(own_rows(rows));
   if (rows == 0) return;
-  const auto threads = static_cast<int>(
-      std::clamp<std::int64_t>(std::int64_t{rows} * row_cost / kCostWorthAThread, 1, std::min(size_, rows)));
-  if (threads == 1) {
-    const DenormalsFlushed flushed;
-    work({0, rows});
-    return;
+  constexpr std::int64_t kCostWorthAThread = 8192;
+  const std::int64_t cost = std::int64_t{rows} * row_cost;
+  const auto threads = static_cast<int>(std::clamp<std::int64_t>(cost / kCostWorthAThread, 1, std::min(size_, rows)));
+  if (threads > 1) {
+    return run([&](int thread) {
+      if (thread < threads) counted(partition(rows, threads, thread));
+    });
   }
-  // The whole team starts, since libgomp ends the threads that a smaller team leaves out.
-  run([&](int thread) {
-    if (thread < threads) work(partition(rows, threads, thread));
-  });
+  const DenormalsFlushed flushed;
+  work({0, rows});
+  balance_.operations += cost;
+  balance_.busiest += cost;
 }
 
-void ThreadTeam::run(const std::function<void(int)>& work) const {
-  std::exception_ptr failure;
-  profiler::Region region(profiler_, size_);
-#pragma omp parallel num_threads(size_) default(none) shared(work, failure, region)
-  {
-    const DenormalsFlushed flushed;
-    omp_set_num_threads(1);
-    // The runtime may grant fewer threads than were asked for, so one may have to do several threads' work.
-    for (int thread = omp_get_thread_num(); thread < size_; thread += omp_get_num_threads()) {
-      try {
-        const profiler::Region::Worker worker(region);
-        work(thread);
-      } catch (...) {
-#pragma omp critical
-        failure = std::current_exception();
-      }
-    }
-  }
-  if (failure) std::rethrow_exception(failure);
+void ThreadTeam::count(std::int64_t operations) {
+  if (in_region()) membership.operations->fetch_add(operations, std::memory_order_relaxed);
 }
+
+WorkBalance ThreadTeam::take_balance() { return std::exchange(balance_, {}); }
 
 }  // namespace nmt::kernels::cpu

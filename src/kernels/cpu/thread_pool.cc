@@ -1,0 +1,99 @@
+#include "kernels/cpu/thread_pool.h"
+
+#include <omp.h>
+#include <sched.h>
+
+#include <chrono>
+
+namespace nmt::kernels::cpu {
+namespace {
+
+// Nearly every wait inside a batch is shorter than this on an idle machine, and waking a sleeper takes about as long.
+constexpr std::chrono::microseconds kSpinTime{100};
+
+void pause_core() {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  asm volatile("yield");
+#endif
+}
+
+// Places the calling thread as OMP_PLACES and OMP_PROC_BIND would place a thread of an OpenMP team.
+void bind_to_place(int thread, int threads) {
+  const int places = omp_get_num_places();
+  const omp_proc_bind_t policy = omp_get_proc_bind();
+  if (places == 0 || policy == omp_proc_bind_false || policy == omp_proc_bind_master) return;
+  const int place = policy == omp_proc_bind_spread || threads > places ? thread * places / threads : thread;
+  std::vector<int> cpus(omp_get_place_num_procs(place));
+  omp_get_place_proc_ids(place, cpus.data());
+  cpu_set_t set;
+  CPU_ZERO(&set);
+  for (const int cpu : cpus) CPU_SET(cpu, &set);
+  sched_setaffinity(0, sizeof(set), &set);
+}
+
+}  // namespace
+
+template <class Condition>
+void ThreadPool::Signal::wait(const Condition& holds) {
+  if (holds()) return;
+  const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
+  do {
+    for (int spin = 0; spin < 32; ++spin) {
+      if (holds()) return;
+      pause_core();
+    }
+  } while (std::chrono::steady_clock::now() < deadline);
+  std::unique_lock lock(mutex_);
+  ++sleepers_;
+  changed_.wait(lock, holds);
+  --sleepers_;
+}
+
+// A thread that is not yet counted as a sleeper will test its condition again, and then sees the change.
+void ThreadPool::Signal::notify() {
+  if (sleepers_ == 0) return;
+  {
+    const std::scoped_lock lock(mutex_);
+  }
+  changed_.notify_all();
+}
+
+ThreadPool::~ThreadPool() {
+  stopping_ = true;
+  started_.notify();
+  for (std::thread& thread : threads_) thread.join();
+}
+
+void ThreadPool::run(const std::function<void(int)>& work) {
+  const auto size = static_cast<int>(shares_.size());
+  for (auto share = static_cast<int>(threads_.size()) + 1; share < size; ++share)
+    threads_.emplace_back(&ThreadPool::serve, this, share);
+  work_ = &work;
+  unfinished_ = size;
+  const std::uint64_t run = ++runs_;
+  started_.notify();
+  for (int share = 0; share < size; ++share) run_if_unclaimed(share, run);
+  finished_.wait([&] { return unfinished_ == 0; });
+}
+
+void ThreadPool::serve(int share) {
+  bind_to_place(share, static_cast<int>(shares_.size()));
+  for (std::uint64_t seen = 0; !stopping_;) {
+    started_.wait([&] { return runs_ != seen || stopping_; });
+    seen = runs_;
+    run_if_unclaimed(share, seen);
+  }
+}
+
+// Every run claims every share, so a thread that wakes after its run has ended finds a later number, and does nothing.
+void ThreadPool::run_if_unclaimed(int share, std::uint64_t run) {
+  std::atomic<std::uint64_t>& last_run = shares_[share].last_run;
+  std::uint64_t previous = run - 1;
+  if (last_run != previous || !last_run.compare_exchange_strong(previous, run)) return;
+  (*work_)(share);
+  if (--unfinished_ == 0) finished_.notify();
+}
+
+}  // namespace nmt::kernels::cpu

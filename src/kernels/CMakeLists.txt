@@ -19,9 +19,13 @@ if(NMT_HAS_CUDA)
 endif()
 
 # Highway has each of these include itself once per instruction set, so they cannot join a unity build.
-set(simd attention.cc gemm.cc elementwise.cc gru.cc lstm.cc optimizer.cc packing.cc peak.cc softmax.cc)
+set(simd attention.cc gemm.cc elementwise.cc gru.cc int8_gemm.cc lstm.cc optimizer.cc packing.cc peak.cc quantize.cc
+  softmax.cc)
 list(TRANSFORM simd PREPEND cpu/simd/)
 set_source_files_properties(${simd} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# A fused multiply-add would round some values to other integers than the reference does. Fused for some
+# heights of a tile and not for others, it would make a row's result depend on its batch.
+set_source_files_properties(cpu/simd/int8_gemm.cc cpu/simd/quantize.cc PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 
 add_library(nmt_kernels STATIC
   cuda/cuda_planner.cc
@@ -30,7 +34,10 @@ add_library(nmt_kernels STATIC
   cpu/blas.cc
   cpu/cpu_backend.cc
   cpu/cpu_planner.cc
+  cpu/int8_packing.cc
+  cpu/panels.cc
   cpu/peak_flops.cc
+  cpu/processor.cc
   cpu/tiled_gemm.cc
   cpu/thread_pool.cc
   cpu/thread_team.cc

@@ -2,6 +2,10 @@
 
 namespace nmt::kernels {
 
+void Backend::run_concurrently(int jobs, const std::function<void(int, int)>& work) {
+  for (int job = 0; job < jobs; ++job) work(job, 0);
+}
+
 void Backend::download_together(const Downloads& downloads) {
   for (const auto& [source, host] : downloads.matrices) download(source, host);
   for (const auto& [source, host] : downloads.indices) download(source, host);

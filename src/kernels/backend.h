@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -19,7 +20,7 @@
 namespace nmt::kernels {
 
 // The type of a GEMM's operands. Accumulators, states and master weights are never below fp32.
-enum class Precision : std::uint8_t { automatic, fp32, bf16, tf32 };
+enum class Precision : std::uint8_t { automatic, fp32, bf16, tf32, int8 };
 
 // Describes the device on which a profile was taken.
 struct DeviceFacts {
@@ -35,10 +36,14 @@ struct BackendTraits {
   bool records_sequences = false;  // A time loop's body may be recorded, so it must open no scope.
   bool reads_bf16_copies = false;  // GEMMs take their operands from Matrix::bf16 where there is one.
   bool loads_lazily = false;       // Each new shape may load code, which a warm-up should keep out of the profile.
+  bool holds_int8 = false;         // GEMMs and `gather_rows` can read weights that are held in int8.
+  int concurrency = 1;             // See Backend::run_concurrently.
 };
 
 // A time loop. A back end may record the body's calls and replay them whenever the same plan comes with a layout
 // of the same width, so a body passes only arguments that follow from the plan, the width and the step.
+// It may also run the loop on several threads at once, each for some of the slots. So a body changes nothing but the
+// outputs of its calls, and row i of those belongs to slot i.
 struct SequencePlan {
   const void* owner = nullptr;  // The owner identifies the loop's buffers.
   int variant = 0;              // An owner's loops with different arguments have different variants.
@@ -77,6 +82,10 @@ class Backend {
   // Returns log lines about the time since the last call that no profile node holds.
   [[nodiscard]] virtual std::vector<std::string> take_overheads() { return {}; }
 
+  // Calls work(job, lane) for each job, in up to `concurrency` lanes at once. Jobs in different lanes may share only
+  // prepared weights, and may not compute a loss.
+  virtual void run_concurrently(int jobs, const std::function<void(int job, int lane)>& work);
+
   // --- Memory. Use it through a Workspace. Host arrays are dense, and free to change once a call returns.
 
   // Returns the shape, pitch, element size and padding of a new matrix, without data.
@@ -104,6 +113,9 @@ class Backend {
   virtual void sequence(const SequencePlan& plan, const std::function<void(int step)>& body) = 0;
 
   // --- GEMMs
+
+  // While a key is set, the GEMMs' inputs are gradients, which int8 rounds stochastically. Use it through BackwardPass.
+  virtual void set_gradient_key(std::optional<std::uint32_t> /*key*/) {}
 
   // output = input . weight, or input . weight^T. A back end may read its packed copy in place of the values.
   virtual void gemm(Matrix input, const Weight& weight, Orientation orientation, Matrix output, Write write) = 0;
@@ -163,6 +175,18 @@ class Backend {
   virtual LossTotals take_loss() = 0;
   virtual UpdateCounters update_counters() = 0;
   virtual void set_update_counters(const UpdateCounters& counters) = 0;
+};
+
+// Marks its own lifetime as a backward pass.
+class BackwardPass {
+ public:
+  BackwardPass(Backend& backend, std::uint32_t key) : backend_(backend) { backend.set_gradient_key(key); }
+  ~BackwardPass() { backend_.set_gradient_key(std::nullopt); }
+  BackwardPass(const BackwardPass&) = delete;
+  BackwardPass& operator=(const BackwardPass&) = delete;
+
+ private:
+  Backend& backend_;
 };
 
 }  // namespace nmt::kernels

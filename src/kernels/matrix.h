@@ -27,6 +27,8 @@ struct Matrix {
   // The same values rounded to bf16, at the same pitch, or null. Whatever writes through this view writes both, so a
   // GEMM can read the copy without a conversion. See Workspace::operand.
   std::uint16_t* bf16 = nullptr;
+  // Each row's largest magnitude, if the rows lie on the wide grid of quantization.h. See Workspace::constant.
+  float* row_largest = nullptr;
 
   template <typename T>
   static Matrix over(T* values, int rows, int cols) {
@@ -34,11 +36,14 @@ struct Matrix {
   }
 
   [[nodiscard]] bool present() const { return data != nullptr; }
+  [[nodiscard]] bool quantized() const { return element_bytes == 1; }
   [[nodiscard]] std::size_t size() const { return static_cast<std::size_t>(rows) * cols; }
 
   [[nodiscard]] Matrix row_range(int first, int count) const {
     if (first < 0 || count < 0 || first + count > rows) throw_bad_range("rows", first, count, rows);
-    return view(first * pitch, count, cols, spare_cols);
+    Matrix range = view(first * pitch, count, cols, spare_cols);
+    if (row_largest != nullptr) range.row_largest += first;
+    return range;
   }
 
   [[nodiscard]] Matrix top(int count) const { return row_range(0, count); }
@@ -69,7 +74,7 @@ struct Matrix {
  private:
   [[nodiscard]] Matrix view(std::ptrdiff_t offset, int height, int width, int spare) const {
     std::uint16_t* copy = bf16 != nullptr ? bf16 + offset : nullptr;
-    return {data + offset * element_bytes, height, width, pitch, element_bytes, spare, copy};
+    return {data + offset * element_bytes, height, width, pitch, element_bytes, spare, copy, row_largest};
   }
 };
 

@@ -189,8 +189,9 @@ struct TopK {
   Matrix logits;  // [N, V], destroyed
   Matrix bias;    // [1, V]
   int reserved = 0;
-  Matrix log_probs;  // [N, reserved + K] out
-  Indices words;     // [N * (reserved + K)] out
+  Matrix log_probs;         // [N, reserved + K] out
+  Indices words;            // [N * (reserved + K)] out
+  bool ranks_only = false;  // A back end may then skip the softmax, which moves each row's scores by a constant.
 };
 
 struct ParameterUpdate {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <list>
 #include <memory>
 #include <utility>
@@ -41,9 +42,12 @@ class Weight {
 
   // Whatever writes the values must call this before the next GEMM. Backend::update does so itself.
   void values_changed() const {
+    ++version_;
     if (copies_) copies_->refresh(values_);
     for (const Weight& part : parts_) part.values_changed();
   }
+  // On the host's back ends, this rises with each change.
+  [[nodiscard]] std::uint64_t version() const { return version_; }
   // Points a weight without parts at other values, of the same width and at most its first height.
   void rebind(Matrix values) {
     values_ = values;
@@ -59,6 +63,7 @@ class Weight {
 
  private:
   Matrix values_;
+  mutable std::uint64_t version_ = 0;
   mutable std::unique_ptr<PackedCopies> copies_;
   mutable std::list<Weight> parts_;
 };

@@ -23,6 +23,14 @@ Matrix Workspace::matrix(int rows, int cols) {
   return matrix;
 }
 
+Matrix Workspace::constant(int rows, int cols) {
+  if (!backend_.traits().holds_int8) return matrix(rows, cols);
+  Matrix matrix{nullptr, rows, cols, round_up(cols, 4), 1};
+  matrix.data = take(static_cast<std::size_t>(rows) * matrix.pitch);
+  matrix.row_largest = reinterpret_cast<float*>(take(rows * sizeof(float)));
+  return matrix;
+}
+
 Matrix Workspace::operand(int rows, int cols) { return operand_pair(rows, 0, cols).right; }
 
 MatrixPair Workspace::pair(int rows, int left_cols, int right_cols) {

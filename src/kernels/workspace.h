@@ -35,6 +35,8 @@ class Workspace {
   Workspace& operator=(const Workspace&) = delete;
 
   [[nodiscard]] Matrix matrix(int rows, int cols);
+  // Allocates a weight that is uploaded once and then only multiplied or gathered. A back end may hold it in int8.
+  [[nodiscard]] Matrix constant(int rows, int cols);
   // Allocates a matrix that GEMMs will read. It has a bf16 copy if the back end reads those.
   [[nodiscard]] Matrix operand(int rows, int cols);
   // Allocates two matrices, which lie side by side if that lets the back end take them in one GEMM. A left one of no

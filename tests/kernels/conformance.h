@@ -135,14 +135,15 @@ class Arguments {
   std::vector<float> notes_;
 };
 
-// Runs `calls` on the back end and on the reference in double, then compares every argument, inputs included.
+// Runs `calls` on the back end and on the reference in double, which for int8 rounds its operands too. It then compares
+// every argument, inputs included.
 inline void expect_conformance(const BackendCase& backend_case,
                                const std::function<void(kernels::Backend&, Arguments&)>& calls,
                                double tolerance = BackendCase::kFp32Tolerance) {
   const std::unique_ptr<kernels::Backend> backend = backend_case.make();
   for (const Placement placement : {Placement::aligned, Placement::misaligned}) {
     SCOPED_TRACE(placement == Placement::aligned ? "aligned" : "misaligned");
-    kernels::ReferenceBackend<double> reference;
+    kernels::ReferenceBackend<double> reference(backend_case.precision);
     backend->set_update_counters({});
     Arguments actual(*backend, placement);
     Arguments expected(reference, placement);

@@ -1,8 +1,10 @@
 #include <gmock/gmock.h>
 
+#include <chrono>
 #include <cstdlib>
 #include <fstream>
 #include <iterator>
+#include <thread>
 
 #include "kernels/cpu/simd/packing.h"
 #include "kernels/cpu/workers.h"
@@ -55,6 +57,38 @@ TEST(ThreadTeam, GivesEachRowToOneThread) {
     });
     EXPECT_THAT(visits, testing::Each(1));
   }
+}
+
+TEST(ThreadTeam, RunsEveryShareOnceWhetherItsThreadsSpinOrSleep) {
+  const ThreadTeam team(7);
+  std::vector<int> runs(team.size());
+  for (int region = 0; region < 3000; ++region) {
+    team.run([&](int thread) { ++runs[thread]; });
+    if (region % 100 == 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  EXPECT_THAT(runs, testing::Each(3000));
+}
+
+TEST(ThreadTeam, KeepsWorkInsideARegionOnItsThreadAndItsRows) {
+  ThreadTeam team(3);
+  std::vector<int> owners(10, kNoIndex);
+  team.run_on_rows([](int thread) { return Range{6 * thread, 6}; },
+                   [&] {
+                     team.for_rows(10, 100000, [&](Range rows) {
+                       std::fill_n(&owners[rows.first], rows.count, team.available().first);
+                     });
+                   });
+  EXPECT_THAT(owners, testing::ElementsAre(0, 0, 0, 0, 0, 0, 1, 1, 1, 1));
+  const WorkBalance balance = team.take_balance();
+  EXPECT_EQ(balance.regions, 1);
+  EXPECT_EQ(balance.operations, 1'000'000);
+  EXPECT_EQ(balance.busiest, 600'000);
+}
+
+TEST(ThreadTeam, CountsStolenWorkForItsOwner) {
+  ThreadTeam team(2);
+  team.for_each(4, [](int item, int /*thread*/) { ThreadTeam::count(item + 1); });
+  EXPECT_EQ(team.take_balance().busiest, 3 + 4);
 }
 
 TEST(ThreadTeam, RethrowsWhatAWorkerThrows) {

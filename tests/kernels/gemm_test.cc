@@ -1,4 +1,5 @@
 #include "kernels/conformance.h"
+#include "kernels/quantization.h"
 
 namespace nmt::test {
 namespace {
@@ -63,6 +64,41 @@ TEST_P(Gemm, WeightGradient) {
   });
 }
 
+TEST_P(Gemm, RoundGradientsAsTheReferenceDoes) {
+  expect_conformance(GetParam(), [](Backend& backend, Arguments& make) {
+    for (const auto [m, k, n] : kShapes) {
+      const Weight& weight = make.random_weight(k, n);
+      backend.gemm(make.random(m, k), weight, Orientation::plain, make.random(m, n), Write::overwrite);
+      const BackwardPass pass(backend, 1234 + k);
+      backend.gemm(make.random(m, k), weight, Orientation::plain, make.random(m, n), Write::overwrite);
+      const Matrix left = make.random(k, m);
+      const Matrix right = make.random(k, n);
+      backend.weight_gradient(left, right, make.random(m, n), Write::add);
+    }
+    const Matrix many_tokens = make.random(kInt8SlabTokens + 37, 3);
+    backend.weight_gradient(many_tokens, many_tokens, make.random(3, 3), Write::overwrite);
+  });
+}
+
+// Each thread may take some of the sentences through the whole loop.
+TEST_P(Gemm, RunInATimeLoopOfManySentences) {
+  const auto calls = [](Backend& backend, Arguments& make) {
+    std::vector<int> lengths(100, 3);
+    std::fill_n(lengths.begin(), 30, 2);
+    const SequenceLayout layout = SequenceLayout::packed(lengths);
+    const Matrix inputs = make.random(layout.rows(), 20);
+    const Matrix outputs = make.random(layout.rows(), 200);
+    const Weight& weight = make.random_weight(200, 20);
+    backend.prepare_gemm(weight, layout.rows(), Purpose::inference);
+    backend.sequence({&layout, 0, &layout}, [&](int step) {
+      const auto rows = [&](Matrix all) { return all.row_range(layout.first_row(step), layout.rows_at(step)); };
+      backend.gemm(rows(inputs), weight, Orientation::transposed, rows(outputs), Write::add);
+      backend.copy(rows(inputs), rows(outputs).columns(3, 20), Write::add);
+    });
+  };
+  if (!GetParam().name.starts_with("cuda")) expect_conformance(GetParam(), calls);
+}
+
 TEST_P(Gemm, SeesAWeightThatWasUploadedUpdatedOrRebound) {
   const auto calls = [](Backend& backend, Arguments& make) {
     const Matrix input = make.random(3, 20);
@@ -111,6 +147,7 @@ TEST_P(Gemm, SeesAnUpdateOfAParameterWhoseColumnsItReadsInRanges) {
 }
 
 TEST_P(Gemm, RoundOperandsToTheNearestEvenOnlyInBf16) {
+  if (GetParam().precision == Precision::int8) GTEST_SKIP() << "int8 has tests of its own rounding";
   const std::vector<float> inputs{1 + 0x1p-8F, 1 + 0x3p-8F, 1 + 0x1.1p-8F, -1 - 0x1.fp-8F, 1 + 0x1p-9F};
   const std::vector<float> rounded{1, 1 + 0x1p-6F, 1 + 0x1p-7F, -1 - 0x1p-7F, 1};
   const auto backend = GetParam().make();

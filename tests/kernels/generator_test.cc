@@ -10,8 +10,8 @@ using namespace kernels;
 NMT_CONFORMANCE_SUITE(Generator);
 
 // Rows, hidden units and words: less than a vector, and across the borders of chunks and tiles.
-constexpr std::array<std::array<int, 3>, 6> kLossShapes{
-    {{1, 1, 5}, {3, 7, 4}, {17, 33, 257}, {300, 20, 1031}, {65, 70, 129}, {530, 5, 70}}};
+constexpr std::array<std::array<int, 3>, 7> kLossShapes{
+    {{1, 1, 5}, {3, 7, 4}, {17, 33, 257}, {300, 20, 1031}, {65, 70, 129}, {530, 5, 70}, {20, 9, 5200}}};
 
 GeneratorLoss random_loss(Arguments& make, std::array<int, 3> shape, float scale) {
   const auto [rows, size, words] = shape;
@@ -71,6 +71,21 @@ TEST_P(Generator, ANaNReachesTheLoss) {
   backend->upload(std::vector<float>{NAN}.data(), loss.weight->values().row_range(200, 1).columns(3, 1));
   backend->generator_loss(loss);
   EXPECT_TRUE(std::isnan(backend->take_loss().negative_log_likelihood));
+}
+
+TEST_P(Generator, TopKForRanksAloneKeepsTheWordsAndTheirDifferences) {
+  const auto backend = GetParam().make();
+  const auto top_k = [&](bool ranks_only) {
+    Arguments make(*backend);
+    const Matrix logits = make.random(1, 300, 8);
+    const TopK search{logits, make.random(1, 300), 4, make.random(1, 9), make.random_indices(9, 0, 0), ranks_only};
+    backend->log_softmax_top_k(search);
+    std::vector<float> scores = to_host(*backend, search.log_probs);
+    for (const float first = scores[0]; float& score : scores) score -= first;
+    return std::pair(to_host(*backend, search.words), scores);
+  };
+  EXPECT_EQ(top_k(true).first, top_k(false).first);
+  EXPECT_TRUE(all_close(top_k(true).second, top_k(false).second, BackendCase::kFp32Tolerance));
 }
 
 TEST_P(Generator, TopK) {

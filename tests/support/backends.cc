@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "kernels/cpu/cpu_backend.h"
+#include "kernels/cpu/tile_kernel.h"
 #include "kernels/cuda/loader.h"
 
 namespace nmt::test {
@@ -24,7 +25,16 @@ std::vector<BackendCase> backend_cases() {
       {"cpu_bf16_onednn", cpu({.threads = 1, .precision = Precision::bf16, .gemm = kernels::GemmLibrary::onednn}),
        Precision::bf16},
       {"cpu_bf16_2_threads", cpu({.threads = 2, .precision = Precision::bf16, .gemm = kernels::GemmLibrary::builtin}),
-       Precision::bf16}};
+       Precision::bf16},
+      {"reference_int8", [] { return std::make_unique<kernels::ReferenceBackend<float>>(Precision::int8); },
+       Precision::int8},
+      {"cpu_int8_3_threads", cpu({.threads = 3, .precision = Precision::int8, .gemm = kernels::GemmLibrary::builtin}),
+       Precision::int8}};
+  if (kernels::cpu::has_onednn_int8()) {
+    cases.push_back({"cpu_int8_onednn",
+                     cpu({.threads = 2, .precision = Precision::int8, .gemm = kernels::GemmLibrary::onednn}),
+                     Precision::int8});
+  }
   const char* gpu = std::getenv("NMT_TEST_GPU");
   if (gpu == nullptr) return cases;
 

@@ -37,12 +37,15 @@ struct BackendCase {
   // This tolerance is for results that pass through a GEMM whose operands are not already bf16 values.
   [[nodiscard]] double tolerance() const {
     if (precision == kernels::Precision::fp32) return kFp32Tolerance;
+    if (precision == kernels::Precision::int8) return kInt8Tolerance;
     return precision == kernels::Precision::bf16 ? kBf16Tolerance : kBf16Tolerance / 8;  // tf32 keeps 3 more bits
   }
 
   // Tolerances are fractions of a result's largest magnitude. bf16 keeps 8 bits, so each rounding errs by up to 0.4%.
   static constexpr double kFp32Tolerance = 2e-5;
   static constexpr double kBf16Tolerance = 2e-2;
+  // The narrow operand of int8 errs by up to 0.8% of the largest value in its line, or twice that if stochastic.
+  static constexpr double kInt8Tolerance = 5e-2;
 };
 
 inline std::ostream& operator<<(std::ostream& stream, const BackendCase& backend) { return stream << backend.name; }

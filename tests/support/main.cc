@@ -6,9 +6,9 @@
 #include <iostream>
 #include <string_view>
 
+#include "kernels/cpu/processor.h"
 #include "kernels/cpu/simd/gemm.h"
 #include "kernels/cpu/simd/packing.h"
-#include "kernels/cpu/tile_kernel.h"
 
 // Fresh memory holds NaNs, so that reading what was never written fails a comparison.
 // NOLINTNEXTLINE(*-reserved-identifier, *-identifier-naming): the sanitizer's hook
@@ -37,6 +37,7 @@ int main(int argc, char** argv) {
   namespace cpu = nmt::kernels::cpu;
   std::cout << "Ran natively: " << cpu::instruction_set() << '\n';
   if (cpu::has_bf16_dot()) std::cout << "Ran natively: AVX-512 BF16\n";
+  if (cpu::has_int8_dot()) std::cout << "Ran natively: " << cpu::instruction_set() << " with int8 dot products\n";
   if (cpu::has_amx()) std::cout << "Ran natively: AMX\n";
   return status;
 }

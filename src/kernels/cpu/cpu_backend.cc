@@ -1,15 +1,21 @@
 #include "kernels/cpu/cpu_backend.h"
 
 #include <algorithm>
+#include <atomic>
+#include <iomanip>
 #include <numeric>
+#include <sstream>
 
+#include "kernels/cpu/int8_packing.h"
 #include "kernels/cpu/peak_flops.h"
+#include "kernels/cpu/processor.h"
 #include "kernels/cpu/simd/attention.h"
 #include "kernels/cpu/simd/elementwise.h"
 #include "kernels/cpu/simd/gru.h"
 #include "kernels/cpu/simd/lstm.h"
 #include "kernels/cpu/simd/optimizer.h"
 #include "kernels/cpu/simd/packing.h"
+#include "kernels/cpu/simd/quantize.h"
 #include "kernels/cpu/simd/softmax.h"
 #include "kernels/cpu/tiled_gemm.h"
 #include "kernels/cpu/tiled_generator.h"
@@ -43,6 +49,22 @@ void add_output_gradient(const Dropped& gradient, Matrix hidden_gradient, Range 
   if (gradient.present()) dropout_rows(gradient.values, gradient.mask, hidden_gradient, Write::add, rows);
 }
 
+// Returns the slots at which to cut a time loop so that each thread has an equal share of the tokens, or nothing if the
+// threads should divide each kernel. A thread with sentences of its own needs no barrier, but it reads every weight at
+// each step, which pays only with enough rows.
+std::vector<int> split_by_sentences(const SequenceLayout& layout, int threads) {
+  constexpr int kFewestRowsPerThread = 16;
+  if (threads == 1 || layout.rows() < kFewestRowsPerThread * threads * layout.steps()) return {};
+  std::vector<int> borders{0};
+  std::int64_t tokens = 0;
+  for (int slot = 0, steps = layout.steps(); slot < layout.width(); ++slot) {
+    while (layout.rows_at(steps - 1) <= slot) --steps;
+    tokens += steps;
+    while (tokens * threads >= std::ssize(borders) * layout.rows()) borders.push_back(slot + 1);
+  }
+  return borders;
+}
+
 // Divides each kernel's rows among the threads. The arithmetic is in simd/, tiled_gemm.cc and tiled_generator.cc.
 class CpuBackend final : public HostBackend<float> {
  public:
@@ -68,14 +90,65 @@ class CpuBackend final : public HostBackend<float> {
   [[nodiscard]] double measure_peak() override { return measure_peak_flops(workers_); }
   void set_profiler(profiler::Profiler* profiler) override { workers_.team.set_profiler(profiler); }
 
+  [[nodiscard]] BackendTraits traits() const override { return workers_.traits(); }
+
+  [[nodiscard]] std::vector<std::string> take_overheads() override {
+    const WorkBalance balance = workers_.team.take_balance();
+    if (team().size() == 1 || balance.busiest == 0) return {};
+    std::ostringstream line;
+    line << "threads: parallel_regions:" << balance.regions << ",operations:" << balance.operations
+         << ",on_busiest_threads:" << balance.busiest << ",counted_speedup:" << std::setprecision(3)
+         << static_cast<double>(balance.operations) / static_cast<double>(balance.busiest);
+    return {line.str()};
+  }
+
+  void run_concurrently(int jobs, const std::function<void(int, int)>& work) override {
+    std::atomic<int> taken = 0;
+    team().run([&](int thread) {
+      for (int job = taken++; job < jobs; job = taken++) work(job, thread);
+    });
+  }
+
+  using HostBackend::download;
+  using HostBackend::upload;
+
+  void upload(const float* host, Matrix destination) override {
+    if (!destination.quantized()) return HostBackend::upload(host, destination);
+    const Matrix source = Matrix::over(const_cast<float*>(host), destination.rows, destination.cols);
+    team().for_rows(source.rows, source.cols,
+                    [&](Range rows) { store_int8(rows_of(source, rows), rows_of(destination, rows)); });
+  }
+
+  void download(Matrix source, float* host) override {
+    if (!source.quantized()) return HostBackend::download(source, host);
+    dequantize(source, Matrix::over(host, source.rows, source.cols), Write::overwrite);
+  }
+
   void prepare_gemm(const Weight& weight, int rows, Purpose purpose) override { gemms_.prepare(weight, rows, purpose); }
 
   void prepare_generator(const Weight& weight, int rows, Purpose purpose) override {
     generator_.prepare(weight, rows, purpose);
   }
 
+  void sequence(const SequencePlan& plan, const std::function<void(int)>& body) override {
+    const std::vector<int> borders = split_by_sentences(*plan.layout, team().available().count);
+    if (borders.empty()) return HostBackend::sequence(plan, body);
+    team().run_on_rows([&](int thread) { return Range{borders[thread], borders[thread + 1] - borders[thread]}; },
+                       [&] { HostBackend::sequence(plan, body); });
+  }
+
+  void set_gradient_key(std::optional<std::uint32_t> key) override { workers_.gradient_key = key; }
+
   void gemm(Matrix input, const Weight& weight, Orientation orientation, Matrix output, Write write) override {
     gemms_.gemm(input, weight, orientation, output, write);
+  }
+
+  void gemm_joined(MatrixPair inputs, WeightPair weights, Matrix output, Write write) override {
+    gemms_.gemm_joined(inputs, weights, output, write);
+  }
+
+  void gemm_split(Matrix input, WeightPair weights, MatrixPair outputs) override {
+    gemms_.gemm_split(input, weights, outputs);
   }
 
   void weight_gradient(Matrix left, Matrix right, Matrix output, Write write) override {
@@ -101,7 +174,8 @@ class CpuBackend final : public HostBackend<float> {
     team().for_rows(rows.size, output.cols, [&](Range mine) {
       for (int r = mine.first; r < mine.end(); ++r) {
         if (rows.data[r] != kNoIndex) {
-          copy_rows(source.row_range(rows.data[r], 1), output.row_range(r, 1), write);
+          (source.quantized() ? dequantize : copy_rows)(source.row_range(rows.data[r], 1), output.row_range(r, 1),
+                                                        write);
         } else if (write == Write::overwrite) {
           zero_rows(output.row_range(r, 1));
         }
@@ -214,19 +288,19 @@ class CpuBackend final : public HostBackend<float> {
     std::vector<double> squares(threads);
     team().run([&](int thread) {
       for (const ParameterUpdate& parameter : parameters) {
-        squares[thread] +=
-            sum_of_squares(rows_of(parameter.gradient, partition(parameter.gradient.rows, threads, thread)));
+        const Matrix mine = rows_of(parameter.gradient, partition(parameter.gradient.rows, threads, thread));
+        squares[thread] += sum_of_squares(mine);
+        ThreadTeam::count(static_cast<std::int64_t>(2 * mine.size()));
       }
     });
     const UpdateStep step = plan_update(std::accumulate(squares.begin(), squares.end(), 0.0), rule, counters());
     if (step.skip) return;
     team().run([&](int thread) {
       for (const ParameterUpdate& parameter : parameters) {
-        if (rule.method != UpdateMethod::sgd) {
-          adaptive_rows(rule.method, parameter, step, partition(parameter.value.rows, threads, thread));
-        } else {
-          sgd_rows(parameter, step, partition(parameter.gradient.rows, threads, thread));
-        }
+        const bool is_sgd = rule.method == UpdateMethod::sgd;
+        const Range mine = partition(is_sgd ? parameter.gradient.rows : parameter.value.rows, threads, thread);
+        is_sgd ? sgd_rows(parameter, step, mine) : adaptive_rows(rule.method, parameter, step, mine);
+        ThreadTeam::count(std::int64_t{is_sgd ? 2 : kCostlyOperation} * mine.count * parameter.value.cols);
       }
     });
     for (const ParameterUpdate& parameter : parameters) {
@@ -248,6 +322,12 @@ class CpuBackend final : public HostBackend<float> {
 std::unique_ptr<Backend> make_cpu_backend(const CpuSettings& settings) {
   if (settings.precision == Precision::tf32) throw std::invalid_argument("the CPU back end has no tf32");
   return std::make_unique<cpu::CpuBackend>(settings);
+}
+
+// AMX multiplies bf16 so fast that rounding the operands would cost about what int8 saves.
+bool int8_is_faster() {
+  const std::string vectors = cpu::instruction_set();
+  return !cpu::has_amx() && (cpu::has_int8_dot() || vectors == "AVX2" || vectors == "AVX-512");
 }
 
 }  // namespace nmt::kernels

@@ -18,8 +18,11 @@ struct CpuSettings {
   std::string blas_library;
 };
 
-// Makes the tuned back end, which has tiled GEMMs, Highway vector kernels and OpenMP threads.
+// Makes the tuned back end, which has tiled GEMMs, Highway vector kernels and a team of threads.
 [[nodiscard]] std::unique_ptr<Backend> make_cpu_backend(const CpuSettings& settings);
 [[nodiscard]] std::unique_ptr<Planner> make_cpu_planner(const CpuSettings& settings);
+
+// Whether this processor trains faster in int8 than in Precision::automatic.
+[[nodiscard]] bool int8_is_faster();
 
 }  // namespace nmt::kernels

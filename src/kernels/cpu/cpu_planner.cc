@@ -14,6 +14,7 @@ class CpuPlanner final : public Planner {
         generator_(workers_, settings.exponentials_budget) {}
 
   [[nodiscard]] std::string description() const override { return std::string("CPU, ") + workers_.format.precision(); }
+  [[nodiscard]] BackendTraits traits() const override { return workers_.traits(); }
   [[nodiscard]] Matrix shape(int rows, int cols) const override { return {nullptr, rows, cols, cols}; }
   [[nodiscard]] SequenceLayout lay_out(const std::vector<int>& lengths) const override {
     return SequenceLayout::packed(lengths);

@@ -5,7 +5,7 @@
 
 namespace nmt::kernels {
 
-// The library that multiplies the CPU back end's tiles. `automatic` is oneDNN for bf16 on AMX, and otherwise `builtin`.
+// The library that multiplies the CPU back end's tiles. `automatic` is oneDNN on AMX, and otherwise `builtin`.
 enum class GemmLibrary : std::uint8_t { automatic, onednn, builtin, blas, eigen };
 
 inline constexpr std::array kGemmLibraryNames{"auto", "onednn", "builtin", "blas", "eigen"};

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "kernels/cpu/processor.h"
+#include "kernels/cpu/simd/int8_gemm.h"
 #include "kernels/cpu/simd/peak.h"
 #include "kernels/peak_trials.h"
 
@@ -28,14 +30,17 @@ double run_cached_gemm(Worker& worker, TileFormat format) {
 double measure_peak_flops(Workers& workers) {
   const int threads = workers.team.size();
   constexpr int kRepeats = 20;  // This many repeats hide the start of the threads.
-  const bool bf16 = workers.format.type == TileFormat::Type::bf16;
-  const bool amx = bf16 && workers.format.library == GemmLibrary::onednn && has_amx();
+  const TileFormat format = workers.format;
+  const bool bf16 = format.type == TileFormat::Type::bf16;
+  const bool amx = (bf16 || format.quantized()) && format.library == GemmLibrary::onednn && has_amx();
+  const bool int8_dot = has_int8_dot();
+  const auto run_loop = [&] { return format.quantized() ? run_int8_loop(int8_dot) : run_fma_loop(bf16); };
   std::vector<double> flops(threads);
   return best_flops_of_trials([&] {
     workers.team.run([&](int thread) {
       Worker& worker = workers.each[thread];
       double total = 0;
-      for (int i = 0; i < kRepeats; ++i) total += amx ? run_cached_gemm(worker, workers.format) : run_fma_loop(bf16);
+      for (int i = 0; i < kRepeats; ++i) total += amx ? run_cached_gemm(worker, format) : run_loop();
       flops[thread] = total;
     });
     return std::accumulate(flops.begin(), flops.end(), 0.0);

@@ -1,15 +1,20 @@
 #include "kernels/cpu/tile_kernel.h"
 
+#include <algorithm>
 #include <array>
 #include <map>
 #include <mutex>
 #include <oneapi/dnnl/dnnl.hpp>
+#include <stdexcept>
 #include <tuple>
 
 #include "kernels/cpu/blas.h"
+#include "kernels/cpu/processor.h"
 #include "kernels/cpu/simd/gemm.h"
+#include "kernels/cpu/simd/int8_gemm.h"
 #include "kernels/cpu/simd/packing.h"
-#include "kernels/host_memory.h"
+#include "kernels/cpu/thread_team.h"
+#include "kernels/quantization.h"
 
 namespace nmt::kernels::cpu {
 namespace {
@@ -21,12 +26,18 @@ dnnl::matmul::primitive_desc describe(const dnnl::engine& engine, TileFormat for
                                       Write write) {
   using Tag = dnnl::memory::format_tag;
   using DataType = dnnl::memory::data_type;
-  const bool bf16 = format.type == Type::bf16;
-  const DataType type = bf16 ? DataType::bf16 : DataType::f32;
-  const Tag blocks = bf16 ? Tag::BA16a64b2a : Tag::BA16a64b;
-  const dnnl::memory::desc left({rows, format.left_depth(depth)}, type, Tag::ab);
-  const dnnl::memory::desc right({format.left_depth(depth), cols}, type, format.blocked() ? blocks : Tag::ab);
-  const dnnl::memory::desc output({rows, cols}, DataType::f32, Tag::ab);
+  struct Types {
+    DataType left, right, output;
+    Tag blocks;
+  };
+  Types types{DataType::f32, DataType::f32, DataType::f32, Tag::BA16a64b};
+  if (format.type == Type::bf16) types = {DataType::bf16, DataType::bf16, DataType::f32, Tag::BA16a64b2a};
+  if (format.quantized())
+    types = {kLeftIsUnsigned ? DataType::u8 : DataType::s8, DataType::s8, DataType::s32, Tag::BA16a64b4a};
+  depth = round_up(depth, format.values_per_lane());
+  const dnnl::memory::desc left({rows, depth}, types.left, Tag::ab);
+  const dnnl::memory::desc right({depth, cols}, types.right, format.blocked() ? types.blocks : Tag::ab);
+  const dnnl::memory::desc output({rows, cols}, types.output, Tag::ab);
 
   dnnl::primitive_attr attributes;
   attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);
@@ -44,8 +55,8 @@ dnnl::matmul::primitive_desc describe(const dnnl::engine& engine, TileFormat for
 
 // Whether oneDNN has a fast kernel that reads a packed right operand of this type.
 bool has_blocked_kernel(Type type) {
-  const auto description =
-      describe(dnnl::engine(dnnl::engine::kind::cpu, 0), {type, TileFormat::kBlockColumns}, 64, 64, 64, Write::add);
+  const auto description = describe(dnnl::engine(dnnl::engine::kind::cpu, 0), {type, TileFormat::kBlockColumns}, 64, 64,
+                                    64, type == Type::int8 ? Write::overwrite : Write::add);
   return description && std::string_view(description.impl_info_str()).starts_with("brg");
 }
 
@@ -57,14 +68,18 @@ const Blas* loaded_blas(const std::string& library) {
   return &loaded.try_emplace(library, library).first->second;
 }
 
-// From Sapphire Rapids on, Intel's vector instruction for bf16 pairs peaks at half the rate of fp32. This goes by the
-// model and not by a trial, so that one machine always trains the same weights.
-bool bf16_dot_is_slow() {
-#ifdef __x86_64__
-  return __builtin_cpu_is("intel") && __builtin_cpu_supports("avx512fp16");
-#else
-  return false;
-#endif
+TileFormat int8_format(GemmLibrary library) {
+  if (library == GemmLibrary::automatic)
+    library = has_amx() && has_onednn_int8() ? GemmLibrary::onednn : GemmLibrary::builtin;
+  if (library == GemmLibrary::builtin) return {Type::int8, strip_columns(), library};
+  if (library == GemmLibrary::onednn && has_onednn_int8()) return {Type::int8, TileFormat::kBlockColumns};
+  throw std::invalid_argument(std::string("-gemm ") + kGemmLibraryNames.at(static_cast<std::size_t>(library)) +
+                              " has no -precision int8" + (library == GemmLibrary::onednn ? " on this processor" : ""));
+}
+
+// The rows that pass a strip together stay in the L2 cache, beside the strip and the one that is being prefetched.
+int micro_block_rows(int lanes) {
+  return std::clamp(static_cast<int>(l2_cache_bytes() * 3 / 8 / (lanes * sizeof(float))), 48, 192);
 }
 
 auto* best_eigen() {
@@ -77,13 +92,10 @@ auto* best_eigen() {
 
 }  // namespace
 
-// Each of oneDNN's instruction sets has the bits of those that it includes.
-bool has_amx() {
-  constexpr auto kAmx = static_cast<unsigned>(dnnl::cpu_isa::avx512_core_amx);
-  return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & kAmx) == kAmx;
-}
+bool has_onednn_int8() { return has_blocked_kernel(Type::int8); }
 
 TileFormat choose_tile_format(Precision precision, GemmLibrary library, const std::string& blas_library) {
+  if (precision == Precision::int8) return int8_format(library);
   const bool insists = precision == Precision::bf16 && library != GemmLibrary::automatic;
   const bool amx = precision != Precision::fp32 && has_amx();
   if (library == GemmLibrary::automatic) library = amx ? GemmLibrary::onednn : GemmLibrary::builtin;
@@ -167,25 +179,52 @@ class TileKernel::Primitives {
 };
 
 TileKernel::TileKernel(TileFormat format)
-    : format_(format), eigen_(best_eigen()), primitives_(std::make_unique<Primitives>(format)) {}
+    : format_(format),
+      int8_dot_(has_int8_dot()),
+      eigen_(best_eigen()),
+      primitives_(std::make_unique<Primitives>(format)) {}
 TileKernel::~TileKernel() = default;
 TileKernel::TileKernel(TileKernel&&) noexcept = default;
 
 void TileKernel::gemm(const std::byte* left, const std::byte* right, int depth, Matrix output, Write write) {
+  ThreadTeam::count(std::int64_t{2} * output.rows * output.cols * depth);
+  const int lanes = format_.left_lanes(depth);
+  if (format_.quantized()) {
+    if (depth > kMaxInt8Depth) throw std::invalid_argument("a layer has too many inputs for -precision int8");
+    if (format_.library == GemmLibrary::onednn) return onednn_int8_gemm(left, right, depth, output, write);
+    return int8_gemm({reinterpret_cast<const std::uint32_t*>(left), reinterpret_cast<const std::uint32_t*>(right),
+                      lanes, format_.right_lanes(depth), micro_block_rows(lanes), int8_dot_, output, write});
+  }
   const auto* a = reinterpret_cast<const float*>(left);  // With bf16, each float stands for a pair of values.
   const auto* b = reinterpret_cast<const float*>(right);
   switch (format_.library) {
-    case GemmLibrary::builtin: {
-      const int per_lane = format_.values_per_lane();
-      return packed_gemm(
-          {a, b, divide_up(depth, per_lane), format_.right_depth(depth) / per_lane, per_lane == 2, output, write});
-    }
+    case GemmLibrary::builtin:
+      return packed_gemm({a, b, lanes, format_.right_lanes(depth), micro_block_rows(std::min(lanes, kPieceDepth)),
+                          format_.type == Type::bf16, output, write});
     case GemmLibrary::blas:
       return format_.blas->gemm(a, b, depth, output, write);
     case GemmLibrary::eigen:
       return eigen_({a, b, output.row(0), output.rows, depth, output.cols, output.pitch, write == Write::add});
     default:
       primitives_->execute(primitives_->find(output.rows, depth, output.cols, write), left, right, output.data);
+  }
+}
+
+// Each strip is a call of its own, since its scales lie between it and the next. Its sums then stay in cache too.
+void TileKernel::onednn_int8_gemm(const std::byte* left, const std::byte* right, int depth, Matrix output,
+                                  Write write) {
+  const int strip = format_.strip;
+  const Matrix sums =
+      Matrix::over(sums_.reserve<std::int32_t>(static_cast<std::size_t>(output.rows) * strip), output.rows, strip);
+  const Primitives::Entry& primitive = primitives_->find(output.rows, depth, strip, Write::overwrite);
+  const float* row_steps =
+      reinterpret_cast<const float*>(left) + std::ptrdiff_t{output.rows} * format_.left_lanes(depth);
+  for (int col = 0; col < output.cols; col += strip, right += format_.right_bytes(depth, strip)) {
+    primitives_->execute(primitive, left, right, sums.data);
+    const auto* corrections =
+        reinterpret_cast<const std::int32_t*>(right) + std::ptrdiff_t{format_.right_lanes(depth)} * strip;
+    scale_sums(sums, {row_steps, corrections, reinterpret_cast<const float*>(corrections + strip)},
+               output.columns(col, std::min(strip, output.cols - col)), write);
   }
 }
 

@@ -3,11 +3,12 @@
 #include <array>
 #include <cstring>
 
+#include "kernels/cpu/int8_packing.h"
 #include "kernels/cpu/simd/elementwise.h"
 #include "kernels/cpu/simd/packing.h"
 
-// Packing moves 32-bit lanes. A lane holds one fp32 value, or two bf16 values that are neighbours in depth. So a left
-// operand is [rows, lanes], a right one is [lanes, columns], and each is the transpose of the other's form.
+// Packing moves 32-bit lanes. A left operand is [rows, lanes] and a right one is [lanes, columns], so each is the
+// transpose of the other's form.
 namespace nmt::kernels::cpu {
 namespace {
 
@@ -78,10 +79,12 @@ void pack_right_block(TileFormat format, Operand source, Matrix destination) {
 
 }  // namespace
 
-void pack_left(TileFormat format, Operand source, int depth, std::byte* packed, Range part) {
+void pack_left(TileFormat format, Operand source, int depth, std::byte* packed, const LeftPart& part) {
+  ThreadTeam::count(static_cast<std::int64_t>(source.matrix.size()));
+  if (format.quantized()) return quantize_left(format, source, depth, packed, part);
   const int per_lane = format.values_per_lane();
   const Matrix destination = lanes(packed, source.rows(), divide_up(depth, per_lane))
-                                 .columns(part.first / per_lane, divide_up(part.count, per_lane));
+                                 .columns(part.depth.first / per_lane, divide_up(part.depth.count, per_lane));
   zero_outside(destination, source.rows(), divide_up(source.cols(), per_lane));
   if (source.transposed) {
     encode_transposed(format, source.matrix, Depth::down_columns, destination);
@@ -91,7 +94,9 @@ void pack_left(TileFormat format, Operand source, int depth, std::byte* packed, 
 }
 
 void pack_right(TileFormat format, Operand source, int depth, int cols, std::byte* packed) {
-  const int rows = format.right_depth(depth) / format.values_per_lane();
+  ThreadTeam::count(static_cast<std::int64_t>(source.matrix.size()));
+  if (format.quantized()) return quantize_right(format, source, depth, cols, packed);
+  const int rows = format.right_lanes(depth);
   const int width = format.blocked() ? format.strip : cols;
   for (int first = 0; first < cols; first += width) {
     pack_right_block(format, source.window(0, first, depth, width),

@@ -5,13 +5,15 @@
 
 #include "kernels/cpu/thread_team.h"
 #include "kernels/cpu/tile_format.h"
+#include "kernels/quantization.h"
 
 namespace nmt::kernels::cpu {
 
-// An fp32 matrix, or its transpose, as a GEMM's operand.
+// A matrix, or its transpose, as a GEMM's operand.
 struct Operand {
   Matrix matrix;
   bool transposed = false;
+  Rounding rounding;  // Only int8 reads this.
 
   [[nodiscard]] int rows() const { return transposed ? matrix.cols : matrix.rows; }
   [[nodiscard]] int cols() const { return transposed ? matrix.rows : matrix.cols; }
@@ -22,16 +24,24 @@ struct Operand {
     col = std::min(col, cols());
     height = std::min(height, rows() - row);
     width = std::min(width, cols() - col);
-    if (height == 0 || width == 0) return {Matrix{}, transposed};
+    if (height == 0 || width == 0) return {Matrix{}, transposed, rounding};
     return {transposed ? matrix.row_range(col, width).columns(row, height)
                        : matrix.row_range(row, height).columns(col, width),
-            transposed};
+            transposed, rounding};
   }
 };
 
-// Both extend the source with zeros to the given shape.
-// A left operand can be packed in parts: the source fills `part` of the depth, which starts at an even index.
-void pack_left(TileFormat format, Operand source, int depth, std::byte* packed, Range part);
+// A left operand can be packed in parts, each of which fills a range of the depth that starts at a whole lane.
+struct LeftPart {
+  Range depth;
+  const float* largest = nullptr;  // In int8, parts need the largest magnitude of each whole row.
+};
+
+// These extend the source with zeros to the given shape.
+void pack_left(TileFormat format, Operand source, int depth, std::byte* packed, const LeftPart& part);
+inline void pack_left(TileFormat format, Operand source, int depth, std::byte* packed) {
+  pack_left(format, source, depth, packed, {{0, depth}});
+}
 void pack_right(TileFormat format, Operand source, int depth, int cols, std::byte* packed);
 
 }  // namespace nmt::kernels::cpu

@@ -1,120 +1,199 @@
 #include "kernels/cpu/tiled_gemm.h"
 
 #include <algorithm>
-#include <functional>
+#include <array>
+#include <deque>
+#include <memory>
+#include <mutex>
 #include <utility>
 
-#include <array>
-#include <memory>
-#include "kernels/cpu/simd/elementwise.h"
+#include "kernels/cpu/processor.h"
 
 namespace nmt::kernels::cpu {
 namespace {
 
-constexpr int kMaxBlockRows = 256;
-
 // The number of tokens differs in every batch. Rounding it up bounds the number of oneDNN primitives.
 constexpr int kDepthMultiple = 32;
 
-// The rows go in equal blocks, each small enough to stay in the L2 cache while the panels stream past it.
-int block_rows(TileFormat format, int rows, int depth) {
-  constexpr std::size_t kBlockBytes = std::size_t{256} << 10U;
-  const int limit = std::clamp(static_cast<int>(kBlockBytes / format.left_bytes(1, depth)), 64, kMaxBlockRows);
-  return rows <= limit ? rows : round_up(divide_up(rows, divide_up(rows, limit)), 8);
+// A block of rows stays in the L2 cache while the panels stream past it.
+int most_block_rows(std::size_t row_bytes) {
+  return std::clamp(static_cast<int>(l2_cache_bytes() / 2 / row_bytes), 64, 256);
 }
+
+// Panels are narrow enough that every thread gets one, since a time step has few rows.
+void reshape(Panels& panels, const Workers& workers, int depth, int cols) {
+  const int per_thread = round_up(divide_up(cols, workers.team.size()), TileFormat::kBlockColumns);
+  // Without blocks, oneDNN copies the left operand in every call.
+  const int widest = workers.format.blocked() ? 128 : 256;
+  panels.reshape(workers.format, depth, cols, std::min(per_thread, widest));
+}
+
+// One orientation of a weight. It is packed again when a GEMM first reads it after a change, and threads that reach it
+// together inside a parallel region share that work.
+class PackedWeight {
+ public:
+  void mark_stale() {
+    levels_ = 0;
+    for (Part& part : parts_) part.levels = 0;
+  }
+
+  // Returns the bytes that it has newly taken.
+  std::size_t lay_out(Operand source, const Workers& workers) {
+    const std::scoped_lock lock(mutex_);
+    const std::pair shape(source.rows(), source.cols());
+    if (std::exchange(shape_, shape) == shape) return 0;
+    const std::size_t before = panels_.bytes();
+    reshape(panels_, workers, source.rows(), source.cols());
+    while (std::ssize(parts_) < panels_.parts()) parts_.emplace_back();
+    return panels_.bytes() - before;
+  }
+
+  const Panels& current(Operand source, const Workers& workers) {
+    const int levels = source.rounding.levels;
+    if (levels_ == levels) return panels_;
+    lay_out(source, workers);
+    const int count = panels_.parts();
+    const int start = partition(count, workers.team.size(), workers.team.available().first).first;
+    workers.team.for_each(count, [&](int item, int /*thread*/) {
+      const int index = (start + item) % count;
+      const std::scoped_lock lock(parts_[index].mutex);
+      if (std::exchange(parts_[index].levels, levels) != levels) panels_.pack_part(source, index);
+    });
+    levels_ = levels;
+    return panels_;
+  }
+
+ private:
+  struct Part {
+    std::mutex mutex;
+    int levels = 0;
+  };
+
+  Panels panels_;
+  std::atomic<int> levels_ = 0;  // This is the Rounding that the panels were packed for, or 0 if they are stale.
+  std::mutex mutex_;
+  std::pair<int, int> shape_;
+  std::deque<Part> parts_;
+};
 
 }  // namespace
 
-void Panels::reshape(TileFormat format, int depth, int cols, int panel_cols) {
-  format_ = format;
-  depth_ = depth;
-  cols_ = cols;
-  panel_cols_ = panel_cols;
-  memory_.reserve(count() * format.right_bytes(depth, panel_cols));
-}
-
-void Panels::pack(Operand source, const ThreadTeam& team) const {
-  // This is the narrowest range that packs on its own.
-  const int width = format_.blocked() ? TileFormat::kBlockColumns : panel_cols_;
-  team.for_each(divide_up(cols_, width), [&](int item, int /*thread*/) {
-    const int first = item * width;
-    pack_right(format_, source.window(0, first, depth_, width), depth_, std::min(width, cols_ - first),
-               memory_.data() + format_.right_bytes(depth_, first));
-  });
-}
-
-struct TiledGemm::PackedWeight {
-  Panels panels;
-  bool current = false;
-};
-
-// Each orientation is packed again when a GEMM first reads it after a change.
 class TiledGemm::WeightPanels final : public PackedCopies {
  public:
   void refresh(Matrix /*values*/) override {
-    for (PackedWeight& packed : by_orientation) packed.current = false;
+    for (PackedWeight& packed : by_orientation_) packed.mark_stale();
   }
 
-  std::array<PackedWeight, 2> by_orientation;
+  PackedWeight& operator[](Orientation orientation) {
+    return by_orientation_.at(static_cast<std::size_t>(orientation));
+  }
+
+ private:
+  std::array<PackedWeight, 2> by_orientation_;
 };
 
+// A left operand, and the depth to which it is extended.
+struct TiledGemm::Left {
+  Operand operand;
+  int depth;
+};
+
+// A block of rows of each left operand, packed, that is to be multiplied by one panel.
+struct TiledGemm::Tile {
+  void multiply(int left, const Panels& right, int panel, Matrix output, Write write) const {
+    const Range cols = right.columns(panel);
+    worker.gemm(packed.at(left), right.data(panel), right.depth(),
+                output.row_range(rows.first, rows.count).columns(cols.first, cols.count), write);
+  }
+
+  Worker& worker;
+  Range rows;
+  std::array<const std::byte*, 2> packed;
+};
+
+template <class Multiply>
+void TiledGemm::for_each_tile(std::initializer_list<Left> lefts, int panels, const Multiply& multiply) {
+  const Range rows = ThreadTeam::own_rows(lefts.begin()->operand.rows());
+  if (rows.count == 0) return;
+  const TileFormat format = workers_.format;
+  std::size_t row_bytes = 0;
+  for (const Left& left : lefts) row_bytes += format.left_bytes(1, left.depth);
+  const Range threads = workers_.team.available();
+  const int fewest = divide_up(rows.count, most_block_rows(row_bytes));
+  const int blocks = count_row_blocks(rows.count, fewest, panels, threads.count);
+  const int height = blocks == fewest ? round_up(divide_up(rows.count, blocks), 6) : divide_up(rows.count, blocks);
+  for (int thread = threads.first; thread < threads.end(); ++thread) workers_.each[thread].left_first_row = kNoIndex;
+
+  workers_.team.for_each(divide_up(rows.count, height) * panels, [&](int item, int thread) {
+    const int first = rows.first + item / panels * height;
+    Tile tile{workers_.each[thread], {first, std::min(height, rows.end() - first)}, {}};
+    const bool is_packed = std::exchange(tile.worker.left_first_row, first) == first;
+    std::byte* memory = tile.worker.left.reserve(height * row_bytes);
+    for (int index = 0; const auto& [operand, depth] : lefts) {
+      if (!is_packed) pack_left(format, operand.window(first, 0, tile.rows.count, depth), depth, memory);
+      tile.packed.at(index++) = memory;
+      memory += format.left_bytes(height, depth);
+    }
+    multiply(tile, item % panels);
+  });
+}
+
 void TiledGemm::prepare(const Weight& weight, int rows, Purpose purpose) {
-  packed_weight(weight, Orientation::transposed);
+  weight_bytes_ += panels_of(weight)[Orientation::transposed].lay_out({weight.values(), true}, workers_);
   if (purpose == Purpose::inference) return;
-  packed_weight(weight, Orientation::plain);
-  reshape(activations_, round_up(rows, kDepthMultiple), weight.values().cols);
+  weight_bytes_ += panels_of(weight)[Orientation::plain].lay_out({weight.values()}, workers_);
+  reshape(activations_, workers_, round_up(rows, kDepthMultiple), weight.values().cols);
 }
 
 void TiledGemm::gemm(Matrix input, const Weight& weight, Orientation orientation, Matrix output, Write write) {
-  PackedWeight& packed = packed_weight(weight, orientation);
-  if (!packed.current) packed.panels.pack({weight.values(), orientation == Orientation::transposed}, workers_.team);
-  packed.current = true;
-  run({input}, packed.panels, output, write);
+  const Panels& right = packed(weight, orientation);
+  for_each_tile({left_of(input)}, right.count(),
+                [&](const Tile& tile, int panel) { tile.multiply(0, right, panel, output, write); });
+}
+
+void TiledGemm::gemm_joined(MatrixPair inputs, WeightPair weights, Matrix output, Write write) {
+  const Panels& first = packed(weights.left, Orientation::transposed);
+  const Panels& second = packed(weights.right, Orientation::transposed);
+  for_each_tile({left_of(inputs.left), left_of(inputs.right)}, first.count(), [&](const Tile& tile, int panel) {
+    tile.multiply(0, first, panel, output, write);
+    tile.multiply(1, second, panel, output, Write::add);
+  });
+}
+
+void TiledGemm::gemm_split(Matrix input, WeightPair weights, MatrixPair outputs) {
+  const Panels& first = packed(weights.left, Orientation::plain);
+  const Panels& second = packed(weights.right, Orientation::plain);
+  for_each_tile({left_of(input)}, first.count() + second.count(), [&](const Tile& tile, int panel) {
+    if (panel < first.count()) return tile.multiply(0, first, panel, outputs.left, Write::add);
+    tile.multiply(0, second, panel - first.count(), outputs.right, Write::add);
+  });
 }
 
 void TiledGemm::weight_gradient(Matrix left, Matrix right, Matrix output, Write write) {
-  reshape(activations_, round_up(right.rows, kDepthMultiple), right.cols);
-  activations_.pack({right}, workers_.team);
-  run({left, true}, activations_, output, write);
+  const GemmRounding rounding = gradient_times_input(workers_.gradient_key);
+  const int slab = workers_.format.quantized() ? kInt8SlabTokens : right.rows;
+  for (int first = 0; first < right.rows; first += slab, write = Write::add) {
+    const int tokens = std::min(slab, right.rows - first);
+    reshape(activations_, workers_, round_up(tokens, kDepthMultiple), right.cols);
+    activations_.pack({right.row_range(first, tokens), false, rounding.right}, workers_.team);
+    for_each_tile({{{left.row_range(first, tokens), true, rounding.left}, activations_.depth()}}, activations_.count(),
+                  [&](const Tile& tile, int panel) { tile.multiply(0, activations_, panel, output, write); });
+  }
 }
 
-TiledGemm::PackedWeight& TiledGemm::packed_weight(const Weight& weight, Orientation orientation) {
+TiledGemm::WeightPanels& TiledGemm::panels_of(const Weight& weight) {
   if (weight.copies<WeightPanels>() == nullptr) weight.set_copies(std::make_unique<WeightPanels>());
-  PackedWeight& packed = weight.copies<WeightPanels>()->by_orientation.at(static_cast<std::size_t>(orientation));
-  const Operand source{weight.values(), orientation == Orientation::transposed};
-  weight_bytes_ -= packed.panels.bytes();
-  reshape(packed.panels, source.rows(), source.cols());
-  weight_bytes_ += packed.panels.bytes();
-  return packed;
+  return *weight.copies<WeightPanels>();
 }
 
-// Panels are narrow enough that every thread gets one, since a time step has only one block of rows.
-void TiledGemm::reshape(Panels& panels, int depth, int cols) const {
-  const int per_thread = round_up(divide_up(cols, workers_.team.size()), TileFormat::kBlockColumns);
-  // Without blocks, oneDNN copies the left operand in every call.
-  const int widest = workers_.format.blocked() ? 128 : 256;
-  panels.reshape(workers_.format, depth, cols, std::min(per_thread, widest));
+const Panels& TiledGemm::packed(const Weight& weight, Orientation orientation) {
+  const Rounding rounding = workers_.format.quantized() ? input_times_weight(workers_.gradient_key).right : Rounding{};
+  return panels_of(weight)[orientation].current({weight.values(), orientation == Orientation::transposed, rounding},
+                                                workers_);
 }
 
-void TiledGemm::run(Operand left, const Panels& right, Matrix output, Write write) {
-  if (output.rows == 0) return;
-  const TileFormat format = workers_.format;
-  const int height = block_rows(format, output.rows, right.depth());
-  const int tiles = divide_up(output.rows, height) * right.count();
-  for (Worker& worker : workers_.each) worker.left_first_row = kNoIndex;
-  workers_.team.for_each(tiles, [&](int tile, int thread) {
-    Worker& worker = workers_.each[thread];
-    const int first_row = tile / right.count() * height;
-    const Operand block = left.window(first_row, 0, height, left.cols());
-    std::byte* packed_left = worker.left.reserve(format.left_bytes(height, right.depth()));
-    if (std::exchange(worker.left_first_row, first_row) != first_row)
-      pack_left(format, block, right.depth(), packed_left, {0, right.depth()});
-
-    const int panel = tile % right.count();
-    const Range cols = right.columns(panel);
-    worker.gemm(packed_left, right.data(panel), right.depth(),
-                output.row_range(first_row, block.rows()).columns(cols.first, cols.count), write);
-  });
+TiledGemm::Left TiledGemm::left_of(Matrix input) const {
+  return {{input, false, input_times_weight(workers_.gradient_key).left}, input.cols};
 }
 
 }  // namespace nmt::kernels::cpu

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "kernels/cpu/simd/elementwise.h"
 #include "kernels/cpu/simd/packing.h"
@@ -13,6 +14,10 @@ namespace {
 constexpr int kTileWords = 512;
 constexpr int kChunkTokens = 128;
 constexpr int kTokenMultiple = 16;
+constexpr int kLogitOperations = 8;  // Each pass over the logits counts as this many for each.
+
+// The tiles are transposed, so each of these roundings goes to the other side.
+constexpr GemmRounding kForward = input_times_weight(std::nullopt);
 
 // Calls visit(word, token), both relative to the tile, for each target that lies in it.
 template <class Visit>
@@ -26,7 +31,7 @@ void for_each_target(Indices targets, Range words, Range tokens, const Visit& vi
 }  // namespace
 
 TiledGenerator::TiledGenerator(Workers& workers, std::size_t exponentials_budget)
-    : workers_(workers), budget_(exponentials_budget), threads_(workers.team.size()) {}
+    : workers_(workers), budget_(exponentials_budget) {}
 
 void TiledGenerator::prepare(const Weight& weight, int rows, Purpose purpose) {
   // A smaller batch may go in fewer, larger passes, so plan for the budget and not for this batch's equal passes.
@@ -35,8 +40,8 @@ void TiledGenerator::prepare(const Weight& weight, int rows, Purpose purpose) {
 
 std::size_t TiledGenerator::bytes() const {
   std::size_t total = transposed_inputs_.bytes() + inputs_.bytes() + exponentials_.bytes() + statistics_.bytes();
-  for (const PerThread& thread : threads_) total += thread.input_gradient.bytes();
-  return total;
+  for (const PackedTile& tile : round_) total += tile.transposed_weight.bytes() + tile.logit_gradient.bytes();
+  return total + input_gradient_.bytes();
 }
 
 void TiledGenerator::run(const GeneratorLoss& loss, LossTotals& totals) {
@@ -55,8 +60,8 @@ void TiledGenerator::run(const GeneratorLoss& loss, LossTotals& totals) {
 
 int TiledGenerator::max_rows_per_pass(int words) const {
   constexpr std::size_t kBlock = TileFormat::kBlockColumns;
-  constexpr std::size_t kMaxBlocks = 64;  // This bounds each thread's input gradient when the vocabulary is small.
-  const std::size_t block_bytes = kBlock * words * workers_.format.element_bytes();
+  constexpr std::size_t kMaxBlocks = kInt8SlabTokens / kBlock;  // This also bounds a round's memory.
+  const std::size_t block_bytes = kBlock * words * exponential_bytes();
   return static_cast<int>(std::clamp<std::size_t>(budget_ / block_bytes, 1, kMaxBlocks) * kBlock);
 }
 
@@ -77,15 +82,31 @@ void TiledGenerator::reshape(Matrix weight, int rows, Purpose purpose) {
   factors_ = statistics.top(tiles_);
   exponential_sums_ = statistics.row_range(tiles_, tiles_);
   logit_sums_ = statistics.row_range(2 * tiles_, tiles_);
-  for (std::vector<float>* per_token : {&target_logits_, &log_sums_, &smoothing_}) per_token->assign(tokens_, 0);
+  for (std::vector<float>* per_token : {&target_logits_, &log_sums_, &target_gradients_, &smoothing_})
+    per_token->assign(tokens_, 0);
   uniform_weights_.assign(tile_words_, 1.0F / static_cast<float>(words_));
   if (!keep_exponentials_) return;
 
-  exponentials_.reserve(static_cast<std::size_t>(words_) * tokens_ * format.element_bytes());
+  exponentials_.reserve(static_cast<std::size_t>(words_) * tokens_ * exponential_bytes());
   inputs_.reshape(format, tokens_, hidden_, hidden_);
-  for (int thread = 0; thread < threads; ++thread) {
-    if (partition(tiles_, threads, thread).count == 0) continue;
-    threads_[thread].input_gradient.reserve<float>(static_cast<std::size_t>(hidden_) * tokens_);
+  input_gradient_.reserve<float>(static_cast<std::size_t>(hidden_) * tokens_);
+  reshape_rounds();
+}
+
+// More tiles in a round mean fewer barriers, but only a few rounds' worth of memory stays in the last cache.
+void TiledGenerator::reshape_rounds() {
+  constexpr int kRoundTiles = 8;
+  constexpr int kBlocksPerThread = 2;
+  const TileFormat format = workers_.format;
+  const int threads = workers_.team.size();
+  const int chunks = transposed_inputs_.count();
+  round_tiles_ = std::min(tiles_, round_up(kRoundTiles, threads));
+  hidden_blocks_ =
+      count_row_blocks(hidden_, std::min(hidden_, divide_up(kBlocksPerThread * threads, chunks) + 1), chunks, threads);
+  if (std::ssize(round_) < round_tiles_) round_.resize(round_tiles_);
+  for (PackedTile& tile : round_) {
+    tile.transposed_weight.reserve(format.left_bytes(hidden_, tile_words_));
+    tile.logit_gradient.reserve(format.right_bytes(tile_words_, tokens_));
   }
 }
 
@@ -101,21 +122,25 @@ const float* TiledGenerator::smoothing_weights_of(const GeneratorLoss& loss, int
 Matrix TiledGenerator::exponentials(int tile, int chunk) const {
   const Range words = words_of(tile);
   const Range tokens = transposed_inputs_.columns(chunk);
-  const int element_bytes = workers_.format.element_bytes();
+  const int element_bytes = exponential_bytes();
   const std::ptrdiff_t before = std::ptrdiff_t{words.first} * tokens_ + std::ptrdiff_t{words.count} * tokens.first;
   return {exponentials_.data() + before * element_bytes, words.count, tokens.count, tokens.count, element_bytes};
 }
 
-Matrix TiledGenerator::input_gradient(int thread, int chunk) const {
-  const Range tokens = transposed_inputs_.columns(chunk);
-  auto* all = threads_[thread].input_gradient.data<float>();
-  return Matrix::over(all + std::ptrdiff_t{hidden_} * tokens.first, hidden_, tokens.count);
+std::byte* TiledGenerator::transposed_weight(int tile, int block) const {
+  return round_[tile % round_tiles_].transposed_weight.data() +
+         workers_.format.left_bytes(partition(hidden_, hidden_blocks_, block).first, tile_words_);
+}
+
+std::byte* TiledGenerator::packed_gradient(int tile, int chunk) const {
+  return round_[tile % round_tiles_].logit_gradient.data() +
+         workers_.format.right_bytes(tile_words_, chunk * kChunkTokens);
 }
 
 void TiledGenerator::forward(const GeneratorLoss& loss, LossTotals& totals) {
   {
     const auto scope = timed("generator", "fwd");
-    transposed_inputs_.pack({loss.inputs, true}, workers_.team);
+    transposed_inputs_.pack({loss.inputs, true, kForward.left}, workers_.team);
   }
   workers_.team.for_each(tiles_, [&](int tile, int thread) { forward_tile(loss, tile, thread); });
 
@@ -141,7 +166,8 @@ void TiledGenerator::forward_tile(const GeneratorLoss& loss, int tile, int threa
     {
       const auto scope = timed("generator", "fwd");
       if (chunk == 0)
-        pack_left(format, {loss.weight->values().row_range(words.first, words.count)}, hidden_, weight, {0, hidden_});
+        pack_left(format, {loss.weight->values().row_range(words.first, words.count), false, kForward.right}, hidden_,
+                  weight);
       worker.kernel.gemm(weight, transposed_inputs_.data(chunk), hidden_, logits, Write::overwrite);
     }
     const auto scope = timed("criterion", "fwd");
@@ -150,8 +176,12 @@ void TiledGenerator::forward_tile(const GeneratorLoss& loss, int tile, int threa
     });
     const TileStatistics statistics{factors_.row(tile) + tokens.first, exponential_sums_.row(tile) + tokens.first,
                                     logit_sums_.row(tile) + tokens.first};
-    exponentiate_tile(logits, bias, smoothing_weights_of(loss, tile), statistics,
-                      keep_exponentials_ ? exponentials(tile, chunk) : logits);
+    const Matrix kept = keep_exponentials_ ? exponentials(tile, chunk) : logits;
+    exponentiate_tile(logits, bias, smoothing_weights_of(loss, tile), statistics, kept);
+    ThreadTeam::count(static_cast<std::int64_t>(kLogitOperations * logits.size()));
+    for_each_target(loss.targets, words, tokens, [&](int word, int token) {
+      std::memset(kept.row_range(word, 1).columns(token, 1).data, 0, kept.element_bytes);
+    });
   }
 }
 
@@ -169,6 +199,7 @@ void TiledGenerator::add_losses(const GeneratorLoss& loss, LossTotals& totals) {
     const float log_prob = target_logits_[token] - log_sums_[token];
     const double mean_log_prob = static_cast<double>(logit_totals.row(0)[token]) - log_sums_[token];
     *loss.log_probs.row(token) = log_prob;
+    target_gradients_[token] = std::exp(log_prob) - static_cast<float>(1 - smoothing);
     smoothing_[token] = static_cast<float>(smoothing);
     totals.negative_log_likelihood -= log_prob;
     totals.objective -= (1 - smoothing) * log_prob + smoothing * mean_log_prob;
@@ -178,82 +209,98 @@ void TiledGenerator::add_losses(const GeneratorLoss& loss, LossTotals& totals) {
 void TiledGenerator::backward(const GeneratorLoss& loss) {
   {
     const auto scope = timed("generator", "bwd");
-    inputs_.pack({loss.inputs}, workers_.team);
+    inputs_.pack({loss.inputs, false, gradient_times_input(workers_.gradient_key).right}, workers_.team);
   }
-  // The partition is fixed, because each thread sums its own tiles' part of the inputs' gradient.
-  workers_.team.run([&](int thread) {
-    const Range mine = partition(tiles_, workers_.team.size(), thread);
-    for (int tile = mine.first; tile < mine.end(); ++tile) {
-      backward_tile(loss, tile, thread, tile == mine.first ? Write::overwrite : Write::add);
-    }
-  });
-  const auto scope = timed("generator", "bwd");
-  workers_.team.for_each(transposed_inputs_.count(),
-                         [&](int chunk, int /*thread*/) { join_input_gradients(loss, chunk); });
-}
-
-void TiledGenerator::join_input_gradients(const GeneratorLoss& loss, int chunk) const {
-  const int threads = workers_.team.size();
-  const int first = transposed_inputs_.columns(chunk).first;
-  const Range rows{first, std::min(kChunkTokens, loss.inputs.rows - first)};
-  Matrix total;
-  for (int thread = 0; thread < threads; ++thread) {
-    if (partition(tiles_, threads, thread).count == 0) continue;
-    if (total.present()) {
-      copy_rows(input_gradient(thread, chunk), total, Write::add);
-    } else {
-      total = input_gradient(thread, chunk);
-    }
+  for (int first = 0; first < tiles_; first += round_tiles_) {
+    const Range tiles{first, std::min(round_tiles_, tiles_ - first)};
+    workers_.team.for_each(tiles.count,
+                           [&](int item, int thread) { backward_tile(loss, first + item, workers_.each[thread]); });
+    const auto scope = timed("generator", "bwd");
+    const int chunks = transposed_inputs_.count();
+    workers_.team.for_each(chunks * hidden_blocks_, [&](int item, int thread) {
+      backward_block(loss, tiles, item % chunks, item / chunks, workers_.each[thread]);
+    });
   }
-  transpose(total.columns(0, rows.count), loss.input_gradient.row_range(rows.first, rows.count));
 }
 
-// Returns the gradient of a tile's logits, and adds it to the bias's gradient.
-Matrix TiledGenerator::logit_gradient(const GeneratorLoss& loss, int tile, int chunk, Worker& worker) const {
-  const auto scope = timed("criterion", "bwd");
-  const Range words = words_of(tile);
-  const Range tokens = transposed_inputs_.columns(chunk);
-  const auto confidence = static_cast<float>(1 - loss.label_smoothing);
-  const float* smoothing_weights = smoothing_weights_of(loss, tile);
-  float* bias_gradient = loss.bias_gradient.row(0) + words.first;
-  if (chunk == 0 && loss.write == Write::overwrite) std::fill_n(bias_gradient, words.count, 0.0F);
-
-  const Matrix gradient = worker.output_tile(words.count, tokens.count);
-  tile_gradient(exponentials(tile, chunk), factors_.row(tile) + tokens.first, &smoothing_[tokens.first],
-                smoothing_weights, gradient, bias_gradient);
-  for_each_target(loss.targets, words, tokens, [&](int word, int token) {
-    // The target's gradient comes from its log-probability, since a bf16 exponential has too few digits for p - 1.
-    const float exact = std::exp(*loss.log_probs.row(tokens.first + token)) -
-                        smoothing_[tokens.first + token] * smoothing_weights[word] - confidence;
-    bias_gradient[word] += exact - gradient.row(word)[token];
-    gradient.row(word)[token] = exact;
-  });
-  return gradient;
-}
-
-// With G the gradient of the tile's logits: d weight = G . inputs, and d inputs^T = weight^T . G.
-void TiledGenerator::backward_tile(const GeneratorLoss& loss, int tile, int thread, Write input_write) {
+// With G the gradient of the tile's logits: d weight = G . inputs.
+void TiledGenerator::backward_tile(const GeneratorLoss& loss, int tile, Worker& worker) const {
   const TileFormat format = workers_.format;
-  Worker& worker = workers_.each[thread];
   const Range words = words_of(tile);
-  std::byte* transposed_weight = threads_[thread].transposed_weight.reserve(format.left_bytes(hidden_, words.count));
+  const Rounding for_weights = gradient_times_input(workers_.gradient_key).left;
+  const GemmRounding for_inputs = input_times_weight(workers_.gradient_key);
+  const std::vector<float> largest = format.quantized() ? largest_gradients(loss, tile) : std::vector<float>();
   std::byte* left = worker.left.reserve(format.left_bytes(words.count, tokens_));
-
   for (int chunk = 0; chunk < transposed_inputs_.count(); ++chunk) {
     const Range tokens = transposed_inputs_.columns(chunk);
     const Matrix gradient = logit_gradient(loss, tile, chunk, worker);
     const auto scope = timed("generator", "bwd");
-    if (chunk == 0) {
-      pack_left(format, {loss.weight->values().row_range(words.first, words.count), true}, words.count,
-                transposed_weight, {0, words.count});
-    }
-    std::byte* right = worker.right.reserve(format.right_bytes(words.count, tokens.count));
-    pack_left(format, {gradient}, tokens_, left, tokens);
-    pack_right(format, {gradient}, words.count, tokens.count, right);
-    worker.kernel.gemm(transposed_weight, right, words.count, input_gradient(thread, chunk), input_write);
+    pack_left(format, {gradient, false, for_weights}, tokens_, left, {tokens, largest.data()});
+    pack_right(format, {gradient, false, for_inputs.left}, words.count, tokens.count, packed_gradient(tile, chunk));
   }
+
   const auto scope = timed("generator", "bwd");
-  worker.gemm(left, inputs_.data(0), tokens_, loss.weight_gradient.row_range(words.first, words.count), loss.write);
+  const Matrix weight_gradient = loss.weight_gradient.row_range(words.first, words.count);
+  worker.gemm(left, inputs_.data(0), tokens_, weight_gradient, loss.write);
+  for_each_target(loss.targets, words, {0, tokens_}, [&](int word, int token) {
+    add_scaled_rows(loss.inputs.row_range(token, 1), target_gradients_[token], weight_gradient.row_range(word, 1));
+    loss.bias_gradient.row(0)[words.first + word] += target_gradients_[token];
+  });
+  const Matrix weight = loss.weight->values().row_range(words.first, words.count);
+  for (int block = 0; block < hidden_blocks_; ++block) {
+    const Range units = partition(hidden_, hidden_blocks_, block);
+    pack_left(format, {weight.columns(units.first, units.count), true, for_inputs.right}, words.count,
+              transposed_weight(tile, block));
+  }
+}
+
+// A word's scale spans all the chunks, so it must be known before the first is packed.
+std::vector<float> TiledGenerator::largest_gradients(const GeneratorLoss& loss, int tile) const {
+  const auto scope = timed("criterion", "bwd");
+  std::vector<float> largest(words_of(tile).count);
+  for (int chunk = 0; chunk < transposed_inputs_.count(); ++chunk) {
+    const int first = transposed_inputs_.columns(chunk).first;
+    measure_tile_gradient(exponentials(tile, chunk), factors_.row(tile) + first, &smoothing_[first],
+                          smoothing_weights_of(loss, tile), largest.data());
+  }
+  return largest;
+}
+
+// Returns the gradient of a tile's logits, without the targets' terms, and adds it to the bias's gradient.
+Matrix TiledGenerator::logit_gradient(const GeneratorLoss& loss, int tile, int chunk, Worker& worker) const {
+  const auto scope = timed("criterion", "bwd");
+  const Range words = words_of(tile);
+  const Range tokens = transposed_inputs_.columns(chunk);
+  float* bias_gradient = loss.bias_gradient.row(0) + words.first;
+  if (chunk == 0 && loss.write == Write::overwrite) std::fill_n(bias_gradient, words.count, 0.0F);
+  const Matrix gradient = worker.output_tile(words.count, tokens.count);
+  tile_gradient(exponentials(tile, chunk), factors_.row(tile) + tokens.first, &smoothing_[tokens.first],
+                smoothing_weights_of(loss, tile), gradient, bias_gradient);
+  ThreadTeam::count(static_cast<std::int64_t>(kLogitOperations * gradient.size()));
+  return gradient;
+}
+
+// d inputs^T = weight^T . G, for one block of units and one chunk of tokens. The last round writes it out.
+void TiledGenerator::backward_block(const GeneratorLoss& loss, Range tiles, int chunk, int block,
+                                    Worker& worker) const {
+  const Range units = partition(hidden_, hidden_blocks_, block);
+  const Range tokens = transposed_inputs_.columns(chunk);
+  const Matrix sums =
+      Matrix::over(input_gradient_.data<float>() + std::ptrdiff_t{hidden_} * tokens.first, hidden_, tokens.count)
+          .row_range(units.first, units.count);
+  for (int tile = tiles.first; tile < tiles.end(); ++tile) {
+    worker.kernel.gemm(transposed_weight(tile, block), packed_gradient(tile, chunk), words_of(tile).count, sums,
+                       tile == 0 ? Write::overwrite : Write::add);
+  }
+  if (tiles.end() < tiles_) return;
+
+  const int rows = std::min(tokens.count, loss.inputs.rows - tokens.first);
+  const Matrix output = loss.input_gradient.row_range(tokens.first, rows).columns(units.first, units.count);
+  transpose(sums.columns(0, rows), output);
+  const Matrix weight = loss.weight->values().columns(units.first, units.count);
+  for_each_target(loss.targets, {0, words_}, tokens, [&](int word, int token) {
+    add_scaled_rows(weight.row_range(word, 1), target_gradients_[tokens.first + token], output.row_range(token, 1));
+  });
 }
 
 }  // namespace nmt::kernels::cpu

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "kernels/cpu/tiled_gemm.h"
+#include "kernels/cpu/panels.h"
 #include "kernels/cpu/workers.h"
 #include "kernels/pass_scope.h"
 
@@ -17,6 +17,10 @@ namespace nmt::kernels::cpu {
 //
 // Tiles are computed transposed, as weight . inputs^T. The large weight matrix is then the left operand, which needs
 // no reordering, so it is converted tile by tile and has no packed copy to store or to refresh after each update.
+//
+// The backward pass takes a few tiles for each thread at a time, as a round. First each tile makes its weights'
+// gradient and packs its logits' gradient. Then each block of the inputs' gradient sums over the round's tiles. The
+// targets' own terms, which are far larger than the rest, stay out of these GEMMs and are added in fp32.
 class TiledGenerator {
  public:
   TiledGenerator(Workers& workers, std::size_t exponentials_budget);
@@ -26,17 +30,21 @@ class TiledGenerator {
   void run(const GeneratorLoss& loss, LossTotals& totals);
 
  private:
-  struct alignas(64) PerThread {
-    Scratch transposed_weight;  // The current tile is packed into this.
-    Scratch input_gradient;     // [H, chunk's tokens] for each chunk: the sum over this thread's tiles
+  // One tile's operands for the inputs' gradient.
+  struct PackedTile {
+    Scratch transposed_weight;  // [block of H][units, words], as left operands
+    Scratch logit_gradient;     // [chunk][words, tokens], as right operands
   };
 
+  [[nodiscard]] int exponential_bytes() const { return workers_.format.values_per_lane() > 1 ? 2 : 4; }
   [[nodiscard]] int max_rows_per_pass(int words) const;
   void reshape(Matrix weight, int rows, Purpose purpose);
+  void reshape_rounds();
   [[nodiscard]] Range words_of(int tile) const;
   [[nodiscard]] const float* smoothing_weights_of(const GeneratorLoss& loss, int tile) const;
   [[nodiscard]] Matrix exponentials(int tile, int chunk) const;
-  [[nodiscard]] Matrix input_gradient(int thread, int chunk) const;
+  [[nodiscard]] std::byte* transposed_weight(int tile, int block) const;
+  [[nodiscard]] std::byte* packed_gradient(int tile, int chunk) const;
 
   [[nodiscard]] PassScope timed(std::string_view node, std::string_view pass) const {
     return {workers_.team.profiler(), node, pass};
@@ -46,13 +54,13 @@ class TiledGenerator {
   void forward_tile(const GeneratorLoss& loss, int tile, int thread);
   void add_losses(const GeneratorLoss& loss, LossTotals& totals);
   void backward(const GeneratorLoss& loss);
-  void join_input_gradients(const GeneratorLoss& loss, int chunk) const;
+  void backward_tile(const GeneratorLoss& loss, int tile, Worker& worker) const;
+  [[nodiscard]] std::vector<float> largest_gradients(const GeneratorLoss& loss, int tile) const;
   [[nodiscard]] Matrix logit_gradient(const GeneratorLoss& loss, int tile, int chunk, Worker& worker) const;
-  void backward_tile(const GeneratorLoss& loss, int tile, int thread, Write input_write);
+  void backward_block(const GeneratorLoss& loss, Range tiles, int chunk, int block, Worker& worker) const;
 
   Workers& workers_;
   std::size_t budget_;
-  std::vector<PerThread> threads_;
 
   // These sizes describe the current pass. Tokens are rounded up to whole vectors, and the extra ones have no target.
   int words_ = 0;
@@ -60,16 +68,21 @@ class TiledGenerator {
   int tile_words_ = 0;
   int tiles_ = 0;
   int tokens_ = 0;
+  int round_tiles_ = 0;
+  int hidden_blocks_ = 0;
   bool keep_exponentials_ = false;
   Panels transposed_inputs_;  // [H, tokens], a panel per chunk
   Panels inputs_;             // [tokens, H], as one panel
-  Scratch exponentials_;      // per tile and chunk [tile's words, chunk's tokens]
+  Scratch exponentials_;      // per tile and chunk [tile's words, chunk's tokens], with 0 for a target
+  Scratch input_gradient_;    // per chunk [H, chunk's tokens]
+  std::vector<PackedTile> round_;
   Scratch statistics_;
   Matrix factors_;  // [tiles, tokens] each tile's largest logit, then what makes its exponentials probabilities
   Matrix exponential_sums_;  // [tiles, tokens]
   Matrix logit_sums_;        // [tiles, tokens]
   std::vector<float> target_logits_;
   std::vector<float> log_sums_;
+  std::vector<float> target_gradients_;
   std::vector<float> smoothing_;        // [tokens], with 0 for a token that has no target
   std::vector<float> uniform_weights_;  // [one tile's words]
 };

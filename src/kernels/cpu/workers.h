@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "kernels/cpu/simd/elementwise.h"
@@ -39,9 +40,12 @@ struct Workers {
     for (int thread = 0; thread < threads; ++thread) each.emplace_back(format);
   }
 
+  [[nodiscard]] BackendTraits traits() const { return {.holds_int8 = format.quantized(), .concurrency = team.size()}; }
+
   ThreadTeam team;
   TileFormat format;
   std::vector<Worker> each;
+  std::optional<std::uint32_t> gradient_key;  // See Backend::set_gradient_key.
 };
 
 }  // namespace nmt::kernels::cpu

@@ -14,6 +14,7 @@ namespace nmt::kernels::cuda {
 namespace {
 
 Precision choose_precision(Precision wanted, const Gpu& gpu) {
+  if (wanted == Precision::int8) throw std::invalid_argument("the CUDA back end has no int8");
   const bool has_both = gpu.architecture() >= 80;
   if (wanted == Precision::automatic) return has_both ? Precision::bf16 : Precision::fp32;
   if (wanted == Precision::fp32 || has_both) return wanted;

@@ -2,6 +2,7 @@
 
 // These are the reference GEMMs, row moves and element-wise kernels.
 
+#include "kernels/quantization.h"
 #include "kernels/random.h"
 #include "kernels/reference/eigen_views.h"
 #include "kernels/reference/reference_backend.h"
@@ -15,6 +16,23 @@ Array<T> matmul(const Array<T>& left, const Array<T>& right) {
   return (left.matrix() * right.matrix()).array();
 }
 
+// Returns what int8 leaves of each row.
+template <typename T>
+Array<T> round_rows(Array<T> values, const Rounding& rounding) {
+  for (auto row : values.rowwise()) {
+    float largest = 0;
+    for (const T value : row) largest = larger_magnitude(largest, static_cast<float>(value));
+    const Grid grid(largest, rounding);
+    for (int i = 0; i < row.size(); ++i) row[i] = static_cast<T>(grid.round(static_cast<float>(row[i]), i)) * grid.step;
+  }
+  return values;
+}
+
+template <typename T>
+Array<T> int8_matmul(const Array<T>& left, const Array<T>& right, const GemmRounding& rounding) {
+  return matmul<T>(round_rows<T>(left, rounding.left), round_rows<T>(right.transpose(), rounding.right).transpose());
+}
+
 }  // namespace reference
 
 template <typename T>
@@ -22,14 +40,22 @@ void ReferenceBackend<T>::gemm(Matrix input, const Weight& weight, Orientation o
                                Write write) {
   using namespace reference;
   const View<T> w = view<T>(weight.values());
-  store(matmul<T>(view<T>(input), orientation == Orientation::plain ? Array<T>(w) : Array<T>(w.transpose())), output,
-        write);
+  const Array<T> right = orientation == Orientation::plain ? Array<T>(w) : Array<T>(w.transpose());
+  store(int8_ ? int8_matmul<T>(view<T>(input), right, input_times_weight(gradient_key_))
+              : matmul<T>(view<T>(input), right),
+        output, write);
 }
 
 template <typename T>
 void ReferenceBackend<T>::weight_gradient(Matrix left, Matrix right, Matrix output, Write write) {
   using namespace reference;
-  store(matmul<T>(view<T>(left).transpose(), view<T>(right)), output, write);
+  if (!int8_) return store(matmul<T>(view<T>(left).transpose(), view<T>(right)), output, write);
+  for (int first = 0; first < left.rows; first += kInt8SlabTokens, write = Write::add) {
+    const int tokens = std::min(kInt8SlabTokens, left.rows - first);
+    store(int8_matmul<T>(view<T>(left.row_range(first, tokens)).transpose(), view<T>(right.row_range(first, tokens)),
+                         gradient_times_input(gradient_key_)),
+          output, write);
+  }
 }
 
 template <typename T>

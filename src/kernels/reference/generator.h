@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "kernels/pass_scope.h"
 #include "kernels/reference/eigen_views.h"
@@ -25,7 +26,9 @@ void ReferenceBackend<T>::generator_loss(const GeneratorLoss& loss) {
   Array<T> scores(loss.inputs.rows, loss.bias.cols);  // The logits become log p, then the gradient.
 
   timed("generator", "fwd", [&] {
+    const auto key = std::exchange(gradient_key_, std::nullopt);  // This GEMM's input is no gradient.
     gemm(loss.inputs, *loss.weight, Orientation::transposed, matrix_over(scores), Write::overwrite);
+    gradient_key_ = key;
     scores.rowwise() += Row<T>(view<T>(loss.bias));
   });
   timed("criterion", "fwd", [&] {
@@ -53,10 +56,32 @@ void ReferenceBackend<T>::generator_loss(const GeneratorLoss& loss) {
     }
     sum_rows(matrix_over(scores), loss.bias_gradient, loss.write);
   });
-  timed("generator", "bwd", [&] {
-    gemm(matrix_over(scores), *loss.weight, Orientation::plain, loss.input_gradient, Write::overwrite);
-    weight_gradient(matrix_over(scores), loss.inputs, loss.weight_gradient, loss.write);
-  });
+  timed("generator", "bwd", [&] { generator_gradients(loss, matrix_over(scores)); });
+}
+
+// A target's entry is far larger than the rest of its row, so it stays out of the GEMMs, where it would set int8's
+// scale. The inputs' gradient takes new scales for each tile of words. A back end may choose other tiles.
+template <typename T>
+void ReferenceBackend<T>::generator_gradients(const GeneratorLoss& loss, Matrix logit_gradient) {
+  using namespace reference;
+  constexpr int kTileWords = 512;
+  const Matrix weight = loss.weight->values();
+  std::vector<T> of_target(loss.inputs.rows);
+  for (int r = 0; r < loss.inputs.rows; ++r) {
+    if (loss.targets.data[r] != kNoIndex) std::swap(of_target[r], logit_gradient.row<T>(r)[loss.targets.data[r]]);
+  }
+  for (int first = 0; first < weight.rows; first += kTileWords) {
+    const int words = std::min(kTileWords, weight.rows - first);
+    gemm(logit_gradient.columns(first, words), Weight(weight.row_range(first, words)), Orientation::plain,
+         loss.input_gradient, first == 0 ? Write::overwrite : Write::add);
+  }
+  weight_gradient(logit_gradient, loss.inputs, loss.weight_gradient, loss.write);
+  for (int r = 0; r < loss.inputs.rows; ++r) {
+    const int target = loss.targets.data[r];
+    if (target == kNoIndex) continue;
+    view<T>(loss.input_gradient).row(r) += of_target[r] * view<T>(weight).row(target);
+    view<T>(loss.weight_gradient).row(target) += of_target[r] * view<T>(loss.inputs).row(r);
+  }
 }
 
 template <typename T>

@@ -8,6 +8,9 @@ namespace nmt::kernels {
 template <typename T>
 class ReferenceBackend : public HostBackend<T> {
  public:
+  // With Precision::int8 it rounds the operands of the GEMMs that have a weight. Any other precision leaves them in T.
+  explicit ReferenceBackend(Precision precision = Precision::automatic) : int8_(precision == Precision::int8) {}
+
   [[nodiscard]] std::string description() const override {
     return "reference (Eigen), " + facts().precision + ", 1 thread";
   }
@@ -18,6 +21,7 @@ class ReferenceBackend : public HostBackend<T> {
   void prepare_gemm(const Weight& /*weight*/, int /*rows*/, Purpose /*purpose*/) override {}
   void prepare_generator(const Weight& /*weight*/, int /*rows*/, Purpose /*purpose*/) override {}
 
+  void set_gradient_key(std::optional<std::uint32_t> key) override { gradient_key_ = key; }
   void gemm(Matrix input, const Weight& weight, Orientation orientation, Matrix output, Write write) override;
   void weight_gradient(Matrix left, Matrix right, Matrix output, Write write) override;
 
@@ -45,6 +49,10 @@ class ReferenceBackend : public HostBackend<T> {
   void update(const std::vector<ParameterUpdate>& parameters, const UpdateRule& rule) override;
 
  private:
+  void generator_gradients(const GeneratorLoss& loss, Matrix logit_gradient);
+
+  bool int8_;
+  std::optional<std::uint32_t> gradient_key_;
   profiler::Profiler* profiler_ = nullptr;
 };
 

@@ -86,6 +86,7 @@ void ReferenceBackend<T>::update(const std::vector<ParameterUpdate>& parameters,
   constexpr std::array kMethods{reference::sgd<T>, reference::adam<T>, reference::adagrad<T>, reference::adadelta<T>};
   const auto apply = kMethods.at(static_cast<std::size_t>(rule.method));
   for (const ParameterUpdate& parameter : parameters) {
+    if (parameter.weight != nullptr) parameter.weight->values_changed();
     if (!parameter.lazy || rule.method == UpdateMethod::sgd) {
       apply(parameter, step);
       continue;

@@ -112,7 +112,7 @@ class LogReader {
   void read_backend(std::string_view line) {
     Hardware& hardware = record_.hardware;
     hardware = {};
-    for (const char* precision : {"fp32", "tf32", "bf16"}) {
+    for (const char* precision : {"fp32", "tf32", "bf16", "int8"}) {
       if (line.find(precision) != kNowhere) hardware.precision = precision;
     }
     const std::size_t last_part = line.rfind(", ");

@@ -14,9 +14,14 @@ using kernels::Precision;
 
 void check_device(const DeviceOptions& options) {
   if (options.gpuid == 0 && options.precision == Precision::tf32) throw UsageError("-precision tf32 needs -gpuid");
+  if (options.gpuid > 0 && options.precision == Precision::int8)
+    throw UsageError("-precision int8 runs on the CPU, not on -gpuid {}", options.gpuid);
   if (options.gpuid == 0 && options.cudnn != Cudnn::none) throw UsageError("-cudnn RNN needs -gpuid");
   if (!options.blas_library.empty() && options.gemm != kernels::GemmLibrary::blas)
     throw UsageError("-blas_library needs -gemm blas");
+  if (options.precision == Precision::int8 &&
+      (options.gemm == kernels::GemmLibrary::blas || options.gemm == kernels::GemmLibrary::eigen))
+    throw UsageError("-precision int8 needs -gemm auto, builtin or onednn");
   if (options.backend != BackendKind::reference) return;
   if (options.gpuid > 0) throw UsageError("-backend reference runs on the CPU, not on -gpuid {}", options.gpuid);
   if (options.precision == Precision::bf16) throw UsageError("-backend reference has no -precision bf16");
@@ -73,14 +78,14 @@ void declare(OptionTable& table, DeviceOptions& options, std::vector<int>* gpuid
   using enum Restart;
   table.section("Machine", never);
   table
-      .add_choice("precision", options.precision, {"auto", "fp32", "bf16", "tf32"},
+      .add_choice("precision", options.precision, {"auto", "fp32", "bf16", "tf32", "int8"},
                   "The type of the GEMMs' operands. All else is fp32. auto takes bf16 where the device multiplies "
-                  "it faster. tf32 needs a GPU.")
+                  "it faster. tf32 needs a GPU, and int8 the CPU.")
       .inherit(on_continue);
   table.add("threads", options.threads, {0, kMaxThreads},
             "0 takes OMP_NUM_THREADS, or else the physical cores that affinity and the container's quota allow.");
   table.add_choice("gemm", options.gemm, {kernels::kGemmLibraryNames.begin(), kernels::kGemmLibraryNames.end()},
-                   "The GEMM library on the CPU. auto takes oneDNN for bf16 on AMX, and builtin elsewhere.");
+                   "The GEMM library on the CPU. auto takes oneDNN for bf16 and int8 on AMX, and builtin elsewhere.");
   table.add_path("blas_library", options.blas_library,
                  "For -gemm blas: the shared library. By default it is OpenBLAS, or else MKL or BLIS.");
   table.add_choice("backend", options.backend, {"cpu", "reference"},
@@ -104,9 +109,18 @@ void warn_of_idle_options(const DeviceOptions& options, bool on_gpu, OptionTable
   table.warn_unless({"gemm", "threads"}, !on_gpu || options.fallback_to_cpu, "the CPU as the device");
 }
 
+bool can_run_int8(const DeviceOptions& options) {
+  using enum kernels::GemmLibrary;
+  return options.gpuid == 0 && options.backend == BackendKind::cpu &&
+         (options.gemm == automatic || options.gemm == builtin);
+}
+
+bool prefers_int8(const DeviceOptions& options) { return can_run_int8(options) && kernels::int8_is_faster(); }
+
 std::unique_ptr<kernels::Backend> open_backend(DeviceOptions& options, Log& log) {
   check_device(options);
-  if (options.backend == BackendKind::reference) return std::make_unique<kernels::ReferenceBackend<float>>();
+  if (options.backend == BackendKind::reference)
+    return std::make_unique<kernels::ReferenceBackend<float>>(options.precision);
   if (options.gpuid > 0) {
     try {
       return open_gpu(options, log);

@@ -37,6 +37,11 @@ void declare(OptionTable& table, DeviceOptions& options, std::vector<int>* gpuid
 // Gives the table a warning for each of these options that would have no effect.
 void warn_of_idle_options(const DeviceOptions& options, bool on_gpu, OptionTable& table);
 
+// Whether the other options leave int8 open.
+[[nodiscard]] bool can_run_int8(const DeviceOptions& options);
+// Whether they do, and int8 is the fastest way to train on this processor.
+[[nodiscard]] bool prefers_int8(const DeviceOptions& options);
+
 // If it falls back to the CPU, it changes the options to say so.
 [[nodiscard]] std::unique_ptr<kernels::Backend> open_backend(DeviceOptions& options, Log& log);
 

@@ -1,5 +1,7 @@
 #include "nmt/model/network.h"
 
+#include "kernels/random.h"
+
 namespace nmt {
 
 void Capacity::include(const kernels::Backend& backend, const Batch& batch) {
@@ -23,6 +25,8 @@ void Network::train(const Batch& batch, const DropoutSeed& dropout, double label
                     const std::function<void(Stage)>& ready) {
   prepare(batch, dropout, write);
   const Matrix outputs = forward();
+  const auto key = kernels::hash_counters({dropout.seed, static_cast<std::uint64_t>(dropout.step)});
+  const kernels::BackwardPass pass(context_.backend, static_cast<std::uint32_t>(key));
   {
     // As in OpenNMT's profile, the generator's and the criterion's forward passes lie under decoder.bwd.
     const auto scope = context_.scope("decoder", "bwd");
@@ -39,6 +43,22 @@ void Network::train(const Batch& batch, const DropoutSeed& dropout, double label
 void Network::score(const Batch& batch) {
   prepare(batch, {}, std::nullopt);
   generator_.score(forward());
+}
+
+std::vector<std::vector<float>> Network::attend(const Batch& batch) {
+  prepare(batch, {}, std::nullopt);
+  forward();
+  const SequenceLayout& layout = decoder_.sequences().layout();
+  const Matrix weights = attention_weights().top(layout.rows());
+  const std::vector<float> by_row = kernels::to_host(context_.backend, weights);
+  std::vector<std::vector<float>> by_pair(batch.size());
+  for (int pair = 0; pair < std::ssize(batch); ++pair) {
+    for (int step = 0; step < layout.length(pair); ++step) {
+      const auto row = by_row.begin() + std::ptrdiff_t{layout.row(pair, step)} * weights.cols;
+      by_pair[pair].insert(by_pair[pair].end(), row, row + std::ssize(batch[pair].source));
+    }
+  }
+  return by_pair;
 }
 
 void Network::begin_search(const Batch& batch) {

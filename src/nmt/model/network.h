@@ -38,6 +38,9 @@ class Network {
   // Returns the log-probability of each target token that was last scored, EOS included, in order.
   [[nodiscard]] std::vector<float> token_log_probs() const { return generator_.token_log_probs(); }
 
+  // Returns each pair's attention under teacher forcing, as [target tokens and EOS][source tokens].
+  [[nodiscard]] std::vector<std::vector<float>> attend(const Batch& batch);
+
   // A search reads the sources once, then moves its hypotheses on a word at a time. A step returns the
   // generator's input for each, and leaves its attention in the first rows of `attention_weights`.
   void begin_search(const Batch& batch);

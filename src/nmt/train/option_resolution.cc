@@ -208,10 +208,13 @@ void resolve_preset(const TrainOptions& options, OptionTable& table, TrainingJob
   job.preset_lines = apply_preset(size, options, table);
 }
 
-// A run that began on a GPU in tf32 can go on without one.
-void leave_tf32_on_the_cpu(TrainOptions& options, const OptionTable& table) {
-  if (options.on_gpu() || options.device.precision != kernels::Precision::tf32 || table.find("precision").given) return;
-  options.device.precision = kernels::Precision::fp32;
+// A run that began in tf32 on a GPU, or in int8 on the CPU, can go on where that precision is missing.
+void replace_missing_precision(TrainOptions& options, const OptionTable& table) {
+  using enum kernels::Precision;
+  kernels::Precision& precision = options.device.precision;
+  if (table.find("precision").given) return;
+  if (precision == tf32 && !options.on_gpu()) precision = fp32;
+  if (precision == int8 && options.on_gpu()) precision = automatic;
 }
 
 }  // namespace
@@ -232,7 +235,7 @@ TrainingJob resolve_options(TrainOptions& options, OptionTable& table) {
   if (options.preset != Preset::none && !job.start && (job.data || !options.train.empty()))
     resolve_preset(options, table, job);
   check_options(options, table, job.data ? job.data->valid() != nullptr : !options.valid.empty());
-  leave_tf32_on_the_cpu(options, table);
+  replace_missing_precision(options, table);
 
   job.options = options;
   job.warnings = table.warnings();

@@ -30,6 +30,7 @@ class PresetChooser {
     choose_optimizer();
     if (options_.decays()) choose_decay();
     choose_loss();
+    if (!options_.on_gpu() && prefers_int8(options_.device)) choose("precision", "int8");
     choose("keep_checkpoints", 1);
     return flags_;
   }

@@ -35,12 +35,16 @@ TEST_P(WholeNetwork, GradientsWithDropoutMatchTheReference) {
     all.back().word_vec_size *= 2;
   }
   const auto backend = GetParam().make();
+  // Stochastic rounding is right only on average.
+  const int passes = GetParam().precision == kernels::Precision::int8 ? 16 : 1;
   for (const ModelOptions& options : all) {
-    kernels::ReferenceBackend<double> reference;
+    kernels::ReferenceBackend<double> reference(GetParam().precision);
     const auto actual = tiny_model(*backend, options);
     const auto expected = tiny_model(reference, options);
     for (Model* model : {actual.get(), expected.get()}) {
-      network_for(*model, tiny_batch()).train(tiny_batch(), {0.3, 1, 2}, 0.1, Write::overwrite);
+      Network network = network_for(*model, tiny_batch());
+      for (int pass = 0; pass < passes; ++pass)
+        network.train(tiny_batch(), {0.3, 1, 2 + pass}, 0.1, pass == 0 ? Write::overwrite : Write::add);
     }
     for (std::size_t i = 0; i < actual->parameters().all.size(); ++i) {
       const Parameter& parameter = actual->parameters().all[i];

@@ -36,6 +36,16 @@ void lerp_rows(Matrix source, float weight, Matrix output) {
   }
 }
 
+void add_scaled_rows(Matrix source, float factor, Matrix output) {
+  for (int r = 0; r < source.rows; ++r) {
+    const float* in = source.row(r);
+    float* out = output.row(r);
+    for_each_vector(source.cols, [&](auto d, int i) HWY_ATTR {
+      store(hn::MulAdd(hn::Set(d, factor), load(d, in + i), load(d, out + i)), d, out + i);
+    });
+  }
+}
+
 void column_sums(Matrix source, Matrix output, Write write) {
   for (int r = 0; r < source.rows; ++r) copy_rows(source.row_range(r, 1), output, r == 0 ? write : Write::add);
 }
@@ -95,6 +105,11 @@ void copy_rows(Matrix source, Matrix output, Write write) { HWY_DYNAMIC_DISPATCH
 
 HWY_EXPORT(lerp_rows);
 void lerp_rows(Matrix source, float weight, Matrix output) { HWY_DYNAMIC_DISPATCH(lerp_rows)(source, weight, output); }
+
+HWY_EXPORT(add_scaled_rows);
+void add_scaled_rows(Matrix source, float factor, Matrix output) {
+  HWY_DYNAMIC_DISPATCH(add_scaled_rows)(source, factor, output);
+}
 
 HWY_EXPORT(column_sums);
 void column_sums(Matrix source, Matrix output, Write write) {

@@ -12,12 +12,17 @@ namespace nmt::kernels::cpu {
 // Whether the processor has a dot-product instruction for pairs of bf16 values.
 [[nodiscard]] bool has_bf16_dot();
 
+// A strip's piece of this many lanes stays in the nearest caches while the rows pass it. A shorter one costs more
+// visits to the output.
+constexpr int kPieceDepth = 256;
+
 // Depths count 32-bit lanes.
 struct PackedGemm {
   const float* left = nullptr;   // [output's rows][depth]
   const float* right = nullptr;  // [strip][strip_depth][strip_columns()]
   int depth = 0;
   int strip_depth = 0;
+  int block_rows = 0;     // This many rows pass each strip before the next.
   bool bf16_dot = false;  // Each lane holds two bf16 values.
   Matrix output;
   Write write = Write::overwrite;

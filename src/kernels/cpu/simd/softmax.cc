@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/quantization.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/simd/softmax.cc"
 #include <hwy/foreach_target.h>
@@ -70,6 +72,12 @@ void normalise_tiles(Matrix maxima, Matrix exponential_sums, float* log_sums) {
   });
 }
 
+template <class D, typename Stored>
+HWY_INLINE hn::Vec<D> logit_gradient(D d, const Stored* exponentials, const float* factors, const float* smoothing,
+                                     float weight) {
+  return hn::MulSub(load(d, exponentials), load(d, factors), load(d, smoothing) * hn::Set(d, weight));
+}
+
 template <typename Stored>
 HWY_INLINE void tile_gradient_as(Matrix exponentials, const float* factors, const float* smoothing,
                                  const float* smoothing_weights, Matrix gradient, float* row_sums) {
@@ -78,8 +86,7 @@ HWY_INLINE void tile_gradient_as(Matrix exponentials, const float* factors, cons
     float* out = gradient.row(word);
     const float weight = smoothing_weights[word];
     row_sums[word] += sum_of(gradient.cols, [&](auto d, int token) HWY_ATTR {
-      const auto value =
-          hn::MulSub(load(d, in + token), load(d, factors + token), load(d, smoothing + token) * hn::Set(d, weight));
+      const auto value = logit_gradient(d, in + token, factors + token, smoothing + token, weight);
       store(value, d, out + token);
       return value;
     });
@@ -92,6 +99,18 @@ void tile_gradient(Matrix exponentials, const float* factors, const float* smoot
     tile_gradient_as<float>(exponentials, factors, smoothing, smoothing_weights, gradient, row_sums);
   } else {
     tile_gradient_as<std::uint16_t>(exponentials, factors, smoothing, smoothing_weights, gradient, row_sums);
+  }
+}
+
+void measure_tile_gradient(Matrix exponentials, const float* factors, const float* smoothing,
+                           const float* smoothing_weights, float* largest) {
+  for (int word = 0; word < exponentials.rows; ++word) {
+    const auto* in = exponentials.row<std::uint16_t>(word);
+    const float weight = smoothing_weights[word];
+    largest[word] =
+        larger_magnitude(largest[word], largest_magnitude_of(exponentials.cols, [&](auto d, int token) HWY_ATTR {
+                           return logit_gradient(d, in + token, factors + token, smoothing + token, weight);
+                         }));
   }
 }
 
@@ -150,8 +169,9 @@ void top_k_rows(const TopK& search, Range rows) {
 
     float largest = -INFINITY;
     for (int k = 0; k < width; ++k) largest = std::max(largest, scores[best[k]]);
-    const float log_sum = std::log(
-        sum_of(words, [&](auto d, int i) HWY_ATTR { return exp_of(d, load(d, scores + i) - hn::Set(d, largest)); }));
+    const auto exponential = [&](auto d, int i)
+                                 HWY_ATTR { return exp_of(d, load(d, scores + i) - hn::Set(d, largest)); };
+    const float log_sum = search.ranks_only ? 0 : std::log(sum_of(words, exponential));
     for (int k = 0; k < width; ++k) search.log_probs.row(r)[k] = scores[best[k]] - largest - log_sum;
   }
 }
@@ -177,6 +197,12 @@ HWY_EXPORT(tile_gradient);
 void tile_gradient(Matrix exponentials, const float* factors, const float* smoothing, const float* smoothing_weights,
                    Matrix gradient, float* row_sums) {
   HWY_DYNAMIC_DISPATCH(tile_gradient)(exponentials, factors, smoothing, smoothing_weights, gradient, row_sums);
+}
+
+HWY_EXPORT(measure_tile_gradient);
+void measure_tile_gradient(Matrix exponentials, const float* factors, const float* smoothing,
+                           const float* smoothing_weights, float* largest) {
+  HWY_DYNAMIC_DISPATCH(measure_tile_gradient)(exponentials, factors, smoothing, smoothing_weights, largest);
 }
 
 HWY_EXPORT(ensemble_log_softmax_rows);

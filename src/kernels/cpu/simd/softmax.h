@@ -26,6 +26,10 @@ void normalise_tiles(Matrix maxima, Matrix exponential_sums, float* log_sums);
 void tile_gradient(Matrix exponentials, const float* factors, const float* smoothing, const float* smoothing_weights,
                    Matrix gradient, float* row_sums);
 
+// Raises each of `largest` to the largest magnitude in its row of that gradient. The exponentials are bf16.
+void measure_tile_gradient(Matrix exponentials, const float* factors, const float* smoothing,
+                           const float* smoothing_weights, float* largest);
+
 void ensemble_log_softmax_rows(Matrix logits, const float* bias, Matrix total, Write write);
 void top_k_rows(const TopK& search, Range rows);
 

@@ -10,6 +10,7 @@
 #include <hwy/highway.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <numbers>
 
@@ -55,6 +56,27 @@ HWY_INLINE float sum_of(int count, const Term& term) {
   float total = hn::GetLane(hn::SumOfLanes(Full(), even + odd));
   for_each_vector(i, count, [&](auto d, int j) HWY_ATTR { total += hn::GetLane(hn::SumOfLanes(d, term(d, j))); });
   return total;
+}
+
+// Magnitudes sort as these integers do, with NaN on top.
+template <class D>
+HWY_INLINE auto magnitude_bits(D /*d*/, hn::Vec<D> value) {
+  return hn::BitCast(hn::RebindToSigned<D>(), hn::Abs(value));
+}
+
+// Returns the largest magnitude of term(tag, i) over [0, count), or NaN if there is one.
+template <class Term>
+HWY_INLINE float largest_magnitude_of(int count, const Term& term) {
+  const hn::RebindToSigned<Full> di;
+  auto lanes = hn::Zero(di);
+  int i = 0;
+  for (; i + kLanes <= count; i += kLanes) lanes = hn::Max(lanes, magnitude_bits(Full(), term(Full(), i)));
+  std::int32_t largest = hn::GetLane(hn::MaxOfLanes(di, lanes));
+  for_each_vector(i, count, [&](auto d, int j) HWY_ATTR {
+    const auto bits = magnitude_bits(d, term(d, j));
+    largest = std::max(largest, hn::GetLane(hn::MaxOfLanes(hn::RebindToSigned<decltype(d)>(), bits)));
+  });
+  return std::bit_cast<float>(largest);
 }
 
 HWY_INLINE float dot(const float* a, const float* b, int count) {

@@ -13,6 +13,11 @@ bool applies(const std::string& axis, const BenchPoint& point) {
   return axis != "blas_library" || point.value("gemm") == "blas";
 }
 
+bool has_precision(const BenchPoint& point) {
+  if (point.value("precision") != "int8") return point.value("precision") != "tf32" || point.on_gpu();
+  return !point.on_gpu() && point.value("gemm") != "blas" && point.value("gemm") != "eigen";
+}
+
 Texts values_of(const Option& option) {
   const OptionValue value = option.value();
   if (std::holds_alternative<Texts>(value)) return std::get<Texts>(value);
@@ -75,13 +80,14 @@ std::vector<BenchPoint> grid_points(const OptionTable& table) {
       }
       for (const std::string& value : values) {
         point.values[axis] = value;
-        if ((value != "tf32" || point.on_gpu()) && std::ranges::count(longer, point) == 0) longer.push_back(point);
+        if (has_precision(point) && std::ranges::count(longer, point) == 0) longer.push_back(point);
         if (longer.size() > kMaxPoints) throw UsageError("the grid is past the limit of {} points", kMaxPoints);
       }
     }
     points = std::move(longer);
   }
-  if (points.empty()) throw UsageError("-precision tf32 needs a -gpuid above 0");
+  if (points.empty())
+    throw UsageError("-precision tf32 needs a -gpuid above 0, and int8 needs -gpuid 0 without -gemm blas or eigen");
   return points;
 }
 

@@ -41,7 +41,8 @@ void declare(OptionTable& table, BenchOptions& options) {
   table.add("sampled_softmax", options.sampled_softmax, {0}, "For train: words to sample. 0 is the exact softmax.");
   table.add("gpuid", options.gpuid, {0}, "Devices. 0 is the CPU.");
   table.add_choices("cudnn", options.cudnn, {"none", "RNN"}, "For the points on a GPU.");
-  table.add_choices("precision", options.precision, {"auto", "fp32", "bf16", "tf32"}, "The CPU leaves tf32 out.");
+  table.add_choices("precision", options.precision, {"auto", "fp32", "bf16", "tf32", "int8"},
+                    "The CPU leaves tf32 out, and a GPU int8.");
   table.add_choices("gemm", options.gemm, {kernels::kGemmLibraryNames.begin(), kernels::kGemmLibraryNames.end()},
                     "For the points on the CPU.");
   table.add_paths("blas_library", options.blas_library, "For the points with -gemm blas.");

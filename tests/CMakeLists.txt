@@ -21,8 +21,7 @@ target_link_libraries(fuzzer PRIVATE nmt_monitor nmt_analysis -fsanitize=fuzzer)
 
 function(add_unit_test name filter)
   add_test(NAME ${name} COMMAND unit-tests --gtest_brief=1 --gtest_filter=${filter})
-  # Some tests run more threads than the machine has cores, where spinning would only waste time.
-  set_tests_properties(${name} PROPERTIES LABELS unit SKIP_RETURN_CODE 77 ENVIRONMENT "OMP_WAIT_POLICY=passive;${ARGN}")
+  set_tests_properties(${name} PROPERTIES LABELS unit SKIP_RETURN_CODE 77 ENVIRONMENT "${ARGN}")
 endfunction()
 
 add_unit_test(unit "-Conformance*:Model/Gradient*:Gpu*")
@@ -40,6 +39,8 @@ add_unit_test(conformance-baseline ${on_cpu} NMT_TEST_ISA=baseline ONEDNN_MAX_CP
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_unit_test(conformance-sse4 ${on_cpu} NMT_TEST_ISA=SSE4 ONEDNN_MAX_CPU_ISA=SSE41)
   add_unit_test(conformance-avx2 ${on_cpu} NMT_TEST_ISA=AVX2 ONEDNN_MAX_CPU_ISA=AVX2)
+  add_unit_test(conformance-avx-vnni "Conformance*cpu_int8*" NMT_TEST_ISA=AVX2 ONEDNN_MAX_CPU_ISA=AVX2_VNNI)
+  add_unit_test(conformance-avx512-vnni "Conformance*cpu_int8*" NMT_TEST_ISA=AVX3 ONEDNN_MAX_CPU_ISA=AVX512_CORE_VNNI)
   add_unit_test(conformance-avx512 ${on_cpu} NMT_TEST_ISA=AVX3 ONEDNN_MAX_CPU_ISA=AVX512_CORE)
 endif()
 
@@ -60,13 +61,13 @@ function(add_program_test topic)
   add_test(NAME ${topic} COMMAND ${Python3_EXECUTABLE} -B -m unittest test_${topic}
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests/programs)
   set_tests_properties(${topic} PROPERTIES LABELS programs ENVIRONMENT "NMT_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};${ARGN}")
-  # The programs' threads spin, so they run beside no other test. On the emulated GPU they have one thread.
-  if(NOT topic MATCHES "^(emulated_gpu|gpu_check)$")
+  # These compare a profile with the clock, or have MPI's processes spin, so they run beside no other test.
+  if(topic MATCHES "^(bench|parallel|parallel_gpu|profiler)$")
     set_tests_properties(${topic} PROPERTIES RUN_SERIAL ON)
   endif()
 endfunction()
 
-foreach(topic inputs lost_words paths memory survival stored_files train train_options short_runs presets subwords search variants translate profiler profile_tool model_definition sample project_files get_corpus bench preprocess)
+foreach(topic inputs lost_words paths memory survival stored_files train train_options short_runs presets subwords search int8 shortlist variants translate profiler profile_tool model_definition sample project_files get_corpus bench preprocess)
   add_program_test(${topic})
 endforeach()
 if(TARGET nmt_csv)

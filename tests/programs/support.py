@@ -13,6 +13,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("NMT_BIN", ROOT / "build/bin")).resolve()
 SAMPLE = ROOT / "data/sample"
 TINY = {"train_src": "src", "train_tgt": "tgt", "rnn_size": 16, "word_vec_size": 8, "max_batch_size": 16}
+TYPE_CODES = {"F32": "f", "BF16": "H", "I8": "b", "I32": "i"}
 VALID = {"valid_src": "src", "valid_tgt": "tgt"}
 
 
@@ -33,15 +34,16 @@ def read_safetensors(path):
     tensors = {}
     for name, entry in header.items():
         begin, end = entry["data_offsets"]
-        tensors[name] = (entry["shape"], array("f", data[start + begin : start + end]))
+        tensors[name] = (entry["shape"], array(TYPE_CODES[entry["dtype"]], data[start + begin : start + end]))
     return metadata, tensors
 
 
 def write_safetensors(path, metadata, tensors):
     header, data = {"__metadata__": {key: json.dumps(value) for key, value in metadata.items()}}, b""
     for name, (shape, values) in tensors.items():
-        header[name] = {"dtype": "F32", "shape": shape, "data_offsets": [len(data), len(data) + 4 * len(values)]}
-        data += values.tobytes()
+        dtype = next(dtype for dtype, code in TYPE_CODES.items() if code == values.typecode)
+        begin, data = len(data), data + values.tobytes()
+        header[name] = {"dtype": dtype, "shape": shape, "data_offsets": [begin, len(data)]}
     text = json.dumps(header).encode()
     Path(path).write_bytes(struct.pack("<Q", len(text)) + text + data)
 

@@ -9,14 +9,19 @@
 namespace nmt {
 
 struct __attribute__((visibility("hidden"))) TranslationModel::State {
-  State(const std::string& path, DeviceOptions device)
-      : backend(open_backend(device, log)), models(load_models({path}, device, *backend, log)), translator(models) {}
+  State(const std::string& path, DeviceOptions device) {
+    const ModelFiles files({path}, log);
+    files.adopt_stored_precision(device);
+    backend = open_backend(device, log);
+    models = files.load(device, *backend, log);
+    translator = std::make_unique<TextTranslator>(models);
+  }
 
   NullSink sink;
   Log log{sink};
   std::unique_ptr<kernels::Backend> backend;
   std::vector<std::unique_ptr<Model>> models;
-  TextTranslator translator;
+  std::unique_ptr<TextTranslator> translator;
 };
 
 TranslationModel::TranslationModel(const std::string& path, const LoadSettings& settings) {
@@ -34,7 +39,7 @@ std::vector<Translation> TranslationModel::translate(const std::vector<std::stri
   if (beam_size < 1 || beam_size > kMaxBeamSize) throw Error("beam_size must be from 1 to {}", kMaxBeamSize);
   const TranslationOptions options{.search = {.beam_size = beam_size}, .cuts_long_inputs = false};
   std::vector<Translation> translations;
-  for (const TextTranslation& result : state_->translator.translate(sentences, options)) {
+  for (const TextTranslation& result : state_->translator->translate(sentences, options)) {
     translations.push_back({result.best().text, result.best().score});
   }
   return translations;

@@ -2,37 +2,15 @@
 
 #include <fmt/ranges.h>
 
-#include <deque>
-
 #include "nmt/base/errors.h"
 #include "nmt/base/option_table.h"
-#include "nmt/checkpoint/checkpoint.h"
+#include "nmt/checkpoint/tensor_forms.h"
 
 namespace nmt {
-namespace {
 
-void produce_mean(const std::deque<Checkpoint>& models, const Parameter& parameter, const TensorToWrite::Sink& sink) {
-  constexpr std::int64_t kSlice = 1 << 20;
-  const std::int64_t size = parameter.size();
-  for (std::int64_t first = 0; first < size; first += kSlice) {
-    std::vector<float> values(std::min(kSlice, size - first));
-    std::vector<double> sums(values.size());
-    for (const Checkpoint& model : models) {
-      model.read(parameter.name, first, values);
-      for (std::size_t i = 0; i < values.size(); ++i) sums[i] += values[i];
-    }
-    for (std::size_t i = 0; i < values.size(); ++i)
-      values[i] = static_cast<float>(sums[i] / static_cast<double>(models.size()));
-    sink(values);
-  }
-}
-
-}  // namespace
-
-void export_average(const std::vector<std::string>& paths, const std::string& output, StoredType type) {
-  const std::deque<Checkpoint> models(paths.begin(), paths.end());
-  const Checkpoint& first = models[0];
-  for (const Checkpoint& model : models) {
+MeanModel::MeanModel(const std::vector<std::string>& paths) : checkpoints_(paths.begin(), paths.end()) {
+  const Checkpoint& first = checkpoints_.at(0);
+  for (const Checkpoint& model : checkpoints_) {
     const std::string shapes =
         fmt::format("{}", fmt::join(architecture_differences(model.model_options(), first.model_options()), ", "));
     if (!shapes.empty())
@@ -43,20 +21,68 @@ void export_average(const std::vector<std::string>& paths, const std::string& ou
     if (model.vocabularies().rules != first.vocabularies().rules)
       throw Error("{} and {} cannot be averaged: their text rules differ", first.path(), model.path());
   }
+}
 
+std::optional<Shortlist> MeanModel::shortlist() const {
+  for (const Checkpoint& checkpoint : checkpoints_) {
+    if (std::optional<Shortlist> found = checkpoint.read_shortlist()) return found;
+  }
+  return std::nullopt;
+}
+
+void MeanModel::produce(const Parameter& parameter, const TensorToWrite::Sink& sink) const {
+  const std::int64_t slice = kernels::round_up(1 << 20, parameter.cols());
+  for (std::int64_t first = 0; first < parameter.size(); first += slice) {
+    std::vector<float> values(std::min(slice, parameter.size() - first));
+    std::vector<double> sums(values.size());
+    for (const Checkpoint& checkpoint : checkpoints_) {
+      checkpoint.read(parameter.name, first, values);
+      for (std::size_t i = 0; i < values.size(); ++i) sums[i] += values[i];
+    }
+    for (std::size_t i = 0; i < values.size(); ++i)
+      values[i] = static_cast<float>(sums[i] / static_cast<double>(checkpoints_.size()));
+    sink(values);
+  }
+}
+
+std::unique_ptr<Model> MeanModel::load(kernels::Backend& backend) const {
+  const Checkpoint& first = checkpoints_[0];
+  auto model =
+      std::make_unique<Model>(backend, first.model_options(), first.vocabularies(), kernels::Purpose::inference);
+  for (const Parameter& parameter : model->parameters().all) {
+    int row = 0;
+    produce(parameter, [&](std::span<const float> values) {
+      const auto rows = static_cast<int>(values.size() / parameter.cols());
+      backend.upload(values.data(), parameter.value().row_range(row, rows));
+      row += rows;
+    });
+    parameter.weight.values_changed();
+  }
+  return model;
+}
+
+void MeanModel::write(const std::string& path, StoredType type, const std::optional<Shortlist>& shortlist) const {
+  const Checkpoint& first = checkpoints_[0];
   ModelOptions architecture = first.model_options();
   OptionTable table;
   declare(table, architecture);
   const ModelParameters weights(architecture, first.vocabularies().source.size(), first.vocabularies().target.size());
-  std::map<std::string, TensorToWrite> tensors;
+  TensorsToWrite tensors;
   for (const Parameter& parameter : weights.all) {
-    tensors[parameter.name] = {parameter.shape, [&](const auto& sink) { produce_mean(models, parameter, sink); }};
+    const TensorToWrite tensor{parameter.shape, [&](const auto& sink) { produce(parameter, sink); },
+                               type == StoredType::int8 ? StoredType::fp32 : type};
+    if (type == StoredType::int8 && parameter.is_gemm_operand()) {
+      add_int8_matrix(parameter.name, tensor, tensors);
+    } else {
+      tensors[parameter.name] = tensor;
+    }
   }
+  if (shortlist) add_shortlist(*shortlist, tensors);
   nlohmann::json options = table.to_json();
   for (const char* name : {"src_lang", "tgt_lang"}) {
     if (first.options().contains(name)) options[name] = first.options()[name];
   }
-  write_safetensors(output, checkpoint_metadata(options, first.vocabularies()), tensors, type);
+  write_safetensors(path, checkpoint_metadata(options, first.vocabularies()), tensors);
 }
 
 }  // namespace nmt

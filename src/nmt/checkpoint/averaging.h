@@ -1,13 +1,32 @@
 #pragma once
 
+#include <deque>
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
-#include "nmt/checkpoint/safetensors.h"
+
+#include "nmt/checkpoint/checkpoint.h"
 
 namespace nmt {
 
-// Writes the mean of one or more checkpoints' weights, with what translation needs and nothing of the runs that trained
-// them. Throws if they differ in architecture or vocabularies.
-void export_average(const std::vector<std::string>& paths, const std::string& output, StoredType type);
+// The mean of one or more checkpoints' weights.
+class MeanModel {
+ public:
+  // Throws if they differ in architecture or vocabularies.
+  explicit MeanModel(const std::vector<std::string>& paths);
+
+  // Returns the shortlist of the first checkpoint that has one.
+  [[nodiscard]] std::optional<Shortlist> shortlist() const;
+  [[nodiscard]] std::unique_ptr<Model> load(kernels::Backend& backend) const;
+  // Writes what translation needs, and nothing of the runs that trained the checkpoints.
+  void write(const std::string& path, StoredType type, const std::optional<Shortlist>& shortlist) const;
+
+ private:
+  // Passes the values on in slices of whole rows.
+  void produce(const Parameter& parameter, const TensorToWrite::Sink& sink) const;
+
+  std::deque<Checkpoint> checkpoints_;
+};
 
 }  // namespace nmt

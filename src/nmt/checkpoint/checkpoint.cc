@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include "nmt/base/errors.h"
 #include "nmt/base/json.h"
 #include "nmt/base/option_table.h"
+#include "nmt/checkpoint/tensor_forms.h"
 
 namespace nmt {
 namespace {
@@ -78,13 +80,19 @@ Checkpoint::Checkpoint(const std::string& path) : file_(path) {
   check_tensors();
 }
 
-void Checkpoint::check_tensors() const try {
+void Checkpoint::check_tensors() try {
   const ModelParameters expected(model_options_, vocabularies_.source.size(), vocabularies_.target.size());
-  for (const Parameter& parameter : expected.all) file_.expect(parameter.name, parameter.shape);
+  std::set<std::string> scales;
+  for (const Parameter& parameter : expected.all) {
+    file_.expect(parameter.name, parameter.shape);
+    if (file_.is_int8(parameter.name))
+      file_.expect(*scales.insert(scales_name(parameter.name)).first, {parameter.rows()});
+  }
+  is_int8_ = !scales.empty();
 
   // Ignoring a layer or a direction would give wrong results in silence. Other tensors are no part of the model.
   for (const std::string& name : file_.names()) {
-    if (expected.all.is_stray(name)) {
+    if (expected.all.is_stray(name) && !scales.contains(name)) {
       throw Error("{}: tensor {} has no place in the model that its options describe", path(), name);
     }
   }
@@ -114,11 +122,16 @@ nlohmann::json Checkpoint::metadata(const std::string& key) const {
 
 void Checkpoint::read(const std::string& name, std::int64_t first, std::span<float> values) const {
   file_.read(name, first, values);
+  if (file_.is_int8(name)) apply_scales(file_, name, first, values);
   if (!all_finite(values)) throw Error("{}: tensor {} holds values that are not finite", path(), name);
 }
 
-std::unique_ptr<Model> Checkpoint::load_model(kernels::Backend& backend) const {
-  auto model = std::make_unique<Model>(backend, model_options_, vocabularies_);
+std::optional<Shortlist> Checkpoint::read_shortlist() const {
+  return nmt::read_shortlist(file_, vocabularies_.source.size(), vocabularies_.target.size());
+}
+
+std::unique_ptr<Model> Checkpoint::load_model(kernels::Backend& backend, kernels::Purpose purpose) const {
+  auto model = std::make_unique<Model>(backend, model_options_, vocabularies_, purpose);
   load_weights(*model);
   return model;
 }
@@ -129,6 +142,7 @@ void Checkpoint::load_weights(Model& model) const {
 
 void Checkpoint::load(const StoredMatrix& destination, kernels::Backend& backend) const {
   file_.expect(destination.name, destination.shape);
+  if (file_.is_int8(destination.name)) file_.expect(scales_name(destination.name), {destination.shape[0]});
   std::vector<float> values;
   for_each_slice(destination.matrix, [&](kernels::Matrix slice, int first_row) {
     values.resize(slice.size());

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <nlohmann/json.hpp>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -45,8 +46,12 @@ class Checkpoint {
   [[nodiscard]] const nlohmann::json& training() const { return training_; }
   [[nodiscard]] const ModelOptions& model_options() const { return model_options_; }
   [[nodiscard]] const Vocabularies& vocabularies() const { return vocabularies_; }
+  [[nodiscard]] bool is_int8() const { return is_int8_; }
+  [[nodiscard]] std::optional<Shortlist> read_shortlist() const;
 
-  [[nodiscard]] std::unique_ptr<Model> load_model(kernels::Backend& backend) const;
+  // The model comes without its shortlist.
+  [[nodiscard]] std::unique_ptr<Model> load_model(kernels::Backend& backend,
+                                                  kernels::Purpose purpose = kernels::Purpose::training) const;
   // Loads the weights into a model of the same architecture.
   void load_weights(Model& model) const;
   void load(const StoredMatrix& destination, kernels::Backend& backend) const;
@@ -56,13 +61,14 @@ class Checkpoint {
  private:
   [[nodiscard]] nlohmann::json metadata(const std::string& key) const;
   void read_options();
-  void check_tensors() const;
+  void check_tensors();
 
   SafetensorsReader file_;
   nlohmann::json options_;
   nlohmann::json training_;
   ModelOptions model_options_;
   Vocabularies vocabularies_;
+  bool is_int8_ = false;
 };
 
 }  // namespace nmt

@@ -4,9 +4,11 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <memory>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "nmt/base/errors.h"
 #include "nmt/base/json.h"
@@ -46,8 +48,16 @@ class Checksum {
   std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> state_{XXH3_createState(), XXH3_freeState};
 };
 
-std::uint64_t bytes_of(const Shape& shape, bool bf16) {
-  std::uint64_t bytes = bf16 ? 2 : 4;
+struct TypeFacts {
+  std::string_view name;
+  std::uint64_t bytes;
+};
+constexpr std::array<TypeFacts, 4> kTypes{{{"F32", 4}, {"BF16", 2}, {"I8", 1}, {"I32", 4}}};
+
+const TypeFacts& facts_of(StoredType type) { return kTypes.at(static_cast<std::size_t>(type)); }
+
+std::uint64_t bytes_of(const Shape& shape, const TypeFacts& type) {
+  std::uint64_t bytes = type.bytes;
   for (const std::int64_t size : shape) bytes *= size;
   return bytes;
 }
@@ -59,18 +69,37 @@ std::uint16_t to_bf16(float value) {
   return static_cast<std::uint16_t>((rounded & 0x7FFFU) == 0x7F80U ? bits >> 16U : rounded);
 }
 
-// Writes the header with a stand-in for the checksum, and returns the offset of that checksum's digits.
-std::uint64_t write_header(File& file, Metadata metadata, const std::map<std::string, TensorToWrite>& tensors,
-                           bool bf16) {
+// Wider types come first, so that each tensor is aligned for its own.
+std::map<std::string, std::uint64_t> lay_out(const std::map<std::string, TensorToWrite>& tensors) {
+  std::map<std::string, std::uint64_t> offsets;
+  std::uint64_t end = 0;
+  for (const std::uint64_t width : {4, 2, 1}) {
+    for (const auto& [name, tensor] : tensors) {
+      if (facts_of(tensor.type).bytes == width)
+        offsets[name] = std::exchange(end, end + bytes_of(tensor.shape, facts_of(tensor.type)));
+    }
+  }
+  return offsets;
+}
+
+struct HeaderPlaces {
+  std::uint64_t checksum;
+  std::uint64_t end;
+};
+
+// Writes the header with a stand-in for the checksum's digits.
+HeaderPlaces write_header(File& file, Metadata metadata, const std::map<std::string, TensorToWrite>& tensors,
+                          const std::map<std::string, std::uint64_t>& offsets) {
   const std::string stand_in(kChecksumDigits, '0');
   metadata[kChecksumKey] = checksum_value(stand_in);
   nlohmann::json header;
   for (auto& [key, value] : metadata) header["__metadata__"][key] = std::move(value);
-  std::uint64_t offset = 0;
   for (const auto& [name, tensor] : tensors) {
-    const std::uint64_t end = offset + bytes_of(tensor.shape, bf16);
-    header[name] = {{"dtype", bf16 ? "BF16" : "F32"}, {"shape", tensor.shape}, {"data_offsets", {offset, end}}};
-    offset = end;
+    const TypeFacts& type = facts_of(tensor.type);
+    const std::uint64_t offset = offsets.at(name);
+    header[name] = {{"dtype", type.name},
+                    {"shape", tensor.shape},
+                    {"data_offsets", {offset, offset + bytes_of(tensor.shape, type)}}};
   }
   const std::string text = header.dump();
   // The padding aligns the tensors, for readers that map the file.
@@ -82,29 +111,42 @@ std::uint64_t write_header(File& file, Metadata metadata, const std::map<std::st
   file.write(text);
   file.write(padding);
   // Within a string every quote is escaped, so only the key itself can match.
-  return kLengthBytes + text.find(stand_in, text.find(fmt::format(R"("{}":")", kChecksumKey)));
+  return {kLengthBytes + text.find(stand_in, text.find(fmt::format(R"("{}":")", kChecksumKey))), kLengthBytes + length};
+}
+
+template <class Write>
+void encode(const TensorToWrite& tensor, const Write& write) {
+  if (tensor.type == StoredType::int32) return write(std::as_bytes(tensor.integers));
+  tensor.produce([&](std::span<const float> values) {
+    if (tensor.type == StoredType::fp32) return write(std::as_bytes(values));
+    const auto write_each = [&](auto convert) {
+      std::vector<decltype(convert(0))> stored(values.size());
+      std::ranges::transform(values, stored.begin(), convert);
+      write(std::as_bytes(std::span(stored)));
+    };
+    tensor.type == StoredType::bf16 ? write_each(to_bf16)
+                                    : write_each([](float value) { return static_cast<std::int8_t>(value); });
+  });
 }
 
 }  // namespace
 
-void write_safetensors(const std::string& path, Metadata metadata, const std::map<std::string, TensorToWrite>& tensors,
-                       StoredType type) {
-  const bool bf16 = type == StoredType::bf16;
+void write_safetensors(const std::string& path, Metadata metadata,
+                       const std::map<std::string, TensorToWrite>& tensors) {
   Checksum checksum(metadata);
   AtomicFile output(path);
-  const std::uint64_t checksum_offset = write_header(output.file(), std::move(metadata), tensors, bf16);
+  const std::map<std::string, std::uint64_t> offsets = lay_out(tensors);
+  const HeaderPlaces header = write_header(output.file(), std::move(metadata), tensors, offsets);
   for (const auto& [name, tensor] : tensors) {
     checksum.add_text(name);
-    tensor.produce([&](std::span<const float> values) {
-      std::vector<std::uint16_t> halves(bf16 ? values.size() : 0);
-      if (bf16) std::ranges::transform(values, halves.begin(), to_bf16);
-      const auto stored = bf16 ? std::as_bytes(std::span(halves)) : std::as_bytes(values);
+    output.file().seek(header.end + offsets.at(name));
+    encode(tensor, [&](std::span<const std::byte> stored) {
       const std::string_view bytes(reinterpret_cast<const char*>(stored.data()), stored.size());
       checksum.add(bytes);
       output.file().write(bytes);
     });
   }
-  output.file().seek(checksum_offset);
+  output.file().seek(header.checksum);
   output.file().write(checksum.digits());
   output.commit();
 }
@@ -193,17 +235,20 @@ std::vector<std::string> SafetensorsReader::names() const {
   return names;
 }
 
+const SafetensorsReader::Entry& SafetensorsReader::entry(const std::string& name) const {
+  if (!has(name)) throw Error("{} lacks the tensor {}", path(), name);
+  return tensors_.at(name);
+}
+
 void SafetensorsReader::expect(const std::string& name, const Shape& shape) const {
-  const auto found = tensors_.find(name);
-  if (found == tensors_.end()) throw Error("{} lacks the tensor {}", path(), name);
-  const Entry& tensor = found->second;
-  if (tensor.type != "F32" && tensor.type != "BF16")
+  const Entry& tensor = entry(name);
+  if (tensor.type != "F32" && tensor.type != "BF16" && (tensor.type != "I8" || shape.size() != 2))
     throw Error("{}: tensor {} is {}, and not F32 or BF16", path(), name, tensor.type);
   if (tensor.shape != shape) {
     throw Error("{}: tensor {} has the shape {}, but the options and vocabularies need {}", path(), name, tensor.shape,
                 shape);
   }
-  if (tensor.bytes != bytes_of(shape, tensor.type == "BF16"))
+  if (tensor.bytes != bytes_of(shape, *std::ranges::find(kTypes, tensor.type, &TypeFacts::name)))
     throw Error("{} is damaged: tensor {} does not fill its shape", path(), name);
 }
 
@@ -211,9 +256,24 @@ void SafetensorsReader::read(const std::string& name, std::int64_t first, std::s
   const Entry& tensor = tensors_.at(name);
   if (tensor.type == "F32")
     return file_.read_at(tensor.offset + first * sizeof(float), values.data(), values.size_bytes());
+  if (tensor.type == "I8") {
+    std::vector<std::int8_t> bytes(values.size());
+    file_.read_at(tensor.offset + first, bytes.data(), bytes.size());
+    std::ranges::copy(bytes, values.begin());
+    return;
+  }
   std::vector<std::uint16_t> halves(values.size());
   file_.read_at(tensor.offset + first * 2, halves.data(), halves.size() * 2);
   std::ranges::transform(halves, values.begin(), [](std::uint32_t half) { return std::bit_cast<float>(half << 16U); });
+}
+
+std::vector<std::int32_t> SafetensorsReader::read_integers(const std::string& name) const {
+  const Entry& tensor = entry(name);
+  std::vector<std::int32_t> values(tensor.bytes / sizeof(std::int32_t));
+  if (tensor.type != "I32" || tensor.shape != Shape{std::ssize(values)} || tensor.bytes % sizeof(std::int32_t) != 0)
+    throw Error("{} is damaged: tensor {} is not a vector of I32", path(), name);
+  file_.read_at(tensor.offset, values.data(), tensor.bytes);
+  return values;
 }
 
 }  // namespace nmt

@@ -19,18 +19,19 @@ using Shape = std::vector<std::int64_t>;
 
 constexpr std::uint64_t kMaxHeaderBytes = 100'000'000;  // This is the format's own limit.
 
-enum class StoredType : std::uint8_t { fp32, bf16 };
+enum class StoredType : std::uint8_t { fp32, bf16, int8, int32 };
 
 struct TensorToWrite {
   using Sink = std::function<void(std::span<const float>)>;
 
   Shape shape;
   std::function<void(const Sink&)> produce;  // The values may come in pieces of any size.
+  StoredType type = StoredType::fp32;        // For int8 they must be whole numbers in its range.
+  std::span<const std::int32_t> integers;    // An int32 tensor has these in place of `produce`.
 };
 
 // Replaces the file atomically. If a `produce` throws, the old file stays.
-void write_safetensors(const std::string& path, Metadata metadata, const std::map<std::string, TensorToWrite>& tensors,
-                       StoredType type = StoredType::fp32);
+void write_safetensors(const std::string& path, Metadata metadata, const std::map<std::string, TensorToWrite>& tensors);
 
 class SafetensorsReader {
  public:
@@ -42,11 +43,16 @@ class SafetensorsReader {
   // Removes a value from the metadata, to free its memory. The result is empty if the key is missing.
   [[nodiscard]] std::string take_metadata(const std::string& key);
   [[nodiscard]] std::vector<std::string> names() const;
+  [[nodiscard]] bool has(const std::string& name) const { return tensors_.contains(name); }
+  [[nodiscard]] bool is_int8(const std::string& name) const { return has(name) && tensors_.at(name).type == "I8"; }
+  [[nodiscard]] const Shape& shape(const std::string& name) const { return entry(name).shape; }
 
-  // Throws unless the tensor is there, in fp32 or bf16, with this shape.
+  // Throws unless the tensor is there, in fp32, bf16 or int8, with this shape.
   void expect(const std::string& name, const Shape& shape) const;
   // Reads an expected tensor's values from the `first` on.
   void read(const std::string& name, std::int64_t first, std::span<float> values) const;
+  // Throws unless the tensor is there, as a vector of int32.
+  [[nodiscard]] std::vector<std::int32_t> read_integers(const std::string& name) const;
 
  private:
   struct Entry {
@@ -56,6 +62,7 @@ class SafetensorsReader {
     std::uint64_t bytes = 0;
   };
 
+  [[nodiscard]] const Entry& entry(const std::string& name) const;
   void read_header();
   void check_layout(std::uint64_t data_start) const;
   void verify_checksum() const;

@@ -47,6 +47,9 @@ Decoder::Decoder(const ExecutionContext& context, const ModelOptions& options, c
           context.matrix_if(context.training() && options.decoder_has_residual(0), target.rows, options.rnn_size)),
       origins_(context.workspace.indices(target.width)),
       slots_(context.workspace.indices(target.width)) {
+  // A GPU has the FLOPs to spare, and the table would add launches to each step.
+  if (!context.training() && !context.backend.traits().pads_sequences)
+    projection_table_.emplace(context, *parameters.embedding, word_projection_, target.width);
   make_layers(parameters);
   if (options.input_feed && !drops_feed()) {
     // The output is written where the first layer reads it, so feeding it back takes no block.
@@ -134,6 +137,7 @@ Matrix Decoder::forward() {
     const auto scope = context_.scope("rows");
     start_from_source();
   }
+  project_words();
   run();
   return output_.steps();
 }
@@ -150,6 +154,14 @@ Matrix Decoder::step(const std::vector<Continuation>& hypotheses) {
         kNoIndex, [&](int i) { return is_first ? hypotheses[i].sentence : first_step + hypotheses[i].parent; }));
     embedding_.prepare(sequences_.by_row(kNoIndex, [&](int i, int /*step*/) { return hypotheses[i].word; }));
     is_first ? start_from_source() : start_from_last_step();
+  }
+  if (projection_table_) {
+    const Matrix vectors = sequences_.all(vectors_);
+    embedding_.forward(vectors);
+    const auto scope = context_.scope("input");
+    projection_table_->forward(embedding_.words(), vectors, layers_.front().gates());
+  } else {
+    project_words();
   }
   run();
   return output_.at(0).top(static_cast<int>(hypotheses.size()));
@@ -179,14 +191,15 @@ void Decoder::start_from_last_step() const {
   context_.backend.move_rows(moves);
 }
 
-void Decoder::run() const {
+void Decoder::project_words() const {
   const Matrix vectors = sequences_.all(vectors_);
   embedding_.forward(vectors);
-  {
-    const auto scope = context_.scope("input", word_projection_.flops(sequences_.layout().tokens()));
-    drop_vectors(vectors);
-    word_projection_.forward(vectors, layers_.front().gates(), Write::overwrite);
-  }
+  const auto scope = context_.scope("input", word_projection_.flops(sequences_.layout().tokens()));
+  drop_vectors(vectors);
+  word_projection_.forward(vectors, layers_.front().gates(), Write::overwrite);
+}
+
+void Decoder::run() const {
   const auto scope = context_.scope("recurrence");
   for (const auto& block : blocks_) context_.count_steps(block->node(), block->flops());
   sequences_.forward(this, [this](int step) {

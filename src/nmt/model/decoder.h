@@ -7,6 +7,7 @@
 #include "nmt/model/bridge.h"
 #include "nmt/model/decoder_blocks.h"
 #include "nmt/model/embedding.h"
+#include "nmt/model/projection_table.h"
 
 namespace nmt {
 
@@ -63,6 +64,7 @@ class Decoder {
   void make_layers(const Parameters& parameters);
   void make_blocks();
 
+  void project_words() const;
   void run() const;
   void drop_vectors(Matrix vectors) const;
   void clear_gradients() const;
@@ -77,6 +79,7 @@ class Decoder {
   SequenceBatch sequences_;
   Embedding embedding_;
   Linear word_projection_;
+  std::optional<ProjectionTable> projection_table_;
   std::vector<RnnLayer> layers_;  // The first one's step input is the fed-back output, and the others' the layer below.
   Attention attention_;
   Bridge bridge_;

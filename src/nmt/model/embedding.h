@@ -19,6 +19,7 @@ class Embedding {
   Embedding(const ExecutionContext& context, Parameter& table, int max_rows);
 
   [[nodiscard]] int size() const { return table_.cols(); }
+  [[nodiscard]] const std::vector<WordId>& words() const { return words_; }
 
   // Uploads the batch's words. A row with kNoIndex is padding: it reads zeros and has no gradient.
   void prepare(std::vector<WordId> words);

@@ -8,13 +8,17 @@
 
 namespace nmt {
 
-Model::Model(kernels::Backend& backend, const ModelOptions& options, Vocabularies vocabularies)
+Model::Model(kernels::Backend& backend, const ModelOptions& options, Vocabularies vocabularies,
+             kernels::Purpose purpose)
     : options_(options),
       vocabularies_(std::move(vocabularies)),
       memory_(backend),
       parameters_(options, vocabularies_.source.size(), vocabularies_.target.size()) {
-  for (Parameter& parameter : parameters_.all)
-    parameter.weight.rebind(memory_.matrix(parameter.rows(), parameter.cols()));
+  for (Parameter& parameter : parameters_.all) {
+    const bool constant = purpose == kernels::Purpose::inference && parameter.is_gemm_operand();
+    parameter.weight.rebind(constant ? memory_.constant(parameter.rows(), parameter.cols())
+                                     : memory_.matrix(parameter.rows(), parameter.cols()));
+  }
 }
 
 void Model::initialize(double range, std::uint64_t seed) {

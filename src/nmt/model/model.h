@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
+#include <utility>
 
 #include "kernels/workspace.h"
 #include "nmt/model/model_options.h"
 #include "nmt/model/model_parameters.h"
+#include "nmt/model/shortlist.h"
 #include "nmt/text/vocabularies.h"
 
 namespace nmt {
@@ -14,8 +17,9 @@ namespace nmt {
 // computes with it.
 class Model {
  public:
-  // The weights start undefined.
-  Model(kernels::Backend& backend, const ModelOptions& options, Vocabularies vocabularies);
+  // The weights start undefined. For inference the back end may hold them in a form that cannot be trained.
+  Model(kernels::Backend& backend, const ModelOptions& options, Vocabularies vocabularies,
+        kernels::Purpose purpose = kernels::Purpose::training);
 
   // Draws every weight from [-range, range), the same on every back end. The pad's embedding is zero. With a
   // range of 0, each layer starts as it does in Torch.
@@ -31,11 +35,15 @@ class Model {
   [[nodiscard]] ModelParameters& parameters() { return parameters_; }
   [[nodiscard]] const ModelParameters& parameters() const { return parameters_; }
 
+  [[nodiscard]] const std::optional<Shortlist>& shortlist() const { return shortlist_; }
+  void set_shortlist(std::optional<Shortlist> shortlist) { shortlist_ = std::move(shortlist); }
+
  private:
   ModelOptions options_;
   Vocabularies vocabularies_;
   kernels::Workspace memory_;
   ModelParameters parameters_;
+  std::optional<Shortlist> shortlist_;
 };
 
 // Calls visit(rows, first row) for consecutive slices of a few megabytes, to move a large matrix through the host.

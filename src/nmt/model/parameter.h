@@ -47,6 +47,8 @@ struct Parameter : ParameterSpec {
   [[nodiscard]] int rows() const { return is_vector() ? 1 : static_cast<int>(shape[0]); }
   [[nodiscard]] int cols() const { return static_cast<int>(shape.back()); }
   [[nodiscard]] std::int64_t size() const { return std::int64_t{rows()} * cols(); }
+  // Biases and attention's scorer have one row, and other kernels than GEMMs and gathers read them.
+  [[nodiscard]] bool is_gemm_operand() const { return rows() > 1; }
 
   [[nodiscard]] bool frozen() const { return group == OptimizerGroup::frozen; }
   // Whether the gradient holds only the rows in use, as for embeddings, and the generator under a sampled softmax.

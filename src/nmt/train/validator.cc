@@ -20,7 +20,7 @@ Validator::Validator(const TrainOptions& options, const Batches& batches, Learne
   Capacity capacity;
   for (int i = 0; i < batches.size(); ++i)
     capacity.include_search(learner.model().backend(), batches.lengths(i).first, 1);
-  translator_.reserve(capacity, 1);
+  translator_.reserve(capacity, {.beam_size = 1});
 }
 
 int Validator::warm_up() {
@@ -60,7 +60,8 @@ double Validator::loss() {
 
 double Validator::score_translations(Log& log) {
   Ranks& ranks = learner_.ranks();
-  const TranslationOptions greedy{.search = {.beam_size = 1, .max_sent_length = options_.corpus.target.seq_length}};
+  const TranslationOptions greedy{
+      .search = {.beam_size = 1, .max_sent_length = options_.corpus.target.seq_length, .needs_scores = false}};
   nlohmann::json mine = nlohmann::json::array();  // [[pair, translation], ...]
   for (int i = ranks.rank(); i < batches_.size(); i += ranks.size()) {
     const std::vector<TextTranslation> translations = translator_.translate(batches_[i], greedy);

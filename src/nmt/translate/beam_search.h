@@ -20,10 +20,14 @@ struct SearchOptions {
   int max_num_unks = -1;  // With -1 there is no limit.
   bool keeps_attention = false;
   std::vector<WordId> blank_words;  // These spell nothing, so a hypothesis needs another word before it may end.
+  bool uses_shortlist = false;
+  bool needs_scores = true;  // Otherwise the hypotheses' scores may mean nothing.
 
   // Says how many of each row's best words the search must see.
   [[nodiscard]] int choices() const { return beam_size + static_cast<int>(blank_words.size()); }
   [[nodiscard]] bool needs_attention() const { return keeps_attention || coverage_norm > 0; }
+  // Greedy search compares only the words of one row, so it needs no softmax unless EOS has a weight of its own.
+  [[nodiscard]] bool needs_softmax() const { return needs_scores || beam_size > 1 || eos_norm > 0; }
 };
 
 struct Hypothesis {

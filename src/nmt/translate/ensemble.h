@@ -18,7 +18,7 @@ class Ensemble {
       : models_(std::move(models)), backend_(models_.at(0)->backend()), profiler_(profiler) {}
 
   // Makes room for this much work at once, so that no batch within it has to.
-  void reserve(const Capacity& needed, int needed_choices);
+  void reserve(const Capacity& needed, const SearchOptions& options);
 
   // Returns each sentence's best hypotheses. It ignores the batch's targets.
   [[nodiscard]] std::vector<std::vector<Hypothesis>> translate(const Batch& batch, const SearchOptions& options);
@@ -26,13 +26,15 @@ class Ensemble {
   [[nodiscard]] std::vector<double> score(const Batch& batch);
 
  private:
-  [[nodiscard]] TopKWords next_words(const std::vector<Continuation>& hypotheses, bool with_attention);
+  void reserve(const Capacity& needed, int needed_choices, bool uses_shortlist);
+  [[nodiscard]] TopKWords next_words(const std::vector<Continuation>& hypotheses, const SearchOptions& options);
 
   std::vector<Model*> models_;
   kernels::Backend& backend_;
   profiler::Profiler* profiler_;
   Capacity capacity_;
   int choices_ = 0;
+  bool uses_shortlist_ = false;
   std::deque<Network> networks_;
   std::unique_ptr<TopKHead> head_;
 };

@@ -1,9 +1,9 @@
 #include "nmt/translate/model_loading.h"
 
-#include <deque>
+#include <algorithm>
+
 #include "nmt/base/memory_limit.h"
 #include "nmt/base/numbers.h"
-#include "nmt/checkpoint/checkpoint.h"
 
 namespace nmt {
 
@@ -20,37 +20,55 @@ void check_ensemble(const std::deque<Checkpoint>& checkpoints, Log& log) {
   }
 }
 
+}  // namespace
+
+ModelFiles::ModelFiles(const std::vector<std::string>& paths, Log& log, bool with_shortlist)
+    : checkpoints_(paths.begin(), paths.end()) {
+  check_ensemble(checkpoints_, log);
+  if (!with_shortlist) return;
+  for (const Checkpoint& checkpoint : checkpoints_) {
+    if (!shortlist_) shortlist_ = checkpoint.read_shortlist();
+  }
+  if (!shortlist_)
+    throw Error("-shortlist: {} has none. Add one with nmt-export -shortlist_src FILE -shortlist_tgt FILE", paths[0]);
+}
+
+void ModelFiles::adopt_stored_precision(DeviceOptions& device) const {
+  if (can_run_int8(device) && std::ranges::all_of(checkpoints_, &Checkpoint::is_int8))
+    device.precision = kernels::Precision::int8;
+}
+
 // Counts the weights, their packed copies and the search's buffers, and takes none of that memory.
-double plan_device_bytes(const std::deque<Checkpoint>& checkpoints, const DeviceOptions& device,
-                         const std::function<void(TextTranslator&)>& reserve) {
+double ModelFiles::plan_device_bytes(const DeviceOptions& device,
+                                     const std::function<void(TextTranslator&)>& reserve) const {
   const std::unique_ptr<kernels::Planner> planner = open_planner(device);
   std::vector<std::unique_ptr<Model>> models;
-  for (const Checkpoint& checkpoint : checkpoints)
-    models.push_back(std::make_unique<Model>(*planner, checkpoint.model_options(), checkpoint.vocabularies()));
+  for (const Checkpoint& checkpoint : checkpoints_) {
+    models.push_back(std::make_unique<Model>(*planner, checkpoint.model_options(), checkpoint.vocabularies(),
+                                             kernels::Purpose::inference));
+  }
+  models[0]->set_shortlist(shortlist_);
   TextTranslator translator(models);
   // Any work at all needs the packed weights.
   reserve ? reserve(translator) : translator.reserve(std::vector<std::string>{"."}, {});
   return static_cast<double>(planner->planned_bytes());
 }
 
-}  // namespace
-
-std::vector<std::unique_ptr<Model>> load_models(const std::vector<std::string>& paths, const DeviceOptions& device,
-                                                kernels::Backend& backend, Log& log,
-                                                const std::function<void(TextTranslator&)>& reserve) {
-  const std::deque<Checkpoint> checkpoints(paths.begin(), paths.end());
-  check_ensemble(checkpoints, log);
-  const double bytes = plan_device_bytes(checkpoints, device, reserve);
+std::vector<std::unique_ptr<Model>> ModelFiles::load(const DeviceOptions& device, kernels::Backend& backend, Log& log,
+                                                     const std::function<void(TextTranslator&)>& reserve) const {
+  const double bytes = plan_device_bytes(device, reserve);
   log.info("Memory: {} planned for the model and its buffers",
            with_prefix(device.gpuid > 0 ? bytes : peak_after_taking(bytes), "B"));
   if (device.gpuid == 0) require_memory(bytes, {}, &log);
 
   std::vector<std::unique_ptr<Model>> models;
-  for (const Checkpoint& checkpoint : checkpoints) {
-    const Vocabularies& words = models.emplace_back(checkpoint.load_model(backend))->vocabularies();
+  for (const Checkpoint& checkpoint : checkpoints_) {
+    const Vocabularies& words =
+        models.emplace_back(checkpoint.load_model(backend, kernels::Purpose::inference))->vocabularies();
     log.info("Loaded {}. Vocabularies: source {}, target {}", checkpoint.path(), with_commas(words.source.size()),
              with_commas(words.target.size()));
   }
+  models[0]->set_shortlist(shortlist_);
   return models;
 }
 

@@ -1,21 +1,40 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "nmt/base/log.h"
+#include "nmt/checkpoint/checkpoint.h"
 #include "nmt/device/device.h"
 #include "nmt/translate/text_translator.h"
 
 namespace nmt {
 
-// Loads one model, or the members of an ensemble. Throws if their vocabularies differ, or if the host has no room for
-// them and for the work that `reserve` asks a translator to make room for. `device` is what opened the back end.
-[[nodiscard]] std::vector<std::unique_ptr<Model>> load_models(const std::vector<std::string>& paths,
-                                                              const DeviceOptions& device, kernels::Backend& backend,
-                                                              Log& log,
-                                                              const std::function<void(TextTranslator&)>& reserve = {});
+// The files of one model, or of the members of an ensemble, before their weights are loaded.
+class ModelFiles {
+ public:
+  // Throws if their vocabularies differ, or if a shortlist is wanted and none of them has one.
+  ModelFiles(const std::vector<std::string>& paths, Log& log, bool with_shortlist = false);
+
+  // Makes the device compute in int8 if the files are stored so and it can, since then they need no fp32 copy.
+  void adopt_stored_precision(DeviceOptions& device) const;
+
+  // Throws if the host has no room for the models and for the work that `reserve` asks a translator to make room for.
+  // `device` is what opened the back end.
+  [[nodiscard]] std::vector<std::unique_ptr<Model>> load(
+      const DeviceOptions& device, kernels::Backend& backend, Log& log,
+      const std::function<void(TextTranslator&)>& reserve = {}) const;
+
+ private:
+  [[nodiscard]] double plan_device_bytes(const DeviceOptions& device,
+                                         const std::function<void(TextTranslator&)>& reserve) const;
+
+  std::deque<Checkpoint> checkpoints_;
+  std::optional<Shortlist> shortlist_;
+};
 
 }  // namespace nmt

@@ -16,26 +16,6 @@ std::vector<Model*> pointers_to(const std::vector<std::unique_ptr<Model>>& model
   return pointers;
 }
 
-std::vector<WordId> first_ids(const std::vector<std::string>& tokens, const Vocabulary& vocabulary) {
-  std::vector<WordId> ids;
-  for (std::size_t i = 0; i < std::min<std::size_t>(tokens.size(), kMaxInputTokens); ++i)
-    ids.push_back(vocabulary.id(tokens[i]));
-  return ids;
-}
-
-TokenizedText tokenize_side(const std::string& line, const Segmenter& segmenter, const Vocabulary& vocabulary,
-                            TextRules rules, bool is_source) {
-  TokenizedText result{normalise(line, rules)};
-  result.tokens = segmenter.split(result.text, rules);
-  if (rules == TextRules::v1) result.scored_ids = first_ids(result.tokens, vocabulary);
-  if (is_source || rules >= TextRules::v2) segmenter.cut_unknown(result.tokens, vocabulary);
-  result.ids = first_ids(result.tokens, vocabulary);
-  if (rules >= TextRules::v2) result.scored_ids = result.ids;
-  result.uncut_length = result.tokens.size();
-  result.tokens.resize(result.ids.size());
-  return result;
-}
-
 Batch for_scoring(Batch batch, const std::vector<TextTranslation>& translations) {
   for (Example& example : batch) example.source = translations[example.line].source.scored_ids;
   return batch;
@@ -80,11 +60,13 @@ std::vector<std::pair<int, int>> align_words(const TextHypothesis& hypothesis, c
 
 }  // namespace
 
-TextTranslator::TextTranslator(std::vector<Model*> models, profiler::Profiler* profiler)
+TextTranslator::TextTranslator(const std::vector<Model*>& models, profiler::Profiler* profiler)
     : vocabularies_(models.at(0)->vocabularies()),
       backend_(models[0]->backend()),
       profiler_(profiler),
-      ensemble_(std::move(models), profiler) {}
+      lanes_(backend_.traits().concurrency) {
+  for (std::unique_ptr<Ensemble>& lane : lanes_) lane = std::make_unique<Ensemble>(models, profiler);
+}
 
 TextTranslator::TextTranslator(const std::vector<std::unique_ptr<Model>>& models, profiler::Profiler* profiler)
     : TextTranslator(pointers_to(models), profiler) {}
@@ -92,14 +74,21 @@ TextTranslator::TextTranslator(const std::vector<std::unique_ptr<Model>>& models
 std::vector<TextTranslation> TextTranslator::translate(std::span<const std::string> sources,
                                                        const TranslationOptions& options,
                                                        std::span<const std::string> references,
-                                                       const std::function<void()>& before_batch) {
+                                                       const std::function<void()>& on_batch) {
   std::vector<TextTranslation> translations = tokenize(sources, options, references);
-  for (const Batch& batch : plan(translations, options, !references.empty())) {
-    if (before_batch) before_batch();
-    search(batch, options, translations);
-    if (vocabularies_.rules >= TextRules::v2) replace_empty(batch, options, translations);
+  const std::vector<Batch> batches = plan(translations, options, !references.empty());
+  const auto search_batch = [&](int batch, int lane) {
+    search(*lanes_[lane], batches[batch], options, translations);
+    if (vocabularies_.rules >= TextRules::v2) replace_empty(*lanes_[lane], batches[batch], options, translations);
+  };
+  const bool concurrent = runs_concurrently(batches, options);
+  if (concurrent) backend_.run_concurrently(static_cast<int>(batches.size()), search_batch);
+  for (int index = 0; index < std::ssize(batches); ++index) {
+    if (on_batch) on_batch();
+    if (!concurrent) search_batch(index, 0);
     if (references.empty()) continue;
-    const std::vector<double> scores = ensemble_.score(for_scoring(batch, translations));
+    const Batch& batch = batches[index];
+    const std::vector<double> scores = lanes_[0]->score(for_scoring(batch, translations));
     for (std::size_t i = 0; i < batch.size(); ++i) translations[batch[i].line].reference_score = scores[i];
   }
   return translations;
@@ -116,14 +105,12 @@ std::vector<TextTranslation> TextTranslator::tokenize(std::span<const std::strin
   if (!references.empty() && references.size() != sources.size()) {
     throw Error("there are {} sources but {} references", sources.size(), references.size());
   }
-  const auto& [source_words, target_words, source_segmenter, target_segmenter, rules] = vocabularies_;
   std::vector<TextTranslation> translations(sources.size());
   for (int i = 0; i < std::ssize(sources); ++i) {
     const profiler::Scope scope(profiler_, "tokenizing");
     auto& [source, reference, hypotheses, reference_score] = translations[i];
-    source = tokenize_side(sources[i], source_segmenter, source_words, rules, /*is_source=*/true);
-    if (!references.empty())
-      reference = tokenize_side(references[i], target_segmenter, target_words, rules, /*is_source=*/false);
+    source = tokenize_source(sources[i], vocabularies_);
+    if (!references.empty()) reference = tokenize_target(references[i], vocabularies_);
     if (!options.cuts_long_inputs && std::max(source.uncut_length, reference.uncut_length) > kMaxInputTokens) {
       throw Error("sentence {} is past the limit of {} tokens", i + 1, kMaxInputTokens);
     }
@@ -138,7 +125,7 @@ std::vector<TextTranslation> TextTranslator::translate(const Batch& batch, const
     translations[i].source.tokens = vocabularies_.source.to_tokens(batch[i].source);
     numbered[i].line = i;
   }
-  search(numbered, options, translations);
+  search(*lanes_[0], numbered, options, translations);
   return translations;
 }
 
@@ -156,17 +143,27 @@ std::vector<Batch> TextTranslator::plan(const std::vector<TextTranslation>& tran
   Capacity needed;
   for (const Batch& batch : batches) {
     needed.include_search(backend_, source_lengths(batch), beam_size);
-    if (scores_references) needed.include(backend_, for_scoring(batch, translations));
     if (!backend_.traits().records_sequences) continue;
     needed.include_search(backend_, std::vector<int>(batch.size(), kUsualLength), beam_size);
   }
-  if (!batches.empty()) reserve(needed, beam_size);
+  if (batches.empty()) return batches;
+  for (std::size_t lane = 1; runs_concurrently(batches, options) && lane < lanes_.size(); ++lane)
+    lanes_[lane]->reserve(needed, options.search);
+  for (const Batch& batch : batches) {
+    if (scores_references) needed.include(backend_, for_scoring(batch, translations));
+  }
+  lanes_[0]->reserve(needed, options.search);
   return batches;
+}
+
+// A core that has a batch to itself meets no barrier. With fewer batches than cores, the cores divide each kernel.
+bool TextTranslator::runs_concurrently(const std::vector<Batch>& batches, const TranslationOptions& options) const {
+  return !options.in_turn && lanes_.size() > 1 && batches.size() >= lanes_.size();
 }
 
 // Subwords can spell nothing but spaces. Only a sentence that has no other hypothesis is searched again under the rule
 // against that, since the rule would move the beams of the others too.
-void TextTranslator::replace_empty(const Batch& batch, const TranslationOptions& options,
+void TextTranslator::replace_empty(Ensemble& ensemble, const Batch& batch, const TranslationOptions& options,
                                    std::vector<TextTranslation>& translations) {
   Batch empty;
   for (const Example& example : batch) {
@@ -183,17 +180,17 @@ void TextTranslator::replace_empty(const Batch& batch, const TranslationOptions&
   }
   // A replacement may copy a source piece that is blank too.
   if (options.replace_unk) stricter.search.max_num_unks = 0;
-  search(empty, stricter, translations);
+  search(ensemble, empty, stricter, translations);
   for (const Example& example : empty) {
     for (TextHypothesis& hypothesis : translations[example.line].hypotheses) hypothesis.was_empty = true;
   }
 }
 
-void TextTranslator::search(const Batch& batch, const TranslationOptions& options,
+void TextTranslator::search(Ensemble& ensemble, const Batch& batch, const TranslationOptions& options,
                             std::vector<TextTranslation>& translations) {
   SearchOptions settings = options.search;
   settings.keeps_attention = settings.keeps_attention || options.replace_unk || options.aligns;
-  std::vector<std::vector<Hypothesis>> found = ensemble_.translate(batch, settings);
+  std::vector<std::vector<Hypothesis>> found = ensemble.translate(batch, settings);
 
   const profiler::Scope scope(profiler_, "detokenizing");
   for (std::size_t i = 0; i < batch.size(); ++i) {

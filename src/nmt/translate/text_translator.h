@@ -9,11 +9,9 @@
 #include <vector>
 #include "nmt/translate/ensemble.h"
 #include "nmt/translate/phrase_table.h"
+#include "nmt/translate/tokenized_text.h"
 
 namespace nmt {
-
-// This limit on the tokens of one input bounds a batch's memory.
-constexpr int kMaxInputTokens = 1000;
 
 struct TranslationOptions {
   SearchOptions search;
@@ -22,16 +20,7 @@ struct TranslationOptions {
   PhraseTable phrases;
   bool aligns = false;
   bool cuts_long_inputs = true;  // Otherwise an input past kMaxInputTokens is an error.
-};
-
-// A source or a reference as the model reads it.
-struct TokenizedText {
-  std::string text;  // The text is normalised, with single spaces between its words.
-  std::vector<std::string> tokens;
-  std::vector<WordId> ids;
-  // A model of the first text rules scores its source as it always has, without cutting the pieces that it lacks.
-  std::vector<WordId> scored_ids;
-  std::size_t uncut_length = 0;  // A text that was cut had more tokens than are left.
+  bool in_turn = false;          // Batches run one after another, as a trace of them needs.
 };
 
 struct TextHypothesis {
@@ -61,22 +50,22 @@ struct TextTranslation {
 class TextTranslator {
  public:
   // The models share a back end and their vocabularies, and must outlive it.
-  explicit TextTranslator(std::vector<Model*> models, profiler::Profiler* profiler = nullptr);
+  explicit TextTranslator(const std::vector<Model*>& models, profiler::Profiler* profiler = nullptr);
   explicit TextTranslator(const std::vector<std::unique_ptr<Model>>& models, profiler::Profiler* profiler = nullptr);
 
   // Returns a translation for each source, in order. If there are references, it also scores one for each source. It
-  // sorts the sources into batches of similar length, and calls `before_batch` ahead of each.
+  // sorts the sources into batches of similar length, and calls `on_batch` for each: ahead of it, if they run in turn.
   [[nodiscard]] std::vector<TextTranslation> translate(std::span<const std::string> sources,
                                                        const TranslationOptions& options,
                                                        std::span<const std::string> references = {},
-                                                       const std::function<void()>& before_batch = {});
+                                                       const std::function<void()>& on_batch = {});
   // Translates one batch of a corpus that is already encoded.
   [[nodiscard]] std::vector<TextTranslation> translate(const Batch& batch, const TranslationOptions& options);
 
   // Both take the memory for this much work at once, so that no batch within it has to.
   void reserve(std::span<const std::string> sources, const TranslationOptions& options,
                std::span<const std::string> references = {});
-  void reserve(const Capacity& capacity, int beam_size) { ensemble_.reserve(capacity, beam_size); }
+  void reserve(const Capacity& capacity, const SearchOptions& options) { lanes_[0]->reserve(capacity, options); }
 
  private:
   [[nodiscard]] std::vector<TextTranslation> tokenize(std::span<const std::string> sources,
@@ -85,16 +74,19 @@ class TextTranslator {
   // Returns the batches in which to translate, once it has room for them.
   std::vector<Batch> plan(const std::vector<TextTranslation>& translations, const TranslationOptions& options,
                           bool scores_references);
-  void replace_empty(const Batch& batch, const TranslationOptions& options, std::vector<TextTranslation>& translations);
+  [[nodiscard]] bool runs_concurrently(const std::vector<Batch>& batches, const TranslationOptions& options) const;
+  void replace_empty(Ensemble& ensemble, const Batch& batch, const TranslationOptions& options,
+                     std::vector<TextTranslation>& translations);
   // Each example's `line` is its index in `translations`.
-  void search(const Batch& batch, const TranslationOptions& options, std::vector<TextTranslation>& translations);
+  void search(Ensemble& ensemble, const Batch& batch, const TranslationOptions& options,
+              std::vector<TextTranslation>& translations);
   [[nodiscard]] TextHypothesis detokenize(Hypothesis hypothesis, const TokenizedText& source,
                                           const TranslationOptions& options) const;
 
   const Vocabularies& vocabularies_;
-  const kernels::Backend& backend_;
+  kernels::Backend& backend_;
   profiler::Profiler* profiler_;
-  Ensemble ensemble_;
+  std::vector<std::unique_ptr<Ensemble>> lanes_;  // Each lane of the back end has its own buffers.
 };
 
 }  // namespace nmt

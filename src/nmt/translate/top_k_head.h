@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
-#include "nmt/model/execution_context.h"
-#include "nmt/model/model.h"
+#include "nmt/model/decoder.h"
+#include "nmt/translate/listed_words.h"
 
 namespace nmt {
 
@@ -26,15 +26,33 @@ struct TopKWords {
 // Finds the top k next words under the mean of the models' distributions.
 class TopKHead {
  public:
-  // `choices` is how many ordinary words a row gets.
-  TopKHead(std::span<Model* const> models, int max_rows, int choices, profiler::Profiler* profiler);
+  // `choices` is how many ordinary words a row gets. A shortlist is that of the first model that has one, and the
+  // softmax is then over its words alone.
+  TopKHead(std::span<Model* const> models, int max_rows, int choices, bool uses_shortlist,
+           profiler::Profiler* profiler);
 
-  // Ranks the words from each model's decoder output. The models' attention weights, if they are given, come back in
-  // the same download, as their mean.
-  [[nodiscard]] TopKWords rank(const std::vector<Matrix>& outputs, const std::vector<Matrix>& attention);
+  // Starts on a batch of sources.
+  void begin(const Batch& batch);
+
+  // Ranks the words from each model's decoder output, which has a row for each hypothesis. The models' attention
+  // weights, if they are given, come back in the same download, as their mean.
+  [[nodiscard]] TopKWords rank(const std::vector<Continuation>& hypotheses, const std::vector<Matrix>& outputs,
+                               const std::vector<Matrix>& attention, bool needs_softmax);
 
  private:
-  void rank_rows(const std::vector<Matrix>& outputs, int first, int rows);
+  // Consecutive rows that choose among the same words.
+  struct RowGroup {
+    int sentence;
+    int first;
+    int rows;
+  };
+
+  [[nodiscard]] std::vector<RowGroup> group_rows(std::span<const Continuation> hypotheses) const;
+  void compute_logits(std::size_t model, Matrix outputs, const std::vector<RowGroup>& groups);
+  [[nodiscard]] Matrix bias_of(std::size_t model, const RowGroup& group) const;
+  void rank_rows(std::span<const Continuation> hypotheses, const std::vector<Matrix>& outputs, int first,
+                 bool needs_softmax);
+  [[nodiscard]] WordId word_at(int sentence, int column) const;
 
   std::span<Model* const> models_;
   kernels::Backend& backend_;
@@ -45,6 +63,9 @@ class TopKHead {
   Matrix no_bias_;
   Matrix log_probs_;
   IndexBuffer words_;
+  const Shortlist* shortlist_ = nullptr;
+  std::vector<ListedWords> listed_;             // With a shortlist, each model has one.
+  std::vector<std::vector<WordId>> own_words_;  // Each sentence has these after the frequent words.
 };
 
 }  // namespace nmt

@@ -121,6 +121,68 @@ TEST_P(Translation, SearchScoresEqualForcedScoresAloneInABatchAndInAnEnsemble) {
   }
 }
 
+TEST_P(Translation, SeesWeightsThatChangedSinceTheLastSearch) {
+  const auto backend = GetParam().make();
+  const auto models = wordy_models(*backend, 1);
+  Ensemble used({models[0].get()});
+  const double before = used.translate(tiny_batch(), {2, 4})[0][0].score;
+  models[0]->initialize(0.5, 77);
+  const double after = used.translate(tiny_batch(), {2, 4})[0][0].score;
+  EXPECT_NE(after, before);
+  EXPECT_EQ(after, Ensemble({models[0].get()}).translate(tiny_batch(), {2, 4})[0][0].score);
+}
+
+// Word 4 is frequent, and each source word has one of the others.
+Shortlist one_translation_each(const Vocabularies& vocabularies) {
+  Shortlist shortlist{.frequent = {kPad, kUnknown, kBos, kEos, 4}, .offsets = {0}};
+  for (WordId word = 0; word < vocabularies.source.size(); ++word) {
+    shortlist.translations.push_back(5 + word % (vocabularies.target.size() - 5));
+    shortlist.offsets.push_back(word + 1);
+  }
+  return shortlist;
+}
+
+TEST_P(Translation, AShortlistActsAsIfTheSentencesOtherWordsHadNoProbability) {
+  const auto backend = GetParam().make();
+  for (const auto& [members, beam_size] : {std::pair(1, 1), {1, 70}, {2, 3}}) {
+    const auto models = wordy_models(*backend, members);
+    const Shortlist shortlist = one_translation_each(models[0]->vocabularies());
+    models.back()->set_shortlist(shortlist);
+    std::vector<Model*> pointers;
+    for (const auto& model : models) pointers.push_back(model.get());
+    const Batch batch = tiny_batch();
+    const auto listed =
+        Ensemble(pointers).translate(batch, {.beam_size = beam_size, .max_sent_length = 4, .uses_shortlist = true});
+
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      const auto masked = wordy_models(*backend, members);
+      const Ids own = shortlist.translations_of(batch[i].source);
+      for (int m = 0; m < members; ++m) {
+        pointers[m] = masked[m].get();
+        const Matrix bias = masked[m]->parameters().generator.bias->value();
+        for (WordId word = 5; word < bias.cols; ++word) {
+          if (std::ranges::count(own, word) == 0) backend->upload(std::vector{-1000.0F}.data(), bias.columns(word, 1));
+        }
+      }
+      const Hypothesis expected = Ensemble(pointers).translate({batch[i]}, {beam_size, 4})[0][0];
+      EXPECT_EQ(listed[i][0].words, expected.words);
+      EXPECT_NEAR(listed[i][0].score, expected.score, -expected.score * GetParam().tolerance());
+    }
+  }
+}
+
+TEST(Shortlist, FitsOnlyIfEveryIndexIsInPlace) {
+  const Shortlist good{{0, 1, 2, 3, 5}, {0, 2, 2, 3}, {4, 6, 4}};
+  EXPECT_TRUE(good.fits(3, 7));
+  EXPECT_EQ(good.translations_of(Ids{2, 1, 0}), (Ids{4, 6}));
+  EXPECT_FALSE(good.fits(2, 7));
+  EXPECT_FALSE(good.fits(3, 6));
+  EXPECT_FALSE((Shortlist{{0, 1, 3, 2, 5}, good.offsets, good.translations}.fits(3, 7)));
+  EXPECT_FALSE((Shortlist{good.frequent, {0, 2, 1, 3}, good.translations}.fits(3, 7)));
+  EXPECT_FALSE((Shortlist{good.frequent, good.offsets, {4, 5, 4}}.fits(3, 7)));
+  EXPECT_FALSE((Shortlist{good.frequent, good.offsets, {4, -1, 4}}.fits(3, 7)));
+}
+
 TEST_P(Translation, AWideBeamFindsWhatExhaustiveSearchFinds) {
   const auto backend = GetParam().make();
   const auto model = tiny_model(*backend);

@@ -28,7 +28,7 @@ class TrainedTranslator : public WithCorpus {
   std::string checkpoint = trained_checkpoint();
   std::unique_ptr<kernels::Backend> backend =
       kernels::make_cpu_backend({.threads = 1, .precision = kernels::Precision::fp32});
-  std::vector<std::unique_ptr<Model>> models = load_models({checkpoint}, {}, *backend, log());
+  std::vector<std::unique_ptr<Model>> models = ModelFiles({checkpoint}, log()).load({}, *backend, log());
   TextTranslator translator{models};
 };
 

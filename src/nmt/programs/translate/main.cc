@@ -19,6 +19,8 @@ int main(int argc, char** argv) {
 
   return run_program(kProgram, argc, argv, table, [&](const Invocation& invocation) {
     check_options(options, table);
+    options.precision_given = table.find("precision").given;
+    options.search.needs_scores = logging.level <= LogLevel::info || options.output_format == OutputFormat::jsonl;
     warn_of_idle_options(device, device.gpuid > 0, table);
     check_paths(invocation, table);
     check_writable(options.profiler);

@@ -47,6 +47,9 @@ void declare(OptionTable& table, TranslateOptions& options) {
   table.add("eos_norm", options.search.eos_norm, {0, 100},
             "Unless 0, multiply the log-probability of EOS by this and by source length over target length.");
   table.add("max_num_unks", options.search.max_num_unks, {-1}, "Most <unk> tokens in a translation. -1 sets no limit.");
+  table.add("shortlist", options.search.uses_shortlist,
+            "Consider only the frequent tokens and the likely translations of each source's tokens. nmt-export stores "
+            "the list.");
   table.add("replace_unk", options.replace_unk, "Put the most attended source token in the place of each <unk>.");
   table.add_path("phrase_table", options.phrase_table,
                  "For -replace_unk: lines of source|||target that translate such tokens.");

@@ -26,6 +26,7 @@ struct TranslateOptions : TranslationOptions {
   BleuTokenizer bleu_tokenize = BleuTokenizer::mteval_13a;
   int sort_window = 20;  // The window counts batches.
   ProfilerOptions profiler;
+  bool precision_given = false;
 };
 
 void declare(OptionTable& table, TranslateOptions& options);

@@ -36,6 +36,10 @@ void report_profile(EpochProfile profile, const Latencies& latencies, Recorder& 
 }  // namespace
 
 void run_translation(TranslateOptions options, DeviceOptions device, const nlohmann::json& all_options, Log& log) try {
+  std::optional<ModelFiles> files(std::in_place, options.models, log, options.search.uses_shortlist);
+  if (!options.precision_given || device.precision == kernels::Precision::automatic)
+    files->adopt_stored_precision(device);
+  options.in_turn = !options.profiler.trace.empty();
   const std::unique_ptr<kernels::Backend> backend = open_backend(device, log);
   TranslationInput input(options);
   log.info("Back end: {}", backend->description());
@@ -43,11 +47,11 @@ void run_translation(TranslateOptions options, DeviceOptions device, const nlohm
   // Memory is planned for the first lines if they have come. A model must not wait for a pipe before it loads.
   const bool has_come = input.ready();
   InputWindow window = has_come ? input.next_window() : InputWindow{};
-  const std::vector<std::unique_ptr<Model>> models =
-      load_models(options.models, device, *backend, log, [&](TextTranslator& planned) {
-        has_come ? planned.reserve(window.sources, options, window.scored_references())
-                 : planned.reserve(Texts{"."}, options);
-      });
+  const std::vector<std::unique_ptr<Model>> models = files->load(device, *backend, log, [&](TextTranslator& planned) {
+    has_come ? planned.reserve(window.sources, options, window.scored_references())
+             : planned.reserve(Texts{"."}, options);
+  });
+  files.reset();
   recorder.describe(*models[0]);
   TextTranslator translator(models, recorder.profiler());
   options.search.keeps_attention = options.output_attention || !options.save_attention.empty();
@@ -62,7 +66,7 @@ void run_translation(TranslateOptions options, DeviceOptions device, const nlohm
 
   EpochProfile counts;
   Latencies latencies;
-  const auto before_batch = [&] {
+  const auto on_batch = [&] {
     recorder.begin_step();
     ++counts.batches;
   };
@@ -72,7 +76,7 @@ void run_translation(TranslateOptions options, DeviceOptions device, const nlohm
     const profiler::Stopwatch watch;
     const profiler::Scope scope(recorder.profiler(), "translate");
     const std::vector<TextTranslation> translations =
-        translator.translate(window.sources, options, window.scored_references(), before_batch);
+        translator.translate(window.sources, options, window.scored_references(), on_batch);
 
     const profiler::Scope writing(recorder.profiler(), "writing");
     warnings.add(window.first_line, translations);

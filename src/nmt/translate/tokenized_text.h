@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "nmt/text/vocabularies.h"
+
+namespace nmt {
+
+// This limit on the tokens of one input bounds a batch's memory.
+constexpr int kMaxInputTokens = 1000;
+
+// A source or a reference as the model reads it.
+struct TokenizedText {
+  std::string text;  // The text is normalised, with single spaces between its words.
+  std::vector<std::string> tokens;
+  std::vector<WordId> ids;
+  // A model of the first text rules scores its source as it always has, without cutting the pieces that it lacks.
+  std::vector<WordId> scored_ids;
+  std::size_t uncut_length = 0;  // A text that was cut had more tokens than are left.
+};
+
+[[nodiscard]] TokenizedText tokenize_source(const std::string& line, const Vocabularies& vocabularies);
+[[nodiscard]] TokenizedText tokenize_target(const std::string& line, const Vocabularies& vocabularies);
+
+}  // namespace nmt

@@ -1,0 +1,80 @@
+"""Training, exporting and translating in int8."""
+
+import re
+
+from support import VALID, ProgramTest, command, read_safetensors, write_safetensors
+
+ADAM = {"optim": "adam", "learning_rate": 0.02}
+
+
+def perplexity(log):
+    return float(re.findall(r"Validation perplexity: (\S+)", log)[-1])
+
+
+class Training(ProgramTest):
+    def test_it_learns_as_fp32_does(self):
+        logs = [self.train(precision=name, end_epoch=3, **ADAM, **VALID).stdout for name in ("fp32", "int8")]
+        self.assertRegex(logs[1], r"Back end: CPU .*int8")
+        self.assertNotEqual(perplexity(logs[0]), perplexity(logs[1]))
+        self.assertAlmostEqual(perplexity(logs[1]) / perplexity(logs[0]), 1, delta=0.03)
+
+    def test_a_stopped_run_resumes_to_the_same_weights(self):
+        self.train(precision="int8", end_epoch=2, save_model="whole", threads=2, **ADAM)
+        self.train(precision="int8", end_epoch=2, max_steps=5, threads=2, **ADAM)
+        resumed = self.train(train_from="m_checkpoint.safetensors", continue_=True, max_steps=0, end_epoch=2, threads=2)
+        self.assertRegex(resumed.stdout, r"Back end: CPU .*int8")
+        self.assertEqual(self.checkpoint()[1], self.checkpoint("whole")[1])
+
+    def test_what_lacks_it_refuses_it_by_name(self):
+        for options in ({"gpuid": 1}, {"gemm": "eigen"}, {"gemm": "blas"}):
+            self.assertIn("-precision int8", self.train(precision="int8", status=2, **options).stderr)
+
+    def test_thirty_two_threads_all_get_work(self):
+        sizes = {"rnn_size": 500, "word_vec_size": 500, "max_batch_size": 64, "uneven_batches": True}
+        log = self.train(precision="int8", threads=32, profiler=True, max_steps=1, **sizes).stdout
+        self.assertGreater(float(re.search(r"counted_speedup:(\S+)", log)[1]), 16)
+
+
+class Export(ProgramTest):
+    def setUp(self):
+        super().setUp()
+        self.train(end_epoch=4, rnn_size=64, word_vec_size=64, precision="fp32", **ADAM)
+        self.execute(command("nmt-export", model="m_checkpoint.safetensors", output="small", precision="int8"))
+
+    def test_each_matrix_is_stored_as_integers_and_a_scale_for_each_row(self):
+        stored = read_safetensors(self.folder / "small")[1]
+        for name, (shape, values) in self.checkpoint()[1].items():
+            if name.startswith("optim"):
+                continue
+            if len(shape) == 1:
+                self.assertEqual(stored[name][1], values)
+                continue
+            integers, scales = stored[name][1], stored[name + ".scales"][1]
+            self.assertEqual((integers.itemsize, max(map(abs, integers))), (1, 127))
+            for i, value in enumerate(values):
+                scale = scales[i // shape[1]]
+                self.assertLessEqual(abs(integers[i] * scale - value), 0.501 * scale)
+
+    def test_it_runs_in_int8_as_the_checkpoint_does(self):
+        self.assertRegex(self.translate(model="small").stderr, r"Back end: CPU .*int8")
+        expected = self.translate_to_json(src="src", tgt="tgt", precision="int8")
+        self.assertEqual(self.translate_to_json(src="src", tgt="tgt", model="small"), expected)
+        self.assertEqual(self.translate_to_json(src="src", tgt="tgt", model="small", batch_size=1), expected)
+
+    def test_it_also_runs_in_fp32_and_trains_on(self):
+        exact = self.translate_to_json(src="src", tgt="tgt")
+        for precision in ("fp32", "int8"):
+            rounded = self.translate_to_json(src="src", tgt="tgt", model="small", precision=precision)
+            for one, other in zip(exact, rounded, strict=True):
+                self.assertAlmostEqual(other["gold_score"], one["gold_score"], delta=0.05 * (1 - one["gold_score"]))
+        self.train(train_from="small", rnn_size=None, word_vec_size=None, save_model="next")
+
+    def test_a_matrix_without_its_scales_is_refused(self):
+        metadata, tensors = read_safetensors(self.folder / "small")
+        del metadata["checksum"], tensors["generator.weight.scales"]
+        write_safetensors(self.folder / "small", metadata, tensors)
+        self.assertIn("lacks the tensor generator.weight.scales", self.translate(model="small", status=1).stderr)
+
+    def test_greedy_search_finds_the_same_words_when_nothing_shows_its_scores(self):
+        with_scores = self.translate(src="src", beam_size=1)
+        self.assertEqual(self.translate(src="src", beam_size=1, log_level="WARNING").stdout, with_scores.stdout)

@@ -1,0 +1,71 @@
+"""nmt-export's lexical shortlist, and nmt-translate -shortlist."""
+
+import random
+
+from support import ProgramTest, command, read_safetensors, write_safetensors
+
+WORDS = 30
+
+
+class Shortlist(ProgramTest):
+    """The corpus translates each word sN as tN, in place."""
+
+    def setUp(self):
+        super().setUp()
+        draw = random.Random(1)
+        sentences = [draw.sample(range(WORDS), draw.randint(3, 6)) for _ in range(1500)]
+        for name in ("src", "tgt"):
+            self.write(name, "".join(" ".join(f"{name[0]}{n}" for n in line) + "\n" for line in sentences))
+        self.train(optim="adam", learning_rate=0.01, end_epoch=8, layers=1, rnn_size=32, word_vec_size=32, dropout=0)
+        self.export(shortlist_frequent=0, shortlist_translations=2)
+
+    def export(self, status=0, **options):
+        files = {"model": "m_checkpoint.safetensors", "output": "out", "shortlist_src": "src", "shortlist_tgt": "tgt"}
+        return self.execute(command("nmt-export", **files | options), status)
+
+    def lists(self, name="out"):
+        metadata, tensors = read_safetensors(self.folder / name)
+        offsets, words = tensors["shortlist.offsets"][1], tensors["shortlist.translations"][1]
+        return {
+            source: [metadata["tgt_vocab"][word] for word in words[offsets[i] : offsets[i + 1]]]
+            for i, source in enumerate(metadata["src_vocab"])
+        }
+
+    def test_attention_finds_each_words_translation_and_the_search_keeps_to_the_list(self):
+        lists = self.lists()
+        for n in range(WORDS):
+            self.assertEqual(lists[f"s{n}"][0], f"t{n}")
+            self.assertEqual(len(lists[f"s{n}"]), 2)
+        listed = self.translate_to_json(model="out", src="src", shortlist=True, n_best=5)
+        for source, line in zip(self.lines("src"), listed, strict=True):
+            allowed = {"<unk>"}.union(*(lists[word] for word in source.split()))
+            for hypothesis in line["hypotheses"]:
+                self.assertLessEqual(set(hypothesis["text"].split()), allowed)
+        right = [line["hypotheses"][0]["text"] == text for line, text in zip(listed, self.lines("tgt"), strict=True)]
+        self.assertGreater(sum(right), 0.9 * len(right))
+
+    def test_a_translation_does_not_depend_on_its_batch_and_references_keep_their_scores(self):
+        options = {"model": "out", "src": "src", "tgt": "tgt", "precision": "int8"}
+        together = self.translate_to_json(shortlist=True, **options)
+        self.assertEqual(self.translate_to_json(shortlist=True, batch_size=1, **options), together)
+        whole = self.translate_to_json(**options)
+        self.assertEqual([line["gold_score"] for line in whole], [line["gold_score"] for line in together])
+
+    def test_a_later_export_keeps_it(self):
+        self.export(model="out", output="again", precision="int8", shortlist_src=None, shortlist_tgt=None)
+        self.assertEqual(self.lists("again"), self.lists())
+
+    def test_mistakes_are_named(self):
+        self.assertIn("nmt-export -shortlist_src", self.translate(shortlist=True, status=1).stderr)
+        self.assertIn("-shortlist_tgt", self.export(shortlist_tgt=None, status=2).stderr)
+        self.assertIn("would overwrite", self.export(output="src", status=2).stderr)
+        self.write("short", "t1\n")
+        self.assertIn("short", self.export(shortlist_tgt="short", status=1).stderr)
+        self.write("empty", "")
+        self.assertIn("no pair", self.export(shortlist_src="empty", shortlist_tgt="empty", status=1).stderr)
+
+        metadata, tensors = read_safetensors(self.folder / "out")
+        del metadata["checksum"]
+        tensors["shortlist.translations"][1][0] = 1000
+        write_safetensors(self.folder / "out", metadata, tensors)
+        self.assertIn("its shortlist does not fit", self.translate(model="out", shortlist=True, status=1).stderr)

@@ -134,7 +134,7 @@ class Backend {
   virtual void copy(Matrix source, Matrix output, Write write) = 0;
   // output += weight * (source - output). `output` is never a GEMM's weight.
   virtual void lerp(Matrix source, double weight, Matrix output) = 0;
-  // output[i] = source[rows[i]], or zero for kNoIndex.
+  // output[i] = source[rows[i]], or zero for kNoIndex. An int8 output takes only rows of an int8 source, as copies.
   virtual void gather_rows(Matrix source, Indices rows, Matrix output, Write write) = 0;
   // No move may write what another reads or writes.
   virtual void move_rows(const std::vector<RowMove>& moves);

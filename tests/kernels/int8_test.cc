@@ -119,17 +119,21 @@ TEST_P(Int8, ZerosStayZeroAndWhatIsNotFiniteStaysSo) {
 
 TEST_P(Int8, AWeightThatIsHeldInInt8GivesTheSameResults) {
   Arguments make(*backend);
-  const Matrix input = make.random(5, 37);
-  const Weight& plain = make.random_weight(70, 37);
-  const Weight held(memory.constant(70, 37));
-  const std::vector<float> values = to_host(*backend, plain.values());
-  backend->upload(values.data(), held.values());
-  EXPECT_EQ(held.values().quantized(), backend->traits().holds_int8);
-  EXPECT_EQ(product(input, held), product(input, plain));
+  for (const int depth : {36, 37}) {
+    const Matrix input = make.random(5, depth);
+    const Weight& plain = make.random_weight(70, depth);
+    const Weight held(memory.constant(70, depth));
+    const std::vector<float> values = to_host(*backend, plain.values());
+    backend->upload(values.data(), held.values());
+    EXPECT_EQ(held.values().quantized(), backend->traits().holds_int8);
+    EXPECT_EQ(product(input, held), product(input, plain));
 
-  const Matrix row = memory.matrix(1, 37);
-  backend->gather_rows(held.values(), make.indices({0}), row, Write::overwrite);
-  EXPECT_THAT(to_host(*backend, row), testing::Pointwise(testing::FloatNear(0.5F / 127), std::span(values).first(37)));
+    for (const Matrix row : {memory.matrix(1, depth), memory.constant(1, depth)}) {
+      backend->gather_rows(held.values(), make.indices({1}), row, Write::overwrite);
+      EXPECT_THAT(to_host(*backend, row),
+                  testing::Pointwise(testing::FloatNear(0.5F / 127), std::span(values).subspan(depth, depth)));
+    }
+  }
 }
 
 }  // namespace

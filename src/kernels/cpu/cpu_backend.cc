@@ -34,6 +34,13 @@ void zero_rows(Matrix matrix) {
   for (int r = 0; r < matrix.rows; ++r) std::fill_n(matrix.row(r), matrix.cols, 0.0F);
 }
 
+void gather_row(Matrix source, Matrix output, Write write) {
+  if (!source.quantized()) return copy_rows(source, output, write);
+  if (!output.quantized()) return dequantize(source, output, write);
+  std::copy_n(source.data, source.cols, output.data);
+  *output.row_largest = *source.row_largest;
+}
+
 void dropout_rows(Matrix input, const Dropout& mask, Matrix output, Write write, Range rows) {
   if (mask.rate == 0) return copy_rows(rows_of(input, rows), rows_of(output, rows), write);
   apply_dropout(rows_of(input, rows), {mask.rate, mask.id, mask.keys.range(rows.first, rows.count)},
@@ -53,7 +60,7 @@ void add_output_gradient(const Dropped& gradient, Matrix hidden_gradient, Range 
 // threads should divide each kernel. A thread with sentences of its own needs no barrier, but it reads every weight at
 // each step, which pays only with enough rows.
 std::vector<int> split_by_sentences(const SequenceLayout& layout, int threads) {
-  constexpr int kFewestRowsPerThread = 16;
+  constexpr int kFewestRowsPerThread = 24;
   if (threads == 1 || layout.rows() < kFewestRowsPerThread * threads * layout.steps()) return {};
   std::vector<int> borders{0};
   std::int64_t tokens = 0;
@@ -174,8 +181,7 @@ class CpuBackend final : public HostBackend<float> {
     team().for_rows(rows.size, output.cols, [&](Range mine) {
       for (int r = mine.first; r < mine.end(); ++r) {
         if (rows.data[r] != kNoIndex) {
-          (source.quantized() ? dequantize : copy_rows)(source.row_range(rows.data[r], 1), output.row_range(r, 1),
-                                                        write);
+          gather_row(source.row_range(rows.data[r], 1), output.row_range(r, 1), write);
         } else if (write == Write::overwrite) {
           zero_rows(output.row_range(r, 1));
         }

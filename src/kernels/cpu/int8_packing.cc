@@ -26,6 +26,15 @@ Matrix in_fp32(Matrix source) {
   return expanded;
 }
 
+Matrix as_lanes(Matrix bytes) { return {bytes.data, bytes.rows, divide_up(bytes.cols, 4), bytes.pitch / 4}; }
+
+// Whether a right operand holds the integers that it needs, in whole lanes.
+bool is_rounded_already(const Operand& source) {
+  const Matrix values = source.matrix;
+  return values.quantized() && source.transposed && source.rounding.levels == kWideLevels && values.cols % 4 == 0 &&
+         reinterpret_cast<std::uintptr_t>(values.data) % 4 == 0;
+}
+
 void measure_rows(Matrix source, float* largest) {
   if (source.row_largest == nullptr) return largest_of_rows(source, largest);
   std::copy_n(source.row_largest, source.rows, largest);
@@ -64,11 +73,16 @@ void quantize_strip(Operand source, const float* largest, Matrix strip) {
   const Matrix lanes = strip.top(divide_up(source.rows(), 4)).columns(0, source.cols());
   if (source.cols() < strip.cols) std::memset(strip.data, 0, strip.size() * sizeof(float));
   std::memset(strip.row(lanes.rows), 0, sizeof(float) * (strip.rows - lanes.rows) * strip.cols);
-  if (!source.transposed) quantize_columns(values, {source.rounding, largest}, lanes);
-  for (int first = 0; source.transposed && first < values.rows; first += kGroupRows) {
-    const int count = std::min(kGroupRows, values.rows - first);
-    quantize_rows_transposed(values.row_range(first, count), {source.rounding, largest + first},
-                             lanes.columns(first, count));
+  if (values.quantized()) {
+    transpose(as_lanes(values), lanes);
+  } else if (!source.transposed) {
+    quantize_columns(values, {source.rounding, largest}, lanes);
+  } else {
+    for (int first = 0; first < values.rows; first += kGroupRows) {
+      const int count = std::min(kGroupRows, values.rows - first);
+      quantize_rows_transposed(values.row_range(first, count), {source.rounding, largest + first},
+                               lanes.columns(first, count));
+    }
   }
   const int left_levels = kWideLevels + kNarrowLevels - source.rounding.levels;
   sum_byte_columns(lanes, -left_offset(left_levels), strip.row<std::int32_t>(strip.rows - 2));
@@ -103,14 +117,13 @@ void quantize_left(TileFormat format, Operand source, int depth, std::byte* pack
 
 void store_int8(Matrix source, Matrix destination) {
   largest_of_rows(source, destination.row_largest);
-  quantize_rows(source, {{}, destination.row_largest},
-                {destination.data, destination.rows, divide_up(destination.cols, 4), destination.pitch / 4});
+  quantize_rows(source, {{}, destination.row_largest}, as_lanes(destination));
 }
 
 void quantize_right(TileFormat format, Operand source, int depth, int cols, std::byte* packed) {
   for (int first = 0; first < cols; first += TileFormat::kBlockColumns) {
     Operand block = source.window(0, first, depth, TileFormat::kBlockColumns);
-    block.matrix = in_fp32(block.matrix);
+    if (!is_rounded_already(block)) block.matrix = in_fp32(block.matrix);
     std::array<float, TileFormat::kBlockColumns> largest{};
     block.transposed ? measure_rows(block.matrix, largest.data()) : largest_of_columns(block.matrix, largest.data());
     for (int col = 0; col < std::min(TileFormat::kBlockColumns, cols - first); col += format.strip) {

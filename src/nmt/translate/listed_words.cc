@@ -10,7 +10,8 @@ void GatheredRows::gather(const Model& model, const std::vector<WordId>& words, 
   if (count > room_.rows) {
     weight_ = {};
     memory_ = std::make_unique<kernels::Workspace>(backend);
-    room_ = memory_->matrix(kernels::round_up(count, kRoomMultiple), all.cols);
+    const int rows = kernels::round_up(count, kRoomMultiple);
+    room_ = all.quantized() ? memory_->constant(rows, all.cols) : memory_->matrix(rows, all.cols);
     words_ = memory_->indices(room_.rows);
     weight_ = kernels::Weight(room_);
     backend.prepare_gemm(weight_, max_rows, kernels::Purpose::inference);

@@ -95,7 +95,7 @@ void TiledGenerator::reshape(Matrix weight, int rows, Purpose purpose) {
 
 // More tiles in a round mean fewer barriers, but only a few rounds' worth of memory stays in the last cache.
 void TiledGenerator::reshape_rounds() {
-  constexpr int kRoundTiles = 8;
+  constexpr int kRoundTiles = 4;
   constexpr int kBlocksPerThread = 2;
   const TileFormat format = workers_.format;
   const int threads = workers_.team.size();

@@ -18,6 +18,8 @@ Model::Model(kernels::Backend& backend, const ModelOptions& options, Vocabularie
     const bool constant = purpose == kernels::Purpose::inference && parameter.is_gemm_operand();
     parameter.weight.rebind(constant ? memory_.constant(parameter.rows(), parameter.cols())
                                      : memory_.matrix(parameter.rows(), parameter.cols()));
+    // A page goes to the memory of the socket that first writes it. These threads are the ones that will update it.
+    if (purpose == kernels::Purpose::training) backend.zero(parameter.value());
   }
 }
 

@@ -16,10 +16,10 @@ using Sums = hn::Vec<Integers>;
 
 // Adds the four products of each lane's bytes. Highway 1.0 has no such operation, nor a target for these extensions.
 template <bool kDotInstruction>
-HWY_INLINE void add_products(Sums left, Sums right, Sums& sum) {
+HWY_INLINE Sums add_products(Sums left, Sums right, Sums sum) {
 #if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX2
   if constexpr (!kDotInstruction) {
-    // The constant may stay in memory, since AVX2 has no register to spare.
+    // The constant stays in memory, since AVX2 has no register to spare.
     alignas(64) static constexpr auto kOnes = [] {
       std::array<std::int16_t, std::size_t{2} * kLanes> ones{};
       ones.fill(1);
@@ -28,7 +28,7 @@ HWY_INLINE void add_products(Sums left, Sums right, Sums& sum) {
     Sums products;
     asm("vpmaddubsw %3, %2, %1\n vpmaddwd %4, %1, %1\n vpaddd %1, %0, %0"
         : "+v"(sum.raw), "=&v"(products.raw)
-        : "v"(left.raw), "v"(right.raw), "vm"(*reinterpret_cast<const decltype(sum.raw)*>(kOnes.data())));
+        : "v"(left.raw), "v"(right.raw), "m"(*reinterpret_cast<const decltype(sum.raw)*>(kOnes.data())));
   } else if constexpr (kLanes == 16) {
     asm("vpdpbusd %2, %1, %0" : "+v"(sum.raw) : "v"(left.raw), "v"(right.raw));
   } else {
@@ -51,6 +51,7 @@ HWY_INLINE void add_products(Sums left, Sums right, Sums& sum) {
     sum = sum + hn::Mul(factor, byte(right, i));
   }
 #endif
+  return sum;
 }
 
 template <class D>
@@ -87,7 +88,7 @@ HWY_NOINLINE void int8_micro_kernel(const Int8Tile& tile) {
   }
   const std::int32_t* right = tile.right;
   Prefetch prefetch = tile.prefetch;
-#pragma GCC unroll 2
+  // GCC 12 keeps the sums on the stack if this loop is unrolled.
   for (std::ptrdiff_t k = 0, end = tile.depth; k < end; ++k, right += kStrip) {
     prefetch.fetch();
     prefetch.advance();
@@ -98,7 +99,8 @@ HWY_NOINLINE void int8_micro_kernel(const Int8Tile& tile) {
     for (int r = 0; r < kHeight; ++r) {
       const Sums factor = hn::Set(di, rows[r][k]);
 #pragma GCC unroll 4
-      for (int v = 0; v < kMicroVectors; ++v) add_products<kDotInstruction>(factor, columns[v], sums[r][v]);
+      for (int v = 0; v < kMicroVectors; ++v)
+        sums[r][v] = add_products<kDotInstruction>(factor, columns[v], sums[r][v]);
     }
   }
   const Int8Tile copy = tile;  // The stores below cannot change a copy, so its members stay in registers.
@@ -173,7 +175,7 @@ HWY_NOINLINE double repeat_products() {
   for (int round = 0; round < kRounds; ++round) {
 #pragma GCC unroll 24
     for (int i = 0; i < kChains; ++i) {  // NOLINT(*-loop-convert): it must unroll
-      add_products<kDotInstruction>(factor, factor, sums[i]);
+      sums[i] = add_products<kDotInstruction>(factor, factor, sums[i]);
     }
   }
   for (const Sums& sum : sums) unknown = hn::GetLane(sum);

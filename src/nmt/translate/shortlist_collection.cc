@@ -8,6 +8,7 @@
 #include "nmt/base/numbers.h"
 #include "nmt/model/network.h"
 #include "nmt/text/sentence_reader.h"
+#include "nmt/text/token_survey.h"
 #include "nmt/translate/tokenized_text.h"
 
 namespace nmt {
@@ -122,6 +123,11 @@ class ShortlistCollector {
   std::vector<AttentionTotals> totals_;  // Each source word has one.
 };
 
+std::vector<WordId> surveyed_ids(TokenizedText text, TokenSurvey& survey) {
+  for (std::size_t i = 0; i < text.ids.size(); ++i) survey.add(text.tokens[i], text.ids[i] != kUnknown);
+  return std::move(text.ids);
+}
+
 }  // namespace
 
 Shortlist collect_shortlist(Model& model, const ShortlistOptions& options, Log& log) {
@@ -134,12 +140,14 @@ Shortlist collect_shortlist(Model& model, const ShortlistOptions& options, Log& 
   }
   std::vector<SentenceReader> readers(paths.begin(), paths.end());
   ShortlistCollector collector(model, options);
+  TokenSurvey source_survey;
+  TokenSurvey target_survey;
   std::vector<EncodedPair> batch;
   std::int64_t pairs = 0;
   std::size_t tokens = 0;
   while (next_in_step(readers)) {
-    EncodedPair pair{tokenize_source(readers[0].line(), model.vocabularies()).ids,
-                     tokenize_target(readers[1].line(), model.vocabularies()).ids};
+    EncodedPair pair{surveyed_ids(tokenize_source(readers[0].line(), model.vocabularies()), source_survey),
+                     surveyed_ids(tokenize_target(readers[1].line(), model.vocabularies()), target_survey)};
     if (pair.source.empty() || pair.target.empty()) continue;
     ++pairs;
     tokens += pair.source.size() + pair.target.size();
@@ -151,6 +159,8 @@ Shortlist collect_shortlist(Model& model, const ShortlistOptions& options, Log& 
   if (!batch.empty()) collector.add(batch);
   for (const SentenceReader& reader : readers) reader.check_encoding(log);
   if (pairs == 0) throw Error("{} and {} have no pair with a sentence on both sides", options.source, options.target);
+  source_survey.unknown().report(options.source, "source", log);
+  target_survey.unknown().report(options.target, "target", log);
 
   Shortlist shortlist = collector.finish();
   log.info("Shortlist from {} pairs: {} frequent words, and {} translations of source words", with_commas(pairs),

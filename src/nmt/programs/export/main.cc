@@ -13,6 +13,7 @@ struct ExportOptions {
   std::string output;
   StoredType precision = StoredType::fp32;
   ShortlistOptions shortlist;
+  int threads = 0;
 };
 
 void declare(OptionTable& table, ExportOptions& options) {
@@ -29,6 +30,7 @@ void declare(OptionTable& table, ExportOptions& options) {
             "The most frequent target tokens, which every sentence may use.");
   table.add("shortlist_translations", options.shortlist.translations, {1, 10000},
             "Further target tokens that each source token adds.");
+  table.add("threads", options.threads, {0, kMaxThreads}, "Threads that collect it. 0 chooses as nmt-train does.");
 }
 
 void check_options(const ExportOptions& options, OptionTable& table) {
@@ -38,7 +40,7 @@ void check_options(const ExportOptions& options, OptionTable& table) {
     throw UsageError("-shortlist_src and -shortlist_tgt need each other");
   if (options.shortlist.source == "-" && options.shortlist.target == "-")
     throw UsageError("-shortlist_src and -shortlist_tgt cannot both be standard input");
-  table.warn_unless({"shortlist_frequent", "shortlist_translations"}, !options.shortlist.source.empty(),
+  table.warn_unless({"shortlist_frequent", "shortlist_translations", "threads"}, !options.shortlist.source.empty(),
                     "-shortlist_src");
   if (!can_replace(options.output)) throw UsageError("-output must be a regular file, and {} is not", options.output);
   check_writable("-output", options.output);
@@ -47,7 +49,8 @@ void check_options(const ExportOptions& options, OptionTable& table) {
 void run_export(const ExportOptions& options, Log& log) {
   const MeanModel mean(options.models);
   if (options.shortlist.source.empty()) return mean.write(options.output, options.precision, mean.shortlist());
-  DeviceOptions device{.precision = kernels::Precision::int8};
+  // Only the order of the attention's totals matters, so the fastest precision serves.
+  DeviceOptions device{.precision = kernels::Precision::int8, .threads = options.threads};
   const std::unique_ptr<kernels::Backend> backend = open_backend(device, log);
   mean.write(options.output, options.precision, collect_shortlist(*mean.load(*backend), options.shortlist, log));
 }

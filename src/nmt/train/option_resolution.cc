@@ -214,7 +214,7 @@ void replace_missing_precision(TrainOptions& options, const OptionTable& table) 
   kernels::Precision& precision = options.device.precision;
   if (table.find("precision").given) return;
   if (precision == tf32 && !options.on_gpu()) precision = fp32;
-  if (precision == int8 && options.on_gpu()) precision = automatic;
+  if (precision == int8 && (options.on_gpu() || lacks_int8(options.device.gemm))) precision = automatic;
 }
 
 }  // namespace

@@ -4,6 +4,8 @@
 #include <sched.h>
 
 #include <chrono>
+#include <string>
+#include <system_error>
 
 namespace nmt::kernels::cpu {
 namespace {
@@ -68,8 +70,12 @@ ThreadPool::~ThreadPool() {
 
 void ThreadPool::run(const std::function<void(int)>& work) {
   const auto size = static_cast<int>(shares_.size());
-  for (auto share = static_cast<int>(threads_.size()) + 1; share < size; ++share)
-    threads_.emplace_back(&ThreadPool::serve, this, share);
+  try {
+    for (auto share = static_cast<int>(threads_.size()) + 1; share < size; ++share)
+      threads_.emplace_back(&ThreadPool::serve, this, share);
+  } catch (const std::system_error& error) {
+    throw std::system_error(error.code(), "cannot start the threads of -threads " + std::to_string(size));
+  }
   work_ = &work;
   unfinished_ = size;
   const std::uint64_t run = ++runs_;

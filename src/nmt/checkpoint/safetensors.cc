@@ -243,7 +243,8 @@ const SafetensorsReader::Entry& SafetensorsReader::entry(const std::string& name
 void SafetensorsReader::expect(const std::string& name, const Shape& shape) const {
   const Entry& tensor = entry(name);
   if (tensor.type != "F32" && tensor.type != "BF16" && (tensor.type != "I8" || shape.size() != 2))
-    throw Error("{}: tensor {} is {}, and not F32 or BF16", path(), name, tensor.type);
+    throw Error("{}: tensor {} is {}, and not F32 or BF16{}", path(), name, tensor.type,
+                shape.size() == 2 ? " or I8" : "");
   if (tensor.shape != shape) {
     throw Error("{}: tensor {} has the shape {}, but the options and vocabularies need {}", path(), name, tensor.shape,
                 shape);

@@ -82,8 +82,8 @@ class Backend {
   // Returns log lines about the time since the last call that no profile node holds.
   [[nodiscard]] virtual std::vector<std::string> take_overheads() { return {}; }
 
-  // Calls work(job, lane) for each job, in up to `concurrency` lanes at once. Jobs in different lanes may share only
-  // prepared weights, and may not compute a loss.
+  // Calls work(job, lane) for each job, in the first min(jobs, `concurrency`) lanes. Jobs in different lanes may share
+  // only prepared weights, and may not compute a loss.
   virtual void run_concurrently(int jobs, const std::function<void(int job, int lane)>& work);
 
   // --- Memory. Use it through a Workspace. Host arrays are dense, and free to change once a call returns.

@@ -25,6 +25,11 @@ class Training(ProgramTest):
         self.assertRegex(resumed.stdout, r"Back end: CPU .*int8")
         self.assertEqual(self.checkpoint()[1], self.checkpoint("whole")[1])
 
+    def test_a_run_goes_on_with_a_library_that_lacks_it(self):
+        self.train(precision="int8", max_steps=2)
+        resumed = self.train(train_from="m_checkpoint.safetensors", continue_=True, max_steps=4, gemm="eigen")
+        self.assertRegex(resumed.stdout, r"Back end: CPU \(Eigen.*fp32")
+
     def test_what_lacks_it_refuses_it_by_name(self):
         for options in ({"gpuid": 1}, {"gemm": "eigen"}, {"gemm": "blas"}):
             self.assertIn("-precision int8", self.train(precision="int8", status=2, **options).stderr)
@@ -61,6 +66,11 @@ class Export(ProgramTest):
         self.assertEqual(self.translate_to_json(src="src", tgt="tgt", model="small"), expected)
         self.assertEqual(self.translate_to_json(src="src", tgt="tgt", model="small", batch_size=1), expected)
 
+    def test_the_saved_configuration_has_the_precision_that_ran(self):
+        self.translate(model="small", save_config="run.yaml")
+        self.assertIn("precision: int8", self.lines("run.yaml"))
+        self.assertNotIn("int8", self.translate(model="small", precision="auto").stderr)
+
     def test_it_also_runs_in_fp32_and_trains_on(self):
         exact = self.translate_to_json(src="src", tgt="tgt")
         for precision in ("fp32", "int8"):
@@ -78,3 +88,9 @@ class Export(ProgramTest):
     def test_greedy_search_finds_the_same_words_when_nothing_shows_its_scores(self):
         with_scores = self.translate(src="src", beam_size=1)
         self.assertEqual(self.translate(src="src", beam_size=1, log_level="WARNING").stdout, with_scores.stdout)
+
+    def test_greedy_search_keeps_the_scores_that_saved_attention_shows(self):
+        for level in ("INFO", "WARNING"):
+            self.translate(src="src", beam_size=1, log_level=level, save_attention=level)
+        self.assertEqual(self.lines("WARNING"), self.lines("INFO"))
+        self.assertLess(float(self.lines("WARNING")[0].split(" ||| ")[2]), 0)

@@ -1,6 +1,7 @@
 """nmt-export's lexical shortlist, and nmt-translate -shortlist."""
 
 import random
+import re
 
 from support import ProgramTest, command, read_safetensors, write_safetensors
 
@@ -54,6 +55,24 @@ class Shortlist(ProgramTest):
     def test_a_later_export_keeps_it(self):
         self.export(model="out", output="again", precision="int8", shortlist_src=None, shortlist_tgt=None)
         self.assertEqual(self.lists("again"), self.lists())
+
+    def test_a_corpus_that_the_model_does_not_know_gets_a_warning(self):
+        self.assertNotIn("WARNING", self.export().stderr)
+        log = self.export(shortlist_src="tgt", shortlist_tgt="src").stderr
+        self.assertRegex(log, r"WARNING.*tgt: 100% of the source tokens")
+        self.assertRegex(log, r"WARNING.*src: 100% of the target tokens")
+
+    def test_many_threads_each_get_batches_of_their_own(self):
+        options = {"model": "out", "src": "src", "shortlist": True, "batch_size": 5}
+        many = self.translate(threads=32, profiler=True, **options)
+        self.assertLess(int(re.search(r"parallel_regions:(\d+)", many.stderr)[1]), 100)
+        self.assertEqual(many.stdout, self.translate(threads=1, **options).stdout)
+
+    def test_threads_share_a_batch_when_memory_is_too_short_for_one_each(self):
+        options = {"batch_size": 10000, "beam_size": 400, "max_sent_length": 3}
+        result = self.translate("s1 s2\n", threads=256, **options)
+        self.assertIn("The threads share each batch", result.stderr)
+        self.assertEqual(result.stdout, self.translate("s1 s2\n", threads=1, **options).stdout)
 
     def test_mistakes_are_named(self):
         self.assertIn("nmt-export -shortlist_src", self.translate(shortlist=True, status=1).stderr)

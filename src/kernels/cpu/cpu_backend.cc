@@ -112,6 +112,7 @@ class CpuBackend final : public HostBackend<float> {
   void run_concurrently(int jobs, const std::function<void(int, int)>& work) override {
     std::atomic<int> taken = 0;
     team().run([&](int thread) {
+      if (thread >= jobs) return;
       for (int job = taken++; job < jobs; job = taken++) work(job, thread);
     });
   }

@@ -13,6 +13,7 @@ struct __attribute__((visibility("hidden"))) TranslationModel::State {
     const ModelFiles files({path}, log);
     files.adopt_stored_precision(device);
     backend = open_backend(device, log);
+    in_turn = backend->traits().concurrency == 1 || !files.has_room_for_lanes(device, {}, log);
     models = files.load(device, *backend, log);
     translator = std::make_unique<TextTranslator>(models);
   }
@@ -22,6 +23,7 @@ struct __attribute__((visibility("hidden"))) TranslationModel::State {
   std::unique_ptr<kernels::Backend> backend;
   std::vector<std::unique_ptr<Model>> models;
   std::unique_ptr<TextTranslator> translator;
+  bool in_turn = false;
 };
 
 TranslationModel::TranslationModel(const std::string& path, const LoadSettings& settings) {
@@ -37,7 +39,8 @@ TranslationModel& TranslationModel::operator=(TranslationModel&&) noexcept = def
 
 std::vector<Translation> TranslationModel::translate(const std::vector<std::string>& sentences, int beam_size) {
   if (beam_size < 1 || beam_size > kMaxBeamSize) throw Error("beam_size must be from 1 to {}", kMaxBeamSize);
-  const TranslationOptions options{.search = {.beam_size = beam_size}, .cuts_long_inputs = false};
+  const TranslationOptions options{
+      .search = {.beam_size = beam_size}, .cuts_long_inputs = false, .in_turn = state_->in_turn};
   std::vector<Translation> translations;
   for (const TextTranslation& result : state_->translator->translate(sentences, options)) {
     translations.push_back({result.best().text, result.best().score});

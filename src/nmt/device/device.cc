@@ -19,8 +19,7 @@ void check_device(const DeviceOptions& options) {
   if (options.gpuid == 0 && options.cudnn != Cudnn::none) throw UsageError("-cudnn RNN needs -gpuid");
   if (!options.blas_library.empty() && options.gemm != kernels::GemmLibrary::blas)
     throw UsageError("-blas_library needs -gemm blas");
-  if (options.precision == Precision::int8 &&
-      (options.gemm == kernels::GemmLibrary::blas || options.gemm == kernels::GemmLibrary::eigen))
+  if (options.precision == Precision::int8 && lacks_int8(options.gemm))
     throw UsageError("-precision int8 needs -gemm auto, builtin or onednn");
   if (options.backend != BackendKind::reference) return;
   if (options.gpuid > 0) throw UsageError("-backend reference runs on the CPU, not on -gpuid {}", options.gpuid);
@@ -109,13 +108,13 @@ void warn_of_idle_options(const DeviceOptions& options, bool on_gpu, OptionTable
   table.warn_unless({"gemm", "threads"}, !on_gpu || options.fallback_to_cpu, "the CPU as the device");
 }
 
-bool can_run_int8(const DeviceOptions& options) {
+bool may_default_to_int8(const DeviceOptions& options) {
   using enum kernels::GemmLibrary;
   return options.gpuid == 0 && options.backend == BackendKind::cpu &&
          (options.gemm == automatic || options.gemm == builtin);
 }
 
-bool prefers_int8(const DeviceOptions& options) { return can_run_int8(options) && kernels::int8_is_faster(); }
+bool prefers_int8(const DeviceOptions& options) { return may_default_to_int8(options) && kernels::int8_is_faster(); }
 
 std::unique_ptr<kernels::Backend> open_backend(DeviceOptions& options, Log& log) {
   check_device(options);

@@ -37,8 +37,8 @@ void declare(OptionTable& table, DeviceOptions& options, std::vector<int>* gpuid
 // Gives the table a warning for each of these options that would have no effect.
 void warn_of_idle_options(const DeviceOptions& options, bool on_gpu, OptionTable& table);
 
-// Whether the other options leave int8 open.
-[[nodiscard]] bool can_run_int8(const DeviceOptions& options);
+// Whether the other options ask for a back end that is fast in int8 on any processor.
+[[nodiscard]] bool may_default_to_int8(const DeviceOptions& options);
 // Whether they do, and int8 is the fastest way to train on this processor.
 [[nodiscard]] bool prefers_int8(const DeviceOptions& options);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/host_memory.h"
 #include "nmt/base/memory_limit.h"
 #include "nmt/base/numbers.h"
 
@@ -34,7 +35,7 @@ ModelFiles::ModelFiles(const std::vector<std::string>& paths, Log& log, bool wit
 }
 
 void ModelFiles::adopt_stored_precision(DeviceOptions& device) const {
-  if (can_run_int8(device) && std::ranges::all_of(checkpoints_, &Checkpoint::is_int8))
+  if (may_default_to_int8(device) && std::ranges::all_of(checkpoints_, &Checkpoint::is_int8))
     device.precision = kernels::Precision::int8;
 }
 
@@ -52,6 +53,16 @@ double ModelFiles::plan_device_bytes(const DeviceOptions& device,
   // Any work at all needs the packed weights.
   reserve ? reserve(translator) : translator.reserve(std::vector<std::string>{"."}, {});
   return static_cast<double>(planner->planned_bytes());
+}
+
+bool ModelFiles::has_room_for_lanes(const DeviceOptions& device, const TranslationOptions& options, Log& log) const {
+  try {
+    require_memory(2 * plan_device_bytes(device, [&](TextTranslator& planned) { planned.reserve_lanes(options); }));
+    return true;
+  } catch (const kernels::OutOfMemory&) {
+    log.info("The threads share each batch, since memory is too short for a batch on each");
+    return false;
+  }
 }
 
 std::vector<std::unique_ptr<Model>> ModelFiles::load(const DeviceOptions& device, kernels::Backend& backend, Log& log,

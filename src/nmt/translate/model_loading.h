@@ -23,6 +23,9 @@ class ModelFiles {
   // Makes the device compute in int8 if the files are stored so and it can, since then they need no fp32 copy.
   void adopt_stored_precision(DeviceOptions& device) const;
 
+  // Whether every thread can search a batch of its own in half of the free memory. The log is told if not.
+  [[nodiscard]] bool has_room_for_lanes(const DeviceOptions& device, const TranslationOptions& options, Log& log) const;
+
   // Throws if the host has no room for the models and for the work that `reserve` asks a translator to make room for.
   // `device` is what opened the back end.
   [[nodiscard]] std::vector<std::unique_ptr<Model>> load(

@@ -81,7 +81,7 @@ std::vector<TextTranslation> TextTranslator::translate(std::span<const std::stri
     search(*lanes_[lane], batches[batch], options, translations);
     if (vocabularies_.rules >= TextRules::v2) replace_empty(*lanes_[lane], batches[batch], options, translations);
   };
-  const bool concurrent = runs_concurrently(batches, options);
+  const bool concurrent = lanes_for(batches, options) > 1;
   if (concurrent) backend_.run_concurrently(static_cast<int>(batches.size()), search_batch);
   for (int index = 0; index < std::ssize(batches); ++index) {
     if (on_batch) on_batch();
@@ -97,6 +97,12 @@ std::vector<TextTranslation> TextTranslator::translate(std::span<const std::stri
 void TextTranslator::reserve(std::span<const std::string> sources, const TranslationOptions& options,
                              std::span<const std::string> references) {
   plan(tokenize(sources, options, references), options, !references.empty());
+}
+
+void TextTranslator::reserve_lanes(const TranslationOptions& options) {
+  Capacity needed;
+  needed.include_search(backend_, std::vector<int>(options.batch_size, kUsualLength), options.search.beam_size);
+  for (const std::unique_ptr<Ensemble>& lane : lanes_) lane->reserve(needed, options.search);
 }
 
 std::vector<TextTranslation> TextTranslator::tokenize(std::span<const std::string> sources,
@@ -147,8 +153,7 @@ std::vector<Batch> TextTranslator::plan(const std::vector<TextTranslation>& tran
     needed.include_search(backend_, std::vector<int>(batch.size(), kUsualLength), beam_size);
   }
   if (batches.empty()) return batches;
-  for (std::size_t lane = 1; runs_concurrently(batches, options) && lane < lanes_.size(); ++lane)
-    lanes_[lane]->reserve(needed, options.search);
+  for (std::size_t lane = 1; lane < lanes_for(batches, options); ++lane) lanes_[lane]->reserve(needed, options.search);
   for (const Batch& batch : batches) {
     if (scores_references) needed.include(backend_, for_scoring(batch, translations));
   }
@@ -156,9 +161,9 @@ std::vector<Batch> TextTranslator::plan(const std::vector<TextTranslation>& tran
   return batches;
 }
 
-// A core that has a batch to itself meets no barrier. With fewer batches than cores, the cores divide each kernel.
-bool TextTranslator::runs_concurrently(const std::vector<Batch>& batches, const TranslationOptions& options) const {
-  return !options.in_turn && lanes_.size() > 1 && batches.size() >= lanes_.size();
+// A core that has a batch to itself meets no barrier. If half of the cores would have none, they divide each kernel.
+std::size_t TextTranslator::lanes_for(const std::vector<Batch>& batches, const TranslationOptions& options) const {
+  return options.in_turn || 2 * batches.size() <= lanes_.size() ? 1 : std::min(batches.size(), lanes_.size());
 }
 
 // Subwords can spell nothing but spaces. Only a sentence that has no other hypothesis is searched again under the rule

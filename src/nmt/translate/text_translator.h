@@ -20,7 +20,7 @@ struct TranslationOptions {
   PhraseTable phrases;
   bool aligns = false;
   bool cuts_long_inputs = true;  // Otherwise an input past kMaxInputTokens is an error.
-  bool in_turn = false;          // Batches run one after another, as a trace of them needs.
+  bool in_turn = false;          // Batches run one after another, which a trace needs and which saves memory.
 };
 
 struct TextHypothesis {
@@ -66,6 +66,8 @@ class TextTranslator {
   void reserve(std::span<const std::string> sources, const TranslationOptions& options,
                std::span<const std::string> references = {});
   void reserve(const Capacity& capacity, const SearchOptions& options) { lanes_[0]->reserve(capacity, options); }
+  // Takes the memory for a full batch of long sentences in every lane.
+  void reserve_lanes(const TranslationOptions& options);
 
  private:
   [[nodiscard]] std::vector<TextTranslation> tokenize(std::span<const std::string> sources,
@@ -74,7 +76,7 @@ class TextTranslator {
   // Returns the batches in which to translate, once it has room for them.
   std::vector<Batch> plan(const std::vector<TextTranslation>& translations, const TranslationOptions& options,
                           bool scores_references);
-  [[nodiscard]] bool runs_concurrently(const std::vector<Batch>& batches, const TranslationOptions& options) const;
+  [[nodiscard]] std::size_t lanes_for(const std::vector<Batch>& batches, const TranslationOptions& options) const;
   void replace_empty(Ensemble& ensemble, const Batch& batch, const TranslationOptions& options,
                      std::vector<TextTranslation>& translations);
   // Each example's `line` is its index in `translations`.

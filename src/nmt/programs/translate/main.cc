@@ -19,17 +19,19 @@ int main(int argc, char** argv) {
 
   return run_program(kProgram, argc, argv, table, [&](const Invocation& invocation) {
     check_options(options, table);
-    options.precision_given = table.find("precision").given;
-    options.search.needs_scores = logging.level <= LogLevel::info || options.output_format == OutputFormat::jsonl;
+    options.search.needs_scores = logging.level <= LogLevel::info || options.writes_scores();
     warn_of_idle_options(device, device.gpuid > 0, table);
     check_paths(invocation, table);
     check_writable(options.profiler);
-    save_config(invocation, table);
 
     ProgramLog sink(stderr, logging);
     Log log(sink);
     log.warnings(table.warnings());
-    const nlohmann::json all_options = table.to_json();
-    sink.noting_errors([&] { run_translation(options, device, all_options, log); });
+    sink.noting_errors([&] {
+      auto files = std::make_unique<ModelFiles>(options.models, log, options.search.uses_shortlist);
+      if (!table.find("precision").given) files->adopt_stored_precision(device);
+      save_config(invocation, table);
+      run_translation(std::move(files), options, device, table.to_json(), log);
+    });
   });
 }

@@ -10,7 +10,8 @@ namespace nmt {
 void declare(OptionTable& table, TranslateOptions& options) {
   table.section("Files");
   table.add_paths("model", options.models,
-                  "The checkpoint, or several with the same vocabularies for an ensemble. Required.");
+                  "The checkpoint, or several with the same vocabularies for an ensemble. Required. Files in int8 make "
+                  "that the default -precision.");
   table.add_path("src", options.source, "Sentences to translate, written as in training. - is standard input.");
   table.add_paths("tgt", options.targets,
                   "Reference translations. BLEU and chrF take all the files, and the model scores the first.");
@@ -38,7 +39,7 @@ void declare(OptionTable& table, TranslateOptions& options) {
   table.add("batch_size", options.batch_size, {1, 10000}, "Most sentences translated at once.");
   table.add("max_sent_length", options.search.max_sent_length, {1, 10000}, "Most tokens in a translation.");
   table.add("sort_window", options.sort_window, {1, 10000},
-            "Batches that are read ahead and sorted by length, when the input has them ready.");
+            "Batches that are read ahead and sorted by length, for every four threads, when the input has them ready.");
   table.add("n_best", options.search.n_best, {1, kMaxBeamSize},
             "Translations written for each sentence, best first. At most -beam_size.");
   table.add("length_norm", options.search.length_norm, {0, 10}, "Divide scores by ((5 + length) / 6) to this power.");

@@ -26,7 +26,8 @@ struct TranslateOptions : TranslationOptions {
   BleuTokenizer bleu_tokenize = BleuTokenizer::mteval_13a;
   int sort_window = 20;  // The window counts batches.
   ProfilerOptions profiler;
-  bool precision_given = false;
+
+  [[nodiscard]] bool writes_scores() const { return output_format == OutputFormat::jsonl || !save_attention.empty(); }
 };
 
 void declare(OptionTable& table, TranslateOptions& options);

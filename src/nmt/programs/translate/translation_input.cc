@@ -8,6 +8,9 @@
 namespace nmt {
 namespace {
 
+// The lanes wait for each other at a window's end, so each needs several batches in it.
+constexpr int kLanesPerWindow = 4;
+
 // Text without spaces is cut into pieces of a few bytes.
 std::int64_t estimate_tokens(const std::string& line) {
   return std::min<std::int64_t>(std::max(std::ssize(split_words(line)), std::ssize(line) / 4), kMaxInputTokens);
@@ -24,8 +27,8 @@ std::vector<std::string> InputWindow::scored_references() const {
   return first;
 }
 
-TranslationInput::TranslationInput(const TranslateOptions& options)
-    : max_lines_(options.batch_size * options.sort_window) {
+TranslationInput::TranslationInput(const TranslateOptions& options, int lanes)
+    : max_lines_(std::int64_t{options.batch_size} * options.sort_window * kernels::divide_up(lanes, kLanesPerWindow)) {
   std::vector<std::string> paths{options.source};
   paths.insert(paths.end(), options.targets.begin(), options.targets.end());
   readers_ = std::vector<SentenceReader>(paths.begin(), paths.end());

@@ -22,7 +22,8 @@ struct InputWindow {
 // Reads the sentences to translate, with their references if there are any.
 class TranslationInput {
  public:
-  explicit TranslationInput(const TranslateOptions& options);
+  // `lanes` is the number of batches that can be searched at once.
+  TranslationInput(const TranslateOptions& options, int lanes);
 
   // Whether `next_window` would return without waiting for a source line.
   [[nodiscard]] bool ready() { return readers_[0].ready(); }
@@ -35,7 +36,7 @@ class TranslationInput {
   void warn_of_faults(Log& log) const;
 
  private:
-  int max_lines_;
+  std::int64_t max_lines_;
   std::vector<SentenceReader> readers_;
   std::exception_ptr failure_;  // A failure waits until the good lines before it are translated.
 };

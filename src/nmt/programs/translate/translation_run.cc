@@ -8,7 +8,6 @@
 #include "nmt/programs/translate/translation_log.h"
 #include "nmt/programs/translate/translation_warnings.h"
 #include "nmt/programs/translate/translation_writer.h"
-#include "nmt/translate/model_loading.h"
 
 namespace nmt {
 namespace {
@@ -35,14 +34,13 @@ void report_profile(EpochProfile profile, const Latencies& latencies, Recorder& 
 
 }  // namespace
 
-void run_translation(TranslateOptions options, DeviceOptions device, const nlohmann::json& all_options, Log& log) try {
-  std::optional<ModelFiles> files(std::in_place, options.models, log, options.search.uses_shortlist);
-  if (!options.precision_given || device.precision == kernels::Precision::automatic)
-    files->adopt_stored_precision(device);
-  options.in_turn = !options.profiler.trace.empty();
+void run_translation(std::unique_ptr<ModelFiles> files, TranslateOptions options, DeviceOptions device,
+                     const nlohmann::json& all_options, Log& log) try {
   const std::unique_ptr<kernels::Backend> backend = open_backend(device, log);
-  TranslationInput input(options);
+  const int lanes = backend->traits().concurrency;
+  TranslationInput input(options, lanes);
   log.info("Back end: {}", backend->description());
+  options.in_turn = lanes == 1 || !options.profiler.trace.empty() || !files->has_room_for_lanes(device, options, log);
   Recorder recorder(options.profiler, "nmt-translate", all_options, *backend, log);
   // Memory is planned for the first lines if they have come. A model must not wait for a pipe before it loads.
   const bool has_come = input.ready();

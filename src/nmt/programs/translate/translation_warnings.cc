@@ -9,7 +9,8 @@ void TranslationWarnings::add(std::int64_t first_line, const std::vector<TextTra
     add_text(1, line, translation.reference);
     if (translation.best().truncated) truncated_.add(line, "the translation was cut at -max_sent_length");
     const bool is_empty = translation.best().text.empty() && !translation.source.ids.empty();
-    if (is_empty || translation.best().was_empty) empty_.add(line, "the model's translation was empty");
+    if (is_empty || translation.best().was_empty)
+      (is_empty ? empty_ : replaced_).add(line, "the model's translation was empty");
     lines_ = line++;
   }
 }
@@ -33,8 +34,9 @@ void TranslationWarnings::finish(const Vocabularies& vocabularies) const {
   truncated_.warn(source, lines_,
                   fmt::format("Raise that from {}, unless the model repeats itself", options_.search.max_sent_length),
                   log_);
+  replaced_.warn(source, lines_, "Its best one with some text stands there", log_);
   empty_.warn(source, lines_,
-              vocabularies.rules >= TextRules::v2 ? "Its best one with some text stands there"
+              vocabularies.rules >= TextRules::v2 ? "The options leave it no token with some text"
                                                   : "Its subwords spell only spaces",
               log_);
 }

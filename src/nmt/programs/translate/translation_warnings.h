@@ -29,6 +29,7 @@ class TranslationWarnings {
   std::int64_t lines_ = 0;
   std::array<TokenSurvey, 2> surveys_;  // The source has one survey, and the first reference the other.
   LineFaults truncated_;
+  LineFaults replaced_;
   LineFaults empty_;
 };
 

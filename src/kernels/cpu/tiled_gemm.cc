@@ -95,7 +95,7 @@ class TiledGemm::WeightPanels final : public PackedCopies {
 // A left operand, and the depth to which it is extended.
 struct TiledGemm::Left {
   Operand operand;
-  int depth;
+  int depth = 0;
 };
 
 // A block of rows of each left operand, packed, that is to be multiplied by one panel.
@@ -108,7 +108,7 @@ struct TiledGemm::Tile {
 
   Worker& worker;
   Range rows;
-  std::array<const std::byte*, 2> packed;
+  std::array<const std::byte*, 2> packed{};
 };
 
 template <class Multiply>

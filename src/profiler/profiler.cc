@@ -27,11 +27,10 @@ void complete(Node& node, double leaders) {
   node.seconds /= leaders;
   for (Node& child : node.children) {
     complete(child, leaders);
-    node.work = {node.work.operations + child.work.operations, node.work.bytes + child.work.bytes};
+    node.work += child.work;
   }
-  std::erase_if(node.children, [](const Node& child) {
-    return child.calls == 0 && child.children.empty() && child.work.operations == 0 && child.work.bytes == 0;
-  });
+  std::erase_if(node.children,
+                [](const Node& child) { return child.calls == 0 && child.children.empty() && !child.work.any(); });
   std::ranges::stable_partition(node.children, [](const Node& child) { return child.name != kWaiting; });
 }
 

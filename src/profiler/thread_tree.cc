@@ -38,6 +38,9 @@ void ThreadTree::count(std::initializer_list<std::string_view> path, Work work) 
   for (const std::string_view name : path) node = child_of(node, name);
   entries_[node].operations.add(work.operations);
   entries_[node].bytes.add(work.bytes);
+  entries_[node].steps.add(work.steps);
+  entries_[node].weight_bytes.add(work.weight_bytes);
+  counted_ += work.operations;
 }
 
 // Idle time counts towards the outermost scope, which so spans wall time, and towards no scope inside it.
@@ -47,7 +50,7 @@ void ThreadTree::report(const DeviceScope& scope, const DeviceTimes& times) {
   if (outermost && times.idle > 0) charge(child_of(scope.node, kIdle), from_seconds(times.idle), 1);
   if (!scope.traced) return;
   trace_.add({entries_[scope.node].name, Trace::kDeviceLane, scope.origin + from_seconds(times.begin),
-              scope.origin + from_seconds(times.end)});
+              scope.origin + from_seconds(times.end), 0, &entries_[scope.node]});
 }
 
 int ThreadTree::mirror(const ThreadTree& other, int node) {
@@ -74,7 +77,7 @@ void ThreadTree::add_to(Node& root) const {
   for (int i = 1, size = size_.load(std::memory_order_acquire); i < size; ++i) {
     const Entry& entry = entries_[i];
     Node& node = counterpart(root, i);
-    node.work = {node.work.operations + entry.operations.get(), node.work.bytes + entry.bytes.get()};
+    node.work += {entry.operations.get(), entry.bytes.get(), entry.steps.get(), entry.weight_bytes.get()};
     for (int above = i; above != 0; above = entries_[above].parent) {
       counterpart(root, above).thread_seconds += to_seconds(entry.helped.get());
     }
@@ -99,7 +102,8 @@ void ThreadTree::reset() {
   for (int i = 0, size = size_.load(std::memory_order_acquire); i < size; ++i) {
     Entry& entry = entries_[i];
     for (Shared<std::int64_t>* total : {&entry.calls, &entry.total, &entry.helped, &entry.max}) total->set(0);
-    for (Shared<double>* total : {&entry.wall, &entry.operations, &entry.bytes}) total->set(0);
+    for (Shared<double>* total : {&entry.wall, &entry.operations, &entry.bytes, &entry.steps, &entry.weight_bytes})
+      total->set(0);
     entry.min.set(kLongest);
   }
 }

@@ -84,6 +84,9 @@ class ThreadTree {
     Shared<Nanoseconds> max;
     Shared<double> operations;
     Shared<double> bytes;
+    Shared<double> steps;
+    Shared<double> weight_bytes;
+    double counted_before = 0;  // `counted_` had this value when the scope was last entered.
   };
 
   // Finds a child by its name's address, without comparing texts.
@@ -101,6 +104,7 @@ class ThreadTree {
   Place place_;
   DeviceClock* clock_ = nullptr;
   Nanoseconds origin_ = 0;  // The outermost open scope began then, which the device's clock needs.
+  double counted_ = 0;      // This sums all FLOPs that the thread has counted, from which a traced scope gets its own.
   Trace& trace_;
   int lane_;
   std::thread::id owner_ = std::this_thread::get_id();
@@ -120,6 +124,7 @@ inline int ThreadTree::child_of(int parent, std::string_view name) {
 inline Nanoseconds ThreadTree::enter(std::string_view name) {
   const Nanoseconds begin = now();  // The clock is read first, since that waits for all work before it.
   place_.node = child_of(place_.node, name);
+  entries_[place_.node].counted_before = counted_;
   if (clock_ != nullptr) enter_device(begin);
   return begin;
 }
@@ -133,7 +138,9 @@ inline void ThreadTree::leave(Nanoseconds begin) noexcept {
   } else {
     charge(node, end - begin, place_.weight);
   }
-  if (trace_.covers(begin)) trace_.add({entries_[node].name, lane_, begin, end});
+  if (!trace_.covers(begin)) return;
+  const Entry& entry = entries_[node];
+  trace_.add({entry.name, lane_, begin, end, counted_ - entry.counted_before, &entry});
 }
 
 inline void ThreadTree::charge(int node, Nanoseconds duration, double weight) noexcept {

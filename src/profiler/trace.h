@@ -2,9 +2,11 @@
 
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <limits>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "profiler/clock.h"
@@ -21,10 +23,16 @@ class Trace {
     int lane = 0;
     Nanoseconds begin = 0;
     Nanoseconds end = 0;
+    double operations = 0;       // These FLOPs were counted while the scope was open.
+    const void* path = nullptr;  // A device's event shares this with the host's event of the same scope.
   };
 
-  // Call these three while no other thread is in a scope.
+  using Labels = std::vector<std::pair<std::string, std::int64_t>>;
+
+  // Call these four while no other thread is in a scope.
   void start(std::size_t capacity);
+  // The scopes that begin from now until the next call carry these labels.
+  void label(Labels labels);
   void stop() { since_.store(kNever, std::memory_order_relaxed); }
   // Returns the trace in Chrome's format, which Perfetto opens.
   [[nodiscard]] std::string to_json() const;
@@ -37,12 +45,16 @@ class Trace {
   void add(const Event& event) noexcept;
 
  private:
+  [[nodiscard]] std::vector<const Event*> host_events() const;
+  [[nodiscard]] std::string arguments_of(const Event& event) const;
+
   static constexpr Nanoseconds kNever = std::numeric_limits<Nanoseconds>::max();
 
   std::atomic<Nanoseconds> since_{kNever};
   Nanoseconds origin_ = 0;
   std::atomic<std::size_t> offered_{0};
   std::vector<Event> events_;
+  std::vector<std::pair<Nanoseconds, Labels>> labels_;
 };
 
 }  // namespace nmt::profiler

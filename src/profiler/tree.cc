@@ -39,7 +39,7 @@ Node& Node::child(std::string_view child_name) {
 void add_scaled(const Node& sample, double scale, double call_scale, Node& total) {
   total.seconds += scale * sample.seconds;
   total.thread_seconds += scale * sample.thread_seconds;
-  total.work = {total.work.operations + scale * sample.work.operations, total.work.bytes + scale * sample.work.bytes};
+  total.work += scale * sample.work;
   total.min_seconds = total.calls == 0 ? sample.min_seconds : std::min(total.min_seconds, sample.min_seconds);
   total.max_seconds = std::max(total.max_seconds, sample.max_seconds);
   total.calls += std::llround(call_scale * static_cast<double>(sample.calls));

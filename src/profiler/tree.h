@@ -14,7 +14,23 @@ constexpr std::string_view kIdle = "idle";
 struct Work {
   double operations = 0;  // A multiply-add counts as two FLOPs.
   double bytes = 0;
+  double steps = 0;         // This counts the kernels that must run one after another.
+  double weight_bytes = 0;  // This part of the bytes is weights, whose size goes with the precision.
+
+  constexpr Work& operator+=(const Work& other) {
+    operations += other.operations;
+    bytes += other.bytes;
+    steps += other.steps;
+    weight_bytes += other.weight_bytes;
+    return *this;
+  }
+  [[nodiscard]] constexpr bool any() const { return operations > 0 || bytes > 0 || steps > 0; }
 };
+
+constexpr Work operator+(Work first, const Work& second) { return first += second; }
+constexpr Work operator*(double times, const Work& work) {
+  return {times * work.operations, times * work.bytes, times * work.steps, times * work.weight_bytes};
+}
 
 // A snapshot of one scope and of the scopes that were opened inside it. Totals include the children's.
 struct Node {

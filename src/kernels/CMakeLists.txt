@@ -4,7 +4,7 @@ target_link_libraries(nmt_kernels_interface PUBLIC nmt::profiler)
 
 # The two share C++ types, so each carries a hash of those headers, and a module from another build is refused.
 set(shared_headers backend.h cuda/module.h all_reduce.h rnn_pass.h matrix.h operations.h sequence_layout.h weight.h
-  ../profiler/clock.h ../profiler/profiler.h ../profiler/thread_tree.h ../profiler/trace.h)
+  ../profiler/clock.h ../profiler/profiler.h ../profiler/thread_tree.h ../profiler/trace.h ../profiler/tree.h)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${shared_headers})
 foreach(header IN LISTS shared_headers)
   file(SHA1 ${CMAKE_CURRENT_SOURCE_DIR}/${header} hash)
@@ -28,6 +28,7 @@ set_source_files_properties(${simd} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_source_files_properties(cpu/simd/int8_gemm.cc cpu/simd/quantize.cc PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 
 add_library(nmt_kernels STATIC
+  device_limits.cc
   cuda/cuda_planner.cc
   cuda/loader.cc
   reference/reference_backend.cc

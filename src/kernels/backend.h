@@ -37,6 +37,7 @@ struct BackendTraits {
   bool reads_bf16_copies = false;  // GEMMs take their operands from Matrix::bf16 where there is one.
   bool loads_lazily = false;       // Each new shape may load code, which a warm-up should keep out of the profile.
   bool holds_int8 = false;         // GEMMs and `gather_rows` can read weights that are held in int8.
+  int weight_bytes = 4;            // A GEMM reads this many bytes for each value of a weight.
   int concurrency = 1;             // See Backend::run_concurrently.
 };
 
@@ -74,6 +75,8 @@ class Backend {
   [[nodiscard]] virtual DeviceFacts facts() const = 0;
   // Measures the FLOP/s that GEMMs could reach at this precision and thread count. It takes under a second.
   [[nodiscard]] virtual double measure_peak() = 0;
+  // Runs a kernel that does nothing, and so costs one barrier or one launch.
+  virtual void run_empty_kernel() {}
   // Kernels that span several profile nodes report them here. Null turns that off.
   virtual void set_profiler(profiler::Profiler* profiler) = 0;
 

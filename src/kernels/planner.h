@@ -11,6 +11,8 @@ namespace nmt::kernels {
 class Planner : public Backend {
  public:
   [[nodiscard]] std::size_t planned_bytes() const { return requested_ + scratch_bytes(); }
+  // Returns the part of those in which the generator keeps its logits and their gradient.
+  [[nodiscard]] virtual std::size_t logit_bytes() const = 0;
 
   [[nodiscard]] std::byte* allocate(std::size_t bytes) final {
     constexpr std::uintptr_t kFirstAddress = 4096;

@@ -16,6 +16,7 @@ class PackedCopies {
 
   // The weight now has these values. The copies follow at once, or before a GEMM next reads them.
   virtual void refresh(Matrix values) = 0;
+  [[nodiscard]] virtual std::size_t bytes() const = 0;
 };
 
 // A matrix that many GEMMs read between two changes. The handle owns the packed copies that its back end makes, so they
@@ -39,6 +40,13 @@ class Weight {
     return parts_.emplace_back(range);
   }
   [[nodiscard]] const std::list<Weight>& parts() const { return parts_; }
+
+  // Counts the memory of its packed copies, and of those of its parts.
+  [[nodiscard]] std::size_t packed_bytes() const {
+    std::size_t bytes = copies_ ? copies_->bytes() : 0;
+    for (const Weight& part : parts_) bytes += part.packed_bytes();
+    return bytes;
+  }
 
   // Whatever writes the values must call this before the next GEMM. Backend::update does so itself.
   void values_changed() const {

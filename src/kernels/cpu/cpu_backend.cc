@@ -95,6 +95,7 @@ class CpuBackend final : public HostBackend<float> {
     return facts;
   }
   [[nodiscard]] double measure_peak() override { return measure_peak_flops(workers_); }
+  void run_empty_kernel() override { team().meet(); }
   void set_profiler(profiler::Profiler* profiler) override { workers_.team.set_profiler(profiler); }
 
   [[nodiscard]] BackendTraits traits() const override { return workers_.traits(); }

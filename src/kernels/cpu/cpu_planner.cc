@@ -23,6 +23,7 @@ class CpuPlanner final : public Planner {
   void prepare_generator(const Weight& weight, int rows, Purpose purpose) override {
     generator_.prepare(weight, rows, purpose);
   }
+  [[nodiscard]] std::size_t logit_bytes() const override { return generator_.bytes(); }
 
  private:
   [[nodiscard]] std::size_t scratch_bytes() const override { return gemms_.bytes() + generator_.bytes(); }

@@ -36,7 +36,7 @@ double measure_peak_flops(Workers& workers) {
   const bool int8_dot = has_int8_dot();
   const auto run_loop = [&] { return format.quantized() ? run_int8_loop(int8_dot) : run_fma_loop(bf16); };
   std::vector<double> flops(threads);
-  return best_flops_of_trials([&] {
+  return best_rate_of_trials([&] {
     workers.team.run([&](int thread) {
       Worker& worker = workers.each[thread];
       double total = 0;

@@ -106,6 +106,18 @@ void ThreadTeam::run(const std::function<void(int)>& work) const {
   if (failure) std::rethrow_exception(failure);
 }
 
+// In an empty region the caller would take over every share. So each waits for the others, but only for a moment, since
+// a thread may have no core.
+void ThreadTeam::meet() const {
+  constexpr double kPatienceSeconds = 20e-6;
+  std::atomic<int> arrived = 0;
+  const profiler::Stopwatch watch;
+  run([&](int /*thread*/) {
+    ++arrived;
+    while (arrived < size_ && watch.seconds() < kPatienceSeconds) continue;
+  });
+}
+
 void ThreadTeam::run_on_rows(const std::function<Range(int)>& rows_of, const std::function<void()>& work) const {
   run([&](int thread) {
     membership.rows = rows_of(thread);

@@ -51,6 +51,9 @@ class ThreadTeam {
   // are flushed to zero and libraries see a single thread.
   void run(const std::function<void(int thread)>& work) const;
 
+  // Runs a region without work in which every thread takes part, which costs what a region's barrier does.
+  void meet() const;
+
   // As `run`, but each thread's kernels touch only the rows in rows_of(thread), whatever matrices they are given.
   void run_on_rows(const std::function<Range(int thread)>& rows_of, const std::function<void()>& work) const;
   // Returns the part of so many rows that the caller may touch.

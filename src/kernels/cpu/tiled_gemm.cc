@@ -37,6 +37,8 @@ class PackedWeight {
     for (Part& part : parts_) part.levels = 0;
   }
 
+  [[nodiscard]] std::size_t bytes() const { return panels_.bytes(); }
+
   // Returns the bytes that it has newly taken.
   std::size_t lay_out(Operand source, const Workers& workers) {
     const std::scoped_lock lock(mutex_);
@@ -83,6 +85,8 @@ class TiledGemm::WeightPanels final : public PackedCopies {
   void refresh(Matrix /*values*/) override {
     for (PackedWeight& packed : by_orientation_) packed.mark_stale();
   }
+
+  [[nodiscard]] std::size_t bytes() const override { return by_orientation_[0].bytes() + by_orientation_[1].bytes(); }
 
   PackedWeight& operator[](Orientation orientation) {
     return by_orientation_.at(static_cast<std::size_t>(orientation));

@@ -40,7 +40,9 @@ struct Workers {
     for (int thread = 0; thread < threads; ++thread) each.emplace_back(format);
   }
 
-  [[nodiscard]] BackendTraits traits() const { return {.holds_int8 = format.quantized(), .concurrency = team.size()}; }
+  [[nodiscard]] BackendTraits traits() const {
+    return {.holds_int8 = format.quantized(), .weight_bytes = 4 / format.values_per_lane(), .concurrency = team.size()};
+  }
 
   ThreadTeam team;
   TileFormat format;

@@ -55,7 +55,7 @@ double Cublas::measure_peak() {
     work();  // This loads the code for this size.
     const profiler::Stopwatch watch;
     work();
-    if (watch.seconds() > 0.004 || side == kLargestSide) return best_flops_of_trials(work);
+    if (watch.seconds() > 0.004 || side == kLargestSide) return best_rate_of_trials(work);
   }
 }
 

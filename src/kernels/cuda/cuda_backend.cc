@@ -48,6 +48,7 @@ class CudaBackend final : public Backend {
     return facts;
   }
   [[nodiscard]] double measure_peak() override { return cublas_.measure_peak(); }
+  void run_empty_kernel() override { check(try_empty_kernel(gpu_.queue()), "launch a kernel"); }
   void set_profiler(profiler::Profiler* profiler) override { gpu_.set_profiler(profiler); }
   [[nodiscard]] BackendTraits traits() const override { return cuda_traits(cublas_.is_bf16()); }
 

@@ -23,8 +23,9 @@ class CudaPlanner final : public Planner {
   void prepare_gemm(const Weight& weight, int /*rows*/, Purpose /*purpose*/) override {
     if (!bf16_) return;
     const Matrix values = weight.values();
-    if (weight.copies<PlannedCopy>() == nullptr) weight_copies_ += area(padded(values.rows), values.cols) * kBf16Bytes;
-    weight.set_copies(std::make_unique<PlannedCopy>());
+    const std::size_t bytes = area(padded(values.rows), values.cols) * kBf16Bytes;
+    if (weight.copies<PlannedCopy>() == nullptr) weight_copies_ += bytes;
+    weight.set_copies(std::make_unique<PlannedCopy>(bytes));
     if (!has_gemm_padding(values)) result_ = std::max(result_, area(values.rows, values.cols) * sizeof(float));
   }
 
@@ -36,18 +37,23 @@ class CudaPlanner final : public Planner {
     if (bf16_ && purpose == Purpose::training) gradient_ = std::max(gradient_, area(rows, words) * kBf16Bytes);
   }
 
+  [[nodiscard]] std::size_t logit_bytes() const override { return logits_ + gradient_; }
+
  private:
   // It marks a weight whose copy has been counted.
   struct PlannedCopy final : PackedCopies {
+    explicit PlannedCopy(std::size_t planned) : size(planned) {}
     void refresh(Matrix /*values*/) override {}
+    [[nodiscard]] std::size_t bytes() const override { return size; }
+
+    std::size_t size;
   };
 
   static std::size_t area(int rows, int cols) { return static_cast<std::size_t>(rows) * padded(cols); }
 
   [[nodiscard]] std::size_t scratch_bytes() const override {
     constexpr std::size_t kUpdateState = 4'600'000;
-    return weight_copies_ + result_ + logits_ + gradient_ + cublas_workspace_bytes(90) + 2 * kTransferBytes +
-           kUpdateState;
+    return weight_copies_ + result_ + logit_bytes() + cublas_workspace_bytes(90) + 2 * kTransferBytes + kUpdateState;
   }
 
   CudaSettings settings_;

@@ -37,7 +37,11 @@ inline bool has_gemm_padding(Matrix matrix) { return matrix.cols + matrix.spare_
 
 // Loops count as recorded without graphs too: events around a step's small kernels would cost more than they tell.
 constexpr BackendTraits cuda_traits(bool bf16) {
-  return {.pads_sequences = true, .records_sequences = true, .reads_bf16_copies = bf16, .loads_lazily = true};
+  return {.pads_sequences = true,
+          .records_sequences = true,
+          .reads_bf16_copies = bf16,
+          .loads_lazily = true,
+          .weight_bytes = bf16 ? kBf16Bytes : 4};
 }
 
 inline int logit_rows_per_chunk(std::size_t budget, int words) {

@@ -16,6 +16,7 @@ struct Bf16Copy final : PackedCopies {
 
   [[nodiscard]] Matrix covering(Matrix values) const { return copy.top(padded(values.rows)); }
   void refresh(Matrix values) override { convert_to_bf16(gpu.queue(), values, covering(values)); }
+  [[nodiscard]] std::size_t bytes() const override { return copy.size() * kBf16Bytes; }
 
   Gpu& gpu;
   std::shared_ptr<DeviceBuffer> memory;  // The two copies of a pair share it.

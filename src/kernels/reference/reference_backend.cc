@@ -25,8 +25,8 @@ DeviceFacts ReferenceBackend<T>::facts() const {
 
 template <typename T>
 double ReferenceBackend<T>::measure_peak() {
-  if (int8_) return best_flops_of_trials([dot = cpu::has_int8_dot()] { return cpu::run_int8_loop(dot); });
-  return best_flops_of_trials([] { return cpu::run_fma_loop(false); }) * sizeof(float) / sizeof(T);
+  if (int8_) return best_rate_of_trials([dot = cpu::has_int8_dot()] { return cpu::run_int8_loop(dot); });
+  return best_rate_of_trials([] { return cpu::run_fma_loop(false); }) * sizeof(float) / sizeof(T);
 }
 
 template class ReferenceBackend<float>;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -58,6 +59,21 @@ struct TokenCounts {
       source += std::ssize(example.source);
       target += std::ssize(example.target) + 1;
     }
+  }
+};
+
+// The sizes that decide how long a batch takes, or the batches of one update.
+struct BatchShape {
+  int sentences = 0;
+  TokenCounts tokens;
+  int source_steps = 0;  // Each batch takes as many time steps as its longest sentence has tokens.
+  int target_steps = 0;
+
+  void add(const std::vector<int>& sources, const std::vector<int>& targets) {
+    sentences += static_cast<int>(sources.size());
+    for (std::size_t i = 0; i < sources.size(); ++i) tokens += {sources[i], targets[i]};
+    source_steps += std::ranges::max(sources);
+    target_steps += std::ranges::max(targets);
   }
 };
 

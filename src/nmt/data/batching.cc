@@ -117,6 +117,15 @@ TokenCounts Batches::group_tokens(int index) const {
   return tokens;
 }
 
+BatchShape Batches::group_shape(int index) const {
+  BatchShape shape;
+  for (const int batch : group(index)) {
+    const auto [sources, targets] = lengths(batch);
+    shape.add(sources, targets);
+  }
+  return shape;
+}
+
 std::vector<int> Batches::order(int epoch) const {
   std::vector<int> order(groups());
   std::iota(order.begin(), order.end(), 0);

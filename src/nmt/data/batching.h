@@ -40,6 +40,7 @@ class Batches {
   [[nodiscard]] int groups() const { return (size() + group_size_ - 1) / group_size_; }
   [[nodiscard]] std::span<const int> group(int index) const;
   [[nodiscard]] TokenCounts group_tokens(int index) const;
+  [[nodiscard]] BatchShape group_shape(int index) const;
   // Returns the order in which an epoch takes the groups.
   [[nodiscard]] std::vector<int> order(int epoch) const;
 

@@ -41,7 +41,7 @@ Attention::Attention(const ExecutionContext& context, const SequenceBatch& seque
 // General attention's keys use Wq untransposed, so for them a Linear's forward and backward GEMMs change places.
 void Attention::read_source(const Encoding& source) {
   source_ = source;
-  const auto scope = context_.scope("attention", source_flops());
+  const auto scope = context_.scope("attention", source_work());
   const Matrix keys = keys_.top(source.output.rows).without_bf16();
   if (!key_) {
     context_.backend.copy(source.output, keys, Write::overwrite);
@@ -68,9 +68,9 @@ void Attention::backward_keys(Matrix key_gradient, Matrix source_gradient, Write
 void Attention::prepare(const std::vector<std::int32_t>& starts, const std::vector<std::int32_t>& sources) {
   span_first_.upload(sequences_.by_slot(0, [&](int s) { return starts[sources[s]]; }));
   span_length_.upload(sequences_.by_slot(0, [&](int s) { return starts[sources[s] + 1] - starts[sources[s]]; }));
-  mixing_flops_ = 0;
+  attended_ = 0;
   for (int s = 0; s < sequences_.layout().sentences(); ++s) {
-    mixing_flops_ += 4.0 * keys_.cols * sequences_.layout().length(s) * (starts[sources[s] + 1] - starts[sources[s]]);
+    attended_ += static_cast<double>(sequences_.layout().length(s)) * (starts[sources[s] + 1] - starts[sources[s]]);
   }
 }
 
@@ -113,7 +113,7 @@ void Attention::backward(int step, const kernels::Dropped& output_gradient, Matr
 }
 
 void Attention::end_backward(Matrix states, Matrix source_gradient, Write write) {
-  const auto scope = context_.scope("attention", step_flops() + 2 * source_flops());
+  const auto scope = context_.scope("attention", gradient_work());
   const Matrix gradient = sequences_.all(sum_gradient_);
   state_projection_.weight_gradient(gradient, states, write);
   if (query_) {
@@ -132,6 +132,21 @@ void Attention::end_backward(Matrix states, Matrix source_gradient, Write write)
   backward_keys(key_gradient, source_gradient, write);
   value_projection_.weight_gradient(value_gradient, source_.output, write);
   value_projection_.backward(value_gradient, source_gradient, Write::add);
+}
+
+// Each pair has a score and a term of the weighted sum, which read a key and a value.
+Work Attention::mixing_work(int kernels) const {
+  return traffic(2 * attended_ * keys_.cols, kernels) + Work{.operations = 4 * attended_ * keys_.cols};
+}
+
+Work Attention::step_work() const {
+  const SequenceLayout& layout = sequences_.layout();
+  return (query_ ? 2 : 1) * state_projection_.work(layout.tokens(), layout.steps()) + mixing_work(layout.steps());
+}
+
+Work Attention::gradient_work() const {
+  return (query_ ? 2 : 1) * state_projection_.gradient_work(sequences_.layout().tokens()) + mixing_work(2) +
+         (key_ ? 2 : 1) * value_projection_.gradient_work(source_.output.rows) + source_work();
 }
 
 kernels::AttentionMemory Attention::memory(int step) const {

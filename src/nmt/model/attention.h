@@ -35,10 +35,8 @@ class Attention {
   // Sentence i must attend to source i.
   void prepare_backward(const std::vector<std::int32_t>& starts);
 
-  // Returns the FLOPs of attention over all time steps, for one pass (forward or backward).
-  [[nodiscard]] double step_flops() const {
-    return (query_ ? 2 : 1) * state_projection_.flops(sequences_.layout().tokens()) + mixing_flops_;
-  }
+  // Counts the work of all time steps, for one pass (forward or backward).
+  [[nodiscard]] Work step_work() const;
   // Returns the attention weights of the steps that have run, as [rows, longest source].
   [[nodiscard]] Matrix weights() const { return sequences_.all(weights_); }
 
@@ -52,7 +50,9 @@ class Attention {
 
  private:
   [[nodiscard]] kernels::AttentionMemory memory(int step) const;
-  [[nodiscard]] double source_flops() const { return (key_ ? 2 : 1) * value_projection_.flops(source_.output.rows); }
+  [[nodiscard]] Work source_work() const { return (key_ ? 2 : 1) * value_projection_.work(source_.output.rows); }
+  [[nodiscard]] Work mixing_work(int kernels) const;
+  [[nodiscard]] Work gradient_work() const;
   [[nodiscard]] Matrix scorer() const { return scorer_ != nullptr ? scorer_->value() : Matrix{}; }
   void backward_keys(Matrix key_gradient, Matrix source_gradient, Write write) const;
 
@@ -64,14 +64,14 @@ class Attention {
   Linear value_projection_;
   Linear state_projection_;
   Encoding source_;
-  double mixing_flops_ = 0;  // These FLOPs are of the scores and the weighted sums.
-  Matrix keys_;              // [source tokens, H]; then their gradient
-  Matrix values_;            // [source tokens, H]; then their gradient
-  Matrix weights_;           // [rows, longest source]
-  Matrix activation_;        // [rows, H]: a
-  Matrix sum_gradient_;      // [rows, H]: the gradient of the sum under the tanh
-  Matrix score_gradient_;    // [rows, longest source]
-  Matrix queries_;           // [rows, H]; only concat attention has this and the next two
+  double attended_ = 0;    // This counts the pairs of a target token and a source token that it attends to.
+  Matrix keys_;            // [source tokens, H]; then their gradient
+  Matrix values_;          // [source tokens, H]; then their gradient
+  Matrix weights_;         // [rows, longest source]
+  Matrix activation_;      // [rows, H]: a
+  Matrix sum_gradient_;    // [rows, H]: the gradient of the sum under the tanh
+  Matrix score_gradient_;  // [rows, longest source]
+  Matrix queries_;         // [rows, H]; only concat attention has this and the next two
   Matrix query_gradient_;
   Matrix scorer_gradient_;
   IndexBuffer span_first_;  // This and the next are indexed by slot.

@@ -22,7 +22,7 @@ Matrix Bridge::forward(Matrix encoder_state) {
   input_ = encoder_state;
   const Matrix output = output_.top(input_.rows);
   if (!dense_) return output;
-  const auto scope = context_.scope("bridge", dense_->flops(input_.rows));
+  const auto scope = context_.scope("bridge", dense_->work(input_.rows));
   dense_->forward(input_, output, Write::overwrite);
   if (type_ == BridgeType::dense_nonlinear) context_.backend.tanh_forward(output);
   return output;
@@ -31,7 +31,7 @@ Matrix Bridge::forward(Matrix encoder_state) {
 void Bridge::backward(Matrix encoder_gradient, Write write) const {
   if (type_ == BridgeType::none) context_.backend.zero(encoder_gradient);
   if (!dense_) return;
-  const auto scope = context_.scope("bridge", 2 * dense_->flops(input_.rows));
+  const auto scope = context_.scope("bridge", dense_->work(input_.rows) + dense_->gradient_work(input_.rows));
   const Matrix output_gradient = gradient(encoder_gradient);
   if (type_ == BridgeType::dense_nonlinear) context_.backend.tanh_backward(output_.top(input_.rows), output_gradient);
   dense_->weight_gradient(output_gradient, input_, write);

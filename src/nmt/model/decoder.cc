@@ -175,7 +175,7 @@ void Decoder::start_from_source() const {
     moves.push_back({hidden_of(first_state_, options_, index), origins, layer.hidden().initial()});
     if (layer.has_cell()) moves.push_back({cell_of(first_state_, options_, index), origins, layer.cell().initial()});
   }
-  context_.backend.move_rows(moves);
+  context_.move_rows(moves);
 }
 
 void Decoder::start_from_last_step() const {
@@ -188,20 +188,20 @@ void Decoder::start_from_last_step() const {
     if (layer.has_cell()) carry(layer.cell());
   }
   carry(output_);
-  context_.backend.move_rows(moves);
+  context_.move_rows(moves);
 }
 
 void Decoder::project_words() const {
   const Matrix vectors = sequences_.all(vectors_);
   embedding_.forward(vectors);
-  const auto scope = context_.scope("input", word_projection_.flops(sequences_.layout().tokens()));
+  const auto scope = context_.scope("input", word_projection_.work(sequences_.layout().tokens()));
   drop_vectors(vectors);
   word_projection_.forward(vectors, layers_.front().gates(), Write::overwrite);
 }
 
 void Decoder::run() const {
   const auto scope = context_.scope("recurrence");
-  for (const auto& block : blocks_) context_.count_steps(block->node(), block->flops());
+  for (const auto& block : blocks_) context_.count_steps(block->node(), block->work());
   sequences_.forward(this, [this](int step) {
     for (const auto& block : blocks_) {
       const auto block_scope = context_.step_scope(block->node());
@@ -219,7 +219,7 @@ void Decoder::backward(const Encoding& source_gradient, Write write) {
   clear_gradients();
   {
     const auto scope = context_.scope("recurrence");
-    for (const auto& block : std::views::reverse(blocks_)) context_.count_steps(block->node(), block->flops());
+    for (const auto& block : std::views::reverse(blocks_)) context_.count_steps(block->node(), block->work());
     sequences_.backward(this, [this](int step) {
       for (const auto& block : std::views::reverse(blocks_)) {
         const auto block_scope = context_.step_scope(block->node());
@@ -233,7 +233,7 @@ void Decoder::backward(const Encoding& source_gradient, Write write) {
   bridge_.backward(source_gradient.state, write);
   const Matrix gradient = sequences_.all(vectors_).without_bf16();
   {
-    const auto scope = context_.scope("input", word_projection_.flops(sequences_.layout().tokens()));
+    const auto scope = context_.scope("input", word_projection_.work(sequences_.layout().tokens()));
     word_projection_.backward(layers_.front().gate_gradients(), gradient, Write::overwrite);
     if (residual_gradient_.present()) context_.backend.copy(sequences_.all(residual_gradient_), gradient, Write::add);
     drop_vectors(gradient);
@@ -249,13 +249,13 @@ void Decoder::clear_gradients() const {
     for (const RowMove& move : layer.gradient_clearing()) moves.push_back(move);
   }
   for (const StateSequence& gradient : inner_gradients_) moves.push_back({.output = gradient.in_use()});
-  context_.backend.move_rows(moves);
+  context_.move_rows(moves);
 }
 
 void Decoder::weight_gradients(Write write) const {
-  double flops = word_projection_.flops(sequences_.layout().tokens());
-  for (const RnnLayer& layer : layers_) flops += layer.flops();
-  const auto scope = context_.scope("weights", flops);
+  Work work = word_projection_.gradient_work(sequences_.layout().tokens());
+  for (const RnnLayer& layer : layers_) work += layer.gradient_work();
+  const auto scope = context_.scope("weights", work);
   for (const RnnLayer& layer : layers_) layer.end_backward(write);
   word_projection_.weight_gradient(layers_.front().gate_gradients(), sequences_.all(vectors_), write);
 }
@@ -269,7 +269,7 @@ void Decoder::first_state_gradient(Matrix gradient) const {
     moves.push_back({layer.hidden_gradient().initial(), slots, hidden_of(gradient, options_, index)});
     if (layer.has_cell()) moves.push_back({layer.cell_gradient().initial(), slots, cell_of(gradient, options_, index)});
   }
-  context_.backend.move_rows(moves);
+  context_.move_rows(moves);
 }
 
 }  // namespace nmt

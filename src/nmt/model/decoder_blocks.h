@@ -43,10 +43,10 @@ class DecoderBlock {
  public:
   virtual ~DecoderBlock() = default;
 
-  // Names the profile node that gets the block's time and FLOPs.
+  // Names the profile node that gets the block's time and work.
   [[nodiscard]] virtual std::string_view node() const { return "cells"; }
-  // Returns the FLOPs of all the batch's steps, for one pass (forward or backward).
-  [[nodiscard]] virtual double flops() const { return 0; }
+  // Counts the work of all the batch's steps, for one pass (forward or backward).
+  [[nodiscard]] virtual Work work() const = 0;
 
   virtual void forward(int step) const = 0;
   virtual void backward(int step) const = 0;
@@ -57,7 +57,7 @@ class CellBlock final : public DecoderBlock {
  public:
   CellBlock(const RnnLayer& layer, std::optional<DropoutPort> above) : layer_(layer), above_(std::move(above)) {}
 
-  [[nodiscard]] double flops() const override { return layer_.flops(); }
+  [[nodiscard]] Work work() const override { return layer_.step_work(); }
   void forward(int step) const override { layer_.forward(step, above_ ? above_->values(step) : kernels::Dropped{}); }
   void backward(int step) const override {
     layer_.backward(step, above_ ? above_->gradient(step) : kernels::Dropped{});
@@ -80,6 +80,10 @@ class DropoutBlock final : public DecoderBlock {
   DropoutBlock(kernels::Backend& backend, Port from, DropoutPort to, Writes writes)
       : backend_(backend), from_(std::move(from)), to_(std::move(to)), writes_(writes) {}
 
+  [[nodiscard]] Work work() const override {
+    const SequenceLayout& layout = to_.sequences.layout();
+    return traffic(2.0 * layout.tokens() * from_.values(0).cols, layout.steps());
+  }
   void forward(int step) const override {
     const kernels::Dropped output = to_.values(step);
     backend_.dropout(from_.values(step), output.mask, output.values, writes_.forward);
@@ -103,7 +107,7 @@ class AttentionBlock final : public DecoderBlock {
       : attention_(attention), state_(std::move(state)), output_(std::move(output)) {}
 
   [[nodiscard]] std::string_view node() const override { return "attention"; }
-  [[nodiscard]] double flops() const override { return attention_.step_flops(); }
+  [[nodiscard]] Work work() const override { return attention_.step_work(); }
   void forward(int step) const override { attention_.forward(step, state_.values(step), output_.values(step)); }
   void backward(int step) const override { attention_.backward(step, output_.gradient(step), state_.gradient(step)); }
 

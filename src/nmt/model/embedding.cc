@@ -28,7 +28,7 @@ void Embedding::forward(Matrix vectors) const {
 // Each token's vector is read once and written once.
 void Embedding::count_traffic() const {
   const auto tokens = std::ssize(words_) - std::ranges::count(words_, kNoIndex);
-  context_.count({.bytes = 2.0 * sizeof(float) * size() * static_cast<double>(tokens)});
+  context_.count(traffic(2.0 * size() * static_cast<double>(tokens)));
 }
 
 void Embedding::prepare_backward(Write write) {

@@ -71,8 +71,8 @@ Encoding Encoder::forward() {
   const auto scope = context_.scope("rows");
   Encoding output = in_use(output_);
   for (int stack = 0; stack < stacks(); ++stack) {
-    context_.backend.gather_rows(flow(stack, layers), token_rows_.uploaded(),
-                                 stacks() == 1 ? output.output : part(output.output, stack), merging(stack));
+    context_.move_rows({{flow(stack, layers), token_rows_.uploaded(),
+                         stacks() == 1 ? output.output : part(output.output, stack), merging(stack)}});
   }
   return output;
 }
@@ -81,8 +81,8 @@ void Encoder::backward(Write write) {
   const int layers = options_.encoder_layers();
   for (int stack = 0; stack < stacks(); ++stack) {
     const auto scope = context_.scope("rows");
-    context_.backend.gather_rows(stacks() == 1 ? gradient_.output : part(gradient_.output, stack),
-                                 output_rows_.uploaded(), flow(stack, layers), Write::overwrite);
+    context_.move_rows({{stacks() == 1 ? gradient_.output : part(gradient_.output, stack), output_rows_.uploaded(),
+                         flow(stack, layers)}});
   }
   for (int layer = layers - 1; layer >= 0; --layer) {
     feed_layer_gradient(layer);
@@ -116,6 +116,7 @@ void Encoder::upload_row_maps() {
 void Encoder::drop_input(int layer) {
   if ((layer == 0 && !options_.dropout_input) || !sequences_.drops()) return;
   for (int stack = 0; stack < stacks(); ++stack) {
+    context_.count(traffic(2.0 * static_cast<double>(flow(stack, layer).size())));
     context_.backend.dropout(flow(stack, layer), sequences_.dropout(encoder_dropout(layer, stack)), flow(stack, layer),
                              Write::overwrite);
   }
@@ -123,11 +124,11 @@ void Encoder::drop_input(int layer) {
 
 void Encoder::feed_layer(int layer) {
   const auto scope = context_.scope("rows");
-  if (layer == 0 && stacks() == 2) context_.backend.copy(flow(0, 0), flow(1, 0), Write::overwrite);
+  if (layer == 0 && stacks() == 2) context_.move_rows({{flow(0, 0), {}, flow(1, 0)}});
   drop_input(layer);
   for (int d = 0; d < options_.directions(); ++d) {
-    context_.backend.gather_rows(flow(d, layer), reading_order_[d].uploaded(),
-                                 sequences_.all(layers_[layer][d]->values().input), Write::overwrite);
+    context_.move_rows(
+        {{flow(d, layer), reading_order_[d].uploaded(), sequences_.all(layers_[layer][d]->values().input)}});
   }
 }
 
@@ -144,13 +145,12 @@ void Encoder::collect_layer(int layer) {
     if (values.last_cell.present()) {
       moves.push_back({values.last_cell, slots_.uploaded(), part(cell_of(state, options_, layer), d), merging(d)});
     }
-    context_.backend.move_rows(moves);
+    context_.move_rows(moves);
   }
 }
 
 void Encoder::feed_layer_gradient(int layer) {
   const auto scope = context_.scope("rows");
-  kernels::Backend& backend = context_.backend;
   for (int d = 0; d < options_.directions(); ++d) {
     const kernels::RnnBuffers gradients = layers_[layer][d]->gradients();
     const Matrix output = sequences_.all(gradients.output);
@@ -159,9 +159,9 @@ void Encoder::feed_layer_gradient(int layer) {
       moves.push_back({part(cell_of(gradient_.state, options_, layer), d), slot_sentences_.uploaded(),
                        gradients.last_cell.top(sequences_.layout().width())});
     }
-    backend.move_rows(moves);
-    backend.gather_rows(part(hidden_of(gradient_.state, options_, layer), d), ending_sentences_.uploaded(), output,
-                        Write::add);
+    context_.move_rows(moves);
+    context_.move_rows(
+        {{part(hidden_of(gradient_.state, options_, layer), d), ending_sentences_.uploaded(), output, Write::add}});
   }
 }
 
@@ -169,11 +169,11 @@ void Encoder::collect_layer_gradient(int layer) {
   const auto scope = context_.scope("rows");
   for (int d = 0; d < options_.directions(); ++d) {
     const bool adds = options_.encoder_has_residual(layer) || d >= stacks();
-    context_.backend.gather_rows(layers_[layer][d]->gradients().input, reading_order_[d].uploaded(), flow(d, layer),
-                                 adds ? Write::add : Write::overwrite);
+    context_.move_rows({{layers_[layer][d]->gradients().input, reading_order_[d].uploaded(), flow(d, layer),
+                         adds ? Write::add : Write::overwrite}});
   }
   drop_input(layer);
-  if (layer == 0 && stacks() == 2) context_.backend.copy(flow(1, 0), flow(0, 0), Write::add);
+  if (layer == 0 && stacks() == 2) context_.move_rows({{flow(1, 0), {}, flow(0, 0), Write::add}});
 }
 
 Encoding Encoder::in_use(const Encoding& room) const {

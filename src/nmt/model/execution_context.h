@@ -6,6 +6,7 @@
 #include "kernels/backend.h"
 #include "kernels/pass_scope.h"
 #include "kernels/workspace.h"
+#include "nmt/model/work.h"
 #include "profiler/profiler.h"
 
 namespace nmt {
@@ -42,6 +43,8 @@ struct ExecutionContext {
 
   [[nodiscard]] bool training() const { return purpose == kernels::Purpose::training; }
 
+  [[nodiscard]] ExecutionContext with(kernels::Workspace& memory) const { return {backend, memory, purpose, profiler}; }
+
   [[nodiscard]] Matrix matrix_if(bool needed, int rows, int cols) const {
     return needed ? workspace.matrix(rows, cols) : Matrix{};
   }
@@ -51,9 +54,8 @@ struct ExecutionContext {
   // Allocates a buffer that only the backward pass uses.
   [[nodiscard]] Matrix training_matrix(int rows, int cols) const { return matrix_if(training(), rows, cols); }
 
-  // `flops` counts useful work, which is the GEMMs' multiplications and additions on real tokens.
-  [[nodiscard]] profiler::Scope scope(std::string_view name, double flops = 0) const {
-    return {profiler, name, {flops}};
+  [[nodiscard]] profiler::Scope scope(std::string_view name, const Work& work = {}) const {
+    return {profiler, name, work};
   }
   [[nodiscard]] kernels::PassScope scope(std::string_view node, std::string_view pass) const {
     return {profiler, node, pass};
@@ -62,12 +64,22 @@ struct ExecutionContext {
   [[nodiscard]] profiler::Scope step_scope(std::string_view name) const {
     return {backend.traits().records_sequences ? nullptr : profiler, name};
   }
-  void count(profiler::Work work, std::initializer_list<std::string_view> path = {}) const {
+  void count(const Work& work, std::initializer_list<std::string_view> path = {}) const {
     if (profiler != nullptr) profiler->count(work, path);
   }
-  // Counts the FLOPs of a step scope over the whole loop.
-  void count_steps(std::string_view name, double flops) const {
-    backend.traits().records_sequences ? count({flops}) : count({flops}, {name});
+  // Makes the moves and counts them. This is the one count that includes any padding.
+  void move_rows(const std::vector<RowMove>& moves) const {
+    double values = 0;
+    for (const RowMove& move : moves) {
+      const int rows = move.rows.present() ? move.rows.size : move.output.rows;
+      values += (move.source.present() ? 2.0 : 1.0) * rows * move.output.cols;
+    }
+    count(traffic(values));
+    backend.move_rows(moves);
+  }
+  // Counts the work of a step scope over the whole loop.
+  void count_steps(std::string_view name, const Work& work) const {
+    backend.traits().records_sequences ? count(work) : count(work, {name});
   }
 };
 

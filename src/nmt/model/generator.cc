@@ -56,7 +56,7 @@ kernels::GeneratorLoss Generator::loss_of(Matrix outputs) const {
   const Matrix inputs = packs_rows() ? packed_inputs_.top(targets.size) : outputs;
   if (packs_rows()) {
     const auto scope = context_.scope("rows");
-    backend_.gather_rows(outputs, layout_rows_.uploaded(), inputs, Write::overwrite);
+    context_.move_rows({{outputs, layout_rows_.uploaded(), inputs}});
   }
   return {.inputs = inputs,
           .weight = &weight_.weight,
@@ -66,9 +66,15 @@ kernels::GeneratorLoss Generator::loss_of(Matrix outputs) const {
 }
 
 void Generator::run(const kernels::GeneratorLoss& loss) {
-  const double flops = 2.0 * sequences_.layout().tokens() * static_cast<double>(loss.weight->values().size());
-  context_.count({flops}, {"generator", "fwd"});
-  if (loss.input_gradient.present()) context_.count({2 * flops}, {"generator", "bwd"});
+  const Matrix weight = loss.weight->values();
+  const double tokens = sequences_.layout().tokens();
+  const Work logits = traffic(tokens * weight.rows);
+  context_.count(gemm_work(backend_, weight, tokens), {"generator", "fwd"});
+  context_.count(logits, {"criterion", "fwd"});
+  if (loss.input_gradient.present()) {
+    context_.count(logits, {"criterion", "bwd"});
+    context_.count(gemm_work(backend_, weight, tokens) + weight_gradient_work(weight, tokens), {"generator", "bwd"});
+  }
   backend_.generator_loss(loss);
 }
 
@@ -85,7 +91,7 @@ void Generator::train(Matrix outputs, double label_smoothing, Matrix output_grad
   run(loss);
   if (!packs_rows()) return;
   const auto scope = context_.scope("rows");
-  backend_.gather_rows(loss.input_gradient, packed_rows_.uploaded(), output_gradient, Write::overwrite);
+  context_.move_rows({{loss.input_gradient, packed_rows_.uploaded(), output_gradient}});
 }
 
 std::vector<float> Generator::token_log_probs() const {

@@ -20,8 +20,11 @@ class Linear {
   }
 
   [[nodiscard]] const kernels::Weight& weight() const { return *weight_; }
-  // The FLOPs of one GEMM. The forward pass, the input's gradient and the weight's gradient each cost this.
-  [[nodiscard]] double flops(int rows) const { return 2.0 * rows * static_cast<double>(weight_->values().size()); }
+  // Counts the work of `forward` or `backward` on so many rows, in so many calls.
+  [[nodiscard]] Work work(int rows, int calls = 1) const {
+    return gemm_work(*backend_, weight_->values(), rows, calls);
+  }
+  [[nodiscard]] Work gradient_work(int rows) const { return weight_gradient_work(weight_->values(), rows); }
 
   void forward(Matrix x, Matrix y, Write write) const {
     backend_->gemm(x, *weight_, kernels::Orientation::transposed, y, write);

@@ -15,11 +15,21 @@ void Capacity::include_search(const kernels::Backend& backend, const std::vector
 }
 
 Network::Network(Model& model, const Capacity& capacity, kernels::Purpose purpose, profiler::Profiler* profiler)
-    : workspace_(model.backend()),
-      context_{model.backend(), workspace_, purpose, profiler},
+    : encoder_memory_(model.backend()),
+      decoder_memory_(model.backend()),
+      generator_memory_(model.backend()),
+      context_{model.backend(), encoder_memory_, purpose, profiler},
       encoder_(context_, model.options(), model.parameters().encoder, capacity.source),
-      decoder_(context_, model.options(), model.parameters().decoder, capacity.source, capacity.target),
-      generator_(context_, decoder_.sequences(), model.parameters().generator) {}
+      decoder_(context_.with(decoder_memory_), model.options(), model.parameters().decoder, capacity.source,
+               capacity.target),
+      generator_(context_.with(generator_memory_), decoder_.sequences(), model.parameters().generator) {}
+
+std::size_t Network::bytes(Stage module) const {
+  return (module == Stage::encoder   ? encoder_memory_
+          : module == Stage::decoder ? decoder_memory_
+                                     : generator_memory_)
+      .bytes();
+}
 
 void Network::train(const Batch& batch, const DropoutSeed& dropout, double label_smoothing, Write write,
                     const std::function<void(Stage)>& ready) {

@@ -47,6 +47,9 @@ class Network {
   [[nodiscard]] Matrix step(const std::vector<Continuation>& hypotheses);
   [[nodiscard]] Matrix attention_weights() const { return decoder_.attention_weights(); }
 
+  // Counts the memory of a module's activations, their gradients and their indices.
+  [[nodiscard]] std::size_t bytes(Stage module) const;
+
  private:
   // Works out every index that the batch's passes will read before any of them starts, so that a device gets them all
   // in one transfer. `backward` says how a backward pass will write, if one is to follow.
@@ -54,7 +57,9 @@ class Network {
   Encoding encode();
   Matrix forward();
 
-  kernels::Workspace workspace_;
+  kernels::Workspace encoder_memory_;
+  kernels::Workspace decoder_memory_;
+  kernels::Workspace generator_memory_;
   ExecutionContext context_;
   Encoder encoder_;
   Decoder decoder_;

@@ -38,10 +38,11 @@ void ProjectionTable::forward(const std::vector<WordId>& words, Matrix vectors, 
     table_rows.push_back(words_.add(words[row]));
   }
   if (const int count = words_.size() - known; count > 0) {
-    context_.count({projection_.flops(count)});
+    context_.count(projection_.work(count));
     context_.backend.gather_rows(vectors, new_rows_.upload(new_rows), new_vectors_.top(count), Write::overwrite);
     projection_.forward(new_vectors_.top(count), table_.row_range(known, count), Write::overwrite);
   }
+  context_.count(traffic(2.0 * static_cast<double>(output.size())));
   context_.backend.gather_rows(table_, table_rows_.upload(table_rows), output, Write::overwrite);
 }
 

@@ -50,10 +50,26 @@ RnnLayer::RnnLayer(const ExecutionContext& context, const SequenceBatch& sequenc
   }
 }
 
-double RnnLayer::flops() const {
+int RnnLayer::recurrent_rows() const {
   const SequenceLayout& layout = sequences_.layout();
-  return recurrent_.flops(layout.tokens() - (start_ == Start::zero ? layout.sentences() : 0)) +
-         (step_input_ ? step_input_->linear.flops(layout.tokens()) : 0);
+  return layout.tokens() - (start_ == Start::zero ? layout.sentences() : 0);
+}
+
+Work RnnLayer::step_work() const {
+  const int tokens = sequences_.layout().tokens();
+  const int steps = sequences_.layout().steps();
+  Work work = recurrent_.work(recurrent_rows(), steps - (start_ == Start::zero ? 1 : 0)) +
+              cell_work(recurrent_.weight().values(), tokens, steps);
+  if (step_input_) work += step_input_->linear.work(tokens, steps);
+  if (step_input_ && joins_gemms()) work.steps -= steps;
+  return work;
+}
+
+Work RnnLayer::gradient_work() const {
+  const int tokens = sequences_.layout().tokens();
+  const Work biases = traffic(static_cast<double>(tokens) * gates_.cols, 2);
+  return recurrent_.gradient_work(recurrent_rows()) + biases +
+         (step_input_ ? step_input_->linear.gradient_work(tokens) : Work{});
 }
 
 void RnnLayer::forward(int step, const kernels::Dropped& output) const {

@@ -52,9 +52,9 @@ class RnnLayer {
   [[nodiscard]] const StateSequence& hidden_gradient() const { return hidden_gradient_; }
   [[nodiscard]] const StateSequence& cell_gradient() const { return cell_gradient_; }
 
-  // Returns the FLOPs of the steps' GEMMs over the whole batch. The backward steps and the weights' gradients each take
-  // as many.
-  [[nodiscard]] double flops() const;
+  // Count the work of all the batch's steps in either pass, and that of `end_backward`.
+  [[nodiscard]] Work step_work() const;
+  [[nodiscard]] Work gradient_work() const;
 
   void forward(int step, const kernels::Dropped& output = {}) const;
 
@@ -68,6 +68,8 @@ class RnnLayer {
 
  private:
   [[nodiscard]] bool starts_from_zero(int step) const { return step == 0 && start_ == Start::zero; }
+  // Counts the tokens whose previous state is not known to be zero.
+  [[nodiscard]] int recurrent_rows() const;
   // A GRU needs the input's and the state's GEMMs apart, so only an LSTM joins them.
   [[nodiscard]] bool joins_gemms() const { return has_cell(); }
   [[nodiscard]] kernels::WeightPair joined_weights(const StepInput& input) const {

@@ -29,7 +29,7 @@ void SampledSoftmax::gather(const WordSample& sample) {
   all_biases_.used.set(sample.words);
   const Indices words = words_.upload(sample.words);
   const Indices weights = word_weights_.upload(sample.weights);
-  context_.count({.bytes = 2.0 * sizeof(float) * words.size * gathered_.cols});
+  context_.count(traffic(2.0 * words.size * gathered_.cols, 4));
 
   kernels::Backend& backend = context_.backend;
   const Matrix bias = bias_.as_column().top(words.size);

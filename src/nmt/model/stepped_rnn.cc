@@ -34,10 +34,10 @@ class SteppedRnn final : public kernels::RnnPass {
 
   void forward(const SequenceLayout& layout) override {
     {
-      const auto scope = context_.scope("input", input_projection_.flops(layout.tokens()));
+      const auto scope = context_.scope("input", input_projection_.work(layout.tokens()));
       input_projection_.forward(sequences_.all(input_), layer_.gates(), Write::overwrite);
     }
-    const auto scope = context_.scope("recurrence", layer_.flops());
+    const auto scope = context_.scope("recurrence", layer_.step_work());
     sequences_.forward(this, [&](int step) { layer_.forward(step); });
     if (!layer_.has_cell()) return;
     context_.backend.gather_rows(layer_.cell().steps(), last_rows_.uploaded(), last_cell_.top(layout.width()),
@@ -45,20 +45,20 @@ class SteppedRnn final : public kernels::RnnPass {
   }
 
   void backward(const SequenceLayout& layout, Write write) override {
-    const double input_flops = input_projection_.flops(layout.tokens());
     {
-      const auto scope = context_.scope("recurrence", layer_.flops());
+      const auto scope = context_.scope("recurrence", layer_.step_work());
       std::vector<RowMove> moves = layer_.gradient_clearing();
       if (layer_.has_cell()) moves.push_back({last_cell_, ending_slots_.uploaded(), layer_.cell_gradient().steps()});
       context_.backend.move_rows(moves);
       sequences_.backward(this, [&](int step) { layer_.backward(step); });
     }
     {
-      const auto scope = context_.scope("weights", layer_.flops() + input_flops);
+      const auto scope =
+          context_.scope("weights", layer_.gradient_work() + input_projection_.gradient_work(layout.tokens()));
       layer_.end_backward(write);
       input_projection_.weight_gradient(layer_.gate_gradients(), sequences_.all(input_), write);
     }
-    const auto scope = context_.scope("input", input_flops);
+    const auto scope = context_.scope("input", input_projection_.work(layout.tokens()));
     input_projection_.backward(layer_.gate_gradients(), sequences_.all(gradients().input), Write::overwrite);
   }
 
@@ -85,19 +85,25 @@ class ProfiledRnn final : public kernels::RnnPass {
   void prepare(const SequenceLayout& layout) override { fused_->prepare(layout); }
 
   void forward(const SequenceLayout& layout) override {
-    const auto scope = context_.scope("recurrence", flops(layout));
+    const auto scope = context_.scope("recurrence", pass_work(layout));
     fused_->forward(layout);
   }
 
   void backward(const SequenceLayout& layout, Write write) override {
-    const auto scope = context_.scope("recurrence", 2 * flops(layout));
+    const auto scope = context_.scope("recurrence", pass_work(layout) + gradient_work(layout));
     fused_->backward(layout, write);
   }
 
  private:
-  [[nodiscard]] double flops(const SequenceLayout& layout) const {
-    return 2.0 * static_cast<double>(layout.tokens() * parameters_.input->value().size() +
-                                     (layout.tokens() - layout.sentences()) * parameters_.recurrent->value().size());
+  [[nodiscard]] Work pass_work(const SequenceLayout& layout) const {
+    const Matrix recurrent = parameters_.recurrent->value();
+    return gemm_work(context_.backend, parameters_.input->value(), layout.tokens()) +
+           gemm_work(context_.backend, recurrent, layout.tokens() - layout.sentences(), layout.steps() - 1) +
+           cell_work(recurrent, layout.tokens(), layout.steps());
+  }
+  [[nodiscard]] Work gradient_work(const SequenceLayout& layout) const {
+    return weight_gradient_work(parameters_.input->value(), layout.tokens()) +
+           weight_gradient_work(parameters_.recurrent->value(), layout.tokens() - layout.sentences());
   }
 
   ExecutionContext context_;

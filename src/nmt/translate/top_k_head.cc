@@ -101,7 +101,7 @@ std::vector<TopKHead::RowGroup> TopKHead::group_rows(std::span<const Continuatio
 void TopKHead::compute_logits(std::size_t model, Matrix outputs, const std::vector<RowGroup>& groups) {
   const profiler::Scope scope(profiler_, "generator");
   const auto multiply = [&](int first, int rows, const kernels::Weight& weight, int first_column) {
-    if (profiler_ != nullptr) profiler_->count({2.0 * rows * static_cast<double>(weight.values().size())});
+    if (profiler_ != nullptr) profiler_->count(gemm_work(backend_, weight.values(), rows));
     backend_.gemm(outputs.row_range(first, rows), weight, kernels::Orientation::transposed,
                   logits_.row_range(first, rows).columns(first_column, weight.values().rows), Write::overwrite);
   };
@@ -138,6 +138,7 @@ void TopKHead::rank_rows(std::span<const Continuation> hypotheses, const std::ve
   const int per_row = log_probs_.cols;
   for (const RowGroup& group : groups) {
     const Matrix logits = part_of(mixes ? mixture_ : logits_, group);
+    if (profiler_ != nullptr) profiler_->count(traffic(static_cast<double>(logits.size())));
     backend_.log_softmax_top_k({.logits = logits,
                                 .bias = mixes ? no_bias_.columns(0, logits.cols) : bias_of(0, group),
                                 .reserved = kSpecialCount,

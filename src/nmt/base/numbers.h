@@ -38,6 +38,12 @@ template <typename Number>
   return fmt::format("{:.1f} hours", seconds / 3600);
 }
 
+// Gives at least three digits, and never an exponent.
+[[nodiscard]] inline std::string format_rounded(double value) {
+  const double size = std::abs(value);
+  return fmt::format("{:.{}f}", value, size >= 100 ? 1 : size >= 1 ? 2 : 4);
+}
+
 // Gives two decimals as OpenNMT does, but a diverged run must not make a file name of 300 digits.
 [[nodiscard]] inline std::string format_score(double score) {
   return score < 1e15 ? fmt::format("{:.2f}", score) : fmt::format("{:.2e}", score);

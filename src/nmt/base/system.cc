@@ -100,4 +100,16 @@ double cpu_seconds() {
          static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
 }
 
+double run_queue_seconds() {
+  double seconds = 0;
+  std::error_code unknown;
+  for (const auto& task : std::filesystem::directory_iterator("/proc/self/task", unknown)) {
+    double running = 0;  // Both are in nanoseconds.
+    double waiting = 0;
+    std::ifstream(task.path() / "schedstat") >> running >> waiting;
+    seconds += waiting / 1e9;
+  }
+  return seconds;
+}
+
 }  // namespace nmt

@@ -21,5 +21,8 @@ namespace nmt {
 [[nodiscard]] std::vector<std::filesystem::path> control_groups(const std::filesystem::path& root);
 // Returns the user and system time of all the process's threads.
 [[nodiscard]] double cpu_seconds();
+// Returns how long the process's threads have been ready to run but had no core, or 0 if the kernel does not count
+// that.
+[[nodiscard]] double run_queue_seconds();
 
 }  // namespace nmt

@@ -9,6 +9,7 @@
 #include "nmt/analysis/comparison_views.h"
 #include "nmt/analysis/profile_reader.h"
 #include "nmt/analysis/report.h"
+#include "nmt/analysis/run_view.h"
 #include "nmt/base/json.h"
 #include "nmt/base/log_sinks.h"
 #include "nmt/base/option_table.h"
@@ -21,7 +22,6 @@
 #include "nmt/train/train_options.h"
 #include "nmt/train/training_state.h"
 #include "nmt/train/word_vectors.h"
-#include "profiler/table.h"
 
 namespace nmt::test {
 namespace {
@@ -193,7 +193,8 @@ void profile(std::string_view bytes) {
   }
   const profiler::Node& tree = record.epoch(0).tree;
   const Comparison comparison = compare({record, record}, 0, {1, 2});
-  (void)format_table(tree, {record.hardware.peak_flops});
+  (void)run_text(record, record.epoch(0), 0);
+  (void)comparison_text(comparison);
   (void)format_folded(tree);
   promise(comparison_csv(comparison).find('\x1b') == std::string::npos, "a control character got through");
   promise(html_report({record}, 0, comparison).find("<!--") == std::string::npos, "markup got through");
@@ -205,7 +206,12 @@ Seeds profile_seeds() {
       "Perplexity 9.5\n"
       "profile: train:{total:9,decoder:<total:5,bwd:{total:4,generator(*):3}>},valid:1\n"
       "[x] Profile of epoch 1: 50.0% of the epoch; 1,200 batches, 3 source and 4 target tokens\n";
-  return {log, dump_json(to_json(parse_profile(log, "seed")))};
+  return {log, dump_json(to_json(parse_profile(log, "seed"))),
+          "[x] Profile: 2 batches, 3 source and 4 target tokens; 2 sentences, latency median 1 ms; peak 9 GFLOP/s; "
+          "noise 2%\n"
+          "[x]   node  seconds\n[x]   translate  2.0\n[x]     encoder  1.0\n",
+          "[\n[\"INFO\",\"1\",\"profile: train:{total:1,a:2}\"],\n[]]\n",
+          "{\"level\":\"INFO\",\"message\":\"estimate: train:{total:1}\"}\n"};
 }
 
 }  // namespace

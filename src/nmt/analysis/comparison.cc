@@ -1,11 +1,13 @@
 #include "nmt/analysis/comparison.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <set>
 
-#include "nmt/analysis/findings.h"
-#include "nmt/base/json.h"
+#include "nmt/analysis/caveats.h"
+#include "nmt/analysis/parts.h"
+#include "nmt/base/errors.h"
 
 namespace nmt {
 namespace {
@@ -34,46 +36,6 @@ Node shared_outline(const std::vector<const Node*>& nodes, std::size_t needed) {
     if (by_name[name].size() >= needed) outline.children.push_back(shared_outline(by_name[name], needed));
   }
   return outline;
-}
-
-std::map<std::string, std::string> facts_of(const Record& record) {
-  const Hardware& hardware = record.hardware;
-  std::map<std::string, std::string> facts{
-      {"device", hardware.gpu.empty() && hardware.threads > 0 ? "CPU" : hardware.gpu},
-      {"processor", hardware.processor},
-      {"precision", hardware.precision},
-      {"threads", hardware.threads > 0 ? std::to_string(hardware.threads) : ""},
-      {"nmt", record.version}};
-  facts.insert(record.libraries.begin(), record.libraries.end());
-  for (const auto& [name, size] : record.model) facts[name] = std::to_string(size);
-  for (const auto& [name, value] : record.options.items()) {
-    const bool told = name == "precision" || name == "threads" || name == "save_model" || name.starts_with("profiler");
-    if (told) continue;
-    const std::string text = value.is_string() ? value.get<std::string>() : dump_json(value);
-    facts[printable('-' + name)] = printable(text.empty() ? "none" : text);
-  }
-  return facts;
-}
-
-std::vector<Comparison::Difference> differences_of(const std::vector<Record>& records) {
-  std::map<std::string, std::vector<std::string>> by_name;
-  for (std::size_t run = 0; run < records.size(); ++run) {
-    for (const auto& [name, value] : facts_of(records[run])) {
-      by_name.try_emplace(name, records.size()).first->second[run] = value;
-    }
-  }
-  std::vector<Comparison::Difference> differences;
-  for (const auto& [name, values] : by_name) {
-    std::set<std::string> known(values.begin(), values.end());
-    known.erase("");
-    if (known.size() > 1) differences.push_back({name, values});
-  }
-  std::ranges::stable_sort(differences, {}, [](const Comparison::Difference& difference) {
-    const bool of_machine =
-        difference.name == "device" || difference.name == "precision" || difference.name == "threads";
-    return of_machine ? 0 : difference.name[0] == '-' ? 1 : 2;
-  });
-  return differences;
 }
 
 void add_rows(const std::vector<const EpochProfile*>& epochs, Comparison& comparison) {
@@ -121,9 +83,73 @@ void add_ratios(Comparison& comparison) {
   }
 }
 
+std::optional<double> if_known(double figure) {
+  return figure > 0 && std::isfinite(figure) ? std::optional(figure) : std::nullopt;
+}
+
+void add_verdicts(const std::vector<Record>& records, const std::vector<const EpochProfile*>& epochs,
+                  Comparison& comparison) {
+  const auto side = [&](std::size_t run) {
+    return Verdict::Side{comparison.runs[run], records[run], *epochs[run], comparison.rows[0].values[run].value_or(0)};
+  };
+  for (std::size_t run = 0; run < records.size(); ++run) {
+    const EpochProfile& epoch = *epochs[run];
+    const Hardware& hardware = records[run].hardware;
+    Comparison::Conditions conditions{.basis = epoch.basis(),
+                                      .peak_flops = if_known(hardware.peak_flops),
+                                      .cpu_use = if_known(epoch.cpu_seconds / epoch.tree.seconds / hardware.threads),
+                                      .starved = starvation(records[run], epoch)};
+    if (const std::optional<Interval> interval = interval_of(epoch)) {
+      conditions.low = side(run).time * interval->low;
+      conditions.high = side(run).time * interval->high;
+    }
+    comparison.conditions.push_back(conditions);
+    if (run > 0) comparison.verdicts.push_back(judge(side(0), side(run)));
+  }
+}
+
+std::vector<Comparison::Row> memory_rows(const std::vector<Record>& records) {
+  std::vector<Comparison::Row> rows;
+  const auto set = [&](const std::string& path, const std::string& name, int depth, std::size_t run, double bytes) {
+    if (bytes <= 0) return;
+    auto row = std::ranges::find(rows, path, &Comparison::Row::path);
+    if (row == rows.end()) row = rows.insert(row, {path, name, depth, Comparison::Figures(records.size())});
+    row->values[run] = bytes;
+  };
+  for (std::size_t run = 0; run < records.size(); ++run) {
+    set("planned", "planned", 0, run, total_bytes(records[run].memory));
+    for (const MemoryNode& kind : records[run].memory) set("planned." + kind.name, kind.name, 1, run, kind.bytes);
+  }
+  for (std::size_t run = 0; run < records.size(); ++run)
+    set("peak resident", "peak resident", 0, run, static_cast<double>(records[run].peak_memory_bytes));
+  return rows;
+}
+
+void add_qualities(const std::vector<Record>& records, const std::vector<QualityGoal>& goals,
+                   const std::vector<double>& prices, Comparison& comparison) {
+  for (const QualityGoal& goal : goals.empty() ? common_goals(records) : goals) {
+    Comparison::TimeToQuality& quality = comparison.qualities.emplace_back(Comparison::TimeToQuality{goal});
+    for (std::size_t run = 0; run < records.size(); ++run) {
+      quality.bests.push_back(best_score(records[run], goal.metric));
+      const std::optional<double> seconds = quality.seconds.emplace_back(seconds_to(goal, records[run]));
+      if (!prices.empty())
+        quality.costs.push_back(seconds ? std::optional(prices[run] * *seconds / 3600) : std::nullopt);
+    }
+  }
+  if (comparison.qualities.empty()) return;
+  const auto differs = [&](std::string_view name) {
+    return std::ranges::count(comparison.differences, name, &Difference::name) > 0;
+  };
+  if (differs("-valid_tgt"))
+    comparison.notes.emplace_back("The runs have different validation sets, so their scores may not compare.");
+  if (differs("target_words"))
+    comparison.notes.emplace_back("The runs have different target vocabularies, so their perplexities do not compare.");
+}
+
 }  // namespace
 
-Comparison compare(const std::vector<Record>& records, int epoch, const std::vector<double>& prices) {
+Comparison compare(const std::vector<Record>& records, int epoch, const std::vector<double>& prices,
+                   const std::vector<QualityGoal>& goals) {
   if (!prices.empty() && prices.size() != records.size()) {
     throw UsageError("-price_per_hour needs a price for each of the {} runs, not {}", records.size(), prices.size());
   }
@@ -139,20 +165,25 @@ Comparison compare(const std::vector<Record>& records, int epoch, const std::vec
     token_counts.insert(chosen.tokens.target);
     if (!prices.empty())
       comparison.costs.push_back(prices[comparison.runs.size()] * chosen.main().seconds / chosen.share / 3600);
-    comparison.runs.push_back(record.name);
-    if (chosen.projection_error) comparison.notes.push_back(record.name + " is a projection, not a measured epoch.");
+    comparison.runs.push_back(chosen.prediction ? fmt::format("{} ({})", record.name, chosen.basis()) : record.name);
+    std::ranges::move(caveats(record, chosen, record.name), std::back_inserter(comparison.notes));
     if (chosen.share < 1) {
       comparison.notes.push_back(fmt::format("{} covers {:.1f}% of an epoch.", record.name, 100 * chosen.share));
     }
   }
   if (token_counts.contains(0) && records.size() > 1) {
-    comparison.notes.emplace_back("Not every run gives its token count, so they are taken to have done the same work.");
+    comparison.notes.emplace_back(
+        "Not every run gives its token count, so they are taken to have done the same work. -target_tokens gives the "
+        "counts.");
   } else if (token_counts.size() > 1) {
     comparison.per_token = true;
     comparison.notes.emplace_back("The runs did different work, so times are microseconds per target token.");
   }
   add_rows(epochs, comparison);
   add_ratios(comparison);
+  add_verdicts(records, epochs, comparison);
+  comparison.memory = memory_rows(records);
+  add_qualities(records, goals, prices, comparison);
   return comparison;
 }
 

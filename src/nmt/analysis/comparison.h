@@ -4,7 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "nmt/profile/record.h"
+#include "nmt/analysis/differences.h"
+#include "nmt/analysis/quality.h"
+#include "nmt/analysis/verdict.h"
 
 namespace nmt {
 
@@ -21,21 +23,39 @@ struct Comparison {
     Figures parts;     // Each is this node's fraction of the difference in the main node.
   };
 
-  struct Difference {
-    std::string name;
-    std::vector<std::string> values;  // A value is empty where it is unknown.
+  // These say how far a run's main value can be trusted.
+  struct Conditions {
+    std::string_view basis;
+    std::optional<double> low;  // The interval is in the values' unit.
+    std::optional<double> high;
+    std::optional<double> peak_flops;
+    std::optional<double> cpu_use;  // This is the CPU time as a fraction of what the threads could have had.
+    std::optional<double> starved;
   };
 
-  std::vector<std::string> runs;
-  bool per_token = false;  // Values are microseconds per target token, and not seconds.
-  std::vector<Row> rows;   // The main node comes first.
+  struct TimeToQuality {
+    QualityGoal goal;
+    Figures bests;    // Each is the run's best score, and is absent if it never measured that metric.
+    Figures seconds;  // Each is absent if the run never reached the goal.
+    Figures costs;    // It is empty without prices.
+  };
+
+  std::vector<std::string> runs;  // The name of a run that is not measured or projected says so.
+  bool per_token = false;         // Values are microseconds per target token, and not seconds.
+  std::vector<Row> rows;          // The main node comes first.
   std::vector<Difference> differences;
   std::vector<double> costs;  // Each prices a whole epoch's main node. It is empty without prices.
+  std::vector<Conditions> conditions;
+  std::vector<Verdict> verdicts;  // Each run but the first has one.
+  std::vector<Row> memory;        // Values are bytes. The planned total comes first, and the peak resident size last.
+  std::vector<TimeToQuality> qualities;
   std::vector<std::string> notes;
 };
 
-// `prices` is empty, or has each run's price per hour. See Record::epoch for `epoch`.
-[[nodiscard]] Comparison compare(const std::vector<Record>& records, int epoch, const std::vector<double>& prices);
+// `prices` is empty, or has each run's price per hour. Without `goals` it takes the common ones. See
+// Record::epoch for `epoch`.
+[[nodiscard]] Comparison compare(const std::vector<Record>& records, int epoch, const std::vector<double>& prices,
+                                 const std::vector<QualityGoal>& goals = {});
 
 // Throws if the main node of a later run is slower than the first's by more than `percent`.
 void require_no_slower(const Comparison& comparison, double percent);

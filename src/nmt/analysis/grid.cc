@@ -1,8 +1,13 @@
 #include "nmt/analysis/grid.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <charconv>
+#include <span>
+#include <utility>
 
+#include "nmt/text/characters.h"
 #include "profiler/table.h"
 
 namespace nmt {
@@ -21,7 +26,71 @@ std::string csv_cell(std::string text) {
   return quoted + '"';
 }
 
+std::vector<std::string_view> characters_of(std::string_view text) {
+  std::vector<std::string_view> characters;
+  for_each_character(text, [&](std::string_view bytes, int /*code*/) { characters.push_back(bytes); });
+  return characters;
+}
+
+std::size_t columns_width(const Grid& grid, std::size_t first, std::size_t count) {
+  constexpr std::size_t kGap = 2;
+  std::size_t total = 0;
+  for (std::size_t column = first; column < first + count; ++column) {
+    std::size_t widest = 0;
+    for (const std::vector<std::string>& row : grid) widest = std::max(widest, text_width(row.at(column)));
+    total += widest + (column > 0 ? kGap : 0);
+  }
+  return total;
+}
+
 }  // namespace
+
+std::size_t text_width(std::string_view text) { return characters_of(text).size(); }
+
+std::string elide(const std::string& text, std::size_t width) {
+  const std::vector<std::string_view> characters = characters_of(text);
+  if (characters.size() <= width) return text;
+  const std::size_t head = (width - 3) / 2;
+  return fmt::format("{}...{}", fmt::join(std::span(characters).first(head), ""),
+                     fmt::join(std::span(characters).last(width - 3 - head), ""));
+}
+
+std::string wrap(std::string_view text, std::size_t width, std::string_view indent) {
+  std::string lines;
+  std::string line;
+  for (std::size_t at = 0; at < text.size();) {
+    const std::size_t end = std::min(text.find(' ', at), text.size());
+    const std::string word = elide(std::string(text.substr(at, end - at)), width - indent.size());
+    if (at > 0 && text_width(line) + 1 + text_width(word) > width) {
+      lines += std::exchange(line, std::string(indent)) + '\n';
+    } else if (at > 0) {
+      line += ' ';
+    }
+    line += word;
+    at = end + 1;
+  }
+  return lines + line + '\n';
+}
+
+std::vector<Grid> split_grid(const Grid& grid, std::size_t width, std::size_t kept, std::size_t group) {
+  if (grid.empty()) return {};
+  const std::size_t kept_width = columns_width(grid, 0, kept);
+  std::vector<Grid> blocks;
+  std::size_t first = kept;
+  do {
+    std::size_t count = std::min(group, grid[0].size() - first);
+    while (first + count < grid[0].size() && kept_width + columns_width(grid, first, count + group) <= width)
+      count += group;
+    Grid& block = blocks.emplace_back();
+    for (const std::vector<std::string>& row : grid) {
+      std::vector<std::string>& cells = block.emplace_back();
+      std::copy_n(row.begin(), kept, std::back_inserter(cells));
+      std::ranges::copy(std::span(row).subspan(first, count), std::back_inserter(cells));
+    }
+    first += count;
+  } while (first < grid[0].size());
+  return blocks;
+}
 
 std::string grid_text(const Grid& grid) {
   std::string text;

@@ -7,7 +7,7 @@
 
 namespace nmt {
 
-// Takes a record, a log of ours or of OpenNMT's, or a pasted tree. The result has at least one epoch.
+// Takes a record, a plain or JSON log of ours or of OpenNMT's, or a pasted tree. The result has at least one epoch.
 [[nodiscard]] Record parse_profile(const std::string& text, const std::string& path);
 [[nodiscard]] Record read_profile(const std::string& path);
 

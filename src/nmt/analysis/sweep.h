@@ -7,8 +7,8 @@
 
 namespace nmt {
 
-// Returns speed against each size that the runs vary, as a list of {axis, unit, series: [{name, points: [[x, y]]}]}.
-// Runs that differ in nothing else make one series.
+// Returns speed against each option that the measured runs vary, as a list of {axis, unit, series: [{name, points: [[x,
+// y]]}]}. Runs that differ in nothing else make one series.
 [[nodiscard]] nlohmann::json sweeps(const std::vector<Record>& records, int epoch);
 
 }  // namespace nmt

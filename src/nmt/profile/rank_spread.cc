@@ -16,10 +16,11 @@ EpochProfile merge_ranks(const std::vector<std::string>& packed) {
   const double share = 1 / static_cast<double>(all.size());
   EpochProfile mean = all[0];
   mean.tree = {};
-  mean.cpu_seconds = 0;
+  mean.cpu_seconds = mean.run_queue_seconds = 0;
   for (const EpochProfile& one : all) {
     add_scaled(one.tree, share, 1, mean.tree);
     mean.cpu_seconds += share * one.cpu_seconds;
+    mean.run_queue_seconds += share * one.run_queue_seconds;
   }
   profiler::for_each_node(mean.tree, [&](const profiler::Node& node, const std::string& path, int depth) {
     if (depth >= kLevels) return;

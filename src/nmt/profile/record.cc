@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include <utility>
@@ -12,6 +13,24 @@
 #include "nmt/text/characters.h"
 
 namespace nmt {
+namespace {
+
+// Sums the threads' time in a node, without the nodes in which a thread may sleep of its own accord.
+double seconds_at_work(const profiler::Node& node) {
+  constexpr std::array<std::string_view, 7> kMaySleep{
+      profiler::kWaiting, "waiting_for_ranks", "communication", "batching", "logging", "save", "writing"};
+  if (std::ranges::count(kMaySleep, node.name) > 0) return 0;
+  double seconds = node.thread_seconds;
+  for (const profiler::Node& child : node.children) seconds -= child.thread_seconds - seconds_at_work(child);
+  return seconds;
+}
+
+}  // namespace
+
+std::string_view EpochProfile::basis() const {
+  if (prediction) return prediction->calibrated ? "predicted" : "estimated";
+  return projection_error ? "projected" : "measured";
+}
 
 const profiler::Node& EpochProfile::main() const {
   const profiler::Node* train = tree.find("train");
@@ -32,15 +51,38 @@ int Record::sampled_softmax() const {
   return size.is_number_integer() ? size.get<int>() : 0;
 }
 
-std::string Record::setting() const {
-  std::vector<std::string> parts{hardware.gpu.empty() ? hardware.processor : hardware.gpu, hardware.precision};
-  if (hardware.gpu.empty() && hardware.threads > 0) {
-    parts.push_back(fmt::format("{} thread{}", hardware.threads, hardware.threads == 1 ? "" : "s"));
-  }
-  if (hardware.processes > 1) parts.push_back(fmt::format("{} processes", hardware.processes));
-  if (sampled_softmax() > 0) parts.push_back(fmt::format("sampled softmax {}", sampled_softmax()));
+std::string Hardware::setting() const {
+  std::vector<std::string> parts{gpu.empty() ? processor : gpu, precision};
+  if (gpu.empty() && threads > 0) parts.push_back(fmt::format("{} thread{}", threads, threads == 1 ? "" : "s"));
+  if (processes > 1) parts.push_back(fmt::format("{} processes", processes));
   std::erase(parts, "");
   return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string Record::setting() const {
+  const std::string text = hardware.setting();
+  return sampled_softmax() == 0
+             ? text
+             : fmt::format("{}{}sampled softmax {}", text, text.empty() ? "" : ", ", sampled_softmax());
+}
+
+std::optional<double> starvation(double seconds, double lost_seconds, int threads) {
+  constexpr double kLeastShare = 0.1;
+  constexpr double kLeastSeconds = 0.05;  // The kernel's counts lag by a tick of its scheduler.
+  const double share = lost_seconds / (std::max(threads, 1) * seconds);
+  return lost_seconds >= kLeastSeconds && share >= kLeastShare ? std::optional(std::min(share, 1.0)) : std::nullopt;
+}
+
+// The run queue shows rivals on this machine. A virtual machine's host takes cores away unseen, which shows only as
+// less CPU time than the threads spent at work.
+std::optional<double> starvation(const Record& record, const EpochProfile& epoch) {
+  double lost = epoch.run_queue_seconds;
+  if (record.hardware.gpu.empty() && epoch.cpu_seconds > 0) {
+    double working = 0;
+    for (const profiler::Node& node : epoch.tree.children) working += seconds_at_work(node);
+    lost = std::max(lost, working - epoch.cpu_seconds);
+  }
+  return starvation(epoch.tree.seconds, lost, record.hardware.threads);
 }
 
 std::string read_profile_text(File file) {
@@ -60,6 +102,13 @@ std::string summary(const Record& record, const EpochProfile& epoch) {
                                                    : ""));
   }
   if (epoch.share < 1) parts.push_back(fmt::format("{:.1f}% of the epoch", 100 * epoch.share));
+  if (const auto& prediction = epoch.prediction) {
+    parts.emplace_back(prediction->calibrated ? "PREDICTED" : "ESTIMATE that no hardware has confirmed");
+    if (prediction->high_seconds > 0) {
+      parts.back() += fmt::format(", between {} and {} s", format_rounded(prediction->low_seconds),
+                                  format_rounded(prediction->high_seconds));
+    }
+  }
   if (epoch.tokens.source > 0) {
     parts.push_back(fmt::format("{} batches, {} source and {} target tokens", with_commas(epoch.batches),
                                 with_commas(epoch.tokens.source), with_commas(epoch.tokens.target)));
@@ -71,9 +120,13 @@ std::string summary(const Record& record, const EpochProfile& epoch) {
   if (record.sampled_softmax() > 0) parts.push_back(fmt::format("SAMPLED softmax {}", record.sampled_softmax()));
   if (!epoch.ranks.empty()) parts.push_back(fmt::format("mean of {} processes", record.hardware.processes));
   if (peak_flops > 0) parts.push_back("peak " + with_prefix(peak_flops, "FLOP/s"));
-  if (epoch.main().calls > 0 && epoch.main().seconds > 0) {
+  if (!epoch.prediction && epoch.main().calls > 0 && epoch.main().seconds > 0) {
     parts.push_back(fmt::format("{:.1f}% unexplained", 100 * unexplained_seconds(epoch.main()) / epoch.main().seconds));
   }
+  if (epoch.cpu_seconds > 0) parts.push_back(fmt::format("CPU time {} s", format_rounded(epoch.cpu_seconds)));
+  if (epoch.noise) parts.push_back(fmt::format("noise {:.1f}%", 100 * *epoch.noise));
+  if (const auto share = starvation(record, epoch))
+    parts.push_back(fmt::format("STARVED of CPU for {:.0f}% of the time", 100 * *share));
   const std::string title = epoch.epoch > 0 ? fmt::format("Profile of epoch {}", epoch.epoch) : "Profile";
   return parts.empty() ? title : fmt::format("{}: {}", title, fmt::join(parts, "; "));
 }

@@ -10,6 +10,7 @@
 #include <string_view>
 #include "nmt/base/file.h"
 #include "nmt/data/batch.h"
+#include "nmt/profile/memory_tree.h"
 #include "profiler/tree.h"
 
 namespace nmt {
@@ -25,6 +26,14 @@ struct RankSpread {
   int max_rank = 0;
 };
 
+// Says what an epoch that never ran was worked out from, and between which times its main node should lie.
+struct Prediction {
+  std::string from;         // This is the setting of the run whose work was counted.
+  bool calibrated = false;  // If the device was not measured, it is an estimate that no hardware has confirmed.
+  double low_seconds = 0;
+  double high_seconds = 0;
+};
+
 // One epoch's tree, or one translation's. What its source does not give is zero or absent.
 struct EpochProfile {
   int epoch = 0;
@@ -34,15 +43,21 @@ struct EpochProfile {
   TokenCounts tokens;
   double share = 1;  // A stopped or resumed run covers only this fraction of the epoch's tokens.
   double cpu_seconds = 0;
+  double run_queue_seconds = 0;        // The threads were ready to run for this long in all, but had no core.
+  std::optional<double> batch_spread;  // This is the standard deviation of the batches' paces. See BatchTimes.
+  std::optional<double> noise;         // A tenth of the epoch keeps its pace to within this fraction, 19 times in 20.
   std::optional<double> perplexity;
   std::optional<double> valid_perplexity;
   std::optional<double> projection_error;  // A projection is within plus or minus this fraction of its total.
-  std::optional<double> median_latency;    // Latencies are in seconds.
+  std::optional<Prediction> prediction;
+  std::optional<double> median_latency;  // Latencies are in seconds.
   std::optional<double> p95_latency;
   std::vector<RankSpread> ranks;  // With several processes, `tree` is their mean and this is their spread.
 
   // Returns the node that holds the work, which is `train` if there is one, or else the largest.
   [[nodiscard]] const profiler::Node& main() const;
+  // Returns "measured", "projected", "predicted" or "estimated".
+  [[nodiscard]] std::string_view basis() const;
 };
 
 // One of the log's iteration lines.
@@ -70,6 +85,11 @@ struct Hardware {
   std::int64_t memory_bytes = 0;
   double peak_flops = 0;
   int processes = 1;  // The other fields describe one of them.
+  double bytes_per_second = 0;
+  double step_seconds = 0;  // A barrier or a launch takes this long.
+
+  // Names the device, precision and threads, as far as they are known.
+  [[nodiscard]] std::string setting() const;
 };
 
 // All that is known of a profiled run. docs/profile-formats.md describes its JSON.
@@ -82,6 +102,7 @@ struct Record {
   nlohmann::json options = nlohmann::json::object();
   std::map<std::string, std::int64_t> model;  // The entries count the parameters and the vocabularies' words.
   std::int64_t peak_memory_bytes = 0;
+  MemoryTree memory;
   std::vector<EpochProfile> epochs;
   std::vector<CurvePoint> curve;
   std::vector<QualityPoint> validations;
@@ -90,7 +111,7 @@ struct Record {
   [[nodiscard]] const EpochProfile& epoch(int number) const;
   // Returns the size of a sampled softmax, or 0 if it was exact.
   [[nodiscard]] int sampled_softmax() const;
-  // Names the device, precision and threads, and any sampled softmax, as far as they are known.
+  // Names the hardware's setting, and any sampled softmax.
   [[nodiscard]] std::string setting() const;
 };
 
@@ -100,6 +121,11 @@ struct Record {
 [[nodiscard]] std::string read_profile_text(File file);
 // `path` names the source in errors.
 [[nodiscard]] Record parse_record(const std::string& text, const std::string& path);
+
+// Returns the fraction of their time in which the run's threads had work but no core, if it is enough to matter.
+[[nodiscard]] std::optional<double> starvation(const Record& record, const EpochProfile& epoch);
+// Does the same for threads that lost so many seconds in all, during that much wall time.
+[[nodiscard]] std::optional<double> starvation(double seconds, double lost_seconds, int threads);
 
 // Says what an epoch covers, in a line above its table.
 [[nodiscard]] std::string summary(const Record& record, const EpochProfile& epoch);

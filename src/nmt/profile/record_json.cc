@@ -1,16 +1,12 @@
 #include <algorithm>
 
-#include "nmt/base/json.h"
-#include "nmt/profile/record.h"
+#include "nmt/profile/json_fields.h"
 #include "profiler/line_format.h"
 
-namespace nmt {
-namespace {
+// The list of a struct's fields is looked up in the struct's own namespace.
+namespace nmt::profiler {
 
-using nlohmann::json;
-
-// Each part's fields are listed once, for both writing and reading.
-void fields(auto& at, profiler::Node& node) {
+void fields(auto& at, Node& node) {
   at("name", node.name);
   at("seconds", node.seconds);
   at("calls", node.calls);
@@ -19,8 +15,16 @@ void fields(auto& at, profiler::Node& node) {
   at("max_seconds", node.max_seconds);
   at("operations", node.work.operations);
   at("bytes", node.work.bytes);
+  at("steps", node.work.steps);
+  at("weight_bytes", node.work.weight_bytes);
   at("children", node.children);
 }
+
+}  // namespace nmt::profiler
+
+namespace nmt {
+
+using nlohmann::json;
 
 void fields(auto& at, RankSpread& spread) {
   at("path", spread.path);
@@ -28,6 +32,13 @@ void fields(auto& at, RankSpread& spread) {
   at("mean_seconds", spread.mean_seconds);
   at("max_seconds", spread.max_seconds);
   at("max_rank", spread.max_rank);
+}
+
+void fields(auto& at, Prediction& prediction) {
+  at("from", prediction.from);
+  at("calibrated", prediction.calibrated);
+  at("low_seconds", prediction.low_seconds);
+  at("high_seconds", prediction.high_seconds);
 }
 
 void fields(auto& at, EpochProfile& epoch) {
@@ -39,6 +50,10 @@ void fields(auto& at, EpochProfile& epoch) {
   at("target_tokens", epoch.tokens.target);
   at("share", epoch.share);
   at("cpu_seconds", epoch.cpu_seconds);
+  at("run_queue_seconds", epoch.run_queue_seconds);
+  at("batch_spread", epoch.batch_spread);
+  at("noise", epoch.noise);
+  at("prediction", epoch.prediction);
   at("perplexity", epoch.perplexity);
   at("valid_perplexity", epoch.valid_perplexity);
   at("projection_error", epoch.projection_error);
@@ -62,14 +77,10 @@ void fields(auto& at, QualityPoint& point) {
   at("chrf", point.chrf);
 }
 
-void fields(auto& at, Hardware& hardware) {
-  at("processor", hardware.processor);
-  at("gpu", hardware.gpu);
-  at("precision", hardware.precision);
-  at("threads", hardware.threads);
-  at("memory_bytes", hardware.memory_bytes);
-  at("peak_flops", hardware.peak_flops);
-  at("processes", hardware.processes);
+void fields(auto& at, MemoryNode& node) {
+  at("name", node.name);
+  at("bytes", node.bytes);
+  at("children", node.children);
 }
 
 void fields(auto& at, Record& record) {
@@ -80,88 +91,21 @@ void fields(auto& at, Record& record) {
   at("options", record.options);
   at("model", record.model);
   at("peak_memory_bytes", record.peak_memory_bytes);
+  at("memory", record.memory);
   at("epochs", record.epochs);
   at("curve", record.curve);
   at("validations", record.validations);
 }
 
-struct FieldWriter {
-  json object = json::object();
+namespace {
 
-  template <typename T>
-  void operator()(const char* key, T& field) {
-    if constexpr (std::is_same_v<T, std::optional<double>>) {
-      if (field) object[key] = *field;
-    } else {
-      object[key] = value_of(field);
-    }
-  }
+constexpr std::size_t kMaxMemoryNodes = 256;
 
-  template <typename T>
-  static json value_of(T& field) {
-    if constexpr (std::is_constructible_v<json, T>) {
-      return field;
-    } else if constexpr (requires { field.begin(); }) {
-      json items = json::array();
-      for (auto& item : field) items.push_back(value_of(item));
-      return items;
-    } else {
-      FieldWriter writer;
-      fields(writer, field);
-      return writer.object;
-    }
-  }
-};
-
-// A missing field keeps its default, and an unknown one is ignored, so either may be added without a new version.
-struct FieldReader {
-  const json& object;
-  std::string place;  // "FILE, at /epochs/0"
-
-  template <typename T>
-  void operator()(const char* key, T& field) const {
-    if (const auto found = object.find(key); found != object.end() && !found->is_null()) {
-      read(*found, place + '/' + key, field);
-    }
-  }
-
-  static void expect(bool holds, const std::string& place, std::string_view what) {
-    if (!holds) throw Error("{}: expected {}", printable(place), what);
-  }
-
-  template <typename T>
-  static void read(const json& value, const std::string& place, T& field) {
-    if constexpr (std::is_same_v<T, std::optional<double>>) {
-      read(value, place, field.emplace());
-    } else if constexpr (std::is_arithmetic_v<T>) {
-      const double limit = static_cast<double>(std::numeric_limits<T>::max()) / 4;
-      expect(value.is_number() && value >= 0 && value.get<double>() <= limit, place, "a number, 0 or more");
-      field = static_cast<T>(value.get<double>());
-    } else if constexpr (std::is_same_v<T, std::string>) {
-      expect(value.is_string(), place, "a text");
-      field = printable(value.get<std::string>());
-    } else if constexpr (requires { field.emplace_back(); } && !std::is_same_v<T, json>) {
-      expect(value.is_array(), place, "a list");
-      for (std::size_t i = 0; i < value.size(); ++i)
-        read(value[i], place + '/' + std::to_string(i), field.emplace_back());
-    } else {
-      expect(value.is_object(), place, "an object");
-      read_object(value, place, field);
-    }
-  }
-
-  template <typename T>
-  static void read_object(const json& value, const std::string& place, T& field) {
-    if constexpr (std::is_same_v<T, json>) {
-      field = value;
-    } else if constexpr (requires { field.begin(); }) {
-      for (const auto& [key, item] : value.items()) read(item, place + '/' + key, field[printable(key)]);
-    } else {
-      const FieldReader reader{value, place};
-      fields(reader, field);
-    }
-  }
-};
+std::size_t count_nodes(const MemoryTree& tree) {
+  std::size_t count = tree.size();
+  for (const MemoryNode& node : tree) count += count_nodes(node.children);
+  return count;
+}
 
 void check_tree(profiler::Node& tree, const std::string& place) {
   using namespace profiler;
@@ -192,15 +136,24 @@ json to_json(const Record& record) {
   return object;
 }
 
-Record parse_record(const std::string& text, const std::string& path) try {
-  const json object = parse_json(text, path, 2 * profiler::kMaxReadDepth + 8);
-  if (!object.is_object() || object.value("format", json()) != "nmt-profile") {
-    throw Error("{} is JSON, but not a record from -profiler_output", path);
+json parse_format(const std::string& text, const std::string& path, std::string_view format, int version,
+                  std::string_view what) try {
+  json object = parse_json(text, path, 2 * profiler::kMaxReadDepth + 8);
+  if (!object.is_object() || object.value("format", json()) != format)
+    throw Error("{} is JSON, but not {}", path, what);
+  if (const json found = object.value("format_version", json()); found != version) {
+    throw Error("{} has format version {}, but this release reads version {}. Upgrade nmt", path, dump_json(found),
+                version);
   }
-  if (const json version = object.value("format_version", json()); version != kRecordVersion) {
-    throw Error("{} has format version {}, but this release reads version {}. Upgrade nmt", path, dump_json(version),
-                kRecordVersion);
-  }
+  return object;
+} catch (const json::exception& error) {
+  const std::string_view message = error.what();
+  // This leaves out the library's error code.
+  throw Error("{}: {}", path, printable(message.substr(message.find(' ') + 1, 300)));
+}
+
+Record parse_record(const std::string& text, const std::string& path) {
+  const json object = parse_format(text, path, "nmt-profile", kRecordVersion, "a record from -profiler_output");
   Record record;
   FieldReader::read(object, path + ", at ", record);
   if (record.epochs.empty()) throw Error("{} holds no profile", path);
@@ -209,11 +162,9 @@ Record parse_record(const std::string& text, const std::string& path) try {
     check_tree(record.epochs[i].tree, place + "/tree");
     FieldReader::expect(record.epochs[i].share > 0 && record.epochs[i].share <= 1, place, "a share above 0, up to 1");
   }
+  FieldReader::expect(count_nodes(record.memory) <= kMaxMemoryNodes, path + ", at /memory",
+                      fmt::format("at most {} nodes", kMaxMemoryNodes));
   return record;
-} catch (const json::exception& error) {
-  const std::string_view what = error.what();
-  // This leaves out the library's error code.
-  throw Error("{}: {}", path, printable(what.substr(what.find(' ') + 1, 300)));
 }
 
 }  // namespace nmt

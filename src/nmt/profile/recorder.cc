@@ -3,8 +3,10 @@
 #include <cmath>
 #include <filesystem>
 
+#include "kernels/device_limits.h"
 #include "nmt/base/file.h"
 #include "nmt/base/json.h"
+#include "nmt/base/memory_limit.h"
 #include "nmt/base/numbers.h"
 #include "nmt/base/option_table.h"
 #include "nmt/base/output_checks.h"
@@ -56,6 +58,9 @@ void join(const EpochProfile& earlier, EpochProfile& epoch) {
   epoch.sentences += earlier.sentences;
   epoch.tokens += earlier.tokens;
   epoch.cpu_seconds += earlier.cpu_seconds;
+  epoch.run_queue_seconds += earlier.run_queue_seconds;
+  epoch.batch_spread = std::max(epoch.batch_spread, earlier.batch_spread);
+  epoch.noise = std::max(epoch.noise, earlier.noise);
   epoch.share = earlier.share + epoch.share > 1 - kRounding ? 1 : earlier.share + epoch.share;
 }
 
@@ -79,26 +84,39 @@ void check_writable(const ProfilerOptions& options) {
   if (!options.trace.empty()) check_writable("-profiler_trace", options.trace);
 }
 
+Hardware measure_hardware(kernels::Backend& backend, double working_set_bytes) {
+  const kernels::DeviceFacts facts = backend.facts();
+  if (facts.gpu.empty()) working_set_bytes = std::min(working_set_bytes, free_memory().bytes / 2);
+  return {.processor = processor_name(),
+          .gpu = facts.gpu,
+          .precision = facts.precision,
+          .threads = facts.threads,
+          .memory_bytes = installed_memory_bytes(),
+          .peak_flops = backend.measure_peak(),
+          .bytes_per_second = kernels::measure_bandwidth(backend, working_set_bytes),
+          .step_seconds = kernels::measure_step_seconds(backend)};
+}
+
 Recorder::Recorder(ProfilerOptions options, std::string program, nlohmann::json run_options, kernels::Backend& backend,
-                   Log& log)
+                   double working_set_bytes, Log& log)
     : options_(std::move(options)), backend_(backend), log_(log) {
   if (!options_.enabled() && !options_.monitored) return;
-  const kernels::DeviceFacts facts = backend.facts();
   record_ = {.program = std::move(program),
              .version = version(),
-             .hardware = {processor_name(), facts.gpu, facts.precision, facts.threads, installed_memory_bytes(),
-                          backend.measure_peak()},
-             .libraries = facts.libraries,
+             .hardware = measure_hardware(backend, working_set_bytes),
+             .libraries = backend.facts().libraries,
              .options = std::move(run_options)};
   record_.libraries["compiler"] = __VERSION__;
   profiler_ = std::make_unique<profiler::Profiler>();
   backend_.set_profiler(profiler_.get());
-  cpu_seconds_ = cpu_seconds();
+  (void)backend_.take_overheads();  // The measurements are no part of the run.
+  (void)take();
 }
 
 Recorder::~Recorder() { backend_.set_profiler(nullptr); }
 
-void Recorder::describe(const Model& model, int processes) {
+void Recorder::describe(const Model& model, int processes, MemoryTree memory) {
+  record_.memory = std::move(memory);
   record_.hardware.processes = processes;
   record_.model = {{"parameters", model.parameters().all.count()},
                    {"source_words", model.vocabularies().source.size()},
@@ -126,7 +144,7 @@ void Recorder::keep_history(std::int64_t step, int epoch) {
   }
 }
 
-void Recorder::begin_step() {
+void Recorder::begin_step(std::int64_t step, const BatchShape& shape) {
   constexpr std::size_t kMaxTraceEvents = 1'000'000;
   if (options_.trace.empty()) return;
   if (steps_ == options_.trace_skip) {
@@ -134,6 +152,14 @@ void Recorder::begin_step() {
     tracing_ = true;
   }
   if (steps_++ - options_.trace_skip == options_.trace_steps) write_trace();
+  if (!tracing_) return;
+  profiler::Trace::Labels labels{{"step", step},
+                                 {"sentences", shape.sentences},
+                                 {"source_tokens", shape.tokens.source},
+                                 {"source_steps", shape.source_steps}};
+  if (shape.target_steps > 0)
+    labels.insert(labels.end(), {{"target_tokens", shape.tokens.target}, {"target_steps", shape.target_steps}});
+  profiler_->trace().label(std::move(labels));
 }
 
 // A long run's curve is thinned, so the record stays small.
@@ -155,6 +181,10 @@ void Recorder::add(QualityPoint point) {
 EpochProfile Recorder::take() {
   if (!profiler_) return {};
   EpochProfile taken{.tree = profiler_->tree(), .cpu_seconds = cpu_seconds() - cpu_seconds_};
+  // A thread that ends takes its count with it.
+  const double queued_before = std::exchange(run_queue_seconds_, run_queue_seconds());
+  taken.run_queue_seconds = std::max(0.0, run_queue_seconds_ - queued_before);
+  std::exchange(batch_times_, {}).describe(taken);
   profiler_->reset();
   add_scaled(taken.tree, 1, 1, taken_);
   cpu_seconds_ += taken.cpu_seconds;
@@ -175,23 +205,29 @@ profiler::Node Recorder::running_total() const {
 // A virtual machine's neighbours can halve the rate for longer than one measurement lasts. A GPU has no such
 // neighbours, and by now perhaps no memory to measure in.
 void Recorder::confirm_peak() {
-  if (std::exchange(peak_confirmed_, true) || !record_.hardware.gpu.empty()) return;
+  constexpr double kSecondsBetween = 60;
+  if (!record_.hardware.gpu.empty() || (since_peak_ && since_peak_->seconds() < kSecondsBetween)) return;
+  since_peak_.emplace();
   const double before = cpu_seconds();
   backend_.set_profiler(nullptr);
   record_.hardware.peak_flops = std::max(record_.hardware.peak_flops, backend_.measure_peak());
   backend_.set_profiler(profiler_.get());
+  (void)backend_.take_overheads();
   cpu_seconds_ += cpu_seconds() - before;
 }
 
-void Recorder::report(EpochProfile epoch) {
-  if (epoch.tree.children.empty()) return;
+void Recorder::report(const EpochProfile& epoch) {
+  const std::vector<std::string> overheads = backend_.take_overheads();
   confirm_peak();
   const double peak = record_.hardware.peak_flops;
   log_.info("{}", summary(record_, epoch));
   for (const std::string& line : format_table(epoch.tree, {peak, options_.depth})) log_.info("  {}", line);
   for (const std::string& line : rank_table(epoch)) log_.info("  {}", line);
-  for (const std::string& line : backend_.take_overheads()) log_.info("{}", line);
-  if (options_.output.empty()) return;
+  for (const std::string& line : overheads) log_.info("{}", line);
+  if (!options_.output.empty()) keep(epoch);
+}
+
+void Recorder::keep(EpochProfile epoch) {
   if (!record_.epochs.empty() && record_.epochs.back().epoch == epoch.epoch) {
     join(record_.epochs.back(), epoch);
     record_.epochs.pop_back();

@@ -79,9 +79,9 @@ int Learner::accumulate(int group, std::int64_t step) {
 int Learner::update(int group, std::int64_t step, double learning_rate) {
   const int sentences = accumulate(group, step);
   const profiler::Scope scope(profiler_, "optimizer");
-  double bytes = optimizer_.step(learning_rate, sentences);
-  if (ema_) bytes += ema_->update(step);
-  if (profiler_ != nullptr) profiler_->count({.bytes = bytes});
+  Work work = optimizer_.step(learning_rate, sentences);
+  if (ema_) work += ema_->update(step);
+  if (profiler_ != nullptr) profiler_->count(work);
   return sentences;
 }
 

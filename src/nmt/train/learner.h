@@ -3,10 +3,10 @@
 #include <optional>
 
 #include "nmt/model/network.h"
+#include "nmt/optimizer/optimizer.h"
+#include "nmt/optimizer/weight_ema.h"
 #include "nmt/parallel/gradient_reducer.h"
-#include "nmt/train/optimizer.h"
 #include "nmt/train/training_data.h"
-#include "nmt/train/weight_ema.h"
 
 namespace nmt {
 
@@ -27,6 +27,7 @@ class Learner {
   [[nodiscard]] Model& model() const { return model_; }
   [[nodiscard]] Ranks& ranks() const { return ranks_; }
   [[nodiscard]] Network& network() { return network_; }
+  [[nodiscard]] const Network& network() const { return network_; }
   [[nodiscard]] Optimizer& optimizer() { return optimizer_; }
   [[nodiscard]] std::optional<WeightEma>& ema() { return ema_; }
   // Returns the matrices that a checkpoint holds besides the model's, or in their place.

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "nmt/analysis/findings.h"
 #include "nmt/base/numbers.h"
 #include "nmt/profile/profile_line.h"
 #include "nmt/profile/rank_spread.h"
@@ -76,11 +77,20 @@ EpochProfile extrapolate(const std::vector<Stratum>& strata, const std::vector<N
   for (const Node& child : train.children) {
     train.seconds += child.seconds;
     train.thread_seconds += child.thread_seconds;
-    train.work = {train.work.operations + child.work.operations, train.work.bytes + child.work.bytes};
+    train.work += child.work;
   }
   epoch.tree.seconds = train.min_seconds = train.max_seconds = train.seconds;
   epoch.projection_error = error_seconds(strata, timed) / train.seconds;
   return epoch;
+}
+
+// The largest batch touches most of the memory. A device that loads code and builds graphs needs to see every shape.
+void warm_up_for(const std::vector<Stratum>& strata, Learner& learner, double learning_rate) {
+  learner.update(strata.back().batch, 0, learning_rate);
+  // The second round launches the graphs that the first has built.
+  for (int round = 0; round < 2 && learner.model().backend().traits().loads_lazily; ++round) {
+    for (const Stratum& stratum : strata) learner.warm_up(stratum.batch);
+  }
 }
 
 void project_epoch(const TrainOptions& options, const TrainingData& data, Learner& learner, Recorder& recorder,
@@ -88,36 +98,40 @@ void project_epoch(const TrainOptions& options, const TrainingData& data, Learne
   const std::vector<Stratum> strata = stratify(data.train, options.profiler_steps);
   log.info("Timing {} of the {} updates", strata.size(), with_commas(data.train.groups()));
   const double rate = options.initial_learning_rate();
-  // The largest batch touches most of the memory. A device that loads code and builds graphs needs to see every shape.
-  learner.update(strata.back().batch, 0, rate);
-  // The second round launches the graphs that the first has built.
-  for (int round = 0; round < 2 && learner.model().backend().traits().loads_lazily; ++round) {
-    for (const Stratum& stratum : strata) learner.warm_up(stratum.batch);
-  }
+  warm_up_for(strata, learner, rate);
   (void)recorder.take();
   (void)learner.model().backend().take_overheads();
 
-  // The strata run from both ends in turn, so that a drift in the machine's speed does not pass for an effect of size.
   std::vector<Node> timed(strata.size());
+  BatchTimes times;
   double cpu_seconds = 0;
-  for (std::size_t i = 0; i < strata.size(); ++i) {
-    const std::size_t k = i % 2 == 0 ? i / 2 : strata.size() - 1 - i / 2;
-    recorder.begin_step();
+  double run_queue_seconds = 0;
+  double seconds = 0;
+  for (std::size_t turn = 0; turn < strata.size(); ++turn) {
+    const std::size_t k = stratum_at(turn, strata.size());
+    const BatchShape shape = data.train.group_shape(strata[k].batch);
+    const auto step = static_cast<std::int64_t>(turn) + 1;
+    recorder.begin_step(step, shape);
     {
       const profiler::Scope scope(recorder.profiler(), "train");
-      learner.update(strata[k].batch, static_cast<std::int64_t>(i) + 1, rate);
+      learner.update(strata[k].batch, step, rate);
     }
-    const EpochProfile step = recorder.take();
-    timed[k] = step.main();
-    cpu_seconds += step.cpu_seconds * strata[k].batches;
+    const EpochProfile taken = recorder.take();
+    timed[k] = taken.main();
+    times.add(shape, timed[k].seconds);
+    seconds += timed[k].seconds;
+    cpu_seconds += taken.cpu_seconds;
+    run_queue_seconds += taken.run_queue_seconds;
   }
   EpochProfile epoch = extrapolate(strata, timed);
   epoch.batches = data.train.size();
   epoch.sentences = data.train.corpus().size();
-  epoch.cpu_seconds = cpu_seconds;
+  epoch.cpu_seconds = cpu_seconds * epoch.tree.seconds / seconds;
+  epoch.run_queue_seconds = run_queue_seconds * epoch.tree.seconds / seconds;
+  times.describe(epoch);
   if (learner.ranks().size() > 1) epoch = merge_ranks(learner.ranks().all_gather(pack_profile(epoch), nullptr));
   log.info("projection: {}", profile_line(epoch.tree));
-  recorder.report(std::move(epoch));
+  report_with_findings(epoch, recorder, log);
 }
 
 }  // namespace nmt

@@ -1,14 +1,31 @@
 #include "nmt/train/run_plan.h"
 
+#include <array>
 #include <map>
+
 #include "nmt/base/memory_limit.h"
 #include "nmt/base/numbers.h"
+#include "nmt/base/system.h"
 #include "nmt/train/projection.h"
 
 namespace nmt {
+namespace {
+
+constexpr std::array kModules{Stage::encoder, Stage::decoder, Stage::generator};
+
+const char* module_name(Stage module) {
+  return module == Stage::encoder ? "encoder" : module == Stage::decoder ? "decoder" : "generator";
+}
+
+double bytes_of(Matrix matrix) {
+  return static_cast<double>(matrix.rows) * static_cast<double>(matrix.pitch) * matrix.element_bytes;
+}
+
+}  // namespace
 
 RunPlan::RunPlan(const TrainOptions& options, const TrainingData& data, kernels::Planner& planner)
-    : on_gpu_(options.device.gpuid > 0),
+    : options_(options),
+      on_gpu_(options.device.gpuid > 0),
       data_(data),
       planner_(planner),
       model_(planner, options.model, data.vocabularies),
@@ -47,6 +64,26 @@ double RunPlan::host_bytes() const {
   return kHeaderCopies * header_bytes() + (on_gpu_ ? 0 : device_bytes());
 }
 
+MemoryTree RunPlan::memory() const {
+  MemoryTree tree;
+  const auto add_parameters = [&](std::string_view kind, const std::function<double(const Parameter&)>& bytes) {
+    for (const Parameter& parameter : model_.parameters().all)
+      add_memory(tree, kind, module_name(parameter.stage), bytes(parameter));
+  };
+  const int copies = moment_count(options_.optim) + (options_.average_decay > 0 ? 1 : 0);
+  add_parameters("weights", [](const Parameter& one) { return bytes_of(one.value()); });
+  add_parameters("gradients", [](const Parameter& one) { return bytes_of(one.gradient); });
+  add_parameters("optimizer", [&](const Parameter& one) { return one.frozen() ? 0 : copies * bytes_of(one.value()); });
+  add_parameters("packed copies", [](const Parameter& one) { return static_cast<double>(one.weight.packed_bytes()); });
+  for (const Stage module : kModules)
+    add_memory(tree, "activations", module_name(module), static_cast<double>(learner_.network().bytes(module)));
+  add_memory(tree, "logits", "generator", static_cast<double>(planner_.logit_bytes()));
+  add_memory(tree, "other buffers", "", device_bytes() - total_bytes(tree));
+  if (!on_gpu_)
+    add_memory(tree, "program and corpus", "", static_cast<double>(resident_bytes()) + host_bytes() - device_bytes());
+  return tree;
+}
+
 profiler::Node RunPlan::count_work() {
   constexpr int kMaxBatches = 2000;
   const std::vector<Stratum> strata = stratify(data_.train, kMaxBatches);
@@ -63,6 +100,7 @@ profiler::Node RunPlan::count_work() {
 }
 
 void log_plan(RunPlan& plan, const TrainingData& data, bool on_gpu, Log& log) {
+  const MemoryTree memory = plan.memory();
   const TokenCounts tokens = data.train.tokens();
   log.info("Tokens in an epoch: source {}, target {}", with_commas(tokens.source), with_commas(tokens.target));
   log.info("Parameters: {}", with_commas(plan.parameters()));
@@ -82,6 +120,7 @@ void log_plan(RunPlan& plan, const TrainingData& data, bool on_gpu, Log& log) {
   } else {
     log.info("Memory for {}: about {} on the host", plan.device(), with_prefix(on_host, "B"));
   }
+  for (const std::string& line : memory_table(memory)) log.info("  {}", line);
   log.info("Each checkpoint: about {}", with_prefix(plan.checkpoint_bytes(), "B"));
 }
 

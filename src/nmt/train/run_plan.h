@@ -21,6 +21,8 @@ class RunPlan {
   [[nodiscard]] std::string device() const { return planner_.description(); }
   // Counts what the run will take on the host beyond what it holds now, at its peak during a save.
   [[nodiscard]] double host_bytes() const;
+  // Splits the device's memory by kind and module. On the CPU it includes the rest of the process.
+  [[nodiscard]] MemoryTree memory() const;
   [[nodiscard]] double checkpoint_bytes() const;
   // Throws if the vocabularies are too large for a checkpoint's header.
   void check_header() const;
@@ -30,6 +32,7 @@ class RunPlan {
  private:
   [[nodiscard]] double header_bytes() const;
 
+  const TrainOptions& options_;
   bool on_gpu_;
   const TrainingData& data_;
   kernels::Planner& planner_;

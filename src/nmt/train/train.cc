@@ -41,9 +41,10 @@ std::unique_ptr<Model> make_model(const TrainingJob& job, const TrainingData& da
 }
 
 // Linux grants memory that it does not have, and kills the process that then uses it, so ask first.
-void check_memory(const TrainOptions& options, const TrainingData& data, const Neighbours& neighbours, Log& log) {
+MemoryTree check_memory(const TrainOptions& options, const TrainingData& data, const Neighbours& neighbours, Log& log) {
   double device_bytes = 0;
   double host_bytes = 0;
+  MemoryTree memory;
   {
     // The planner holds address space, which counts against ulimit -v.
     const std::unique_ptr<kernels::Planner> planner = open_planner(options.device);
@@ -51,6 +52,7 @@ void check_memory(const TrainOptions& options, const TrainingData& data, const N
     if (options.saves()) plan.check_header();
     device_bytes = plan.device_bytes();
     host_bytes = plan.host_bytes();
+    memory = plan.memory();
   }
   if (options.device.gpuid > 0) {
     log.info("Memory: {} planned for the model and its buffers", with_prefix(device_bytes, "B"));
@@ -59,6 +61,14 @@ void check_memory(const TrainOptions& options, const TrainingData& data, const N
              with_prefix(peak_after_taking(host_bytes), "B"));
   }
   require_memory(host_bytes, neighbours, &log);
+  return memory;
+}
+
+// Every update passes over the memory that belongs to a module.
+double streamed_bytes(const MemoryTree& memory) {
+  double bytes = 0;
+  for (const MemoryNode& kind : memory) bytes += kind.children.empty() ? 0 : kind.bytes;
+  return bytes;
 }
 
 // A fault of the options or the files is an error, as in a real run. What depends on the machine and the moment is a
@@ -157,15 +167,15 @@ TrainingResult train(TrainingJob job, Ranks& ranks, LogSink& sink, const Observe
   const Checkpoint* start = job.start ? &*job.start : nullptr;
   const TrainingData data = read_training_data(job, log);
   check_same_run(options, data, start, ranks);
-  check_memory(options, data, neighbours_of(ranks), log);
+  const MemoryTree memory = check_memory(options, data, neighbours_of(ranks), log);
 
   ProfilerOptions profiling = options.profiler;
   profiling.logs = profiling.logs || options.profiler_steps > 0;
   profiling.monitored = observers.want_running_profile();
-  Recorder recorder(profiling, "nmt-train", job.stored_options, *backend, log);
+  Recorder recorder(profiling, "nmt-train", job.stored_options, *backend, streamed_bytes(memory), log);
   const std::unique_ptr<Model> model = make_model(job, data, *backend, log);
   log.info("Parameters: {}", with_commas(model->parameters().all.count()));
-  recorder.describe(*model, ranks.size());
+  recorder.describe(*model, ranks.size(), memory);
   Learner learner(options, data, *model, ranks, recorder.profiler());
   if (!options.saves()) {
     project_epoch(options, data, learner, recorder, log);

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "nmt/analysis/findings.h"
 #include "nmt/base/errors.h"
 #include "nmt/base/file.h"
 #include "nmt/profile/rank_spread.h"
@@ -187,11 +188,15 @@ double Trainer::rate_after(std::int64_t done) const {
 }
 
 void Trainer::train_update(int group, Interval& interval) {
-  recorder_.begin_step();
+  const BatchShape shape = data_.train.group_shape(group);
+  recorder_.begin_step(state_.step + 1, shape);
+  const profiler::Stopwatch watch;
   covered_.sentences += learner_.update(group, state_.step, rate_after(state_.step));
+  // The first update touches fresh memory, which says nothing of the machine's noise.
+  if (std::exchange(has_updated_, true)) recorder_.add(shape, watch.seconds());
   ++state_.step;
   ++state_.iteration;
-  const TokenCounts tokens = data_.train.group_tokens(group);
+  const TokenCounts tokens = shape.tokens;
   covered_.batches += std::ssize(data_.train.group(group));
   covered_.tokens += tokens;
   interval.tokens += tokens;
@@ -270,7 +275,7 @@ void Trainer::report_profile(bool with_other_ranks) {
   epoch.perplexity = perplexity_of(covered.loss, covered.tokens);
   if (validation_) epoch.valid_perplexity = validation_->perplexity();
   observers_.notify(&TrainingObserver::on_profile, epoch);
-  recorder_.report(std::move(epoch));
+  report_with_findings(epoch, recorder_, log_);
 }
 
 void Trainer::end_epoch() {

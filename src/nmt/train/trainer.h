@@ -78,6 +78,7 @@ class Trainer {
   CheckpointKeeper keeper_;
   StopPolicy stop_;
   Covered covered_;
+  bool has_updated_ = false;
   std::optional<Validator> validator_;
   std::optional<Validation> validation_;  // A validation is kept while the weights are those that it measured.
 };

@@ -34,6 +34,15 @@ ModelFiles::ModelFiles(const std::vector<std::string>& paths, Log& log, bool wit
     throw Error("-shortlist: {} has none. Add one with nmt-export -shortlist_src FILE -shortlist_tgt FILE", paths[0]);
 }
 
+std::int64_t ModelFiles::parameters() const {
+  std::int64_t count = 0;
+  for (const Checkpoint& checkpoint : checkpoints_) {
+    const Vocabularies& words = checkpoint.vocabularies();
+    count += ModelParameters(checkpoint.model_options(), words.source.size(), words.target.size()).all.count();
+  }
+  return count;
+}
+
 void ModelFiles::adopt_stored_precision(DeviceOptions& device) const {
   if (may_default_to_int8(device) && std::ranges::all_of(checkpoints_, &Checkpoint::is_int8))
     device.precision = kernels::Precision::int8;

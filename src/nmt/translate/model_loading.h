@@ -20,6 +20,8 @@ class ModelFiles {
   // Throws if their vocabularies differ, or if a shortlist is wanted and none of them has one.
   ModelFiles(const std::vector<std::string>& paths, Log& log, bool with_shortlist = false);
 
+  [[nodiscard]] std::int64_t parameters() const;
+
   // Makes the device compute in int8 if the files are stored so and it can, since then they need no fp32 copy.
   void adopt_stored_precision(DeviceOptions& device) const;
 

@@ -74,20 +74,24 @@ TextTranslator::TextTranslator(const std::vector<std::unique_ptr<Model>>& models
 std::vector<TextTranslation> TextTranslator::translate(std::span<const std::string> sources,
                                                        const TranslationOptions& options,
                                                        std::span<const std::string> references,
-                                                       const std::function<void()>& on_batch) {
+                                                       const BatchHooks& hooks) {
   std::vector<TextTranslation> translations = tokenize(sources, options, references);
   const std::vector<Batch> batches = plan(translations, options, !references.empty());
+  std::vector<double> seconds(batches.size());
   const auto search_batch = [&](int batch, int lane) {
+    const profiler::Stopwatch watch;
     search(*lanes_[lane], batches[batch], options, translations);
     if (vocabularies_.rules >= TextRules::v2) replace_empty(*lanes_[lane], batches[batch], options, translations);
+    seconds[batch] = watch.seconds();
   };
   const bool concurrent = lanes_for(batches, options) > 1;
   if (concurrent) backend_.run_concurrently(static_cast<int>(batches.size()), search_batch);
   for (int index = 0; index < std::ssize(batches); ++index) {
-    if (on_batch) on_batch();
-    if (!concurrent) search_batch(index, 0);
-    if (references.empty()) continue;
     const Batch& batch = batches[index];
+    if (hooks.before) hooks.before(batch);
+    if (!concurrent) search_batch(index, 0);
+    if (hooks.after) hooks.after(batch, seconds[index]);
+    if (references.empty()) continue;
     const std::vector<double> scores = lanes_[0]->score(for_scoring(batch, translations));
     for (std::size_t i = 0; i < batch.size(); ++i) translations[batch[i].line].reference_score = scores[i];
   }

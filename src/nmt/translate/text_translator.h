@@ -46,6 +46,12 @@ struct TextTranslation {
   }
 };
 
+// Both are called for each batch, on the thread that asked for the translations.
+struct BatchHooks {
+  std::function<void(const Batch&)> before;  // It comes ahead of the search only if the batches run in turn.
+  std::function<void(const Batch&, double search_seconds)> after;
+};
+
 // Turns strings into translations, with one model or an ensemble. Use it from one thread at a time.
 class TextTranslator {
  public:
@@ -54,11 +60,11 @@ class TextTranslator {
   explicit TextTranslator(const std::vector<std::unique_ptr<Model>>& models, profiler::Profiler* profiler = nullptr);
 
   // Returns a translation for each source, in order. If there are references, it also scores one for each source. It
-  // sorts the sources into batches of similar length, and calls `on_batch` for each: ahead of it, if they run in turn.
+  // sorts the sources into batches of similar length.
   [[nodiscard]] std::vector<TextTranslation> translate(std::span<const std::string> sources,
                                                        const TranslationOptions& options,
                                                        std::span<const std::string> references = {},
-                                                       const std::function<void()>& on_batch = {});
+                                                       const BatchHooks& hooks = {});
   // Translates one batch of a corpus that is already encoded.
   [[nodiscard]] std::vector<TextTranslation> translate(const Batch& batch, const TranslationOptions& options);
 

@@ -1,6 +1,6 @@
 #include <numeric>
 
-#include "nmt/train/optimizer.h"
+#include "nmt/optimizer/optimizer.h"
 #include "support/backends.h"
 #include "support/tiny_model.h"
 

@@ -3,9 +3,9 @@
 
 int main(int argc, char** argv) {
   using namespace nmt;
-  constexpr Program kProgram{"nmt-profile", "show|compare|report|export FILE... [options]",
-                             "Explains and compares profiles: records, logs of nmt or OpenNMT, and pasted trees.",
-                             true};
+  constexpr Program kProgram{
+      "nmt-profile", "show|compare|report|export|calibrate|predict [FILE...] [options]",
+      "Explains, compares and predicts profiles. It reads records, logs of nmt or OpenNMT, and pasted trees.", true};
   ProfileToolOptions options;
   OptionTable table;
   declare(table, options);

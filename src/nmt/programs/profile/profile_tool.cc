@@ -1,19 +1,19 @@
 #include "nmt/programs/profile/profile_tool.h"
 
 #include <algorithm>
+#include <cmath>
 #include <span>
 
+#include "nmt/analysis/comparison_json.h"
 #include "nmt/analysis/comparison_views.h"
-#include "nmt/analysis/findings.h"
 #include "nmt/analysis/profile_reader.h"
 #include "nmt/analysis/report.h"
-#include "nmt/base/file.h"
+#include "nmt/analysis/run_view.h"
 #include "nmt/base/json.h"
 #include "nmt/base/option_table.h"
 #include "nmt/base/output_checks.h"
 #include "nmt/base/output_stream.h"
-#include "nmt/profile/rank_spread.h"
-#include "profiler/table.h"
+#include "nmt/programs/profile/device_commands.h"
 
 namespace nmt {
 namespace {
@@ -21,22 +21,20 @@ namespace {
 using Records = std::vector<Record>;
 
 void show(const Records& records, const ProfileToolOptions& options) {
-  const Record& record = records[0];
-  const EpochProfile& epoch = record.epoch(options.epoch);
-  const double peak = record.hardware.peak_flops;
-  std::string text = fmt::format("{}{}{}\n{}\n\n", record.name, record.setting().empty() ? "" : ": ", record.setting(),
-                                 summary(record, epoch));
-  for (const std::string& line : format_table(epoch.tree, {peak, options.depth})) text += line + '\n';
-  text += '\n';
-  for (const std::string& line : rank_table(epoch)) text += line + '\n';
-  if (!epoch.ranks.empty()) text += '\n';
-  for (const std::string& finding : findings(record, epoch)) text += "- " + finding + '\n';
-  write_file(options.output, text);
+  write_file(options.output, run_text(records[0], records[0].epoch(options.epoch), options.depth));
+}
+
+Comparison compare_as_asked(const Records& records, const ProfileToolOptions& options) {
+  std::vector<QualityGoal> goals;
+  for (const std::string& text : options.time_to) {
+    if (const std::optional<QualityGoal> goal = parse_goal(text)) goals.push_back(*goal);
+  }
+  return compare(records, options.epoch, options.price_per_hour, goals);
 }
 
 void compare_runs(const Records& records, const ProfileToolOptions& options) {
   if (options.format == ProfileFormat::folded) throw UsageError("compare takes -format text, markdown, csv or json");
-  Comparison comparison = compare(records, options.epoch, options.price_per_hour);
+  Comparison comparison = compare_as_asked(records, options);
   std::erase_if(comparison.rows, [&](const auto& row) { return options.depth > 0 && row.depth >= options.depth; });
   constexpr std::array kViews{comparison_text, comparison_markdown, comparison_csv, comparison_json};
   write_file(options.output, kViews.at(static_cast<std::size_t>(options.format))(comparison));
@@ -44,14 +42,21 @@ void compare_runs(const Records& records, const ProfileToolOptions& options) {
 }
 
 void report(const Records& records, const ProfileToolOptions& options) {
-  write_file(options.output,
-             html_report(records, options.epoch, compare(records, options.epoch, options.price_per_hour)));
+  write_file(options.output, html_report(records, options.epoch, compare_as_asked(records, options)));
+}
+
+// A flame graph has nowhere else to say that its times were not measured.
+std::string folded(const EpochProfile& epoch) {
+  if (!epoch.prediction) return format_folded(epoch.tree);
+  profiler::Node top = epoch.tree;
+  top.name = epoch.basis();
+  return profiler::format_folded({.children = {top}});
 }
 
 void export_run(const Records& records, const ProfileToolOptions& options) {
   Record record = records[0];
   if (options.format == ProfileFormat::folded) {
-    return write_file(options.output, format_folded(record.epoch(options.epoch).tree));
+    return write_file(options.output, folded(record.epoch(options.epoch)));
   }
   if (options.format != ProfileFormat::json) throw UsageError("export needs -format folded or json");
   if (options.epoch > 0) record.epochs = {record.epoch(options.epoch)};
@@ -63,13 +68,31 @@ struct Command {
   void (*run)(const Records&, const ProfileToolOptions&);
   std::size_t fewest_files;
   bool takes_more;
-  std::string_view options;  // The command takes these besides -output and -epoch.
+  std::string_view options;  // The command takes these besides -output. Each name has a space on either side.
 };
 
-constexpr std::array kCommands{Command{"show", show, 1, false, "depth"},
-                               Command{"compare", compare_runs, 2, true, "depth format price_per_hour fail_if_slower"},
-                               Command{"report", report, 1, true, "price_per_hour"},
-                               Command{"export", export_run, 1, false, "format"}};
+constexpr std::array kCommands{Command{"show", show, 1, false, " epoch depth "},
+                               Command{"compare", compare_runs, 2, true,
+                                       " epoch depth format price_per_hour fail_if_slower time_to target_tokens "},
+                               Command{"report", report, 1, true, " epoch price_per_hour time_to target_tokens "},
+                               Command{"export", export_run, 1, false, " epoch format target_tokens "},
+                               Command{"calibrate", run_calibrate, 0, false,
+                                       " seconds precision threads gemm blas_library gpuid cudnn cuda_graphs "},
+                               Command{"predict", run_predict, 1, false, " epoch depth format device threads "}};
+
+void give_token_counts(const std::vector<double>& counts, Records& records) {
+  if (!counts.empty() && counts.size() != records.size())
+    throw UsageError("-target_tokens needs a count for each of the {} runs, not {}", records.size(), counts.size());
+  for (std::size_t run = 0; run < counts.size(); ++run) {
+    const std::int64_t count = std::llround(counts[run]);
+    if (count == 0) continue;
+    for (EpochProfile& epoch : records[run].epochs) {
+      if (epoch.tokens.target > 0)
+        throw UsageError("{} has its own token count. Give it 0 in -target_tokens", records[run].name);
+      epoch.tokens.target = count;
+    }
+  }
+}
 
 Records read_all(std::span<const std::string> paths) {
   Records records;
@@ -89,30 +112,51 @@ void declare(OptionTable& table, ProfileToolOptions& options) {
   table.section("Options");
   table.add_path("output", options.output, "Where to write. - is standard output.").writes();
   table.add("epoch", options.epoch, {0}, "Which epoch of each run. 0 takes the last whole one.");
-  table.add("depth", options.depth, {0}, "For show and compare: levels of the tree. 0 gives all.");
+  table.add("depth", options.depth, {0}, "For show, compare and predict: levels of the tree. 0 gives all.");
   table.add_choice("format", options.format, {"text", "markdown", "csv", "json", "folded"},
-                   "compare takes the first four. export takes folded, for flame graphs, or json, for a record.");
+                   "compare takes the first four. export takes folded, for flame graphs, or json, for a record. "
+                   "predict takes text or json.");
   table.add("price_per_hour", options.price_per_hour, {0, 1e9},
             "For compare and report: each run's price, which gives its cost per epoch.");
   table.add("fail_if_slower", options.fail_if_slower, {0},
             "For compare: exit with status 1 if a run is slower than the first by more than this percentage.");
+  table.add_list(
+      "time_to", options.time_to, "scores such as perplexity=6.5, bleu=35 or chrf=60",
+      [](std::string_view text) { return parse_goal(text).has_value(); },
+      "For compare and report: time the runs to these scores. By default it is the best that all reached.");
+  table.add("target_tokens", options.target_tokens, {0, 1e15},
+            "For compare, report and export: each run's target tokens in an epoch, for profiles that lack them. 0 "
+            "keeps a run's own.");
+
+  table.section("Prediction");
+  table.add_path("device", options.device_file,
+                 "For predict: a file from calibrate, or one of the data sheets t4, a100, h100 and rtx4090, which give "
+                 "estimates that no hardware has confirmed. With -threads, it is taken to have that many cores.");
+  table.add("seconds", options.seconds, {1, 3600},
+            "For calibrate: about how long to measure. It takes the options below too.");
+  declare(table, options.device);
 }
 
 void run_profile_tool(const Texts& operands, const ProfileToolOptions& options, const OptionTable& table) {
   const auto* command = std::ranges::find(kCommands, operands.empty() ? "" : operands[0], &Command::name);
-  if (command == kCommands.end()) throw UsageError("the first argument is show, compare, report or export");
+  if (command == kCommands.end())
+    throw UsageError("the first argument is show, compare, report, export, calibrate or predict");
   const Texts paths(operands.begin() + 1, operands.end());
-  if (paths.size() < command->fewest_files || (!command->takes_more && paths.size() > 1)) {
-    throw UsageError("{} takes {}{}, not {}", command->name, command->fewest_files == 1 ? "one file" : "two files",
+  if (paths.size() < command->fewest_files || (!command->takes_more && paths.size() > command->fewest_files)) {
+    throw UsageError("{} takes {}{}, not {}", command->name,
+                     std::array{"no file", "one file", "two files"}.at(command->fewest_files),
                      command->takes_more ? " or more" : "", paths.size());
   }
   for (const Option& option : table.options()) {
-    const bool applies =
-        option.name == "output" || option.name == "epoch" || command->options.find(option.name) != std::string::npos;
+    const bool applies = option.name == "output" || command->options.find(' ' + option.name + ' ') != std::string::npos;
     if (option.given && !applies) throw UsageError("{} has no use for -{}", command->name, option.name);
   }
   check_writable("-output", options.output);
-  command->run(read_all(paths), options);
+  table.needs({"threads", "gemm"}, options.device.gpuid == 0, "the CPU as the device");
+  table.needs({"cuda_graphs"}, options.device.gpuid > 0, "-gpuid");
+  Records records = read_all(paths);
+  give_token_counts(options.target_tokens, records);
+  command->run(records, options);
 }
 
 }  // namespace nmt

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "nmt/device/device.h"
+
 namespace nmt {
 
 class OptionTable;
@@ -18,6 +20,11 @@ struct ProfileToolOptions {
   int depth = 0;
   std::vector<double> price_per_hour;
   std::optional<double> fail_if_slower;
+  std::vector<std::string> time_to;
+  std::vector<double> target_tokens;
+  std::string device_file;
+  double seconds = 45;
+  DeviceOptions device;
 };
 
 void declare(OptionTable& table, ProfileToolOptions& options);

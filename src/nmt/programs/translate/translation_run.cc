@@ -1,6 +1,7 @@
 #include "nmt/programs/translate/translation_run.h"
 
 #include "kernels/host_memory.h"
+#include "nmt/analysis/findings.h"
 #include "nmt/base/errors.h"
 #include "nmt/base/option_table.h"
 #include "nmt/profile/latencies.h"
@@ -21,13 +22,21 @@ void count_work(const std::vector<TextTranslation>& translations, EpochProfile& 
   }
 }
 
-void report_profile(EpochProfile profile, const Latencies& latencies, Recorder& recorder) {
-  EpochProfile taken = recorder.take();
-  profile.tree = std::move(taken.tree);
-  profile.cpu_seconds = taken.cpu_seconds;
+// The lengths of the translations are not known in advance.
+BatchShape source_shape(const Batch& batch) {
+  BatchShape shape;
+  shape.add(source_lengths(batch), std::vector<int>(batch.size()));
+  return shape;
+}
+
+void report_profile(const EpochProfile& counts, const Latencies& latencies, Recorder& recorder, Log& log) {
+  EpochProfile profile = recorder.take();
+  profile.batches = counts.batches;
+  profile.sentences = counts.sentences;
+  profile.tokens = counts.tokens;
   profile.median_latency = latencies.percentile(0.5);
   profile.p95_latency = latencies.percentile(0.95);
-  recorder.report(std::move(profile));
+  report_with_findings(profile, recorder, log);
   recorder.finish();
   recorder.require_written();
 }
@@ -41,7 +50,9 @@ void run_translation(std::unique_ptr<ModelFiles> files, TranslateOptions options
   TranslationInput input(options, lanes);
   log.info("Back end: {}", backend->description());
   options.in_turn = lanes == 1 || !options.profiler.trace.empty() || !files->has_room_for_lanes(device, options, log);
-  Recorder recorder(options.profiler, "nmt-translate", all_options, *backend, log);
+  constexpr double kLeastBytesPerParameter = 2;  // Even in int8, a weight has its value and a packed copy.
+  Recorder recorder(options.profiler, "nmt-translate", all_options, *backend,
+                    kLeastBytesPerParameter * static_cast<double>(files->parameters()), log);
   // Memory is planned for the first lines if they have come. A model must not wait for a pipe before it loads.
   const bool has_come = input.ready();
   InputWindow window = has_come ? input.next_window() : InputWindow{};
@@ -64,17 +75,15 @@ void run_translation(std::unique_ptr<ModelFiles> files, TranslateOptions options
 
   EpochProfile counts;
   Latencies latencies;
-  const auto on_batch = [&] {
-    recorder.begin_step();
-    ++counts.batches;
-  };
+  const BatchHooks hooks{[&](const Batch& batch) { recorder.begin_step(++counts.batches, source_shape(batch)); },
+                         [&](const Batch& batch, double seconds) { recorder.add(source_shape(batch), seconds); }};
   (void)recorder.take();
   // Reading is outside the profile, since it may wait for a pipe.
   for (; !window.sources.empty(); window = input.next_window()) {
     const profiler::Stopwatch watch;
     const profiler::Scope scope(recorder.profiler(), "translate");
     const std::vector<TextTranslation> translations =
-        translator.translate(window.sources, options, window.scored_references(), on_batch);
+        translator.translate(window.sources, options, window.scored_references(), hooks);
 
     const profiler::Scope writing(recorder.profiler(), "writing");
     warnings.add(window.first_line, translations);
@@ -87,7 +96,7 @@ void run_translation(std::unique_ptr<ModelFiles> files, TranslateOptions options
   input.warn_of_faults(log);
   warnings.finish(models[0]->vocabularies());
   translation_log.log_totals();
-  report_profile(counts, latencies, recorder);
+  report_profile(counts, latencies, recorder, log);
 } catch (const kernels::OutOfMemory& error) {
   throw Error("{}. Lower -batch_size or -beam_size, or take a smaller -model", error.what());
 }

@@ -13,8 +13,8 @@ class WeightEma {
   // Each update computes ema = (1 - weight) * ema + weight * weights.
   WeightEma(Model& model, double weight);
 
-  // Takes in the update that follows `done` others. Returns the bytes that it reads and writes.
-  double update(std::int64_t done);
+  // Takes in the update that follows `done` others.
+  Work update(std::int64_t done);
   // Has the device load the code of `update`, and changes nothing.
   void warm_up();
   // Trades values with the model, which so computes with the EMA until the next call.

@@ -8,6 +8,11 @@
 
 namespace nmt {
 
+// Counts the matrices that the method keeps for each parameter.
+constexpr int moment_count(kernels::UpdateMethod method) {
+  return method == kernels::UpdateMethod::sgd ? 0 : method == kernels::UpdateMethod::adagrad ? 1 : 2;
+}
+
 // Applies a model's gradients to its weights, and holds the moments that its method needs for that.
 class Optimizer {
  public:
@@ -15,8 +20,7 @@ class Optimizer {
   Optimizer(Model& model, kernels::UpdateMethod method, double max_norm, kernels::AdamOptions adam = {});
 
   // `sentences` is how many the gradients are a sum over.
-  // Returns the bytes that it reads and writes.
-  double step(double learning_rate, int sentences);
+  Work step(double learning_rate, int sentences);
 
   // Has the device load the update's code, and changes nothing.
   void warm_up();

@@ -1,4 +1,4 @@
-#include "nmt/train/optimizer.h"
+#include "nmt/optimizer/optimizer.h"
 
 #include <cmath>
 
@@ -47,7 +47,7 @@ void Optimizer::warm_up() {
   backend.set_update_counters(counters);
 }
 
-double Optimizer::step(double learning_rate, int sentences) {
+Work Optimizer::step(double learning_rate, int sentences) {
   std::vector<kernels::ParameterUpdate> updates;
   for (Entry& entry : entries_) {
     kernels::ParameterUpdate& update = updates.emplace_back(entry.update);
@@ -80,7 +80,7 @@ double Optimizer::step(double learning_rate, int sentences) {
     const std::size_t moved = touched * (update.mean.present() ? 3 : update.variance.present() ? 2 : 1);
     values += 2 * static_cast<double>(update.gradient.size() + moved);
   }
-  return values * sizeof(float);
+  return traffic(values, 2);
 }
 
 }  // namespace nmt

@@ -1,4 +1,4 @@
-#include "nmt/train/weight_ema.h"
+#include "nmt/optimizer/weight_ema.h"
 
 namespace nmt {
 
@@ -10,15 +10,15 @@ WeightEma::WeightEma(Model& model, double weight) : memory_(model.backend()), we
   }
 }
 
-double WeightEma::update(std::int64_t done) {
+Work WeightEma::update(std::int64_t done) {
   // At first the newest weights count for more, or the random initial weights would linger.
   const double weight = std::max(weight_, 9 / (10 + static_cast<double>(done)));
-  double bytes = 0;
+  Work work;
   for (const auto& [parameter, average] : entries_) {
     memory_.backend().lerp(parameter->value(), weight, average);
-    bytes += 3.0 * sizeof(float) * static_cast<double>(average.size());
+    work += traffic(3 * static_cast<double>(average.size()));
   }
-  return bytes;
+  return work;
 }
 
 void WeightEma::warm_up() {

@@ -143,6 +143,12 @@ std::unique_ptr<kernels::Planner> open_planner(const DeviceOptions& options) {
   return kernels::make_cpu_planner(cpu_settings(options, thread_count(options).threads));
 }
 
+int thread_count_of(const DeviceOptions& options) { return thread_count(options).threads; }
+
+int count_gpus() try { return kernels::count_cuda_devices(); } catch (const kernels::GpuUnavailable& error) {
+  throw Error("{}", error.what());
+}
+
 std::string describe_backends() {
   const int threads = choose_thread_count(0, Machine::current()).threads;
   return fmt::format("  {}\n  {}\n{}", kernels::make_cpu_backend({.threads = threads})->description(),

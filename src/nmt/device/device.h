@@ -48,6 +48,11 @@ void warn_of_idle_options(const DeviceOptions& options, bool on_gpu, OptionTable
 // Opens a planner that stands in for the options' back end, even where that could not run.
 [[nodiscard]] std::unique_ptr<kernels::Planner> open_planner(const DeviceOptions& options);
 
+// Returns the number of threads that the options would give the CPU.
+[[nodiscard]] int thread_count_of(const DeviceOptions& options);
+// Counts the GPUs that the driver finds. If there is none, it throws an Error that says why.
+[[nodiscard]] int count_gpus();
+
 // Returns a line for each back end that says what it is, or why it cannot run here.
 [[nodiscard]] std::string describe_backends();
 

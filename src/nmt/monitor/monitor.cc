@@ -24,7 +24,7 @@ void declare(OptionTable& table, MonitorOptions& options) {
 
 void check_options(const MonitorOptions& options, const OptionTable& table, bool trains) {
   table.needs({"metrics_host"}, options.metrics_port > 0, "-metrics_port");
-  table.needs({"metrics_port", "tensorboard_dir"}, trains, "training, and not -dry_run or -profiler_steps");
+  table.needs({"metrics_port", "tensorboard_dir"}, trains, "training, and not -dry_run, -profiler_steps or -advise");
 }
 
 void PrometheusObserver::on_setup() {

@@ -5,6 +5,7 @@
 #include "nmt/base/memory_limit.h"
 #include "nmt/base/numbers.h"
 #include "nmt/base/output_checks.h"
+#include "nmt/train/advice.h"
 #include "nmt/train/checkpoint_names.h"
 #include "nmt/train/expected_time.h"
 #include "nmt/train/projection.h"
@@ -152,6 +153,11 @@ TrainingResult train(TrainingJob job, Ranks& ranks, LogSink& sink, const Observe
   check_writable(options.profiler);
   if (options.dry_run) {
     dry_run(job, ranks, log);
+    return {};
+  }
+  if (options.advise) {
+    if (ranks.size() > 1) throw UsageError("-advise times one process. Run it without the launcher");
+    advise(job, log);
     return {};
   }
 

@@ -116,6 +116,9 @@ void declare_run(OptionTable& table, TrainOptions& options) {
   declare(table, options.profiler);
   table.add("profiler_steps", options.profiler_steps, {0},
             "Time this many batches, 3 or more, and log the epoch that they project. Save no model.");
+  table.add("advise", options.advise,
+            "Time a few batches under each flag that could make this run faster, on the CPU and each GPU, and rank the "
+            "flags. Save no model.");
 
   table.section("Checkpoints", on_continue);
   table

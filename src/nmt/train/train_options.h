@@ -63,6 +63,7 @@ struct TrainOptions : TextOptions {
   ProfilerOptions profiler;
   int profiler_steps = 0;
   bool dry_run = false;
+  bool advise = false;
 
   std::string save_model;
   int save_every = 5000;
@@ -84,7 +85,7 @@ struct TrainOptions : TextOptions {
   [[nodiscard]] bool on_gpu() const {
     return device.gpuid > 0 || std::ranges::any_of(parallel.gpuids, std::identity());
   }
-  [[nodiscard]] bool saves() const { return !dry_run && profiler_steps == 0; }
+  [[nodiscard]] bool saves() const { return !dry_run && !advise && profiler_steps == 0; }
   [[nodiscard]] double initial_learning_rate() const {
     using kernels::UpdateMethod;
     return learning_rate.value_or(optim == UpdateMethod::adam ? 0.001 : optim == UpdateMethod::adagrad ? 0.1 : 1);

@@ -1,6 +1,8 @@
 #include "nmt/programs/bench/bench_grid.h"
 
 #include <algorithm>
+#include <sstream>
+#include <utility>
 
 #include "nmt/base/errors.h"
 
@@ -24,6 +26,23 @@ Texts values_of(const Option& option) {
   return to_text(value).empty() ? Texts() : Texts{to_text(value)};
 }
 
+std::map<std::string, Texts> swept_values(const Texts& items) {
+  std::map<std::string, Texts> by_flag;
+  for (const std::string& item : items) {
+    std::istringstream stream(item);
+    std::string flag;
+    std::getline(stream, flag, '=');
+    for (std::string value; std::getline(stream, value, ',');) by_flag[flag].push_back(value);
+  }
+  return by_flag;
+}
+
+void add_point(const BenchPoint& point, std::vector<BenchPoint>& points) {
+  constexpr std::size_t kMaxPoints = 10'000;
+  if (std::ranges::count(points, point) == 0) points.push_back(point);
+  if (points.size() > kMaxPoints) throw UsageError("the grid is past the limit of {} points", kMaxPoints);
+}
+
 }  // namespace
 
 const Texts& bench_axes() {
@@ -42,6 +61,7 @@ std::string BenchPoint::name() const {
     const std::string part = (prefixes.contains(axis) ? prefixes.at(axis) : "") + values.at(axis);
     name += (name.empty() ? "" : "_") + (part == "gpu0" ? "cpu" : part);
   }
+  for (const auto& [flag, text] : swept) name += fmt::format("{}{}={}", name.empty() ? "" : "_", flag, text);
   std::ranges::replace(name, '/', '-');
   return name.empty() ? "default" : name;
 }
@@ -64,11 +84,11 @@ Texts BenchPoint::run_flags(BenchTask task) const {
     flags.push_back(
         fmt::format("-{}{}={}", axis == "batch_size" && task == BenchTask::train ? "max_" : "", axis, text));
   }
+  for (const auto& [flag, text] : swept) flags.push_back(fmt::format("-{}={}", flag, text));
   return flags;
 }
 
 std::vector<BenchPoint> grid_points(const OptionTable& table) {
-  constexpr std::size_t kMaxPoints = 10'000;
   std::vector<BenchPoint> points(1);
   for (const std::string& axis : bench_axes()) {
     const Texts values = values_of(table.find(axis));
@@ -80,14 +100,21 @@ std::vector<BenchPoint> grid_points(const OptionTable& table) {
       }
       for (const std::string& value : values) {
         point.values[axis] = value;
-        if (has_precision(point) && std::ranges::count(longer, point) == 0) longer.push_back(point);
-        if (longer.size() > kMaxPoints) throw UsageError("the grid is past the limit of {} points", kMaxPoints);
+        if (has_precision(point)) add_point(point, longer);
       }
     }
     points = std::move(longer);
   }
   if (points.empty())
     throw UsageError("-precision tf32 needs a -gpuid above 0, and int8 needs -gpuid 0 without -gemm blas or eigen");
+  for (const auto& [flag, values] : swept_values(values_of(table.find("sweep")))) {
+    for (BenchPoint point : std::exchange(points, {})) {
+      for (const std::string& value : values) {
+        point.swept[flag] = value;
+        add_point(point, points);
+      }
+    }
+  }
   return points;
 }
 

@@ -11,6 +11,7 @@ namespace nmt {
 // One combination of the grid's values.
 struct BenchPoint {
   std::map<std::string, std::string> values;  // The key is the axis, and one that does not apply is left out.
+  std::map<std::string, std::string> swept;   // The key is a flag of -sweep.
 
   [[nodiscard]] std::string value(const std::string& axis) const {
     return values.contains(axis) ? values.at(axis) : std::string();

@@ -1,6 +1,7 @@
 #include "nmt/programs/bench/bench_options.h"
 
 #include <algorithm>
+#include <map>
 
 #include "nmt/base/errors.h"
 #include "nmt/device/device.h"
@@ -13,6 +14,29 @@ namespace {
 bool is_network(std::string_view text) {
   return std::ranges::count(text, 'x') == 1 && text.front() != 'x' && text.back() != 'x' &&
          text.find_first_not_of("0123456789x") == std::string_view::npos;
+}
+
+bool is_sweep(std::string_view text) {
+  const std::size_t equals = text.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_");
+  return equals > 0 && equals != std::string_view::npos && text[equals] == '=' && !text.ends_with('=') &&
+         !text.ends_with(',') && text.find("=,") != equals && text.find(",,") == std::string_view::npos;
+}
+
+// nmt-bench gives these to the program itself, from its own options or as it needs them.
+void check_swept_flag(const std::string& flag, const OptionTable& table) {
+  static const std::map<std::string, std::string> own_names{{"max_batch_size", "batch_size"},
+                                                            {"train_src", "src"},
+                                                            {"train_tgt", "tgt"},
+                                                            {"config", "base_config"},
+                                                            {"profiler_steps", "steps"}};
+  const std::string own = own_names.contains(flag) ? own_names.at(flag) : flag;
+  if (table.has(own) || flag.starts_with("profiler") || flag == "save_model" || flag == "end_epoch" ||
+      flag == "advise") {
+    throw UsageError("-sweep cannot take {}, which nmt-bench sets itself{}", flag,
+                     table.has(own) ? ". Use -" + own : "");
+  }
+  table.needs({"network"}, flag != "layers" && flag != "rnn_size", "a -sweep without " + flag);
+  table.needs({"vocab_size"}, flag != "src_vocab_size" && flag != "tgt_vocab_size", "a -sweep without " + flag);
 }
 
 }  // namespace
@@ -48,6 +72,8 @@ void declare(OptionTable& table, BenchOptions& options) {
   table.add_paths("blas_library", options.blas_library, "For the points with -gemm blas.");
   table.add("threads", options.threads, {0, kMaxThreads}, "For the points on the CPU.");
   table.add("batch_size", options.batch_size, {1}, "Most sentences in a batch.");
+  table.add_list("sweep", options.sweep, "flags with their values, such as optim=sgd,adam", is_sweep,
+                 "Any other flags of the program that is timed, each of which becomes an axis.");
 }
 
 void check_options(const BenchOptions& options, const OptionTable& table) {
@@ -60,6 +86,7 @@ void check_options(const BenchOptions& options, const OptionTable& table) {
   table.needs({"src"}, !options.target.empty() || !options.model.empty(), "-tgt");
   table.needs({"synthetic_pairs"}, options.source.empty(), "synthetic text, and not -src");
   table.needs({"blas_library"}, std::ranges::count(options.gemm, "blas") > 0, "-gemm blas");
+  for (const std::string& item : options.sweep) check_swept_flag(item.substr(0, item.find('=')), table);
   table.needs({"cudnn"}, !options.gpuid.empty(), "-gpuid");
 }
 

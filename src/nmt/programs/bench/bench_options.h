@@ -35,6 +35,7 @@ struct BenchOptions {
   Texts blas_library;
   std::vector<int> threads;
   std::vector<int> batch_size;
+  Texts sweep;  // Each is FLAG=VALUE, with commas between several values.
 };
 
 void declare(OptionTable& table, BenchOptions& options);

@@ -1,23 +1,49 @@
 #include "nmt/programs/bench/bench_table.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
+
+#include "nmt/analysis/verdict.h"
 
 namespace nmt {
 namespace {
 
 double seconds_of(const Record& run) { return run.epoch(0).main().seconds; }
 
-bool has_best_batch_size(const BenchResult& result, const std::vector<BenchResult>& all) {
+// Returns the least and the most that a point's time could be. A single run has no spread, so its own noise stands in.
+std::optional<std::pair<double, double>> spread_of(const BenchResult& result) {
+  if (result.runs.size() > 1) return std::pair(seconds_of(result.runs.front()), seconds_of(result.runs.back()));
+  const std::optional<Interval> interval = interval_of(result.median().epoch(0));
+  if (!interval) return std::nullopt;
+  return std::pair(interval->low * seconds_of(result.median()), interval->high * seconds_of(result.median()));
+}
+
+// Whether the point is faster, by more than their spreads, than all that differ from it only in that one of its values.
+bool is_best_along(std::map<std::string, std::string> BenchPoint::* axes, const std::string& axis,
+                   const BenchResult& result, const std::vector<BenchResult>& all) {
+  if (!(result.point.*axes).contains(axis)) return false;
+  const auto own = spread_of(result);
   int rivals = 0;
   for (const BenchResult& other : all) {
-    BenchPoint resized = other.point;
-    resized.values["batch_size"] = result.point.value("batch_size");
-    if (&other == &result || other.runs.empty() || resized != result.point) continue;
-    if (seconds_of(other.median()) < seconds_of(result.median())) return false;
+    BenchPoint moved = other.point;
+    (moved.*axes)[axis] = (result.point.*axes).at(axis);
+    if (&other == &result || other.runs.empty() || moved != result.point) continue;
+    const auto theirs = spread_of(other);
+    if (!own || !theirs || theirs->first <= own->second) return false;
     ++rivals;
   }
   return rivals > 0;
+}
+
+std::string best_marks(const BenchResult& result, const std::vector<BenchResult>& all) {
+  Texts marks;
+  if (is_best_along(&BenchPoint::values, "batch_size", result, all)) marks.emplace_back("best batch size");
+  for (const auto& [flag, value] : result.point.swept) {
+    if (is_best_along(&BenchPoint::swept, flag, result, all)) marks.push_back("best " + flag);
+  }
+  return fmt::format("{}", fmt::join(marks, ", "));
 }
 
 Texts figures_of(const BenchResult& result, BenchTask task) {
@@ -49,7 +75,7 @@ Grid bench_table(const std::vector<BenchResult>& results, const BenchOptions& op
     Texts row{result.point.name(), std::to_string(result.runs.size())};
     if (!result.runs.empty()) std::ranges::copy(figures_of(result, options.task), std::back_inserter(row));
     row.resize(grid[0].size());
-    if (!result.runs.empty() && has_best_batch_size(result, results)) row.back() = "best batch size";
+    if (!result.runs.empty()) row.back() = best_marks(result, results);
     if (result.failed) row.back() = "FAILED";
     grid.push_back(std::move(row));
   }

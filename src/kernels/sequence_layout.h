@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <numeric>
 #include <vector>
 
@@ -21,6 +22,9 @@ class SequenceLayout {
   [[nodiscard]] int sentences() const { return static_cast<int>(lengths_.size()); }
   [[nodiscard]] int tokens() const { return std::accumulate(lengths_.begin(), lengths_.end(), 0); }
   [[nodiscard]] int length(int sentence) const { return lengths_[sentence]; }
+  [[nodiscard]] int longest() const {
+    return lengths_.empty() ? 0 : *std::max_element(lengths_.begin(), lengths_.end());
+  }
   [[nodiscard]] int slot(int sentence) const { return slots_[sentence]; }
   [[nodiscard]] int steps() const { return static_cast<int>(first_rows_.size()) - 1; }
   [[nodiscard]] int width() const { return steps() > 0 ? rows_at(0) : 0; }

@@ -141,7 +141,7 @@ Work Attention::mixing_work(int kernels) const {
 
 Work Attention::step_work() const {
   const SequenceLayout& layout = sequences_.layout();
-  return (query_ ? 2 : 1) * state_projection_.work(layout.tokens(), layout.steps()) + mixing_work(layout.steps());
+  return (query_ ? 2 : 1) * state_projection_.work(layout.tokens(), layout.longest()) + mixing_work(layout.longest());
 }
 
 Work Attention::gradient_work() const {

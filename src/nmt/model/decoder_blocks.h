@@ -82,7 +82,7 @@ class DropoutBlock final : public DecoderBlock {
 
   [[nodiscard]] Work work() const override {
     const SequenceLayout& layout = to_.sequences.layout();
-    return traffic(2.0 * layout.tokens() * from_.values(0).cols, layout.steps());
+    return traffic(2.0 * layout.tokens() * from_.values(0).cols, layout.longest());
   }
   void forward(int step) const override {
     const kernels::Dropped output = to_.values(step);

@@ -57,7 +57,7 @@ int RnnLayer::recurrent_rows() const {
 
 Work RnnLayer::step_work() const {
   const int tokens = sequences_.layout().tokens();
-  const int steps = sequences_.layout().steps();
+  const int steps = sequences_.layout().longest();
   Work work = recurrent_.work(recurrent_rows(), steps - (start_ == Start::zero ? 1 : 0)) +
               cell_work(recurrent_.weight().values(), tokens, steps);
   if (step_input_) work += step_input_->linear.work(tokens, steps);

@@ -98,8 +98,8 @@ class ProfiledRnn final : public kernels::RnnPass {
   [[nodiscard]] Work pass_work(const SequenceLayout& layout) const {
     const Matrix recurrent = parameters_.recurrent->value();
     return gemm_work(context_.backend, parameters_.input->value(), layout.tokens()) +
-           gemm_work(context_.backend, recurrent, layout.tokens() - layout.sentences(), layout.steps() - 1) +
-           cell_work(recurrent, layout.tokens(), layout.steps());
+           gemm_work(context_.backend, recurrent, layout.tokens() - layout.sentences(), layout.longest() - 1) +
+           cell_work(recurrent, layout.tokens(), layout.longest());
   }
   [[nodiscard]] Work gradient_work(const SequenceLayout& layout) const {
     return weight_gradient_work(parameters_.input->value(), layout.tokens()) +

@@ -1,6 +1,8 @@
 #include "nmt/profile/batch_times.h"
 
+#include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numeric>
 
 #include "nmt/base/statistics.h"
@@ -42,20 +44,27 @@ std::vector<double> BatchTimes::expected_seconds(std::size_t sizes) const {
   std::vector<double> seconds;
   for (const Sample& one : samples_)
     seconds.push_back(std::inner_product(costs.begin(), costs.end(), sizes_of(one, 1).begin(), 0.0));
+
+  // Such a fit comes out a little low, which is no noise.
+  const double fitted = std::reduce(seconds.begin(), seconds.end());
+  const double taken =
+      std::transform_reduce(samples_.begin(), samples_.end(), 0.0, std::plus{}, std::mem_fn(&Sample::seconds));
+  for (double& one : seconds) one *= taken / fitted;
   return seconds;
 }
 
-// The noise does not shrink with the number of batches, as a standard error would. A machine's speed drifts, so a whole
-// run is no steadier than its stretches are.
+// The noise does not shrink with the number of batches, as a standard error would. A machine's speed drifts, so the
+// stretches of a run are far from independent, and ten of them count only as two.
 void BatchTimes::describe(EpochProfile& epoch) const {
   constexpr std::size_t kStretches = 10;
+  constexpr double kIndependentStretches = 2;
   const std::size_t count = samples_.size();
   if (count < 3) return;
   // With few batches, a fit to every size would explain their noise away.
   const std::size_t sizes = std::min<std::size_t>((count + 2) / 3, 4);
   const std::vector<double> expected = expected_seconds(sizes);
   const double total = std::reduce(expected.begin(), expected.end());
-  if (total <= 0) return;
+  if (!std::isnormal(total)) return;
   // A part weighs as much as its time.
   const auto deviation_over = [&](std::size_t parts) {
     double variance = 0;
@@ -72,7 +81,8 @@ void BatchTimes::describe(EpochProfile& epoch) const {
   };
   const std::size_t stretches = std::min(kStretches, count);
   epoch.batch_spread = deviation_over(count);
-  epoch.noise = student_t95(static_cast<int>(std::min(stretches - 1, count - sizes))) * deviation_over(stretches);
+  epoch.noise = student_t95(static_cast<int>(std::min(stretches - 1, count - sizes))) * deviation_over(stretches) /
+                std::sqrt(kIndependentStretches);
 }
 
 }  // namespace nmt

@@ -45,7 +45,7 @@ struct EpochProfile {
   double cpu_seconds = 0;
   double run_queue_seconds = 0;        // The threads were ready to run for this long in all, but had no core.
   std::optional<double> batch_spread;  // This is the standard deviation of the batches' paces. See BatchTimes.
-  std::optional<double> noise;         // A tenth of the epoch keeps its pace to within this fraction, 19 times in 20.
+  std::optional<double> noise;         // The machine's unsteadiness could move the time by this fraction.
   std::optional<double> perplexity;
   std::optional<double> valid_perplexity;
   std::optional<double> projection_error;  // A projection is within plus or minus this fraction of its total.

@@ -40,7 +40,6 @@ function verdict() {
   const [run] = data.runs;
   if (data.runs.length > 1) {
     for (const text of data.verdicts) add(box, "p", { class: "lead" }, text);
-    for (const note of data.notes) add(box, "p", { class: "muted" }, note);
     return;
   }
   addName(add(box, "p", { class: "lead" }), run).append(`: ${run.main} takes ${figure(mainOf(run).seconds)} s.`);
@@ -61,6 +60,7 @@ function breakdowns() {
   stackedBars(page, rows, "s");
   const shown = order.filter((name) => data.runs.some((run) => run.parts.some((part) => part.name === name)));
   legend(page, [...shown.map((name) => [name, nodeColour(name)]), ["other", GREY]]);
+  if (data.runs.length > 1) data.notes.forEach((note) => aside(note));
 }
 
 // The roof rises with the bandwidth until it meets the peak. A node's distance below it is what it could gain.
@@ -140,14 +140,20 @@ function comparison() {
     const later = data.runs.slice(1).map((_, run) => cells.slice(2 + 3 * run, 5 + 3 * run));
     return [cells[0], cells[1], ...later.map(([time, ...ratios]) => [time, ratios.filter(Boolean).join(", ")])];
   });
-  const tables = add(page, "div", { class: "tables" });
-  for (const grid of [data.conditions, data.differences]) table(tables, grid);
-  const shallow = rows.filter(([name]) => !/^ {8}|^ *waiting$/.test(name));
-  table(tables, shallow);
+  const shallow = rows.filter(([name]) => !/^ {6}(?!generator|criterion)|^ *waiting$/.test(name));
+  table(page, shallow);
   if (shallow.length === rows.length) return;
   const details = add(page, "details");
   add(details, "summary", {}, "All nodes");
   table(details, rows);
+}
+
+function conditions() {
+  const grids = [data.conditions, data.differences].filter((grid) => grid.length);
+  if (!grids.length) return;
+  section("Conditions");
+  const tables = add(page, "div", { class: "tables" });
+  for (const grid of grids) table(tables, grid);
 }
 
 function rateOf(node) {
@@ -241,4 +247,4 @@ function sweeps() {
   }
 }
 
-for (const build of [verdict, breakdowns, sweeps, rooflines, quality, memory, comparison, trees, curves]) build();
+for (const build of [verdict, breakdowns, sweeps, rooflines, quality, memory, comparison, conditions, trees, curves]) build();

@@ -63,6 +63,7 @@ function table(parent, rows) {
         const [text, below] = [cell].flat();
         const indent = text.search(/[^ ]|$/);
         const box = add(row, index ? "td" : "th", indent ? { style: `padding-left:${6 + 5 * indent}px` } : {}, text);
+        box.classList.toggle("short", text.length <= 12);
         if (below) add(box, "small", {}, below);
       }
     });

@@ -46,9 +46,10 @@ Invocation parse_command_line(const std::vector<std::string>& arguments, OptionT
 
     Texts values;
     if (equals != std::string_view::npos) values.emplace_back(flag.substr(equals + 1));
-    // In a program with operands, all lists are of numbers, and what follows those is an operand.
+    // In a program with operands, all lists are of numbers or of name=number, and what follows those is an operand.
     const auto continues_list = [&](const std::string& text) {
-      return option.is_list() && (!takes_operands || number_in<double>(text));
+      const std::size_t start = values.back().find('=') == std::string::npos ? 0 : text.find('=') + 1;
+      return option.is_list() && (!takes_operands || number_in<double>(text.substr(start)));
     };
     while (next != arguments.end() && !is_flag(*next) && (values.empty() || continues_list(*next)))
       values.push_back(*next++);

@@ -85,7 +85,7 @@ class Adviser {
     advice.timing = time_in_turn(*baseline_, trial, pairs);
     timed_.push_back(std::move(advice));
     return true;
-  } catch (const std::runtime_error& error) {
+  } catch (const std::exception& error) {
     log_.info("{} is not timed: {}", change.text(), error.what());
     return false;
   }

@@ -198,6 +198,27 @@ TEST(Profiler, AKernelsTimeGoesToTheScopeThatLaunchedIt) {
   EXPECT_EQ(profiler.tree().find("b")->seconds, 0);
 }
 
+TEST(Profiler, ADevicesEventsCarryTheLabelsAndFlopsOfTheScopesThatQueuedThem) {
+  Profiler profiler;
+  LateDevice device(profiler);
+  profiler.set_clock(&device);
+  profiler.trace().start(100);
+  for (const int step : {1, 2}) {
+    profiler.trace().label({{"step", step}});
+    const Scope outer(&profiler, "outer", {.operations = 100.0 * step});
+    const Scope inner(&profiler, "inner", {.operations = 7});
+    device.launch(1);
+  }
+  (void)profiler.tree();
+  const std::string json = profiler.trace().to_json();
+  for (const std::string arguments :
+       {R"({"step":1,"flops":107})", R"({"step":2,"flops":207})", R"({"step":2,"flops":7})"}) {
+    int lanes = 0;
+    for (std::size_t at = 0; (at = json.find(arguments, at + 1)) != std::string::npos;) ++lanes;
+    EXPECT_EQ(lanes, 2) << arguments;
+  }
+}
+
 TEST(Profiler, RefusesMorePathsThanItsFixedMemoryHolds) {
   std::vector<std::string> names(ThreadTree::kMaxNodes);
   Profiler profiler;

@@ -30,14 +30,29 @@ class Bench(ProgramTest):
 
         table = self.table()
         self.assertEqual(self.seconds(small), statistics.median(self.seconds(f"runs/{small}.{i}") for i in (1, 2, 3)))
-        best = min(table, key=self.seconds)
-        self.assertEqual([name for name, row in table.items() if row["note"] == "best batch size"], [best])
-        self.assertGreater(float(table[best]["peak MB"]), 1)
+        self.assertGreater(float(table[small]["peak MB"]), 1)
         self.assertIn("another -steps", self.bench(1, steps=4).stderr)
 
         page = self.profile_tool("report", f"out/{small}.json", f"out/{large}.json").stdout
         (sweep,) = json.loads(page.split('type="application/json">')[1].split("</script>")[0])["sweeps"]
         self.assertEqual([x for x, _ in sweep["series"][0]["points"]], [1, 32])
+
+    def test_any_flag_is_swept_and_a_point_is_best_only_outside_the_spread(self):
+        options = {"sweep": "optim=sgd,adam", "batch_size": [4, 8], "steps": 3, "repeats": 2}
+        self.bench(**options)
+        times = {"b4_optim=sgd": (5, 6), "b8_optim=sgd": (1, 4), "b4_optim=adam": (7, 9), "b8_optim=adam": (3, 8)}
+        for point, seconds in times.items():
+            for repeat in (1, 2):
+                path = f"out/runs/1x8_v50_t1_{point}.{repeat}.json"
+                record = self.read_json(path)
+                self.assertEqual(record["options"]["optim"], point.split("=")[1])
+                record["epochs"][0]["tree"][0]["seconds"] = seconds[repeat - 1]
+                self.write(path, json.dumps(record))
+        self.bench(**options)
+        notes = [self.table()["1x8_v50_t1_" + point]["note"] for point in times]
+        self.assertEqual(notes, ["best optim", "best batch size", "", ""])
+        self.assertIn("Use -batch_size", self.bench(2, sweep="max_batch_size=1,2").stderr)
+        self.assertIn("such as optim=sgd,adam", self.bench(2, sweep="optim").stderr)
 
     def test_a_failing_point_does_not_stop_the_others(self):
         result = self.bench(1, gemm=["blas", "eigen"], blas_library="absent.so", steps=0, repeats=1, warm_up="yes")

@@ -10,6 +10,7 @@ from pathlib import Path
 from unittest import mock
 
 from support import BIN, ProgramTest
+from test_advice import advice_table
 from test_profiler import amount, nodes
 from test_train import assert_profile_is_sound, profiles
 from test_variants import FIXTURES, assert_matches_pytorch
@@ -67,6 +68,13 @@ class Training(ProgramTest):
             for encoder in ENCODERS[: 1 if "variational" in fixture.stem else 2]:
                 with self.subTest(fixture.stem, **encoder):
                     assert_matches_pytorch(self, fixture, gpuid=1, **encoder)
+
+    def test_advice_times_each_gpu_and_sets_it_beside_the_cpu(self):
+        with emulated(devices=2, arithmetic=0):
+            log = self.train(advise=True, precision="int8", max_batch_size=64, uneven_batches=True).stdout
+        for flags in ("-gpuid 1 -precision auto", "-gpuid 2 -precision auto" + " -cudnn RNN" * HAS_CUDNN):
+            self.assertIn("on GPU", advice_table(log)[flags][3])
+        self.assertRegex(log, r"seconds +CPU +GPU +speed-up.*\n.* train ")
 
     def test_the_warm_up_changes_nothing(self):
         options = {"gpuid": 1, "optim": "adam", "average_decay": 0.1, "end_epoch": 2, "src_seq_length": 5}

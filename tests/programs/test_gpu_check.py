@@ -66,11 +66,13 @@ class GpuCheck(ProgramTest):
         summary = self.check()
         steps = ["gradients", "conformance-cuda_bf16", "streams-and-graphs", "table-gpu-profiled", "perplexity-gpu"]
         steps += ["perplexity-gpu-no-graphs", "steps-adam", "steps-adadelta", "beam-scores", "beam-texts"]
+        steps += ["calibrate", "predict-calibration", "error-calibration"]
         for step in steps + (["perplexity-gpu-cudnn"] if HAS_CUDNN else []):
             self.assertIn(f"PASS     {step}\n", summary)
         self.assertIn("emulated: no times", summary)
         self.assertRegex(summary, r"\n0 checks failed")
         self.assertRegex(self.log("table-gpu-profiled"), r"criterion")
+        self.assertRegex(self.log("error-calibration"), r"calibration \(predicted\) (takes|is) .* gpu")
 
     def test_the_bundle_is_small_and_brings_every_library_but_the_c_runtime(self):
         self.assertLess(self.archive.stat().st_size, 50_000_000)

@@ -1,11 +1,14 @@
 """What nmt-train and nmt-translate report with the profiler on."""
 
 import json
+import os
 import re
 import signal
+import subprocess
+import sys
 from collections import defaultdict
 
-from support import VALID, ProgramTest
+from support import TINY, VALID, ProgramTest, command
 
 UNITS = {"": 1, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
 
@@ -138,6 +141,30 @@ class Training(ProgramTest):
             "No trace was written", self.train(save_model="short", profiler_trace="t.json", max_steps=1).stdout
         )
 
+    def test_trace_events_carry_the_step_the_shape_and_the_flops(self):
+        self.train(
+            profiler_trace="trace.json", profiler_trace_skip=0, profiler_trace_steps=99, profiler_output="run.json"
+        )
+        epoch = self.read_json("run.json")["epochs"][0]
+        passes = [event["args"] for event in self.read_json("trace.json")["traceEvents"] if event["name"] == "encoder"]
+        self.assertEqual(sorted(one["step"] for one in passes), sorted(2 * list(range(1, epoch["batches"] + 1))))
+        for key in ("sentences", "source_tokens", "target_tokens"):
+            self.assertEqual(sum(one[key] for one in passes), 2 * epoch[key])
+        self.assertEqual(sum(one["flops"] for one in passes), nodes(epoch["tree"])["train.encoder"]["operations"])
+
+    def test_a_run_that_shares_its_core_with_busy_loops_is_starved_and_says_so_first(self):
+        pinned = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
+        for _ in range(3):
+            loop = subprocess.Popen([*pinned, sys.executable, "-c", "while True: pass"])
+            self.addCleanup(loop.wait)
+            self.addCleanup(loop.kill)
+        options = TINY | {"rnn_size": 256, "threads": 1, "save_model": "m", "end_epoch": 1, "profiler": True}
+        log = self.execute(pinned + command("nmt-train", **options)).stdout
+        self.assertIn("starved of CPU", re.search("Finding: .*", log)[0])
+        self.assertNotIn("far below", log)
+        self.write("log", log)
+        self.assertIn("This run was starved", self.profile_tool("show", "log").stdout)
+
     def test_outputs_that_cannot_be_written_are_refused_first(self):
         self.assertIn("-profiler_output: cannot write no/run.json", self.train(1, profiler_output="no/run.json").stderr)
         self.assertIn("would overwrite the input src", self.train(2, profiler_trace="src").stderr)
@@ -169,6 +196,26 @@ class Forecasts(ProgramTest):
         )
         self.assertAlmostEqual(amount("checkpoint: about", log) / size, 1, delta=0.005)
         self.assertAlmostEqual(amount("Memory .*: about", log) / record["peak_memory_bytes"], 1, delta=0.15)
+
+    def test_the_memory_tree_adds_up_and_foretells_the_peak(self):
+        options = {"rnn_size": 1000, "optim": "adam", "average_decay": 0.1, "precision": "fp32", "max_steps": 30}
+        log = self.train(dry_run=True, **options).stdout
+        self.train(profiler_output="run.json", **options)
+        record = self.read_json("run.json")
+        kinds = {kind["name"]: kind for kind in record["memory"]}
+        self.assertEqual(kinds["weights"]["bytes"], 4 * record["model"]["parameters"])
+        self.assertEqual(kinds["optimizer"]["bytes"], 3 * kinds["weights"]["bytes"])
+        self.assertEqual(
+            [part["name"] for part in kinds["activations"]["children"]], ["encoder", "decoder", "generator"]
+        )
+        shown = self.profile_tool("show", "run.json").stdout
+        for name in ("weights", "gradients", "optimizer", "packed copies", "activations", "logits"):
+            self.assertEqual(sum(part["bytes"] for part in kinds[name]["children"]), kinds[name]["bytes"])
+            for text in (log, shown):
+                self.assertRegex(text, rf"{name} +{kinds[name]['bytes'] / 1e6:.1f} ")
+        self.assertAlmostEqual(
+            sum(kind["bytes"] for kind in kinds.values()) / record["peak_memory_bytes"], 1, delta=0.1
+        )
 
     def test_a_dry_run_needs_no_gpu_and_no_memory(self):
         log = self.train(dry_run=True, gpuid=1, rnn_size=16000, layers=8).stdout

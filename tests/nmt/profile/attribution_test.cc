@@ -3,6 +3,7 @@
 
 #include <thread>
 
+#include "kernels/device_limits.h"
 #include "nmt/profile/latencies.h"
 #include "nmt/train/projection.h"
 #include "support/backends.h"
@@ -153,7 +154,36 @@ TEST(Attribution, FlopsAreThoseOfTheGemmsThatRan) {
   EXPECT_EQ(counted, backend.operations + attention - on_zero_states);
 }
 
+TEST(Attribution, BytesAndStepsAreThoseOfTheKernels) {
+  kernels::ReferenceBackend<float> backend;
+  const Node tree = profile_of_a_batch(backend);
+  TokenCounts tokens;
+  tokens.add(tiny_batch());
+  // Each of the 2 layers has 5 cells, and 4 GEMMs that read its 24 x 6 weights.
+  const profiler::Work recurrence = tree.find("encoder.fwd.recurrence")->work;
+  EXPECT_EQ(recurrence.steps, 2 * (5 + 4));
+  EXPECT_EQ(recurrence.weight_bytes, 2 * 4 * 24 * 6 * 4);
+  // Each of the 7 steps has a GEMM and a cell for each layer, and a GEMM and a kernel for attention.
+  EXPECT_EQ(tree.find("decoder.bwd.recurrence")->work.steps, 7 * 6);
+  EXPECT_EQ(tree.find("decoder.bwd.generator.fwd")->work.bytes, 4 * (11 * 6 + tokens.target * (11 + 6)));
+  for_each_node(tree, [](const Node& node, const std::string& path, int /*depth*/) {
+    if (path == "indexing") return;
+    EXPECT_GT(node.work.bytes, node.work.weight_bytes) << path;
+    EXPECT_GT(node.work.steps, 0) << path;
+  });
+}
+
 NMT_CONFORMANCE_SUITE(Profiles);
+
+TEST_P(Profiles, TheTimeLoopsCountTheSameWorkOnEveryDevice) {
+  kernels::ReferenceBackend<float> reference;
+  const auto backend = GetParam().make();
+  const profiler::Work expected = profile_of_a_batch(reference).find("decoder.fwd.recurrence")->work;
+  const profiler::Work work = profile_of_a_batch(*backend).find("decoder.fwd.recurrence")->work;
+  EXPECT_EQ(work.steps, expected.steps);
+  EXPECT_EQ(work.bytes - work.weight_bytes, expected.bytes - expected.weight_bytes);
+  EXPECT_EQ(work.weight_bytes * 4, expected.weight_bytes * backend->traits().weight_bytes);
+}
 
 TEST_P(Profiles, PaddingIsNeverCounted) {
   kernels::ReferenceBackend<float> packed;
@@ -163,6 +193,8 @@ TEST_P(Profiles, PaddingIsNeverCounted) {
 TEST_P(Profiles, TheDeviceHasAPeakAndNamesItsLibraries) {
   const auto backend = GetParam().make();
   EXPECT_GT(backend->measure_peak(), 0);
+  EXPECT_GT(kernels::measure_bandwidth(*backend, 0), 0);
+  EXPECT_GT(kernels::measure_step_seconds(*backend), 0);
   EXPECT_FALSE(backend->facts().libraries.empty());
 }
 

@@ -1,0 +1,52 @@
+"""nmt-train -advise. How near its savings come to real epochs is a benchmark."""
+
+import re
+import shlex
+
+from support import TINY, ProgramTest, command
+
+
+def advice_table(log):
+    """Maps each row's flags to its other cells."""
+    lines = log.split("flags to add")[1].splitlines()[1:]
+    rows = [re.split(r" {2,}", line.split("]   ")[1]) for line in lines if "]   " in line]
+    return {flags: cells for flags, *cells in rows}
+
+
+class Advice(ProgramTest):
+    def advise(self, status=0, **options):
+        return self.execute(command("nmt-train", **TINY | {"advise": True} | options), status)
+
+    def test_it_ranks_flags_that_a_real_run_takes_and_saves_nothing(self):
+        self.write("tgt", "".join(" ".join(f"w{i}.{j}" for j in range(12)) + "\n" for i in range(200)))
+        options = {"precision": "fp32", "gemm": "eigen", "threads": 3, "uneven_batches": True}
+        table = advice_table(self.advise(**options).stdout)
+        self.assertEqual(sorted(path.name for path in self.folder.iterdir()), ["src", "tgt"])
+        effects = {
+            "-precision int8 -gemm auto": "by rounding",
+            "-gemm builtin": "no",
+            "-max_batch_size 32": "yes",
+            "-sampled_softmax 512": "yes",
+        }
+        self.assertEqual({flags: table[flags][-1] for flags in effects}, effects)
+        self.assertTrue(any(flags.startswith("-threads") for flags in table))
+        epochs = [float(cells[0]) for cells in table.values()]
+        self.assertEqual(epochs, sorted(epochs))
+        given = float(table.pop("(as given)")[0])
+        for flags, (epoch, saved, span, _memory, _effect) in table.items():
+            low, high = map(float, span.split(" to "))
+            self.assertAlmostEqual(float(epoch) + float(saved), given, delta=0.0021)
+            self.assertTrue(low <= float(saved) <= high, flags)
+            words = shlex.split(flags)
+            self.train(
+                max_steps=1, **options | {name[1:]: value for name, value in zip(words[::2], words[1::2], strict=True)}
+            )
+
+    def test_changes_that_do_not_apply_are_not_tried(self):
+        table = advice_table(self.advise(precision="int8", max_batch_size=500).stdout)
+        self.assertIn("-precision fp32", table)
+        self.assertNotRegex(" ".join(table), "int8|eigen|blas|batch_size|sampled")
+
+    def test_refusals(self):
+        self.assertIn("not -advise", self.advise(2, dry_run=True).stderr)
+        self.assertIn("needs 3 updates", self.advise(1, max_batch_size=500, uneven_batches=True).stderr)

@@ -1,0 +1,54 @@
+"""The logs that nmt-profile reads beside plain training logs."""
+
+import json
+
+from records import RecordTest
+from support import VALID
+
+MESSAGES = [
+    "Epoch 1 ; Iteration 50/184 ; Source tokens/s 812 ; Perplexity 903.17",
+    "profile: train:{total:9,encoder:{total:2,bwd:1,fwd:1}}",
+    "Validation perplexity: 750.42",
+    "Epoch 2 ; Iteration 50/184 ; Source tokens/s 800 ; Perplexity 500.00",
+    "profile: train:{total:7,encoder:{total:2,bwd:1,fwd:1}}",
+    "Validation perplexity: 600.00",
+]
+
+
+class Logs(RecordTest):
+    def test_our_json_log_gives_what_the_record_does(self):
+        self.train(profiler_output="run.json", log_file="log.json", end_epoch=2, validation_metric="chrf", **VALID)
+        record, log = self.read_json("run.json"), self.exported("log.json")
+        self.assertAlmostEqual(log["hardware"]["peak_flops"] / record["hardware"]["peak_flops"], 1, delta=0.005)
+        for ours, theirs in zip(log["epochs"], record["epochs"], strict=True):
+            self.assertEqual(ours["target_tokens"], theirs["target_tokens"])
+            self.assertAlmostEqual(ours["noise"], theirs["noise"], delta=0.0006)
+        for ours, theirs in zip(log["validations"], record["validations"], strict=True):
+            self.assertAlmostEqual(ours["chrf"], theirs["chrf"], delta=0.006)
+            self.assertAlmostEqual(ours["train_seconds"] / theirs["train_seconds"], 1, delta=1e-4)
+
+    def test_opennmts_json_log_whole_killed_or_reformatted(self):
+        entries = [["INFO", "01/27/17 10:00:00", message] for message in MESSAGES]
+        body = "[\n" + "".join(json.dumps(entry) + ",\n" for entry in entries)
+        for text in (body + "[]]\n", body + '["INFO","01/27', json.dumps(entries, indent=2), json.dumps(entries)):
+            self.write("log.json", text)
+            points = self.exported("log.json")["validations"]
+            self.assertEqual([(p["train_seconds"], p["perplexity"]) for p in points], [(9, 750.42), (16, 600)])
+        self.write("log.json", body.replace('1}}"]', "1}}]", 1))
+        self.assertIn("log.json, line 3: its JSON is damaged", self.profile_tool("show", "log.json", status=1).stderr)
+
+    def test_a_log_without_its_first_epochs_has_no_time_to_quality(self):
+        self.write("log", "\n".join(MESSAGES[3:]))
+        self.assertEqual(self.exported("log")["validations"], [])
+
+    def test_a_translations_log_whatever_its_sentences_say(self):
+        self.train()
+        self.write("text", "profile: a:{oops\n" + "a dog\n" * 20)
+        for log in ("log.txt", "log.json"):
+            self.translate(src="text", output="out", batch_size=3, n_best=2, profiler_output="run.json", log_file=log)
+            (ours,), (theirs,) = self.exported(log)["epochs"], self.read_json("run.json")["epochs"]
+            self.assertEqual((ours["sentences"], ours["batches"]), (21, theirs["batches"]))
+            self.assertIn("noise", ours)
+            for one, other in zip(ours["tree"][0]["children"], theirs["tree"][0]["children"], strict=True):
+                self.assertEqual((one["name"], len(one["children"])), (other["name"], len(other["children"])))
+                self.assertAlmostEqual(one["seconds"], other["seconds"], delta=0.0006)

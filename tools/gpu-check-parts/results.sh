@@ -67,7 +67,8 @@ check_epochs() {
   if $has_cudnn; then modes[cudnn]='-cudnn RNN'; fi
   if grep -q 'CUDA (cuBLAS.*bf16$' "$logs/version.log"; then modes[tf32]='-precision tf32'; fi
 
-  train train-cpu 300 "${once[@]}" -gpuid 0 -profiler && print_cpu_against_gpu train-cpu train-gpu-profiled
+  train train-cpu 300 "${once[@]}" -gpuid 0 -profiler_output "$logs/cpu.json" &&
+    print_cpu_against_gpu train-cpu train-gpu-profiled
   agree perplexity-gpu 0.01 "$(first_epoch train-cpu)" "$(first_epoch train-gpu)"
   for mode in fp32 tf32 cudnn no-graphs; do
     [[ ${modes[$mode]:-} ]] || continue

@@ -61,6 +61,33 @@ print_cpu_against_gpu() {
   fi
 }
 
+# print_prediction_error NAME DEVICE: predicts the CPU's epoch on the device, and sets that beside the GPU's real one.
+print_prediction_error() {
+  local profile=("${ours[@]}" "$build/bin/nmt-profile")
+  check "predict-$1" 10 "${profile[@]}" predict "$logs/cpu.json" -device "$2" -output "$logs/$1.json" || return 0
+  check "error-$1" 10 "${profile[@]}" compare "$logs/gpu.json" "$logs/$1.json" -depth 4 || return 0
+  $emulated || sed -n "1,/^$/p; /^$1 (/,/^$/p" "$logs/error-$1.log" | say_indented
+}
+
+check_prediction() {
+  if [[ ! -f $logs/cpu.json || ! -f $logs/gpu.json ]]; then
+    say "SKIP     the prediction, for want of an epoch on each device"
+    return
+  fi
+  local sheet name duration=20 quick=()
+  if $emulated; then duration=1 quick=(NMT_EMULATED_ARITHMETIC=0); fi
+  if check calibrate 60 "${ours[@]}" "${quick[@]}" "$build/bin/nmt-profile" calibrate -gpuid 1 -seconds "$duration" \
+    -output "$logs/device.json"; then
+    print_prediction_error calibration "$logs/device.json"
+  fi
+  for sheet in "$root"/configs/devices/*.json; do
+    name=$(basename "$sheet" .json)
+    if sed -n 's/.*Back end: //p' "$logs/train-gpu-profiled.log" | tr -d ' ' | grep -qiE "(NVIDIA|Tesla|GeForce)$name"; then
+      print_prediction_error "sheet-$name" "$sheet"
+    fi
+  done
+}
+
 time_translation() {
   if $emulated || [[ ! -f $work/trained ]]; then return; fi
   local precision

@@ -61,6 +61,19 @@ class Prediction(RecordTest):
         self.assertIn("may not fit this GPU's 16 GB", self.profile_tool("predict", record, device="t4").stdout)
         self.assertNotIn("may not fit", self.profile_tool("predict", record, device="h100").stdout)
 
+    def test_a_doubtful_calibration_or_record_is_named_in_the_prediction(self):
+        costs = {"train": {"per_operation": 1e-9}}
+        self.record("run", run={"model": {"parameters": 9000}})
+        sound = self.predicted("run.json", device=self.device(costs=costs, error=0.1, largest_model=2000))[1]
+        self.assertEqual(sound["warnings"], [])
+        self.record("run", run={"model": {"parameters": 9000}}, run_queue_seconds=100)
+        device = self.device(costs=costs, error=0.1, largest_model=1000, starved=0.6)
+        self.profile_tool("predict", "run.json", device=device, output="there.json")
+        self.assertRegex(self.findings("there.json")[0], "starved of CPU for 60%.*far larger.*Its record was starved")
+        prediction = self.read_json("there.json")["epochs"][0]["prediction"]
+        self.assertAlmostEqual(prediction["high_seconds"] / prediction["low_seconds"], 4)
+        self.assertIn("was not measured", self.profile_tool("predict", "there.json", threads=4, status=1).stderr)
+
     def test_a_calibration_has_a_cost_for_each_node_of_a_real_run(self):
         log = self.profile_tool("calibrate", output="here.json", seconds=2, threads=1, precision="int8").stderr
         self.assertIn("shapes are left out", log)

@@ -42,6 +42,7 @@ std::vector<std::string> caveats(const Record& record, const EpochProfile& epoch
             : fmt::format("{} is an estimate that no hardware has confirmed{}{}. Its range is assumed. "
                           "nmt-profile calibrate measures the real device.",
                           subject, from.empty() ? "" : ",", from));
+    for (const std::string& warning : prediction->warnings) lines.back() += ' ' + warning;
   } else if (epoch.projection_error) {
     lines.push_back(subject +
                     " is a projection, not a measured epoch. Its range covers the scatter of the timed batches, but "

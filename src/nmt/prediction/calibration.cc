@@ -90,6 +90,7 @@ DeviceDescription calibrate(kernels::Backend& backend, double seconds, Log& log)
   std::deque<SyntheticRun> runs;
   for (const SyntheticShape& shape : kShapes) {
     if (runs.size() >= kFewestShapes && !has_room_for(shape, device.hardware, seconds)) continue;
+    device.largest_model = std::max(device.largest_model, shape.parameters());
     SyntheticRun& run = runs.emplace_back(shape, backend, profiled.profiler());
     // The first update touches the memory, and on a GPU the second launches the graphs that the first has built.
     for (int i = backend.traits().loads_lazily ? 2 : 1; i > 0; --i) run.update();
@@ -111,6 +112,7 @@ DeviceDescription calibrate(kernels::Backend& backend, double seconds, Log& log)
     for (SyntheticRun& run : runs) round.push_back(time_updates(run, profiled.profiler(), seconds / kVisitsInTheTime));
   }
   if (const auto share = starvation(timing.seconds(), run_queue_seconds() - queued_before, device.hardware.threads)) {
+    device.starved = *share;
     log.warning(
         "The calibration was starved of CPU for {:.0f}% of the time, so it describes a busy machine. Free the cores, "
         "or lower -threads",

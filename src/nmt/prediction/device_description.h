@@ -27,6 +27,8 @@ struct DeviceDescription {
   double gpu_memory_bytes = 0;            // Only a data sheet gives it.
   std::map<std::string, NodeCost> costs;  // A calibration has them by path, and a data sheet has none.
   double error = 0;                       // A calibration's predictions hold within a factor of 1 plus this.
+  double largest_model = 0;               // A calibration's largest model had this many parameters.
+  double starved = 0;                     // A calibration was starved of CPU for this fraction of its time.
 
   [[nodiscard]] bool calibrated() const { return !costs.empty(); }
 };

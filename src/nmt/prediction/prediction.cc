@@ -6,6 +6,7 @@
 
 #include "nmt/analysis/roofline.h"
 #include "nmt/base/errors.h"
+#include "nmt/base/numbers.h"
 #include "nmt/base/system.h"
 #include "profiler/line_format.h"
 
@@ -104,6 +105,7 @@ void check_source(const Record& record, const EpochProfile& epoch, const std::op
   if (!device && threads == 0) throw UsageError("predict needs -device, -threads or both");
   if (epoch.main().name != "train")
     throw Error("{} profiles {}, but only training can be predicted", record.name, epoch.main().name);
+  if (epoch.prediction) throw Error("{} was not measured. Predict from the record that it came from", record.name);
   const Hardware& hardware = device ? device->hardware : record.hardware;
   if (epoch.main().work.steps == 0 || hardware.bytes_per_second == 0) {
     throw Error(
@@ -116,11 +118,53 @@ void check_source(const Record& record, const EpochProfile& epoch, const std::op
     throw Error("{} was starved of CPU, so its times cannot be scaled. Give a -device from calibrate", record.name);
 }
 
-Prediction range_of(const Record& record, const std::optional<DeviceDescription>& device, bool other_cores,
-                    double seconds) {
+// A calibration's own error says nothing of models far past its largest.
+bool is_beyond(const Record& record, const DeviceDescription& device) {
+  constexpr double kFurthestFactor = 8;
+  const auto parameters = record.model.find("parameters");
+  return device.largest_model > 0 && parameters != record.model.end() &&
+         static_cast<double>(parameters->second) > kFurthestFactor * device.largest_model;
+}
+
+std::vector<std::string> device_warnings(const Record& record, const DeviceDescription& device) {
+  constexpr double kRoomForPadding = 2;  // A GPU's padding takes more memory than a CPU's record shows.
+  std::vector<std::string> warnings;
+  if (device.starved > 0) {
+    warnings.push_back(
+        fmt::format("The calibration was starved of CPU for {:.0f}% of its time, so this describes a busy machine.",
+                    100 * device.starved));
+  }
+  if (is_beyond(record, device))
+    warnings.emplace_back(
+        "The model is far larger than any that was calibrated, so the range is widened by assumption. Calibrate with "
+        "more -seconds.");
+  if (const double bytes = total_bytes(record.memory);
+      device.gpu_memory_bytes > 0 && kRoomForPadding * bytes > device.gpu_memory_bytes) {
+    warnings.push_back(fmt::format(
+        "The run took {}, and may not fit this GPU's {}. nmt-train -dry_run -gpuid 1 plans its memory there.",
+        with_prefix(bytes, "B"), with_prefix(device.gpu_memory_bytes, "B")));
+  }
+  return warnings;
+}
+
+Prediction describe_prediction(const Record& record, const EpochProfile& source,
+                               const std::optional<DeviceDescription>& device, bool other_cores,
+                               const Node& predicted) {
   const bool calibrated = device && device->calibrated() && !other_cores;
-  const double factor = calibrated ? 1 + device->error : kEstimateFactor;
-  return {record.setting(), calibrated, seconds / factor, seconds * factor};
+  double factor = device ? 1 + device->error : 1;
+  if (!calibrated || is_beyond(record, *device)) factor = std::max(factor, kEstimateFactor);
+  Prediction prediction{record.setting(), calibrated, predicted.seconds / factor, predicted.seconds * factor};
+  if (device) prediction.warnings = device_warnings(record, *device);
+
+  constexpr double kHostShareWorthTelling = 0.03;
+  double on_host = 0;
+  for (const Node& child : predicted.children) on_host += runs_on_host(child) ? child.seconds : 0;
+  if (starvation(record, source) && on_host > kHostShareWorthTelling * predicted.seconds) {
+    prediction.warnings.push_back(fmt::format(
+        "Its record was starved of CPU, which inflates the {:.0f}% of the time that is carried over for the host.",
+        100 * on_host / predicted.seconds));
+  }
+  return prediction;
 }
 
 }  // namespace
@@ -163,7 +207,7 @@ Record predict(const Record& record, int epoch, const std::optional<DeviceDescri
   if (!(predicted.tree.seconds <= profiler::kMaxReadSeconds))
     throw Error("{} would take over 1e12 seconds on that device. Check the device's figures", record.name);
   const double seconds = predicted.main().seconds;
-  predicted.prediction = range_of(record, device, other_cores, seconds);
+  predicted.prediction = describe_prediction(record, source, device, other_cores, predicted.main());
   result.epochs.push_back(std::move(predicted));
   if (source.main().seconds > 0) result.validations = record.validations;
   for (QualityPoint& point : result.validations) point.train_seconds *= seconds / source.main().seconds;

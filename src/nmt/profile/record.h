@@ -32,6 +32,7 @@ struct Prediction {
   bool calibrated = false;  // If the device was not measured, it is an estimate that no hardware has confirmed.
   double low_seconds = 0;
   double high_seconds = 0;
+  std::vector<std::string> warnings;  // Each is a whole sentence.
 };
 
 // One epoch's tree, or one translation's. What its source does not give is zero or absent.

@@ -39,6 +39,7 @@ void fields(auto& at, Prediction& prediction) {
   at("calibrated", prediction.calibrated);
   at("low_seconds", prediction.low_seconds);
   at("high_seconds", prediction.high_seconds);
+  at("warnings", prediction.warnings);
 }
 
 void fields(auto& at, EpochProfile& epoch) {

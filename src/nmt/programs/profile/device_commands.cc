@@ -3,7 +3,6 @@
 #include "nmt/analysis/roofline.h"
 #include "nmt/analysis/run_view.h"
 #include "nmt/base/json.h"
-#include "nmt/base/numbers.h"
 #include "nmt/base/output_stream.h"
 #include "nmt/prediction/calibration.h"
 #include "nmt/prediction/prediction.h"
@@ -11,25 +10,6 @@
 #include "nmt/programs/program_log.h"
 
 namespace nmt {
-namespace {
-
-std::string prediction_text(const Record& source, const Record& predicted, double gpu_memory_bytes, int depth) {
-  const EpochProfile& epoch = predicted.epochs.at(0);
-  std::string text =
-      fmt::format("{}: {}\n", epoch.basis() == "predicted" ? "prediction" : "estimate", profile_line(epoch.tree));
-  text += run_text(predicted, epoch, depth);
-  // A GPU's padding takes more memory than a CPU's record shows.
-  constexpr double kRoomForPadding = 2;
-  if (const double bytes = total_bytes(source.memory);
-      gpu_memory_bytes > 0 && kRoomForPadding * bytes > gpu_memory_bytes) {
-    text += fmt::format(
-        "- The run took {}, and may not fit this GPU's {}. nmt-train -dry_run -gpuid 1 plans its memory there.\n",
-        with_prefix(bytes, "B"), with_prefix(gpu_memory_bytes, "B"));
-  }
-  return text;
-}
-
-}  // namespace
 
 void run_calibrate(const std::vector<Record>& /*records*/, const ProfileToolOptions& options) {
   ProgramLog sink(stderr);
@@ -50,8 +30,10 @@ void run_predict(const std::vector<Record>& records, const ProfileToolOptions& o
   if (!options.device_file.empty()) device = read_device(options.device_file);
   const Record predicted = predict(records[0], options.epoch, device, options.device.threads);
   if (as_json || options.output != "-") write_file(options.output, dump_json(to_json(predicted), 1) + '\n');
-  if (!as_json)
-    write_file("-", prediction_text(records[0], predicted, device ? device->gpu_memory_bytes : 0, options.depth));
+  if (as_json) return;
+  const EpochProfile& epoch = predicted.epochs.at(0);
+  write_file("-", fmt::format("{}: {}\n{}", epoch.basis() == "predicted" ? "prediction" : "estimate",
+                              profile_line(epoch.tree), run_text(predicted, epoch, options.depth)));
 }
 
 }  // namespace nmt

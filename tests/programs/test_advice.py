@@ -35,7 +35,7 @@ class Advice(ProgramTest):
         given = float(table.pop("(as given)")[0])
         for flags, (epoch, saved, span, _memory, _effect) in table.items():
             low, high = map(float, span.split(" to "))
-            self.assertAlmostEqual(float(epoch) + float(saved), given, delta=0.0021)
+            self.assertAlmostEqual(float(epoch) + float(saved), given, delta=0.002 * given)
             self.assertTrue(low <= float(saved) <= high, flags)
             words = shlex.split(flags)
             self.train(
@@ -43,9 +43,12 @@ class Advice(ProgramTest):
             )
 
     def test_changes_that_do_not_apply_are_not_tried(self):
-        table = advice_table(self.advise(precision="int8", max_batch_size=500).stdout)
+        table = advice_table(self.advise(profiler=True, precision="int8", max_batch_size=500).stdout)
         self.assertIn("-precision fp32", table)
-        self.assertNotRegex(" ".join(table), "int8|eigen|blas|batch_size|sampled")
+        self.assertNotRegex(" ".join(table), "int8|eigen|blas|max_batch_size|sampled")
+
+    def test_batches_that_are_far_from_full_may_be_mixed(self):
+        self.assertIn("-uneven_batches true", advice_table(self.advise(max_batch_size=50).stdout))
 
     def test_refusals(self):
         self.assertIn("not -advise", self.advise(2, dry_run=True).stderr)

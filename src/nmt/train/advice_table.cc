@@ -35,7 +35,8 @@ std::vector<std::string> advice_row(const Advice& advice, BaselineTime baseline)
   constexpr std::array kEffects{"no", "by rounding", "yes"};
   const double saved = baseline.seconds * (1 - advice.ratio());
   const double error = std::hypot(baseline.seconds * advice.ratio_error(), saved * baseline.error);
-  const int decimals = baseline.seconds >= 1000 ? 0 : baseline.seconds >= 10 ? 1 : 3;
+  // The baseline gets four digits, and the rest its decimals.
+  const int decimals = std::clamp(3 - static_cast<int>(std::floor(std::log10(baseline.seconds))), 0, 9);
   const auto figure = [&](double seconds) { return fmt::format("{:.{}f}", seconds, decimals); };
   const std::string memory = fmt::format("{:.0f}{}", advice.memory_bytes / 1e6, advice.on_gpu ? " on GPU" : "");
   if (!advice.timing) return {"(as given)", figure(baseline.seconds), "", "", memory};
@@ -72,13 +73,15 @@ void log_cpu_against_gpu(const Advice& baseline, const std::vector<Advice>& time
   const auto other = std::ranges::find_if(timed, [&](const Advice& one) {
     return one.on_gpu != baseline.on_gpu && one.change.lever == Change::Lever::arithmetic;
   });
-  if (other == timed.end() || !other->timing) return;
+  if (other == timed.end()) return;
+  const std::optional<PairedTiming>& timed_pair = other->timing;
+  if (!timed_pair) return;
   const auto record = [](const char* name, EpochProfile epoch) {
     epoch.tree = project(epoch.tree, profile_outline());
     std::erase_if(epoch.tree.children, [](const profiler::Node& node) { return node.name != "train"; });
     return Record{.name = name, .epochs = {std::move(epoch)}};
   };
-  const PairedTiming& timing = *other->timing;
+  const PairedTiming& timing = *timed_pair;
   log.info("CPU against GPU, as projected from the batches that were timed for {}:", other->change.text());
   const Comparison comparison = compare({record("CPU", baseline.on_gpu ? timing.changed : timing.baseline),
                                          record("GPU", baseline.on_gpu ? timing.baseline : timing.changed)},

@@ -89,7 +89,12 @@ class ChangeLister {
   // A limit that the batches do not reach is not worth timing.
   void add_batches() {
     constexpr double kFewerBatches = 0.9;
+    const auto batches_under = [&](const Change& change) {
+      return Batches(data_.train.corpus(), change.applied_to(options_).batches, options_.seed).size();
+    };
     int batches = data_.train.size();
+    const Change uneven{{{"uneven_batches", "true"}}, Lever::batches, Effect::model};
+    if (batches_under(uneven) <= kFewerBatches * batches) changes_.push_back(uneven);
     for (const int factor : {2, 4}) {
       const BatchOptions& now = options_.batches;
       const auto times = [&](int limit) {
@@ -97,9 +102,9 @@ class ChangeLister {
       };
       Change change{{{"max_batch_size", times(now.max_batch_size)}}, Lever::batches, Effect::model};
       if (now.max_tokens > 0) change.flags.emplace_back("max_tokens", times(now.max_tokens));
-      const Batches larger(data_.train.corpus(), change.applied_to(options_).batches, options_.seed);
-      if (larger.size() > kFewerBatches * batches) continue;
-      batches = larger.size();
+      const int fewer = batches_under(change);
+      if (fewer > kFewerBatches * batches) continue;
+      batches = fewer;
       changes_.push_back(std::move(change));
     }
   }

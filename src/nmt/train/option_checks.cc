@@ -64,8 +64,9 @@ void check_options(const TrainOptions& options, OptionTable& table, bool validat
   if (options.saves() && options.save_model.empty()) throw UsageError("-save_model is required");
   if (options.dry_run && options.profiler_steps > 0)
     throw UsageError("-dry_run computes nothing for -profiler_steps to time");
-  table.needs({"dry_run", "profiler", "profiler_steps", "profiler_output", "profiler_trace"}, !options.advise,
-              "a run of its own, and not -advise");
+  table.needs({"dry_run", "profiler_steps"}, !options.advise, "a run of its own, and not -advise");
+  // A configuration that profiles its run should serve for -advise as it is.
+  table.warn_unless({"profiler_output", "profiler_trace"}, !options.advise, "a run of its own, and not -advise");
   if (options.profiler_steps == 1 || options.profiler_steps == 2) {
     throw UsageError("-profiler_steps needs 3 batches or more for an error range, not {}", options.profiler_steps);
   }

@@ -21,7 +21,8 @@ void run_rank(TrainingJob job, Ranks& ranks, const LogOptions& logging, const Mo
   PrometheusObserver prometheus(monitors, log);
   TensorBoardObserver tensorboard(monitors, log);
 
-  const bool log_is_the_result = job.options.dry_run || (!job.options.saves() && job.options.profiler.output.empty());
+  const bool log_is_the_result =
+      job.options.dry_run || job.options.advise || (!job.options.saves() && job.options.profiler.output.empty());
   const TrainingResult result = log.noting_errors([&] {
     return train(std::move(job), ranks, log, {&signals, &lines, &bar, &prometheus, &tensorboard}, Signals::token());
   });

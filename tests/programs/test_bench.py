@@ -47,10 +47,20 @@ class Bench(ProgramTest):
                 record = self.read_json(path)
                 self.assertEqual(record["options"]["optim"], point.split("=")[1])
                 record["epochs"][0]["tree"][0]["seconds"] = seconds[repeat - 1]
+                record["epochs"][0] |= {"cpu_seconds": 0, "run_queue_seconds": 0}
                 self.write(path, json.dumps(record))
         self.bench(**options)
         notes = [self.table()["1x8_v50_t1_" + point]["note"] for point in times]
         self.assertEqual(notes, ["best optim", "best batch size", "", ""])
+        # A rival that was starved, or that did more work in its time, has not lost.
+        for change in ({"run_queue_seconds": 5}, {"source_tokens": 10**6}):
+            for repeat in (1, 2):
+                path = f"out/runs/1x8_v50_t1_b4_optim=adam.{repeat}.json"
+                record = self.read_json(path)
+                record["epochs"][0] |= {"run_queue_seconds": 0} | change
+                self.write(path, json.dumps(record))
+            self.bench(**options)
+            self.assertEqual(self.table()["1x8_v50_t1_b4_optim=sgd"]["note"], "")
         self.assertIn("Use -batch_size", self.bench(2, sweep="max_batch_size=1,2").stderr)
         self.assertIn("such as optim=sgd,adam", self.bench(2, sweep="optim").stderr)
 

@@ -12,12 +12,17 @@ namespace {
 
 double seconds_of(const Record& run) { return run.epoch(0).main().seconds; }
 
-// Returns the least and the most that a point's time could be. A single run has no spread, so its own noise stands in.
+bool is_starved(const Record& run) { return starvation(run, run.epoch(0)).has_value(); }
+
+// Returns the least and the most that a point's time for a source token could be, since a flag may change the work. A
+// single run has no spread, so its own noise stands in. If even the fastest run was starved, nothing is known.
 std::optional<std::pair<double, double>> spread_of(const BenchResult& result) {
-  if (result.runs.size() > 1) return std::pair(seconds_of(result.runs.front()), seconds_of(result.runs.back()));
-  const std::optional<Interval> interval = interval_of(result.median().epoch(0));
-  if (!interval) return std::nullopt;
-  return std::pair(interval->low * seconds_of(result.median()), interval->high * seconds_of(result.median()));
+  const EpochProfile& epoch = result.median().epoch(0);
+  const std::optional<Interval> interval = result.runs.size() > 1 ? Interval{} : interval_of(epoch);
+  if (!interval || is_starved(result.runs.front())) return std::nullopt;
+  const auto tokens = static_cast<double>(epoch.tokens.source);
+  return std::pair(interval->low * seconds_of(result.runs.front()) / tokens,
+                   interval->high * seconds_of(result.runs.back()) / tokens);
 }
 
 // Whether the point is faster, by more than their spreads, than all that differ from it only in that one of its values.
@@ -37,12 +42,13 @@ bool is_best_along(std::map<std::string, std::string> BenchPoint::* axes, const 
   return rivals > 0;
 }
 
-std::string best_marks(const BenchResult& result, const std::vector<BenchResult>& all) {
+std::string notes_of(const BenchResult& result, const std::vector<BenchResult>& all) {
   Texts marks;
   if (is_best_along(&BenchPoint::values, "batch_size", result, all)) marks.emplace_back("best batch size");
   for (const auto& [flag, value] : result.point.swept) {
     if (is_best_along(&BenchPoint::swept, flag, result, all)) marks.push_back("best " + flag);
   }
+  if (is_starved(result.median())) marks.emplace_back("STARVED of CPU");
   return fmt::format("{}", fmt::join(marks, ", "));
 }
 
@@ -75,7 +81,7 @@ Grid bench_table(const std::vector<BenchResult>& results, const BenchOptions& op
     Texts row{result.point.name(), std::to_string(result.runs.size())};
     if (!result.runs.empty()) std::ranges::copy(figures_of(result, options.task), std::back_inserter(row));
     row.resize(grid[0].size());
-    if (!result.runs.empty()) row.back() = best_marks(result, results);
+    if (!result.runs.empty()) row.back() = notes_of(result, results);
     if (result.failed) row.back() = "FAILED";
     grid.push_back(std::move(row));
   }

@@ -206,10 +206,10 @@ Seeds profile_seeds() {
       "Perplexity 9.5\n"
       "profile: train:{total:9,decoder:<total:5,bwd:{total:4,generator(*):3}>},valid:1\n"
       "[x] Profile of epoch 1: 50.0% of the epoch; 1,200 batches, 3 source and 4 target tokens\n";
-  return {log, dump_json(to_json(parse_profile(log, "seed"))),
-          "[x] Profile: 2 batches, 3 source and 4 target tokens; 2 sentences, latency median 1 ms; peak 9 GFLOP/s; "
-          "noise 2%\n"
-          "[x]   node  seconds\n[x]   translate  2.0\n[x]     encoder  1.0\n",
+  const std::string translation_log =
+      "[x] Profile: 2 batches, 3 source and 4 target tokens; 2 sentences, latency median 1 ms; peak 9 GFLOP/s\n"
+      "[x]   node  seconds\n[x]   translate  2.0\n[x]     encoder  1.0\n";
+  return {log, dump_json(to_json(parse_profile(log, "seed"))), translation_log,
           "[\n[\"INFO\",\"1\",\"profile: train:{total:1,a:2}\"],\n[]]\n",
           "{\"level\":\"INFO\",\"message\":\"estimate: train:{total:1}\"}\n"};
 }

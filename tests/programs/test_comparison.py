@@ -80,9 +80,12 @@ class Layout(RecordTest):
             times = {word for line in text.splitlines() if line.startswith("train  ") for word in line.split()}
             self.assertLessEqual({str(1000.5 + i) for i in range(count)}, times)
 
-    def test_memory_is_compared_by_kind(self):
-        memory = [{"name": "weights", "bytes": 2e6}, {"name": "optimizer", "bytes": 4e6}]
-        files = self.record("sgd", run={"memory": memory[:1]}), self.record("adam", run={"memory": memory})
+    def test_memory_is_compared_by_kind_and_module(self):
+        weights = {"name": "weights", "bytes": 2e6, "children": [{"name": "encoder", "bytes": 2e6}]}
+        moments, logits = {"name": "optimizer", "bytes": 4e6}, {"name": "logits", "bytes": 1e6}
+        self.record("sgd", run={"memory": [weights, logits]})
+        self.record("adam", run={"memory": [weights, moments, logits]})
         self.assertRegex(
-            self.profile_tool("compare", *files).stdout, r"planned +2.0 +6.0\n  weights +2.0 +2.0\n  optimizer +4.0"
+            self.profile_tool("compare", "sgd.json", "adam.json").stdout,
+            r"planned +3.0 +7.0\n  weights +2.0 +2.0\n    encoder +2.0 +2.0\n  optimizer +4.0\n  logits +1.0 +1.0",
         )

@@ -66,6 +66,7 @@ class Advice(RecordTest):
 
     def test_a_larger_limit_is_advised_only_for_batches_that_reach_it(self):
         self.assertIn("larger -max_batch_size", self.advice(max_batch_size=64, uneven_batches=False))
+        self.assertIn("larger -max_tokens.", self.advice(max_batch_size=512, max_tokens=100, uneven_batches=False))
         text = self.advice(max_batch_size=512, uneven_batches=False)
         self.assertIn("-uneven_batches true", text)
         self.assertNotIn("-max_batch_size", text)

@@ -19,6 +19,8 @@ class Logs(RecordTest):
     def test_our_json_log_gives_what_the_record_does(self):
         self.train(profiler_output="run.json", log_file="log.json", end_epoch=2, validation_metric="chrf", **VALID)
         record, log = self.read_json("run.json"), self.exported("log.json")
+        self.write("list.json", json.dumps([json.loads(line) for line in self.lines("log.json")], indent=1))
+        self.assertEqual(self.exported("list.json"), log)
         self.assertAlmostEqual(log["hardware"]["peak_flops"] / record["hardware"]["peak_flops"], 1, delta=0.005)
         for ours, theirs in zip(log["epochs"], record["epochs"], strict=True):
             self.assertEqual(ours["target_tokens"], theirs["target_tokens"])

@@ -147,6 +147,7 @@ class Training(ProgramTest):
         )
         epoch = self.read_json("run.json")["epochs"][0]
         passes = [event["args"] for event in self.read_json("trace.json")["traceEvents"] if event["name"] == "encoder"]
+        self.assertEqual(nodes(epoch["tree"])["train.tracing"]["calls"], 1)
         self.assertEqual(sorted(one["step"] for one in passes), sorted(2 * list(range(1, epoch["batches"] + 1))))
         for key in ("sentences", "source_tokens", "target_tokens"):
             self.assertEqual(sum(one[key] for one in passes), 2 * epoch[key])

@@ -17,6 +17,9 @@ setTimeout(() => {
     const frame = (element.ownerSVGElement ?? document.documentElement).getBoundingClientRect();
     const hides = getComputedStyle(element).overflowX === "hidden";
     const cut = hides && element.textContent && element.scrollWidth > element.clientWidth;
+    const range = document.createRange();
+    if (/^[0-9.]+$/.test(element.firstChild?.data)) range.selectNode(element.firstChild);
+    if (element.tagName === "TD" && range.getClientRects().length > 1) return true;
     return (element.getClientRects().length && outside(element.getBoundingClientRect(), frame)) || cut;
   });
   const texts = (selector) => [...document.querySelectorAll(selector)].map((element) => element.textContent);

@@ -108,20 +108,29 @@ void add_verdicts(const std::vector<Record>& records, const std::vector<const Ep
   }
 }
 
+// A row that only a later run has goes after the row that it follows in that run.
 std::vector<Comparison::Row> memory_rows(const std::vector<Record>& records) {
   std::vector<Comparison::Row> rows;
-  const auto set = [&](const std::string& path, const std::string& name, int depth, std::size_t run, double bytes) {
-    if (bytes <= 0) return;
-    auto row = std::ranges::find(rows, path, &Comparison::Row::path);
-    if (row == rows.end()) row = rows.insert(row, {path, name, depth, Comparison::Figures(records.size())});
-    row->values[run] = bytes;
-  };
   for (std::size_t run = 0; run < records.size(); ++run) {
-    set("planned", "planned", 0, run, total_bytes(records[run].memory));
-    for (const MemoryNode& kind : records[run].memory) set("planned." + kind.name, kind.name, 1, run, kind.bytes);
+    std::ptrdiff_t next = 0;
+    const auto set = [&](const std::string& path, const std::string& name, int depth, double bytes) {
+      if (bytes <= 0) return;
+      auto row = std::ranges::find(rows, path, &Comparison::Row::path);
+      if (row == rows.end()) {
+        while (next > 0 && next < std::ssize(rows) && rows[next].depth > depth) ++next;
+        row = rows.insert(rows.begin() + next, {path, name, depth, Comparison::Figures(records.size())});
+      }
+      row->values[run] = bytes;
+      next = row - rows.begin() + 1;
+    };
+    set("planned", "planned", 0, total_bytes(records[run].memory));
+    for (const MemoryNode& kind : records[run].memory) {
+      set("planned." + kind.name, kind.name, 1, kind.bytes);
+      for (const MemoryNode& module : kind.children)
+        set("planned." + kind.name + '.' + module.name, module.name, 2, module.bytes);
+    }
+    set("peak resident", "peak resident", 0, static_cast<double>(records[run].peak_memory_bytes));
   }
-  for (std::size_t run = 0; run < records.size(); ++run)
-    set("peak resident", "peak resident", 0, run, static_cast<double>(records[run].peak_memory_bytes));
   return rows;
 }
 

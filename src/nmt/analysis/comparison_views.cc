@@ -10,6 +10,11 @@
 namespace nmt {
 namespace {
 
+// A short run on a cheap machine costs less than four decimals show.
+std::string format_cost(double cost) {
+  return cost > 0 && cost < 0.001 ? fmt::format("{:.2e}", cost) : format_rounded(cost);
+}
+
 // Each run has a column, and each but the first two more.
 Grid build_grid(const Comparison& comparison, bool exact) {
   const auto cell = [&](std::optional<double> figure, const auto& for_people) {
@@ -35,7 +40,7 @@ Grid build_grid(const Comparison& comparison, bool exact) {
   if (comparison.costs.empty()) return grid;
   auto& cells = grid.emplace_back(1, "cost per epoch");
   for (std::size_t run = 0; run < comparison.runs.size(); ++run) {
-    cells.push_back(cell(comparison.costs[run], format_rounded));
+    cells.push_back(cell(comparison.costs[run], format_cost));
     if (run > 0) cells.insert(cells.end(), 2, "");
   }
   return grid;
@@ -55,7 +60,18 @@ class RunGrid {
     if (std::any_of(cells.begin() + 1, cells.end(), [](const std::string& cell) { return !cell.empty(); }))
       grid_.push_back(std::move(cells));
   }
-  [[nodiscard]] Grid finish() const { return grid_.size() > 1 ? grid_ : Grid(); }
+  // A run of which nothing is known gets no column.
+  [[nodiscard]] Grid finish() const {
+    if (grid_.size() == 1) return {};
+    Grid kept(grid_.size());
+    for (std::size_t column = 0; column < grid_[0].size(); ++column) {
+      const bool is_empty =
+          std::all_of(grid_.begin() + 1, grid_.end(), [&](const auto& row) { return row[column].empty(); });
+      if (column > 0 && is_empty) continue;
+      for (std::size_t row = 0; row < grid_.size(); ++row) kept[row].push_back(grid_[row][column]);
+    }
+    return kept;
+  }
 
  private:
   Grid grid_;
@@ -125,7 +141,7 @@ Grid quality_grid(const Comparison& comparison) {
                                   : "not measured";
     });
     if (!quality.costs.empty())
-      grid.add("cost to " + goal, [&](std::size_t run) { return text_if(quality.costs[run], format_rounded); });
+      grid.add("cost to " + goal, [&](std::size_t run) { return text_if(quality.costs[run], format_cost); });
     grid.add(fmt::format("best {}", name_of(quality.goal.metric)),
              [&](std::size_t run) { return text_if(quality.bests[run], format_score); });
   }

@@ -14,7 +14,9 @@ std::map<std::string, std::string> facts_of(const Record& record) {
       {"device", hardware.gpu.empty() && hardware.threads > 0 ? "CPU" : hardware.gpu},
       {"processor", hardware.processor},
       {"precision", hardware.precision},
-      {"threads", hardware.threads > 0 ? std::to_string(hardware.threads) : ""},
+      {"threads", hardware.threads > 0   ? std::to_string(hardware.threads)
+                  : hardware.gpu.empty() ? ""
+                                         : "none"},
       {"nmt", record.version}};
   facts.insert(record.libraries.begin(), record.libraries.end());
   for (const auto& [name, size] : record.model) facts[name] = std::to_string(size);

@@ -42,6 +42,7 @@ class Analyst {
 
  private:
   [[nodiscard]] std::string amount(double seconds) const {
+    if (seconds > main_.seconds) return fmt::format("{:.4g} s", seconds);
     return fmt::format("{:.4g} s ({:.0f}% of {})", seconds, 100 * seconds / main_.seconds, main_.name);
   }
   // An older record has only FLOPs and a peak.
@@ -76,7 +77,7 @@ class Analyst {
     }
     const Roof least = roof(main_);
     lines_.push_back(fmt::format(
-        "{} runs at {:.0f}% of the peak{}. With this work, device and precision it cannot take less than {:.4g} s.",
+        "{} runs at {:.1f}% of the peak{}. With this work, device and precision it cannot take less than {:.4g} s.",
         main_.name, 100 * main_.work.operations / record_.hardware.peak_flops / main_.seconds,
         has_roofline_ ? fmt::format(", and is bound mostly by {}", name_of(least.bound)) : "", least.seconds));
     if (least.bound == Bound::compute) lines_.back() += remedies_.lower_precision();

@@ -10,7 +10,7 @@ namespace {
 
 std::optional<std::string> message_of(const nlohmann::json& entry) {
   const bool is_ours = entry.is_object() && entry.contains("level") && entry.contains("message");
-  if (!is_ours && !(entry.is_array() && entry.size() == 3)) return std::nullopt;
+  if (!is_ours && (!entry.is_array() || entry.size() != 3)) return std::nullopt;
   const nlohmann::json& message = is_ours ? entry["message"] : entry[2];
   return message.is_string() ? std::optional("[INFO] " + message.get<std::string>()) : std::nullopt;
 }
@@ -47,7 +47,8 @@ std::optional<std::string> json_log_as_text(const std::string& text, const std::
     return is_log ? std::optional(messages_by_line(text, path)) : std::nullopt;
   }
   const std::size_t second = text.find_first_not_of(kSpaces, first + 1);
-  if (text[first] != '[' || second == std::string::npos || text[second] != '[') return std::nullopt;
+  if (text[first] != '[' || second == std::string::npos || (text[second] != '[' && text[second] != '{'))
+    return std::nullopt;
   if (!nlohmann::json::accept(text)) return messages_by_line(text, path);
   std::string plain = "\n";  // The list's bracket has the first line.
   for (const nlohmann::json& entry : parse_json(text, path)) plain += message_of(entry).value_or("") + '\n';

@@ -19,9 +19,11 @@ bool Remedies::may_take_cudnn() const {
 
 std::string Remedies::less_work(const Part& part) const {
   if (!trains()) {
-    const std::string beam = number("beam_size") > 1 ? " A lower -beam_size does less work." : "";
-    const bool may_list = part.name == "generator" && option("shortlist") == false;
-    return may_list ? " A model that is exported with a shortlist does less work under -shortlist." : beam;
+    if (part.name == "generator" && option("shortlist") == false)
+      return " A model that is exported with a shortlist does less work under -shortlist.";
+    const bool grows_with_beam =
+        part.name == "decoder" || part.name == "generator" || part.name == "softmax" || part.name == "search";
+    return grows_with_beam && number("beam_size") > 1 ? " A lower -beam_size does less work." : "";
   }
   if (part.name == kOutputLayer) return smaller_output_layer(part.seconds);
   if (part.name == "encoder" && may_take_cudnn()) return " Try -cudnn RNN.";
@@ -58,12 +60,16 @@ std::string Remedies::faster(std::string_view path, Bound bound) const {
 // A higher limit helps only if the batches reach the present one.
 std::string Remedies::larger_batches() const {
   constexpr double kNearlyFull = 0.7;
-  const double limit = number(trains() ? "max_batch_size" : "batch_size");
-  const bool are_full =
-      static_cast<double>(epoch_.sentences) >= kNearlyFull * limit * static_cast<double>(epoch_.batches);
+  const auto reaches = [&](std::int64_t count, double limit) {
+    return static_cast<double>(count) >= kNearlyFull * limit * static_cast<double>(epoch_.batches);
+  };
+  const bool are_full = reaches(epoch_.sentences, number(trains() ? "max_batch_size" : "batch_size"));
+  const bool has_cap = number("max_tokens") > 0;
+  if (has_cap && reaches(epoch_.tokens.source, number("max_tokens")))
+    return are_full ? " Try a larger -max_tokens and -max_batch_size." : " Try a larger -max_tokens.";
   if (are_full) return fmt::format(" Try a larger {}.", trains() ? "-max_batch_size" : "-batch_size");
   if (option("uneven_batches") == false) return " The batches are far from full: try -uneven_batches true.";
-  return number("max_tokens") > 0 ? " Try a larger -max_tokens." : "";
+  return has_cap ? " Try a larger -max_tokens." : "";
 }
 
 std::string Remedies::lower_precision() const {

@@ -20,12 +20,13 @@ const percent = (share) => `${(100 * share).toFixed(share < 0.1 ? 1 : 0)}%`;
 const nodeColour = (name, inherited = GREY) => NODE_COLOURS.get(name) ?? inherited;
 const runColour = (index) => RUN_COLOURS[index % RUN_COLOURS.length];
 const mainOf = (run) => run.tree.children.find((node) => node.name === run.main);
-const markOf = (run) => (run.starved ? "starved of CPU" : MARKS.get(run.basis));
+const marksOf = (run) => [MARKS.get(run.basis), run.starved && "starved of CPU"].filter(Boolean);
+const markOf = (run) => marksOf(run).join(", ");
 const titleOf = (run) => (markOf(run) ? `${run.name} (${markOf(run)})` : run.name);
 
 function addName(parent, run) {
   parent.append(run.name);
-  if (markOf(run)) add(parent, "span", { class: "mark" }, markOf(run));
+  for (const mark of marksOf(run)) add(parent, "span", { class: "mark" }, mark);
   return parent;
 }
 
@@ -127,7 +128,9 @@ function memory() {
     legend(page, [...MEMORY_COLOURS, ["other", GREY]]);
     aside("Each kind is split into the encoder, the decoder and the generator, as far as they have it.");
   }
-  table(page, data.memory);
+  const details = add(page, "details", rows.length ? {} : { open: "" });
+  add(details, "summary", {}, "Each kind and module, and the peak");
+  table(details, data.memory);
 }
 
 // The grid has three columns for each run but the first, which become one cell of two lines.

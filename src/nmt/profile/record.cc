@@ -17,8 +17,8 @@ namespace {
 
 // Sums the threads' time in a node, without the nodes in which a thread may sleep of its own accord.
 double seconds_at_work(const profiler::Node& node) {
-  constexpr std::array<std::string_view, 7> kMaySleep{
-      profiler::kWaiting, "waiting_for_ranks", "communication", "batching", "logging", "save", "writing"};
+  constexpr std::array<std::string_view, 8> kMaySleep{
+      profiler::kWaiting, "waiting_for_ranks", "communication", "batching", "logging", "save", "writing", "tracing"};
   if (std::ranges::count(kMaySleep, node.name) > 0) return 0;
   double seconds = node.thread_seconds;
   for (const profiler::Node& child : node.children) seconds -= child.thread_seconds - seconds_at_work(child);

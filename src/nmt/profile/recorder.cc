@@ -148,10 +148,14 @@ void Recorder::begin_step(std::int64_t step, const BatchShape& shape) {
   constexpr std::size_t kMaxTraceEvents = 1'000'000;
   if (options_.trace.empty()) return;
   if (steps_ == options_.trace_skip) {
+    const profiler::Scope scope(profiler_.get(), "tracing");
     profiler_->trace().start(kMaxTraceEvents);
     tracing_ = true;
   }
-  if (steps_++ - options_.trace_skip == options_.trace_steps) write_trace();
+  if (steps_++ - options_.trace_skip == options_.trace_steps) {
+    const profiler::Scope scope(profiler_.get(), "tracing");
+    write_trace();
+  }
   if (!tracing_) return;
   profiler::Trace::Labels labels{{"step", step},
                                  {"sentences", shape.sentences},

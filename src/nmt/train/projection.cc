@@ -106,7 +106,7 @@ void project_epoch(const TrainOptions& options, const TrainingData& data, Learne
   BatchTimes times;
   double cpu_seconds = 0;
   double run_queue_seconds = 0;
-  double seconds = 0;
+  const profiler::Stopwatch watch;
   for (std::size_t turn = 0; turn < strata.size(); ++turn) {
     const std::size_t k = stratum_at(turn, strata.size());
     const BatchShape shape = data.train.group_shape(strata[k].batch);
@@ -119,10 +119,10 @@ void project_epoch(const TrainOptions& options, const TrainingData& data, Learne
     const EpochProfile taken = recorder.take();
     timed[k] = taken.main();
     times.add(shape, timed[k].seconds);
-    seconds += timed[k].seconds;
     cpu_seconds += taken.cpu_seconds;
     run_queue_seconds += taken.run_queue_seconds;
   }
+  const double seconds = watch.seconds();
   EpochProfile epoch = extrapolate(strata, timed);
   epoch.batches = data.train.size();
   epoch.sentences = data.train.corpus().size();

@@ -100,7 +100,6 @@ profiler::Node RunPlan::count_work() {
 }
 
 void log_plan(RunPlan& plan, const TrainingData& data, bool on_gpu, Log& log) {
-  const MemoryTree memory = plan.memory();
   const TokenCounts tokens = data.train.tokens();
   log.info("Tokens in an epoch: source {}, target {}", with_commas(tokens.source), with_commas(tokens.target));
   log.info("Parameters: {}", with_commas(plan.parameters()));
@@ -120,7 +119,7 @@ void log_plan(RunPlan& plan, const TrainingData& data, bool on_gpu, Log& log) {
   } else {
     log.info("Memory for {}: about {} on the host", plan.device(), with_prefix(on_host, "B"));
   }
-  for (const std::string& line : memory_table(memory)) log.info("  {}", line);
+  for (const std::string& line : memory_table(plan.memory())) log.info("  {}", line);
   log.info("Each checkpoint: about {}", with_prefix(plan.checkpoint_bytes(), "B"));
 }
 

@@ -35,7 +35,8 @@ Comparison compare_as_asked(const Records& records, const ProfileToolOptions& op
 void compare_runs(const Records& records, const ProfileToolOptions& options) {
   if (options.format == ProfileFormat::folded) throw UsageError("compare takes -format text, markdown, csv or json");
   Comparison comparison = compare_as_asked(records, options);
-  std::erase_if(comparison.rows, [&](const auto& row) { return options.depth > 0 && row.depth >= options.depth; });
+  for (std::vector<Comparison::Row>* rows : {&comparison.rows, &comparison.memory})
+    std::erase_if(*rows, [&](const auto& row) { return options.depth > 0 && row.depth >= options.depth; });
   constexpr std::array kViews{comparison_text, comparison_markdown, comparison_csv, comparison_json};
   write_file(options.output, kViews.at(static_cast<std::size_t>(options.format))(comparison));
   if (options.fail_if_slower) require_no_slower(comparison, *options.fail_if_slower);

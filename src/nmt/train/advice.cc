@@ -11,13 +11,15 @@
 namespace nmt {
 namespace {
 
-// Every change gets a short timing, and those that may save time then share a longer one.
+// Every change gets a short timing, and those that seem to save time then share a longer one.
 constexpr int kFewestPairs = 3;
 constexpr int kFewestClosePairs = 8;
 constexpr int kMostPairs = 60;
 constexpr double kScreeningSeconds = 4;
 constexpr double kCloseSeconds = 40;
 constexpr double kAllCloseSeconds = 120;
+
+bool seems_to_save(const Advice& advice) { return advice.ratio() < 1; }
 
 class Adviser {
  public:
@@ -43,9 +45,9 @@ class Adviser {
 
     // One share is left for the changes together.
     const double share = std::min(
-        kCloseSeconds, kAllCloseSeconds / static_cast<double>(1 + std::ranges::count_if(timed_, &Advice::may_save)));
+        kCloseSeconds, kAllCloseSeconds / static_cast<double>(1 + std::ranges::count_if(timed_, seems_to_save)));
     for (const Advice& screened : std::exchange(timed_, {})) {
-      if (!screened.may_save() || !add(screened.change, share, kFewestClosePairs, screened.ratio()))
+      if (!seems_to_save(screened) || !add(screened.change, share, kFewestClosePairs, screened.ratio()))
         timed_.push_back(screened);
     }
     add_combination(share);
@@ -78,9 +80,11 @@ class Adviser {
     if (updates < kFewestPairs) throw Error("an epoch would have under {} updates", kFewestPairs);
 
     const double size = static_cast<double>(data_.train.groups()) / trial.batches().groups();
+    // Fewer of the larger batches take as long.
+    const double fewest = std::clamp<double>(2 * fewest_pairs / (1 + size), kFewestPairs, fewest_pairs);
     // The CPU may take a hundred times as long as the GPU of the baseline.
     const double wanted = given_.on_gpu && !advice.on_gpu ? 0 : seconds / (update_seconds_ * (1 + ratio * size));
-    const int pairs = std::min(updates, static_cast<int>(std::clamp<double>(wanted, fewest_pairs, kMostPairs)));
+    const int pairs = std::min(updates, static_cast<int>(std::clamp<double>(wanted, fewest, kMostPairs)));
     log_.info("Timing {} on {} batches, in turn with the run as given", change.text(), pairs);
     advice.timing = time_in_turn(*baseline_, trial, pairs);
     timed_.push_back(std::move(advice));

@@ -192,6 +192,10 @@ struct TopK {
   Matrix log_probs;         // [N, reserved + K] out
   Indices words;            // [N * (reserved + K)] out
   bool ranks_only = false;  // A back end may then skip the softmax, which moves each row's scores by a constant.
+
+  // A constrained search also needs the scores of these F words of each row, whatever their ranks. F may be 0.
+  Indices forced;           // [N * F]
+  Matrix forced_log_probs;  // [N, F] out
 };
 
 struct ParameterUpdate {

@@ -88,6 +88,31 @@ TEST_P(Generator, TopKForRanksAloneKeepsTheWordsAndTheirDifferences) {
   EXPECT_TRUE(all_close(top_k(true).second, top_k(false).second, BackendCase::kFp32Tolerance));
 }
 
+TEST_P(Generator, TopKScoresForcedWordsAsItScoresTheRankedOnes) {
+  const auto backend = GetParam().make();
+  constexpr int kWords = 70;
+  const std::vector<std::int32_t> forced{69, 0, 7, 7, 33, 1};
+  for (const bool ranks_only : {false, true}) {
+    Arguments make(*backend);
+    const TopK search{make.random(2, kWords, 8),
+                      make.random(1, kWords),
+                      4,
+                      make.random(2, kWords),
+                      make.random_indices(2 * kWords, 0, 0),
+                      ranks_only,
+                      make.indices(forced),
+                      make.random(2, 3)};
+    backend->log_softmax_top_k(search);
+    const std::vector<std::int32_t> words = to_host(*backend, search.words);
+    const std::vector<float> ranked = to_host(*backend, search.log_probs);
+    std::vector<float> expected;
+    for (int k = 0; k < 6; ++k)
+      expected.push_back(
+          ranked.at(std::find(words.begin() + (k < 3 ? 0 : kWords), words.end(), forced[k]) - words.begin()));
+    EXPECT_EQ(to_host(*backend, search.forced_log_probs), expected);
+  }
+}
+
 TEST_P(Generator, TopK) {
   expect_conformance(GetParam(), [](Backend& backend, Arguments& make) {
     // With so few bits to each logit, the large vocabulary has ties, which the lower id must win.

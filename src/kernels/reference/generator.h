@@ -110,6 +110,9 @@ void ReferenceBackend<T>::log_softmax_top_k(const TopK& search) {
       search.log_probs.row<T>(r)[k] = log_probs[words[k]];
       search.words.data[r * search.log_probs.cols + k] = words[k];
     }
+    const int forced = search.forced_log_probs.cols;
+    for (int k = 0; k < forced; ++k)
+      search.forced_log_probs.row<T>(r)[k] = log_probs[search.forced.data[r * forced + k]];
   }
 }
 

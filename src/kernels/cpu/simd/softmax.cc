@@ -173,6 +173,9 @@ void top_k_rows(const TopK& search, Range rows) {
                                  HWY_ATTR { return exp_of(d, load(d, scores + i) - hn::Set(d, largest)); };
     const float log_sum = search.ranks_only ? 0 : std::log(sum_of(words, exponential));
     for (int k = 0; k < width; ++k) search.log_probs.row(r)[k] = scores[best[k]] - largest - log_sum;
+    const int forced = search.forced_log_probs.cols;
+    for (int k = 0; k < forced; ++k)
+      search.forced_log_probs.row(r)[k] = scores[search.forced.data[r * forced + k]] - largest - log_sum;
   }
 }
 

@@ -66,6 +66,11 @@ __global__ void __launch_bounds__(kMaxRowThreads) top_k_kernel(TopK search) {
     if (rank < search.reserved) words[rank] = rank;
     log_probs.set(row, rank, logits.at(row, words[rank]) + bias.at(0, words[rank]) - log_sum);
   }
+  const ScalarView forced_log_probs(search.forced_log_probs);
+  for (int k = threadIdx.x; k < forced_log_probs.cols; k += blockDim.x) {
+    const int word = search.forced.data[std::ptrdiff_t{row} * forced_log_probs.cols + k];
+    forced_log_probs.set(row, k, logits.at(row, word) + bias.at(0, word) - log_sum);
+  }
 }
 
 }  // namespace

@@ -5,17 +5,12 @@
 #include <chrono>
 #include <filesystem>
 
+#include "nmt/base/protobuf.h"
 #include "nmt/base/system.h"
 
-// The format is TFRecord around protocol buffers. Its few fields are written directly, which spares users a compiler
-// for them and TensorFlow's schemas.
+// The format is TFRecord around protocol buffers.
 namespace nmt {
 namespace {
-
-template <typename T>
-std::string little_endian(T value) {
-  return {reinterpret_cast<const char*>(&value), sizeof(value)};
-}
 
 // Computes CRC-32C, with TFRecord's mask.
 std::string masked_crc(std::string_view bytes) {
@@ -26,20 +21,6 @@ std::string masked_crc(std::string_view bytes) {
   }
   crc = ~crc;
   return little_endian(((crc >> 15U) | (crc << 17U)) + 0xa282ead8U);
-}
-
-std::string varint(std::uint64_t value) {
-  std::string bytes;
-  for (; value >= 0x80; value >>= 7U) bytes += static_cast<char>(value | 0x80U);
-  return bytes + static_cast<char>(value);
-}
-
-// These encode a field of a protocol buffer, in the wire type that goes with its value.
-std::string proto_field(unsigned number, std::int64_t value) { return varint(number << 3U) + varint(value); }
-std::string proto_field(unsigned number, double value) { return varint(number << 3U | 1U) + little_endian(value); }
-std::string proto_field(unsigned number, float value) { return varint(number << 3U | 5U) + little_endian(value); }
-std::string proto_field(unsigned number, const std::string& value) {
-  return varint(number << 3U | 2U) + varint(value.size()) + value;
 }
 
 // These are the field numbers of the message Event.

@@ -19,6 +19,8 @@ dependencies:
   - zlib
   - libarchive
   - expat
+  - icu
+  - re2
   - openmpi
   - prometheus-cpp
   - libopenblas

@@ -36,7 +36,8 @@ use_if_found(prometheus PkgConfig::prometheus monitor/prometheus_server.cc monit
 
 add_layer(base USES kernels LIBRARIES LibArchive::LibArchive)
 add_layer(text USES base
-  LIBRARIES Iconv::Iconv LibArchive::LibArchive PkgConfig::sentencepiece PkgConfig::utf8proc ZLIB::ZLIB)
+  LIBRARIES Iconv::Iconv LibArchive::LibArchive PkgConfig::icu PkgConfig::re2 PkgConfig::sentencepiece
+    PkgConfig::utf8proc ZLIB::ZLIB)
 add_layer(options USES text LIBRARIES PkgConfig::yaml)
 add_layer(data USES text LIBRARIES EXPAT::EXPAT PkgConfig::utf8proc PkgConfig::xxhash ${csv})
 add_layer(model USES data)

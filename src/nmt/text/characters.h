@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <initializer_list>
 #include <string_view>
+#include <vector>
 
 namespace nmt {
 
@@ -55,5 +56,27 @@ inline bool is_southeast_asian(int code) {
 inline bool is_han_or_kana(int code) {
   return is_in(code, {{0x3040, 0x30FF}, {0x3400, 0x9FFF}, {0xF900, 0xFAFF}, {0xFF66, 0xFF9F}, {0x20000, 0x323AF}});
 }
+
+// Whether the character's script puts no spaces between words.
+inline bool is_unspaced(int code) { return is_han_or_kana(code) || is_southeast_asian(code); }
+
+// `category` is one of Unicode's general categories, such as "Lu", or its first letter.
+[[nodiscard]] bool has_category(int code, std::string_view category);
+// These are the letters, marks and digits of the scripts that have spaces. No word ends between two of them.
+[[nodiscard]] bool is_word_character(int code);
+
+// Both return -1 for an empty text.
+[[nodiscard]] int first_character(std::string_view text);
+[[nodiscard]] int last_character(std::string_view text);
+[[nodiscard]] std::size_t character_count(std::string_view text);
+// Returns the offset of the first letter, or npos.
+[[nodiscard]] std::size_t find_letter(std::string_view text);
+
+// These two know all of Unicode's white space. The second drops it at both ends.
+[[nodiscard]] std::size_t length_without_end_spaces(std::string_view text);
+[[nodiscard]] std::string_view without_spaces(std::string_view text);
+
+// Cuts a text into runs of word characters, and single graphemes of any other kind, spaces included.
+[[nodiscard]] std::vector<std::string_view> words_and_signs(std::string_view text);
 
 }  // namespace nmt

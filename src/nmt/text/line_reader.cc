@@ -13,9 +13,14 @@ std::optional<std::string_view> LineReader::next() {
   const bool has_end = end_ < buffer_.size();
   start_ = end_ = end_ + (has_end ? 1 : 0);
 
-  refuse_binary(line);
-  if (line.size() > kMaxLineBytes) {
-    throw Error("{}, line {}: longer than the limit of {} bytes", name_, line_number_ + 1, kMaxLineBytes);
+  if (!tolerates_) refuse_binary(line);
+  was_too_long_ = line.size() > kMaxLineBytes;
+  if (was_too_long_) {
+    if (!tolerates_)
+      throw Error("{}, line {}: longer than the limit of {} bytes", name_, line_number_ + 1, kMaxLineBytes);
+    if (!has_end) skip_rest_of_line();
+    ++line_number_;
+    return "";
   }
   had_byte_order_mark_ = line.starts_with(kByteOrderMark);
   while (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
@@ -39,7 +44,7 @@ bool LineReader::find_line_end() {
   end_ = std::min(buffer_.find(separator_, end_), buffer_.size());
   if (end_ < buffer_.size() && !ends_lines_with_cr()) return true;
   if (!ended_ && end_ - start_ <= kMaxLineBytes) return false;
-  if (line_number_ == 0 && separator_ == '\n') {
+  if (line_number_ == 0 && separator_ == '\n' && !tolerates_) {
     separator_ = '\r';
     end_ = std::min(buffer_.find(separator_), buffer_.size());
   }
@@ -49,7 +54,7 @@ bool LineReader::find_line_end() {
 // An editor adds a last LF to a file of CR lines. A pipe cannot be asked whether more follows, since that would hold
 // its first line back.
 bool LineReader::ends_lines_with_cr() {
-  if (line_number_ > 0 || separator_ != '\n' || !is_regular_) return false;
+  if (line_number_ > 0 || separator_ != '\n' || !is_regular_ || tolerates_) return false;
   if (std::ranges::count(std::string_view(buffer_).substr(0, end_), '\r') < 2) return false;
   while (!ended_ && end_ + 1 == buffer_.size()) read_more();
   return end_ + 1 == buffer_.size() && std::ranges::count(trimmed(buffer_), '\r') > 0;
@@ -66,6 +71,15 @@ void LineReader::refuse_binary(std::string_view line) {
   if (!from_the_start && (lines_with_zeros_ < 3 || 2 * lines_with_zeros_ <= line_number_ + 1)) return;
   throw BinaryFile("{}, line {}: a zero byte. This is a binary file, or UTF-16 without a byte-order mark", name_,
                    line_number_ + 1);
+}
+
+void LineReader::skip_rest_of_line() {
+  for (bool has_end = false; !has_end && !ended_;) {
+    read_more();
+    const std::size_t end = buffer_.find(separator_);
+    has_end = end != std::string::npos;
+    start_ = end_ = has_end ? end + 1 : buffer_.size();
+  }
 }
 
 void LineReader::read_more() {

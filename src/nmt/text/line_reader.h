@@ -30,6 +30,10 @@ class LineReader {
   explicit LineReader(File file)
       : name_(file.name()), is_regular_(file.is_regular()), source_(decode(std::move(file))) {}
 
+  // From now on only LF ends a line, and no line is an error. One past the limit comes back empty.
+  void tolerate_bad_lines() { tolerates_ = true; }
+  [[nodiscard]] bool was_too_long() const { return was_too_long_; }
+
   // The view is valid until the next call of `next` or `ready`.
   std::optional<std::string_view> next();
 
@@ -44,6 +48,7 @@ class LineReader {
   bool find_line_end();
   bool ends_lines_with_cr();
   void read_more();
+  void skip_rest_of_line();
   void refuse_binary(std::string_view line);
 
   std::string name_;
@@ -57,6 +62,8 @@ class LineReader {
   bool had_byte_order_mark_ = false;  // The mark was at the start of the last line.
   char separator_ = '\n';
   bool ended_ = false;
+  bool tolerates_ = false;
+  bool was_too_long_ = false;
 };
 
 }  // namespace nmt

@@ -1,7 +1,5 @@
 #include "nmt/text/segmenter.h"
 
-#include <fmt/ranges.h>
-
 #include <cstdint>
 #include <utility>
 
@@ -49,7 +47,10 @@ void Segmenter::cut_unknown(std::vector<std::string>& tokens, const Vocabulary& 
 }
 
 std::string Segmenter::join(const std::vector<std::string>& tokens) const {
-  return subwords ? subwords->join(tokens) : fmt::format("{}", fmt::join(tokens, " "));
+  if (subwords) return subwords->join(tokens);
+  std::string text;
+  for (const std::string& token : tokens) text.append(text.empty() || token.empty() ? "" : " ").append(token);
+  return text;
 }
 
 // A subword model marks either the start of each word or its end, and a piece may be that mark alone.

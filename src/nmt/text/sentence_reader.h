@@ -23,6 +23,9 @@ class SentenceReader {
   [[nodiscard]] bool was_repaired() const { return was_repaired_; }
   [[nodiscard]] bool had_byte_order_mark() const { return lines_.had_byte_order_mark(); }
 
+  void tolerate_bad_lines() { lines_.tolerate_bad_lines(); }
+  [[nodiscard]] bool was_too_long() const { return lines_.was_too_long(); }
+
   bool ready() { return lines_.ready(); }
   [[nodiscard]] const std::string& name() const { return lines_.name(); }
   [[nodiscard]] std::int64_t line_number() const { return lines_.line_number(); }

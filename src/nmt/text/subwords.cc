@@ -3,9 +3,11 @@
 #include <sentencepiece_processor.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "nmt/base/errors.h"
 #include "nmt/base/file.h"
+#include "nmt/base/protobuf.h"
 #include "nmt/text/characters.h"
 
 namespace nmt {
@@ -83,6 +85,27 @@ bool Subwords::is_piece(std::string_view token) const {
 
 bool Subwords::is_byte(std::string_view token) const {
   return processor_->IsByte(processor_->PieceToId({token.data(), token.size()}));
+}
+
+// A protocol buffer's repeated field grows by whatever is appended to its bytes.
+Subwords Subwords::with_pieces_of(const Subwords& other) const {
+  constexpr unsigned kPiecesField = 1;
+  constexpr unsigned kTextField = 1;
+  constexpr unsigned kScoreField = 2;
+  // The scores of a unigram model are log-probabilities, so the new ones must keep their order in a narrow range.
+  constexpr float kScoreStep = 1.0F / 1024;
+  float score = 0;
+  for (int id = 0; id < size(); ++id) score = std::min(score, processor_->GetScore(id));
+
+  std::string grown = bytes();
+  for (int id = 0; id < other.size(); ++id) {
+    const std::string& piece = other.processor_->IdToPiece(id);
+    const bool is_new = processor_->IsUnknown(processor_->PieceToId(piece));
+    if (!is_new || !other.is_piece(piece) || other.is_byte(piece)) continue;
+    score = std::min(score - kScoreStep, std::nextafter(score, -INFINITY));
+    grown += proto_field(kPiecesField, proto_field(kTextField, piece) + proto_field(kScoreField, score));
+  }
+  return {std::move(grown), "the grown subword model"};
 }
 
 std::vector<std::string> Subwords::alphabet() const {

@@ -38,6 +38,10 @@ class Subwords {
   // has them all can spell whatever the model can.
   [[nodiscard]] std::vector<std::string> alphabet() const;
 
+  // Returns this model with the other's pieces added. They rank below its own, so it cuts text as before, and then
+  // joins neighbours where a new piece spells them.
+  [[nodiscard]] Subwords with_pieces_of(const Subwords& other) const;
+
   bool operator==(const Subwords& other) const { return bytes() == other.bytes(); }
 
  private:

@@ -19,8 +19,9 @@ bool looks_like_markup(std::string_view token) {
          (token.size() > 3 && token.starts_with('&') && token.ends_with(';'));
 }
 
-// A token may be a megabyte long, and may hold characters that a terminal obeys.
-std::string shown(std::string_view token) {
+}  // namespace
+
+std::string shown_token(std::string_view token) {
   constexpr int kMaxCharacters = 30;
   std::string text;
   int characters = 0;
@@ -29,8 +30,6 @@ std::string shown(std::string_view token) {
   });
   return characters > kMaxCharacters ? text + "..." : text;
 }
-
-}  // namespace
 
 void UnknownTokens::report(std::string_view files, std::string_view side, Log& log) const {
   constexpr double kWarnedPercent = 3;
@@ -41,7 +40,8 @@ void UnknownTokens::report(std::string_view files, std::string_view side, Log& l
                   percent >= 10 ? std::to_string(100 * unknown / tokens) : fmt::format("{:.2f}", percent), side,
                   with_commas(unknown), with_commas(tokens));
   if (unknown > 0) text += fmt::format(", such as '{}'", fmt::join(examples, "', '"));
-  if (!markup.empty()) text += fmt::format(". '{}' looks like markup, which is best removed first", markup);
+  if (!markup.empty())
+    text += fmt::format(". '{}' looks like markup, which is best removed first, or translated with -protect", markup);
   if (percent <= kWarnedPercent) return log.info("{}", text);
   log.warning(
       "{}. The model sees each as <unk>. The text must have the language, case and tokenisation that the vocabulary "
@@ -74,7 +74,7 @@ void TokenSurvey::add(std::string_view token, bool known, std::int64_t count) {
   if (known || count == 0) return;
 
   totals_.unknown += count;
-  std::string example = shown(token);
+  std::string example = shown_token(token);
   if (totals_.markup.empty() && looks_like_markup(token)) totals_.markup = example;
   if (unknown_counts_.size() < kMaxCounted || unknown_counts_.contains(example))
     unknown_counts_[std::move(example)] += count;

@@ -11,6 +11,9 @@
 
 namespace nmt {
 
+// Makes a token fit for a message. It may be a megabyte long, and may hold characters that a terminal obeys.
+[[nodiscard]] std::string shown_token(std::string_view token);
+
 // How much of one side's text a vocabulary lacks.
 struct UnknownTokens {
   std::int64_t tokens = 0;

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace nmt {
+
+// Finds sentences by Unicode's rules, as ICU has them, and also in text that is tokenised and in lower case.
+class SentenceSplitter {
+ public:
+  // `language` is a tag such as en or pt-BR, which picks the abbreviations. An empty one stands for English.
+  explicit SentenceSplitter(const std::string& language);
+  ~SentenceSplitter();
+  SentenceSplitter(const SentenceSplitter&) = delete;
+  SentenceSplitter& operator=(const SentenceSplitter&) = delete;
+
+  // Returns the offset just after the last visible character of each sentence but the last.
+  [[nodiscard]] std::vector<std::size_t> sentence_ends(std::string_view text) const;
+
+ private:
+  struct Rules;
+
+  std::unique_ptr<const Rules> rules_;
+};
+
+}  // namespace nmt

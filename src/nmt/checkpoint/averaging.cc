@@ -82,7 +82,7 @@ void MeanModel::write(const std::string& path, StoredType type, const std::optio
   for (const char* name : {"src_lang", "tgt_lang"}) {
     if (first.options().contains(name)) options[name] = first.options()[name];
   }
-  write_safetensors(path, checkpoint_metadata(options, first.vocabularies()), tensors);
+  write_safetensors(path, checkpoint_metadata(options, first.vocabularies(), first.longest_source()), tensors);
 }
 
 }  // namespace nmt

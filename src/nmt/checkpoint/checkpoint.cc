@@ -9,6 +9,7 @@
 #include "nmt/base/json.h"
 #include "nmt/base/option_table.h"
 #include "nmt/checkpoint/tensor_forms.h"
+#include "nmt/data/pair_encoder.h"
 
 namespace nmt {
 namespace {
@@ -23,10 +24,11 @@ StoredMatrix stored(const Parameter& parameter) {
 
 }  // namespace
 
-Metadata checkpoint_metadata(const nlohmann::json& options, const Vocabularies& vocabularies) {
+Metadata checkpoint_metadata(const nlohmann::json& options, const Vocabularies& vocabularies, int longest_source) {
   Metadata metadata = to_json_fields(vocabularies);
   metadata["format_version"] = dump_json(kCheckpointVersion);
   metadata["options"] = dump_json(options);
+  if (longest_source > 0) metadata["longest_source"] = dump_json(longest_source);
   return metadata;
 }
 
@@ -46,7 +48,7 @@ double vocabulary_header_bytes(const Vocabularies& vocabularies) {
 }
 
 void save_checkpoint(const std::string& path, const Model& model, const CheckpointExtras& extras) {
-  Metadata metadata = checkpoint_metadata(extras.options, model.vocabularies());
+  Metadata metadata = checkpoint_metadata(extras.options, model.vocabularies(), extras.longest_source);
   if (!extras.training.is_null()) metadata["training"] = dump_json(extras.training);
 
   std::vector<StoredMatrix> matrices = extras.matrices;
@@ -118,6 +120,14 @@ nlohmann::json Checkpoint::metadata(const std::string& key) const {
   } catch (const nlohmann::json::exception& error) {
     throw Error("{} is damaged: its {} is not JSON: {}", path(), key, error.what());
   }
+}
+
+int Checkpoint::longest_source() const {
+  for (const nlohmann::json& length :
+       {metadata("longest_source"), options_.value("src_seq_length", nlohmann::json())}) {
+    if (length.is_number_unsigned() && length <= kMaxSentenceTokens) return length.get<int>();
+  }
+  return 0;
 }
 
 void Checkpoint::read(const std::string& name, std::int64_t first, std::span<float> values) const {

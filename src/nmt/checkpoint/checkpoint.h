@@ -26,9 +26,11 @@ struct CheckpointExtras {
   nlohmann::json options;              // by flag name
   nlohmann::json training;             // A model without a state to resume from has null.
   std::vector<StoredMatrix> matrices;  // A matrix that has a parameter's name is stored in its place.
+  int longest_source = 0;              // See Checkpoint::longest_source.
 };
 
-[[nodiscard]] Metadata checkpoint_metadata(const nlohmann::json& options, const Vocabularies& vocabularies);
+[[nodiscard]] Metadata checkpoint_metadata(const nlohmann::json& options, const Vocabularies& vocabularies,
+                                           int longest_source);
 
 // Returns how much of a checkpoint's header the vocabularies and the subword models take.
 [[nodiscard]] double vocabulary_header_bytes(const Vocabularies& vocabularies);
@@ -46,6 +48,9 @@ class Checkpoint {
   [[nodiscard]] const nlohmann::json& training() const { return training_; }
   [[nodiscard]] const ModelOptions& model_options() const { return model_options_; }
   [[nodiscard]] const Vocabularies& vocabularies() const { return vocabularies_; }
+  // Returns the most tokens that a source had in training. Where the file does not say, it returns the limit that the
+  // run had, or else 0.
+  [[nodiscard]] int longest_source() const;
   [[nodiscard]] bool is_int8() const { return is_int8_; }
   [[nodiscard]] std::optional<Shortlist> read_shortlist() const;
 

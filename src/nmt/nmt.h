@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -10,6 +11,15 @@ namespace nmt {
 struct LoadSettings {
   int threads = 0;  // With 0, it decides as nmt-translate does.
   int gpuid = 0;    // GPUs count from 1, and 0 is the CPU.
+};
+
+// Each has the meaning of nmt-translate's flag.
+struct TranslateSettings {
+  int beam_size = 5;
+  bool split_sentences = false;
+  bool protect = false;
+  std::vector<std::string> protect_patterns;
+  std::map<std::string, std::string> glossary;  // It gives each source term its target.
 };
 
 struct Translation {
@@ -28,6 +38,9 @@ class __attribute__((visibility("default"))) TranslationModel {
 
   // Each sentence is UTF-8, written as in training, with at most 1,000 tokens. An empty one gives an empty text.
   [[nodiscard]] std::vector<Translation> translate(const std::vector<std::string>& sentences, int beam_size = 5);
+  // It throws for a line whose terms or spans cannot all be honoured, such as one past their limits.
+  [[nodiscard]] std::vector<Translation> translate(const std::vector<std::string>& lines,
+                                                   const TranslateSettings& settings);
 
  private:
   struct State;

@@ -12,10 +12,32 @@ struct __attribute__((visibility("hidden"))) TranslationModel::State {
   State(const std::string& path, DeviceOptions device) {
     const ModelFiles files({path}, log);
     files.adopt_stored_precision(device);
+    language = files.source_language();
     backend = open_backend(device, log);
-    in_turn = backend->traits().concurrency == 1 || !files.has_room_for_lanes(device, {}, log);
+    options.in_turn = backend->traits().concurrency == 1 || !files.has_room_for_lanes(device, {}, log);
     models = files.load(device, *backend, log);
     translator = std::make_unique<TextTranslator>(models);
+  }
+
+  // Each tool is built again only when its settings change.
+  const TranslationOptions& options_for(const TranslateSettings& settings) {
+    options.search.beam_size = settings.beam_size;
+    if (settings.split_sentences != last.split_sentences)
+      options.splitter = settings.split_sentences ? std::make_shared<SentenceSplitter>(language) : nullptr;
+    last.split_sentences = settings.split_sentences;
+    if (settings.protect != last.protect || settings.protect_patterns != last.protect_patterns) {
+      const bool protects = settings.protect || !settings.protect_patterns.empty();
+      options.protection = protects ? std::make_shared<SpanFinder>(settings.protect_patterns) : nullptr;
+      last.protect = settings.protect;
+      last.protect_patterns = settings.protect_patterns;
+    }
+    if (settings.glossary != last.glossary) {
+      std::vector<Term> terms;
+      for (const auto& [source, target] : settings.glossary) terms.push_back({source, target});
+      options.glossary = terms.empty() ? nullptr : std::make_shared<Glossary>(std::move(terms));
+      last.glossary = settings.glossary;
+    }
+    return options;
   }
 
   NullSink sink;
@@ -23,7 +45,9 @@ struct __attribute__((visibility("hidden"))) TranslationModel::State {
   std::unique_ptr<kernels::Backend> backend;
   std::vector<std::unique_ptr<Model>> models;
   std::unique_ptr<TextTranslator> translator;
-  bool in_turn = false;
+  std::string language;
+  TranslationOptions options{.refuses_past_limits = true};
+  TranslateSettings last;
 };
 
 TranslationModel::TranslationModel(const std::string& path, const LoadSettings& settings) {
@@ -38,11 +62,16 @@ TranslationModel::TranslationModel(TranslationModel&&) noexcept = default;
 TranslationModel& TranslationModel::operator=(TranslationModel&&) noexcept = default;
 
 std::vector<Translation> TranslationModel::translate(const std::vector<std::string>& sentences, int beam_size) {
-  if (beam_size < 1 || beam_size > kMaxBeamSize) throw Error("beam_size must be from 1 to {}", kMaxBeamSize);
-  const TranslationOptions options{
-      .search = {.beam_size = beam_size}, .cuts_long_inputs = false, .in_turn = state_->in_turn};
+  return translate(sentences, TranslateSettings{.beam_size = beam_size});
+}
+
+std::vector<Translation> TranslationModel::translate(const std::vector<std::string>& lines,
+                                                     const TranslateSettings& settings) {
+  if (settings.beam_size < 1 || settings.beam_size > kMaxBeamSize)
+    throw Error("beam_size must be from 1 to {}", kMaxBeamSize);
+  const TranslationOptions& options = state_->options_for(settings);
   std::vector<Translation> translations;
-  for (const TextTranslation& result : state_->translator->translate(sentences, options)) {
+  for (const TextTranslation& result : state_->translator->translate(lines, options)) {
     translations.push_back({result.best().text, result.best().score});
   }
   return translations;

@@ -43,15 +43,13 @@ void declare_corpus_files(OptionTable& table, TextOptions& options) {
 }
 
 void declare_languages(OptionTable& table, Languages& languages) {
-  const auto is_tag = [](std::string_view text) {
-    return std::ranges::all_of(
-        text, [](unsigned char byte) { return std::isalnum(byte) != 0 || byte == '-' || byte == '_'; });
-  };
   table
-      .add_text("src_lang", languages.source, "a language tag such as en or pt-BR", is_tag,
+      .add_text("src_lang", languages.source, "a language tag such as en or pt-BR", is_language_tag,
                 "The source language. It picks the text of TMX files, and the model keeps it.")
       .inherit(Restart::on_train_from);
-  table.add_text("tgt_lang", languages.target, "a language tag such as en or pt-BR", is_tag, "The target language.")
+  table
+      .add_text("tgt_lang", languages.target, "a language tag such as en or pt-BR", is_language_tag,
+                "The target language.")
       .inherit(Restart::on_train_from);
 }
 
@@ -125,6 +123,11 @@ void check_choice(const TextOptions& options, const OptionTable& table) {
 }
 
 }  // namespace
+
+bool is_language_tag(std::string_view text) {
+  return std::ranges::all_of(text,
+                             [](unsigned char byte) { return std::isalnum(byte) != 0 || byte == '-' || byte == '_'; });
+}
 
 std::vector<std::string> TextOptions::text_files() const {
   std::vector<std::string> paths = train.all();

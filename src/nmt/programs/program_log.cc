@@ -3,6 +3,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 
 #include "nmt/base/errors.h"
@@ -82,6 +83,12 @@ void ProgramLog::draw_status() noexcept {
     std::fwrite(status_.data(), 1, std::min<std::size_t>(status_.size(), has_width ? window.ws_col - 1 : 79), stream_);
   }
   std::fflush(stream_);
+}
+
+std::string clock_time(double seconds) {
+  const auto whole = std::llround(seconds);
+  return whole >= 3600 ? fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60)
+                       : fmt::format("{}:{:02}", whole / 60, whole % 60);
 }
 
 std::string progress_bar(double fraction) {

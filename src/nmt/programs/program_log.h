@@ -57,6 +57,8 @@ class ProgramLog final : public LogSink {
   std::string status_;
 };
 
+// Formats 75 seconds as "1:15".
+[[nodiscard]] std::string clock_time(double seconds);
 // Draws 0.5 as "[==========          ]".
 [[nodiscard]] std::string progress_bar(double fraction);
 

@@ -1,48 +1,37 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <vector>
 
-#include "nmt/model/decoder.h"
+#include "nmt/translate/constraints.h"
+#include "nmt/translate/search_options.h"
 #include "nmt/translate/top_k_head.h"
 
 namespace nmt {
-
-constexpr int kMaxBeamSize = 1000;
-
-struct SearchOptions {
-  int beam_size = 5;
-  int max_sent_length = 250;
-  int n_best = 1;
-  double length_norm = 0;
-  double coverage_norm = 0;
-  double eos_norm = 0;
-  int max_num_unks = -1;  // With -1 there is no limit.
-  bool keeps_attention = false;
-  std::vector<WordId> blank_words;  // These spell nothing, so a hypothesis needs another word before it may end.
-  bool uses_shortlist = false;
-  bool needs_scores = true;  // Otherwise the hypotheses' scores may mean nothing.
-
-  // Says how many of each row's best words the search must see.
-  [[nodiscard]] int choices() const { return beam_size + static_cast<int>(blank_words.size()); }
-  [[nodiscard]] bool needs_attention() const { return keeps_attention || coverage_norm > 0; }
-  // Greedy search compares only the words of one row, so it needs no softmax unless EOS has a weight of its own.
-  [[nodiscard]] bool needs_softmax() const { return needs_scores || beam_size > 1 || eos_norm > 0; }
-};
 
 struct Hypothesis {
   std::vector<WordId> words;  // EOS is left out.
   double score = 0;           // The score is the log-probability with EOS, after the options' normalisations.
   std::vector<std::vector<float>> attention;  // [words][source tokens]
+  std::vector<int> term_starts;               // Each term of the constraints begins at this word.
+  bool truncated = false;                     // The hypothesis reached the length limit, and had to end.
 };
 
-using NextWords = std::function<TopKWords(const std::vector<Continuation>&)>;
+// Returns the most that any step of such a search asks for.
+[[nodiscard]] RowSize largest_row(const SearchOptions& options, std::span<const Constraints> constraints);
+
+using NextWords = std::function<TopKWords(const SearchStep&)>;
 
 // Returns up to `n_best` hypotheses, best first, for each of a batch's sentences, which leave the batch as they finish.
-// None holds padding or BOS, or is empty. At the length cap a hypothesis must end, and is scored so.
+// None holds padding or BOS, or is empty. At the length limit a hypothesis must end, and is scored so.
+//
+// `constraints` is empty, or has an entry for each sentence. Every hypothesis then has its prefix and all its terms,
+// even if they alone pass the length limit.
 [[nodiscard]] std::vector<std::vector<Hypothesis>> beam_search(const std::vector<int>& source_lengths,
                                                                const SearchOptions& options,
                                                                const NextWords& next_words,
+                                                               std::span<const Constraints> constraints = {},
                                                                profiler::Profiler* profiler = nullptr);
 
 }  // namespace nmt

@@ -6,32 +6,33 @@
 
 namespace nmt {
 
-std::vector<std::vector<Hypothesis>> Ensemble::translate(const Batch& batch, const SearchOptions& options) {
+std::vector<std::vector<Hypothesis>> Ensemble::translate(const Batch& batch, const SearchOptions& options,
+                                                         std::span<const Constraints> constraints) {
   if (batch.empty()) return {};
   Capacity needed;
-  needed.include_search(backend_, source_lengths(batch), options.beam_size);
-  reserve(needed, options);
+  needed.include_search(backend_, source_lengths(batch), options.width());
+  reserve(needed, largest_row(options, constraints), options.uses_shortlist);
   for (Network& network : networks_) network.begin_search(batch);
-  head_->begin(batch);
-  const auto step = [&](const std::vector<Continuation>& hypotheses) { return next_words(hypotheses, options); };
-  return beam_search(source_lengths(batch), options, step, profiler_);
+  head_->begin(batch, constraints);
+  const auto next = [&](const SearchStep& step) { return next_words(step, options); };
+  return beam_search(source_lengths(batch), options, next, constraints, profiler_);
 }
 
-TopKWords Ensemble::next_words(const std::vector<Continuation>& hypotheses, const SearchOptions& options) {
+TopKWords Ensemble::next_words(const SearchStep& step, const SearchOptions& options) {
   std::vector<Matrix> outputs;
   std::vector<Matrix> attention;
   for (Network& network : networks_) {
-    outputs.push_back(network.step(hypotheses));
+    outputs.push_back(network.step(step.hypotheses));
     if (options.needs_attention()) attention.push_back(network.attention_weights().top(outputs[0].rows));
   }
-  return head_->rank(hypotheses, outputs, attention, options.needs_softmax());
+  return head_->rank(step, outputs, attention, options.needs_softmax());
 }
 
 std::vector<double> Ensemble::score(const Batch& batch) {
   if (batch.empty()) return {};
   Capacity needed;
   needed.include(backend_, batch);
-  reserve(needed, 0, uses_shortlist_);
+  reserve(needed, {}, uses_shortlist_);
   const profiler::Scope scope(profiler_, "scoring");
   std::vector<double> mixed;  // Each token has the log of the sum of the models' probabilities.
   for (Network& network : networks_) {
@@ -51,23 +52,20 @@ std::vector<double> Ensemble::score(const Batch& batch) {
   return scores;
 }
 
-void Ensemble::reserve(const Capacity& needed, const SearchOptions& options) {
-  reserve(needed, options.choices(), options.uses_shortlist);
-}
-
-void Ensemble::reserve(const Capacity& needed, int needed_choices, bool uses_shortlist) {
+void Ensemble::reserve(const Capacity& needed, RowSize needed_row, bool uses_shortlist) {
   Capacity capacity = capacity_;
   capacity.source.include(needed.source);
   capacity.target.include(needed.target);
-  const int choices = std::max(choices_, needed_choices);
-  if (head_ && capacity == capacity_ && choices == choices_ && uses_shortlist == uses_shortlist_) return;
+  RowSize row = row_;
+  row.include(needed_row);
+  if (head_ && capacity == capacity_ && row == row_ && uses_shortlist == uses_shortlist_) return;
   const profiler::Scope scope(profiler_, "planning");
   head_.reset();
   networks_.clear();
   for (Model* model : models_) networks_.emplace_back(*model, capacity, kernels::Purpose::inference, profiler_);
-  head_ = std::make_unique<TopKHead>(models_, capacity.target.width, choices, uses_shortlist, profiler_);
+  head_ = std::make_unique<TopKHead>(models_, capacity.target.width, row, uses_shortlist, profiler_);
   capacity_ = capacity;
-  choices_ = choices;
+  row_ = row;
   uses_shortlist_ = uses_shortlist;
 }
 

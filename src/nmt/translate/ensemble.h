@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "nmt/model/network.h"
@@ -18,22 +19,22 @@ class Ensemble {
       : models_(std::move(models)), backend_(models_.at(0)->backend()), profiler_(profiler) {}
 
   // Makes room for this much work at once, so that no batch within it has to.
-  void reserve(const Capacity& needed, const SearchOptions& options);
+  void reserve(const Capacity& needed, RowSize needed_row, bool uses_shortlist);
 
-  // Returns each sentence's best hypotheses. It ignores the batch's targets.
-  [[nodiscard]] std::vector<std::vector<Hypothesis>> translate(const Batch& batch, const SearchOptions& options);
+  // Returns each sentence's best hypotheses. It ignores the batch's targets. See beam_search for the constraints.
+  [[nodiscard]] std::vector<std::vector<Hypothesis>> translate(const Batch& batch, const SearchOptions& options,
+                                                               std::span<const Constraints> constraints = {});
   // Returns the log-probability of each target, with its EOS.
   [[nodiscard]] std::vector<double> score(const Batch& batch);
 
  private:
-  void reserve(const Capacity& needed, int needed_choices, bool uses_shortlist);
-  [[nodiscard]] TopKWords next_words(const std::vector<Continuation>& hypotheses, const SearchOptions& options);
+  [[nodiscard]] TopKWords next_words(const SearchStep& step, const SearchOptions& options);
 
   std::vector<Model*> models_;
   kernels::Backend& backend_;
   profiler::Profiler* profiler_;
   Capacity capacity_;
-  int choices_ = 0;
+  RowSize row_;
   bool uses_shortlist_ = false;
   std::deque<Network> networks_;
   std::unique_ptr<TopKHead> head_;

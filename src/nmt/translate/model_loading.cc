@@ -43,6 +43,13 @@ std::int64_t ModelFiles::parameters() const {
   return count;
 }
 
+std::string ModelFiles::source_language() const {
+  const nlohmann::json language = checkpoints_[0].options().value("src_lang", nlohmann::json());
+  return language.is_string() ? language.get<std::string>() : "";
+}
+
+int ModelFiles::longest_source() const { return checkpoints_[0].longest_source(); }
+
 void ModelFiles::adopt_stored_precision(DeviceOptions& device) const {
   if (may_default_to_int8(device) && std::ranges::all_of(checkpoints_, &Checkpoint::is_int8))
     device.precision = kernels::Precision::int8;
@@ -60,7 +67,7 @@ double ModelFiles::plan_device_bytes(const DeviceOptions& device,
   models[0]->set_shortlist(shortlist_);
   TextTranslator translator(models);
   // Any work at all needs the packed weights.
-  reserve ? reserve(translator) : translator.reserve(std::vector<std::string>{"."}, {});
+  reserve ? reserve(translator) : translator.reserve(std::vector<TextRequest>{{"."}}, {});
   return static_cast<double>(planner->planned_bytes());
 }
 

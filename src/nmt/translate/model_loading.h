@@ -21,6 +21,10 @@ class ModelFiles {
   ModelFiles(const std::vector<std::string>& paths, Log& log, bool with_shortlist = false);
 
   [[nodiscard]] std::int64_t parameters() const;
+  // These three are the first model's. The language is empty if that was trained without -src_lang.
+  [[nodiscard]] const Vocabularies& vocabularies() const { return checkpoints_[0].vocabularies(); }
+  [[nodiscard]] std::string source_language() const;
+  [[nodiscard]] int longest_source() const;
 
   // Makes the device compute in int8 if the files are stored so and it can, since then they need no fp32 copy.
   void adopt_stored_precision(DeviceOptions& device) const;

@@ -1,8 +1,10 @@
 #include "nmt/translate/text_translator.h"
 
 #include <algorithm>
+
 #include "nmt/base/errors.h"
-#include "nmt/text/normalisation.h"
+#include "nmt/translate/detokenization.h"
+#include "nmt/translate/target_line.h"
 
 namespace nmt {
 namespace {
@@ -16,13 +18,21 @@ std::vector<Model*> pointers_to(const std::vector<std::unique_ptr<Model>>& model
   return pointers;
 }
 
-Batch for_scoring(Batch batch, const std::vector<TextTranslation>& translations) {
-  for (Example& example : batch) example.source = translations[example.line].source.scored_ids;
-  return batch;
+std::vector<TextRequest> requests_for(std::span<const std::string> sources) {
+  std::vector<TextRequest> requests;
+  for (const std::string& source : sources) requests.push_back({.text = source, .number = std::ssize(requests) + 1});
+  return requests;
+}
+
+// Each example's `line` is its index in `sentences`.
+std::vector<Constraints> constraints_of(const Batch& batch, const std::vector<Sentence*>& sentences) {
+  std::vector<Constraints> constraints;
+  for (const Example& example : batch) constraints.push_back(sentences[example.line]->constraints);
+  return constraints;
 }
 
 // Returns batches of similar lengths, the longest first.
-std::vector<Batch> search_batches(Batch sentences, int batch_size) {
+std::vector<Batch> sorted_batches(Batch sentences, int batch_size) {
   std::ranges::stable_sort(sentences, std::greater{}, [](const Example& example) { return example.source.size(); });
   std::vector<Batch> batches;
   for (auto first = sentences.begin(); first != sentences.end(); first += std::ssize(batches.back())) {
@@ -34,36 +44,22 @@ std::vector<Batch> search_batches(Batch sentences, int batch_size) {
   return batches;
 }
 
-int most_attended(const std::vector<float>& weights) {
-  return static_cast<int>(std::ranges::max_element(weights) - weights.begin());
-}
-
-// An alignment links words, so the attention between their pieces is summed.
-std::vector<std::pair<int, int>> align_words(const TextHypothesis& hypothesis, const TokenizedText& source,
-                                             const Vocabularies& vocabularies) {
-  const std::vector<int> source_words = vocabularies.source_segmenter.word_numbers(source.tokens);
-  const std::vector<int> target_words = vocabularies.target_segmenter.word_numbers(hypothesis.tokens);
-  std::vector<std::pair<int, int>> pairs;
-  for (std::size_t i = 0; i < target_words.size();) {
-    std::vector<float> totals(source_words.back() + 1);
-    std::vector<std::string> pieces;
-    for (const int word = target_words[i]; i < target_words.size() && target_words[i] == word; ++i) {
-      for (std::size_t j = 0; j < source_words.size(); ++j) totals[source_words[j]] += hypothesis.attention[i][j];
-      pieces.push_back(hypothesis.tokens[i]);
-    }
-    // A replacement from the phrase table may be several words.
-    const std::string text = vocabularies.target_segmenter.join(pieces);
-    for (std::size_t n = split_words(text).size(); n > 0; --n) pairs.emplace_back(most_attended(totals), pairs.size());
-  }
-  return pairs;
-}
-
 }  // namespace
+
+// The requests of one call, ready to be searched and scored.
+struct TextTranslator::Work {
+  std::vector<SourceLine> lines;
+  std::vector<Sentence*> sentences;                 // These are the ones to search.
+  std::vector<Batch> searches;                      // Each example's `line` is its index in `sentences`.
+  std::vector<std::vector<WordId>> scored_sources;  // [lines] A reference is scored against its whole line.
+  std::vector<Batch> scorings;                      // Each example's `line` is its index in `lines`.
+};
 
 TextTranslator::TextTranslator(const std::vector<Model*>& models, profiler::Profiler* profiler)
     : vocabularies_(models.at(0)->vocabularies()),
       backend_(models[0]->backend()),
       profiler_(profiler),
+      preparer_(vocabularies_),
       lanes_(backend_.traits().concurrency) {
   for (std::unique_ptr<Ensemble>& lane : lanes_) lane = std::make_unique<Ensemble>(models, profiler);
 }
@@ -75,94 +71,141 @@ std::vector<TextTranslation> TextTranslator::translate(std::span<const std::stri
                                                        const TranslationOptions& options,
                                                        std::span<const std::string> references,
                                                        const BatchHooks& hooks) {
-  std::vector<TextTranslation> translations = tokenize(sources, options, references);
-  const std::vector<Batch> batches = plan(translations, options, !references.empty());
-  std::vector<double> seconds(batches.size());
-  const auto search_batch = [&](int batch, int lane) {
-    const profiler::Stopwatch watch;
-    search(*lanes_[lane], batches[batch], options, translations);
-    if (vocabularies_.rules >= TextRules::v2) replace_empty(*lanes_[lane], batches[batch], options, translations);
-    seconds[batch] = watch.seconds();
+  return translate(requests_for(sources), options, references, hooks);
+}
+
+std::vector<TextTranslation> TextTranslator::translate(std::span<const TextRequest> requests,
+                                                       const TranslationOptions& options,
+                                                       std::span<const std::string> references,
+                                                       const BatchHooks& hooks) {
+  Work work = prepare(requests, options, references);
+  reserve(work, options);
+  search_all(work, options, hooks);
+  score_all(work, options.score_only ? hooks : BatchHooks{});
+
+  std::vector<TextTranslation> translations;
+  const FindSpans find_spans = [&](std::string_view text) {
+    return preparer_.alphabet().add_unspellable(text, options.protection->find(text));
   };
-  const bool concurrent = lanes_for(batches, options) > 1;
-  if (concurrent) backend_.run_concurrently(static_cast<int>(batches.size()), search_batch);
-  for (int index = 0; index < std::ssize(batches); ++index) {
-    const Batch& batch = batches[index];
-    if (hooks.before) hooks.before(batch);
-    if (!concurrent) search_batch(index, 0);
-    if (hooks.after) hooks.after(batch, seconds[index]);
-    if (references.empty()) continue;
-    const std::vector<double> scores = lanes_[0]->score(for_scoring(batch, translations));
-    for (std::size_t i = 0; i < batch.size(); ++i) translations[batch[i].line].reference_score = scores[i];
-  }
-  return translations;
-}
-
-void TextTranslator::reserve(std::span<const std::string> sources, const TranslationOptions& options,
-                             std::span<const std::string> references) {
-  plan(tokenize(sources, options, references), options, !references.empty());
-}
-
-void TextTranslator::reserve_lanes(const TranslationOptions& options) {
-  Capacity needed;
-  needed.include_search(backend_, std::vector<int>(options.batch_size, kUsualLength), options.search.beam_size);
-  for (const std::unique_ptr<Ensemble>& lane : lanes_) lane->reserve(needed, options.search);
-}
-
-std::vector<TextTranslation> TextTranslator::tokenize(std::span<const std::string> sources,
-                                                      const TranslationOptions& options,
-                                                      std::span<const std::string> references) const {
-  if (!references.empty() && references.size() != sources.size()) {
-    throw Error("there are {} sources but {} references", sources.size(), references.size());
-  }
-  std::vector<TextTranslation> translations(sources.size());
-  for (int i = 0; i < std::ssize(sources); ++i) {
-    const profiler::Scope scope(profiler_, "tokenizing");
-    auto& [source, reference, hypotheses, reference_score] = translations[i];
-    source = tokenize_source(sources[i], vocabularies_);
-    if (!references.empty()) reference = tokenize_target(references[i], vocabularies_);
-    if (!options.cuts_long_inputs && std::max(source.uncut_length, reference.uncut_length) > kMaxInputTokens) {
-      throw Error("sentence {} is past the limit of {} tokens", i + 1, kMaxInputTokens);
-    }
+  for (SourceLine& line : work.lines) {
+    const profiler::Scope scope(profiler_, "detokenizing");
+    translations.push_back(assemble_line(std::move(line), vocabularies_.target_segmenter, find_spans));
   }
   return translations;
 }
 
 std::vector<TextTranslation> TextTranslator::translate(const Batch& batch, const TranslationOptions& options) {
-  std::vector<TextTranslation> translations(batch.size());
+  std::vector<Sentence> sentences(batch.size());
+  std::vector<Sentence*> pointers;
   Batch numbered = batch;
   for (int i = 0; i < std::ssize(batch); ++i) {
-    translations[i].source.tokens = vocabularies_.source.to_tokens(batch[i].source);
+    sentences[i].source.tokens = vocabularies_.source.to_tokens(batch[i].source);
+    pointers.push_back(&sentences[i]);
     numbered[i].line = i;
   }
-  search(*lanes_[0], numbered, options, translations);
+  search(*lanes_[0], numbered, options, pointers);
+  std::vector<TextTranslation> translations;
+  for (Sentence& sentence : sentences)
+    translations.push_back({.source = std::move(sentence.source), .hypotheses = std::move(sentence.hypotheses)});
   return translations;
+}
+
+TextTranslator::Work TextTranslator::prepare(std::span<const TextRequest> requests, const TranslationOptions& options,
+                                             std::span<const std::string> references) {
+  if ((options.score_only || !references.empty()) && references.size() != requests.size())
+    throw Error("there are {} sources but {} references", requests.size(), references.size());
+  Work work{.lines = std::vector<SourceLine>(requests.size()),
+            .scored_sources = std::vector<std::vector<WordId>>(references.size())};
+  Batch searched;
+  Batch scored;
+  for (int i = 0; i < std::ssize(requests); ++i) {
+    const profiler::Scope scope(profiler_, "tokenizing");
+    SourceLine& line = work.lines[i];
+    if (!options.score_only) line = preparer_.prepare(requests[i], options);
+    for (Sentence& sentence : line.sentences) {
+      if (sentence.source.ids.empty()) continue;
+      searched.push_back({sentence.source.ids, {}, std::ssize(work.sentences)});
+      work.sentences.push_back(&sentence);
+    }
+    TextTranslation& translation = line.translation;
+    if (!references.empty()) {
+      TokenizedText whole = tokenize_source(requests[i].text, vocabularies_);
+      translation.reference = tokenize_target(references[i], vocabularies_);
+      work.scored_sources[i] = std::move(whole.scored_ids);
+      if (!whole.ids.empty()) scored.push_back({work.scored_sources[i], translation.reference.ids, i});
+      if (options.score_only) translation.source = std::move(whole);
+    }
+    const std::size_t longest = std::max(translation.source.uncut_length, translation.reference.uncut_length);
+    if (!options.refuses_past_limits) continue;
+    if (longest > kMaxInputTokens) throw Error("sentence {} is past the limit of {} tokens", i + 1, kMaxInputTokens);
+    if (!translation.warnings.empty()) throw Error("line {}: {}", i + 1, translation.warnings[0]);
+  }
+  work.searches = sorted_batches(std::move(searched), options.batch_size);
+  work.scorings = sorted_batches(std::move(scored), options.batch_size);
+  return work;
+}
+
+void TextTranslator::reserve(std::span<const TextRequest> requests, const TranslationOptions& options,
+                             std::span<const std::string> references) {
+  reserve(prepare(requests, options, references), options);
+}
+
+void TextTranslator::reserve(const Capacity& capacity, const SearchOptions& options) {
+  lanes_[0]->reserve(capacity, largest_row(options, {}), options.uses_shortlist);
+}
+
+void TextTranslator::reserve_lanes(const TranslationOptions& options) {
+  Capacity needed;
+  needed.include_search(backend_, std::vector<int>(options.batch_size, kUsualLength), options.search.width());
+  for (const std::unique_ptr<Ensemble>& lane : lanes_)
+    lane->reserve(needed, largest_row(options.search, {}), options.search.uses_shortlist);
 }
 
 // On a GPU, growing means new memory and new graphs. So there each batch is planned as if its sentences had the usual
 // greatest length, and later calls seldom need more.
-std::vector<Batch> TextTranslator::plan(const std::vector<TextTranslation>& translations,
-                                        const TranslationOptions& options, bool scores_references) {
-  Batch examples;
-  for (int i = 0; i < std::ssize(translations); ++i) {
-    const TextTranslation& translation = translations[i];
-    if (!translation.source.ids.empty()) examples.push_back({translation.source.ids, translation.reference.ids, i});
-  }
-  std::vector<Batch> batches = search_batches(examples, options.batch_size);
-  const int beam_size = options.search.beam_size;
+void TextTranslator::reserve(const Work& work, const TranslationOptions& options) {
+  if (work.searches.empty() && work.scorings.empty()) return;
+  const SearchOptions& search = options.search;
   Capacity needed;
-  for (const Batch& batch : batches) {
-    needed.include_search(backend_, source_lengths(batch), beam_size);
+  RowSize row;
+  for (const Batch& batch : work.searches) {
+    row.include(largest_row(search, constraints_of(batch, work.sentences)));
+    needed.include_search(backend_, source_lengths(batch), search.width());
     if (!backend_.traits().records_sequences) continue;
-    needed.include_search(backend_, std::vector<int>(batch.size(), kUsualLength), beam_size);
+    needed.include_search(backend_, std::vector<int>(batch.size(), kUsualLength), search.width());
   }
-  if (batches.empty()) return batches;
-  for (std::size_t lane = 1; lane < lanes_for(batches, options); ++lane) lanes_[lane]->reserve(needed, options.search);
-  for (const Batch& batch : batches) {
-    if (scores_references) needed.include(backend_, for_scoring(batch, translations));
+  for (std::size_t lane = 1; lane < lanes_for(work.searches, options); ++lane)
+    lanes_[lane]->reserve(needed, row, search.uses_shortlist);
+  for (const Batch& batch : work.scorings) needed.include(backend_, batch);
+  lanes_[0]->reserve(needed, row, search.uses_shortlist);
+}
+
+void TextTranslator::search_all(const Work& work, const TranslationOptions& options, const BatchHooks& hooks) {
+  const std::vector<Batch>& batches = work.searches;
+  std::vector<double> seconds(batches.size());
+  const auto search_batch = [&](int batch, int lane) {
+    const profiler::Stopwatch watch;
+    search(*lanes_[lane], batches[batch], options, work.sentences);
+    if (vocabularies_.rules >= TextRules::v2) replace_empty(*lanes_[lane], batches[batch], options, work.sentences);
+    seconds[batch] = watch.seconds();
+  };
+  const bool concurrent = lanes_for(batches, options) > 1;
+  if (concurrent) backend_.run_concurrently(static_cast<int>(batches.size()), search_batch);
+  for (int index = 0; index < std::ssize(batches); ++index) {
+    if (hooks.before) hooks.before(batches[index]);
+    if (!concurrent) search_batch(index, 0);
+    if (hooks.after) hooks.after(batches[index], seconds[index]);
   }
-  lanes_[0]->reserve(needed, options.search);
-  return batches;
+}
+
+void TextTranslator::score_all(Work& work, const BatchHooks& hooks) {
+  for (const Batch& batch : work.scorings) {
+    if (hooks.before) hooks.before(batch);
+    const profiler::Stopwatch watch;
+    const std::vector<double> scores = lanes_[0]->score(batch);
+    for (std::size_t i = 0; i < batch.size(); ++i) work.lines[batch[i].line].translation.reference_score = scores[i];
+    if (hooks.after) hooks.after(batch, watch.seconds());
+  }
 }
 
 // A core that has a batch to itself meets no barrier. If half of the cores would have none, they divide each kernel.
@@ -173,58 +216,40 @@ std::size_t TextTranslator::lanes_for(const std::vector<Batch>& batches, const T
 // Subwords can spell nothing but spaces. Only a sentence that has no other hypothesis is searched again under the rule
 // against that, since the rule would move the beams of the others too.
 void TextTranslator::replace_empty(Ensemble& ensemble, const Batch& batch, const TranslationOptions& options,
-                                   std::vector<TextTranslation>& translations) {
+                                   const std::vector<Sentence*>& sentences) {
   Batch empty;
   for (const Example& example : batch) {
-    std::vector<TextHypothesis>& hypotheses = translations[example.line].hypotheses;
+    std::vector<TextHypothesis>& hypotheses = sentences[example.line]->hypotheses;
     const auto erased = std::erase_if(hypotheses, [](const TextHypothesis& one) { return one.text.empty(); });
     if (erased > 0 && hypotheses.empty()) empty.push_back(example);
   }
   if (empty.empty()) return;
 
-  TranslationOptions stricter{.search = options.search, .aligns = options.aligns};
+  TranslationOptions stricter{.search = options.search, .aligns = options.aligns, .protection = options.protection};
   for (WordId id = kSpecialCount; id < vocabularies_.target.size(); ++id) {
     if (vocabularies_.target_segmenter.join({vocabularies_.target.words()[id]}).empty())
       stricter.search.blank_words.push_back(id);
   }
   // A replacement may copy a source piece that is blank too.
   if (options.replace_unk) stricter.search.max_num_unks = 0;
-  search(ensemble, empty, stricter, translations);
+  search(ensemble, empty, stricter, sentences);
   for (const Example& example : empty) {
-    for (TextHypothesis& hypothesis : translations[example.line].hypotheses) hypothesis.was_empty = true;
+    for (TextHypothesis& hypothesis : sentences[example.line]->hypotheses) hypothesis.was_empty = true;
   }
 }
 
 void TextTranslator::search(Ensemble& ensemble, const Batch& batch, const TranslationOptions& options,
-                            std::vector<TextTranslation>& translations) {
+                            const std::vector<Sentence*>& sentences) {
   SearchOptions settings = options.search;
-  settings.keeps_attention = settings.keeps_attention || options.replace_unk || options.aligns;
-  std::vector<std::vector<Hypothesis>> found = ensemble.translate(batch, settings);
+  settings.keeps_attention = settings.keeps_attention || options.replace_unk || options.aligns || options.protection;
+  std::vector<std::vector<Hypothesis>> found = ensemble.translate(batch, settings, constraints_of(batch, sentences));
 
   const profiler::Scope scope(profiler_, "detokenizing");
   for (std::size_t i = 0; i < batch.size(); ++i) {
-    TextTranslation& translation = translations[batch[i].line];
-    for (Hypothesis& hypothesis : found[i]) {
-      translation.hypotheses.push_back(detokenize(std::move(hypothesis), translation.source, options));
-    }
+    Sentence& sentence = *sentences[batch[i].line];
+    for (Hypothesis& hypothesis : found[i])
+      sentence.hypotheses.push_back(detokenize(std::move(hypothesis), sentence, vocabularies_, options));
   }
-}
-
-TextHypothesis TextTranslator::detokenize(Hypothesis hypothesis, const TokenizedText& source,
-                                          const TranslationOptions& options) const {
-  TextHypothesis result{.score = hypothesis.score,
-                        .tokens = vocabularies_.target.to_tokens(hypothesis.words),
-                        .attention = std::move(hypothesis.attention),
-                        .truncated = std::ssize(hypothesis.words) == options.search.max_sent_length};
-  for (std::size_t i = 0; options.replace_unk && i < result.tokens.size(); ++i) {
-    if (hypothesis.words[i] != kUnknown) continue;
-    const std::string& attended = source.tokens[most_attended(result.attention[i])];
-    const auto phrase = options.phrases.find(attended);
-    result.tokens[i] = phrase != options.phrases.end() ? phrase->second : attended;
-  }
-  result.text = vocabularies_.target_segmenter.join(result.tokens);
-  if (options.aligns) result.alignment = align_words(result, source, vocabularies_);
-  return result;
 }
 
 }  // namespace nmt

@@ -17,18 +17,25 @@ const Shortlist& first_shortlist(std::span<Model* const> models) {
 
 }  // namespace
 
-TopKHead::TopKHead(std::span<Model* const> models, int max_rows, int choices, bool uses_shortlist,
+TopKHead::TopKHead(std::span<Model* const> models, int max_rows, RowSize max_size, bool uses_shortlist,
                    profiler::Profiler* profiler)
     : models_(models), backend_(models[0]->backend()), profiler_(profiler), memory_(backend_) {
   constexpr int kMaxLogitRows = 256;  // This bounds the memory of a wide search over a large vocabulary.
   const int words = models[0]->vocabularies().target.size();
-  const int per_row = std::min(kSpecialCount + choices, words);
-  if (std::int64_t{max_rows} * per_row > std::numeric_limits<int>::max())
+  const int per_row = std::min(kSpecialCount + max_size.choices, words);
+  if (std::int64_t{max_rows} * std::max(per_row, max_size.forced) > std::numeric_limits<int>::max())
     throw kernels::OutOfMemory("out of memory: a step of the search has over 2 billion candidates");
   logits_ = memory_.matrix(std::min(max_rows, kMaxLogitRows), words + (uses_shortlist ? 1 : 0));
   log_probs_ = memory_.matrix(max_rows, per_row);
   words_ = memory_.indices(max_rows * per_row);
-  if (uses_shortlist) shortlist_ = &first_shortlist(models);
+  if (max_size.forced > 0) {
+    forced_log_probs_ = memory_.matrix(max_rows, max_size.forced);
+    forced_ = memory_.indices(max_rows * max_size.forced);
+  }
+  if (uses_shortlist) {
+    shortlist_ = &first_shortlist(models);
+    for (int column = 0; const WordId word : shortlist_->frequent) frequent_columns_[word] = column++;
+  }
   for (const Model* model : models) {
     if (uses_shortlist) {
       listed_.emplace_back(*model, *shortlist_, logits_.rows);
@@ -42,40 +49,63 @@ TopKHead::TopKHead(std::span<Model* const> models, int max_rows, int choices, bo
   backend_.zero(no_bias_);
 }
 
-void TopKHead::begin(const Batch& batch) {
+void TopKHead::begin(const Batch& batch, std::span<const Constraints> constraints) {
   if (shortlist_ == nullptr) return;
   const profiler::Scope scope(profiler_, "shortlist");
   // Filler gives each sentence a GEMM of its own, and enough words for a row's choices.
   const auto fewest =
       static_cast<std::size_t>(std::max<std::ptrdiff_t>(log_probs_.cols - std::ssize(shortlist_->frequent), 1));
   own_words_.clear();
-  for (const Example& example : batch) {
-    std::vector<WordId>& words = own_words_.emplace_back(shortlist_->translations_of(example.source));
+  for (std::size_t i = 0; i < batch.size(); ++i) {
+    std::vector<WordId>& words = own_words_.emplace_back(shortlist_->translations_of(batch[i].source));
+    for (const WordId word : constraints.empty() ? std::vector<WordId>() : constraints[i].words()) {
+      if (!frequent_columns_.contains(word) && std::ranges::count(words, word) == 0) words.push_back(word);
+    }
     if (words.size() < fewest) words.resize(fewest, kPad);
   }
   for (ListedWords& listed : listed_) listed.begin(own_words_);
 }
 
-TopKWords TopKHead::rank(const std::vector<Continuation>& hypotheses, const std::vector<Matrix>& outputs,
+// A row with fewer forced words than others is filled up with the first column.
+Indices TopKHead::upload_forced(const SearchStep& step) {
+  std::vector<std::int32_t> columns(step.hypotheses.size() * step.size.forced);
+  for (std::size_t row = 0; row < step.hypotheses.size(); ++row) {
+    for (std::size_t k = 0; k < step.forced[row].size(); ++k)
+      columns[row * step.size.forced + k] = column_of(step.hypotheses[row].sentence, step.forced[row][k]);
+  }
+  return forced_.upload(columns);
+}
+
+TopKWords TopKHead::rank(const SearchStep& step, const std::vector<Matrix>& outputs,
                          const std::vector<Matrix>& attention, bool needs_softmax) {
+  const std::vector<Continuation>& hypotheses = step.hypotheses;
   const int rows = outputs[0].rows;
+  const int per_row = std::min(kSpecialCount + step.size.choices, log_probs_.cols);
+  kernels::TopK results{.log_probs = log_probs_.top(rows).columns(0, per_row),
+                        .words = words_.capacity().range(0, rows * per_row),
+                        .ranks_only = !needs_softmax};
+  if (step.size.forced > 0) {
+    results.forced = upload_forced(step);
+    results.forced_log_probs = forced_log_probs_.top(rows).columns(0, step.size.forced);
+  }
   for (int first = 0; first < rows; first += logits_.rows)
-    rank_rows(std::span(hypotheses).subspan(first, std::min(logits_.rows, rows - first)), outputs, first,
-              needs_softmax);
+    rank_rows(std::span(hypotheses).subspan(first, std::min(logits_.rows, rows - first)), outputs, first, results);
 
   const profiler::Scope scope(profiler_, "search");
-  std::vector<float> log_probs(log_probs_.top(rows).size());
+  TopKWords choices{.per_row = static_cast<std::size_t>(per_row),
+                    .forced = std::vector<float>(results.forced.size),
+                    .forced_per_row = static_cast<std::size_t>(step.size.forced)};
+  std::vector<float> log_probs(results.words.size);
   std::vector<WordId> words(log_probs.size());
   std::vector<std::vector<float>> weights(attention.size());
-  kernels::Downloads downloads{{{log_probs_.top(rows), log_probs.data()}},
-                               {{words_.capacity().range(0, rows * log_probs_.cols), words.data()}}};
+  kernels::Downloads downloads{{{results.log_probs, log_probs.data()}}, {{results.words, words.data()}}};
+  if (step.size.forced > 0) downloads.matrices.emplace_back(results.forced_log_probs, choices.forced.data());
   for (std::size_t m = 0; m < attention.size(); ++m) {
     weights[m].resize(attention[m].size());
     downloads.matrices.emplace_back(attention[m], weights[m].data());
   }
   backend_.download_together(downloads);
 
-  TopKWords choices{.per_row = static_cast<std::size_t>(log_probs_.cols)};
   for (std::size_t i = 0; i < words.size(); ++i)
     choices.all.push_back({word_at(hypotheses[i / choices.per_row].sentence, words[i]), log_probs[i]});
   if (attention.empty()) return choices;
@@ -119,7 +149,7 @@ Matrix TopKHead::bias_of(std::size_t model, const RowGroup& group) const {
 
 // An ensemble's probabilities are summed, and the softmax in `log_softmax_top_k` makes that sum a mean.
 void TopKHead::rank_rows(std::span<const Continuation> hypotheses, const std::vector<Matrix>& outputs, int first,
-                         bool needs_softmax) {
+                         const kernels::TopK& results) {
   const bool mixes = mixture_.present();
   const std::vector<RowGroup> groups = group_rows(hypotheses);
   const auto part_of = [&](Matrix scores, const RowGroup& group) {
@@ -135,17 +165,29 @@ void TopKHead::rank_rows(std::span<const Continuation> hypotheses, const std::ve
     }
   }
   const profiler::Scope scope(profiler_, "softmax");
-  const int per_row = log_probs_.cols;
+  const int per_row = results.log_probs.cols;
+  const int forced = results.forced_log_probs.cols;
   for (const RowGroup& group : groups) {
     const Matrix logits = part_of(mixes ? mixture_ : logits_, group);
     if (profiler_ != nullptr) profiler_->count(traffic(static_cast<double>(logits.size())));
-    backend_.log_softmax_top_k({.logits = logits,
-                                .bias = mixes ? no_bias_.columns(0, logits.cols) : bias_of(0, group),
-                                .reserved = kSpecialCount,
-                                .log_probs = log_probs_.row_range(first + group.first, group.rows),
-                                .words = words_.capacity().range((first + group.first) * per_row, group.rows * per_row),
-                                .ranks_only = !needs_softmax});
+    const int row = first + group.first;
+    backend_.log_softmax_top_k(
+        {.logits = logits,
+         .bias = mixes ? no_bias_.columns(0, logits.cols) : bias_of(0, group),
+         .reserved = kSpecialCount,
+         .log_probs = results.log_probs.row_range(row, group.rows),
+         .words = results.words.range(row * per_row, group.rows * per_row),
+         .ranks_only = results.ranks_only,
+         .forced = results.forced.range(row * forced, group.rows * forced),
+         .forced_log_probs = forced > 0 ? results.forced_log_probs.row_range(row, group.rows) : Matrix()});
   }
+}
+
+int TopKHead::column_of(int sentence, WordId word) const {
+  if (shortlist_ == nullptr) return word;
+  if (const auto found = frequent_columns_.find(word); found != frequent_columns_.end()) return found->second;
+  const std::vector<WordId>& own = own_words_[sentence];
+  return static_cast<int>(std::ssize(shortlist_->frequent) + (std::ranges::find(own, word) - own.begin()));
 }
 
 WordId TopKHead::word_at(int sentence, int column) const {

@@ -17,15 +17,24 @@ constexpr WordId kB = 5;
 using Table = std::map<WordId, std::array<float, 6>>;
 
 // The source has two words. Attention is on the second after b, and on the first otherwise.
-std::vector<Hypothesis> search_all(const Table& table, const SearchOptions& options) {
-  return beam_search({2}, options, [&](const std::vector<Continuation>& hypotheses) {
-    TopKWords choices{.per_row = 6, .attention_per_row = 2};
-    for (const Continuation& hypothesis : hypotheses) {
-      for (WordId word = 0; word < 6; ++word) choices.all.push_back({word, std::log(table.at(hypothesis.word)[word])});
-      for (const bool second : {false, true}) choices.attention.push_back(second == (hypothesis.word == kB) ? 1 : 0);
+// `widest` gets the most hypotheses of any step.
+std::vector<Hypothesis> search_all(const Table& table, const SearchOptions& options,
+                                   const Constraints& constraints = {}, std::size_t* widest = nullptr) {
+  const auto next_words = [&](const SearchStep& step) {
+    if (widest != nullptr) *widest = std::max(*widest, step.hypotheses.size());
+    TopKWords choices{
+        .per_row = 6, .attention_per_row = 2, .forced_per_row = static_cast<std::size_t>(step.size.forced)};
+    for (std::size_t row = 0; row < step.hypotheses.size(); ++row) {
+      const WordId last = step.hypotheses[row].word;
+      for (WordId word = 0; word < 6; ++word) choices.all.push_back({word, std::log(table.at(last)[word])});
+      std::ranges::stable_sort(std::span(choices.all).last(2), std::greater{}, &ScoredWord::log_prob);
+      for (const bool second : {false, true}) choices.attention.push_back(second == (last == kB) ? 1 : 0);
+      for (const WordId word : step.forced[row]) choices.forced.push_back(std::log(table.at(last)[word]));
+      choices.forced.resize((row + 1) * choices.forced_per_row);
     }
     return choices;
-  })[0];
+  };
+  return beam_search({2}, options, next_words, {&constraints, 1})[0];
 }
 
 Hypothesis search_table(const Table& table, const SearchOptions& options) { return search_all(table, options).at(0); }
@@ -89,6 +98,80 @@ TEST(BeamSearch, NormalisationsFollowOpenNmtsFormulas) {
 
 TEST(BeamSearch, RefusesScoresThatAreNotNumbers) {
   EXPECT_THAT([] { search_table({{kBos, {0, 0, 0, 0, NAN, 1}}}, {}); }, fails_with("not numbers"));
+}
+
+// The model would write a and end. b is rare, and least so after a.
+const Table& rare_b() {
+  static const Table table{{kBos, {0, 1e-6F, 0, 0, 0.999F, 0.001F}},
+                           {kA, {0, 1e-6F, 0, 0.8F, 0.1F, 0.1F}},
+                           {kB, {0, 1e-6F, 0, 0.6F, 0.3F, 0.1F}},
+                           {kUnknown, {0, 0, 0, 1, 0, 0}}};
+  return table;
+}
+
+TEST(BeamSearch, ATermGoesWhereTheModelLikesItBest) {
+  for (const int beam_size : {1, 4}) {
+    const Hypothesis found = search_all(rare_b(), {.beam_size = beam_size}, {.terms = {{kB}}}).at(0);
+    EXPECT_EQ(found.words, (Ids{kA, kB}));
+    EXPECT_EQ(found.term_starts, std::vector{1});
+    EXPECT_NEAR(found.score, std::log(0.999 * 0.1 * 0.6), 1e-6);
+  }
+}
+
+TEST(BeamSearch, ATermComesAfterTheFullStopOnlyIfNoOtherPlaceIsLeft) {
+  std::vector<TokenRole> roles(6);
+  roles[kA] = TokenRole::ends_sentence;
+  EXPECT_EQ(search_all(rare_b(), {.beam_size = 4}, {.terms = {{kB}}, .roles = roles}).at(0).words.at(0), kB);
+  EXPECT_EQ(search_all(rare_b(), {.beam_size = 1}, {.terms = {{kB}}, .roles = roles}).at(0).words, (Ids{kA, kB}));
+}
+
+TEST(BeamSearch, ManyTermsShareTheOneBeamAndBeatTheLengthLimit) {
+  std::size_t widest = 0;
+  const Constraints constraints{.prefix = {kB}, .terms = std::vector(kMaxTerms, Ids{kB, kA})};
+  const Hypothesis found = search_all(rare_b(), {.beam_size = 3, .max_sent_length = 2}, constraints, &widest).at(0);
+  EXPECT_EQ(found.words, constraints.words());
+  EXPECT_LE(widest, 3);
+}
+
+TEST(BeamSearch, ATermIsNotMadeIntoALongerWord) {
+  const Table table{{kBos, {0, 0, 0, 0, 0.1F, 0.9F}}, {kA, {0, 0, 0, 1, 0, 0}}, {kB, {0, 0, 0, 0.1F, 0.9F, 0}}};
+  std::vector<TokenRole> roles(6);
+  roles[kA] = TokenRole::continues_word;
+  EXPECT_EQ(search_all(table, {.beam_size = 1}, {.terms = {{kB}}}).at(0).words, (Ids{kB, kA}));
+  EXPECT_EQ(search_all(table, {.beam_size = 1}, {.terms = {{kB}}, .roles = roles}).at(0).words, Ids{kB});
+}
+
+TEST(TermProgress, ABrokenTermKeepsTheTokensThatBeginItAgain) {
+  const Constraints constraints{.terms = {{kA, kA, kB}, {kB}}};
+  TermProgress progress;
+  std::vector<int> banks;
+  for (const WordId word : {kA, kUnknown, kA, kA, kA, kB, kA, kB})
+    banks.push_back((progress = progress.after(word, constraints)).tokens());
+  EXPECT_EQ(banks, (std::vector{1, 0, 1, 2, 2, 3, 3, 4}));
+}
+
+TEST(BeamSearch, KeepsToItsLengthsAndRepeatsNoBlockedNgram) {
+  const std::array<float, 6> row{0, 0, 0, 0.1F, 0.6F, 0.3F};
+  const Table table{{kBos, row}, {kA, row}, {kB, row}};
+  EXPECT_EQ(search_table(table, {.beam_size = 1, .max_length_ratio = 1.2}).words, (Ids{kA, kA, kA}));
+  EXPECT_EQ(search_table(rare_b(), {.beam_size = 1, .min_sent_length = 2}).words.size(), 2);
+  EXPECT_EQ(search_table(table, {.beam_size = 1, .block_ngram_repeat = 1}).words, (Ids{kA, kB}));
+  EXPECT_EQ(search_table(table, {.beam_size = 1, .block_ngram_repeat = 2}).words, (Ids{kA, kA, kB, kA}));
+}
+
+TEST(BeamSearch, SamplesFollowTheTemperedTopK) {
+  const std::array<float, 6> end{0, 0, 0, 1, 0, 0};
+  const Table table{{kBos, {0, 0.2F, 0, 0, 0.64F, 0.16F}}, {kUnknown, end}, {kA, end}, {kB, end}};
+  const auto share_of = [&](WordId word, int top_k, double temperature) {
+    const auto all = search_all(
+        table, {.max_sent_length = 1, .n_best = 1000, .sampling_topk = top_k, .sampling_temperature = temperature});
+    return static_cast<double>(std::ranges::count(all, Ids{word}, &Hypothesis::words)) / 1000;
+  };
+  constexpr double kThreeSigma = 0.047;
+  EXPECT_NEAR(share_of(kA, 3, 1), 0.64, kThreeSigma);
+  EXPECT_NEAR(share_of(kA, 3, 2), 0.8 / (0.8 + 0.4 + std::sqrt(0.2)), kThreeSigma);
+  EXPECT_NEAR(share_of(kA, 2, 1), 0.64 / 0.84, kThreeSigma);
+  EXPECT_EQ(share_of(kB, 2, 1), 0);
 }
 
 NMT_CONFORMANCE_SUITE(Translation);
@@ -167,6 +250,36 @@ TEST_P(Translation, AShortlistActsAsIfTheSentencesOtherWordsHadNoProbability) {
       const Hypothesis expected = Ensemble(pointers).translate({batch[i]}, {beam_size, 4})[0][0];
       EXPECT_EQ(listed[i][0].words, expected.words);
       EXPECT_NEAR(listed[i][0].score, expected.score, -expected.score * GetParam().tolerance());
+    }
+  }
+}
+
+TEST_P(Translation, ConstraintsAreMetAtTheModelsOwnScores) {
+  const auto backend = GetParam().make();
+  const auto models = wordy_models(*backend, 2);
+  models[0]->set_shortlist(one_translation_each(models[0]->vocabularies()));
+  Batch batch = tiny_batch();
+  std::vector<Constraints> constraints(batch.size());
+  constraints[0] = {.prefix = {9, 8}, .terms = {{10, 6}, {kUnknown}}};
+  constraints[2] = {.terms = {{7}}};
+  for (const auto& [members, uses_shortlist] : {std::pair(1, false), {2, false}, {1, true}}) {
+    Ensemble translator(members == 1 ? std::vector{models[0].get()} : std::vector{models[0].get(), models[1].get()});
+    const auto best = translator.translate(
+        batch, {.beam_size = 3, .max_sent_length = 7, .block_ngram_repeat = 2, .uses_shortlist = uses_shortlist},
+        constraints);
+    for (std::size_t i = 0; i < batch.size(); ++i) batch[i].target = best[i].at(0).words;
+    const std::vector<double> forced = translator.score(batch);
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      const auto& [words, score, attention, term_starts, truncated] = best[i][0];
+      EXPECT_TRUE(std::ranges::equal(std::span(words).first(constraints[i].prefix.size()), constraints[i].prefix));
+      for (std::size_t k = 0; k < constraints[i].terms.size(); ++k) {
+        const Ids& term = constraints[i].terms[k];
+        EXPECT_TRUE(std::ranges::equal(std::span(words).subspan(term_starts.at(k), term.size()), term));
+      }
+      // A shortlist's softmax is over fewer words.
+      const double slack = -forced[i] * GetParam().tolerance();
+      EXPECT_GE(score, forced[i] - slack);
+      EXPECT_LE(score, uses_shortlist ? 0 : forced[i] + slack);
     }
   }
 }

@@ -71,9 +71,19 @@ TEST_F(TrainedTranslator, CutsOrRefusesALongSource) {
   const TokenizedText cut = translator.translate(source, options).at(0).source;
   EXPECT_EQ(cut.tokens.size(), kMaxInputTokens);
   EXPECT_EQ(cut.uncut_length, kMaxInputTokens + 1);
-  options.cuts_long_inputs = false;
+  options.refuses_past_limits = true;
   EXPECT_THAT([&] { return translator.translate(source, options); }, fails_with("tokens"));
   EXPECT_ANY_THROW((void)translator.translate(Strings{"1", "2"}, {}, Strings{"one"}));
+}
+
+TEST_F(TrainedTranslator, GivesTheInstalledInterfaceDocumentsAndTerms) {
+  TranslationModel model(checkpoint, {.threads = 1});
+  const TranslateSettings settings{.split_sentences = true, .protect = true, .glossary = {{"3", "drei"}}};
+  EXPECT_THAT(model.translate({"<p>3 1 2</p>"}, settings).at(0).text, testing::MatchesRegex("<p>.*drei.*</p>"));
+  std::string many;
+  for (int i = 0; i <= kMaxTerms; ++i) many += "3 ";
+  EXPECT_THAT([&] { return model.translate({many}, settings); },
+              testing::ThrowsMessage<std::exception>(testing::HasSubstr("limit of 64")));
 }
 
 TEST_F(TrainedTranslator, ServesTheInstalledInterfaceFromTwoThreads) {

@@ -4,16 +4,6 @@
 #include "nmt/base/numbers.h"
 
 namespace nmt {
-namespace {
-
-std::string clock_time(double seconds) {
-  const auto whole = std::llround(seconds);
-  return whole >= 3600 ? fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60)
-                       : fmt::format("{}:{:02}", whole / 60, whole % 60);
-}
-
-}  // namespace
-
 void ProgressBar::on_epoch_start(const EpochStart& epoch) {
   epoch_ = epoch;
   done_ = {};

@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "nmt/base/output_checks.h"
 #include "nmt/device/device.h"
 #include "nmt/programs/program.h"
 #include "nmt/programs/program_log.h"
@@ -18,11 +19,13 @@ int main(int argc, char** argv) {
   declare(table, logging);
 
   return run_program(kProgram, argc, argv, table, [&](const Invocation& invocation) {
-    check_options(options, table);
+    resolve_options(options, table);
     options.search.needs_scores = logging.level <= LogLevel::info || options.writes_scores();
     warn_of_idle_options(device, device.gpuid > 0, table);
     check_paths(invocation, table);
     check_writable(options.profiler);
+    if (!options.save_metrics.empty() && options.save_metrics != "-")
+      check_writable("-save_metrics", options.save_metrics);
 
     ProgramLog sink(stderr, logging);
     Log log(sink);
@@ -31,7 +34,7 @@ int main(int argc, char** argv) {
       auto files = std::make_unique<ModelFiles>(options.models, log, options.search.uses_shortlist);
       if (!table.find("precision").given) files->adopt_stored_precision(device);
       save_config(invocation, table);
-      run_translation(std::move(files), options, device, table.to_json(), log);
+      run_translation(std::move(files), options, device, table.to_json(), sink);
     });
   });
 }

@@ -11,7 +11,7 @@ namespace nmt {
 
 class OptionTable;
 
-enum class OutputFormat : std::uint8_t { text, jsonl };
+enum class LineFormat : std::uint8_t { text, jsonl };
 
 // The flags of nmt-translate, besides those of the device and the log.
 struct TranslateOptions : TranslationOptions {
@@ -19,20 +19,30 @@ struct TranslateOptions : TranslationOptions {
   std::string source = "-";
   std::vector<std::string> targets;
   std::string output = "-";
-  OutputFormat output_format = OutputFormat::text;
+  LineFormat input_format = LineFormat::text;
+  LineFormat output_format = LineFormat::text;
   bool output_attention = false;
   std::string save_attention;
   std::string phrase_table;
+  std::string target_prefix;
+  std::string save_metrics;
+  bool log_sentences = true;
+  bool split_sentences = false;
+  std::string source_language;
+  bool protect = false;
+  std::vector<std::string> protect_patterns;
+  std::string glossary_file;
   BleuTokenizer bleu_tokenize = BleuTokenizer::mteval_13a;
   int sort_window = 20;  // The window counts batches.
   ProfilerOptions profiler;
 
-  [[nodiscard]] bool writes_scores() const { return output_format == OutputFormat::jsonl || !save_attention.empty(); }
+  [[nodiscard]] bool writes_scores() const { return output_format == LineFormat::jsonl || !save_attention.empty(); }
 };
 
 void declare(OptionTable& table, TranslateOptions& options);
 
-// Throws if a required option is missing or two contradict each other. The table gets any warnings.
-void check_options(const TranslateOptions& options, OptionTable& table);
+// Sets the options that others imply. Throws if a required one is missing or two contradict each other. The table gets
+// any warnings.
+void resolve_options(TranslateOptions& options, OptionTable& table);
 
 }  // namespace nmt

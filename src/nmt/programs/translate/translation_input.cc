@@ -13,7 +13,7 @@ constexpr int kLanesPerWindow = 4;
 
 // Text without spaces is cut into pieces of a few bytes.
 std::int64_t estimate_tokens(const std::string& line) {
-  return std::min<std::int64_t>(std::max(std::ssize(split_words(line)), std::ssize(line) / 4), kMaxInputTokens);
+  return std::max(std::ssize(split_words(line)), std::ssize(line) / 4);
 }
 
 }  // namespace
@@ -28,14 +28,37 @@ std::vector<std::string> InputWindow::scored_references() const {
 }
 
 TranslationInput::TranslationInput(const TranslateOptions& options, int lanes)
-    : max_lines_(std::int64_t{options.batch_size} * options.sort_window * kernels::divide_up(lanes, kLanesPerWindow)) {
-  std::vector<std::string> paths{options.source};
-  paths.insert(paths.end(), options.targets.begin(), options.targets.end());
-  readers_ = std::vector<SentenceReader>(paths.begin(), paths.end());
+    : options_(options),
+      max_lines_(std::int64_t{options.batch_size} * options.sort_window * kernels::divide_up(lanes, kLanesPerWindow)),
+      paths_{options.source} {
+  paths_.insert(paths_.end(), options.targets.begin(), options.targets.end());
+  if (!options.target_prefix.empty()) paths_.push_back(options.target_prefix);
+  readers_ = open_readers();
   // In files, a mismatch is found before any work. In a pipe it shows at the end.
-  if (paths.size() == 1 || !std::ranges::all_of(paths, can_read_twice)) return;
-  for (std::vector<SentenceReader> ahead(paths.begin(), paths.end()); next_in_step(ahead);) {
+  if (paths_.size() == 1 || !std::ranges::all_of(paths_, can_read_twice)) return;
+  for (std::vector<SentenceReader> ahead = open_readers(); next_in_step(ahead);) {
   }
+}
+
+std::vector<SentenceReader> TranslationInput::open_readers() const {
+  std::vector<SentenceReader> readers(paths_.begin(), paths_.end());
+  if (options_.input_format == LineFormat::jsonl) readers[0].tolerate_bad_lines();
+  return readers;
+}
+
+void TranslationInput::add_line(InputWindow& window) const {
+  const SentenceReader& source = readers_[0];
+  RequestNotes& notes = window.notes.emplace_back();
+  if (source.was_too_long()) notes.error = fmt::format("longer than the limit of {} bytes", LineReader::kMaxLineBytes);
+  TextRequest& request = window.requests.emplace_back(
+      options_.input_format == LineFormat::jsonl ? parse_request(source.line(), notes) : TextRequest{source.line()});
+  request.number = source.line_number();
+  if (!options_.target_prefix.empty()) request.prefix = readers_.back().line();
+
+  std::vector<std::string>& references = window.references.emplace_back();
+  // To sacreBLEU a byte-order mark is part of the first word.
+  for (const SentenceReader& reader : std::span(readers_).subspan(1, options_.targets.size()))
+    references.push_back(std::string(reader.had_byte_order_mark() ? kByteOrderMark : "") + reader.line());
 }
 
 // A window's translations are held until it is done, and each may have a row of attention for every token.
@@ -45,16 +68,16 @@ InputWindow TranslationInput::next_window() {
   InputWindow window{readers_[0].line_number() + 1};
   std::int64_t tokens = 0;
   try {
-    while (std::ssize(window.sources) < max_lines_ && tokens < kTokensPerLine * max_lines_ &&
-           (window.sources.empty() || ready()) && next_in_step(readers_)) {
-      tokens += estimate_tokens(window.sources.emplace_back(readers_[0].line()));
-      std::vector<std::string>& references = window.references.emplace_back();
-      // To sacreBLEU a byte-order mark is part of the first word.
-      for (auto reader = readers_.begin() + 1; reader != readers_.end(); ++reader)
-        references.push_back(std::string(reader->had_byte_order_mark() ? kByteOrderMark : "") + reader->line());
+    while (std::ssize(window.requests) < max_lines_ && tokens < kTokensPerLine * max_lines_ &&
+           (window.requests.empty() || ready()) && next_in_step(readers_)) {
+      add_line(window);
+      const std::int64_t estimate = estimate_tokens(window.requests.back().text);
+      // A line that is translated whole is cut at the limit.
+      tokens +=
+          options_.split_sentences || options_.protect ? estimate : std::min<std::int64_t>(estimate, kMaxInputTokens);
     }
   } catch (const Error&) {
-    if (window.sources.empty()) throw;
+    if (window.requests.empty()) throw;
     failure_ = std::current_exception();
   }
   return window;

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "nmt/programs/translate/json_request.h"
 #include "nmt/programs/translate/translate_options.h"
 #include "nmt/text/sentence_reader.h"
 
@@ -12,14 +13,15 @@ namespace nmt {
 // Consecutive lines of the input, as they are written.
 struct InputWindow {
   std::int64_t first_line = 0;
-  std::vector<std::string> sources;
+  std::vector<TextRequest> requests;
+  std::vector<RequestNotes> notes;                   // [lines]
   std::vector<std::vector<std::string>> references;  // [lines][files of -tgt]
 
   // Returns each line's first reference, or nothing without -tgt.
   [[nodiscard]] std::vector<std::string> scored_references() const;
 };
 
-// Reads the sentences to translate, with their references if there are any.
+// Reads the sentences to translate, with their references and prefixes if there are any.
 class TranslationInput {
  public:
   // `lanes` is the number of batches that can be searched at once.
@@ -36,7 +38,12 @@ class TranslationInput {
   void warn_of_faults(Log& log) const;
 
  private:
+  [[nodiscard]] std::vector<SentenceReader> open_readers() const;
+  void add_line(InputWindow& window) const;
+
+  const TranslateOptions& options_;
   std::int64_t max_lines_;
+  std::vector<std::string> paths_;  // The source comes first, then the references, then any prefixes.
   std::vector<SentenceReader> readers_;
   std::exception_ptr failure_;  // A failure waits until the good lines before it are translated.
 };

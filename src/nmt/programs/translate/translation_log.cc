@@ -1,17 +1,23 @@
 #include "nmt/programs/translate/translation_log.h"
 
 #include <cmath>
+#include <nlohmann/json.hpp>
 #include <utility>
+
+#include "nmt/base/output_stream.h"
 
 namespace nmt {
 
 void TranslationLog::add(const InputWindow& window, const std::vector<TextTranslation>& translations) {
   // Beside standard output the log's lines would be noise, unless they alone show the references' scores.
   const bool logs =
-      options_.output != "-" || (!options_.targets.empty() && options_.output_format == OutputFormat::text);
+      options_.log_sentences && !options_.score_only &&
+      (options_.output != "-" || (!options_.targets.empty() && options_.output_format == LineFormat::text));
+  lines_ += std::ssize(translations);
   for (int i = 0; i < std::ssize(translations); ++i) {
     count(translations[i]);
-    if (!options_.targets.empty()) scorer_.add(translations[i].best().text, window.references[i]);
+    if (!options_.targets.empty() && !options_.score_only)
+      scorer_.add(translations[i].best().text, window.references[i]);
     if (logs && !translations[i].source.ids.empty()) log_sentence(window.first_line + i, translations[i]);
   }
 }
@@ -20,7 +26,8 @@ void TranslationLog::count(const TextTranslation& translation) {
   const TextHypothesis& best = translation.best();
   predicted_ = {predicted_.score + best.score, predicted_.words + best.tokens.size()};
   if (translation.reference_score) {
-    gold_ = {gold_.score + *translation.reference_score, gold_.words + translation.reference.ids.size()};
+    gold_ = {gold_.score + *translation.reference_score, gold_.words + translation.reference.ids.size(),
+             gold_.sentences + 1};
   }
 }
 
@@ -40,14 +47,29 @@ void TranslationLog::log_sentence(std::int64_t line, const TextTranslation& tran
     log_.info("[{:.2f}] {}", hypothesis.score, hypothesis.text);
 }
 
-void TranslationLog::log_totals() const {
+void TranslationLog::save_metrics() const {
+  nlohmann::ordered_json metrics{{"lines", lines_}};
+  if (!options_.score_only) {
+    metrics["bleu"] = scorer_.bleu();
+    metrics["chrf"] = scorer_.chrf();
+    metrics["bleu_tokenize"] = kBleuTokenizerNames.at(static_cast<std::size_t>(options_.bleu_tokenize));
+  }
+  // As in validation, each sentence's EOS counts as a token.
+  const std::size_t tokens = gold_.words + gold_.sentences;
+  metrics["perplexity"] =
+      tokens > 0 ? nlohmann::ordered_json(std::exp(-gold_.score / static_cast<double>(tokens))) : nullptr;
+  write_file(options_.save_metrics, metrics.dump() + '\n');
+}
+
+void TranslationLog::finish() const {
+  if (!options_.save_metrics.empty()) save_metrics();
   scorer_.warn_of_pitfalls(/*uses_bleu=*/true, log_);
   for (const auto& [name, total] : {std::pair("PRED", predicted_), {"GOLD", gold_}}) {
     if (total.words == 0) continue;
     const double average = total.score / static_cast<double>(total.words);
     log_.info("{0} AVG SCORE: {1:.2f}, {0} PPL: {2:.2f}", name, average, std::exp(-average));
   }
-  if (options_.targets.empty()) return;
+  if (options_.targets.empty() || options_.score_only) return;
   log_.info("BLEU: {:.2f} (tok:{}), chrF: {:.2f}", scorer_.bleu(),
             kBleuTokenizerNames.at(static_cast<std::size_t>(options_.bleu_tokenize)), scorer_.chrf());
 }

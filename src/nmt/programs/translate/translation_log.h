@@ -14,19 +14,23 @@ class TranslationLog {
       : options_(options), log_(log), scorer_(options.bleu_tokenize) {}
 
   void add(const InputWindow& window, const std::vector<TextTranslation>& translations);
-  void log_totals() const;
+  // Logs the totals, and writes them for -save_metrics.
+  void finish() const;
 
  private:
   struct Total {
     double score = 0;
     std::size_t words = 0;
+    std::size_t sentences = 0;
   };
 
   void count(const TextTranslation& translation);
+  void save_metrics() const;
   void log_sentence(std::int64_t line, const TextTranslation& translation) const;
 
   const TranslateOptions& options_;
   Log& log_;
+  std::int64_t lines_ = 0;
   Total predicted_;
   Total gold_;
   CorpusScorer scorer_;

@@ -7,18 +7,32 @@
 #include "nmt/profile/latencies.h"
 #include "nmt/programs/translate/translation_input.h"
 #include "nmt/programs/translate/translation_log.h"
+#include "nmt/programs/translate/translation_progress.h"
 #include "nmt/programs/translate/translation_warnings.h"
 #include "nmt/programs/translate/translation_writer.h"
 
 namespace nmt {
 namespace {
 
+void load_text_tools(const ModelFiles& files, TranslateOptions& options, Log& log) {
+  if (options.split_sentences) {
+    options.splitter = std::make_shared<SentenceSplitter>(options.source_language.empty() ? files.source_language()
+                                                                                          : options.source_language);
+  }
+  if (!options.glossary_file.empty())
+    options.glossary = std::make_shared<Glossary>(Glossary::read(options.glossary_file, log));
+  if (!options.phrase_table.empty()) {
+    options.phrases = read_phrase_table(options.phrase_table, files.vocabularies().rules, log);
+  }
+}
+
 void count_work(const std::vector<TextTranslation>& translations, EpochProfile& counts) {
   for (const TextTranslation& translation : translations) {
     if (translation.source.ids.empty()) continue;
     ++counts.sentences;
+    const std::ptrdiff_t scored = translation.reference_score ? std::ssize(translation.reference.ids) + 1 : 0;
     counts.tokens += {std::ssize(translation.source.ids),
-                      translation.hypotheses.empty() ? 0 : std::ssize(translation.best().tokens) + 1};
+                      translation.hypotheses.empty() ? scored : std::ssize(translation.best().tokens) + 1};
   }
 }
 
@@ -44,11 +58,13 @@ void report_profile(const EpochProfile& counts, const Latencies& latencies, Reco
 }  // namespace
 
 void run_translation(std::unique_ptr<ModelFiles> files, TranslateOptions options, DeviceOptions device,
-                     const nlohmann::json& all_options, Log& log) try {
+                     const nlohmann::json& all_options, ProgramLog& sink) try {
+  Log log(sink);
   const std::unique_ptr<kernels::Backend> backend = open_backend(device, log);
   const int lanes = backend->traits().concurrency;
   TranslationInput input(options, lanes);
   log.info("Back end: {}", backend->description());
+  load_text_tools(*files, options, log);
   options.in_turn = lanes == 1 || !options.profiler.trace.empty() || !files->has_room_for_lanes(device, options, log);
   constexpr double kLeastBytesPerParameter = 2;  // Even in int8, a weight has its value and a packed copy.
   Recorder recorder(options.profiler, "nmt-translate", all_options, *backend,
@@ -57,21 +73,19 @@ void run_translation(std::unique_ptr<ModelFiles> files, TranslateOptions options
   const bool has_come = input.ready();
   InputWindow window = has_come ? input.next_window() : InputWindow{};
   const std::vector<std::unique_ptr<Model>> models = files->load(device, *backend, log, [&](TextTranslator& planned) {
-    has_come ? planned.reserve(window.sources, options, window.scored_references())
-             : planned.reserve(Texts{"."}, options);
+    has_come ? planned.reserve(window.requests, options, window.scored_references())
+             : planned.reserve(std::vector<TextRequest>{{"."}}, options, Texts(options.score_only ? 1 : 0));
   });
+  TranslationWarnings warnings(options, input, files->longest_source(), log);
   files.reset();
   recorder.describe(*models[0]);
   TextTranslator translator(models, recorder.profiler());
-  options.search.keeps_attention = options.output_attention || !options.save_attention.empty();
 
   // The output is opened once the input has proved readable, so that a mistake does not empty an earlier result.
   if (!has_come) window = input.next_window();
-  if (!options.phrase_table.empty())
-    options.phrases = read_phrase_table(options.phrase_table, models[0]->vocabularies().rules, log);
   TranslationWriter writer(options);
   TranslationLog translation_log(options, log);
-  TranslationWarnings warnings(options, input, log);
+  TranslationProgress progress(options, sink);
 
   EpochProfile counts;
   Latencies latencies;
@@ -79,23 +93,25 @@ void run_translation(std::unique_ptr<ModelFiles> files, TranslateOptions options
                          [&](const Batch& batch, double seconds) { recorder.add(source_shape(batch), seconds); }};
   (void)recorder.take();
   // Reading is outside the profile, since it may wait for a pipe.
-  for (; !window.sources.empty(); window = input.next_window()) {
+  for (; !window.requests.empty(); window = input.next_window()) {
     const profiler::Stopwatch watch;
     const profiler::Scope scope(recorder.profiler(), "translate");
     const std::vector<TextTranslation> translations =
-        translator.translate(window.sources, options, window.scored_references(), hooks);
+        translator.translate(window.requests, options, window.scored_references(), hooks);
 
     const profiler::Scope writing(recorder.profiler(), "writing");
-    warnings.add(window.first_line, translations);
+    warnings.add(window, translations);
     translation_log.add(window, translations);
-    writer.write(window.first_line, translations);
+    writer.write(window, translations);
     count_work(translations, counts);
     latencies.add(watch.seconds(), std::ssize(translations));
+    progress.add(translations, watch.seconds());
   }
   writer.finish();
   input.warn_of_faults(log);
   warnings.finish(models[0]->vocabularies());
-  translation_log.log_totals();
+  progress.finish();
+  translation_log.finish();
   report_profile(counts, latencies, recorder, log);
 } catch (const kernels::OutOfMemory& error) {
   throw Error("{}. Lower -batch_size or -beam_size, or take a smaller -model", error.what());

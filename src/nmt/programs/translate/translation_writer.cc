@@ -34,16 +34,40 @@ Json hypothesis_json(const TextHypothesis& hypothesis, const TranslateOptions& o
   return object;
 }
 
-std::string jsonl_line(std::int64_t line, const TextTranslation& translation, const TranslateOptions& options) {
-  Json object{{"line", line}};
+// A reference's tokens include its EOS, as its score does.
+std::size_t scored_tokens(const TextTranslation& translation) {
+  return translation.reference_score ? translation.reference.ids.size() + 1 : 0;
+}
+
+void add_results(const TextTranslation& translation, const TranslateOptions& options, Json& object) {
   if (options.output_attention) object["source_tokens"] = translation.source.tokens;
   for (const TextHypothesis& hypothesis : hypotheses_of(translation)) {
-    object["hypotheses"].push_back(hypothesis_json(hypothesis, options));
+    if (!options.score_only) object["hypotheses"].push_back(hypothesis_json(hypothesis, options));
   }
   if (!options.targets.empty()) {
     object["gold_score"] = translation.reference_score ? Json(six_decimals(*translation.reference_score)) : Json();
   }
+  if (options.score_only) object["gold_tokens"] = scored_tokens(translation);
+  if (!translation.warnings.empty()) object["warnings"] = translation.warnings;
+  if (std::max(translation.source.uncut_length, translation.reference.uncut_length) > kMaxInputTokens)
+    object["warnings"].push_back(fmt::format("a sentence was cut at the limit of {} tokens", kMaxInputTokens));
+}
+
+std::string jsonl_line(std::int64_t line, const RequestNotes& notes, const TextTranslation& translation,
+                       const TranslateOptions& options) {
+  Json object{{"line", line}};
+  if (!notes.id.is_null()) object["id"] = notes.id;
+  if (notes.error.empty()) {
+    add_results(translation, options, object);
+  } else {
+    object["error"] = notes.error;
+  }
   return object.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+// A pair without a source cannot be scored, and must not pass for a good one.
+std::string score_line(const TextTranslation& translation) {
+  return fmt::format("{:.6f}\t{}\n", translation.reference_score.value_or(-INFINITY), scored_tokens(translation));
 }
 
 // There are always `n_best` lines, so that a reader can find a sentence's by counting.
@@ -72,13 +96,15 @@ TranslationWriter::TranslationWriter(const TranslateOptions& options)
       attention_(options.save_attention.empty() ? nullptr : std::make_unique<Destination>(options.save_attention)),
       output_(options.output) {}
 
-void TranslationWriter::write(std::int64_t first_line, const std::vector<TextTranslation>& translations) {
+void TranslationWriter::write(const InputWindow& window, const std::vector<TextTranslation>& translations) {
   constexpr std::size_t kBufferBytes = std::size_t{1} << 20U;
   std::string output;
   for (int i = 0; i < std::ssize(translations); ++i) {
-    output += options_.output_format == OutputFormat::jsonl ? jsonl_line(first_line + i, translations[i], options_)
-                                                            : text_lines(translations[i], options_.search.n_best);
-    if (attention_) attention_->stream.write(attention_blocks(first_line + i, translations[i]));
+    const std::int64_t line = window.first_line + i;
+    output += options_.output_format == LineFormat::jsonl ? jsonl_line(line, window.notes[i], translations[i], options_)
+              : options_.score_only                       ? score_line(translations[i])
+                                                          : text_lines(translations[i], options_.search.n_best);
+    if (attention_) attention_->stream.write(attention_blocks(line, translations[i]));
     if (output.size() > kBufferBytes) output_.stream.write(std::exchange(output, {}));
   }
   output_.stream.write(output);

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 #include "nmt/base/output_stream.h"
-#include "nmt/programs/translate/translate_options.h"
+#include "nmt/programs/translate/translation_input.h"
 
 namespace nmt {
 
@@ -12,7 +12,7 @@ class TranslationWriter {
  public:
   explicit TranslationWriter(const TranslateOptions& options);
 
-  void write(std::int64_t first_line, const std::vector<TextTranslation>& translations);
+  void write(const InputWindow& window, const std::vector<TextTranslation>& translations);
   // Only this tells whether all has been written.
   void finish();
 

@@ -1,0 +1,54 @@
+#include "nmt/programs/translate/json_request.h"
+
+#include "nmt/base/json.h"
+#include "nmt/text/normalisation.h"
+#include "nmt/text/token_survey.h"
+
+namespace nmt {
+namespace {
+
+std::string text_of(const nlohmann::json& value, std::string_view what) {
+  if (!value.is_string()) throw Error("{} must be a string", what);
+  std::string text = value.get<std::string>();
+  repair_utf8(text);  // JSON can spell a zero byte.
+  return text;
+}
+
+Glossary terms_of(const nlohmann::json& value) {
+  if (!value.is_object()) throw Error(R"(terms must be an object, such as {{"cat": "Katze"}})");
+  std::vector<Term> terms;
+  for (const auto& [source, target] : value.items()) terms.push_back({source, text_of(target, "a term's target")});
+  return Glossary(std::move(terms));
+}
+
+}  // namespace
+
+TextRequest parse_request(const std::string& line, RequestNotes& notes) try {
+  if (is_blank(line)) return {};
+  const nlohmann::json object = parse_json(line, "the request");
+  if (!object.is_object()) throw Error(R"(a request must be an object, such as {{"text": "Hello"}})");
+  notes.id = object.value("id", nlohmann::json());
+  if (!object.contains("text")) throw Error("the request has no text");
+  TextRequest request{text_of(object["text"], "text")};
+  for (const auto& [key, value] : object.items()) {
+    if (key == "prefix") {
+      if (!value.is_null()) request.prefix = text_of(value, "prefix");
+    } else if (key == "terms") {
+      if (!value.is_null()) request.terms = terms_of(value);
+    } else if (key != "text" && key != "id") {
+      throw Error("unknown key '{}'. A request has text, prefix, terms and id", shown_token(key));
+    }
+  }
+  return request;
+} catch (const Error& error) {
+  notes.error = error.what();
+  return {};
+} catch (const nlohmann::json::parse_error& error) {
+  notes.error = fmt::format("not valid JSON, at byte {}", error.byte);
+  return {};
+} catch (const nlohmann::json::out_of_range&) {
+  notes.error = "a number is too large";
+  return {};
+}
+
+}  // namespace nmt

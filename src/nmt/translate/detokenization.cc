@@ -1,0 +1,59 @@
+#include "nmt/translate/detokenization.h"
+
+#include <algorithm>
+
+#include "nmt/text/normalisation.h"
+
+namespace nmt {
+namespace {
+
+int most_attended(const std::vector<float>& weights) {
+  return static_cast<int>(std::ranges::max_element(weights) - weights.begin());
+}
+
+// An alignment links words, so the attention between their pieces is summed.
+std::vector<std::pair<int, int>> align_words(const TextHypothesis& hypothesis, const TokenizedText& source,
+                                             const Vocabularies& vocabularies) {
+  const std::vector<int> source_words = vocabularies.source_segmenter.word_numbers(source.tokens);
+  const std::vector<int> target_words = vocabularies.target_segmenter.word_numbers(hypothesis.tokens);
+  std::vector<std::pair<int, int>> pairs;
+  for (std::size_t i = 0; i < target_words.size();) {
+    std::vector<float> totals(source_words.back() + 1);
+    std::vector<std::string> pieces;
+    for (const int word = target_words[i]; i < target_words.size() && target_words[i] == word; ++i) {
+      for (std::size_t j = 0; j < source_words.size(); ++j) totals[source_words[j]] += hypothesis.attention[i][j];
+      pieces.push_back(hypothesis.tokens[i]);
+    }
+    // A replacement from the phrase table may be several words.
+    const std::string text = vocabularies.target_segmenter.join(pieces);
+    for (std::size_t n = split_words(text).size(); n > 0; --n) pairs.emplace_back(most_attended(totals), pairs.size());
+  }
+  return pairs;
+}
+
+}  // namespace
+
+TextHypothesis detokenize(Hypothesis hypothesis, const Sentence& sentence, const Vocabularies& vocabularies,
+                          const TranslationOptions& options) {
+  TextHypothesis result{.score = hypothesis.score,
+                        .tokens = vocabularies.target.to_tokens(hypothesis.words),
+                        .attention = std::move(hypothesis.attention),
+                        .truncated = hypothesis.truncated};
+  for (std::size_t i = 0; options.replace_unk && i < result.tokens.size(); ++i) {
+    if (hypothesis.words[i] != kUnknown) continue;
+    const std::string& attended = sentence.source.tokens[most_attended(result.attention[i])];
+    const auto phrase = options.phrases.find(attended);
+    result.tokens[i] = phrase != options.phrases.end() ? phrase->second : attended;
+  }
+  std::ranges::copy(sentence.prefix_tokens, result.tokens.begin());
+  for (std::size_t term = 0; term < sentence.term_tokens.size(); ++term) {
+    const int first = hypothesis.term_starts[term];
+    std::ranges::copy(sentence.term_tokens[term], result.tokens.begin() + first);
+    result.terms.push_back({first, first + static_cast<int>(sentence.term_tokens[term].size())});
+  }
+  result.text = vocabularies.target_segmenter.join(result.tokens);
+  if (options.aligns) result.alignment = align_words(result, sentence.source, vocabularies);
+  return result;
+}
+
+}  // namespace nmt

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "nmt/translate/beam_search.h"
+#include "nmt/translate/source_line.h"
+
+namespace nmt {
+
+// Spells a hypothesis of this sentence, with its prefix and its terms as they were given.
+[[nodiscard]] TextHypothesis detokenize(Hypothesis hypothesis, const Sentence& sentence,
+                                        const Vocabularies& vocabularies, const TranslationOptions& options);
+
+}  // namespace nmt

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <vector>
+
+#include "nmt/text/vocabulary.h"
+
+namespace nmt {
+
+constexpr int kMaxBeamSize = 1000;
+
+struct SearchOptions {
+  int beam_size = 5;
+  int max_sent_length = 250;
+  int n_best = 1;
+  int min_sent_length = 1;
+  double max_length_ratio = 0;  // Unless 0, a translation has at most this many tokens for each of its source's.
+  double length_norm = 0;
+  double coverage_norm = 0;
+  double eos_norm = 0;
+  int max_num_unks = -1;       // With -1 there is no limit.
+  int block_ngram_repeat = 0;  // Unless 0, no run of this many tokens comes twice.
+  int sampling_topk = 1;       // Above 1, `n_best` samples take the place of the beam.
+  double sampling_temperature = 1;
+  int seed = 3435;
+  bool keeps_attention = false;
+  std::vector<WordId> blank_words;  // These spell nothing, so a hypothesis needs another word before it may end.
+  bool uses_shortlist = false;
+  bool needs_scores = true;  // Otherwise the hypotheses' scores may mean nothing.
+
+  [[nodiscard]] bool samples() const { return sampling_topk > 1; }
+  // Says how many hypotheses a sentence has at most in one step.
+  [[nodiscard]] int width() const { return samples() ? n_best : beam_size; }
+  // Says how many of each row's best words the search must see, besides any that it has barred.
+  [[nodiscard]] int choices() const {
+    return (samples() ? sampling_topk : beam_size) + static_cast<int>(blank_words.size());
+  }
+  [[nodiscard]] bool needs_attention() const { return keeps_attention || coverage_norm > 0; }
+  // One hypothesis compares only the words of one row, so it needs no softmax unless EOS has a weight of its own.
+  [[nodiscard]] bool needs_softmax() const { return needs_scores || width() > 1 || eos_norm > 0; }
+};
+
+}  // namespace nmt

@@ -1,0 +1,226 @@
+#include "nmt/translate/source_line.h"
+
+#include <algorithm>
+
+#include "kernels/random.h"
+#include "nmt/base/numbers.h"
+#include "nmt/text/characters.h"
+#include "nmt/text/prose.h"
+#include "nmt/text/token_survey.h"
+#include "nmt/translate/line_cutting.h"
+
+namespace nmt {
+namespace {
+
+std::vector<TokenRole> find_roles(const Vocabularies& vocabularies) {
+  const std::vector<std::string>& tokens = vocabularies.target.words();
+  const std::optional<Subwords>& subwords = vocabularies.target_segmenter.subwords;
+  // Where the pieces mark the ends of words, a term's last piece has ended its word already.
+  const bool marks_starts = subwords && std::ranges::none_of(tokens, [](const std::string& piece) {
+                              return !piece.starts_with(kSpaceMark) && piece.ends_with(kSpaceMark);
+                            });
+  std::vector<TokenRole> roles(tokens.size());
+  for (std::size_t id = kSpecialCount; id < tokens.size(); ++id) {
+    const std::string& token = tokens[id];
+    if (marks_starts && (is_word_character(first_character(token)) || subwords->is_byte(token))) {
+      roles[id] = TokenRole::continues_word;
+    } else if (const int last = last_character(token); last == '.' || last == '!' || last == '?' || last == U'。') {
+      roles[id] = TokenRole::ends_sentence;
+    }
+  }
+  return roles;
+}
+
+// Tokenises text that a translation must hold, so that the tokens spell exactly that text.
+TokenizedText tokenize_forced(const std::string& text, const Vocabularies& vocabularies) {
+  TokenizedText forced = tokenize_target(text, vocabularies);
+  const std::string written = join_words(split_words(text));
+  if (forced.text.empty() || vocabularies.target_segmenter.join(forced.tokens) == written) return forced;
+  // The text rules or the subword model's have rewritten the text, or it was cut. A token that is no piece is spelled
+  // as it is.
+  if (forced.ids.empty()) forced.ids = {kUnknown};
+  forced.tokens.assign(forced.ids.size(), "");
+  forced.tokens[0] = vocabularies.target_segmenter.subwords ? ' ' + written : written;
+  return forced;
+}
+
+// SentencePiece puts a space before any text, which a script without spaces has only at the start of a sentence.
+void drop_leading_space(TokenizedText& term, const Vocabulary& vocabulary) {
+  if (!is_unspaced(first_character(term.text)) || !term.tokens[0].starts_with(kSpaceMark)) return;
+  const std::string rest = term.tokens[0].substr(kSpaceMark.size());
+  if (rest.empty()) {
+    term.tokens.erase(term.tokens.begin());
+    term.ids.erase(term.ids.begin());
+  } else if (vocabulary.has(rest)) {
+    term.tokens[0] = rest;
+    term.ids[0] = vocabulary.id(rest);
+  }
+}
+
+// Returns the prefix's own sentences, without the spans, since those come from the source.
+std::vector<std::string> cut_prefix(const std::string& prefix, bool line_has_spans, const TranslationOptions& options) {
+  if (prefix.empty()) return {};
+  const std::vector<Span> spans = line_has_spans ? options.protection->find(prefix) : std::vector<Span>();
+  const std::string text = mask(prefix, {0, prefix.size()}, spans).text;
+  std::vector<std::string> sentences;
+  for (const TextRange range : cut_line(text, {}, {}, options.splitter.get())) sentences.emplace_back(range.of(text));
+  return sentences;
+}
+
+// Returns the spans or the terms that begin in the range.
+template <class Part>
+std::span<const Part> parts_in(TextRange range, const std::vector<Part>& parts) {
+  return {std::ranges::lower_bound(parts, range.begin, {}, &Part::begin),
+          std::ranges::lower_bound(parts, range.end, {}, &Part::begin)};
+}
+
+// A term may run across tags that only format it, and across no other span.
+std::vector<TermMatch> find_terms(const TextRequest& request, const Glossary* glossary, const std::vector<Span>& spans,
+                                  TextTranslation& translation) {
+  std::vector<const Glossary*> glossaries;
+  if (request.terms.size() > 0) glossaries.push_back(&request.terms);
+  if (glossary != nullptr) glossaries.push_back(glossary);
+  std::vector<TermMatch> matches = match_terms(request.text, glossaries);
+  if (spans.empty() || glossaries.empty()) return matches;
+
+  const auto broken = std::ranges::find_if(matches, [&](const TermMatch& match) {
+    const std::span<const Span> held = parts_in(match, spans);
+    return !held.empty() && (held[0].begin > match.begin || held[0].end < match.end);
+  });
+  if (broken != matches.end()) {
+    translation.warnings.push_back(fmt::format("the term '{}' holds a protected span, and is left to the model",
+                                               shown_token(broken->of(request.text))));
+  }
+  constexpr std::string_view kObjectCharacter = "\ufffc";
+  const Prose prose(request.text, spans, kObjectCharacter, kObjectCharacter);
+  matches = match_terms(prose.text(), glossaries);
+  for (TermMatch& match : matches) match = {prose.in_line(match), match.target};
+  return matches;
+}
+
+void append(const TokenizedText& sentence, TokenizedText& line) {
+  line.tokens.insert(line.tokens.end(), sentence.tokens.begin(), sentence.tokens.end());
+  line.ids.insert(line.ids.end(), sentence.ids.begin(), sentence.ids.end());
+  line.uncut_length = std::max(line.uncut_length, sentence.uncut_length);
+}
+
+std::string first_copied_word(std::string_view text, std::span<const Span> spans) {
+  const auto word = std::ranges::find_if(spans, [&](const Span& span) {
+    return span.kind == SpanKind::unspellable && find_letter(span.of(text)) != std::string_view::npos;
+  });
+  return std::string(word == spans.end() ? "" : word->of(text));
+}
+
+}  // namespace
+
+const SourceAlphabet& LinePreparer::alphabet() { return alphabet_ ? *alphabet_ : alphabet_.emplace(vocabularies_); }
+
+SourceLine LinePreparer::prepare(const TextRequest& request, const TranslationOptions& options) {
+  const std::string& text = request.text;
+  SourceLine line;
+  TextTranslation& translation = line.translation;
+  translation.source.text = normalise(text, vocabularies_.rules);
+
+  std::vector<Span> spans = options.protection ? options.protection->find(text) : std::vector<Span>();
+  const std::vector<TermMatch> all_matches = find_terms(request, options.glossary.get(), spans, translation);
+  std::vector<TextRange> terms;
+  for (const TermMatch& match : all_matches) terms.push_back({match.begin, match.end});
+  if (options.protection) spans = alphabet().add_unspellable(text, spans, terms);
+  line.has_spans = !spans.empty();
+  if (std::ssize(spans) > kMaxSpansInLine) {
+    translation.warnings.push_back(fmt::format(
+        "it is past the limit of {} protected spans in a line, and is copied as it is", with_commas(kMaxSpansInLine)));
+    line.sentences.push_back({.verbatim = text});
+    return line;
+  }
+  translation.copied_word = first_copied_word(text, spans);
+
+  const std::vector<TextRange> ranges = options.splitter || line.has_spans
+                                            ? cut_line(text, spans, terms, options.splitter.get())
+                                            : std::vector<TextRange>{{0, text.size()}};
+  const std::vector<std::string> prefixes = cut_prefix(request.prefix, line.has_spans, options);
+  auto prefix = prefixes.begin();
+  std::size_t end = 0;
+  for (const TextRange range : ranges) {
+    Sentence& sentence = line.sentences.emplace_back(Sentence{std::string(TextRange{end, range.begin}.of(text))});
+    end = range.end;
+    MaskedText masked = mask(text, range, parts_in(range, spans));
+    const std::span<const TermMatch> matches = parts_in(range, all_matches);
+    if (std::ssize(masked.spans) > kMaxSpansInSentence) {
+      translation.warnings.push_back(
+          fmt::format("a sentence has {} protected spans, past the limit of {}, and is copied as it is",
+                      masked.spans.size(), kMaxSpansInSentence));
+    } else if (!line.has_spans || !matches.empty() || find_letter(masked.text) != std::string_view::npos) {
+      sentence.source = tokenize_source(masked.text, vocabularies_);
+    }
+    if (sentence.source.ids.empty()) {
+      if (line.has_spans) sentence.verbatim = range.of(text);
+      continue;
+    }
+    append(sentence.source, translation.source);
+    sentence.spans = std::move(masked.spans);
+    locate_spans(masked.text, sentence);
+    sentence.constraints.sample_key =
+        kernels::hash_counters({static_cast<std::uint64_t>(request.number), line.sentences.size()});
+    const std::string own_prefix = prefix == prefixes.end() ? "" : *prefix++;
+    set_prefix(own_prefix, sentence, translation);
+    add_terms(matches, own_prefix, sentence, translation);
+  }
+  line.spacing = text.substr(end);
+  if (prefix != prefixes.end())
+    translation.warnings.emplace_back(
+        "the prefix has more sentences than there are to translate, and the rest is left out");
+  return line;
+}
+
+void LinePreparer::set_prefix(const std::string& prefix, Sentence& sentence, TextTranslation& translation) const {
+  if (prefix.empty()) return;
+  TokenizedText forced = tokenize_forced(prefix, vocabularies_);
+  if (forced.uncut_length > kMaxInputTokens)
+    translation.warnings.push_back(fmt::format("the model reads only {} tokens of the prefix", kMaxInputTokens));
+  sentence.constraints.prefix = std::move(forced.ids);
+  sentence.prefix_tokens = std::move(forced.tokens);
+}
+
+void LinePreparer::add_terms(std::span<const TermMatch> matches, const std::string& prefix, Sentence& sentence,
+                             TextTranslation& translation) {
+  if (matches.empty()) return;
+  translation.matched_terms += static_cast<int>(matches.size());
+  if (std::ssize(matches) > kMaxTerms) {
+    translation.warnings.push_back(
+        fmt::format("a sentence has {} terms, past the limit of {}, and the rest are left to the model", matches.size(),
+                    kMaxTerms));
+  }
+  std::vector<std::string_view> missing;
+  std::vector<Term> targets;
+  for (const TermMatch& match : matches.first(std::min<std::size_t>(matches.size(), kMaxTerms))) {
+    missing.push_back(match.target);
+    if (!prefix.empty()) targets.push_back({std::string(match.target), std::string(match.target)});
+  }
+  // A target that the prefix holds is met.
+  const Glossary by_target(std::move(targets));
+  for (const TermMatch& held : match_terms(prefix, std::array{&by_target})) {
+    if (const auto met = std::ranges::find(missing, held.target); met != missing.end()) missing.erase(met);
+  }
+
+  if (roles_.empty()) roles_ = find_roles(vocabularies_);
+  sentence.constraints.roles = roles_;
+  for (const std::string_view target : missing) {
+    TokenizedText term = tokenize_forced(std::string(target), vocabularies_);
+    drop_leading_space(term, vocabularies_.target);
+    sentence.constraints.terms.push_back(std::move(term.ids));
+    sentence.term_tokens.push_back(std::move(term.tokens));
+  }
+}
+
+void LinePreparer::locate_spans(const std::string& masked, Sentence& sentence) const {
+  const std::size_t all = sentence.source.ids.size();
+  std::size_t before = 0;
+  for (const TakenSpan& span : sentence.spans) {
+    if (before < all)
+      before = std::clamp(tokenize_source(masked.substr(0, span.offset), vocabularies_).ids.size(), before, all);
+    sentence.span_positions.push_back(static_cast<int>(before));
+  }
+}
+
+}  // namespace nmt

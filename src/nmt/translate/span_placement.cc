@@ -1,0 +1,180 @@
+#include "nmt/translate/span_placement.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "nmt/text/characters.h"
+
+namespace nmt {
+namespace {
+
+// Returns for each opening tag the index of its closing tag, and for every other span its own index.
+std::vector<int> find_partners(const std::vector<TakenSpan>& spans) {
+  std::vector<int> partners;
+  std::vector<int> open;
+  for (int index = 0; index < std::ssize(spans); ++index) {
+    partners.push_back(index);
+    if (spans[index].kind == SpanKind::opening_tag) open.push_back(index);
+    if (spans[index].kind != SpanKind::closing_tag) continue;
+    const auto partner = std::find_if(open.rbegin(), open.rend(), [&](int candidate) {
+      return tag_name(spans[candidate].text) == tag_name(spans[index].text);
+    });
+    if (partner == open.rend()) continue;
+    partners[*partner] = index;
+    open.erase(partner.base() - 1, open.end());
+  }
+  return partners;
+}
+
+// Gives each pair of tags a run of units inside its parent's run and apart from its siblings', and each other span a
+// gap.
+class SpanPlacer {
+ public:
+  SpanPlacer(const Sentence& sentence, std::span<const TargetUnit> units)
+      : sentence_(sentence), units_(units), partners_(find_partners(sentence.spans)), by_gap_(units.size() + 1) {}
+
+  // Returns the spans before each unit, and then those after the last.
+  std::vector<std::vector<const TakenSpan*>> place_all() {
+    place(0, static_cast<int>(partners_.size()), {0, static_cast<int>(sentence_.source.ids.size())},
+          {0, static_cast<int>(units_.size())});
+    return std::move(by_gap_);
+  }
+
+ private:
+  [[nodiscard]] TokenRange source_of(int span) const {
+    return {sentence_.span_positions[span], sentence_.span_positions[partners_[span]]};
+  }
+
+  // The best gap has most attention to the source's earlier tokens before it, and to the later ones after it.
+  [[nodiscard]] int best_gap(int position, TokenRange room) const {
+    int best = room.first;
+    float gain = 0;
+    float best_gain = 0;
+    for (int unit = room.first; unit < room.end; ++unit) {
+      gain += units_[unit].attention_to({0, position}) - 0.5F;
+      if (gain <= best_gain) continue;
+      best_gain = gain;
+      best = unit + 1;
+    }
+    return best;
+  }
+
+  // The best run is the one in which attention to these source tokens most outweighs that to the others.
+  [[nodiscard]] TokenRange best_run(TokenRange source, TokenRange room) const {
+    TokenRange best{room.first, room.first};
+    float best_gain = -INFINITY;
+    int first = room.first;
+    float gain = 0;
+    for (int unit = room.first; unit < room.end; ++unit) {
+      if (gain <= 0) first = unit;
+      gain = std::max(gain, 0.0F) + units_[unit].attention_to(source) - 0.5F;
+      if (gain <= best_gain) continue;
+      best_gain = gain;
+      best = {first, unit + 1};
+    }
+    return best;
+  }
+
+  // A span that holds all of its parent's source, or lies at one of its ends, does so in the translation too.
+  [[nodiscard]] TokenRange best_place(int span, TokenRange parent, TokenRange room) const {
+    const TokenRange source = source_of(span);
+    if (source.first < source.end)
+      return source.first == parent.first && source.end == parent.end ? room : best_run(source, room);
+    const int gap = source.first == parent.first ? room.first
+                    : source.first == parent.end ? room.end
+                                                 : best_gap(source.first, room);
+    return {gap, gap};
+  }
+
+  // The order of any other span may carry meaning, as that of two %s does, or that of a tag which closes in a later
+  // sentence.
+  [[nodiscard]] bool are_all_paired(int first, int end) const {
+    int pairs = 0;
+    for (int span = first; span < end; ++span) pairs += partners_[span] != span ? 1 : 0;
+    return 2 * pairs == end - first;
+  }
+
+  // Places the spans from `first` up to `end`, which lie in those source tokens, among those units.
+  void place(int first, int end, TokenRange source, TokenRange room) {
+    std::vector<std::pair<int, int>> siblings;  // (first unit, span)
+    const bool may_reorder = are_all_paired(first, end);
+    for (int span = first; span < end; span = partners_[span] + 1)
+      siblings.emplace_back(may_reorder ? best_place(span, source, room).first : 0, span);
+    std::ranges::sort(siblings);
+    for (const auto& [unit, span] : siblings) {
+      const TokenRange run = best_place(span, source, room);
+      by_gap_[run.first].push_back(&sentence_.spans[span]);
+      if (partners_[span] != span) {
+        place(span + 1, partners_[span], source_of(span), run);
+        by_gap_[run.end].push_back(&sentence_.spans[partners_[span]]);
+      }
+      room.first = run.end;
+    }
+  }
+
+  const Sentence& sentence_;
+  std::span<const TargetUnit> units_;
+  std::vector<int> partners_;
+  std::vector<std::vector<const TakenSpan*>> by_gap_;
+};
+
+// Says whether a span is spaced from the character beside it. It keeps a space that it had, unless that would part a
+// mark from its word, and it gains one if it would otherwise stick to a word.
+bool needs_space(SpanNeighbour had, int character, bool is_tag, bool is_inner_side, bool gap_has_space) {
+  constexpr std::string_view kAddressSigns = "-_/@+=&%#~";
+  const bool could_extend_it = !is_tag && character > 0 && character < 0x80 &&
+                               kAddressSigns.find(static_cast<char>(character)) != std::string_view::npos;
+  if (could_extend_it) return character != had.character;
+  if (!is_word_character(character)) return had.is_space() && gap_has_space;
+  return had.is_space() || (!had.is_word() && !is_inner_side);
+}
+
+// The inner side of a tag is spaced as it was.
+bool are_spaced(const TakenSpan& left, const TakenSpan& right) {
+  if (right.kind == SpanKind::closing_tag) return right.before.is_space();
+  return left.after.is_space() || (right.before.is_space() && left.kind != SpanKind::opening_tag);
+}
+
+// Spells the spans of one gap. A unit is null at an end of the sentence.
+std::string spell_gap(const std::vector<const TakenSpan*>& spans, const TargetUnit* left, const TargetUnit* right) {
+  const bool has_space = left != nullptr && right != nullptr && right->follows_space;
+  if (spans.empty()) return has_space ? " " : "";
+  const bool is_spaced = has_space || left == nullptr || right == nullptr;
+  std::vector<bool> spaces;  // [spans + 1] whether one comes before that span
+  spaces.push_back(left != nullptr && needs_space(spans.front()->before, last_character(left->text),
+                                                  spans.front()->kind <= SpanKind::empty_tag,
+                                                  spans.front()->kind == SpanKind::closing_tag, is_spaced));
+  for (std::size_t i = 1; i < spans.size(); ++i) spaces.push_back(are_spaced(*spans[i - 1], *spans[i]));
+  spaces.push_back(right != nullptr && needs_space(spans.back()->after, first_character(right->text),
+                                                   spans.back()->kind <= SpanKind::empty_tag,
+                                                   spans.back()->kind == SpanKind::opening_tag, is_spaced));
+  if (has_space && std::ranges::count(spaces, true) == 0) {
+    const auto is_closing = [](const TakenSpan* span) { return span->kind == SpanKind::closing_tag; };
+    spaces[std::ranges::find_if_not(spans, is_closing) - spans.begin()] = true;
+  }
+  std::string text;
+  for (std::size_t i = 0; i < spaces.size(); ++i) {
+    // A < that is itself protected must not come to open a tag.
+    const int next = i < spans.size()   ? first_character(spans[i]->text)
+                     : right != nullptr ? first_character(right->text)
+                                        : -1;
+    if (spaces[i] || (text.ends_with('<') && (has_category(next, "L") || next == '/' || next == '_'))) text += ' ';
+    if (i < spans.size()) text += spans[i]->text;
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string place_spans(const Sentence& sentence, std::span<const TargetUnit> units) {
+  const std::vector<std::vector<const TakenSpan*>> by_gap = SpanPlacer(sentence, units).place_all();
+  std::string text;
+  for (std::size_t gap = 0; gap <= units.size(); ++gap) {
+    const TargetUnit* right = gap < units.size() ? &units[gap] : nullptr;
+    text += spell_gap(by_gap[gap], gap > 0 ? &units[gap - 1] : nullptr, right);
+    if (right != nullptr) text += right->text;
+  }
+  return text;
+}
+
+}  // namespace nmt

@@ -36,6 +36,15 @@ class Results(LauncherTest):
             2, accum_count=2, sampled_softmax=9, share_decoder_embeddings=True, word_vec_size=16
         )
 
+    def test_weighted_corpora_and_named_validation_sets(self):
+        for side in ("src", "tgt"):
+            self.write(f"few.{side}", "\n".join(self.lines(side)[:50]))
+        files = {f"{use}_{side}": [side, f"few.{side}"] for use in ("train", "valid") for side in ("src", "tgt")}
+        log = self.assert_matches_one_process(
+            2, corpus_weights=[1, 1], valid_names=["all", "few"], end_epoch=2, **files
+        )
+        self.assertEqual(log.count("Validation on few: "), 2)
+
     def test_a_linear_decay_counts_updates_over_all_ranks(self):
         self.assert_matches_one_process(2, decay="linear", unigram_bias=True)
 

@@ -4,19 +4,11 @@
 #include <numeric>
 #include <utility>
 
-#include "kernels/random.h"
 #include "nmt/base/errors.h"
+#include "nmt/data/shuffle.h"
 
 namespace nmt {
 namespace {
-
-// std::shuffle differs between standard libraries, and a run may resume on another machine, so this is its own.
-template <typename T>
-void shuffle_items(std::vector<T>& items, std::uint64_t seed, std::uint64_t round) {
-  for (std::uint64_t left = items.size(); left > 1; --left) {
-    std::swap(items[left - 1], items[kernels::hash_counters({seed, round, left}) % left]);
-  }
-}
 
 // A counting sort is stable, and linear in the number of items.
 template <typename T, class Length>
@@ -33,7 +25,8 @@ void sort_by_length(std::vector<T>& items, const Length& length) {
 
 Batches::Batches(Corpus corpus, const BatchOptions& options, std::uint64_t seed)
     : corpus_(std::move(corpus)), seed_(seed), starts_{0}, group_size_(options.accum_count * options.ranks) {
-  arrange_pairs(options.sort);
+  const std::vector<int> file_ends = options.corpus_weights.empty() ? std::vector{corpus_.size()} : corpus_.file_ends();
+  arrange_pairs(options.sort, file_ends);
   std::int64_t longest = lengths_.empty() ? 0 : lengths_[0].source;
   for (int next = 1; next < corpus_.size(); ++next) {
     const int size = next - starts_.back() + 1;  // The batch would have this size if the next pair joined.
@@ -41,7 +34,8 @@ Batches::Batches(Corpus corpus, const BatchOptions& options, std::uint64_t seed)
     longest = std::max(longest, length);
     const bool too_large =
         size > options.max_batch_size || (options.max_tokens > 0 && size * longest > options.max_tokens);
-    if (too_large || (!options.uneven_batches && length != lengths_[next - 1].source)) {
+    const bool starts_file = std::ranges::binary_search(file_ends, next);
+    if (too_large || starts_file || (!options.uneven_batches && length != lengths_[next - 1].source)) {
       starts_.push_back(next);
       longest = length;
     }
@@ -56,15 +50,31 @@ Batches::Batches(Corpus corpus, const BatchOptions& options, std::uint64_t seed)
       throw Error("a batch of {} positions is past the limit of {}. Lower -max_batch_size", positions, kMaxPositions);
   }
 
-  grouped_.resize(size());
-  std::iota(grouped_.begin(), grouped_.end(), 0);
-  if (group_size_ == 1) return;
-  std::vector<TokenCounts> tokens(size());
-  for (int i = 0; i < size(); ++i) tokens[i] = batch_tokens(i);
-  std::ranges::stable_sort(grouped_, {}, [&](int batch) { return tokens[batch].both(); });
+  form_groups(file_ends, options.corpus_weights);
 }
 
-void Batches::arrange_pairs(bool sort) {
+void Batches::form_groups(const std::vector<int>& file_ends, const std::vector<double>& weights) {
+  grouped_.resize(size());
+  std::iota(grouped_.begin(), grouped_.end(), 0);
+  std::vector<TokenCounts> tokens(group_size_ > 1 ? size() : 0);
+  for (int i = 0; i < std::ssize(tokens); ++i) tokens[i] = batch_tokens(i);
+
+  std::vector<CorpusMix::File> files;
+  for (const int file_end : file_ends) {
+    const int first = file_starts_.back();
+    const int end = file_starts_.emplace_back(std::ranges::lower_bound(starts_, file_end) - starts_.begin());
+    if (group_size_ > 1)
+      std::ranges::stable_sort(grouped_.begin() + first, grouped_.begin() + end, {},
+                               [&](int batch) { return tokens[batch].both(); });
+    for (int start = first; start < end; start += group_size_) group_starts_.push_back(start);
+    files.push_back({file_end - starts_[first], (end - first + group_size_ - 1) / group_size_,
+                     weights.empty() ? 1 : weights.at(files.size())});
+  }
+  group_starts_.push_back(size());
+  mix_ = CorpusMix(std::move(files), seed_);
+}
+
+void Batches::arrange_pairs(bool sort, const std::vector<int>& file_ends) {
   struct Item {
     int pair = 0;
     Lengths lengths;
@@ -80,6 +90,9 @@ void Batches::arrange_pairs(bool sort) {
     sort_by_length(items, [](const Item& item) { return item.lengths.target; });
     sort_by_length(items, [](const Item& item) { return item.lengths.source; });
   }
+  if (file_ends.size() > 1)
+    std::ranges::stable_sort(items, {},
+                             [&](const Item& item) { return std::ranges::upper_bound(file_ends, item.pair); });
   pairs_.reserve(items.size());
   lengths_.reserve(items.size());
   for (const Item& item : items) {
@@ -107,13 +120,18 @@ TokenCounts Batches::batch_tokens(int index) const {
 Batch Batches::operator[](int index) const { return corpus_.batch(pairs(index)); }
 
 std::span<const int> Batches::group(int index) const {
-  const int first = index * group_size_;
-  return std::span(grouped_).subspan(first, std::min(group_size_, size() - first));
+  return {grouped_.begin() + group_starts_[index], grouped_.begin() + group_starts_[index + 1]};
 }
 
 TokenCounts Batches::group_tokens(int index) const {
   TokenCounts tokens;
   for (const int batch : group(index)) tokens += batch_tokens(batch);
+  return tokens;
+}
+
+TokenCounts Batches::epoch_tokens(int epoch) const {
+  TokenCounts tokens;
+  for (const int group : mix_.groups_of(epoch)) tokens += group_tokens(group);
   return tokens;
 }
 
@@ -127,8 +145,7 @@ BatchShape Batches::group_shape(int index) const {
 }
 
 std::vector<int> Batches::order(int epoch) const {
-  std::vector<int> order(groups());
-  std::iota(order.begin(), order.end(), 0);
+  std::vector<int> order = mix_.groups_of(epoch);
   shuffle_items(order, seed_, epoch);
   return order;
 }

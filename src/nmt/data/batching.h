@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "nmt/data/corpus.h"
+#include "nmt/data/corpus_mix.h"
 
 namespace nmt {
 
@@ -14,9 +15,11 @@ struct BatchOptions {
   bool sort = true;
   int accum_count = 1;
   int ranks = 1;  // This many processes divide each update.
+  // With a weight for each of the corpus's files, none of which may be empty, every update is of one file.
+  std::vector<double> corpus_weights;
 };
 
-// A corpus cut into batches. Their contents are fixed; only their order changes between epochs.
+// A corpus cut into batches. Their contents are fixed; an epoch only chooses among them, and orders them.
 class Batches {
  public:
   // The seed decides which pairs meet: among those of equal lengths, unless they are not sorted.
@@ -26,7 +29,9 @@ class Batches {
   [[nodiscard]] Batch operator[](int index) const;
   [[nodiscard]] const Corpus& corpus() const { return corpus_; }
 
-  [[nodiscard]] TokenCounts tokens() const { return corpus_.tokens(); }
+  // Returns the first batch of each file that has a weight, or else of the whole corpus, and then the total.
+  [[nodiscard]] const std::vector<int>& file_starts() const { return file_starts_; }
+  [[nodiscard]] TokenCounts batch_tokens(int index) const;
 
   [[nodiscard]] std::span<const int> pairs(int index) const {
     return {pairs_.begin() + starts_[index], pairs_.begin() + starts_[index + 1]};
@@ -36,12 +41,18 @@ class Batches {
   [[nodiscard]] std::pair<std::vector<int>, std::vector<int>> lengths(int index) const;
 
   [[nodiscard]] int group_size() const { return group_size_; }
-  // An update takes a group of `accum_count` times `ranks` batches of similar size. One group may have fewer.
-  [[nodiscard]] int groups() const { return (size() + group_size_ - 1) / group_size_; }
+  // An update takes a group of `accum_count` times `ranks` batches of similar size. One group of each file
+  // may have fewer.
+  [[nodiscard]] int groups() const { return static_cast<int>(group_starts_.size()) - 1; }
   [[nodiscard]] std::span<const int> group(int index) const;
   [[nodiscard]] TokenCounts group_tokens(int index) const;
   [[nodiscard]] BatchShape group_shape(int index) const;
-  // Returns the order in which an epoch takes the groups.
+
+  // Every epoch has this many updates.
+  [[nodiscard]] int updates() const { return mix_.updates(); }
+  [[nodiscard]] const CorpusMix& mix() const { return mix_; }
+  [[nodiscard]] TokenCounts epoch_tokens(int epoch) const;
+  // Returns the groups of an epoch, in the order in which it takes them.
   [[nodiscard]] std::vector<int> order(int epoch) const;
 
  private:
@@ -50,8 +61,8 @@ class Batches {
     std::uint16_t target = 0;
   };
 
-  void arrange_pairs(bool sort);
-  [[nodiscard]] TokenCounts batch_tokens(int index) const;
+  void arrange_pairs(bool sort, const std::vector<int>& file_ends);
+  void form_groups(const std::vector<int>& file_ends, const std::vector<double>& weights);
 
   Corpus corpus_;
   std::uint64_t seed_;
@@ -59,7 +70,10 @@ class Batches {
   std::vector<Lengths> lengths_;  // The lengths follow the order of `pairs_`.
   std::vector<int> starts_;       // Each batch starts there in `pairs_`, and the last entry is the total.
   int group_size_;
-  std::vector<int> grouped_;  // The batches are listed group after group.
+  std::vector<int> grouped_;       // The batches are listed group after group.
+  std::vector<int> group_starts_;  // Each group starts there in `grouped_`, and the last entry is the total.
+  std::vector<int> file_starts_{0};
+  CorpusMix mix_;
 };
 
 }  // namespace nmt

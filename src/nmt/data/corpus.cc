@@ -59,6 +59,8 @@ Corpus Corpus::read(PairReader& pairs, const CorpusOptions& options, Reading how
     for (const std::int64_t end : all.ends[side]) store->lengths[side].push_back(end - std::exchange(start, end));
   }
   store->tokens = {std::ssize(all.words[0]), std::ssize(all.words[1]) + std::ssize(all.lines)};
+  for (const std::int64_t line : pairs.last_lines())
+    store->file_ends.push_back(static_cast<int>(std::ranges::upper_bound(all.lines, line) - all.lines.begin()));
   store->fingerprint = fingerprint.text();
   store->unknown = result.unknown;
   return Corpus(store);

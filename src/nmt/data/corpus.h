@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <string>
 #include <vector>
@@ -19,6 +20,7 @@ struct PairStore {
 
   std::array<std::vector<std::uint16_t>, 2> lengths;
   TokenCounts tokens;
+  std::vector<int> file_ends;  // Each file's pairs end there. A data file does not keep its files apart, and has none.
   std::vector<std::string> references;
   std::string fingerprint;
   std::array<UnknownTokens, 2> unknown;  // A data file of the first text rules has no counts here.
@@ -38,6 +40,8 @@ class Corpus {
   [[nodiscard]] int size() const { return static_cast<int>(store_->lengths[0].size()); }
   [[nodiscard]] int length(int pair, int side) const { return store_->lengths[side][pair]; }
   [[nodiscard]] TokenCounts tokens() const { return store_->tokens; }
+  [[nodiscard]] const std::vector<int>& file_ends() const { return store_->file_ends; }
+  [[nodiscard]] int longest_source() const { return std::ranges::max(store_->lengths[0]); }
   [[nodiscard]] const UnknownTokens& unknown(int side) const { return store_->unknown[side]; }
   [[nodiscard]] Batch batch(std::span<const int> pairs) const { return store_->batch(pairs); }
   // Counts each word of a vocabulary of this size in the targets of the first pairs.

@@ -31,6 +31,8 @@ std::vector<std::string> CorpusFiles::all() const {
   return paths;
 }
 
+std::vector<std::string> CorpusFiles::parts() const { return CorpusFiles{source, {}, tsv, csv, tmx}.all(); }
+
 std::string CorpusFiles::name() const {
   const std::vector<std::string> paths = all();
   return paths.size() == 1 ? paths[0]
@@ -88,10 +90,12 @@ void PairReader::read_files(const Visit& visit) {
     for (const std::string& path : paths) {
       read(open(path));
       note_files_read();
+      last_lines_.push_back(line);
     }
   };
 
   bytes_done_ = 0;
+  last_lines_.clear();
   auto target = files_.target.begin();
   for_each_file(files_.source, [&](File source) { read_aligned(std::move(source), open(*target++), sink, log); });
   for_each_file(files_.tsv, [&](File file) { read_tsv(std::move(file), choice_.columns, sink, log); });

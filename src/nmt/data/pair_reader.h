@@ -23,6 +23,8 @@ struct CorpusFiles {
   [[nodiscard]] bool empty() const { return all().empty(); }
   [[nodiscard]] std::vector<std::string> all() const;
   [[nodiscard]] std::string name() const;
+  // Returns one path for each file of pairs, in the order of reading. Two aligned files count as one, the source's.
+  [[nodiscard]] std::vector<std::string> parts() const;
 };
 
 // Says where the two sides are in a file that holds both.
@@ -45,6 +47,8 @@ class PairReader {
   void for_each(const Visit& visit, bool again = false);
   // Says how far the current pass has come, from 0 to 1, when `visit` asks. That is unknown if a file is a pipe.
   [[nodiscard]] std::optional<double> fraction_read() const;
+  // After a pass, it returns the number of the last pair in each of the files' parts.
+  [[nodiscard]] const std::vector<std::int64_t>& last_lines() const { return last_lines_; }
 
  private:
   void read_files(const Visit& visit);
@@ -57,6 +61,7 @@ class PairReader {
   bool warned_ = false;
   std::vector<std::pair<std::string, int>> open_files_;  // Each has its path and its descriptor.
   double bytes_done_ = 0;
+  std::vector<std::int64_t> last_lines_;
   std::optional<std::vector<std::pair<std::string, std::string>>> kept_;
 };
 

@@ -40,7 +40,7 @@ std::vector<WordId> SideCounter::choose_words(const SideOptions& options, const 
   counts_.resize(vocabulary_.size());
 
   std::vector<WordId> kept;
-  for (WordId id = kSpecialCount; id < vocabulary_.size(); ++id) {
+  for (WordId id = first_new_; id < vocabulary_.size(); ++id) {
     if (counts_[id] >= options.min_frequency || ranks[id] == Rank::alphabet) kept.push_back(id);
   }
   if (options.min_frequency == 0 && options.vocab_size > 0 && std::ssize(kept) > options.vocab_size) {
@@ -57,11 +57,12 @@ std::vector<WordId> SideCounter::finish(const SideOptions& options, const Segmen
   if (!grows_) return new_ids;
 
   const std::vector<WordId> chosen = choose_words(options, segmenter);
-  if (std::ssize(chosen) + kSpecialCount > kMaxVocabulary) {
+  if (std::ssize(chosen) + first_new_ > kMaxVocabulary) {
     throw Error("a vocabulary of {} words is past the limit of {}. Lower -src_vocab_size or -tgt_vocab_size",
-                with_commas(chosen.size() + kSpecialCount), with_commas(kMaxVocabulary));
+                with_commas(chosen.size() + first_new_), with_commas(kMaxVocabulary));
   }
   Vocabulary kept;
+  for (WordId id = kSpecialCount; id < first_new_; ++id) kept.add(vocabulary_.words()[id]);
   for (const WordId id : chosen) kept.add(vocabulary_.words()[id]);
   for (WordId& id : new_ids) {
     const std::string& word = vocabulary_.words()[id];

@@ -26,7 +26,8 @@ struct SideOptions {
 // vocabulary that grows follow the words' first appearances.
 class SideCounter {
  public:
-  SideCounter(Vocabulary& vocabulary, bool grows) : vocabulary_(vocabulary), grows_(grows) {}
+  SideCounter(Vocabulary& vocabulary, bool grows)
+      : vocabulary_(vocabulary), grows_(grows), first_new_(vocabulary.size()) {}
 
   // Turns a chunk's ids in its own vocabulary into the side's, and its sentence ends into the whole corpus's.
   void join(const Vocabulary& own, std::vector<WordId>& words, std::vector<std::int64_t>& ends);
@@ -42,6 +43,7 @@ class SideCounter {
 
   Vocabulary& vocabulary_;
   bool grows_;
+  WordId first_new_;  // The words before it were there at the start. They keep their ids, and count against no limit.
   std::vector<std::int64_t> counts_;
   std::int64_t tokens_ = 0;
   TokenSurvey survey_;

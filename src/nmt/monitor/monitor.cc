@@ -44,6 +44,10 @@ void PrometheusObserver::on_validation(const Validation& validation) {
   if (server_) server_->set_figures("valid", validation.figures());
 }
 
+void PrometheusObserver::on_set_validation(const std::string& name, const Validation& validation) {
+  if (server_) server_->set_figures("valid_" + name, validation.figures());
+}
+
 void PrometheusObserver::on_running_profile(const profiler::Node& total) {
   if (server_) server_->set_profile(total);
 }
@@ -71,6 +75,10 @@ void TensorBoardObserver::on_report(const IterationReport& report) {
 
 void TensorBoardObserver::on_validation(const Validation& validation) {
   write_events([&](EventFile& events) { events.add_scalars("valid", validation.step, validation.figures()); });
+}
+
+void TensorBoardObserver::on_set_validation(const std::string& name, const Validation& validation) {
+  write_events([&](EventFile& events) { events.add_scalars("valid_" + name, validation.step, validation.figures()); });
 }
 
 }  // namespace nmt

@@ -29,6 +29,7 @@ class PrometheusObserver final : public TrainingObserver {
   void on_setup() override;
   void on_report(const IterationReport& report) override;
   void on_validation(const Validation& validation) override;
+  void on_set_validation(const std::string& name, const Validation& validation) override;
   [[nodiscard]] bool wants_running_profile() const override { return server_ != nullptr; }
   void on_running_profile(const profiler::Node& total) override;
 
@@ -48,6 +49,7 @@ class TensorBoardObserver final : public TrainingObserver {
   void on_start(std::int64_t step) override;
   void on_report(const IterationReport& report) override;
   void on_validation(const Validation& validation) override;
+  void on_set_validation(const std::string& name, const Validation& validation) override;
 
  private:
   template <class Write>

@@ -30,6 +30,17 @@ void TrainingLog::on_validation(const Validation& validation) {
                         validation.score()));
 }
 
+void TrainingLog::on_set_validation(const std::string& name, const Validation& validation) {
+  std::string line = fmt::format("Validation on {}{}: perplexity {}", name,
+                                 validation.step == 0 ? " before training" : "", format_score(validation.perplexity()));
+  if (validation.translation_score)
+    line +=
+        fmt::format(", {} {:.2f}", validation.metric == ValidationMetric::bleu ? "BLEU" : "chrF", validation.score());
+  Figures figures = validation.figures();
+  figures.insert(figures.end(), {{"epoch", validation.epoch}, {"step", validation.step}});
+  log_.event("validation_" + name, figures, line);
+}
+
 void TrainingLog::on_profile(const EpochProfile& epoch) { log_.info("profile: {}", profile_line(epoch.tree)); }
 
 void TrainingLog::on_end(const TrainingResult& result) {

@@ -17,6 +17,7 @@ class TrainingLog final : public TrainingObserver {
 
   void on_report(const IterationReport& report) override;
   void on_validation(const Validation& validation) override;
+  void on_set_validation(const std::string& name, const Validation& validation) override;
   void on_profile(const EpochProfile& epoch) override;
   void on_save(const std::string& path) override { log_.info("Saved {}", path); }
   void on_end(const TrainingResult& result) override;

@@ -61,7 +61,7 @@ class Adviser {
   [[nodiscard]] Advice plan(const Change& change) const {
     const TrainOptions options = change.applied_to(options_);
     TrainingData data = rebatched(data_, options);
-    if (data_.valid) data.valid = Batches(data_.valid->corpus(), options.batches, options.seed);
+    if (data_.valid) data.valid = validation_batches(data_.valid->corpus(), options);
     const std::unique_ptr<kernels::Planner> planner = open_planner(options.device);
     const RunPlan plan(options, data, *planner);
     const bool on_gpu = options.device.gpuid > 0;
@@ -76,10 +76,10 @@ class Adviser {
     advice.backend = trial.backend().description();
     // A flag may only name what `auto` has already chosen.
     if (change.lever == Change::Lever::arithmetic && advice.backend == given_.backend) return false;
-    const int updates = std::min(trial.batches().groups(), data_.train.groups());
+    const int updates = std::min(trial.batches().updates(), data_.train.updates());
     if (updates < kFewestPairs) throw Error("an epoch would have under {} updates", kFewestPairs);
 
-    const double size = static_cast<double>(data_.train.groups()) / trial.batches().groups();
+    const double size = static_cast<double>(data_.train.updates()) / trial.batches().updates();
     // Fewer of the larger batches take as long.
     const double fewest = std::clamp<double>(2 * fewest_pairs / (1 + size), kFewestPairs, fewest_pairs);
     // The CPU may take a hundred times as long as the GPU of the baseline.
@@ -129,8 +129,8 @@ void advise(const TrainingJob& job, Log& log) {
   TrainOptions options = job.options;
   (void)open_backend(options.device, log);
   const TrainingData data = read_training_data(job, log);
-  if (data.train.groups() < kFewestPairs)
-    throw Error("-advise needs {} updates in an epoch, but this corpus gives {}", kFewestPairs, data.train.groups());
+  if (data.train.updates() < kFewestPairs)
+    throw Error("-advise needs {} updates in an epoch, but this corpus gives {}", kFewestPairs, data.train.updates());
   Adviser(options, data, log).run();
   if (!job.preset_lines.empty())
     log.info(

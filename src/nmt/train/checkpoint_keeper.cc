@@ -43,7 +43,7 @@ void CheckpointKeeper::keep_epoch(int epoch, std::optional<double> score) {
 void CheckpointKeeper::save(std::string_view suffix) {
   if (claim_ == nullptr) return;
   const std::string path = checkpoint_path(job_.options.save_model, suffix);
-  save_checkpoint(path, learner_.model(), {job_.stored_options, state_.to_json(), learner_.stored()});
+  save_checkpoint(path, learner_.model(), {job_.stored_options, state_.to_json(), learner_.stored(), longest_source_});
   claim_->saved(path);
   observers_.notify(&TrainingObserver::on_save, path);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string_view>
 #include "nmt/train/learner.h"
@@ -14,8 +15,13 @@ class CheckpointKeeper {
  public:
   // A rank without the claim keeps the same accounts, and writes nothing.
   CheckpointKeeper(const TrainingJob& job, RunClaim* claim, Learner& learner, TrainingState& state,
-                   const Observers& observers)
-      : job_(job), claim_(claim), learner_(learner), state_(state), observers_(observers) {}
+                   const Observers& observers, int longest_source)
+      : job_(job),
+        claim_(claim),
+        learner_(learner),
+        state_(state),
+        observers_(observers),
+        longest_source_(std::max(longest_source, job.start ? job.start->longest_source() : 0)) {}
 
   // Whether the run started from one of its own files, so that the others there are its own too.
   [[nodiscard]] bool holds_start() const { return claim_ != nullptr && claim_->found().holds_start; }
@@ -41,6 +47,7 @@ class CheckpointKeeper {
   Learner& learner_;
   TrainingState& state_;
   const Observers& observers_;
+  int longest_source_;  // The earlier training of the model counts too.
   bool owes_latest_ = false;
   bool owes_best_ = false;
   profiler::Stopwatch since_latest_;

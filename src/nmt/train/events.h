@@ -3,6 +3,7 @@
 #include <cmath>
 #include <optional>
 #include <string>
+#include <vector>
 #include "nmt/base/log.h"
 #include "nmt/train/train_options.h"
 
@@ -45,6 +46,7 @@ struct Validation {
   ValidationMetric metric = ValidationMetric::perplexity;
   double loss = 0;                          // The loss is the mean cross-entropy of a target token.
   std::optional<double> translation_score;  // BLEU or chrF stands here, if that is the metric.
+  std::vector<Validation> sets;             // Each of -valid_names has its own scores.
 
   [[nodiscard]] double perplexity() const { return std::exp(loss); }
   // The value of the run's metric, and that value turned so that lower is better.

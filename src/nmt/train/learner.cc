@@ -19,7 +19,8 @@ Network plan_network(Model& model, const TrainingData& data, int sampled_words, 
     }
   };
   include(data.train);
-  const std::int64_t tokens = std::ssize(data.train.group(0)) * std::max(capacity.source.rows, capacity.target.rows);
+  const std::int64_t batches = std::min(data.train.group_size(), data.train.size());
+  const std::int64_t tokens = batches * std::max(capacity.source.rows, capacity.target.rows);
   model.allocate_gradients(static_cast<int>(std::min<std::int64_t>(tokens, kMaxVocabulary)), sampled_words);
   if (data.valid) include(*data.valid);
   return {model, capacity, kernels::Purpose::training, profiler};

@@ -1,6 +1,7 @@
 #include "nmt/train/option_checks.h"
 
 #include <algorithm>
+#include <set>
 
 #include "nmt/base/errors.h"
 #include "nmt/base/option_table.h"
@@ -40,6 +41,22 @@ void check_effects(const TrainOptions& options, const OptionTable& table, bool v
     table.needs({"cudnn"}, false, "-dropout_type naive: cuDNN cannot mask its recurrent connections");
 }
 
+void check_file_lists(const TrainOptions& options, const OptionTable& table) {
+  const auto check = [&](const char* flag, const CorpusFiles& files, std::string_view use) {
+    const std::size_t count = table.find(flag).texts().size();
+    if (count == 0) return;
+    if (!options.data.empty()) throw UsageError("-{} needs text files, since -data has joined them", flag);
+    if (count != files.parts().size())
+      throw UsageError("-{} needs one value for each {} file, so {} and not {}", flag, use, files.parts().size(),
+                       count);
+  };
+  check("corpus_weights", options.train, "training");
+  check("valid_names", options.valid, "validation");
+  const Texts& names = options.valid_names;
+  if (std::set(names.begin(), names.end()).size() < names.size())
+    throw UsageError("-valid_names {} has a name twice", to_text(names));
+}
+
 // The names of the epochs' checkpoints are not known in advance, so they are told by their form.
 void check_outputs(const TrainOptions& options, const OptionTable& table) {
   const std::vector<NamedPath> paths = paths_of(table);
@@ -61,6 +78,8 @@ void check_options(const TrainOptions& options, OptionTable& table, bool validat
   if (options.train.empty() && options.data.empty())
     throw UsageError("-train_src and -train_tgt are required, or else -train_tsv, -train_csv, -train_tmx or -data");
   check_text_options(options, table);
+  check_file_lists(options, table);
+  table.needs({"update_vocab"}, !options.train_from.empty(), "-train_from");
   if (options.saves() && options.save_model.empty()) throw UsageError("-save_model is required");
   if (options.dry_run && options.profiler_steps > 0)
     throw UsageError("-dry_run computes nothing for -profiler_steps to time");

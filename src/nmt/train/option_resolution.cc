@@ -13,6 +13,7 @@
 #include "nmt/train/preset.h"
 #include "nmt/train/saved_run.h"
 #include "nmt/train/training_state.h"
+#include "nmt/train/vocabulary_update.h"
 
 namespace nmt {
 namespace {
@@ -70,6 +71,20 @@ void follow_copied_run(const Checkpoint& checkpoint, const TrainOptions& options
 
 std::string or_none(const Texts& texts) { return to_text(texts).empty() ? "none" : to_text(texts); }
 
+bool continues_run(const Checkpoint& checkpoint, const TrainOptions& options) {
+  return options.continues && !checkpoint.training().is_null();
+}
+
+// -update_vocab lets a run choose the options of the text afresh. A merge keeps the kind of its subwords.
+bool is_chosen_afresh(const Option& option, VocabularyUpdate update) {
+  if (update == VocabularyUpdate::none) return false;
+  TextOptions unused;
+  OptionTable text_options;
+  declare(text_options, unused);
+  return text_options.has(option.name) &&
+         (update == VocabularyUpdate::replace || option.section != "Subwords" || option.name == "subword_vocab_size");
+}
+
 // Returns those of the checkpoint's options that this start of the run may take over.
 nlohmann::json inheritable_options(const Checkpoint& checkpoint, Restart restart, const OptionTable& table,
                                    const TrainOptions& options) {
@@ -85,10 +100,13 @@ nlohmann::json inheritable_options(const Checkpoint& checkpoint, Restart restart
   stored.emplace("unigram_bias", false);
   stored.emplace("sort", true);
   stored.emplace("preset", "none");
+  stored.emplace("update_vocab", "none");
+  stored.emplace("corpus_weights", nlohmann::json::array());
 
   nlohmann::json inherited = nlohmann::json::object();
   for (const Option& option : table.options()) {
     if (!option.inherited) throw std::logic_error("-" + option.name + " does not declare whether it is inherited");
+    if (restart == Restart::on_train_from && option.is_path && is_chosen_afresh(option, options.update_vocab)) continue;
     if (*option.inherited >= restart && stored.contains(option.name)) inherited[option.name] = stored[option.name];
   }
 
@@ -106,21 +124,23 @@ nlohmann::json inheritable_options(const Checkpoint& checkpoint, Restart restart
 
 // Throws if a given option contradicts the checkpoint.
 void inherit_options(const Checkpoint& checkpoint, OptionTable& table, const TrainOptions& options) {
-  const bool resuming = options.continues && !checkpoint.training().is_null();
-  if (!resuming && options.preset != Preset::none)
-    throw UsageError("a preset's learning rate would undo what -train_from has learnt. Give -preset none");
+  const bool resuming = continues_run(checkpoint, options);
+  if (!resuming && options.preset != Preset::none && options.preset != Preset::finetune)
+    throw UsageError(
+        "a preset's learning rate would undo what -train_from has learnt. Give -preset none or -preset finetune");
   const Restart restart = resuming ? Restart::on_continue : Restart::on_train_from;
   const nlohmann::json inherited = inheritable_options(checkpoint, restart, table, options);
   const std::vector<std::string> changed = table.restore(inherited, checkpoint.path());
 
+  const VocabularyUpdate update = resuming ? VocabularyUpdate::none : options.update_vocab;
   std::vector<std::string> conflicts = architecture_differences(options.model, checkpoint.model_options());
   for (const std::string& name : changed) {
-    if (table.find(name).fixed < restart) continue;
+    if (table.find(name).fixed < restart || is_chosen_afresh(table.find(name), update)) continue;
     conflicts.push_back(fmt::format("-{} {} (it has {})", name, or_none(table.find(name).texts()),
                                     or_none(stored_texts(inherited[name]))));
   }
   if (options.subwords.training.vocab_size > 0 && !checkpoint.vocabularies().target_segmenter.subwords &&
-      conflicts.empty()) {
+      conflicts.empty() && update != VocabularyUpdate::replace) {
     conflicts.emplace_back("-subword_vocab_size (it has no subwords)");
   }
   if (!conflicts.empty()) {
@@ -132,7 +152,7 @@ void inherit_options(const Checkpoint& checkpoint, OptionTable& table, const Tra
 
 void warn_of_optimizer(const Checkpoint& checkpoint, const TrainOptions& options, OptionTable& table) {
   const auto stored = [&](const char* name) { return checkpoint.options().value(name, nlohmann::json()); };
-  if (options.continues && !checkpoint.training().is_null()) {
+  if (continues_run(checkpoint, options)) {
     const double rate = TrainingState::from_json(checkpoint.training(), checkpoint.path()).schedule.learning_rate;
     const double given = options.initial_learning_rate();
     if (options.resume || !table.find("learning_rate").given || stored("learning_rate") != given || rate == given)
@@ -141,17 +161,36 @@ void warn_of_optimizer(const Checkpoint& checkpoint, const TrainOptions& options
         fmt::format("-learning_rate {} is the rate that the run began with, so it goes on at its current {:g}. Any "
                     "other value replaces that",
                     given, rate));
-  } else if (stored("optim").is_string() && stored("optim") != "sgd" && !table.find("optim").given &&
-             !table.find("learning_rate").given) {
+  } else if (options.preset == Preset::none && stored("optim").is_string() && stored("optim") != "sgd" &&
+             !table.find("optim").given && !table.find("learning_rate").given) {
     table.warn(
         fmt::format("{0} was trained with -optim {1}, but this run takes SGD at a rate of 1, which may ruin it. Add "
-                    "-optim {1} and a -learning_rate no higher than {2}, or -continue",
+                    "-optim {1} and a -learning_rate no higher than {2}, or -preset finetune, or -continue",
                     checkpoint.path(), stored("optim").get<std::string>(), stored("learning_rate").dump()));
   }
 }
 
-// Takes over the options that -data was made with. Throws if a given one differs, or if the vocabularies of `start` do.
-void adopt_data_options(const DataFile& data, const Checkpoint* start, OptionTable& table) {
+// A run that has merged a checkpoint's words into those of -data has more than that file.
+void check_same_vocabularies(const DataFile& data, const Checkpoint& start, VocabularyUpdate update,
+                             OptionTable& table) {
+  const Vocabularies& own = start.vocabularies();
+  const Vocabularies given =
+      update == VocabularyUpdate::merge ? with_words_of(data.vocabularies(), own) : data.vocabularies();
+  if (const std::string what = own.difference(given); !what.empty()) {
+    throw Error(
+        "{} and {} differ in their {}. Preprocess with the checkpoint's, which -dry_run -save_vocab writes, or add "
+        "-update_vocab",
+        start.path(), data.path(), what);
+  }
+  if (own.rules != given.rules) {
+    table.warn(fmt::format("{} was made with other text rules than {}. The model takes the data file's", data.path(),
+                           start.path()));
+  }
+}
+
+// Takes over the options that -data was made with. Throws if a given one differs, or if the checkpoint's vocabularies
+// do.
+void adopt_data_options(const DataFile& data, const TrainingJob& job, VocabularyUpdate update, OptionTable& table) {
   nlohmann::json stored = data.options();
   for (const std::string& name : corpus_file_options()) {
     table.needs({name.c_str()}, false, "text to train on, and not -data");
@@ -161,18 +200,17 @@ void adopt_data_options(const DataFile& data, const Checkpoint* start, OptionTab
   for (const char* name : {"src_lang", "tgt_lang"}) {
     if (stored.value(name, nlohmann::json()) == unset) stored.erase(name);
   }
-  if (start != nullptr) {
+  if (job.start && !job.updates_vocabularies) {
     for (const Option& option : table.options()) {
       if (option.fixed == Restart::on_train_from) stored.erase(option.name);
     }
-    if (const std::string what = start->vocabularies().difference(data.vocabularies()); !what.empty()) {
-      throw Error("{} and {} differ in their {}. Preprocess with the checkpoint's, which -dry_run -save_vocab writes",
-                  start->path(), data.path(), what);
-    }
-    if (start->vocabularies().rules != data.vocabularies().rules) {
-      table.warn(fmt::format("{} was made with other text rules than {}. The model takes the data file's", data.path(),
-                             start->path()));
-    }
+    check_same_vocabularies(data, *job.start, update, table);
+  } else if (job.start && update == VocabularyUpdate::merge) {
+    const Vocabularies& old = job.start->vocabularies();
+    if (old.source_segmenter != data.vocabularies().source_segmenter ||
+        old.target_segmenter != data.vocabularies().target_segmenter)
+      throw Error("{} and {} have different subword models. -update_vocab merge grows those only from text",
+                  job.start->path(), data.path());
   }
   for (const std::string& name : table.restore(stored, data.path())) {
     throw UsageError("-{} {} cannot apply to -data {}, which was made with {}", name, or_none(table.find(name).texts()),
@@ -229,9 +267,14 @@ TrainingJob resolve_options(TrainOptions& options, OptionTable& table) {
     follow_copied_run(*job.start, options, table);
     inherit_options(*job.start, table, options);
     warn_of_optimizer(*job.start, options, table);
+    const bool is_new_run = !continues_run(*job.start, options);
+    job.updates_vocabularies = is_new_run && options.update_vocab != VocabularyUpdate::none;
+    if (is_new_run && options.preset == Preset::finetune)
+      job.preset_lines = apply_finetuning_preset(job.start->vocabularies().target.size(), options, table);
+  } else if (options.preset == Preset::finetune) {
+    throw UsageError("-preset finetune needs -train_from");
   }
-  if (!options.data.empty())
-    adopt_data_options(job.data.emplace(options.data), job.start ? &*job.start : nullptr, table);
+  if (!options.data.empty()) adopt_data_options(job.data.emplace(options.data), job, options.update_vocab, table);
   if (options.preset != Preset::none && !job.start && (job.data || !options.train.empty()))
     resolve_preset(options, table, job);
   check_options(options, table, job.data ? job.data->valid() != nullptr : !options.valid.empty());

@@ -17,6 +17,7 @@ struct TrainingJob {
   std::optional<DataFile> data;
   std::vector<std::string> warnings;      // Warnings about the options wait here for the log.
   std::vector<std::string> preset_lines;  // So do the choices of -preset, which only a new run makes.
+  bool updates_vocabularies = false;      // A run that continues has had its -update_vocab already.
   bool recovers = false;  // -resume starts from another file than the latest checkpoint, which is missing or behind.
 };
 

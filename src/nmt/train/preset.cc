@@ -30,8 +30,28 @@ class PresetChooser {
     choose_optimizer();
     if (options_.decays()) choose_decay();
     choose_loss();
-    if (!options_.on_gpu() && prefers_int8(options_.device)) choose("precision", "int8");
-    choose("keep_checkpoints", 1);
+    choose_run();
+    return flags_;
+  }
+
+  // Adam's steps have about the size of its rate whatever the gradient, so a low rate is safe for any checkpoint.
+  std::string choose_for_finetuning(int target_words) {
+    constexpr int kFewestToSample = 4096;
+    if (options_.data.empty()) choose_lengths();
+    choose("max_batch_size", 32);
+    choose_batch_order();
+    choose("end_epoch", options_.start_epoch + 3);
+    choose("optim", "adam");
+    if (options_.optim == kernels::UpdateMethod::adam) {
+      choose("learning_rate", two_digits(std::min(0.25 / options_.model.rnn_size, 0.002)));
+      choose("warmup_steps", 20);
+    }
+    if (options_.optim == kernels::UpdateMethod::sgd) choose("learning_rate", 0.1);
+    if (options_.decays()) choose_decay();
+    choose("label_smoothing", 0.1);
+    if (!options_.on_gpu() && target_words >= kFewestToSample)
+      choose("sampled_softmax", nearest_multiple(target_words / 8.0, 128));
+    choose_run();
     return flags_;
   }
 
@@ -47,9 +67,18 @@ class PresetChooser {
     return std::ranges::any_of(names, [&](const char* name) { return table_.find(name).is_changed(); });
   }
 
-  void choose_text() {
+  void choose_run() {
+    if (!options_.on_gpu() && prefers_int8(options_.device)) choose("precision", "int8");
+    choose("keep_checkpoints", 1);
+  }
+
+  void choose_lengths() {
     choose("src_seq_length", kPresetSentenceTokens);
     choose("tgt_seq_length", kPresetSentenceTokens);
+  }
+
+  void choose_text() {
+    choose_lengths();
     // Word lists and word vectors were made for the tokens as they are, so new pieces would not be found in them.
     if (any_changed({"src_vocab", "tgt_vocab", "pre_word_vecs_enc", "pre_word_vecs_dec"})) return;
     if (any_changed({"src_subword_model"}) && any_changed({"tgt_subword_model"})) return;
@@ -87,15 +116,19 @@ class PresetChooser {
   void choose_batches() {
     constexpr double kSmallestBatch = 16;
     constexpr double kLargestBatch = 512;
-    constexpr int kMaxPaddedTokens = 16384;
     const BatchOptions& batches = options_.batches;
     const double pairs = wanted_update_pairs() / batches.accum_count / batches.ranks;
     choose("max_batch_size", nearest_multiple(std::clamp(pairs, kSmallestBatch, kLargestBatch), 8));
+    choose_batch_order();
+  }
+
+  void choose_batch_order() {
+    constexpr int kMaxPaddedTokens = 16384;
     choose("uneven_batches", true);
     // A GPU pads a batch to its longest sentence, so there it needs similar lengths, and a cap for the long ones.
     if (options_.on_gpu()) {
       choose("max_tokens", kMaxPaddedTokens);
-    } else if (batches.uneven_batches) {
+    } else if (options_.batches.uneven_batches) {
       choose("sort", false);
     }
   }
@@ -175,6 +208,11 @@ std::vector<std::string> apply_preset(const CorpusSize& corpus, const TrainOptio
   return {fmt::format("-preset {} measured {} pairs of {} characters, for {}", name, with_commas(corpus.pairs),
                       with_commas(std::llround(corpus.characters)), options.on_gpu() ? "a GPU" : "the CPU"),
           fmt::format("-preset {} chose{}", name, flags.empty() ? " nothing" : flags)};
+}
+
+std::vector<std::string> apply_finetuning_preset(int target_words, const TrainOptions& options, OptionTable& table) {
+  const std::string flags = PresetChooser({}, options, table).choose_for_finetuning(target_words);
+  return {fmt::format("-preset finetune chose{}", flags.empty() ? " nothing" : flags)};
 }
 
 }  // namespace nmt

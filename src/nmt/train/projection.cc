@@ -46,10 +46,10 @@ double error_seconds(const std::vector<Stratum>& strata, const std::vector<Node>
 }  // namespace
 
 std::vector<Stratum> stratify(const Batches& batches, int count) {
-  std::vector<std::pair<TokenCounts, int>> by_size(batches.groups());
-  for (int i = 0; i < batches.groups(); ++i) by_size[i] = {batches.group_tokens(i), i};
+  std::vector<std::pair<TokenCounts, int>> by_size;
+  for (const int group : batches.mix().groups_of(1)) by_size.emplace_back(batches.group_tokens(group), group);
   std::ranges::stable_sort(by_size, {}, [](const auto& entry) { return entry.first.both(); });
-  std::vector<Stratum> strata(std::min(count, batches.groups()));
+  std::vector<Stratum> strata(std::min(count, batches.updates()));
   for (std::size_t k = 0; k < strata.size(); ++k) {
     const std::size_t first = by_size.size() * k / strata.size();
     const std::size_t end = by_size.size() * (k + 1) / strata.size();
@@ -96,7 +96,7 @@ void warm_up_for(const std::vector<Stratum>& strata, Learner& learner, double le
 void project_epoch(const TrainOptions& options, const TrainingData& data, Learner& learner, Recorder& recorder,
                    Log& log) {
   const std::vector<Stratum> strata = stratify(data.train, options.profiler_steps);
-  log.info("Timing {} of the {} updates", strata.size(), with_commas(data.train.groups()));
+  log.info("Timing {} of the {} updates", strata.size(), with_commas(data.train.updates()));
   const double rate = options.initial_learning_rate();
   warm_up_for(strata, learner, rate);
   (void)recorder.take();
@@ -124,8 +124,11 @@ void project_epoch(const TrainOptions& options, const TrainingData& data, Learne
   }
   const double seconds = watch.seconds();
   EpochProfile epoch = extrapolate(strata, timed);
-  epoch.batches = data.train.size();
-  epoch.sentences = data.train.corpus().size();
+  epoch.batches = 0;
+  for (const int group : data.train.mix().groups_of(1)) {
+    epoch.batches += std::ssize(data.train.group(group));
+    epoch.sentences += data.train.group_shape(group).sentences;
+  }
   epoch.cpu_seconds = cpu_seconds * epoch.tree.seconds / seconds;
   epoch.run_queue_seconds = run_queue_seconds * epoch.tree.seconds / seconds;
   times.describe(epoch);

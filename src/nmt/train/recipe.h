@@ -4,7 +4,7 @@
 
 namespace nmt {
 
-enum class Preset : std::uint8_t { none, fast, best };
+enum class Preset : std::uint8_t { none, fast, best, finetune };
 
 // The settings that grow or shrink with a corpus.
 struct Recipe {

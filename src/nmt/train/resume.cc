@@ -31,9 +31,9 @@ TrainingState resumed_state(const Checkpoint& checkpoint, const TrainOptions& op
     throw UsageError("{} cannot be continued with -accum_count {} and {} process(es): their product must stay {}",
                      checkpoint.path(), options.batches.accum_count, options.batches.ranks, stored.group_size);
   }
-  if (stored.iteration >= data.train.groups()) {
+  if (stored.iteration >= data.train.updates()) {
     throw Error("{} is damaged: it stopped at batch {} of {}", checkpoint.path(), stored.iteration,
-                data.train.groups());
+                data.train.updates());
   }
   if (const nlohmann::json rate = options.initial_learning_rate();
       rate != checkpoint.options().value("learning_rate", rate)) {

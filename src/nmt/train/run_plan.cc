@@ -100,7 +100,7 @@ profiler::Node RunPlan::count_work() {
 }
 
 void log_plan(RunPlan& plan, const TrainingData& data, bool on_gpu, Log& log) {
-  const TokenCounts tokens = data.train.tokens();
+  const TokenCounts tokens = data.train.epoch_tokens(1);
   log.info("Tokens in an epoch: source {}, target {}", with_commas(tokens.source), with_commas(tokens.target));
   log.info("Parameters: {}", with_commas(plan.parameters()));
 

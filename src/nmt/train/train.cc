@@ -14,6 +14,7 @@
 #include "nmt/train/run_plan.h"
 #include "nmt/train/trainer.h"
 #include "nmt/train/unigram_bias.h"
+#include "nmt/train/vocabulary_update.h"
 #include "nmt/train/word_vectors.h"
 
 namespace nmt {
@@ -32,7 +33,7 @@ std::unique_ptr<Model> make_model(const TrainingJob& job, const TrainingData& da
   auto model = std::make_unique<Model>(backend, job.options.model, data.vocabularies);
   if (job.start) {
     log.info("Loading {}", job.start->path());
-    job.start->load_weights(*model);
+    job.updates_vocabularies ? load_with_new_vocabularies(*job.start, *model, log) : job.start->load_weights(*model);
   } else {
     model->initialize(job.options.param_init, job.options.seed);
     if (job.options.unigram_bias) set_unigram_bias(*model, data.train.corpus());
@@ -120,6 +121,7 @@ void check_same_run(const TrainOptions& options, const TrainingData& data, const
   check("training pairs", data.train.corpus().fingerprint());
   check("validation pairs", data.valid ? data.valid->corpus().fingerprint() : "");
   check("checkpoints to start from", start != nullptr ? start->training().dump() : "");
+  check("-corpus_weights", nlohmann::json(options.batches.corpus_weights).dump());
   check("-seed", std::to_string(options.seed));
   check("kinds of device", options.device.gpuid > 0 ? "GPU" : "CPU");
 }

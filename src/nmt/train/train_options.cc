@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cctype>
+
 #include "nmt/base/option_table.h"
 #include "nmt/train/checkpoint_names.h"
 
@@ -35,6 +37,11 @@ void declare_data(OptionTable& table, TrainOptions& options) {
            "Batch pairs of similar lengths. With false, each batch is a random sample, which needs -uneven_batches. "
            "That "
            "learns more in an epoch, but a GPU then computes more padding.")
+      .fix(on_continue);
+  table
+      .add("corpus_weights", options.batches.corpus_weights, {1e-6, 1e6},
+           "Mix the training files' pairs in these proportions, one for each file. An epoch ends when the first file "
+           "runs out.")
       .fix(on_continue);
   table.add("accum_count", options.batches.accum_count, {1, 100'000}, "Batches whose gradients add up to one update.")
       .inherit(on_continue);
@@ -81,6 +88,12 @@ void declare_optimization(OptionTable& table, TrainOptions& options) {
       .fix(on_continue);
 
   table.section("Validation", on_continue);
+  const auto is_name = [](std::string_view text) {
+    return !text.empty() &&
+           std::ranges::all_of(text, [](unsigned char byte) { return std::isalnum(byte) != 0 || byte == '_'; });
+  };
+  table.add_list("valid_names", options.valid_names, "names of letters, digits and underscores", is_name,
+                 "A name for each validation file, which is then also scored and logged on its own.");
   table.add("valid_every", options.valid_every, {0},
             "Validate after every so many updates, as well as after each epoch.");
   table
@@ -139,6 +152,11 @@ void declare_run(OptionTable& table, TrainOptions& options) {
                 "Start from this checkpoint's weights, architecture and vocabularies.")
       .inherit(never);
   table
+      .add_choice("update_vocab", options.update_vocab, {"none", "replace", "merge"},
+                  "With -train_from, take the new corpus's vocabularies, or add its words and subwords to the "
+                  "checkpoint's. Known words keep their weights.")
+      .fix(on_continue);
+  table
       .add("continue", options.continues,
            "With -train_from, go on with that run: its options, optimiser, schedule and place in the data.")
       .inherit(never);
@@ -156,9 +174,10 @@ void declare(OptionTable& table, TrainOptions& options) {
   using enum Restart;
   table.section("Preset");
   table
-      .add_choice("preset", options.preset, {"none", "fast", "best"},
+      .add_choice("preset", options.preset, {"none", "fast", "best", "finetune"},
                   "Choose the subwords, the model and its training from the corpus's size and the device: a good model "
-                  "soon, or a better one in several times as long. Any option that is given beats it.")
+                  "soon, or a better one in several times as long. finetune chooses a gentle training for the model of "
+                  "-train_from. Any option that is given beats it.")
       .fix(on_continue);
   declare_data(table, options);
   declare(table, options.model);
@@ -186,7 +205,7 @@ void declare(OptionTable& table, TrainOptions& options) {
       "save_data shuffle keep_frequency features_vocabs_prefix time_shift_feature data_type train_dir "
       "src_suffix tgt_suffix gsample* check_plength preprocess_pthreads report_progress_every brnn dbrnn pdbrnn* "
       "attention dropout_words feat_* curriculum start_iteration save_validation_translation_every scheduled_sampling* "
-      "update_vocab sample* model_type cnn_* async_parallel* no_nccl disable_mem_optimization exp exp_host exp_port");
+      "sample* model_type cnn_* async_parallel* no_nccl disable_mem_optimization exp exp_host exp_port");
 }
 
 std::vector<std::string> TrainOptions::input_files() const {

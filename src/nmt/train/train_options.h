@@ -28,6 +28,8 @@ constexpr bool scores_translations(ValidationMetric metric) {
   return metric == ValidationMetric::bleu || metric == ValidationMetric::chrf;
 }
 
+enum class VocabularyUpdate : std::uint8_t { none, replace, merge };
+
 struct TrainOptions : TextOptions {
   Preset preset = Preset::none;
   std::string data;
@@ -49,6 +51,7 @@ struct TrainOptions : TextOptions {
   ScheduleOptions schedule;
   double average_decay = 0;
 
+  std::vector<std::string> valid_names;
   int valid_every = 0;
   ValidationMetric validation_metric = ValidationMetric::perplexity;
   BleuTokenizer bleu_tokenize = BleuTokenizer::mteval_13a;
@@ -71,6 +74,7 @@ struct TrainOptions : TextOptions {
   int save_every_epochs = 1;
   int keep_checkpoints = 0;
   std::string train_from;
+  VocabularyUpdate update_vocab = VocabularyUpdate::none;
   bool continues = false;
   bool resume = false;
   bool overwrite = false;
@@ -92,7 +96,7 @@ struct TrainOptions : TextOptions {
   }
   // Counts the updates up to the end of -end_epoch. -max_steps only interrupts a run, so it has no part in this.
   [[nodiscard]] std::int64_t planned_updates(const Batches& training) const {
-    return std::int64_t{training.groups()} * (end_epoch - start_epoch + 1);
+    return std::int64_t{training.updates()} * (end_epoch - start_epoch + 1);
   }
   // Adagrad and Adadelta set their own pace, so their rate never decays.
   [[nodiscard]] bool decays() const {

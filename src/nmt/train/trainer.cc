@@ -42,7 +42,7 @@ Trainer::Trainer(const RunContext& run, const TrainingData& data, Learner& learn
       backend_(learner.model().backend()),
       profiler_(recorder.profiler()),
       state_(initial_state(options_, data)),
-      keeper_(run.job, claim, learner, state_, run.observers),
+      keeper_(run.job, claim, learner, state_, run.observers, data.train.corpus().longest_source()),
       stop_(run.job, state_, run.stop, ranks_) {
   if (data.valid) validator_.emplace(options_, *data.valid, learner, profiler_);
 }
@@ -58,7 +58,7 @@ void Trainer::resume(const Checkpoint& checkpoint) {
   }
   recorder_.keep_history(state_.step, state_.iteration == 0 ? state_.epoch - 1 : state_.epoch);
   log_.info("Continuing epoch {} after iteration {} of {}, at update {}", state_.epoch, state_.iteration,
-            data_.train.groups(), state_.step);
+            data_.train.updates(), state_.step);
 }
 
 // An epoch's own file is written before the best and the latest, so the run may have been cut off in between.
@@ -93,6 +93,9 @@ TrainingResult Trainer::run() try {
   observers_.notify(&TrainingObserver::on_start, state_.step);
   // With several ranks, code that loads during an all-reduce would wait for it with no deadline.
   if (backend_.traits().loads_lazily && (options_.profiler.enabled() || ranks_.size() > 1)) warm_up();
+  // These are the scores that the run starts from, against which forgetting shows.
+  if (validator_ && state_.step == 0 && !options_.train_from.empty() && !options_.valid_names.empty())
+    notify_of_sets(validator_->run(state_.epoch - 1, 0, log_));
   ranks_.barrier();
   (void)recorder_.take();
   do {
@@ -145,7 +148,7 @@ bool Trainer::validation_is_due() const {
 
 void Trainer::train_epoch() {
   const std::vector<int> order = data_.train.order(state_.epoch);
-  EpochStart start{state_.epoch, data_.train.groups(), data_.train.tokens()};
+  EpochStart start{state_.epoch, data_.train.updates(), data_.train.epoch_tokens(state_.epoch)};
   for (int i = 0; i < state_.iteration; ++i) start.tokens_done += data_.train.group_tokens(order[i]);
   observers_.notify(&TrainingObserver::on_epoch_start, start);
   do {
@@ -220,7 +223,7 @@ void Trainer::report(const Interval& interval) {
   recorder_.add(CurvePoint{state_.step, perplexity, speed});
   observers_.notify(&TrainingObserver::on_report, IterationReport{.epoch = state_.epoch,
                                                                   .iteration = state_.iteration,
-                                                                  .iterations = data_.train.groups(),
+                                                                  .iterations = data_.train.updates(),
                                                                   .step = state_.step,
                                                                   .method = options_.optim,
                                                                   .learning_rate = rate_after(state_.step - 1),
@@ -245,9 +248,15 @@ void Trainer::report(const Interval& interval) {
   }
 }
 
+void Trainer::notify_of_sets(const Validation& validation) const {
+  for (std::size_t i = 0; i < validation.sets.size(); ++i)
+    observers_.notify(&TrainingObserver::on_set_validation, options_.valid_names[i], validation.sets[i]);
+}
+
 void Trainer::validate(Validator& validator) {
   const Validation& validation = validation_.emplace(validator.run(state_.epoch, state_.step, log_));
   observers_.notify(&TrainingObserver::on_validation, validation);
+  notify_of_sets(validation);
   if (!std::isfinite(validation.perplexity())) {
     validation_.reset();
     throw diverged("the validation perplexity is not finite");
@@ -271,7 +280,7 @@ void Trainer::report_profile(bool with_other_ranks) {
   epoch.batches = covered.batches;
   epoch.sentences = covered.sentences;
   epoch.tokens = covered.tokens;
-  epoch.share = covered.tokens.both() / data_.train.tokens().both();
+  epoch.share = covered.tokens.both() / data_.train.epoch_tokens(state_.epoch).both();
   epoch.perplexity = perplexity_of(covered.loss, covered.tokens);
   if (validation_) epoch.valid_perplexity = validation_->perplexity();
   observers_.notify(&TrainingObserver::on_profile, epoch);

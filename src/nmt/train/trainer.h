@@ -45,7 +45,7 @@ class Trainer {
     double loss = 0;
   };
 
-  [[nodiscard]] bool epoch_is_done() const { return state_.iteration == data_.train.groups(); }
+  [[nodiscard]] bool epoch_is_done() const { return state_.iteration == data_.train.updates(); }
   [[nodiscard]] bool validation_is_due() const;
   [[nodiscard]] double rate_after(std::int64_t done) const;
   void sync_requests(profiler::Profiler* profiler = nullptr);
@@ -60,6 +60,7 @@ class Trainer {
   // Both throw if the run has diverged.
   void report(const Interval& interval);
   void validate(Validator& validator);
+  void notify_of_sets(const Validation& validation) const;
   void report_profile(bool with_other_ranks);
   void end_epoch();
 

@@ -1,34 +1,71 @@
 #include "nmt/train/training_data.h"
 
+#include <cmath>
+#include <numeric>
+
 #include "nmt/base/numbers.h"
 #include "nmt/base/output_checks.h"
+#include "nmt/train/vocabulary_update.h"
 
 namespace nmt {
 namespace {
 
-// The order of validation's pairs changes no score, and sorted batches are faster.
-Batches validation_batches(Corpus corpus, const TrainOptions& options) {
-  BatchOptions sorted = options.batches;
-  sorted.sort = true;
-  return {std::move(corpus), sorted, static_cast<std::uint64_t>(options.seed)};
+void require_pairs_in_each(const CorpusFiles& files, const Corpus& corpus, std::string_view flag) {
+  for (std::size_t i = 0; i < corpus.file_ends().size(); ++i) {
+    if (corpus.file_ends()[i] == (i == 0 ? 0 : corpus.file_ends()[i - 1]))
+      throw Error("{} has no pair left for {}", files.parts()[i], flag);
+  }
 }
 
-TrainingData from_text(const TrainOptions& options, const Checkpoint* start, Log& log) {
+void log_mix(const TrainOptions& options, const CorpusMix& mix, Log& log) {
+  constexpr double kWarnedFactor = 1.15;
+  const std::vector<double>& weights = options.batches.corpus_weights;
+  const std::vector<std::string> names = options.train.parts();
+  double all = 0;
+  for (int i = 0; i < std::ssize(names); ++i) all += mix.epoch_pairs(i);
+  for (int i = 0; i < std::ssize(names); ++i) {
+    log.info("An epoch has about {} pairs of {} ({:.0f}%)", with_commas(std::llround(mix.epoch_pairs(i))), names[i],
+             100 * mix.epoch_pairs(i) / all);
+    const double wanted = weights[i] / std::reduce(weights.begin(), weights.end());
+    const double ratio = mix.epoch_pairs(i) / all / wanted;
+    if (ratio > kWarnedFactor || ratio < 1 / kWarnedFactor) {
+      log.warning("-corpus_weights asks for {:.3g}% of {}, but an epoch takes whole updates. Lower -max_batch_size",
+                  100 * wanted, names[i]);
+    }
+  }
+}
+
+TrainingData from_text(const TrainingJob& job, Log& log) {
+  const TrainOptions& options = job.options;
   PairReader train_pairs(options.train, options.choice, log);
   PairReader valid_pairs(options.valid, options.choice, log);
-  Vocabularies vocabularies = start != nullptr ? start->vocabularies() : Vocabularies{};
-  Reading how =
-      start != nullptr ? Reading{} : prepare_vocabularies(options, options.seed, train_pairs, vocabularies, log);
-  Batches train(Corpus::read(train_pairs, options.corpus, how, vocabularies, log), options.batches, options.seed);
+  Vocabularies vocabularies;
+  Reading how;
+  if (!job.start) {
+    how = prepare_vocabularies(options, options.seed, train_pairs, vocabularies, log);
+  } else if (job.updates_vocabularies) {
+    how = prepare_updated_vocabularies(options, job.start->vocabularies(), train_pairs, vocabularies, log);
+  } else {
+    vocabularies = job.start->vocabularies();
+  }
+  const Corpus corpus = Corpus::read(train_pairs, options.corpus, how, vocabularies, log);
+  const bool mixes = !options.batches.corpus_weights.empty();
+  if (mixes) require_pairs_in_each(options.train, corpus, "-corpus_weights");
+  Batches train(corpus, options.batches, options.seed);
+  if (mixes) log_mix(options, train.mix(), log);
+
   std::optional<Batches> valid;
   if (!options.valid.empty()) {
     how = {.keeps_references = scores_translations(options.validation_metric)};
-    valid = validation_batches(Corpus::read(valid_pairs, options.corpus, how, vocabularies, log), options);
+    const Corpus pairs = Corpus::read(valid_pairs, options.corpus, how, vocabularies, log);
+    if (!options.valid_names.empty()) require_pairs_in_each(options.valid, pairs, "-valid_names");
+    valid = validation_batches(pairs, options);
   }
   return {std::move(vocabularies), std::move(train), std::move(valid)};
 }
 
-TrainingData from_data_file(const TrainOptions& options, const DataFile& file, Log& log) {
+TrainingData from_data_file(const TrainingJob& job, const DataFile& file, Log& log) {
+  const TrainOptions& options = job.options;
   log.info("{}: {} pairs", file.path(), with_commas(file.train().size()));
   for (const auto& [corpus, use] : {std::pair(&file.train(), "training"), {file.valid(), "validation"}}) {
     if (corpus == nullptr) continue;
@@ -36,17 +73,27 @@ TrainingData from_data_file(const TrainOptions& options, const DataFile& file, L
     corpus->unknown(1).report(fmt::format("{}, {}", file.path(), use), "target", log);
   }
   TrainingData data{file.vocabularies(), Batches(file.train(), options.batches, options.seed)};
+  // The file's words stay first, since its pairs are stored as their ids.
+  if (job.start && options.update_vocab == VocabularyUpdate::merge)
+    data.vocabularies = with_words_of(file.vocabularies(), job.start->vocabularies());
   if (file.valid() != nullptr) data.valid = validation_batches(*file.valid(), options);
   return data;
 }
 
 }  // namespace
 
+// The order of validation's pairs changes no score, and sorted batches are faster. Weights keep the named sets apart.
+Batches validation_batches(Corpus corpus, const TrainOptions& options) {
+  BatchOptions sorted = options.batches;
+  sorted.sort = true;
+  sorted.corpus_weights.assign(options.valid_names.size(), 1);
+  return {std::move(corpus), sorted, static_cast<std::uint64_t>(options.seed)};
+}
+
 TrainingData read_training_data(const TrainingJob& job, Log& log) {
   const TrainOptions& options = job.options;
   if (!options.save_vocab.empty()) check_writable("-save_vocab", options.save_vocab + ".src.dict");
-  TrainingData data =
-      job.data ? from_data_file(options, *job.data, log) : from_text(options, job.start ? &*job.start : nullptr, log);
+  TrainingData data = job.data ? from_data_file(job, *job.data, log) : from_text(job, log);
   log.info("Vocabularies: source {}, target {}", with_commas(data.vocabularies.source.size()),
            with_commas(data.vocabularies.target.size()));
   log.info("Batches: {} for training, {} for validation", with_commas(data.train.size()),

@@ -21,6 +21,8 @@ class TrainingObserver {
   virtual void on_update(int /*iteration*/, TokenCounts /*tokens*/) {}
   virtual void on_report(const IterationReport& /*report*/) {}
   virtual void on_validation(const Validation& /*validation*/) {}
+  // It follows that for each of -valid_names. A run from a checkpoint also has it before its first update.
+  virtual void on_set_validation(const std::string& /*name*/, const Validation& /*validation*/) {}
   // The epoch is complete, or the run is stopping within it.
   virtual void on_epoch_end() {}
   // This comes after each epoch of a profiled run.

@@ -1,5 +1,6 @@
 #include "nmt/train/validator.h"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -44,21 +45,31 @@ Validation Validator::run(int epoch, std::int64_t step, Log& log) {
   const profiler::Scope scope(profiler_, "valid");
   std::optional<WeightEma>& ema = learner_.ema();
   if (ema) ema->swap();
-  Validation result{.epoch = epoch, .step = step, .metric = options_.validation_metric, .loss = loss()};
-  if (scores_translations(result.metric) && std::isfinite(result.perplexity()))
-    result.translation_score = score_translations(log);
+  Validation result{.epoch = epoch, .step = step, .metric = options_.validation_metric};
+  result.sets = std::vector(options_.valid_names.size(), result);
+  measure_loss(result);
+  if (scores_translations(result.metric) && std::isfinite(result.perplexity())) score_translations(result, log);
   if (ema) ema->swap();
   return result;
 }
 
-double Validator::loss() {
+void Validator::measure_loss(Validation& result) {
   Ranks& ranks = learner_.ranks();
-  for (int i = ranks.rank(); i < batches_.size(); i += ranks.size()) learner_.network().score(batches_[i]);
-  return ranks.sum(learner_.model().backend().take_loss().negative_log_likelihood, profiler_) /
-         static_cast<double>(batches_.tokens().target);
+  const std::vector<int>& starts = batches_.file_starts();
+  for (std::size_t set = 0; set + 1 < starts.size(); ++set) {
+    TokenCounts tokens;
+    for (int i = starts[set]; i < starts[set + 1]; ++i) {
+      if (i % ranks.size() == ranks.rank()) learner_.network().score(batches_[i]);
+      tokens += batches_.batch_tokens(i);
+    }
+    const double sum = ranks.sum(learner_.model().backend().take_loss().negative_log_likelihood, profiler_);
+    if (!result.sets.empty()) result.sets[set].loss = sum / static_cast<double>(tokens.target);
+    result.loss += sum;
+  }
+  result.loss /= static_cast<double>(batches_.corpus().tokens().target);
 }
 
-double Validator::score_translations(Log& log) {
+void Validator::score_translations(Validation& result, Log& log) {
   Ranks& ranks = learner_.ranks();
   const TranslationOptions greedy{
       .search = {.beam_size = 1, .max_sent_length = options_.corpus.target.seq_length, .needs_scores = false}};
@@ -70,13 +81,24 @@ double Validator::score_translations(Log& log) {
   }
 
   CorpusScorer scorer(options_.bleu_tokenize);
+  std::vector<CorpusScorer> set_scorers(result.sets.size(), scorer);
+  const std::vector<int>& set_ends = batches_.corpus().file_ends();
   for (const std::string& part : ranks.all_gather(dump_json(mine), profiler_)) {
-    for (const nlohmann::json& entry : nlohmann::json::parse(part))
-      scorer.add(entry[1].get<std::string>(), {&batches_.corpus().references().at(entry[0]), 1});
+    for (const nlohmann::json& entry : nlohmann::json::parse(part)) {
+      const auto pair = entry[0].get<int>();
+      const auto& text = entry[1].get_ref<const std::string&>();
+      const References reference{&batches_.corpus().references().at(pair), 1};
+      scorer.add(text, reference);
+      if (!set_scorers.empty())
+        set_scorers[std::ranges::upper_bound(set_ends, pair) - set_ends.begin()].add(text, reference);
+    }
   }
   const bool uses_bleu = options_.validation_metric == ValidationMetric::bleu;
   if (!std::exchange(has_warned_, true)) scorer.warn_of_pitfalls(uses_bleu, log);
-  return uses_bleu ? scorer.bleu() : scorer.chrf();
+  const auto score_of = [&](const CorpusScorer& one) { return uses_bleu ? one.bleu() : one.chrf(); };
+  result.translation_score = score_of(scorer);
+  for (std::size_t set = 0; set < set_scorers.size(); ++set)
+    result.sets[set].translation_score = score_of(set_scorers[set]);
 }
 
 }  // namespace nmt

@@ -17,8 +17,9 @@ class Validator {
   [[nodiscard]] Validation run(int epoch, std::int64_t step, Log& log);
 
  private:
-  [[nodiscard]] double loss();
-  [[nodiscard]] double score_translations(Log& log);
+  // Both fill in the whole result and each of its sets.
+  void measure_loss(Validation& result);
+  void score_translations(Validation& result, Log& log);
 
   const TrainOptions& options_;
   const Batches& batches_;

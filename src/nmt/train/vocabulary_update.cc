@@ -1,0 +1,117 @@
+#include "nmt/train/vocabulary_update.h"
+
+#include <algorithm>
+
+#include "nmt/base/numbers.h"
+
+namespace nmt {
+namespace {
+
+void add_words(const Vocabulary& from, Vocabulary& to) {
+  for (const std::string& word : std::span(from.words()).subspan(kSpecialCount)) to.add(word);
+}
+
+// Vocabularies have their most frequent words first.
+std::vector<float> mean_of_rare_rows(const Checkpoint& checkpoint, const std::string& tensor, int words, int width) {
+  constexpr int kRareShare = 10;
+  const int rare = kernels::divide_up(words, kRareShare);
+  std::vector<float> row(width);
+  std::vector<double> sums(width);
+  for (std::int64_t word = words - rare; word < words; ++word) {
+    checkpoint.read(tensor, word * width, row);
+    for (int i = 0; i < width; ++i) sums[i] += row[i];
+  }
+  for (int i = 0; i < width; ++i) row[i] = static_cast<float>(sums[i] / rare);
+  return row;
+}
+
+void load_rows(const Checkpoint& checkpoint, const Parameter& parameter, const Vocabulary& old, const Vocabulary& now,
+               kernels::Backend& backend) {
+  const int width = parameter.is_vector() ? 1 : parameter.cols();
+  const std::vector<float> rare = mean_of_rare_rows(checkpoint, parameter.name, old.size(), width);
+  WordId id = 0;
+  for_each_slice(parameter.value(), [&](Matrix slice, int /*first_row*/) {
+    std::vector<float> values(slice.size());
+    for (std::span<float> rest = values; !rest.empty(); rest = rest.subspan(width), ++id) {
+      const std::string& word = now.words()[id];
+      if (id < kSpecialCount || old.has(word)) {
+        checkpoint.read(parameter.name, std::int64_t{id < kSpecialCount ? id : old.id(word)} * width,
+                        rest.first(width));
+      } else {
+        std::ranges::copy(rare, rest.begin());
+      }
+    }
+    backend.upload(values.data(), slice);
+  });
+  parameter.weight.values_changed();
+}
+
+void report_side(std::string_view side, const Vocabulary& old, const Vocabulary& now, bool is_fixed, Log& log) {
+  const auto kept = std::ranges::count_if(now.words(), [&](const std::string& word) { return old.has(word); });
+  const auto added = now.size() - kSpecialCount - kept;
+  log.info("The {} vocabulary keeps {} of its {} tokens, and gains {}", side, with_commas(kept),
+           with_commas(old.size() - kSpecialCount), with_commas(added));
+  if (is_fixed && added > 0)
+    log.warning("The {} word vectors are fixed, so the new ones stay alike. Add -fix_word_vecs_{} false", side,
+                side == "source" ? "enc" : "dec");
+}
+
+}  // namespace
+
+Reading prepare_updated_vocabularies(const TrainOptions& options, const Vocabularies& old, PairReader& pairs,
+                                     Vocabularies& vocabularies, Log& log) {
+  if (options.update_vocab == VocabularyUpdate::replace) {
+    if (options.subwords.training.vocab_size == 0)
+      vocabularies = {.source_segmenter = old.source_segmenter, .target_segmenter = old.target_segmenter};
+    return prepare_vocabularies(options, options.seed, pairs, vocabularies, log);
+  }
+
+  // A subword model of the new corpus lends the old one the pieces that it lacks.
+  const std::optional<Subwords>& source = old.source_segmenter.subwords;
+  const std::optional<Subwords>& target = old.target_segmenter.subwords;
+  TextOptions lending = static_cast<const TextOptions&>(options);
+  lending.corpus.source.subword_model = lending.corpus.target.subword_model = "";
+  lending.subwords.joint = source == target;
+  if (int& size = lending.subwords.training.vocab_size; size == 0)
+    size = std::max(source ? source->size() : 0, target ? target->size() : 0);
+  Vocabularies lent;
+  const Reading how = prepare_vocabularies(lending, options.seed, pairs, lent, log);
+
+  vocabularies = with_words_of(old, lent);
+  vocabularies.rules = TextRules::latest;
+  for (const auto side : {&Vocabularies::source_segmenter, &Vocabularies::target_segmenter}) {
+    std::optional<Subwords>& own = (vocabularies.*side).subwords;
+    const std::optional<Subwords>& other = (lent.*side).subwords;
+    if (own && other) own = own->with_pieces_of(*other);
+  }
+  return how;
+}
+
+Vocabularies with_words_of(Vocabularies first, const Vocabularies& second) {
+  add_words(second.source, first.source);
+  add_words(second.target, first.target);
+  if (std::max(first.source.size(), first.target.size()) > kMaxVocabulary)
+    throw Error("-update_vocab merge would pass the limit of {} words", with_commas(kMaxVocabulary));
+  return first;
+}
+
+void load_with_new_vocabularies(const Checkpoint& checkpoint, Model& model, Log& log) {
+  const Vocabularies& old = checkpoint.vocabularies();
+  const Vocabularies& now = model.vocabularies();
+  const ModelParameters& parameters = model.parameters();
+  for (const Parameter& parameter : parameters.all) {
+    const auto* const address = &parameter;
+    if (address == parameters.encoder.embedding) {
+      load_rows(checkpoint, parameter, old.source, now.source, model.backend());
+    } else if (address == parameters.decoder.embedding || address == parameters.generator.weight ||
+               address == parameters.generator.bias) {
+      load_rows(checkpoint, parameter, old.target, now.target, model.backend());
+    } else {
+      checkpoint.load({parameter.name, parameter.shape, parameter.value(), &parameter.weight}, model.backend());
+    }
+  }
+  report_side("source", old.source, now.source, model.options().fix_word_vecs_enc, log);
+  report_side("target", old.target, now.target, model.options().fix_word_vecs_dec, log);
+}
+
+}  // namespace nmt

@@ -1,3 +1,4 @@
+import itertools
 import json
 import math
 import os
@@ -108,7 +109,7 @@ class Documents(WithTrainedModel):
         for n, repeats in ((0, True), (2, False)):
             long = tokens(min_sent_length=60, block_ngram_repeat=n)[0]
             self.assertGreaterEqual(len(long), 60)
-            self.assertEqual(len(set(zip(long, long[1:], strict=False))) < len(long) - 1, repeats)
+            self.assertEqual(len(set(itertools.pairwise(long))) < len(long) - 1, repeats)
 
     def test_samples_follow_the_seed_and_the_line_and_not_the_batch(self):
         def samples(**options):

@@ -30,7 +30,7 @@ std::vector<TermPart> term_parts(std::string_view text) {
   return parts;
 }
 
-bool is_quoted(std::string_view cell) { return trimmed(cell).starts_with('"') && trimmed(cell).ends_with('"'); }
+bool is_in_quotes(std::string_view cell) { return trimmed(cell).starts_with('"') && trimmed(cell).ends_with('"'); }
 
 // Returns the longest term that the parts begin with, and how many of them it takes.
 std::pair<const Term*, std::size_t> longest_term(std::span<const TermPart> parts, const Glossary& glossary) {
@@ -77,7 +77,7 @@ Glossary Glossary::read(const std::string& path, Log& log) {
       throw Error("{}, line {}: expected a source term and its target, with one tab or ||| between them", reader.name(),
                   reader.line_number());
     }
-    if (is_quoted(line.substr(0, at)) || is_quoted(target)) quoted.add(reader.line_number(), "a term in quotes");
+    if (is_in_quotes(line.substr(0, at)) || is_in_quotes(target)) quoted.add(reader.line_number(), "a term in quotes");
     terms.push_back({std::string(line.substr(0, at)), std::string(target)});
   }
   reader.check_encoding(log);

@@ -54,6 +54,7 @@ std::set<std::string, std::less<>> icu_abbreviations(const icu::Locale& locale) 
 struct SentenceSplitter::Rules {
   [[nodiscard]] std::set<std::size_t> unicode_starts(std::string_view text) const {
     UErrorCode status = U_ZERO_ERROR;
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the length follows it.
     const icu::LocalUTextPointer utf8(utext_openUTF8(nullptr, text.data(), std::ssize(text), &status));
     const std::unique_ptr<icu::BreakIterator> breaks(prototype->clone());
     breaks->setText(utf8.getAlias(), status);

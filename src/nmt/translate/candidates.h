@@ -9,10 +9,10 @@
 namespace nmt {
 
 struct Candidate {
-  double rank;  // The rank is the log-probability after the options' normalisations.
-  double log_prob;
-  int parent;
-  WordId word;
+  double rank = 0;  // The rank is the log-probability after the options' normalisations.
+  double log_prob = 0;
+  int parent = 0;
+  WordId word = kEos;
   int bank = 0;  // It counts the tokens of terms that the hypothesis would hold.
 };
 

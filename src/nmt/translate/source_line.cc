@@ -84,7 +84,7 @@ std::vector<TermMatch> find_terms(const TextRequest& request, const Glossary* gl
   if (spans.empty() || glossaries.empty()) return matches;
 
   const auto broken = std::ranges::find_if(matches, [&](const TermMatch& match) {
-    const std::span<const Span> held = parts_in(match, spans);
+    const std::span<const Span> held = parts_in({match.begin, match.end}, spans);
     return !held.empty() && (held[0].begin > match.begin || held[0].end < match.end);
   });
   if (broken != matches.end()) {
@@ -94,7 +94,7 @@ std::vector<TermMatch> find_terms(const TextRequest& request, const Glossary* gl
   constexpr std::string_view kObjectCharacter = "\ufffc";
   const Prose prose(request.text, spans, kObjectCharacter, kObjectCharacter);
   matches = match_terms(prose.text(), glossaries);
-  for (TermMatch& match : matches) match = {prose.in_line(match), match.target};
+  for (TermMatch& match : matches) match = {prose.in_line({match.begin, match.end}), match.target};
   return matches;
 }
 

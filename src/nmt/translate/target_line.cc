@@ -22,7 +22,8 @@ std::vector<TextRange> invented_spans(std::string_view text, std::string_view so
   const bool source_compares = source.find('<') != std::string_view::npos;
   for (std::size_t at = 0; (at = text.find('<', at)) != std::string_view::npos; ++at) {
     const int next = first_character(text.substr(at + 1));
-    if (!source_compares || !(next == ' ' || next == '=' || has_category(next, "N"))) invented.push_back({at, at + 1});
+    const bool compares = next == ' ' || next == '=' || has_category(next, "N");
+    if (!source_compares || !compares) invented.push_back({at, at + 1});
   }
   return invented;
 }

@@ -16,8 +16,8 @@ bool is_unit_border(std::string_view left, std::string_view right) {
   const int first = first_character(right);
   if (has_category(first, "M") || has_category(first, "Cf") || (is_word_character(last) && is_word_character(first)))
     return false;
-  if (is_word_character(last)) return !(right.size() > 1 && is_word_character(first_character(right.substr(1))));
-  return !(is_word_character(first) && is_word_character(last_character(left.substr(0, left.size() - 1))));
+  if (is_word_character(last)) return !is_word_character(first_character(right.substr(1)));
+  return !is_word_character(first) || !is_word_character(last_character(left.substr(0, left.size() - 1)));
 }
 
 bool is_inside_term(int token, const std::vector<TokenRange>& terms) {

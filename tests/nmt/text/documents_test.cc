@@ -12,7 +12,7 @@ using testing::IsEmpty;
 // Returns the text with a bar after each sentence but the last.
 std::string with_borders(std::string text, const std::string& language = "") {
   const std::vector<std::size_t> ends = SentenceSplitter(language).sentence_ends(text);
-  for (auto end = ends.rbegin(); end != ends.rend(); ++end) text.insert(*end, "|");
+  for (std::size_t i = 0; i < ends.size(); ++i) text.insert(ends[i] + i, "|");
   return text;
 }
 

@@ -35,8 +35,10 @@ void make_printable(profiler::Node& node) {
   for (profiler::Node& child : node.children) make_printable(child);
 }
 
-// Returns a line without its time and level.
+// Returns a line without its tag, time and level.
 std::string_view message_in(std::string_view line) {
+  const std::string_view untagged = line.substr(std::min(line.find('['), line.size()));
+  if (untagged.size() > 3 && untagged[3] == '/') line = untagged;  // The date starts as [12/.
   const std::size_t prefix = line.starts_with('[') ? line.find("] ") : kNowhere;
   return prefix == kNowhere ? line : line.substr(prefix + 2);
 }

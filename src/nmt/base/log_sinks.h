@@ -22,6 +22,9 @@ class StreamSink final : public LogSink {
   // Appends to the file. A name that ends in .json or .jsonl gets JSON lines.
   StreamSink(const std::string& path, LogLevel level);
 
+  // Each line then starts with this and a space. A JSON line has it as `tag`.
+  void set_tag(std::string tag) { tag_ = std::move(tag); }
+
   void write(const LogRecord& record) override;
   // Returns the system's reason if a line has been lost.
   [[nodiscard]] std::error_code failure() const { return failure_; }
@@ -30,6 +33,7 @@ class StreamSink final : public LogSink {
   std::shared_ptr<std::FILE> file_;
   std::FILE* stream_;
   LogLevel level_;
+  std::string tag_;
   bool as_json_ = false;
   std::error_code failure_;
 };

@@ -51,8 +51,18 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
+Texts split_at_commas(const Texts& texts) {
+  Texts parts;
+  for (const std::string& text : texts) {
+    std::istringstream stream(text + ',');
+    for (std::string part; std::getline(stream, part, ',');) parts.push_back(part);
+  }
+  return parts;
+}
+
 // Returns the text that the option does not take, if there is one.
-std::optional<std::string> assign(const Option& option, const Texts& texts) {
+std::optional<std::string> assign(const Option& option, Texts texts) {
+  if (option.splits_at_commas) texts = split_at_commas(texts);
   if (option.is_list()) {
     option.clear();
   } else if (texts.size() != 1) {
@@ -232,6 +242,7 @@ Option& OptionTable::add(std::string name, std::vector<int>& field, Bounds bound
       {.name = std::move(name),
        .help = std::move(help),
        .takes = describe("whole numbers", bounds),
+       .splits_at_commas = true,
        .value = [&field] { return field.size() == 1 ? OptionValue(field[0]) : OptionValue(stored_texts(field)); },
        .parse = [&field,
                  bounds](std::string_view text) { return parse_number<int>(text, bounds, field.emplace_back()); },
@@ -284,6 +295,13 @@ void OptionTable::unsupported(std::string_view names) {
   for (std::string name; stream >> name;) unsupported_.push_back(name);
 }
 
+bool OptionTable::is_unsupported(std::string_view name) const {
+  const auto covers = [&](std::string_view pattern) {
+    return pattern.ends_with('*') ? name.starts_with(pattern.substr(0, pattern.size() - 1)) : name == pattern;
+  };
+  return !has(name) && std::ranges::any_of(unsupported_, covers);
+}
+
 bool OptionTable::has(std::string_view name) const {
   return std::ranges::find(options_, name, &Option::name) != options_.end();
 }
@@ -292,16 +310,10 @@ const Option& OptionTable::find(std::string_view name, std::string_view place) c
   const auto found = std::ranges::find(options_, name, &Option::name);
   if (found != options_.end()) return *found;
 
-  const auto covers = [&](std::string_view pattern) {
-    return pattern.ends_with('*') && name.starts_with(pattern.substr(0, pattern.size() - 1));
-  };
   const auto distance = [&](const Option& option) { return edit_distance(name, option.name); };
   const Option& nearest = *std::ranges::min_element(options_, {}, distance);
   const std::string start = message_start(place);
-  // A pattern such as sample* also covers slips of our own names.
-  if (std::ranges::count(unsupported_, name) > 0 ||
-      (distance(nearest) > 2 && std::ranges::any_of(unsupported_, covers)))
-    throw UsageError("{}-{} is an OpenNMT option that this program does not have", start, name);
+  if (is_unsupported(name)) throw UsageError("{}-{} is an OpenNMT option that this program does not have", start, name);
   if (distance(nearest) > 1 + name.size() / 4) throw UsageError("{}unknown option -{}", start, name);
   throw UsageError("{}unknown option -{}. Did you mean -{}?", start, name, nearest.name);
 }
@@ -309,7 +321,9 @@ const Option& OptionTable::find(std::string_view name, std::string_view place) c
 void OptionTable::give(std::string_view name, const Texts& texts, std::string_view place) {
   Option& option = options_[&find(name, place) - options_.data()];
   if (const auto refused = assign(option, texts)) {
-    throw UsageError("{}-{} takes {}, not '{}'", message_start(place), name, option.takes, *refused);
+    const bool is_lacking = std::ranges::count(option.lacking_choices, *refused) > 0;
+    throw UsageError("{}-{} takes {}, not '{}'{}", message_start(place), name, option.takes, *refused,
+                     is_lacking ? ", which is a choice of OpenNMT that this program does not have" : "");
   }
   option.given = true;
   option.origin = place;

@@ -6,6 +6,7 @@
 #include <limits>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -53,6 +54,9 @@ struct Option {
   bool given = false;    // The option was on the command line or in a configuration file.
   std::string origin;    // A configuration file that gave the option is named here, with the line.
   bool is_path = false;  // The option names a file that no output may replace.
+  bool splits_at_commas = false;
+  std::function<Texts()> inner_paths;  // An option that names a folder lists the files that are read from it.
+  Texts lacking_choices;               // OpenNMT has these values too.
   std::vector<Output> outputs;
   std::optional<Restart> inherited;  // Every option of training must declare this, or its section.
   Restart fixed = Restart::never;
@@ -70,6 +74,11 @@ struct Option {
   Option& fix(Restart when) {
     fixed = when;
     return inherit(std::max(inherited.value_or(when), when));
+  }
+
+  Option& lacks(Texts choices) {
+    lacking_choices = std::move(choices);
+    return *this;
   }
 
   Option& writes(std::vector<Output> files = {{}}) {
@@ -119,8 +128,11 @@ class OptionTable {
         [&field](std::size_t index) { field = static_cast<Enum>(index); }, names, std::move(help));
   }
 
-  // Takes space-separated names that OpenNMT has and this program lacks, so that they are refused as such.
+  // Takes space-separated names that OpenNMT has and this table lacks, for give_opennmt_flag. A * ends a pattern.
   void unsupported(std::string_view names);
+  [[nodiscard]] bool is_unsupported(std::string_view name) const;
+  // Remembers that one of them was given, and returns whether that is the first time.
+  bool note_unsupported(std::string_view name) { return given_unsupported_.emplace(name).second; }
 
   // These throw a UsageError that starts with `place`, such as "run.yaml, line 3".
   [[nodiscard]] const Option& find(std::string_view name, std::string_view place = "") const;
@@ -156,6 +168,7 @@ class OptionTable {
   std::optional<Restart> section_inherited_;
   std::vector<Option> options_;
   std::vector<std::string> unsupported_;
+  std::set<std::string> given_unsupported_;
   Texts warnings_;
 };
 

@@ -16,6 +16,8 @@ std::vector<NamedPath> paths_of(const OptionTable& table) {
         option.is_path && option.outputs.empty() && (option.given || option.fixed != Restart::on_train_from);
     for (const std::string& value : option.texts()) {
       if (is_read) paths.push_back({option.name, value});
+      for (const std::string& inner : option.inner_paths ? option.inner_paths() : Texts())
+        paths.push_back({option.name, inner});
       for (const Output& output : option.outputs)
         paths.push_back({option.name, value + output.suffix, true, output.may_replace});
     }

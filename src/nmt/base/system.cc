@@ -93,11 +93,18 @@ std::vector<std::filesystem::path> control_groups(const std::filesystem::path& r
   return folders;
 }
 
-double cpu_seconds() {
+CpuTime cpu_time() {
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
-  return static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
-         static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+  const auto seconds = [](timeval time) {
+    return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
+  };
+  return {seconds(usage.ru_utime), seconds(usage.ru_stime)};
+}
+
+double cpu_seconds() {
+  const CpuTime time = cpu_time();
+  return time.user + time.system;
 }
 
 double run_queue_seconds() {

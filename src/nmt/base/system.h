@@ -19,7 +19,13 @@ namespace nmt {
 [[nodiscard]] std::int64_t mapped_bytes();
 // Returns the folders of the process's control groups and of those above them. `root` holds sys/ and proc/.
 [[nodiscard]] std::vector<std::filesystem::path> control_groups(const std::filesystem::path& root);
-// Returns the user and system time of all the process's threads.
+// The seconds that all the process's threads have run.
+struct CpuTime {
+  double user = 0;
+  double system = 0;
+};
+[[nodiscard]] CpuTime cpu_time();
+// Returns the two together.
 [[nodiscard]] double cpu_seconds();
 // Returns how long the process's threads have been ready to run but had no core, or 0 if the kernel does not count
 // that.

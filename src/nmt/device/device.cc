@@ -100,7 +100,7 @@ void declare(OptionTable& table, DeviceOptions& options, std::vector<int>* gpuid
   table.add("fallback_to_cpu", options.fallback_to_cpu, "If that GPU cannot be used, warn and use the CPU.");
   table.add_choice("cudnn", options.cudnn, {"none", "RNN"}, "RNN runs the encoder's layers through cuDNN.");
   table.add("cuda_graphs", options.cuda_graphs, "Replay the time loops from CUDA graphs.");
-  table.unsupported("fp16");
+  table.unsupported("fp16 no_nccl");
 }
 
 void warn_of_idle_options(const DeviceOptions& options, bool on_gpu, OptionTable& table) {

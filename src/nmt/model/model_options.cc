@@ -39,9 +39,11 @@ void declare(OptionTable& table, ModelOptions& options) {
             "Size of the word vectors on both sides. Unless 0, it overrides the next two.");
   table.add("src_word_vec_size", options.src_word_vec_size, {1, kMaxSize}, "Size of the source word vectors.");
   table.add("tgt_word_vec_size", options.tgt_word_vec_size, {1, kMaxSize}, "Size of the target word vectors.");
-  table.add_choice("encoder_type", options.encoder_type, {"rnn", "brnn", "dbrnn"},
-                   "rnn reads left to right. brnn adds a second stack that reads right to left. dbrnn merges the two "
-                   "after every layer.");
+  table
+      .add_choice("encoder_type", options.encoder_type, {"rnn", "brnn", "dbrnn"},
+                  "rnn reads left to right. brnn adds a second stack that reads right to left. dbrnn merges the two "
+                  "after every layer.")
+      .lacks({"pdbrnn", "gnmt", "cnn"});
   table.add_choice("brnn_merge", options.brnn_merge, {"sum", "concat"},
                    "How two directions merge. With concat, each has half of -rnn_size.");
   table.add_choice("bridge", options.bridge, {"copy", "dense", "dense_nonlinear", "none"},

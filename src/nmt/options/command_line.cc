@@ -4,6 +4,7 @@
 #include "nmt/base/numbers.h"
 #include "nmt/base/output_checks.h"
 #include "nmt/options/config_file.h"
+#include "nmt/options/opennmt_flags.h"
 
 namespace nmt {
 namespace {
@@ -41,8 +42,15 @@ Invocation parse_command_line(const std::vector<std::string>& arguments, OptionT
     const std::size_t equals = flag.find('=');
     const std::string_view name = flag == "h" ? "help" : flag.substr(0, equals);
     OptionTable& owner = own.has(name) ? own : table;
+    if (owner.is_unsupported(name)) {
+      Texts values;
+      if (equals != std::string_view::npos) values.emplace_back(flag.substr(equals + 1));
+      while (next != arguments.end() && !is_flag(*next)) values.push_back(*next++);
+      give_opennmt_flag(name, values, "", table);
+      continue;
+    }
     const Option& option = owner.find(name);
-    if (option.given) throw UsageError("-{} is given twice", name);
+    if (option.given) throw UsageError("-{} is given twice, perhaps under an older name", name);
 
     Texts values;
     if (equals != std::string_view::npos) values.emplace_back(flag.substr(equals + 1));

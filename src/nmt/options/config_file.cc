@@ -13,6 +13,7 @@
 #include "nmt/base/errors.h"
 #include "nmt/base/numbers.h"
 #include "nmt/base/output_stream.h"
+#include "nmt/options/opennmt_flags.h"
 #include "nmt/options/opennmt_py.h"
 #include "nmt/text/line_reader.h"
 #include "nmt/text/normalisation.h"
@@ -74,6 +75,8 @@ std::vector<Setting> parse_assignments(const std::vector<std::string>& lines, co
     const std::size_t equals = line.find('=');
     if (equals == std::string_view::npos) throw UsageError("{}, line {}: expected 'name = value'", path, number);
     const std::string name(trimmed(line.substr(0, equals)));
+    // OpenNMT also saves the flags that only a command line can use.
+    if (name == "h" || name == "md" || name == "config" || name == "save_config") continue;
     const std::string value(trimmed(line.substr(equals + 1)));
     std::error_code unknown;
     const bool is_list = table.has(name) && table.find(name).is_list();
@@ -189,7 +192,11 @@ void read_config(const std::string& path, OptionTable& table) {
        holds_assignments(lines) ? parse_assignments(lines, path, table) : parse_yaml(lines, path, table)) {
     const std::string place = fmt::format("{}, line {}", path, setting.line);
     if (!seen.insert(setting.name).second) throw UsageError("{}: {} is set twice", place, setting.name);
-    if (!table.find(setting.name, place).given && setting.values) table.give(setting.name, *setting.values, place);
+    if (table.is_unsupported(setting.name)) {
+      if (setting.values) give_opennmt_flag(setting.name, *setting.values, place, table);
+    } else if (!table.find(setting.name, place).given && setting.values) {
+      table.give(setting.name, *setting.values, place);
+    }
   }
 }
 

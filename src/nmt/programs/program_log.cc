@@ -21,23 +21,22 @@ bool is_capable_terminal(std::FILE* stream) {
 
 }  // namespace
 
-void declare(OptionTable& table, LogLevel& level) {
+void declare(OptionTable& table, LogOptions& options) {
+  table.section("Log");
   table
-      .add_choice("log_level", level, {"DEBUG", "INFO", "WARNING", "ERROR", "NONE"},
+      .add_choice("log_level", options.level, {"DEBUG", "INFO", "WARNING", "ERROR", "NONE"},
                   "The least important lines to log. DEBUG logs the same as INFO. An error that ends the program is "
                   "always shown.")
       .inherit(Restart::never);
-}
-
-void declare(OptionTable& table, LogOptions& options) {
-  table.section("Log");
-  declare(table, options.level);
   table
       .add_path("log_file", options.file,
                 "Append the log to this file instead. A name that ends in .json gets JSON lines.")
       .writes()
       .inherit(Restart::never);
-  table.unsupported("disable_logs log_tag hook_file tok_* idx_files");
+  const auto is_tag = [](std::string_view text) { return text.find_first_of("[]\n\r") == std::string_view::npos; };
+  table.add_text("log_tag", options.tag, "a text without brackets", is_tag, "Start each line of the log with this.")
+      .inherit(Restart::never);
+  table.unsupported("disable_logs hook_file tok_* idx_files");
 }
 
 ProgramLog::ProgramLog(std::FILE* stream, const LogOptions& options)
@@ -47,7 +46,9 @@ ProgramLog::ProgramLog(std::FILE* stream, const LogOptions& options)
             : stream == stdout ? "standard output"
                                : "standard error"),
       sink_(in_file_ ? StreamSink(options.file, options.level) : StreamSink(stream, options.level)),
-      shows_status_(!in_file_ && options.level <= LogLevel::info && is_capable_terminal(stream)) {}
+      shows_status_(!in_file_ && options.level <= LogLevel::info && is_capable_terminal(stream)) {
+  sink_.set_tag(options.tag);
+}
 
 void ProgramLog::write(const LogRecord& record) {
   erase_status();

@@ -12,10 +12,9 @@ class OptionTable;
 struct LogOptions {
   LogLevel level = LogLevel::info;
   std::string file;
+  std::string tag;
 };
 
-// The first declares only -log_level.
-void declare(OptionTable& table, LogLevel& level);
 void declare(OptionTable& table, LogOptions& options);
 
 // A program's log, on a stream or in -log_file. On a terminal, a status line can stay below its lines. If lines are

@@ -38,7 +38,7 @@ TEST(CommandLine, TakesEveryFormOfFlag) {
 
 TEST(CommandLine, NamesWhatIsWrong) {
   expect_refusal({"-layer", "2"}, "unknown option -layer. Did you mean -layers?");
-  expect_refusal({"-scheduled_sampling_scope", "token"}, "-scheduled_sampling_scope is an OpenNMT option");
+  expect_refusal({"-scheduled_sampling_scope", "sentence"}, "-scheduled_sampling_scope is an OpenNMT option");
   expect_refusal({"-layers"}, "-layers needs a value");
   expect_refusal({"-layers", "1", "-layers", "2"}, "given twice");
   expect_refusal({"stray"}, "unexpected argument 'stray'");

@@ -12,7 +12,7 @@ namespace {
 
 struct ProgramOptions : PreprocessOptions {
   int report_every = 100'000;
-  LogLevel log_level = LogLevel::info;
+  LogOptions logging;
 };
 
 void declare_program(OptionTable& table, ProgramOptions& options) {
@@ -29,15 +29,14 @@ void declare_program(OptionTable& table, ProgramOptions& options) {
   table.add("report_progress_every", options.report_every, {1},
             "Pairs between log lines, where there is no terminal for a bar.");
   table.add("seed", options.seed, {0}, "Decides the sample that subwords are trained on.");
-  declare(table, options.log_level);
-  table.unsupported(
-      "shuffle sort keep_frequency features_vocabs_prefix time_shift_feature data_type train_dir src_suffix tgt_suffix "
-      "gsample* dry_run check_plength log_file disable_logs log_tag hook_file tok_* idx_files");
+  declare(table, options.logging);
+  table.unsupported("sort dry_run report_every");
 }
 
 void check_options(const PreprocessOptions& options, OptionTable& table) {
   if (options.train.empty())
-    throw UsageError("-train_src and -train_tgt are required, or else -train_tsv, -train_csv or -train_tmx");
+    throw UsageError(
+        "-train_src and -train_tgt are required, or else -train_tsv, -train_csv, -train_tmx or -train_dir");
   if (options.save_data.empty()) throw UsageError("-save_data is required");
   check_text_options(options, table);
   if (std::ranges::count(options.text_files(), "-") > 1)
@@ -48,7 +47,7 @@ void check_options(const PreprocessOptions& options, OptionTable& table) {
 void run(const ProgramOptions& options, const Texts& warnings) {
   for (const char* suffix : {"-train.nmt", ".src.dict", ".tgt.dict"})
     check_writable("-save_data", options.save_data + suffix);
-  ProgramLog sink(stdout, {options.log_level});
+  ProgramLog sink(stdout, options.logging);
   Log log(sink);
   log.warnings(warnings);
   std::int64_t reports = 0;

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string_view>
+
+#include "nmt/base/option_table.h"
+
+namespace nmt {
+
+// Takes a flag that the table lists as OpenNMT's alone. Another name for one of our options gives that option, and a
+// flag at its default asks for nothing. Any other throws a UsageError that starts with `place`.
+void give_opennmt_flag(std::string_view name, const Texts& values, std::string_view place, OptionTable& table);
+
+}  // namespace nmt

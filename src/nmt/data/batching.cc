@@ -24,7 +24,11 @@ void sort_by_length(std::vector<T>& items, const Length& length) {
 }  // namespace
 
 Batches::Batches(Corpus corpus, const BatchOptions& options, std::uint64_t seed)
-    : corpus_(std::move(corpus)), seed_(seed), starts_{0}, group_size_(options.accum_count * options.ranks) {
+    : corpus_(std::move(corpus)),
+      seed_(seed),
+      starts_{0},
+      group_size_(options.accum_count * options.ranks),
+      curriculum_(options.curriculum) {
   const std::vector<int> file_ends = options.corpus_weights.empty() ? std::vector{corpus_.size()} : corpus_.file_ends();
   arrange_pairs(options.sort, file_ends);
   std::int64_t longest = lengths_.empty() ? 0 : lengths_[0].source;
@@ -50,10 +54,11 @@ Batches::Batches(Corpus corpus, const BatchOptions& options, std::uint64_t seed)
       throw Error("a batch of {} positions is past the limit of {}. Lower -max_batch_size", positions, kMaxPositions);
   }
 
-  form_groups(file_ends, options.corpus_weights);
+  form_groups(file_ends, options);
 }
 
-void Batches::form_groups(const std::vector<int>& file_ends, const std::vector<double>& weights) {
+void Batches::form_groups(const std::vector<int>& file_ends, const BatchOptions& options) {
+  const std::vector<double>& weights = options.corpus_weights;
   grouped_.resize(size());
   std::iota(grouped_.begin(), grouped_.end(), 0);
   std::vector<TokenCounts> tokens(group_size_ > 1 ? size() : 0);
@@ -71,7 +76,7 @@ void Batches::form_groups(const std::vector<int>& file_ends, const std::vector<d
                      weights.empty() ? 1 : weights.at(files.size())});
   }
   group_starts_.push_back(size());
-  mix_ = CorpusMix(std::move(files), seed_);
+  mix_ = CorpusMix(std::move(files), seed_, options.sampling);
 }
 
 void Batches::arrange_pairs(bool sort, const std::vector<int>& file_ends) {
@@ -147,6 +152,13 @@ BatchShape Batches::group_shape(int index) const {
 std::vector<int> Batches::order(int epoch) const {
   std::vector<int> order = mix_.groups_of(epoch);
   shuffle_items(order, seed_, epoch);
+  if (epoch > curriculum_) return order;
+  std::vector<double> mean_lengths(groups());
+  for (const int index : order) {
+    const BatchShape shape = group_shape(index);
+    mean_lengths[index] = static_cast<double>(shape.tokens.source) / shape.sentences;
+  }
+  std::ranges::stable_sort(order, {}, [&](int index) { return mean_lengths[index]; });
   return order;
 }
 

@@ -17,6 +17,8 @@ struct BatchOptions {
   int ranks = 1;  // This many processes divide each update.
   // With a weight for each of the corpus's files, none of which may be empty, every update is of one file.
   std::vector<double> corpus_weights;
+  Sampling sampling;
+  int curriculum = 0;  // Up to this epoch, short sources come first.
 };
 
 // A corpus cut into batches. Their contents are fixed; an epoch only chooses among them, and orders them.
@@ -62,7 +64,7 @@ class Batches {
   };
 
   void arrange_pairs(bool sort, const std::vector<int>& file_ends);
-  void form_groups(const std::vector<int>& file_ends, const std::vector<double>& weights);
+  void form_groups(const std::vector<int>& file_ends, const BatchOptions& options);
 
   Corpus corpus_;
   std::uint64_t seed_;
@@ -70,6 +72,7 @@ class Batches {
   std::vector<Lengths> lengths_;  // The lengths follow the order of `pairs_`.
   std::vector<int> starts_;       // Each batch starts there in `pairs_`, and the last entry is the total.
   int group_size_;
+  int curriculum_;
   std::vector<int> grouped_;       // The batches are listed group after group.
   std::vector<int> group_starts_;  // Each group starts there in `grouped_`, and the last entry is the total.
   std::vector<int> file_starts_{0};

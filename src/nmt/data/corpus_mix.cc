@@ -8,11 +8,32 @@
 
 namespace nmt {
 
-CorpusMix::CorpusMix(std::vector<File> files, std::uint64_t seed) : files_(std::move(files)), seed_(seed) {
+CorpusMix::CorpusMix(std::vector<File> files, std::uint64_t seed, Sampling sampling)
+    : files_(std::move(files)), seed_(seed), sampling_(sampling) {
   const auto pace = [](const File& file) { return file.weight / file.pairs; };
-  const double fastest = pace(std::ranges::max(files_, {}, pace));
+  const double weights = std::transform_reduce(files_.begin(), files_.end(), 0.0, std::plus{},
+                                               [](const File& file) { return file.weight; });
+  // A file of this pace is passed over once in an epoch.
+  const double one_pass = sampling.pairs > 0 ? weights / sampling.pairs : pace(std::ranges::max(files_, {}, pace));
   for (const File& file : files_)
-    epoch_groups_.push_back(std::max(static_cast<int>(std::lround(file.groups * (pace(file) / fastest))), 1));
+    epoch_groups_.push_back(std::max(static_cast<int>(std::lround(file.groups * (pace(file) / one_pass))), 1));
+}
+
+std::vector<int> CorpusMix::pass(std::size_t file, std::uint64_t number) const {
+  const int groups = files_[file].groups;
+  const std::uint64_t key = kernels::hash_counters({seed_, file});
+  std::vector<int> order(groups);
+  std::iota(order.begin(), order.end(), 0);
+  if (sampling_.pairs == 0) {
+    if (epoch_groups_[file] < groups) shuffle_items(order, key, number);
+  } else if (sampling_.type == SampleType::uniform) {
+    for (int& group : order)
+      group = static_cast<int>(kernels::hash_counters({key, number, static_cast<std::uint64_t>(group)}) % groups);
+  } else {
+    // The groups are in order of length, so a stride through them gives an epoch all lengths. It need not be whole.
+    std::ranges::stable_sort(order, {}, [&](std::int64_t group) { return group * epoch_groups_[file] % groups; });
+  }
+  return order;
 }
 
 int CorpusMix::updates() const { return std::reduce(epoch_groups_.begin(), epoch_groups_.end()); }
@@ -27,15 +48,10 @@ std::vector<int> CorpusMix::groups_of(int epoch) const {
   for (std::size_t index = 0; index < files_.size(); ++index) {
     const int groups = files_[index].groups;
     const std::int64_t count = epoch_groups_[index];
-    // The file is an endless stream of passes, each in an order of its own.
-    std::vector<int> pass;
+    std::vector<int> order;
     for (std::int64_t place = (epoch - 1) * count; place < epoch * count; ++place) {
-      if (pass.empty() || place % groups == 0) {
-        pass.resize(groups);
-        std::iota(pass.begin(), pass.end(), first_group);
-        if (count < groups) shuffle_items(pass, kernels::hash_counters({seed_, index}), place / groups);
-      }
-      chosen.push_back(pass[place % groups]);
+      if (order.empty() || place % groups == 0) order = pass(index, place / groups);
+      chosen.push_back(first_group + order[place % groups]);
     }
     first_group += groups;
   }

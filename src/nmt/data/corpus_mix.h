@@ -5,8 +5,16 @@
 
 namespace nmt {
 
-// Decides which updates of several files make up each epoch, so that their pairs come in given proportions. An epoch is
-// one pass over the file that runs out first. Each other file goes on in the next epoch from where it stopped.
+enum class SampleType : std::uint8_t { uniform, partition };
+
+struct Sampling {
+  int pairs = 0;  // Unless 0, an epoch has about this many.
+  SampleType type = SampleType::uniform;
+};
+
+// Decides which updates of several files make up each epoch, so that their pairs come in given proportions. Unless it
+// is a sample, an epoch is one pass over the file that runs out first. Each other file goes on in the next epoch from
+// where it stopped.
 class CorpusMix {
  public:
   struct File {
@@ -16,7 +24,7 @@ class CorpusMix {
   };
 
   CorpusMix() = default;
-  CorpusMix(std::vector<File> files, std::uint64_t seed);
+  CorpusMix(std::vector<File> files, std::uint64_t seed, Sampling sampling = {});
 
   [[nodiscard]] int updates() const;
   // Returns how many of that file's pairs an epoch has on average.
@@ -25,9 +33,14 @@ class CorpusMix {
   [[nodiscard]] std::vector<int> groups_of(int epoch) const;
 
  private:
+  // Each file is an endless stream of passes, which are as long as the file. This returns one, in the file's own
+  // numbers.
+  [[nodiscard]] std::vector<int> pass(std::size_t file, std::uint64_t number) const;
+
   std::vector<File> files_;
   std::vector<int> epoch_groups_;  // [files]
   std::uint64_t seed_ = 0;
+  Sampling sampling_;
 };
 
 }  // namespace nmt

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <set>
 
 #include "nmt/base/log_sinks.h"
 #include "nmt/text/sentence_reader.h"
@@ -25,22 +26,53 @@ double stored_bytes(const std::string& path) {
 
 }  // namespace
 
+CorpusFiles CorpusFiles::with_folder_listed() const {
+  CorpusFiles listed{source, target, tsv, csv, tmx};
+  if (folder.empty()) return listed;
+  std::error_code failure;
+  std::set<std::string> stems;
+  // One suffix may end with the other, as .de.en does with .en.
+  const auto [shorter, longer] = std::minmax(
+      source_suffix, target_suffix, [](const std::string& a, const std::string& b) { return a.size() < b.size(); });
+  for (const std::filesystem::directory_entry& entry : std::filesystem::directory_iterator(folder, failure)) {
+    const std::string path = entry.path();
+    const std::string& suffix = path.ends_with(longer) ? longer : shorter;
+    if (path.ends_with(suffix) && !entry.path().filename().string().starts_with('.'))
+      stems.insert(path.substr(0, path.size() - suffix.size()));
+  }
+  if (failure) throw Error("cannot list -train_dir {}: {}", folder, failure.message());
+  if (stems.empty())
+    throw Error("-train_dir {} has no file that ends in {} or {}", folder, source_suffix, target_suffix);
+  for (const std::string& stem : stems) {
+    for (const std::string& path :
+         {listed.source.emplace_back(stem + source_suffix), listed.target.emplace_back(stem + target_suffix)}) {
+      if (!std::filesystem::exists(path)) throw Error("-train_dir: {} is missing, so its twin has no other side", path);
+    }
+  }
+  return listed;
+}
+
 std::vector<std::string> CorpusFiles::all() const {
+  if (!folder.empty()) return with_folder_listed().all();
   std::vector<std::string> paths;
   for (const auto* list : {&source, &target, &tsv, &csv, &tmx}) paths.insert(paths.end(), list->begin(), list->end());
   return paths;
 }
 
-std::vector<std::string> CorpusFiles::parts() const { return CorpusFiles{source, {}, tsv, csv, tmx}.all(); }
+std::vector<std::string> CorpusFiles::parts() const {
+  return CorpusFiles{with_folder_listed().source, {}, tsv, csv, tmx}.all();
+}
 
 std::string CorpusFiles::name() const {
   const std::vector<std::string> paths = all();
+  constexpr std::size_t kMostNamed = 10;
+  if (paths.size() > kMostNamed) return fmt::format("{} and {} other files", paths[0], paths.size() - 1);
   return paths.size() == 1 ? paths[0]
                            : fmt::format("{} and {}", fmt::join(paths.begin(), paths.end() - 1, ", "), paths.back());
 }
 
-PairReader::PairReader(CorpusFiles files, PairChoice choice, Log& log)
-    : files_(std::move(files)), choice_(std::move(choice)), log_(log) {
+PairReader::PairReader(const CorpusFiles& files, PairChoice choice, Log& log)
+    : files_(files.with_folder_listed()), choice_(std::move(choice)), log_(log) {
   for (const std::string& path : files_.all()) {
     std::error_code unknown;
     if (!std::filesystem::is_fifo(path, unknown)) (void)File::open(path);  // Closing a pipe would end its writer.

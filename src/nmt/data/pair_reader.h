@@ -19,8 +19,14 @@ struct CorpusFiles {
   std::vector<std::string> tsv;
   std::vector<std::string> csv;
   std::vector<std::string> tmx;
+  // The aligned files of a folder follow those that are named, in the order of their names.
+  std::string folder;
+  std::string source_suffix = ".src";
+  std::string target_suffix = ".tgt";
 
-  [[nodiscard]] bool empty() const { return all().empty(); }
+  [[nodiscard]] bool empty() const { return folder.empty() && all().empty(); }
+  // Returns these files with the folder's among them. It throws if that has none, or one without its twin.
+  [[nodiscard]] CorpusFiles with_folder_listed() const;
   [[nodiscard]] std::vector<std::string> all() const;
   [[nodiscard]] std::string name() const;
   // Returns one path for each file of pairs, in the order of reading. Two aligned files count as one, the source's.
@@ -40,7 +46,7 @@ class PairReader {
   using Visit = std::function<void(std::string_view source, std::string_view target, std::int64_t line)>;
 
   // Throws at once if a file is missing.
-  PairReader(CorpusFiles files, PairChoice choice, Log& log);
+  PairReader(const CorpusFiles& files, PairChoice choice, Log& log);
 
   [[nodiscard]] const CorpusFiles& files() const { return files_; }
   // `again` says that another pass will follow, for which what comes from a pipe is kept in memory.

@@ -31,6 +31,18 @@ void declare_corpus_files(OptionTable& table, TextOptions& options) {
   table.add_paths("train_csv", options.train.csv,
                   "Pairs from a spreadsheet: cells between commas, semicolons or tabs, which may be quoted.");
   table.add_paths("train_tmx", options.train.tmx, "Pairs from a translation memory, in -src_lang and -tgt_lang.");
+  table
+      .add_path(
+          "train_dir", options.train.folder,
+          "Also train on each file of this folder that ends in -src_suffix, with its twin that ends in -tgt_suffix.")
+      .inner_paths = [&options] { return options.train.all(); };
+  const auto is_suffix = [](std::string_view text) {
+    return !text.empty() && text.find('/') == std::string_view::npos;
+  };
+  table.add_text("src_suffix", options.train.source_suffix, "the end of a file's name", is_suffix,
+                 "Marks the source files of -train_dir.");
+  table.add_text("tgt_suffix", options.train.target_suffix, "the end of a file's name", is_suffix,
+                 "Marks its target files.");
   table.add_paths("valid_src", options.valid.source, "Source sentences for validation.");
   table.add_paths("valid_tgt", options.valid.target, "Target sentences for validation.");
   table.add_paths("valid_tsv", options.valid.tsv, "Validation pairs with a tab between the two sides.");
@@ -163,6 +175,9 @@ void declare(OptionTable& table, TextOptions& options) {
   declare_side("src", "source", options.corpus.source);
   declare_side("tgt", "target", options.corpus.target);
   declare_subwords(table, options);
+  table.unsupported(
+      "shuffle keep_frequency features_vocabs_prefix time_shift_feature data_type gsample gsample_dist "
+      "check_plength train valid vocab vocab_size words_min_frequency seq_length suffix");
 }
 
 std::vector<std::string> corpus_file_options() {
@@ -178,6 +193,9 @@ void check_corpus_files(const TextOptions& options, const OptionTable& table) {
   check_corpus(options.train, "train");
   check_corpus(options.valid, "valid");
   check_choice(options, table);
+  table.needs({"src_suffix", "tgt_suffix"}, !options.train.folder.empty(), "-train_dir");
+  if (options.train.source_suffix == options.train.target_suffix)
+    throw UsageError("-src_suffix and -tgt_suffix must differ");
 }
 
 void check_text_options(const TextOptions& options, OptionTable& table) {

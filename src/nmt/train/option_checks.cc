@@ -21,7 +21,7 @@ void check_effects(const TrainOptions& options, const OptionTable& table, bool v
   table.needs({"learning_rate_decay", "decay", "decay_method", "start_decay_at", "start_decay_score_delta",
                "min_learning_rate"},
               options.decays(), "-optim sgd or adam");
-  table.needs({"learning_rate"}, options.optim != kernels::UpdateMethod::adadelta,
+  table.needs({"learning_rate"}, options.optim != kernels::UpdateMethod::adadelta || options.learning_rate == 1.0,
               "another -optim than adadelta, which has no rate");
   table.needs({"start_decay_at"}, options.schedule.rule != DecayRule::score_only, "another -decay than score_only");
   table.needs({"start_decay_score_delta"}, options.schedule.rule != DecayRule::epoch_only,
@@ -32,6 +32,8 @@ void check_effects(const TrainOptions& options, const OptionTable& table, bool v
   table.needs({"decay_share"}, linear, "-decay linear");
   table.needs({"adam_beta1", "adam_beta2", "weight_decay"}, options.optim == kernels::UpdateMethod::adam,
               "-optim adam");
+  table.needs({"sample_type"}, options.batches.sampling.pairs > 0, "-sample");
+  table.needs({"curriculum"}, options.batches.sort, "batches that are sorted by length, and not -sort false");
   table.needs({"sort"}, options.batches.uneven_batches, "-uneven_batches");
   table.needs({"profiler_depth"}, options.profiler.enabled() || options.profiler_steps > 0, "-profiler");
   table.needs({"profiler_trace_skip", "profiler_trace_steps"}, !options.profiler.trace.empty(), "-profiler_trace");
@@ -76,7 +78,8 @@ void check_options(const TrainOptions& options, OptionTable& table, bool validat
   if (options.resume && options.overwrite)
     throw UsageError("-resume goes on with the run that -overwrite would replace");
   if (options.train.empty() && options.data.empty())
-    throw UsageError("-train_src and -train_tgt are required, or else -train_tsv, -train_csv, -train_tmx or -data");
+    throw UsageError(
+        "-train_src and -train_tgt are required, or else -train_tsv, -train_csv, -train_tmx, -train_dir or -data");
   check_text_options(options, table);
   check_file_lists(options, table);
   table.needs({"update_vocab"}, !options.train_from.empty(), "-train_from");

@@ -7,6 +7,7 @@
 #include "nmt/base/option_table.h"
 #include "nmt/base/output_checks.h"
 #include "nmt/base/system.h"
+#include "nmt/base/torch_names.h"
 #include "nmt/options/config_file.h"
 #include "nmt/train/checkpoint_names.h"
 #include "nmt/train/option_checks.h"
@@ -21,7 +22,8 @@ namespace {
 // Gives the sample's files, and those of its settings that were not given.
 void apply_demo(OptionTable& table) {
   const std::filesystem::path shared = installed_data_folder();
-  for (const char* name : {"train_src", "train_tgt", "train_tsv", "train_csv", "train_tmx", "data", "preset"})
+  for (const char* name :
+       {"train_src", "train_tgt", "train_tsv", "train_csv", "train_tmx", "train_dir", "data", "preset"})
     table.needs({name}, false, "your own run, and not -demo");
   for (const std::string use : {"train", "valid"}) {
     if (table.find(use + "_src").given) continue;
@@ -101,6 +103,8 @@ nlohmann::json inheritable_options(const Checkpoint& checkpoint, Restart restart
   stored.emplace("sort", true);
   stored.emplace("preset", "none");
   stored.emplace("update_vocab", "none");
+  stored.emplace("sample", 0);
+  stored.emplace("curriculum", 0);
   stored.emplace("corpus_weights", nlohmann::json::array());
 
   nlohmann::json inherited = nlohmann::json::object();
@@ -213,6 +217,13 @@ void adopt_data_options(const DataFile& data, const TrainingJob& job, Vocabulary
                   job.start->path(), data.path());
   }
   for (const std::string& name : table.restore(stored, data.path())) {
+    // A configuration that OpenNMT saved lists the options of preprocessing at their defaults, even beside -data.
+    if (const Option& option = table.find(name); !option.origin.empty() && !option.is_changed()) {
+      table.warn(fmt::format("{}: {} has no effect, since {} was made with {}", option.origin, name, data.path(),
+                             or_none(stored_texts(stored[name]))));
+      table.give(name, stored_texts(stored[name]), std::string(option.origin));
+      continue;
+    }
     throw UsageError("-{} {} cannot apply to -data {}, which was made with {}", name, or_none(table.find(name).texts()),
                      data.path(), or_none(stored_texts(stored[name])));
   }
@@ -260,6 +271,10 @@ void replace_missing_precision(TrainOptions& options, const OptionTable& table) 
 // Each step fills in only what is still open, so their order is the order of precedence.
 TrainingJob resolve_options(TrainOptions& options, OptionTable& table) {
   TrainingJob job;
+  options.data = resolve_torch_name(options.data, ".nmt");
+  options.train_from = resolve_torch_name(options.train_from, ".safetensors");
+  for (std::string* vectors : {&options.pre_word_vecs_enc, &options.pre_word_vecs_dec})
+    *vectors = resolve_torch_name(*vectors, ".txt");
   if (options.demo) apply_demo(table);
   if (options.resume) apply_resume(options, table, job);
   if (!job.start && !options.train_from.empty()) job.start.emplace(options.train_from);

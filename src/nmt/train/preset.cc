@@ -26,7 +26,7 @@ class PresetChooser {
     if (options_.data.empty()) choose_text();
     choose_model();
     choose_batches();
-    choose("end_epoch", options_.start_epoch - 1 + nearest_multiple(recipe_.epochs, 1));
+    choose("end_epoch", options_.start_epoch - 1 + nearest_multiple(planned_epochs(), 1));
     choose_optimizer();
     if (options_.decays()) choose_decay();
     choose_loss();
@@ -145,8 +145,8 @@ class PresetChooser {
 
     constexpr double kWarmupShare = 0.04;
     constexpr double kMaxWarmupSteps = 4000;
-    const double epoch_updates = std::ceil(static_cast<double>(corpus_.pairs) / update_pairs());
-    const double epochs = options_.end_epoch > 0 ? options_.end_epoch - options_.start_epoch + 1 : recipe_.epochs;
+    const double epoch_updates = std::ceil(epoch_pairs() / update_pairs());
+    const double epochs = options_.end_epoch > 0 ? options_.end_epoch - options_.start_epoch + 1 : planned_epochs();
     choose("warmup_steps", nearest_multiple(std::min(kWarmupShare * epochs * epoch_updates, kMaxWarmupSteps), 10));
     choose_weight_decay(epoch_updates, epochs);
   }
@@ -175,6 +175,14 @@ class PresetChooser {
     if (!options_.on_gpu()) choose("sampled_softmax", nearest_multiple(recipe_.subwords / 12, 128));
   }
 
+  [[nodiscard]] double epoch_pairs() const {
+    const int sampled = options_.batches.sampling.pairs;
+    return sampled > 0 ? sampled : static_cast<double>(corpus_.pairs);
+  }
+  // The recipe counts passes over the whole corpus.
+  [[nodiscard]] double planned_epochs() const {
+    return recipe_.epochs * (static_cast<double>(corpus_.pairs) / epoch_pairs());
+  }
   [[nodiscard]] double wanted_update_pairs() const {
     return recipe_.update_characters * static_cast<double>(corpus_.pairs) / corpus_.characters;
   }

@@ -43,6 +43,20 @@ void declare_data(OptionTable& table, TrainOptions& options) {
            "Mix the training files' pairs in these proportions, one for each file. An epoch ends when the first file "
            "runs out.")
       .fix(on_continue);
+  table
+      .add("sample", options.batches.sampling.pairs, {0},
+           "Unless 0, an epoch has only about this many pairs, in whole batches.")
+      .fix(on_continue);
+  table
+      .add_choice("sample_type", options.batches.sampling.type, {"uniform", "partition"},
+                  "uniform draws an epoch's batches at random. partition takes all batches in turn, with all lengths "
+                  "in each epoch.")
+      .lacks({"perplexity"})
+      .fix(on_continue);
+  table
+      .add("curriculum", options.batches.curriculum, {0},
+           "Up to this epoch, batches come in order of source length, shortest first.")
+      .fix(on_continue);
   table.add("accum_count", options.batches.accum_count, {1, 100'000}, "Batches whose gradients add up to one update.")
       .inherit(on_continue);
 }
@@ -101,6 +115,7 @@ void declare_optimization(OptionTable& table, TrainOptions& options) {
           "validation_metric", options.validation_metric, {"perplexity", "loss", "bleu", "chrf"},
           "The score that picks the best checkpoint, stops early and decays the rate. bleu and chrf are of greedy "
           "translations, and perplexity breaks their ties.")
+      .lacks({"ter", "dlratio"})
       .fix(on_continue);
   declare(table, options.bleu_tokenize);
   table.add("early_stopping", options.early_stopping, {0},
@@ -143,8 +158,9 @@ void declare_run(OptionTable& table, TrainOptions& options) {
   table.add("save_every", options.save_every, {0}, "Updates between saves within an epoch. 0 saves at its end only.");
   table.add("save_every_minutes", options.save_every_minutes, {0},
             "Also save when the last save is this old. 0 never does.");
-  table.add("save_every_epochs", options.save_every_epochs, {1},
-            "Epochs between checkpoints that are kept under their own names. The last epoch always is.");
+  table.add(
+      "save_every_epochs", options.save_every_epochs, {0},
+      "Epochs between checkpoints that are kept under their own names. The last epoch always is, and with 0 no other.");
   table.add("keep_checkpoints", options.keep_checkpoints, {0},
             "Delete all but this many of those, oldest first. 0 keeps all.");
   table
@@ -202,10 +218,15 @@ void declare(OptionTable& table, TrainOptions& options) {
   declare(table, options.device, &options.parallel.gpuids);
   declare(table, options.parallel);
   table.unsupported(
-      "save_data shuffle keep_frequency features_vocabs_prefix time_shift_feature data_type train_dir "
-      "src_suffix tgt_suffix gsample* check_plength preprocess_pthreads report_progress_every brnn dbrnn pdbrnn* "
-      "attention dropout_words feat_* curriculum start_iteration save_validation_translation_every scheduled_sampling* "
-      "sample* model_type cnn_* async_parallel* no_nccl disable_mem_optimization exp exp_host exp_port");
+      "save_data preprocess_pthreads report_progress_every brnn dbrnn pdbrnn* attention dropout_words feat_* "
+      "start_iteration save_validation_translation_every scheduled_sampling* sample_perplexity_* sample_vocab "
+      "sample_tgt_vocab model_type cnn_* use_pos_emb max_pos async_parallel* disable_mem_optimization exp "
+      "exp_host exp_port loglikelihood start_decay_ppl_delta");
+  // OpenNMT's trainer has the search's flags for its validation.
+  table.unsupported(
+      "model beam_size max_sent_length replace_unk lexical_constraints phrase_table n_best max_num_unks "
+      "target_subdict length_norm coverage_norm eos_norm lm_model lm_weight replace_unk_tagged "
+      "limit_lexical_constraints placeholder_constraints pre_filter_factor dump_input_encoding save_beam_to");
 }
 
 std::vector<std::string> TrainOptions::input_files() const {

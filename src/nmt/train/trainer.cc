@@ -296,7 +296,8 @@ void Trainer::end_epoch() {
     learner_.optimizer().restart();
     state_.updates = backend_.update_counters();
   }
-  if (epoch % options_.save_every_epochs != 0 && !stop_.limit_reached()) return;
+  const bool is_due = options_.save_every_epochs > 0 && epoch % options_.save_every_epochs == 0;
+  if (!is_due && !stop_.limit_reached()) return;
   keeper_.keep_epoch(epoch, validation_ ? std::optional(validation_->score()) : std::nullopt);
 }
 

@@ -86,6 +86,7 @@ TrainingData from_data_file(const TrainingJob& job, const DataFile& file, Log& l
 Batches validation_batches(Corpus corpus, const TrainOptions& options) {
   BatchOptions sorted = options.batches;
   sorted.sort = true;
+  sorted.sampling = {};
   sorted.corpus_weights.assign(options.valid_names.size(), 1);
   return {std::move(corpus), sorted, static_cast<std::uint64_t>(options.seed)};
 }
@@ -98,6 +99,8 @@ TrainingData read_training_data(const TrainingJob& job, Log& log) {
            with_commas(data.vocabularies.target.size()));
   log.info("Batches: {} for training, {} for validation", with_commas(data.train.size()),
            with_commas(data.valid ? data.valid->size() : 0));
+  if (options.batches.sampling.pairs > 0)
+    log.info("-sample gives each epoch {} updates", with_commas(data.train.updates()));
   if (!options.save_vocab.empty()) save_vocabularies(options.save_vocab, data.vocabularies);
   return data;
 }

@@ -19,6 +19,21 @@ TEST(CorpusMix, TakesAllOfTheScarcestFileAndGoesOnThroughTheOthers) {
   EXPECT_NE(mix.groups_of(1), mix.groups_of(4));
 }
 
+TEST(CorpusMix, APartitionStridesThroughAllGroupsAndAUniformSampleDrawsFreely) {
+  const CorpusMix partition({{.pairs = 70, .groups = 7}}, 1, {30, SampleType::partition});
+  EXPECT_EQ(partition.groups_of(1), (std::vector{0, 5, 3}));
+  EXPECT_EQ(partition.groups_of(2), (std::vector{1, 6, 4}));
+  EXPECT_EQ(partition.groups_of(3), (std::vector{2, 0, 5}));
+
+  const CorpusMix uniform({{.pairs = 20, .groups = 2, .weight = 3}, {.pairs = 20, .groups = 2}}, 1, {40'000});
+  std::vector<int> uses(4);
+  for (const int group : uniform.groups_of(1)) ++uses.at(group);
+  EXPECT_EQ(uses[0] + uses[1], 3000);
+  EXPECT_EQ(uses[2] + uses[3], 1000);
+  EXPECT_NE(uses[0], uses[1]);
+  EXPECT_NEAR(uses[0], 1500, 100);
+}
+
 TEST(CorpusMix, GivesEveryFileAnUpdate) {
   EXPECT_EQ(
       CorpusMix({{.pairs = 10, .groups = 5, .weight = 1e6}, {.pairs = 10, .groups = 5, .weight = 1e-6}}, 1).updates(),

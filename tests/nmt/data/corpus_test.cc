@@ -142,5 +142,16 @@ TEST(Vocabulary, AStoredListMustBeWellFormed) {
   EXPECT_THAT([&] { read(R"(["<blank>", ["<unk>"]])"); }, fails_with("not a list of words"));
 }
 
+TEST_F(Data, ACurriculumTakesShortSourcesFirstUpToItsEpoch) {
+  const Batches cut = batches({{5, 1}, {1, 9}, {3, 1}, {2, 7}, {6, 1}, {4, 1}}, {.curriculum = 2});
+  const auto source_lengths_in = [&](int epoch) {
+    std::vector<std::int64_t> lengths;
+    for (const int group : cut.order(epoch)) lengths.push_back(cut.group_tokens(group).source);
+    return lengths;
+  };
+  EXPECT_THAT(source_lengths_in(2), ElementsAre(1, 2, 3, 4, 5, 6));
+  EXPECT_FALSE(std::ranges::is_sorted(source_lengths_in(3)));
+}
+
 }  // namespace
 }  // namespace nmt::test

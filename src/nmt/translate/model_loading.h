@@ -26,6 +26,8 @@ class ModelFiles {
   [[nodiscard]] std::string source_language() const;
   [[nodiscard]] int longest_source() const;
 
+  void set_shortlist(Shortlist shortlist) { shortlist_ = std::move(shortlist); }
+
   // Makes the device compute in int8 if the files are stored so and it can, since then they need no fp32 copy.
   void adopt_stored_precision(DeviceOptions& device) const;
 

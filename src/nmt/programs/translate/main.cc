@@ -21,6 +21,7 @@ int main(int argc, char** argv) {
   return run_program(kProgram, argc, argv, table, [&](const Invocation& invocation) {
     resolve_options(options, table);
     options.search.needs_scores = logging.level <= LogLevel::info || options.writes_scores();
+    table.warn_unless({"time"}, logging.level <= LogLevel::info, "-log_level INFO");
     warn_of_idle_options(device, device.gpuid > 0, table);
     check_paths(invocation, table);
     check_writable(options.profiler);

@@ -4,6 +4,7 @@
 
 #include "nmt/base/errors.h"
 #include "nmt/base/option_table.h"
+#include "nmt/base/torch_names.h"
 #include "nmt/data/text_options.h"
 
 namespace nmt {
@@ -47,6 +48,7 @@ void declare_scores(OptionTable& table, TranslateOptions& options) {
       .add_path("save_metrics", options.save_metrics,
                 "Write BLEU, chrF and the perplexity of -tgt to this file, as JSON.")
       .writes();
+  table.add("time", options.time, "Log the mean real, user and system time of a line, as OpenNMT does.");
   table.add("log_sentences", options.log_sentences,
             "Log the SENT, GOLD and PRED lines of each sentence. The closing scores are logged either way.");
 }
@@ -89,13 +91,18 @@ void declare_search(OptionTable& table, TranslateOptions& options) {
             "Weight of the penalty for source tokens that get little attention.");
   table.add("eos_norm", options.search.eos_norm, {0, 100},
             "Unless 0, multiply the log-probability of EOS by this and by source length over target length.");
-  table.add("max_num_unks", options.search.max_num_unks, {-1}, "Most <unk> tokens in a translation. -1 sets no limit.");
+  Option& unknowns = table.add("max_num_unks", options.search.max_num_unks, {-1},
+                               "Most <unk> tokens in a translation. -1 or inf sets no limit.");
+  unknowns.parse = [parse = unknowns.parse](std::string_view text) { return parse(text == "inf" ? "-1" : text); };
   table.add("shortlist", options.search.uses_shortlist,
             "Consider only the frequent tokens and the likely translations of each source's tokens. nmt-export stores "
             "the list.");
   table.add("replace_unk", options.replace_unk, "Put the most attended source token in the place of each <unk>.");
   table.add_path("phrase_table", options.phrase_table,
                  "For -replace_unk: lines of source|||target that translate such tokens.");
+  table.add("lexical_constraints", options.lexical_constraints, "Use -phrase_table as the -glossary.");
+  table.add_path("target_subdict", options.target_subdict,
+                 "Consider only the target tokens that this file lists, one a line.");
 
   table.section("Sampling");
   table.add("sampling_topk", options.search.sampling_topk, {1, kMaxBeamSize},
@@ -127,11 +134,30 @@ void check_documents(const TranslateOptions& options, const OptionTable& table) 
 
 void check_scores(const TranslateOptions& options, const OptionTable& table) {
   table.needs({"score_only", "save_metrics"}, !options.targets.empty(), "-tgt");
-  table.needs({"output_attention", "output_alignment", "save_attention",  "bleu_tokenize",      "split_sentences",
-               "protect",          "protect_pattern",  "glossary",        "target_prefix",      "beam_size",
-               "max_sent_length",  "max_length_ratio", "min_sent_length", "block_ngram_repeat", "n_best",
-               "length_norm",      "coverage_norm",    "eos_norm",        "max_num_unks",       "shortlist",
-               "replace_unk",      "sampling_topk"},
+  table.needs({"output_attention",
+               "output_alignment",
+               "save_attention",
+               "bleu_tokenize",
+               "split_sentences",
+               "protect",
+               "protect_pattern",
+               "glossary",
+               "target_prefix",
+               "beam_size",
+               "max_sent_length",
+               "max_length_ratio",
+               "min_sent_length",
+               "block_ngram_repeat",
+               "n_best",
+               "length_norm",
+               "coverage_norm",
+               "eos_norm",
+               "max_num_unks",
+               "shortlist",
+               "replace_unk",
+               "sampling_topk",
+               "lexical_constraints",
+               "target_subdict"},
               !options.score_only, "a search, and not -score_only");
   if (options.score_only && options.targets.size() > 1) throw UsageError("-score_only scores one file of -tgt");
 }
@@ -145,9 +171,8 @@ void declare(OptionTable& table, TranslateOptions& options) {
   declare_search(table, options);
   declare(table, options.profiler);
   table.unsupported(
-      "replace_unk_tagged pre_filter_factor "
-      "target_subdict time dump_input_encoding lm_model lm_weight lexical_constraints "
-      "placeholder_constraints save_beam_to detokenize_output");
+      "lm_model lm_weight replace_unk_tagged limit_lexical_constraints placeholder_constraints pre_filter_factor "
+      "dump_input_encoding save_beam_to detokenize_output");
 }
 
 void resolve_options(TranslateOptions& options, OptionTable& table) {
@@ -160,12 +185,17 @@ void resolve_options(TranslateOptions& options, OptionTable& table) {
   if (std::ranges::count(options.targets, "-") > (options.source == "-" ? 0 : 1))
     throw UsageError("-src and -tgt cannot both be standard input");
   Texts inputs = options.targets;
-  inputs.insert(inputs.end(), {options.source, options.target_prefix, options.glossary_file});
+  inputs.insert(inputs.end(), {options.source, options.target_prefix, options.glossary_file, options.target_subdict});
   if (std::ranges::count(inputs, "-") > 1) throw UsageError("only one of the files can be standard input (-)");
   check_scores(options, table);
   check_search(options.search, table);
   check_documents(options, table);
-  if (!options.phrase_table.empty() && !options.replace_unk) throw UsageError("-phrase_table needs -replace_unk");
+  if (!options.phrase_table.empty() && !options.replace_unk && !options.lexical_constraints)
+    throw UsageError("-phrase_table needs -replace_unk or -lexical_constraints");
+  table.needs({"lexical_constraints"}, !options.phrase_table.empty() && options.glossary_file.empty(),
+              "-phrase_table, and no -glossary");
+  table.needs({"target_subdict"}, !options.search.uses_shortlist, "a search without -shortlist");
+  for (std::string& model : options.models) model = resolve_torch_name(model, ".safetensors");
   if ((options.output_attention || options.aligns) && options.output_format != LineFormat::jsonl) {
     throw UsageError("-output_{} needs -output_format jsonl", options.output_attention ? "attention" : "alignment");
   }

@@ -24,6 +24,9 @@ struct TranslateOptions : TranslationOptions {
   bool output_attention = false;
   std::string save_attention;
   std::string phrase_table;
+  bool lexical_constraints = false;
+  std::string target_subdict;
+  bool time = false;
   std::string target_prefix;
   std::string save_metrics;
   bool log_sentences = true;
@@ -36,6 +39,7 @@ struct TranslateOptions : TranslationOptions {
   int sort_window = 20;  // The window counts batches.
   ProfilerOptions profiler;
 
+  [[nodiscard]] const std::string& terms_file() const { return lexical_constraints ? phrase_table : glossary_file; }
   [[nodiscard]] bool writes_scores() const { return output_format == LineFormat::jsonl || !save_attention.empty(); }
 };
 

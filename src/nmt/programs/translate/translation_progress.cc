@@ -36,6 +36,8 @@ void TranslationProgress::add(const std::vector<TextTranslation>& translations, 
   lines_ += std::ssize(translations);
   for (const TextTranslation& translation : translations) source_tokens_ += std::ssize(translation.source.ids);
   seconds_ += seconds;
+  const CpuTime now = cpu_time();
+  cpu_ = {cpu_.user + now.user - at_window_start_.user, cpu_.system + now.system - at_window_start_.system};
   if (!draws_) return;
   const double speed = static_cast<double>(lines_) / seconds_;
   if (!all_lines_) return log_.set_status(fmt::format("{} lines  {:.0f} lines/s", with_commas(lines_), speed));
@@ -48,6 +50,12 @@ void TranslationProgress::add(const std::vector<TextTranslation>& translations, 
 void TranslationProgress::finish() {
   log_.set_status("");
   if (lines_ == 0) return;
+  if (options_.time) {
+    Log log(log_);
+    log.info("Average sentence translation time (in seconds):");
+    for (const auto& [kind, seconds] : {std::pair("real", seconds_), {"user", cpu_.user}, {"sys", cpu_.system}})
+      log.info("avg {}\t{:.6f}", kind, seconds / static_cast<double>(lines_));
+  }
   const double lines_per_second = static_cast<double>(lines_) / seconds_;
   const double tokens_per_second = static_cast<double>(source_tokens_) / seconds_;
   Log(log_).event(

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "nmt/base/system.h"
 #include "nmt/programs/program_log.h"
 #include "nmt/programs/translate/translate_options.h"
 
@@ -14,6 +15,7 @@ class TranslationProgress {
  public:
   TranslationProgress(const TranslateOptions& options, ProgramLog& log);
 
+  void begin_window() { at_window_start_ = cpu_time(); }
   // `seconds` leaves out any wait for the input.
   void add(const std::vector<TextTranslation>& translations, double seconds);
   void finish();
@@ -26,6 +28,8 @@ class TranslationProgress {
   std::int64_t lines_ = 0;
   std::int64_t source_tokens_ = 0;
   double seconds_ = 0;
+  CpuTime at_window_start_;
+  CpuTime cpu_;
 };
 
 }  // namespace nmt

@@ -10,19 +10,23 @@
 #include "nmt/programs/translate/translation_progress.h"
 #include "nmt/programs/translate/translation_warnings.h"
 #include "nmt/programs/translate/translation_writer.h"
+#include "nmt/translate/target_subdict.h"
 
 namespace nmt {
 namespace {
 
-void load_text_tools(const ModelFiles& files, TranslateOptions& options, Log& log) {
+void load_text_tools(ModelFiles& files, TranslateOptions& options, Log& log) {
   if (options.split_sentences) {
     options.splitter = std::make_shared<SentenceSplitter>(options.source_language.empty() ? files.source_language()
                                                                                           : options.source_language);
   }
-  if (!options.glossary_file.empty())
-    options.glossary = std::make_shared<Glossary>(Glossary::read(options.glossary_file, log));
-  if (!options.phrase_table.empty()) {
+  if (const std::string& terms = options.terms_file(); !terms.empty())
+    options.glossary = std::make_shared<Glossary>(Glossary::read(terms, log));
+  if (options.replace_unk && !options.phrase_table.empty())
     options.phrases = read_phrase_table(options.phrase_table, files.vocabularies().rules, log);
+  if (!options.target_subdict.empty()) {
+    files.set_shortlist(read_target_subdict(options.target_subdict, files.vocabularies(), log));
+    options.search.uses_shortlist = true;
   }
 }
 
@@ -95,6 +99,7 @@ void run_translation(std::unique_ptr<ModelFiles> files, TranslateOptions options
   // Reading is outside the profile, since it may wait for a pipe.
   for (; !window.requests.empty(); window = input.next_window()) {
     const profiler::Stopwatch watch;
+    progress.begin_window();
     const profiler::Scope scope(recorder.profiler(), "translate");
     const std::vector<TextTranslation> translations =
         translator.translate(window.requests, options, window.scored_references(), hooks);

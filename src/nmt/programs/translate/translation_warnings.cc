@@ -36,8 +36,8 @@ void TranslationWarnings::add_line(std::int64_t line, const TextTranslation& tra
 
 void TranslationWarnings::warn_of_idle_lists(const Vocabularies& vocabularies) const {
   if (options_.glossary && options_.glossary->size() > 0 && lines_ > 0 && matched_terms_ == 0)
-    log_.warning("No term of {} was found. Terms match in their own case and spelling", options_.glossary_file);
-  if (options_.phrase_table.empty()) return;
+    log_.warning("No term of {} was found. Terms match in their own case and spelling", options_.terms_file());
+  if (options_.phrase_table.empty() || options_.lexical_constraints) return;
   const char* reason = vocabularies.target_segmenter.subwords ? "a model with subwords has no need to write one"
                        : options_.search.max_num_unks == 0    ? "-max_num_unks 0 allows none"
                                                               : nullptr;

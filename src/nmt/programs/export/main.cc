@@ -1,6 +1,11 @@
+#include <filesystem>
+
 #include "nmt/base/output_checks.h"
+#include "nmt/base/output_stream.h"
+#include "nmt/base/torch_names.h"
 #include "nmt/checkpoint/averaging.h"
 #include "nmt/device/device.h"
+#include "nmt/programs/export/inspection.h"
 #include "nmt/programs/program.h"
 #include "nmt/programs/program_log.h"
 #include "nmt/translate/shortlist_collection.h"
@@ -14,14 +19,29 @@ struct ExportOptions {
   StoredType precision = StoredType::fp32;
   ShortlistOptions shortlist;
   int threads = 0;
+  bool describes = false;
+  std::string output_dir;
+  LogOptions logging;
+
+  [[nodiscard]] bool inspects() const { return describes || !output_dir.empty(); }
 };
 
 void declare(OptionTable& table, ExportOptions& options) {
   table.section("Options");
   table.add_paths("model", options.models, "The checkpoint, or several of one architecture to average. Required.");
-  table.add_path("output", options.output, "The file to write. Required.").writes();
+  table
+      .add_path("output", options.output,
+                "The file to write. For one model, the default is its name with _release added.")
+      .writes();
   table.add_choice("precision", options.precision, {"fp32", "bf16", "int8"},
                    "How weights are stored. bf16 halves the file, and int8 quarters it.");
+  table.section("Inspection");
+  table.add("describe", options.describes, "Print what each model holds. Without -output, no model is written.");
+  table
+      .add_path_prefix("output_dir", options.output_dir,
+                       "Write one model's word vectors into this folder, as src_embeddings.txt and tgt_embeddings.txt. "
+                       "Without -output, no model is written.")
+      .writes({{"/src_embeddings.txt"}, {"/tgt_embeddings.txt"}});
   table.section("Shortlist");
   table.add_path("shortlist_src", options.shortlist.source,
                  "Sources from which to collect a shortlist for nmt-translate -shortlist, usually those of training.");
@@ -31,22 +51,39 @@ void declare(OptionTable& table, ExportOptions& options) {
   table.add("shortlist_translations", options.shortlist.translations, {1, 10000},
             "Further target tokens that each source token adds.");
   table.add("threads", options.threads, {0, kMaxThreads}, "Threads that collect it. 0 chooses as nmt-train does.");
+  declare(table, options.logging);
+  table.unsupported("models output_model force gpuid fallback_to_cpu fp16 no_nccl");
+}
+
+void resolve_paths(ExportOptions& options) {
+  if (options.output.empty() && options.models.size() == 1 && !options.inspects())
+    options.output = std::filesystem::path(options.models[0]).replace_extension().string() + "_release.safetensors";
+  for (std::string& model : options.models) model = resolve_torch_name(model, ".safetensors");
 }
 
 void check_options(const ExportOptions& options, OptionTable& table) {
   if (options.models.empty()) throw UsageError("-model is required");
-  if (options.output.empty()) throw UsageError("-output is required");
+  if (options.output.empty() && !options.inspects()) throw UsageError("-output is required");
+  table.needs({"precision", "shortlist_src"}, !options.output.empty(), "-output");
+  table.needs({"output_dir"}, options.models.size() == 1, "one -model");
   if (options.shortlist.source.empty() != options.shortlist.target.empty())
     throw UsageError("-shortlist_src and -shortlist_tgt need each other");
   if (options.shortlist.source == "-" && options.shortlist.target == "-")
     throw UsageError("-shortlist_src and -shortlist_tgt cannot both be standard input");
   table.warn_unless({"shortlist_frequent", "shortlist_translations", "threads"}, !options.shortlist.source.empty(),
                     "-shortlist_src");
+  if (options.output.empty()) return;
   if (!can_replace(options.output)) throw UsageError("-output must be a regular file, and {} is not", options.output);
   check_writable("-output", options.output);
 }
 
 void run_export(const ExportOptions& options, Log& log) {
+  for (const std::string& path : options.inspects() ? options.models : Texts()) {
+    const Checkpoint checkpoint(path);
+    if (options.describes) write_file("-", describe_checkpoint(checkpoint));
+    if (!options.output_dir.empty()) write_embeddings(checkpoint, options.output_dir);
+  }
+  if (options.output.empty()) return;
   const MeanModel mean(options.models);
   if (options.shortlist.source.empty()) return mean.write(options.output, options.precision, mean.shortlist());
   // Only the order of the attention's totals matters, so the fastest precision serves.
@@ -60,17 +97,20 @@ void run_export(const ExportOptions& options, Log& log) {
 
 int main(int argc, char** argv) {
   using namespace nmt;
-  constexpr Program kProgram{"nmt-export", "-model CHECKPOINT... -output FILE [options]",
+  constexpr Program kProgram{"nmt-export", "-model CHECKPOINT... [-output FILE] [options]",
                              "Writes a weights-only model for shipping, from one checkpoint or the mean of several."};
   ExportOptions options;
   OptionTable table;
   declare(table, options);
 
   return run_program(kProgram, argc, argv, table, [&](const Invocation& invocation) {
+    resolve_paths(options);
     check_paths(invocation, table);
     save_config(invocation, table);
     check_options(options, table);
-    ProgramLog sink(stderr);
+    const NewFolders folders("-output_dir",
+                             options.output_dir.empty() ? "" : options.output_dir + "/src_embeddings.txt");
+    ProgramLog sink(stderr, options.logging);
     Log log(sink);
     log.warnings(table.warnings());
     run_export(options, log);

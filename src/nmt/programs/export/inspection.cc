@@ -1,0 +1,90 @@
+#include "nmt/programs/export/inspection.h"
+
+#include <fmt/ranges.h>
+
+#include "nmt/base/file.h"
+#include "nmt/base/json.h"
+#include "nmt/base/numbers.h"
+#include "nmt/base/option_table.h"
+#include "nmt/base/output_stream.h"
+
+namespace nmt {
+namespace {
+
+ModelParameters parameters_of(const Checkpoint& checkpoint) {
+  return {checkpoint.model_options(), checkpoint.vocabularies().source.size(), checkpoint.vocabularies().target.size()};
+}
+
+// Returns the flags that make this model from the default one.
+std::string model_flags(const ModelOptions& model) {
+  ModelOptions options;
+  OptionTable table;
+  declare(table, options);
+  options = model;
+  std::string flags;
+  for (const Option& option : table.options()) {
+    if (option.value() != option.default_value) flags += fmt::format(" -{} {}", option.name, to_text(option.value()));
+  }
+  return flags.empty() ? " the default one" : flags;
+}
+
+std::string describe_side(const Vocabulary& vocabulary, const Segmenter& segmenter, const nlohmann::json& language) {
+  const std::string tag = language.is_string() ? language.get<std::string>() : "";
+  return fmt::format("{} {}{}", with_commas(vocabulary.size()), segmenter.subwords ? "subwords" : "words",
+                     tag.empty() ? "" : " of " + tag);
+}
+
+std::string describe_run(const Checkpoint& checkpoint) {
+  const nlohmann::json& state = checkpoint.training();
+  if (!state.is_object()) return "none, so it translates and starts a new run, but cannot be continued";
+  const auto field = [&](const char* key) { return dump_json(state.value(key, nlohmann::json())); };
+  return fmt::format("{} updates, of which {} in epoch {}, with -optim {}", field("step"), field("iteration"),
+                     field("epoch"), to_text(stored_texts(checkpoint.options().value("optim", nlohmann::json("sgd")))));
+}
+
+void write_table(const Checkpoint& checkpoint, const Parameter& table, const Vocabulary& vocabulary,
+                 const std::string& path) {
+  constexpr std::size_t kBufferBytes = std::size_t{1} << 20U;
+  AtomicFile output(path);
+  OutputStream stream(output.file());
+  std::string text;
+  std::vector<float> row(table.cols());
+  for (WordId id = 0; id < vocabulary.size(); ++id) {
+    checkpoint.read(table.name, std::int64_t{id} * table.cols(), row);
+    text += fmt::format("{} {:.6f}\n", vocabulary.words()[id], fmt::join(row, " "));
+    if (text.size() > kBufferBytes) stream.write(std::exchange(text, {}));
+  }
+  stream.write(text);
+  stream.finish();
+  output.commit();
+}
+
+}  // namespace
+
+std::string describe_checkpoint(const Checkpoint& checkpoint) {
+  const Vocabularies& words = checkpoint.vocabularies();
+  const ModelParameters parameters = parameters_of(checkpoint);
+  const auto stored = [&](const char* name) { return checkpoint.options().value(name, nlohmann::json()); };
+  std::string text = fmt::format(
+      "File: {}\nModel:{}\nSource: {}\nTarget: {}\nText rules: version {}\nShortlist: {}\nTraining state: "
+      "{}\nParameters: "
+      "{}{}\n",
+      checkpoint.path(), model_flags(checkpoint.model_options()),
+      describe_side(words.source, words.source_segmenter, stored("src_lang")),
+      describe_side(words.target, words.target_segmenter, stored("tgt_lang")), static_cast<int>(words.rules),
+      checkpoint.read_shortlist() ? "yes" : "no", describe_run(checkpoint), with_commas(parameters.all.count()),
+      checkpoint.is_int8() ? ", in int8" : "");
+  for (const Parameter& parameter : parameters.all)
+    text += fmt::format("  {} [{}]\n", parameter.name, fmt::join(parameter.shape, ", "));
+  return text;
+}
+
+void write_embeddings(const Checkpoint& checkpoint, const std::string& folder) {
+  const ModelParameters parameters = parameters_of(checkpoint);
+  write_table(checkpoint, *parameters.encoder.embedding, checkpoint.vocabularies().source,
+              folder + "/src_embeddings.txt");
+  write_table(checkpoint, *parameters.decoder.embedding, checkpoint.vocabularies().target,
+              folder + "/tgt_embeddings.txt");
+}
+
+}  // namespace nmt

@@ -1,5 +1,6 @@
 #include "nmt/translate/target_subdict.h"
 
+#include <algorithm>
 #include <set>
 
 #include "nmt/base/numbers.h"

@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <utility>
+
 #include "nmt/base/file.h"
 #include "nmt/base/json.h"
 #include "nmt/base/numbers.h"

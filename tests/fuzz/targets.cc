@@ -108,7 +108,7 @@ void vectors(std::string_view bytes) try {
   Vocabularies words;
   for (const char* word : {"a", "dog"}) words.source.add(word);
   Model model(backend, {.layers = 1, .rnn_size = 1, .word_vec_size = 3}, words);
-  load_word_vectors(MemoryFile(bytes).path(), words.source, model.parameters().encoder.embedding->weight, backend,
+  load_word_vectors(MemoryFile(bytes).path(), words.source, model.parameters().encoder.input.words->weight, backend,
                     quiet());
 } catch (const Error&) {  // NOLINT(*-empty-catch): as above
 }
@@ -153,8 +153,7 @@ void configuration(std::string_view bytes) {
 void checkpoint(std::string_view bytes) try {
   const MemoryFile file(bytes);
   const Checkpoint opened(file.path());
-  const ModelParameters weights(opened.model_options(), opened.vocabularies().source.size(),
-                                opened.vocabularies().target.size());
+  const ModelParameters weights(opened.model_options(), opened.vocabularies());
   promise(weights.all.count() * 2 <= std::ssize(bytes), "the model is larger than its file");
   for (const Parameter& parameter : weights.all) {
     std::vector<float> values(static_cast<std::size_t>(parameter.rows()) * parameter.cols());
@@ -166,7 +165,7 @@ void checkpoint(std::string_view bytes) try {
 
 // Without a checksum, which would turn every change away at the door.
 Seeds checkpoint_seeds() {
-  const ModelParameters weights({.layers = 1, .rnn_size = 1, .word_vec_size = 1}, 5, 5);
+  const ModelParameters weights({.layers = 1, .rnn_size = 1, .word_vec_size = 1}, {5, 5});
   const std::string words = R"(["<blank>","<unk>","<s>","</s>","a"])";
   nlohmann::json header{{"__metadata__",
                          {{"format_version", "1"},

@@ -16,12 +16,14 @@ inline Vocabulary numbered_words(int size) {
 }
 
 inline ModelOptions tiny_options() {
-  return {.layers = 2, .rnn_size = 6, .src_word_vec_size = 5, .tgt_word_vec_size = 7};
+  return {.layers = 2, .rnn_size = 6, .src_word_vec_size = {5}, .tgt_word_vec_size = {7}};
 }
 
 struct Variant {
   std::string name;
   ModelOptions options;
+  bool has_features = false;
+  bool shifts_labels = true;
 };
 
 inline std::ostream& operator<<(std::ostream& stream, const Variant& variant) { return stream << variant.name; }
@@ -82,24 +84,87 @@ inline std::vector<Variant> tiny_variants() {
             .enc_layers = 1,
             .bridge = BridgeType::dense_nonlinear,
             .fix_word_vecs_enc = true,
-            .fix_word_vecs_dec = true}}};
+            .fix_word_vecs_dec = true}},
+          {"gnmt",
+           {.layers = 3,
+            .rnn_size = 4,
+            .word_vec_size = 4,
+            .encoder_type = gnmt,
+            .dec_layers = 1,
+            .bridge = BridgeType::dense}},
+          {"pdbrnn_concat",
+           {.layers = 3,
+            .rnn_size = 4,
+            .word_vec_size = 3,
+            .encoder_type = pdbrnn,
+            .brnn_merge = kConcat,
+            .dropout_type = kVariational}},
+          {"pdbrnn_sum_residual",
+           {.layers = 3,
+            .rnn_size = 3,
+            .word_vec_size = 3,
+            .encoder_type = pdbrnn,
+            .residual = true,
+            .pdbrnn_reduction = 3,
+            .pdbrnn_merge = Merge::sum}},
+          {"features_concat",
+           {.rnn_size = 4,
+            .word_vec_size = 4,
+            .encoder_type = brnn,
+            .share_decoder_embeddings = true,
+            .dropout_input = true},
+           true},
+          {"features_sum_unshifted",
+           {.layers = 1,
+            .rnn_size = 4,
+            .word_vec_size = 2,
+            .input_feed = false,
+            .feat_merge = Merge::sum,
+            .feat_vec_size = 3},
+           true,
+           false}};
 }
 
 // Large weights, so that every nonlinearity matters.
-inline std::unique_ptr<Model> tiny_model(kernels::Backend& backend, const ModelOptions& options = tiny_options(),
-                                         int sampled_words = 0) {
-  auto model = std::make_unique<Model>(backend, options, Vocabularies{numbered_words(9), numbered_words(11)});
+inline std::unique_ptr<Model> variant_model(kernels::Backend& backend, const Variant& variant, int sampled_words = 0) {
+  Vocabularies vocabularies{
+      .source = numbered_words(9), .target = numbered_words(11), .shifts_labels = variant.shifts_labels};
+  if (variant.has_features) vocabularies.features.fill({numbered_words(6), numbered_words(8)});
+  auto model = std::make_unique<Model>(backend, variant.options, vocabularies);
   model->initialize(0.7, 1);
   model->allocate_gradients(100, sampled_words);
   return model;
 }
 
-// Ragged on both sides and in different orders, with repeated and unknown words.
+inline std::unique_ptr<Model> tiny_model(kernels::Backend& backend, const ModelOptions& options = tiny_options(),
+                                         int sampled_words = 0) {
+  return variant_model(backend, {.options = options}, sampled_words);
+}
+
+// Ragged on both sides and in different orders, with repeated and unknown words. A model without features ignores the
+// labels.
 inline Batch tiny_batch() {
   static const std::vector<std::vector<WordId>> sources{{4, 5}, {6, 4, 4, 1, 8}, {7}, {5, 8, 6}, {8, 8}};
   static const std::vector<std::vector<WordId>> targets{{9, 4, 4, 10}, {5}, {6, 1, 7}, {8, 9, 10, 4, 5, 6}, {7, 7, 7}};
   Batch batch;
-  for (std::size_t i = 0; i < sources.size(); ++i) batch.push_back({sources[i], targets[i], std::ssize(batch) + 1});
+  static const std::vector<WordId> labels{4, 7, 5, 4, 5, 6, 1, 5, 4, 4, 5, 7, 4, 1, 4, 6, 5, 5, 4, 7};
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    batch.push_back({.source = sources[i],
+                     .target = targets[i],
+                     .line = std::ssize(batch) + 1,
+                     .labels = {std::span(labels).subspan(2 * i, 2 * sources[i].size()),
+                                std::span(labels).subspan(2 * i + 2, 2 * targets[i].size())}});
+  }
+  return batch;
+}
+
+// A pyramid needs longer sources, or its top layer would have nothing to recur over and attention nothing to choose.
+inline Batch batch_for(const ModelOptions& options) {
+  static const std::vector<WordId> words{4, 8, 5, 6, 1, 7, 4, 4, 6, 8, 5, 7, 6};
+  Batch batch = tiny_batch();
+  if (!options.shortens_source()) return batch;
+  for (const auto& [pair, length] : {std::pair(0, 9), {1, 13}, {3, 8}, {4, 11}})
+    batch[pair].source = std::span(words).last(length);
   return batch;
 }
 

@@ -63,7 +63,7 @@ Texts split_at_commas(const Texts& texts) {
 // Returns the text that the option does not take, if there is one.
 std::optional<std::string> assign(const Option& option, Texts texts) {
   if (option.splits_at_commas) texts = split_at_commas(texts);
-  if (option.is_list()) {
+  if (option.is_list() && (option.may_be_empty || !texts.empty())) {
     option.clear();
   } else if (texts.size() != 1) {
     return to_text(texts);

@@ -55,6 +55,7 @@ struct Option {
   std::string origin;    // A configuration file that gave the option is named here, with the line.
   bool is_path = false;  // The option names a file that no output may replace.
   bool splits_at_commas = false;
+  bool may_be_empty = true;            // Only a list can be.
   std::function<Texts()> inner_paths;  // An option that names a folder lists the files that are read from it.
   Texts lacking_choices;               // OpenNMT has these values too.
   std::vector<Output> outputs;
@@ -74,6 +75,11 @@ struct Option {
   Option& fix(Restart when) {
     fixed = when;
     return inherit(std::max(inherited.value_or(when), when));
+  }
+
+  Option& never_empty() {
+    may_be_empty = false;
+    return *this;
   }
 
   Option& lacks(Texts choices) {

@@ -66,7 +66,7 @@ void MeanModel::write(const std::string& path, StoredType type, const std::optio
   ModelOptions architecture = first.model_options();
   OptionTable table;
   declare(table, architecture);
-  const ModelParameters weights(architecture, first.vocabularies().source.size(), first.vocabularies().target.size());
+  const ModelParameters weights(architecture, first.vocabularies());
   TensorsToWrite tensors;
   for (const Parameter& parameter : weights.all) {
     const TensorToWrite tensor{parameter.shape, [&](const auto& sink) { produce(parameter, sink); },

@@ -37,10 +37,13 @@ double vocabulary_header_bytes(const Vocabularies& vocabularies) {
   constexpr double kBytesPerWord = 5;
   const auto escaped_size = [](unsigned char byte) { return byte < ' ' ? 7 : byte == '"' || byte == '\\' ? 4 : 1; };
   double bytes = 0;
-  for (const Vocabulary* side : {&vocabularies.source, &vocabularies.target}) {
-    for (const std::string& word : side->words())
+  const auto add = [&](const Vocabulary& vocabulary) {
+    for (const std::string& word : vocabulary.words())
       bytes += std::transform_reduce(word.begin(), word.end(), kBytesPerWord, std::plus{}, escaped_size);
-  }
+  };
+  add(vocabularies.source);
+  add(vocabularies.target);
+  for (const std::vector<Vocabulary>& side : vocabularies.features) std::ranges::for_each(side, add);
   for (const Segmenter* side : {&vocabularies.source_segmenter, &vocabularies.target_segmenter}) {
     if (side->subwords) bytes += 4.0 / 3 * static_cast<double>(side->subwords->bytes().size());
   }
@@ -83,7 +86,7 @@ Checkpoint::Checkpoint(const std::string& path) : file_(path) {
 }
 
 void Checkpoint::check_tensors() try {
-  const ModelParameters expected(model_options_, vocabularies_.source.size(), vocabularies_.target.size());
+  const ModelParameters expected(model_options_, vocabularies_);
   std::set<std::string> scales;
   for (const Parameter& parameter : expected.all) {
     file_.expect(parameter.name, parameter.shape);

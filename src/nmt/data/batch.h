@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -14,8 +15,14 @@ namespace nmt {
 struct Example {
   std::span<const WordId> source;  // A source is never empty.
   std::span<const WordId> target;
-  std::int64_t line = 0;                // Lines count from 1 through the corpus's files.
-  std::shared_ptr<const void> storage;  // Words that were read for this example alone are kept alive here.
+  std::int64_t line = 0;                          // Lines count from 1 through the corpus's files.
+  std::shared_ptr<const void> storage;            // Words that were read for this example alone are kept alive here.
+  std::array<std::span<const WordId>, 2> labels;  // [source, target][tokens][features]
+
+  // Returns the labels of one token of a side, with one for each of its features.
+  [[nodiscard]] std::span<const WordId> labels_of(int side, int token, int features) const {
+    return labels.at(side).subspan(static_cast<std::size_t>(token) * features, features);
+  }
 };
 
 using Batch = std::vector<Example>;
@@ -40,6 +47,18 @@ inline std::vector<WordId> words_of(const std::vector<Batch>& batches, std::span
     for (const Example& example : batch) words.insert(words.end(), (example.*side).begin(), (example.*side).end());
   }
   return words;
+}
+
+// Does the same for one feature's labels.
+inline std::vector<WordId> labels_of(const std::vector<Batch>& batches, int side, int feature, int features,
+                                     std::vector<WordId> labels) {
+  for (const Batch& batch : batches) {
+    for (const Example& example : batch) {
+      const std::span<const WordId> all = example.labels.at(side);
+      for (std::size_t i = feature; i < all.size(); i += features) labels.push_back(all[i]);
+    }
+  }
+  return labels;
 }
 
 struct TokenCounts {

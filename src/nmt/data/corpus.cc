@@ -11,7 +11,12 @@ namespace {
 struct PairsInMemory final : PairStore {
   [[nodiscard]] Batch batch(std::span<const int> pairs) const override {
     Batch batch;
-    for (const int pair : pairs) batch.push_back({words(0, pair, pair + 1), words(1, pair, pair + 1), all.lines[pair]});
+    for (const int pair : pairs) {
+      batch.push_back({.source = words(0, pair, pair + 1),
+                       .target = words(1, pair, pair + 1),
+                       .line = all.lines[pair],
+                       .labels = {labels(0, pair), labels(1, pair)}});
+    }
     return batch;
   }
 
@@ -24,6 +29,11 @@ struct PairsInMemory final : PairStore {
     return std::span(all.words[side])
         .first(all.ends[side][end - 1])
         .subspan(all.ends[side][first] - lengths[side][first]);
+  }
+
+  [[nodiscard]] std::span<const WordId> labels(int side, int pair) const {
+    const std::size_t features = all.labels[side].size() / all.words[side].size();
+    return std::span(all.labels[side]).first(all.ends[side][pair] * features).last(lengths[side][pair] * features);
   }
 
   EncodedPairs all;
@@ -40,6 +50,7 @@ Corpus Corpus::read(PairReader& pairs, const CorpusOptions& options, Reading how
     for (const int side : {0, 1}) {
       append(all.words[side], more.words[side]);
       append(all.ends[side], more.ends[side]);
+      append(all.labels[side], more.labels[side]);
     }
     append(all.lines, more.lines);
     append(store->references, more.references);
@@ -55,6 +66,8 @@ Corpus Corpus::read(PairReader& pairs, const CorpusOptions& options, Reading how
     for (WordId& word : all.words[side]) word = result.new_ids[side][word];
     add_array(all.words[side]);
     add_array(all.ends[side]);
+    result.renumber_labels(side, 0, all.labels[side]);
+    if (!all.labels[side].empty()) add_array(all.labels[side]);
     std::int64_t start = 0;
     for (const std::int64_t end : all.ends[side]) store->lengths[side].push_back(end - std::exchange(start, end));
   }

@@ -4,7 +4,8 @@
 #include <vector>
 
 #include "nmt/text/characters.h"
-#include "nmt/text/normalisation.h"
+#include "nmt/text/tokenizer.h"
+#include "nmt/text/word_features.h"
 
 namespace nmt {
 namespace {
@@ -31,14 +32,15 @@ class CharacterCounter {
 
 }  // namespace
 
-CorpusSize measure(PairReader& pairs, std::size_t max_bytes) {
+CorpusSize measure(PairReader& pairs, std::size_t max_bytes, TextRules rules) {
   CharacterCounter counter;
   std::int64_t count = 0;
   pairs.for_each([&](std::string_view source, std::string_view target, std::int64_t /*line*/) {
-    if (is_blank(source) || is_blank(target) || std::max(source.size(), target.size()) > max_bytes) return;
+    const std::array words{bare_words(source, count_features(source) > 0, rules),
+                           bare_words(target, count_features(target) > 0, rules)};
+    if (is_blank(words[0]) || is_blank(words[1]) || std::max(words[0].size(), words[1].size()) > max_bytes) return;
     ++count;
-    counter.add(source);
-    counter.add(target);
+    for (const std::string& side : words) counter.add(side);
   });
   return {count, counter.characters(), counter.alphabet()};
 }

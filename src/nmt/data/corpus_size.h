@@ -17,7 +17,7 @@ struct CorpusSize {
 
 // Reads all pairs. Those with a side that is empty, or longer than `max_bytes`, would not be trained on and do not
 // count.
-[[nodiscard]] CorpusSize measure(PairReader& pairs, std::size_t max_bytes);
+[[nodiscard]] CorpusSize measure(PairReader& pairs, std::size_t max_bytes, TextRules rules);
 // Gives the characters of the tokens, from a sample of the pairs.
 [[nodiscard]] CorpusSize measure(const Corpus& corpus, const Vocabularies& vocabularies);
 

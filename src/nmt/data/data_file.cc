@@ -16,13 +16,14 @@ class PairsInFile final : public PairStore {
  public:
   PairsInFile(std::shared_ptr<const BlockFile> file, const nlohmann::json& index, const Vocabularies& vocabularies)
       : file_(std::move(file)),
-        vocabulary_sizes_{vocabularies.source.size(), vocabularies.target.size()},
+        vocabulary_sizes_{vocabularies.sizes(0), vocabularies.sizes(1)},
         lines_(whole_number(index.at("lines"))) {
     const std::uint64_t pairs = whole_number(index.at("pairs"));
     if (pairs == 0 || pairs > std::numeric_limits<int>::max()) throw file_->damaged("it has no pairs, or too many");
     for (const int side : {0, 1}) {
       ends_[side] = whole_number(index.at("ends").at(side));
       words_[side] = whole_number(index.at("words").at(side));
+      if (vocabularies.feature_count(side) > 0) labels_[side] = whole_number(index.at("labels").at(side));
     }
     tokens = {read_lengths(0, pairs), read_lengths(1, pairs) + static_cast<std::int64_t>(pairs)};
     index.at("references").get_to(references);
@@ -34,9 +35,11 @@ class PairsInFile final : public PairStore {
   [[nodiscard]] Batch batch(std::span<const int> pairs) const override {
     Batch batch;
     for (const int pair : pairs) {
-      const auto sides = std::make_shared<const std::array<std::vector<WordId>, 2>>(
-          std::array{read_words(0, pair, lengths[0][pair]), read_words(1, pair, lengths[1][pair])});
-      batch.push_back({(*sides)[0], (*sides)[1], number(lines_, pair), sides});
+      const auto storage = std::make_shared<const std::array<std::vector<WordId>, 4>>(
+          std::array{read_words(0, pair, lengths[0][pair]), read_words(1, pair, lengths[1][pair]), read_labels(0, pair),
+                     read_labels(1, pair)});
+      const auto& [source, target, source_labels, target_labels] = *storage;
+      batch.push_back({source, target, number(lines_, pair), storage, {source_labels, target_labels}});
     }
     file_->check_unchanged();
     return batch;
@@ -79,16 +82,29 @@ class PairsInFile final : public PairStore {
     std::vector<WordId> words(count);
     file_->read(words_[side], end - count, std::span(words));
     const auto [lowest, highest] = std::ranges::minmax(words);
-    if (lowest < 0 || highest >= vocabulary_sizes_[side]) throw file_->damaged("a word is not in its vocabulary");
+    if (lowest < 0 || highest >= vocabulary_sizes_[side][0]) throw file_->damaged("a word is not in its vocabulary");
     return words;
   }
 
+  [[nodiscard]] std::vector<WordId> read_labels(int side, int pair) const {
+    const std::span<const int> sizes = std::span(vocabulary_sizes_[side]).subspan(1);
+    std::vector<WordId> labels(lengths[side][pair] * sizes.size());
+    if (labels.empty()) return labels;
+    file_->read(labels_[side], number(ends_[side], pair) * sizes.size() - labels.size(), std::span(labels));
+    for (std::size_t i = 0; i < labels.size(); ++i) {
+      if (labels[i] < 0 || labels[i] >= sizes[i % sizes.size()])
+        throw file_->damaged("a label is not in its vocabulary");
+    }
+    return labels;
+  }
+
   std::shared_ptr<const BlockFile> file_;
-  std::array<int, 2> vocabulary_sizes_;
+  std::array<std::vector<int>, 2> vocabulary_sizes_;  // See Vocabularies::sizes.
   // These are the offsets of the arrays in the file. See EncodedPairs.
   std::uint64_t lines_;
   std::array<std::uint64_t, 2> ends_{};
   std::array<std::uint64_t, 2> words_{};
+  std::array<std::uint64_t, 2> labels_{};
 };
 
 }  // namespace

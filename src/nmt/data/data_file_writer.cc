@@ -1,8 +1,5 @@
 #include "nmt/data/data_file_writer.h"
 
-#include <algorithm>
-
-#include "nmt/base/numbers.h"
 #include "nmt/base/option_table.h"
 #include "nmt/data/block_file.h"
 #include "nmt/data/fingerprint.h"
@@ -20,9 +17,9 @@ class Spool {
     file_.write({reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)});
   }
 
-  // Returns its offset in the output.
+  // Returns its offset in the output. `revise` gets each piece on the way, with the index of its first value.
   std::uint64_t copy_to(BlockFileWriter& output, Fingerprint& fingerprint,
-                        const std::vector<T>* new_values = nullptr) const {
+                        const std::function<void(std::uint64_t, std::span<T>)>& revise = {}) const {
     constexpr std::uint64_t kBytesAtOnce = std::uint64_t{1} << 20U;
     const std::uint64_t offset = output.begin_array();
     const std::uint64_t bytes = file_.size();
@@ -30,8 +27,7 @@ class Spool {
     for (std::uint64_t done = 0; done < bytes; done += kBytesAtOnce) {
       piece.resize(std::min(kBytesAtOnce, bytes - done) / sizeof(T));
       file_.read_at(done, piece.data(), piece.size() * sizeof(T));
-      if (new_values != nullptr)
-        std::ranges::transform(piece, piece.begin(), [&](T value) { return (*new_values)[value]; });
+      if (revise) revise(done / sizeof(T), piece);
       fingerprint.add(std::as_bytes(std::span(piece)));
       output.write(std::as_bytes(std::span(piece)));
     }
@@ -50,6 +46,7 @@ nlohmann::json write_corpus(const PreprocessOptions& options, PairReader& pairs,
   const std::string beside = options.data_path();
   Spool<std::int64_t> lines(beside);
   std::array words{Spool<WordId>(beside), Spool<WordId>(beside)};
+  std::array labels{Spool<WordId>(beside), Spool<WordId>(beside)};
   std::array ends{Spool<std::int64_t>(beside), Spool<std::int64_t>(beside)};
   std::vector<std::string> references;
   std::int64_t kept = 0;
@@ -60,6 +57,7 @@ nlohmann::json write_corpus(const PreprocessOptions& options, PairReader& pairs,
         for (const int side : {0, 1}) {
           words[side].append(more.words[side]);
           ends[side].append(more.ends[side]);
+          labels[side].append(more.labels[side]);
         }
         references.insert(references.end(), more.references.begin(), more.references.end());
         kept += std::ssize(more.lines);
@@ -70,8 +68,13 @@ nlohmann::json write_corpus(const PreprocessOptions& options, PairReader& pairs,
   Fingerprint fingerprint;
   nlohmann::json entry{{"pairs", kept}, {"references", references}, {"lines", lines.copy_to(output, fingerprint)}};
   for (const int side : {0, 1}) {
-    entry["words"].push_back(words[side].copy_to(output, fingerprint, &result.new_ids[side]));
+    entry["words"].push_back(words[side].copy_to(output, fingerprint, [&](std::uint64_t, std::span<WordId> piece) {
+      for (WordId& word : piece) word = result.new_ids[side][word];
+    }));
     entry["ends"].push_back(ends[side].copy_to(output, fingerprint));
+    if (vocabularies.feature_count(side) == 0) continue;
+    entry["labels"][side] =
+        labels[side].copy_to(output, fingerprint, std::bind_front(&EncodingResult::renumber_labels, &result, side));
   }
   entry["unknown"] = result.unknown;
   entry["fingerprint"] = fingerprint.text();
@@ -90,8 +93,7 @@ void preprocess(const PreprocessOptions& options, Log& log, const PreprocessCall
   nlohmann::json index{{"train", write_corpus(options, train, how, vocabularies, output, log, on_progress)}};
   if (!options.valid.empty())
     index["valid"] = write_corpus(options, valid, {.keeps_references = true}, vocabularies, output, log, on_progress);
-  log.info("Vocabularies: source {}, target {}", with_commas(vocabularies.source.size()),
-           with_commas(vocabularies.target.size()));
+  report_vocabularies(options, vocabularies, log);
 
   TextOptions stored = static_cast<const TextOptions&>(options);
   OptionTable table;

@@ -9,7 +9,7 @@
 
 namespace nmt {
 
-// A hash of a corpus's arrays: the line numbers, then each side's words and ends. Checkpoints store it.
+// A hash of a corpus's arrays: the line numbers, then each side's words, ends and any labels. Checkpoints store it.
 class Fingerprint {
  public:
   Fingerprint() { XXH3_64bits_reset_withSeed(state_.get(), hash_); }

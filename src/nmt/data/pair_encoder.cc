@@ -6,6 +6,8 @@
 #include "nmt/base/errors.h"
 #include "nmt/base/log_sinks.h"
 #include "nmt/base/numbers.h"
+#include "nmt/text/tokenizer.h"
+#include "nmt/text/word_features.h"
 
 namespace nmt {
 namespace {
@@ -47,60 +49,57 @@ struct TextChunk {
   }
 };
 
-// A chunk has ids and sentence ends of its own, so that threads share nothing.
+// One side of a chunk has vocabularies of its own, so that threads share nothing.
+struct ChunkSide {
+  explicit ChunkSide(int features) : label_vocabularies(features), labels(features) {}
+
+  void add(const Tokenizer& sentence) {
+    for (const std::string_view token : sentence.tokens()) words.push_back(vocabulary.add(token));
+    ends.push_back(std::ssize(words));
+    for (std::size_t i = 0; i < sentence.labels().size(); ++i)
+      labels[i % labels.size()].push_back(label_vocabularies[i % labels.size()].add(sentence.labels()[i]));
+  }
+
+  Vocabulary vocabulary;
+  std::vector<WordId> words;
+  std::vector<std::int64_t> ends;
+  std::vector<Vocabulary> label_vocabularies;
+  std::vector<std::vector<WordId>> labels;  // [features][tokens]
+};
+
 struct EncodedChunk {
-  EncodedPairs pairs;
-  std::array<Vocabulary, 2> vocabularies;
+  std::array<ChunkSide, 2> sides;
+  std::vector<std::int64_t> lines;
+  std::vector<std::string> references;
   PairCounts counts;
 };
 
-// Turns one side's sentences into tokens. The tokens are valid until the next sentence.
-class SideTokenizer {
- public:
-  // Pieces are cut to fit the vocabulary only once that is final.
-  SideTokenizer(const Segmenter& segmenter, const Vocabulary& vocabulary, TextRules rules, bool is_final)
-      : segmenter_(segmenter), vocabulary_(vocabulary), rules_(rules), cuts_(is_final && rules >= TextRules::v2) {}
-
-  std::vector<std::string_view> tokens(std::string_view sentence) {
-    text_ = normalise(sentence, rules_);
-    if (!segmenter_.subwords) return split_words(text_);
-    pieces_ = segmenter_.split(text_, rules_);
-    if (cuts_) segmenter_.cut_unknown(pieces_, vocabulary_);
-    return {pieces_.begin(), pieces_.end()};
-  }
-
- private:
-  const Segmenter& segmenter_;
-  const Vocabulary& vocabulary_;
-  TextRules rules_;
-  bool cuts_;
-  std::string text_;
-  std::vector<std::string> pieces_;
-};
+// A run of the first rules has its best BLEU against normalised references, and must go on comparing with that.
+std::string reference_from(std::string_view target, const Vocabularies& vocabularies) {
+  if (vocabularies.rules == TextRules::v1) return normalise(target, TextRules::v1);
+  return bare_words(target, vocabularies.feature_count(1) > 0, vocabularies.rules);
+}
 
 EncodedChunk encode_chunk(const TextChunk& chunk, const CorpusOptions& options, const Vocabularies& vocabularies,
                           Reading how) {
-  const TextRules rules = vocabularies.rules;
-  SideTokenizer source(vocabularies.source_segmenter, vocabularies.source, rules, !how.makes_source_vocabulary);
-  SideTokenizer target(vocabularies.target_segmenter, vocabularies.target, rules, !how.makes_target_vocabulary);
-  EncodedChunk result;
+  // Pieces are cut to fit a vocabulary only once that is final.
+  const bool cuts = vocabularies.rules >= TextRules::v2;
+  Tokenizer source(vocabularies, 0, cuts && !how.makes_source_vocabulary);
+  Tokenizer target(vocabularies, 1, cuts && !how.makes_target_vocabulary);
+  EncodedChunk result{{ChunkSide(vocabularies.feature_count(0)), ChunkSide(vocabularies.feature_count(1))}};
   for (int pair = 0; pair < chunk.pairs(); ++pair) {
-    const std::array tokens{source.tokens(chunk.sentence(pair, 0)), target.tokens(chunk.sentence(pair, 1))};
-    if (tokens[0].empty() || tokens[1].empty()) {
+    source.read(chunk.sentence(pair, 0));
+    target.read(chunk.sentence(pair, 1));
+    if (source.tokens().empty() || target.tokens().empty()) {
       ++result.counts.empty;
-    } else if (std::ssize(tokens[0]) > options.source.seq_length || std::ssize(tokens[1]) > options.target.seq_length) {
+    } else if (std::ssize(source.tokens()) > options.source.seq_length ||
+               std::ssize(target.tokens()) > options.target.seq_length) {
       ++result.counts.too_long;
     } else {
-      for (const int side : {0, 1}) {
-        for (const std::string_view token : tokens[side])
-          result.pairs.words[side].push_back(result.vocabularies[side].add(token));
-        result.pairs.ends[side].push_back(std::ssize(result.pairs.words[side]));
-      }
-      result.pairs.lines.push_back(chunk.first_line + pair);
-      if (!how.keeps_references) continue;
-      // A run of the first rules has its best BLEU against normalised references, and must go on comparing with that.
-      const std::string_view reference = chunk.sentence(pair, 1);
-      result.pairs.references.push_back(rules >= TextRules::v2 ? std::string(reference) : normalise(reference, rules));
+      result.sides[0].add(source);
+      result.sides[1].add(target);
+      result.lines.push_back(chunk.first_line + pair);
+      if (how.keeps_references) result.references.push_back(reference_from(chunk.sentence(pair, 1), vocabularies));
     }
   }
   return result;
@@ -115,17 +114,21 @@ class EncodingPass {
         how_(how),
         vocabularies_(vocabularies),
         sides_{SideCounter(vocabularies.source, how.makes_source_vocabulary),
-               SideCounter(vocabularies.target, how.makes_target_vocabulary)} {}
+               SideCounter(vocabularies.target, how.makes_target_vocabulary)},
+        counts_features_(how.makes_features) {
+    if (!counts_features_) make_label_counters();
+  }
 
   EncodingResult run(const std::function<void(const EncodedPairs&)>& sink, bool again, Log& log) {
     read(sink, again);
     report(pairs_.files(), options_, counts_, log);
-    EncodingResult result{{sides_[0].finish(options_.source, vocabularies_.source_segmenter),
-                           sides_[1].finish(options_.target, vocabularies_.target_segmenter)},
+    EncodingResult result{{sides_[0].finish(options_.source.limits(0), vocabularies_.source_segmenter),
+                           sides_[1].finish(options_.target.limits(0), vocabularies_.target_segmenter)},
                           {sides_[0].survey().unknown(), sides_[1].survey().unknown()}};
     for (const int side : {0, 1}) {
       const char* name = side == 0 ? "source" : "target";
       result.unknown[side].report(pairs_.files().name(), name, log);
+      result.new_labels[side] = finish_labels(side, log);
       const Segmenter& segmenter = side == 0 ? vocabularies_.source_segmenter : vocabularies_.target_segmenter;
       if (segmenter.subwords || !sides_[side].survey().lacks_spaces()) continue;
       log.warning(
@@ -143,8 +146,7 @@ class EncodingPass {
     const auto join_oldest = [&] {
       EncodedChunk chunk = under_way.front().get();
       under_way.pop_front();
-      join(chunk);
-      sink(chunk.pairs);
+      sink(join(std::move(chunk)));
     };
     TextChunk text;
     const auto hand_out = [&] {
@@ -154,6 +156,12 @@ class EncodingPass {
     };
     pairs_.for_each(
         [&](std::string_view source, std::string_view target, std::int64_t line) {
+          if (counts_features_ && !count_features_of(source, target)) {
+            ++counts_.empty;
+            return;
+          }
+          check(source, 0);
+          check(target, 1);
           if (text.pairs() == 0) text.first_line = line;
           text.add(source);
           text.add(target);
@@ -164,14 +172,69 @@ class EncodingPass {
     while (!under_way.empty()) join_oldest();
   }
 
-  void join(EncodedChunk& chunk) {
+  void make_label_counters() {
+    for (const int side : {0, 1}) {
+      for (Vocabulary& labels : vocabularies_.features[side]) labels_[side].emplace_back(labels, how_.makes_features);
+    }
+  }
+
+  // Returns false for a pair with an empty side, which cannot tell.
+  bool count_features_of(std::string_view source, std::string_view target) {
+    const std::array counts{count_features(source), count_features(target)};
+    if (!counts[0] || !counts[1]) return false;
+    for (const int side : {0, 1}) {
+      const int count = counts[side].value_or(0);
+      if (count > kMaxFeatures) throw Error("{}: past the limit of {} labels", pairs_.place(side), kMaxFeatures);
+      vocabularies_.features[side].resize(count);
+    }
+    make_label_counters();
+    counts_features_ = false;
+    return true;
+  }
+
+  void check(std::string_view sentence, int side) const try {
+    check_sentence(sentence, vocabularies_.feature_count(side), vocabularies_.rules);
+  } catch (const Error& error) {
+    throw Error("{}: {}{}", pairs_.place(side), error.what(),
+                how_.checks_word_lists && !vocabularies_.has_features()
+                    ? ". If such signs are plain text, add -text_rules 2"
+                    : "");
+  }
+
+  EncodedPairs join(EncodedChunk chunk) {
     constexpr std::int64_t kMaxPairs = 2'000'000'000;
-    for (const int side : {0, 1})
-      sides_[side].join(chunk.vocabularies[side], chunk.pairs.words[side], chunk.pairs.ends[side]);
-    counts_ = {counts_.kept + std::ssize(chunk.pairs.lines), counts_.empty + chunk.counts.empty,
+    EncodedPairs pairs{.lines = std::move(chunk.lines), .references = std::move(chunk.references)};
+    for (const int side : {0, 1}) join_side(side, chunk.sides[side], pairs);
+    counts_ = {counts_.kept + std::ssize(pairs.lines), counts_.empty + chunk.counts.empty,
                counts_.too_long + chunk.counts.too_long};
     if (counts_.kept > kMaxPairs)
       throw Error("{}: past the limit of {} pairs", pairs_.files().name(), with_commas(kMaxPairs));
+    return pairs;
+  }
+
+  void join_side(int side, ChunkSide& own, EncodedPairs& pairs) {
+    sides_[side].join(own.vocabulary, own.words);
+    for (std::int64_t& end : own.ends) end += tokens_[side];
+    tokens_[side] += std::ssize(own.words);
+    const std::size_t features = own.labels.size();
+    pairs.labels[side].resize(own.words.size() * features);
+    for (std::size_t feature = 0; feature < features; ++feature) {
+      labels_[side][feature].join(own.label_vocabularies[feature], own.labels[feature]);
+      for (std::size_t token = 0; token < own.words.size(); ++token)
+        pairs.labels[side][token * features + feature] = own.labels[feature][token];
+    }
+    pairs.words[side] = std::move(own.words);
+    pairs.ends[side] = std::move(own.ends);
+  }
+
+  std::vector<std::vector<WordId>> finish_labels(int side, Log& log) {
+    std::vector<std::vector<WordId>> new_ids;
+    for (SideCounter& feature : labels_[side]) {
+      new_ids.push_back(feature.finish((side == 0 ? options_.source : options_.target).limits(new_ids.size() + 1), {}));
+      if (const UnknownTokens unknown = feature.survey().unknown(); unknown.unknown > 0)
+        unknown.report(pairs_.files().name(), feature_name(side, new_ids.size() - 1), log);
+    }
+    return new_ids;
   }
 
   PairReader& pairs_;
@@ -179,6 +242,9 @@ class EncodingPass {
   Reading how_;
   Vocabularies& vocabularies_;
   std::array<SideCounter, 2> sides_;
+  std::array<std::vector<SideCounter>, 2> labels_;
+  std::array<std::int64_t, 2> tokens_{};
+  bool counts_features_;  // No pair with words on both sides has come yet.
   PairCounts counts_;
 };
 
@@ -187,7 +253,7 @@ class EncodingPass {
 EncodingResult encode_pairs(PairReader& pairs, const CorpusOptions& options, Reading how, Vocabularies& vocabularies,
                             Log& log, const std::function<void(const EncodedPairs&)>& sink) {
   const auto drops_pieces = [](bool makes, const SideOptions& side, const Segmenter& segmenter) {
-    return makes && segmenter.subwords && side.may_drop_pieces(*segmenter.subwords);
+    return makes && segmenter.subwords && side.limits(0).may_drop_pieces(*segmenter.subwords);
   };
   // A piece that is dropped has to be cut into others, which changes lengths. So then the vocabularies take a pass of
   // their own.
@@ -196,7 +262,7 @@ EncodingResult encode_pairs(PairReader& pairs, const CorpusOptions& options, Rea
     NullSink nowhere;
     Log quiet(nowhere);
     (void)EncodingPass(pairs, options, how, vocabularies).run([](const EncodedPairs&) {}, /*again=*/true, quiet);
-    how.makes_source_vocabulary = how.makes_target_vocabulary = false;
+    how.makes_source_vocabulary = how.makes_target_vocabulary = how.makes_features = false;
   }
   EncodingResult result = EncodingPass(pairs, options, how, vocabularies).run(sink, /*again=*/false, log);
   for (const int side : {0, 1}) {

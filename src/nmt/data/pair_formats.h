@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -12,7 +13,8 @@
 // pair as valid UTF-8 that is not yet normalised. A pair that has to be dropped comes as two empty sides.
 namespace nmt {
 
-using PairSink = std::function<void(std::string_view source, std::string_view target)>;
+// `line` is where the pair lies in its file.
+using PairSink = std::function<void(std::string_view source, std::string_view target, std::int64_t line)>;
 
 // It names the source's column and the target's, each by its number from 1 or by its header. If it is empty, a table
 // must have just those two.

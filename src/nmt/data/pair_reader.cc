@@ -16,7 +16,7 @@ namespace {
 
 void read_aligned(File source, File target, const PairSink& sink, Log& log) {
   std::array readers{SentenceReader(std::move(source)), SentenceReader(std::move(target))};
-  while (next_in_step(readers)) sink(readers[0].line(), readers[1].line());
+  while (next_in_step(readers)) sink(readers[0].line(), readers[1].line(), readers[0].line_number());
   for (const SentenceReader& reader : readers) reader.check_encoding(log);
 }
 
@@ -82,15 +82,24 @@ PairReader::PairReader(const CorpusFiles& files, PairChoice choice, Log& log)
 void PairReader::for_each(const Visit& visit, bool again) {
   if (kept_) {
     std::int64_t line = 0;
-    for (const auto& [source, target] : *kept_) visit(source, target, ++line);
+    for (const KeptPair& pair : *kept_) {
+      place_ = pair.place;
+      visit(pair.source, pair.target, ++line);
+    }
     return;
   }
   if (!again || std::ranges::all_of(files_.all(), can_read_twice)) return read_files(visit);
   auto& kept = kept_.emplace();
   read_files([&](std::string_view source, std::string_view target, std::int64_t line) {
-    kept.emplace_back(source, target);
+    kept.push_back({std::string(source), std::string(target), place_});
     visit(source, target, line);
   });
+}
+
+std::string PairReader::place(int side) const {
+  const bool in_twin = side == 1 && place_.part < files_.target.size();
+  const std::string path = in_twin ? files_.target[place_.part] : files_.parts()[place_.part];
+  return fmt::format("{}, line {}", path == "-" ? "standard input" : path, place_.line);
 }
 
 std::optional<double> PairReader::fraction_read() const {
@@ -117,7 +126,10 @@ void PairReader::read_files(const Visit& visit) {
   Log quiet(nowhere);
   Log& log = std::exchange(warned_, true) ? quiet : log_;
   std::int64_t line = 0;
-  const PairSink sink = [&](std::string_view source, std::string_view target) { visit(source, target, ++line); };
+  const PairSink sink = [&](std::string_view source, std::string_view target, std::int64_t line_in_file) {
+    place_ = {last_lines_.size(), line_in_file};
+    visit(source, target, ++line);
+  };
   const auto for_each_file = [&](const std::vector<std::string>& paths, const auto& read) {
     for (const std::string& path : paths) {
       read(open(path));

@@ -53,10 +53,22 @@ class PairReader {
   void for_each(const Visit& visit, bool again = false);
   // Says how far the current pass has come, from 0 to 1, when `visit` asks. That is unknown if a file is a pipe.
   [[nodiscard]] std::optional<double> fraction_read() const;
+  // Names the file and the line of one side of the current pair, when `visit` asks. Side 0 is the source.
+  [[nodiscard]] std::string place(int side) const;
   // After a pass, it returns the number of the last pair in each of the files' parts.
   [[nodiscard]] const std::vector<std::int64_t>& last_lines() const { return last_lines_; }
 
  private:
+  struct Place {
+    std::size_t part = 0;  // See CorpusFiles::parts.
+    std::int64_t line = 0;
+  };
+  struct KeptPair {
+    std::string source;
+    std::string target;
+    Place place;
+  };
+
   void read_files(const Visit& visit);
   [[nodiscard]] File open(const std::string& path);
   void note_files_read();
@@ -68,7 +80,8 @@ class PairReader {
   std::vector<std::pair<std::string, int>> open_files_;  // Each has its path and its descriptor.
   double bytes_done_ = 0;
   std::vector<std::int64_t> last_lines_;
-  std::optional<std::vector<std::pair<std::string, std::string>>> kept_;
+  Place place_;
+  std::optional<std::vector<KeptPair>> kept_;
 };
 
 }  // namespace nmt

@@ -9,7 +9,7 @@
 
 namespace nmt {
 
-void SideCounter::join(const Vocabulary& own, std::vector<WordId>& words, std::vector<std::int64_t>& ends) {
+void SideCounter::join(const Vocabulary& own, std::vector<WordId>& words) {
   std::vector<std::int64_t> own_counts(own.size());
   for (const WordId word : words) ++own_counts[word];
   std::vector<WordId> ids;
@@ -20,12 +20,10 @@ void SideCounter::join(const Vocabulary& own, std::vector<WordId>& words, std::v
     if (!grows_) survey_.add(own.words()[word], ids[word] != kUnknown, own_counts[word]);
   }
   for (WordId& word : words) word = ids[word];
-  for (std::int64_t& end : ends) end += tokens_;
-  tokens_ += std::ssize(words);
 }
 
 // Where the size leaves no room for all, the alphabet goes first, then the other pieces, then what the model lacks.
-std::vector<WordId> SideCounter::choose_words(const SideOptions& options, const Segmenter& segmenter) {
+std::vector<WordId> SideCounter::choose_words(VocabularyLimits limits, const Segmenter& segmenter) {
   enum class Rank : std::uint8_t { other, piece, alphabet };
   std::vector<Rank> ranks(vocabulary_.size());
   if (const std::optional<Subwords>& subwords = segmenter.subwords) {
@@ -41,22 +39,22 @@ std::vector<WordId> SideCounter::choose_words(const SideOptions& options, const 
 
   std::vector<WordId> kept;
   for (WordId id = first_new_; id < vocabulary_.size(); ++id) {
-    if (counts_[id] >= options.min_frequency || ranks[id] == Rank::alphabet) kept.push_back(id);
+    if (counts_[id] >= limits.min_frequency || ranks[id] == Rank::alphabet) kept.push_back(id);
   }
-  if (options.min_frequency == 0 && options.vocab_size > 0 && std::ssize(kept) > options.vocab_size) {
+  if (limits.min_frequency == 0 && limits.size > 0 && std::ssize(kept) > limits.size) {
     std::ranges::stable_sort(kept, std::greater{}, [&](WordId id) { return std::pair(ranks[id], counts_[id]); });
-    kept.resize(options.vocab_size);
+    kept.resize(limits.size);
   }
   std::ranges::sort(kept, {}, [&](WordId id) { return std::pair(-counts_[id], id); });
   return kept;
 }
 
-std::vector<WordId> SideCounter::finish(const SideOptions& options, const Segmenter& segmenter) {
+std::vector<WordId> SideCounter::finish(VocabularyLimits limits, const Segmenter& segmenter) {
   std::vector<WordId> new_ids(vocabulary_.size());
   std::iota(new_ids.begin(), new_ids.end(), 0);
   if (!grows_) return new_ids;
 
-  const std::vector<WordId> chosen = choose_words(options, segmenter);
+  const std::vector<WordId> chosen = choose_words(limits, segmenter);
   if (std::ssize(chosen) + first_new_ > kMaxVocabulary) {
     throw Error("a vocabulary of {} words is past the limit of {}. Lower -src_vocab_size or -tgt_vocab_size",
                 with_commas(chosen.size() + first_new_), with_commas(kMaxVocabulary));

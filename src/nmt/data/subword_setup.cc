@@ -3,6 +3,9 @@
 #include "kernels/random.h"
 #include "nmt/base/errors.h"
 #include "nmt/base/numbers.h"
+#include "nmt/text/placeholders.h"
+#include "nmt/text/tokenizer.h"
+#include "nmt/text/word_features.h"
 
 namespace nmt {
 namespace {
@@ -12,8 +15,17 @@ struct Sample {
   std::vector<std::string> target;
 };
 
+// Labels and placeholders are never cut, so they get no pieces.
+std::string text_to_learn(std::string_view sentence, TextRules rules) {
+  if (rules < TextRules::v3) return normalise(sentence, rules);
+  std::string text = bare_words(sentence, count_features(sentence) > 0, rules);
+  for (std::optional<Placeholder> one = find_placeholder(text); one; one = find_placeholder(text, one->end))
+    text.replace(one->begin, one->end - one->begin, one->end - one->begin, ' ');
+  return normalise(text, rules);
+}
+
 // Reservoir sampling makes every pair as likely to end up in the sample.
-Sample sample_pairs(PairReader& pairs, std::size_t size, std::uint64_t seed) {
+Sample sample_pairs(PairReader& pairs, std::size_t size, std::uint64_t seed, TextRules rules) {
   Sample sample;
   std::uint64_t seen = 0;
   pairs.for_each(
@@ -24,8 +36,8 @@ Sample sample_pairs(PairReader& pairs, std::size_t size, std::uint64_t seed) {
         if (place >= size) return;
         sample.source.resize(std::max(sample.source.size(), place + 1));
         sample.target.resize(sample.source.size());
-        sample.source[place] = normalise(source, TextRules::latest);
-        sample.target[place] = normalise(target, TextRules::latest);
+        sample.source[place] = text_to_learn(source, rules);
+        sample.target[place] = text_to_learn(target, rules);
       },
       /*again=*/true);
   if (seen == 0) throw Error("{}: no pair has text on both sides", pairs.files().name());
@@ -42,7 +54,7 @@ void set_up_subwords(const SubwordOptions& options, const CorpusOptions& sides, 
   if (!sides.target.subword_model.empty()) target = Subwords::load(sides.target.subword_model);
   if (options.training.vocab_size == 0) return;
 
-  Sample sample = sample_pairs(pairs, options.sample, seed);
+  Sample sample = sample_pairs(pairs, options.sample, seed, vocabularies.rules);
   log.info("Training subwords on {} pairs", with_commas(std::ssize(sample.source)));
   if (options.joint && !source && !target) {
     sample.source.insert(sample.source.end(), std::move_iterator(sample.target.begin()),

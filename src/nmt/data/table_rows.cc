@@ -59,7 +59,7 @@ void TableRows::add(Words cells, std::int64_t line) {
   if (!places_) return look_for_header(cells, line);
   const bool is_filled = filled_width(cells) > 0;
   if (const std::string fault = fault_in(cells); !fault.empty())
-    return is_filled ? drop(line, 1, fault) : sink_("", "");
+    return is_filled ? drop(line, 1, fault) : sink_("", "", line);
 
   const auto [source, target] = *places_;
   if (is_filled && header_width_ == 0) {
@@ -69,7 +69,7 @@ void TableRows::add(Words cells, std::int64_t line) {
       ragged_.add(line, fmt::format("{} cells, but the first row has {}", cells.size(), first_width_));
   }
   // Even a blank row goes on as it is, since the model's text rules decide what is blank.
-  sink_(cells[source], cells[target]);
+  sink_(cells[source], cells[target], line);
 }
 
 std::string TableRows::fault_in(Words cells) const {
@@ -90,7 +90,7 @@ void TableRows::drop(std::int64_t line, std::int64_t lines, std::string_view fau
   dropped_.add(line, fault, lines);
   if (dropped_.count() >= kEnoughToTell && 2 * dropped_.count() > line)
     dropped_.refuse_if_common(file_, line + lines - 1, kAdvice);
-  sink_("", "");
+  sink_("", "", line);
 }
 
 // A spreadsheet may have a title above its header.

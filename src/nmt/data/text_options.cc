@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <cctype>
+#include <filesystem>
 
 #include "nmt/base/file.h"
+#include "nmt/base/numbers.h"
 #include "nmt/base/option_table.h"
 #include "nmt/base/output_stream.h"
 #include "nmt/text/dictionary_file.h"
+#include "nmt/text/word_features.h"
 
 namespace nmt {
 namespace {
@@ -20,6 +23,37 @@ void check_corpus(const CorpusFiles& files, std::string_view use) {
 void save_side(const std::string& prefix, const Vocabulary& vocabulary, const Segmenter& segmenter) {
   write_dictionary(prefix + ".dict", vocabulary);
   if (segmenter.subwords) write_file(prefix + ".model", segmenter.subwords->bytes());
+}
+
+std::string feature_dictionary(const std::string& prefix, int side, int feature) {
+  return fmt::format("{}.{}_feature_{}.dict", prefix, side == 0 ? "source" : "target", feature + 1);
+}
+
+void read_feature_dictionaries(const std::string& prefix, Vocabularies& vocabularies, Log& log) {
+  for (const int side : {0, 1}) {
+    for (int feature = 0; feature < kMaxFeatures && std::filesystem::exists(feature_dictionary(prefix, side, feature));
+         ++feature)
+      vocabularies.features[side].push_back(read_dictionary(feature_dictionary(prefix, side, feature), log));
+  }
+  if (vocabularies.has_features()) return;
+  throw Error("-features_vocabs_prefix: there is neither {} nor {}", feature_dictionary(prefix, 0, 0),
+              feature_dictionary(prefix, 1, 0));
+}
+
+// A word with labels is cut by itself, so it must bring its own space.
+void check_cuts_words(const Segmenter& segmenter, std::string_view side) {
+  if (!segmenter.subwords || segmenter.subwords->split("a", TextRules::latest).at(0).starts_with(kSpaceMark)) return;
+  throw Error("the {} subword model does not mark the start of each word, so it cannot serve words with labels", side);
+}
+
+void declare_features(OptionTable& table, TextOptions& options) {
+  table.section("Word features");
+  table
+      .add_path_prefix("features_vocabs_prefix", options.features_vocabs_prefix,
+                       "Take the labels from PREFIX.source_feature_1.dict, PREFIX.target_feature_1.dict and so on.")
+      .fix(Restart::on_train_from);
+  table.add("time_shift_feature", options.time_shift_feature, "Predict a target word's labels one step after the word.")
+      .fix(Restart::on_train_from);
 }
 
 void declare_corpus_files(OptionTable& table, TextOptions& options) {
@@ -156,12 +190,17 @@ void declare(OptionTable& table, TextOptions& options) {
   const auto declare_side = [&](const std::string& prefix, const std::string& side, SideOptions& fields) {
     table
         .add(prefix + "_vocab_size", fields.vocab_size, {0},
-             fmt::format("Keep the most frequent {} words, and the 4 special ones. 0 keeps all.", side))
+             fmt::format("Keep the most frequent {} words, and the 4 special ones. 0 keeps all. Further numbers are "
+                         "for the features' labels.",
+                         side))
+        .never_empty()
         .fix(on_train_from);
     table
         .add(prefix + "_words_min_frequency", fields.min_frequency, {0},
-             fmt::format("Keep the {} words that occur this often. Unless 0, it overrides -{}_vocab_size.", side,
-                         prefix))
+             fmt::format(
+                 "Keep the {} words that occur this often. Unless 0, it overrides the same entry of -{}_vocab_size.",
+                 side, prefix))
+        .never_empty()
         .fix(on_train_from);
     table
         .add_path(prefix + "_vocab", fields.vocab,
@@ -174,9 +213,15 @@ void declare(OptionTable& table, TextOptions& options) {
   };
   declare_side("src", "source", options.corpus.source);
   declare_side("tgt", "target", options.corpus.target);
+  table
+      .add("text_rules", options.text_rules, {0, static_cast<int>(TextRules::latest)},
+           "The version of the text rules, where 0 is the latest. Version 2 reads labels and placeholders as plain "
+           "text.")
+      .fix(on_train_from);
+  declare_features(table, options);
   declare_subwords(table, options);
   table.unsupported(
-      "shuffle keep_frequency features_vocabs_prefix time_shift_feature data_type gsample gsample_dist "
+      "shuffle keep_frequency data_type gsample gsample_dist "
       "check_plength train valid vocab vocab_size words_min_frequency seq_length suffix");
 }
 
@@ -209,20 +254,57 @@ void check_text_options(const TextOptions& options, OptionTable& table) {
               options.subwords.training.vocab_size > 0, "-subword_vocab_size");
   table.needs({"subword_vocab_size"}, source.subword_model.empty() || target.subword_model.empty(),
               "a side that -src_subword_model and -tgt_subword_model leave open");
-  table.needs({"src_vocab_size", "src_words_min_frequency"}, source.vocab.empty(),
+  table.needs({"features_vocabs_prefix", "time_shift_feature"}, options.rules() >= TextRules::v3, "-text_rules 3");
+  const auto prunes = [](const SideOptions& side) {
+    return side.vocab.empty() || std::max(side.vocab_size.size(), side.min_frequency.size()) > 1;
+  };
+  table.needs({"src_vocab_size", "src_words_min_frequency"}, prunes(source),
               "a vocabulary made from the text, and not -src_vocab");
-  table.needs({"tgt_vocab_size", "tgt_words_min_frequency"}, target.vocab.empty(),
+  table.needs({"tgt_vocab_size", "tgt_words_min_frequency"}, prunes(target),
               "a vocabulary made from the text, and not -tgt_vocab");
 }
 
 Reading prepare_vocabularies(const TextOptions& options, std::uint64_t seed, PairReader& pairs,
                              Vocabularies& vocabularies, Log& log) {
   const CorpusOptions& sides = options.corpus;
-  const Reading how{sides.source.vocab.empty(), sides.target.vocab.empty(), /*checks_word_lists=*/true};
+  vocabularies.rules = options.rules();
+  vocabularies.shifts_labels = options.time_shift_feature;
+  const Reading how{.makes_source_vocabulary = sides.source.vocab.empty(),
+                    .makes_target_vocabulary = sides.target.vocab.empty(),
+                    .checks_word_lists = true,
+                    .makes_features = vocabularies.rules >= TextRules::v3 && options.features_vocabs_prefix.empty()};
+  if (!options.features_vocabs_prefix.empty())
+    read_feature_dictionaries(options.features_vocabs_prefix, vocabularies, log);
   if (!how.makes_source_vocabulary) vocabularies.source = read_dictionary(sides.source.vocab, log);
   if (!how.makes_target_vocabulary) vocabularies.target = read_dictionary(sides.target.vocab, log);
   set_up_subwords(options.subwords, sides, seed, pairs, vocabularies, log);
   return how;
+}
+
+void check_feature_list(std::string_view flag, const std::vector<int>& list, const Vocabularies& vocabularies,
+                        int side) {
+  if (std::ssize(list) <= 1 + vocabularies.feature_count(side)) return;
+  throw UsageError("-{} has {} numbers, but takes one for the words and one for each of that side's {} features", flag,
+                   list.size(), vocabularies.feature_count(side));
+}
+
+void report_vocabularies(const TextOptions& options, const Vocabularies& vocabularies, Log& log) {
+  log.info("Vocabularies: source {}, target {}", with_commas(vocabularies.source.size()),
+           with_commas(vocabularies.target.size()));
+  for (const int side : {0, 1}) {
+    const SideOptions& lists = side == 0 ? options.corpus.source : options.corpus.target;
+    const std::string prefix = side == 0 ? "src" : "tgt";
+    check_feature_list(prefix + "_vocab_size", lists.vocab_size, vocabularies, side);
+    check_feature_list(prefix + "_words_min_frequency", lists.min_frequency, vocabularies, side);
+    if (vocabularies.feature_count(side) > 0)
+      check_cuts_words(side == 0 ? vocabularies.source_segmenter : vocabularies.target_segmenter,
+                       side == 0 ? "source" : "target");
+    for (int feature = 0; feature < vocabularies.feature_count(side); ++feature)
+      log.info("Vocabulary of {}: {}", feature_name(side, feature),
+               with_commas(vocabularies.features[side][feature].size()));
+  }
+  if (!options.time_shift_feature && vocabularies.feature_count(1) == 0)
+    log.warning("-time_shift_feature false has no effect without labels on the target words");
 }
 
 std::vector<Output> vocabulary_outputs() {
@@ -232,6 +314,11 @@ std::vector<Output> vocabulary_outputs() {
 void save_vocabularies(const std::string& prefix, const Vocabularies& vocabularies) {
   save_side(prefix + ".src", vocabularies.source, vocabularies.source_segmenter);
   save_side(prefix + ".tgt", vocabularies.target, vocabularies.target_segmenter);
+  for (const int side : {0, 1}) {
+    int feature = 0;
+    for (const Vocabulary& labels : vocabularies.features[side])
+      write_dictionary(feature_dictionary(prefix, side, feature++), labels);
+  }
 }
 
 }  // namespace nmt

@@ -12,7 +12,13 @@ struct TextOptions {
   PairChoice choice;
   CorpusOptions corpus;
   SubwordOptions subwords;
+  std::string features_vocabs_prefix;
+  bool time_shift_feature = true;
+  int text_rules = 0;
 
+  [[nodiscard]] TextRules rules() const {
+    return text_rules == 0 ? TextRules::latest : static_cast<TextRules>(text_rules);
+  }
   [[nodiscard]] std::vector<std::string> text_files() const;
 };
 
@@ -30,7 +36,14 @@ void check_text_options(const TextOptions& options, OptionTable& table);
 // Reads the vocabularies that the options name, and sets up subwords. Returns which are left to make from the pairs.
 [[nodiscard]] Reading prepare_vocabularies(const TextOptions& options, std::uint64_t seed, PairReader& pairs,
                                            Vocabularies& vocabularies, Log& log);
-// Writes PREFIX.src.dict and PREFIX.tgt.dict, with any subword models as .src.model and .tgt.model.
+// Logs their sizes once the pairs are read. It throws if they do not suit the options.
+void report_vocabularies(const TextOptions& options, const Vocabularies& vocabularies, Log& log);
+// Throws if a list with an entry for a side's words, and one for each of its features, is longer than that.
+void check_feature_list(std::string_view flag, const std::vector<int>& list, const Vocabularies& vocabularies,
+                        int side);
+
+// Writes PREFIX.src.dict and PREFIX.tgt.dict, with any subword models as .src.model and .tgt.model, and any features'
+// labels as .source_feature_1.dict and so on.
 void save_vocabularies(const std::string& prefix, const Vocabularies& vocabularies);
 [[nodiscard]] std::vector<Output> vocabulary_outputs();
 

@@ -132,7 +132,7 @@ class TmxParser {
     for (const int side : {first, 1 - first}) texts.at(side) = take_text(variants_, languages_.at(side));
     variants_.clear();
     has_pairs_ = has_pairs_ || (!texts[0].empty() && !texts[1].empty());
-    sink_(texts[0], texts[1]);
+    sink_(texts[0], texts[1], static_cast<std::int64_t>(XML_GetCurrentLineNumber(parser_.get())));
   }
 
   void add_text(const char* text, int length) {

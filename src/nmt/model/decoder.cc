@@ -25,31 +25,34 @@ std::vector<RnnParameters> declare_cells(const ParameterList::Module& module, co
 }  // namespace
 
 Decoder::Parameters::Parameters(const ParameterList::Module& module, const ParameterList::Module& bridge_module,
-                                const ModelOptions& options, int words)
+                                const ModelOptions& options, std::span<const int> vocabulary_sizes)
     : bridge(Bridge::declare(bridge_module, options)),
-      embedding(declare_embedding(module.child("embedding"), options, words)),
+      input(module, declare_embedding(module.child("embedding"), options, vocabulary_sizes[0]), vocabulary_sizes,
+            options.tgt_word_vec_size),
       layers(declare_cells(module.child("cells"), options)),
       attention(module, options.global_attention, options.rnn_size) {}
 
 Decoder::Decoder(const ExecutionContext& context, const ModelOptions& options, const Parameters& parameters,
-                 Extent source, Extent target)
+                 TargetLabels labels, Extent source, Extent target)
     : context_(context),
       options_(options),
       sequences_(context, SequenceBatch::Side::target, target, options.variational()),
-      embedding_(context, *parameters.embedding, target.rows),
-      word_projection_(context, *parameters.layers.front().input, target.rows, 0, embedding_.size()),
+      labels_(labels),
+      input_(context, parameters.input, options.feat_merge, target.rows),
+      word_projection_(context, *parameters.layers.front().input, target.rows, 0, input_.size()),
       attention_(context, sequences_, parameters.attention, source),
       bridge_(context, options, parameters.bridge, source.width),
-      vectors_(context.workspace.operand(target.rows, embedding_.size())),
+      vectors_(context.workspace.operand(target.rows, input_.size())),
       output_(sequences_, {}),
       output_gradient_(sequences_, {}),
       residual_gradient_(
           context.matrix_if(context.training() && options.decoder_has_residual(0), target.rows, options.rnn_size)),
       origins_(context.workspace.indices(target.width)),
       slots_(context.workspace.indices(target.width)) {
-  // A GPU has the FLOPs to spare, and the table would add launches to each step.
-  if (!context.training() && !context.backend.traits().pads_sequences)
-    projection_table_.emplace(context, *parameters.embedding, word_projection_, target.width);
+  // A GPU has the FLOPs to spare, and the table would add launches to each step. With labels, a word does not decide
+  // the product.
+  if (!context.training() && !context.backend.traits().pads_sequences && labels.features == 0)
+    projection_table_.emplace(context, *parameters.input.words, word_projection_, target.width);
   make_layers(parameters);
   if (options.input_feed && !drops_feed()) {
     // The output is written where the first layer reads it, so feeding it back takes no block.
@@ -72,8 +75,7 @@ void Decoder::make_layers(const Parameters& parameters) {
   };
   const RnnParameters& first = parameters.layers.front();
   std::optional<RnnLayer::StepInput> feed;
-  if (options_.input_feed)
-    feed = {Linear(context_, *first.input, rows, embedding_.size(), options_.rnn_size), Write::add};
+  if (options_.input_feed) feed = {Linear(context_, *first.input, rows, input_.size(), options_.rnn_size), Write::add};
   add(first, feed);
   for (const RnnParameters& cell : std::span(parameters.layers).subspan(1)) {
     add(cell, {{Linear(context_, *cell.input, rows), Write::overwrite}});
@@ -122,14 +124,15 @@ void Decoder::prepare(const Batch& batch, const DropoutSeed& dropout, const std:
   sequences_.seed_dropout(batch, dropout);
   attention_.prepare(source_starts, sequences_.by_sentence([](int sentence) { return sentence; }));
   origins_.upload(sequences_.by_slot(kNoIndex, [](int sentence) { return sentence; }));
-  embedding_.prepare(
-      sequences_.by_row(kNoIndex, [&](int s, int step) { return step == 0 ? kBos : batch[s].target[step - 1]; }));
+  input_.prepare(
+      sequences_, [&](int s, int step) { return step == 0 ? kBos : batch[s].target[step - 1]; },
+      [&](int s, int step, int feature) { return labels_.read(batch[s], step, feature); });
 }
 
 void Decoder::prepare_backward(const std::vector<std::int32_t>& source_starts, Write write) {
   attention_.prepare_backward(source_starts);
   slots_.upload(sequences_.by_sentence([&](int s) { return sequences_.layout().slot(s); }));
-  embedding_.prepare_backward(write);
+  input_.prepare_backward(write);
 }
 
 Matrix Decoder::forward() {
@@ -152,14 +155,18 @@ Matrix Decoder::step(const std::vector<Continuation>& hypotheses) {
     attention_.prepare(source_starts_, sequences_.by_sentence([&](int i) { return hypotheses[i].sentence; }));
     origins_.upload(sequences_.by_slot(
         kNoIndex, [&](int i) { return is_first ? hypotheses[i].sentence : first_step + hypotheses[i].parent; }));
-    embedding_.prepare(sequences_.by_row(kNoIndex, [&](int i, int /*step*/) { return hypotheses[i].word; }));
+    input_.prepare(
+        sequences_, [&](int i, int /*step*/) { return hypotheses[i].word; },
+        [&](int i, int /*step*/, int feature) {
+          return is_first ? labels_.first_read() : hypotheses[i].labels[feature];
+        });
     is_first ? start_from_source() : start_from_last_step();
   }
   if (projection_table_) {
     const Matrix vectors = sequences_.all(vectors_);
-    embedding_.forward(vectors);
+    input_.forward(vectors);
     const auto scope = context_.scope("input");
-    projection_table_->forward(embedding_.words(), vectors, layers_.front().gates());
+    projection_table_->forward(input_.words(), vectors, layers_.front().gates());
   } else {
     project_words();
   }
@@ -193,7 +200,7 @@ void Decoder::start_from_last_step() const {
 
 void Decoder::project_words() const {
   const Matrix vectors = sequences_.all(vectors_);
-  embedding_.forward(vectors);
+  input_.forward(vectors);
   const auto scope = context_.scope("input", word_projection_.work(sequences_.layout().tokens()));
   drop_vectors(vectors);
   word_projection_.forward(vectors, layers_.front().gates(), Write::overwrite);
@@ -238,7 +245,7 @@ void Decoder::backward(const Encoding& source_gradient, Write write) {
     if (residual_gradient_.present()) context_.backend.copy(sequences_.all(residual_gradient_), gradient, Write::add);
     drop_vectors(gradient);
   }
-  embedding_.backward(gradient);
+  input_.backward(gradient);
 }
 
 // The generator has already left its part in the steps' rows of the output's gradient.

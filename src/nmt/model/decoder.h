@@ -1,13 +1,15 @@
 #pragma once
 
+#include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
-#include <memory>
 #include "nmt/model/bridge.h"
 #include "nmt/model/decoder_blocks.h"
-#include "nmt/model/embedding.h"
+#include "nmt/model/input_vectors.h"
 #include "nmt/model/projection_table.h"
+#include "nmt/model/target_labels.h"
 
 namespace nmt {
 
@@ -16,6 +18,7 @@ struct Continuation {
   int sentence = 0;       // The sentence is an index into the source batch.
   int parent = kNoIndex;  // The parent is an index into the previous step, or kNoIndex in the first.
   WordId word = kBos;
+  std::span<const WordId> labels;  // These were chosen in the previous step, so the first step has none.
 };
 
 // A stack of recurrent layers with attention on top, whose output may be fed back beside the next word.
@@ -24,16 +27,16 @@ class Decoder {
   struct Parameters {
     // The bridge has a module of its own.
     Parameters(const ParameterList::Module& module, const ParameterList::Module& bridge_module,
-               const ModelOptions& options, int words);
+               const ModelOptions& options, std::span<const int> vocabulary_sizes);
 
     Parameter* bridge;
-    Parameter* embedding;
+    InputVectors::Parameters input;
     std::vector<RnnParameters> layers;  // With input feeding, the first one reads [word; previous output].
     Attention::Parameters attention;
   };
 
-  Decoder(const ExecutionContext& context, const ModelOptions& options, const Parameters& parameters, Extent source,
-          Extent target);
+  Decoder(const ExecutionContext& context, const ModelOptions& options, const Parameters& parameters,
+          TargetLabels labels, Extent source, Extent target);
   Decoder(const Decoder&) = delete;
   Decoder& operator=(const Decoder&) = delete;
 
@@ -77,7 +80,8 @@ class Decoder {
   ExecutionContext context_;
   ModelOptions options_;
   SequenceBatch sequences_;
-  Embedding embedding_;
+  TargetLabels labels_;
+  InputVectors input_;
   Linear word_projection_;
   std::optional<ProjectionTable> projection_table_;
   std::vector<RnnLayer> layers_;  // The first one's step input is the fed-back output, and the others' the layer below.
@@ -87,7 +91,7 @@ class Decoder {
   std::vector<StateSequence> inner_gradients_;  // These are the gradients of the step inputs that only blocks write.
   Matrix first_state_;
   std::vector<std::int32_t> source_starts_;
-  Matrix vectors_;  // [rows, word vector size]; then their gradient
+  Matrix vectors_;  // [rows, input vector size]; then their gradient
   StateSequence output_;
   StateSequence output_gradient_;
   Matrix residual_gradient_;  // [rows, H] what reaches the word vectors past the first layer, if anything does

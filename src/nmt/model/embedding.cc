@@ -19,10 +19,10 @@ void Embedding::prepare(std::vector<WordId> words) {
   word_buffer_.upload(words_);
 }
 
-void Embedding::forward(Matrix vectors) const {
+void Embedding::forward(Matrix vectors, Write write) const {
   const auto scope = context_.scope("embedding");
   count_traffic();
-  context_.backend.gather_rows(table_.value(), word_buffer_.uploaded(), vectors, Write::overwrite);
+  context_.backend.gather_rows(table_.value(), word_buffer_.uploaded(), vectors, write);
 }
 
 // Each token's vector is read once and written once.

@@ -8,7 +8,8 @@
 
 namespace nmt {
 
-// Looks up word vectors. The gradient has a row for each word in use, so no update touches the whole table.
+// Looks up the vectors of words, or of one feature's labels. The gradient has a row for each word in use, so no update
+// touches the whole table.
 class Embedding {
  public:
   static Parameter* declare(const ParameterList::Module& module, int words, int size, bool frozen) {
@@ -26,7 +27,7 @@ class Embedding {
   // Uploads where each word's gradient will go.
   void prepare_backward(Write write);
 
-  void forward(Matrix vectors) const;
+  void forward(Matrix vectors, Write write) const;
   // A tied table's gradient is added to, so the generator's must be there already.
   void backward(Matrix vector_gradient) const;
 

@@ -1,14 +1,14 @@
 #pragma once
 
-#include <array>
+#include <deque>
 #include <memory>
+#include <span>
 #include <vector>
 
-#include "nmt/model/embedding.h"
+#include "nmt/model/encoder_level.h"
 #include "nmt/model/encoding.h"
-#include "nmt/model/model_options.h"
+#include "nmt/model/input_vectors.h"
 #include "nmt/model/rnn_layer.h"
-#include "nmt/model/sequence_batch.h"
 
 namespace nmt {
 
@@ -17,20 +17,21 @@ namespace nmt {
 class Encoder {
  public:
   struct Parameters {
-    Parameters(const ParameterList::Module& module, const ModelOptions& options, int words);
+    // See Vocabularies::sizes.
+    Parameters(const ParameterList::Module& module, const ModelOptions& options, std::span<const int> vocabulary_sizes);
 
-    Parameter* embedding;
+    InputVectors::Parameters input;
     std::vector<std::vector<RnnParameters>> layers;  // [layer][direction]
   };
 
-  Encoder(const ExecutionContext& context, const ModelOptions& options, const Parameters& parameters, Extent extent);
+  Encoder(const ExecutionContext& context, ModelOptions options, const Parameters& parameters, Extent extent);
   Encoder(const Encoder&) = delete;
   Encoder& operator=(const Encoder&) = delete;
 
   // Both upload the indices that the passes will read. See Network::prepare.
   void prepare(const Batch& batch, const DropoutSeed& dropout);
-  void prepare_backward(Write write) { embedding_.prepare_backward(write); }
-  [[nodiscard]] std::vector<std::int32_t> sentence_starts() const { return sequences_.sentence_starts(); }
+  void prepare_backward(Write write) { input_.prepare_backward(write); }
+  [[nodiscard]] std::vector<std::int32_t> sentence_starts() const { return top().sentence_starts(); }
 
   Encoding forward();
 
@@ -39,7 +40,6 @@ class Encoder {
   void backward(Write write);
 
  private:
-  void upload_row_maps();
   void feed_layer(int layer);
   void collect_layer(int layer);
   void feed_layer_gradient(int layer);
@@ -47,37 +47,33 @@ class Encoder {
   void drop_input(int layer);
 
   [[nodiscard]] Encoding in_use(const Encoding& room) const;
-  [[nodiscard]] int stacks() const { return static_cast<int>(flows_.size()); }
-  // Returns the input of `layer` that a direction reads. Past the top layer, it is the output.
-  [[nodiscard]] Matrix flow(int direction, int layer) const {
-    return sequences_.all(flows_[direction % stacks()]).columns(0, options_.encoder_input_size(layer));
+  [[nodiscard]] int stacks() const { return options_.encoder_stacks(); }
+  [[nodiscard]] const EncoderLevel& level(int layer) const { return levels_[options_.shortens_source() ? layer : 0]; }
+  [[nodiscard]] const SequenceBatch& top() const { return levels_.back().sequences(); }
+  // These two return the input of a layer that a direction reads, and the whole output of its stack. They share memory.
+  [[nodiscard]] Matrix input_of(int layer, int direction) const {
+    return level(layer).flow(direction % stacks()).columns(0, options_.encoder_input_size(layer));
   }
-  // Returns the place of a direction's output in the next layer's input.
-  [[nodiscard]] Matrix outflow(int direction, int layer) const {
-    return stacks() == 1 ? part(flow(0, layer + 1), direction) : flow(direction, layer + 1);
+  [[nodiscard]] Matrix output_of(int layer, int stack) const {
+    return level(layer).flow(stack).columns(0, options_.encoder_output_size());
+  }
+  // Returns the place of a direction's output in its stack's.
+  [[nodiscard]] Matrix outflow(int layer, int direction) const {
+    return stacks() == 1 ? part(output_of(layer, 0), layer, direction) : output_of(layer, direction);
   }
   // These give a direction's columns of a merged matrix, and how it writes them.
-  [[nodiscard]] Matrix part(Matrix merged, int direction) const;
-  [[nodiscard]] Write merging(int direction) const;
+  [[nodiscard]] Matrix part(Matrix merged, int layer, int direction) const;
+  [[nodiscard]] Write merging(int layer, int direction) const;
 
   ExecutionContext context_;
   ModelOptions options_;
-  SequenceBatch sequences_;
-  Embedding embedding_;
+  InputVectors input_;
+  std::deque<EncoderLevel> levels_;
   std::vector<std::vector<std::unique_ptr<kernels::RnnPass>>> layers_;  // [layer][direction]
-  // Each stack has one matrix that passes from layer to layer, up or down, in sentence order.
-  std::vector<Matrix> flows_;
   Encoding output_;
   Encoding gradient_;
-
-  // Each map's comment says what it is indexed by, and what it gives.
-  std::array<IndexBuffer, 2> reading_order_;  // row -> the row that a direction reads there; its own inverse
-  IndexBuffer last_rows_;                     // sentence -> its last row
-  IndexBuffer ending_sentences_;              // row -> the sentence that ends there
-  IndexBuffer slots_;                         // sentence -> its slot
-  IndexBuffer slot_sentences_;                // slot -> its sentence
-  IndexBuffer token_rows_;                    // row of the encoding -> row
-  IndexBuffer output_rows_;                   // row -> row of the encoding
+  IndexBuffer token_rows_;   // row of the encoding -> row of the top level
+  IndexBuffer output_rows_;  // row of the top level -> row of the encoding
 };
 
 }  // namespace nmt

@@ -20,15 +20,12 @@ Generator::Generator(const ExecutionContext& context, const SequenceBatch& seque
   packed_rows_ = context.workspace.indices(rows);
 }
 
-void Generator::prepare(const Batch& batch, kernels::Purpose purpose) {
-  const bool sampled = sampled_ && purpose == kernels::Purpose::training;
-  const std::vector<WordId> targets = sequences_.by_row(kNoIndex, [&](int s, int step) {
-    const WordId word = step < std::ssize(batch[s].target) ? batch[s].target[step] : kEos;
-    if (!sampled) return word;
-    const WordId in_sample = weight_.used.gradient_rows[word];
-    if (in_sample == kNoIndex) throw std::invalid_argument("a batch has a target that the softmax's sample lacks");
-    return in_sample;
-  });
+void Generator::prepare(std::vector<WordId> targets, kernels::Purpose purpose) {
+  for (WordId& word : targets) {
+    if (!sampled_ || purpose != kernels::Purpose::training || word == kNoIndex) continue;
+    word = weight_.used.gradient_rows[word];
+    if (word == kNoIndex) throw std::invalid_argument("a batch has a target that the softmax's sample lacks");
+  }
   targets_.upload(packs_rows() ? pack(targets) : targets);
 }
 

@@ -10,8 +10,8 @@
 
 namespace nmt {
 
-// The softmax over the target vocabulary, with its loss. It is the largest GEMM by far, so the real rows of a padded
-// layout are first packed together.
+// The softmax over the target's words or one feature's labels, with its loss. The words' is the largest GEMM by far, so
+// the real rows of a padded layout are first packed together.
 class Generator {
  public:
   // Packed rows are rounded up to this, which is a GEMM's tile and keeps the number of shapes small.
@@ -19,9 +19,9 @@ class Generator {
 
   struct Parameters {
     // `tied` is the target embedding if that serves as the weight too, and otherwise null.
-    Parameters(const ParameterList::Module& module, int words, int units, Parameter* tied)
-        : weight(tied != nullptr ? tied : module.declare("weight", {words, units}, OptimizerGroup::output)),
-          bias(module.declare("bias", {words}, OptimizerGroup::output)) {}
+    Parameters(const ParameterList::Module& module, int words, int units, OptimizerGroup group, Parameter* tied)
+        : weight(tied != nullptr ? tied : module.declare("weight", {words, units}, group)),
+          bias(module.declare("bias", {words}, group)) {}
 
     Parameter* weight;
     Parameter* bias;
@@ -36,7 +36,8 @@ class Generator {
   }
 
   // Uploads the targets, for `train` or for `score` as the purpose says.
-  void prepare(const Batch& batch, kernels::Purpose purpose);
+  // They are laid out as the rows are, with kNoIndex for padding.
+  void prepare(std::vector<WordId> targets, kernels::Purpose purpose);
 
   // Both add the batch's loss to the back end's totals.
   void score(Matrix outputs);

@@ -10,10 +10,7 @@ namespace nmt {
 
 Model::Model(kernels::Backend& backend, const ModelOptions& options, Vocabularies vocabularies,
              kernels::Purpose purpose)
-    : options_(options),
-      vocabularies_(std::move(vocabularies)),
-      memory_(backend),
-      parameters_(options, vocabularies_.source.size(), vocabularies_.target.size()) {
+    : vocabularies_(std::move(vocabularies)), memory_(backend), parameters_(options, vocabularies_) {
   for (Parameter& parameter : parameters_.all) {
     const bool constant = purpose == kernels::Purpose::inference && parameter.is_gemm_operand();
     parameter.weight.rebind(constant ? memory_.constant(parameter.rows(), parameter.cols())
@@ -34,7 +31,7 @@ void Model::initialize(double range, std::uint64_t seed) {
     const bool normal = range == 0 && parameter.initializer == Initializer::uniform_with_zero_pad &&
                         &parameter != parameters_.generator.weight;
     const double bound =
-        range > 0 ? range : 1 / std::sqrt(parameter.is_vector() ? options_.rnn_size : parameter.cols());
+        range > 0 ? range : 1 / std::sqrt(parameter.is_vector() ? options().rnn_size : parameter.cols());
     const auto draw = [&] {
       const double first = unit();
       if (!normal) return (2 * first - 1) * bound;
@@ -62,7 +59,7 @@ void Model::allocate_gradients(int tokens, int sampled_words) {
       continue;
     }
     const int words = parameter.by_word(parameter.value()).rows;
-    const int most = std::min(tokens + (sampled ? sampled_words + kSpecialCount : 0), words);
+    const int most = std::min(tokens + kSpecialCount + (sampled ? sampled_words : 0), words);
     parameter.gradient = parameter.is_vector() ? memory_.matrix(1, most) : memory_.matrix(most, parameter.cols());
     parameter.used = UsedRows(words);
   }

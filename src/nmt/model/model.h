@@ -30,7 +30,7 @@ class Model {
   void allocate_gradients(int tokens, int sampled_words = 0);
 
   [[nodiscard]] kernels::Backend& backend() const { return memory_.backend(); }
-  [[nodiscard]] const ModelOptions& options() const { return options_; }
+  [[nodiscard]] const ModelOptions& options() const { return parameters_.options; }
   [[nodiscard]] const Vocabularies& vocabularies() const { return vocabularies_; }
   [[nodiscard]] ModelParameters& parameters() { return parameters_; }
   [[nodiscard]] const ModelParameters& parameters() const { return parameters_; }
@@ -39,7 +39,6 @@ class Model {
   void set_shortlist(std::optional<Shortlist> shortlist) { shortlist_ = std::move(shortlist); }
 
  private:
-  ModelOptions options_;
   Vocabularies vocabularies_;
   kernels::Workspace memory_;
   ModelParameters parameters_;

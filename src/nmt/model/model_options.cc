@@ -1,21 +1,46 @@
 #include "nmt/model/model_options.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 
 #include "nmt/base/errors.h"
 #include "nmt/base/option_table.h"
+#include "nmt/text/vocabularies.h"
 
 namespace nmt {
 namespace {
 
+constexpr int kMaxSize = 16384;
+
+std::vector<int> fit_sizes(std::vector<int> sizes, const std::vector<int>& vocabularies, const ModelOptions& options,
+                           std::string_view flag) {
+  const bool sums = options.feat_merge == Merge::sum;
+  while (sizes.size() < vocabularies.size()) {
+    const auto by_power =
+        static_cast<int>(std::min<double>(std::pow(vocabularies[sizes.size()], options.feat_vec_exponent), kMaxSize));
+    sizes.push_back(sums ? options.feat_vec_size : by_power);
+  }
+  sizes.resize(vocabularies.size());
+  if (sums && std::adjacent_find(sizes.begin() + 1, sizes.end(), std::not_equal_to{}) != sizes.end()) {
+    throw UsageError("-feat_merge sum needs features of one size, but -{} and -feat_vec_size give them {}", flag,
+                     fmt::join(sizes.begin() + 1, sizes.end(), ", "));
+  }
+  return sizes;
+}
+
+int label_columns(const std::vector<int>& sizes, Merge merge) {
+  return merge == Merge::sum && sizes.size() > 1 ? sizes[1] : std::reduce(sizes.begin() + 1, sizes.end());
+}
+
 // Rewrites the options so that each architecture has one spelling.
 void normalize(ModelOptions& options) {
-  options.src_word_vec_size = options.source_vector_size();
-  options.tgt_word_vec_size = options.target_vector_size();
+  options.src_word_vec_size[0] = options.source_vector_size();
+  options.tgt_word_vec_size[0] = options.target_vector_size();
   options.word_vec_size = 0;
-  if (options.directions() == 1) options.brnn_merge = Merge::sum;
+  if (!options.merges_by_option()) options.brnn_merge = Merge::sum;
   options.enc_layers = options.encoder_layers();
   options.dec_layers = options.decoder_layers();
   options.layers = 1;
@@ -26,9 +51,28 @@ void normalize(ModelOptions& options) {
 
 }  // namespace
 
+VocabularySizes::VocabularySizes(const Vocabularies& vocabularies)
+    : source(vocabularies.sizes(0)), target(vocabularies.sizes(1)) {}
+
+ModelOptions ModelOptions::fitted_to(const VocabularySizes& sizes) const {
+  ModelOptions fitted = *this;
+  fitted.src_word_vec_size = fit_sizes(src_word_vec_size, sizes.source, *this, "src_word_vec_size");
+  fitted.tgt_word_vec_size = fit_sizes(tgt_word_vec_size, sizes.target, *this, "tgt_word_vec_size");
+  return fitted;
+}
+
+int ModelOptions::encoder_input_size(int layer) const {
+  if (layer == 0) return source_vector_size() + label_columns(src_word_vec_size, feat_merge);
+  return (shortens_source() && pdbrnn_merge == Merge::concat ? pdbrnn_reduction : 1) * encoder_output_size();
+}
+
+int ModelOptions::decoder_input_size(int layer) const {
+  if (layer > 0) return rnn_size;
+  return target_vector_size() + label_columns(tgt_word_vec_size, feat_merge) + (input_feed ? rnn_size : 0);
+}
+
 void declare(OptionTable& table, ModelOptions& options) {
   using enum Restart;
-  constexpr int kMaxSize = 16384;
   table.section("Model", on_train_from);
   table.add("layers", options.layers, {1, 64}, "Layers in the encoder, and in the decoder.");
   table.add("enc_layers", options.enc_layers, {0, 64}, "Unless 0, it overrides -layers for the encoder.");
@@ -37,13 +81,28 @@ void declare(OptionTable& table, ModelOptions& options) {
   table.add("rnn_size", options.rnn_size, {1, kMaxSize}, "Units in each layer.");
   table.add("word_vec_size", options.word_vec_size, {0, kMaxSize},
             "Size of the word vectors on both sides. Unless 0, it overrides the next two.");
-  table.add("src_word_vec_size", options.src_word_vec_size, {1, kMaxSize}, "Size of the source word vectors.");
-  table.add("tgt_word_vec_size", options.tgt_word_vec_size, {1, kMaxSize}, "Size of the target word vectors.");
   table
-      .add_choice("encoder_type", options.encoder_type, {"rnn", "brnn", "dbrnn"},
+      .add("src_word_vec_size", options.src_word_vec_size, {1, kMaxSize},
+           "Size of the source word vectors, and then perhaps of each feature's.")
+      .never_empty();
+  table
+      .add("tgt_word_vec_size", options.tgt_word_vec_size, {1, kMaxSize},
+           "Size of the target word vectors, and then perhaps of each feature's.")
+      .never_empty();
+  table.add_choice("feat_merge", options.feat_merge, {"sum", "concat"},
+                   "How the vectors of a word's labels merge. The result goes beside the word's vector.");
+  table.add("feat_vec_size", options.feat_vec_size, {1, kMaxSize}, "Size of the labels' vectors with -feat_merge sum.");
+  table.add("feat_vec_exponent", options.feat_vec_exponent, {0, 2},
+            "With -feat_merge concat, a feature's vectors have its vocabulary's size to this power.");
+  table
+      .add_choice("encoder_type", options.encoder_type, {"rnn", "brnn", "dbrnn", "pdbrnn", "gnmt"},
                   "rnn reads left to right. brnn adds a second stack that reads right to left. dbrnn merges the two "
-                  "after every layer.")
-      .lacks({"pdbrnn", "gnmt", "cnn"});
+                  "after every layer, and pdbrnn also shortens the sentence between layers. gnmt has two directions in "
+                  "its first layer only, and residual connections.")
+      .lacks({"cnn"});
+  table.add("pdbrnn_reduction", options.pdbrnn_reduction, {1, 64},
+            "Between two layers of pdbrnn, so many neighbours become one position.");
+  table.add_choice("pdbrnn_merge", options.pdbrnn_merge, {"sum", "concat"}, "How those neighbours merge.");
   table.add_choice("brnn_merge", options.brnn_merge, {"sum", "concat"},
                    "How two directions merge. With concat, each has half of -rnn_size.");
   table.add_choice("bridge", options.bridge, {"copy", "dense", "dense_nonlinear", "none"},
@@ -64,10 +123,12 @@ void declare(OptionTable& table, ModelOptions& options) {
 }
 
 void check_options(const ModelOptions& options) {
-  if (options.concatenates() && options.rnn_size % 2 != 0) {
-    throw UsageError("-brnn_merge concat gives each direction half of -rnn_size, which must be even, not {}",
-                     options.rnn_size);
+  if (options.concatenates(0) && options.rnn_size % 2 != 0) {
+    throw UsageError("{} gives each direction half of -rnn_size, which must be even, not {}",
+                     options.merges_by_option() ? "-brnn_merge concat" : "-encoder_type gnmt", options.rnn_size);
   }
+  if (options.encoder_type == EncoderType::gnmt && options.encoder_layers() < 2)
+    throw UsageError("-encoder_type gnmt needs 2 -layers or more");
   if (options.bridge == BridgeType::copy && options.encoder_layers() != options.decoder_layers()) {
     throw UsageError("-bridge copy needs -enc_layers and -dec_layers to agree, but they are {} and {}",
                      options.encoder_layers(), options.decoder_layers());

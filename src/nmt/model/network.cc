@@ -19,10 +19,17 @@ Network::Network(Model& model, const Capacity& capacity, kernels::Purpose purpos
       decoder_memory_(model.backend()),
       generator_memory_(model.backend()),
       context_{model.backend(), encoder_memory_, purpose, profiler},
+      labels_{model.vocabularies().feature_count(1), model.vocabularies().shifts_labels},
       encoder_(context_, model.options(), model.parameters().encoder, capacity.source),
-      decoder_(context_.with(decoder_memory_), model.options(), model.parameters().decoder, capacity.source,
+      decoder_(context_.with(decoder_memory_), model.options(), model.parameters().decoder, labels_, capacity.source,
                capacity.target),
-      generator_(context_.with(generator_memory_), decoder_.sequences(), model.parameters().generator) {}
+      generator_(context_.with(generator_memory_), decoder_.sequences(), model.parameters().generator) {
+  const ExecutionContext generators = context_.with(generator_memory_);
+  for (const Generator::Parameters& parameters : model.parameters().label_generators)
+    label_generators_.emplace_back(generators, decoder_.sequences(), parameters);
+  if (labels_.features > 0)
+    label_gradient_ = generators.training_matrix(capacity.target.rows, model.options().rnn_size);
+}
 
 std::size_t Network::bytes(Stage module) const {
   return (module == Stage::encoder   ? encoder_memory_
@@ -41,6 +48,7 @@ void Network::train(const Batch& batch, const DropoutSeed& dropout, double label
     // As in OpenNMT's profile, the generator's and the criterion's forward passes lie under decoder.bwd.
     const auto scope = context_.scope("decoder", "bwd");
     generator_.train(outputs, label_smoothing, decoder_.output_gradient(), write);
+    train_label_generators(outputs, write);
     if (ready) ready(Stage::generator);
     decoder_.backward(encoder_.gradient(), write);
     if (ready) ready(Stage::decoder);
@@ -50,9 +58,21 @@ void Network::train(const Batch& batch, const DropoutSeed& dropout, double label
   if (ready) ready(Stage::encoder);
 }
 
+// The labels' losses join the words' without a weight, and without label smoothing.
+void Network::train_label_generators(Matrix outputs, Write write) {
+  for (Generator& generator : label_generators_) {
+    const Matrix gradient = label_gradient_.top(outputs.rows);
+    generator.train(outputs, 0, gradient, write);
+    const auto scope = context_.scope("rows");
+    context_.move_rows({{gradient, {}, decoder_.output_gradient(), Write::add}});
+  }
+}
+
 void Network::score(const Batch& batch) {
   prepare(batch, {}, std::nullopt);
-  generator_.score(forward());
+  const Matrix outputs = forward();
+  generator_.score(outputs);
+  for (Generator& generator : label_generators_) generator.score(outputs);
 }
 
 std::vector<std::vector<float>> Network::attend(const Batch& batch) {
@@ -92,12 +112,22 @@ void Network::prepare(const Batch& batch, const DropoutSeed& dropout, std::optio
   encoder_.prepare(batch, dropout);
   const std::vector<std::int32_t> source_starts = encoder_.sentence_starts();
   decoder_.prepare(batch, dropout, source_starts);
-  generator_.prepare(batch, backward ? kernels::Purpose::training : kernels::Purpose::inference);
+  prepare_generators(batch, backward ? kernels::Purpose::training : kernels::Purpose::inference);
   if (backward) {
     decoder_.prepare_backward(source_starts, *backward);
     encoder_.prepare_backward(*backward);
   }
   context_.backend.send_uploads();
+}
+
+void Network::prepare_generators(const Batch& batch, kernels::Purpose purpose) {
+  const SequenceBatch& steps = decoder_.sequences();
+  const auto word = [&](int s, int step) { return step < std::ssize(batch[s].target) ? batch[s].target[step] : kEos; };
+  generator_.prepare(steps.by_row(kNoIndex, word), purpose);
+  for (int feature = 0; feature < labels_.features; ++feature) {
+    const auto label = [&](int s, int step) { return labels_.predicted(batch[s], step, feature); };
+    label_generators_[feature].prepare(steps.by_row(kNoIndex, label), purpose);
+  }
 }
 
 Encoding Network::encode() {

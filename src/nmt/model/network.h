@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <optional>
 #include <vector>
@@ -35,7 +36,7 @@ class Network {
 
   // Adds the batch's loss, without dropout or smoothing, to the back end's totals.
   void score(const Batch& batch);
-  // Returns the log-probability of each target token that was last scored, EOS included, in order.
+  // Returns the log-probability of each target token that was last scored, EOS included and labels left out, in order.
   [[nodiscard]] std::vector<float> token_log_probs() const { return generator_.token_log_probs(); }
 
   // Returns each pair's attention under teacher forcing, as [target tokens and EOS][source tokens].
@@ -55,15 +56,20 @@ class Network {
   // in one transfer. `backward` says how a backward pass will write, if one is to follow.
   void prepare(const Batch& batch, const DropoutSeed& dropout, std::optional<Write> backward);
   Encoding encode();
+  void prepare_generators(const Batch& batch, kernels::Purpose purpose);
   Matrix forward();
+  void train_label_generators(Matrix outputs, Write write);
 
   kernels::Workspace encoder_memory_;
   kernels::Workspace decoder_memory_;
   kernels::Workspace generator_memory_;
   ExecutionContext context_;
+  TargetLabels labels_;
   Encoder encoder_;
   Decoder decoder_;
   Generator generator_;
+  std::deque<Generator> label_generators_;
+  Matrix label_gradient_;  // [rows, H] one feature's part of the gradient of the decoder's output
 };
 
 }  // namespace nmt

@@ -16,8 +16,9 @@ struct Synonym {
   const char* value = nullptr;  // A switch stands for this value. Any other synonym passes its own on.
 };
 
-constexpr std::array<Synonym, 5> kSynonyms{{{"brnn", "encoder_type", "brnn"},
+constexpr std::array<Synonym, 6> kSynonyms{{{"brnn", "encoder_type", "brnn"},
                                             {"dbrnn", "encoder_type", "dbrnn"},
+                                            {"pdbrnn", "encoder_type", "pdbrnn"},
                                             {"disable_logs", "log_level", "NONE"},
                                             {"models", "model"},
                                             {"output_model", "output"}}};
@@ -33,17 +34,12 @@ std::string_view default_of(std::string_view name) {
                                                                      {"data_type", "bitext"},
                                                                      {"exp_host", "127.0.0.1"},
                                                                      {"exp_port", "8889"},
-                                                                     {"feat_merge", "concat"},
-                                                                     {"feat_vec_exponent", "0.7"},
-                                                                     {"feat_vec_size", "20"},
                                                                      {"lm_weight", "0.1"},
                                                                      {"max_num_unks", "inf"},
                                                                      {"max_pos", "50"},
                                                                      {"max_sent_length", "250"},
                                                                      {"model_type", "seq2seq"},
                                                                      {"n_best", "1"},
-                                                                     {"pdbrnn_merge", "concat"},
-                                                                     {"pdbrnn_reduction", "2"},
                                                                      {"pre_filter_factor", "1"},
                                                                      {"preprocess_pthreads", "4"},
                                                                      {"report_progress_every", "100000"},
@@ -56,7 +52,6 @@ std::string_view default_of(std::string_view name) {
                                                                      {"shuffle", "true"},
                                                                      {"sort", "true"},
                                                                      {"start_iteration", "1"},
-                                                                     {"time_shift_feature", "true"},
                                                                      {"use_pos_emb", "true"},
                                                                      {"vocab_size", "50000"},
                                                                      {"tok_bpe_BOT_marker", "<w>"},
@@ -78,7 +73,8 @@ bool means_same(std::string_view a, std::string_view b) {
 }
 
 std::string_view advice_for(std::string_view name) {
-  if (name.starts_with("tok_")) return ". Tokenise the text first, or use -subword_vocab_size in training";
+  if (name.starts_with("tok_"))
+    return ". Tokenise the text first, as the pyonmttok package does, or use -subword_vocab_size in training";
   if (name == "sample_vocab" || name == "sample_tgt_vocab") return ". -sampled_softmax serves the same purpose";
   if (name.starts_with("gsample")) return ". See -sample and -corpus_weights of nmt-train";
   if (name == "fp16") return ". See -precision";

@@ -36,8 +36,14 @@ void GradientReducer::choose_rows(const std::vector<Batch>& batches) {
   const auto choose = [](Parameter& table, const std::vector<WordId>& words) {
     if (table.group == OptimizerGroup::embedding) table.used.set(words);
   };
-  choose(*model_.parameters().encoder.embedding, words_of(batches, &Example::source, {}));
-  choose(*model_.parameters().decoder.embedding, words_of(batches, &Example::target, {kBos}));
+  const std::array inputs{&model_.parameters().encoder.input, &model_.parameters().decoder.input};
+  choose(*inputs[0]->words, words_of(batches, &Example::source, {}));
+  choose(*inputs[1]->words, words_of(batches, &Example::target, {kBos}));
+  for (const int side : {0, 1}) {
+    const auto features = static_cast<int>(inputs[side]->features.size());
+    for (int feature = 0; feature < features; ++feature)
+      choose(*inputs[side]->features[feature], labels_of(batches, side, feature, features, {kBos, kEos}));
+  }
 }
 
 void GradientReducer::start(Stage stage) {

@@ -46,7 +46,7 @@ Network prepare_network(Model& model, const Batch& batch, profiler::Profiler& pr
 }  // namespace
 
 double SyntheticShape::parameters() const {
-  return static_cast<double>(ModelParameters(model(), words, words).all.count());
+  return static_cast<double>(ModelParameters(model(), {words, words}).all.count());
 }
 
 SyntheticRun::SyntheticRun(const SyntheticShape& shape, kernels::Backend& backend, profiler::Profiler& profiler)

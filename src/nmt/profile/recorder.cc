@@ -121,6 +121,9 @@ void Recorder::describe(const Model& model, int processes, MemoryTree memory) {
   record_.model = {{"parameters", model.parameters().all.count()},
                    {"source_words", model.vocabularies().source.size()},
                    {"target_words", model.vocabularies().target.size()}};
+  if (!model.vocabularies().has_features()) return;
+  record_.model["source_features"] = model.vocabularies().feature_count(0);
+  record_.model["target_features"] = model.vocabularies().feature_count(1);
 }
 
 void Recorder::keep_history(std::int64_t step, int epoch) {

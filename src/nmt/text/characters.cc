@@ -1,5 +1,6 @@
 #include "nmt/text/characters.h"
 
+#include <array>
 namespace nmt {
 namespace {
 
@@ -16,6 +17,12 @@ std::size_t length_of_first(std::string_view text) {
 }
 
 }  // namespace
+
+std::string to_utf8(int code) {
+  std::array<utf8proc_uint8_t, 4> bytes{};
+  const utf8proc_ssize_t length = utf8proc_encode_char(code, bytes.data());
+  return {bytes.begin(), bytes.begin() + length};
+}
 
 int first_character(std::string_view text) {
   utf8proc_int32_t code = -1;

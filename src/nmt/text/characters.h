@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -64,6 +65,8 @@ inline bool is_unspaced(int code) { return is_han_or_kana(code) || is_southeast_
 [[nodiscard]] bool has_category(int code, std::string_view category);
 // These are the letters, marks and digits of the scripts that have spaces. No word ends between two of them.
 [[nodiscard]] bool is_word_character(int code);
+
+[[nodiscard]] std::string to_utf8(int code);
 
 // Both return -1 for an empty text.
 [[nodiscard]] int first_character(std::string_view text);

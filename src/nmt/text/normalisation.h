@@ -13,7 +13,8 @@ namespace nmt {
 enum class TextRules : std::uint8_t {
   v1 = 1,  // Text is NFC, and every Unicode space separates words.
   v2 = 2,  // Invisible characters are dropped too, and a piece that the vocabulary lacks is cut into smaller ones.
-  latest = v2,
+  v3 = 3,  // Tokens may also have labels, and a placeholder is one token whose value the model does not see.
+  latest = v3,
 };
 
 using Words = std::span<const std::string_view>;

@@ -36,7 +36,8 @@ constexpr std::string_view kEmailAddress =
 // printf's flag of a space is left out, or "50% off" would hold a placeholder.
 constexpr std::string_view kPlaceholder =
     R"re(%%|%(?:\d+\$|\(\w+\))?[-+0#]*(?:\d+|\*)?(?:\.(?:\d+|\*))?(?:hh?|ll?|I32|I64|[Lzjt])?[diuoxXfFeEgGcCsSpqrv@]|%[1-9]\d?)re"
-    R"re(|\{\{\{[^{}]*\}\}\}|\{\{[^{}]*\}\}|\{%[^{}]*%\}|[$%#]?\{[\pL\pN_.\[\]$-]*(?:[:!,][^{}]*)?\})re";
+    R"re(|\{\{\{[^{}]*\}\}\}|\{\{[^{}]*\}\}|\{%[^{}]*%\}|[$%#]?\{[\pL\pN_.\[\]$-]*(?:[:!,][^{}]*)?\})re"
+    R"re(|\x{FF5F}[^\s\x{FF60}]*\x{FF60})re";
 
 constexpr std::string_view kBlockTags =
     " address article aside blockquote body br button caption dd details div dl dt figcaption figure footer form h1 h2 "

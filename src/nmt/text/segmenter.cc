@@ -3,6 +3,9 @@
 #include <cstdint>
 #include <utility>
 
+#include "nmt/text/characters.h"
+#include "nmt/text/placeholders.h"
+
 namespace nmt {
 namespace {
 
@@ -27,10 +30,41 @@ std::vector<std::string> spell(std::string_view piece, const Vocabulary& vocabul
   return parts;
 }
 
+// SentencePiece begins any text with a space, which text that touches a placeholder must not have.
+void drop_first_space(std::vector<std::string>& pieces, const Subwords& subwords) {
+  if (pieces.empty() || !pieces[0].starts_with(kSpaceMark)) return;
+  const std::string rest = pieces[0].substr(kSpaceMark.size());
+  std::vector<std::string> parts;
+  if (subwords.is_piece(rest)) {
+    parts = {rest};
+  } else {
+    for_each_character(rest, [&](std::string_view character, int /*code*/) { parts.emplace_back(character); });
+  }
+  pieces.insert(pieces.erase(pieces.begin()), parts.begin(), parts.end());
+}
+
+// A placeholder is a token that is no piece, and the space before it is a piece of its own.
+std::vector<std::string> split_around_placeholders(const std::string& text, const Subwords& subwords, TextRules rules) {
+  std::vector<std::string> tokens;
+  for (std::size_t from = 0;;) {
+    const std::optional<Placeholder> next = find_placeholder(text, from);
+    const std::string between = text.substr(from, next ? next->begin - from : std::string::npos);
+    std::vector<std::string> pieces = subwords.split(between, rules);
+    if (from == 0 && !next) return pieces;
+    if (from > 0 && !between.starts_with(' ')) drop_first_space(pieces, subwords);
+    tokens.insert(tokens.end(), pieces.begin(), pieces.end());
+    if (!next) return tokens;
+    if (next->begin == 0 || between.ends_with(' ')) tokens.emplace_back(kSpaceMark);
+    tokens.push_back(text.substr(next->begin, next->end - next->begin));
+    from = next->end;
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> Segmenter::split(const std::string& text, TextRules rules) const {
-  if (subwords) return subwords->split(text, rules);
+  if (subwords)
+    return rules >= TextRules::v3 ? split_around_placeholders(text, *subwords, rules) : subwords->split(text, rules);
   const std::vector<std::string_view> words = split_words(text);
   return {words.begin(), words.end()};
 }

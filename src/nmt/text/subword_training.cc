@@ -10,6 +10,7 @@
 #include "kernels/host_memory.h"
 #include "nmt/base/errors.h"
 #include "nmt/base/memory_limit.h"
+#include "nmt/text/characters.h"
 
 namespace nmt {
 namespace {
@@ -78,9 +79,7 @@ bool plan_training(const std::vector<std::string>& sentences, SubwordType type) 
   for (const std::string& sentence : sentences) bytes += static_cast<double>(sentence.size() + 2);
   const bool is_large = bytes > 0.99 * std::numeric_limits<std::int32_t>::max();
   double characters = 0;
-  for (const std::string& sentence : sentences)
-    characters +=
-        static_cast<double>(std::ranges::count_if(sentence, [](unsigned char byte) { return byte >> 6U != 2; }));
+  for (const std::string& sentence : sentences) characters += static_cast<double>(character_count(sentence));
   const double bytes_per_character = type == SubwordType::bpe ? 0 : is_large ? 36 : 20;
   require_memory(2 * bytes + bytes_per_character * characters);
   return is_large;

@@ -1,7 +1,10 @@
 #include "nmt/text/vocabularies.h"
 
+#include <algorithm>
+
 #include "nmt/base/base64.h"
 #include "nmt/base/json.h"
+#include "nmt/text/word_features.h"
 
 namespace nmt {
 namespace {
@@ -40,6 +43,14 @@ Vocabulary parse_word_list(const std::string& text) {
   return vocabulary;
 }
 
+std::string feature_key(int side, int feature) {
+  return fmt::format("{}_feature_{}_vocab", side == 0 ? "src" : "tgt", feature + 1);
+}
+
+std::optional<Vocabulary> parse_labels(const std::string& text) {
+  return text.empty() ? std::nullopt : std::optional(parse_word_list(text));
+}
+
 Segmenter parse_segmenter(const std::string& text) {
   const nlohmann::json value = text.empty() ? nlohmann::json() : parse_json(text, "it");
   if (value.is_null()) return {};
@@ -59,9 +70,23 @@ TextRules parse_rules(const std::string& text) {
 
 }  // namespace
 
+std::vector<int> Vocabularies::sizes(int side) const {
+  std::vector<int> all{(side == 0 ? source : target).size()};
+  for (const Vocabulary& labels : features.at(side)) all.push_back(labels.size());
+  return all;
+}
+
+bool Vocabularies::has_features_of(const Vocabularies& other) const {
+  const auto agree = [&](int side) {
+    return std::ranges::equal(features.at(side), other.features.at(side), {}, &Vocabulary::words, &Vocabulary::words);
+  };
+  return agree(0) && agree(1) && (feature_count(1) == 0 || shifts_labels == other.shifts_labels);
+}
+
 std::string Vocabularies::difference(const Vocabularies& other) const {
   if (source.words() != other.source.words()) return "source vocabularies";
   if (target.words() != other.target.words()) return "target vocabularies";
+  if (!has_features_of(other)) return "word features";
   return source_segmenter == other.source_segmenter && target_segmenter == other.target_segmenter ? ""
                                                                                                   : "subword models";
 }
@@ -74,6 +99,11 @@ std::map<std::string, std::string> to_json_fields(const Vocabularies& vocabulari
   };
   add_side("src", vocabularies.source, vocabularies.source_segmenter);
   add_side("tgt", vocabularies.target, vocabularies.target_segmenter);
+  for (const int side : {0, 1}) {
+    for (int feature = 0; feature < vocabularies.feature_count(side); ++feature)
+      fields[feature_key(side, feature)] = word_list(vocabularies.features.at(side)[feature]);
+  }
+  if (vocabularies.feature_count(1) > 0) fields["time_shift_feature"] = dump_json(vocabularies.shifts_labels);
   return fields;
 }
 
@@ -90,8 +120,19 @@ Vocabularies from_json_fields(const std::function<std::string(const std::string&
     }
   };
   const TextRules rules = read("text_rules", parse_rules);
-  return {read("src_vocab", parse_word_list), read("tgt_vocab", parse_word_list),
-          read("src_subword_model", parse_segmenter), read("tgt_subword_model", parse_segmenter), rules};
+  Vocabularies all{read("src_vocab", parse_word_list), read("tgt_vocab", parse_word_list),
+                   read("src_subword_model", parse_segmenter), read("tgt_subword_model", parse_segmenter), rules};
+  for (const int side : {0, 1}) {
+    while (std::optional<Vocabulary> labels = read(feature_key(side, all.feature_count(side)), parse_labels)) {
+      all.features.at(side).push_back(std::move(*labels));
+      if (all.feature_count(side) > kMaxFeatures)
+        throw Error("{} is past the limit of {} features", path, kMaxFeatures);
+    }
+  }
+  if (all.has_features() && rules < TextRules::v3) throw Error("{} has word features, which need text_rules 3", path);
+  all.shifts_labels = read("time_shift_feature",
+                           [](const std::string& text) { return text.empty() || parse_json(text, "it").get<bool>(); });
+  return all;
 }
 
 }  // namespace nmt

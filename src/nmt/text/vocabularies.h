@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "nmt/text/segmenter.h"
 #include "nmt/text/vocabulary.h"
@@ -16,8 +18,15 @@ struct Vocabularies {
   Segmenter source_segmenter;
   Segmenter target_segmenter;
   TextRules rules = TextRules::latest;
+  std::array<std::vector<Vocabulary>, 2> features;  // [source, target][feature] the labels
+  bool shifts_labels = true;                        // The decoder predicts a word's labels one step after the word.
 
-  // Says in which words or pieces the two differ. The result is empty if they do not.
+  // Lists the size of a side's vocabulary of words, then that of each feature's. Side 0 is the source.
+  [[nodiscard]] std::vector<int> sizes(int side) const;
+  [[nodiscard]] int feature_count(int side) const { return static_cast<int>(features.at(side).size()); }
+  [[nodiscard]] bool has_features() const { return feature_count(0) + feature_count(1) > 0; }
+  [[nodiscard]] bool has_features_of(const Vocabularies& other) const;
+  // Says in which words, labels or pieces the two differ. The result is empty if they do not.
   [[nodiscard]] std::string difference(const Vocabularies& other) const;
 };
 

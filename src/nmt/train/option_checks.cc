@@ -37,7 +37,8 @@ void check_effects(const TrainOptions& options, const OptionTable& table, bool v
   table.needs({"sort"}, options.batches.uneven_batches, "-uneven_batches");
   table.needs({"profiler_depth"}, options.profiler.enabled() || options.profiler_steps > 0, "-profiler");
   table.needs({"profiler_trace_skip", "profiler_trace_steps"}, !options.profiler.trace.empty(), "-profiler_trace");
-  table.needs({"brnn_merge"}, model.directions() == 2, "-encoder_type brnn or dbrnn");
+  table.needs({"brnn_merge"}, model.encoder_type != EncoderType::rnn, "-encoder_type brnn, dbrnn or pdbrnn");
+  table.needs({"pdbrnn_reduction", "pdbrnn_merge"}, model.encoder_type == EncoderType::pdbrnn, "-encoder_type pdbrnn");
   table.needs({"residual"}, model.has_residual(), "3 -layers, or 2 with word vectors as wide as they are");
   if (model.variational())
     table.needs({"cudnn"}, false, "-dropout_type naive: cuDNN cannot mask its recurrent connections");
@@ -72,6 +73,19 @@ void check_outputs(const TrainOptions& options, const OptionTable& table) {
 }
 
 }  // namespace
+
+void check_feature_options(const TrainOptions& options, const Vocabularies& vocabularies, Log& log) {
+  const ModelOptions& model = options.model;
+  check_feature_list("src_word_vec_size", model.src_word_vec_size, vocabularies, 0);
+  check_feature_list("tgt_word_vec_size", model.tgt_word_vec_size, vocabularies, 1);
+  const ModelOptions defaults;
+  const bool is_set = model.feat_merge != defaults.feat_merge || model.feat_vec_exponent != defaults.feat_vec_exponent;
+  if (is_set && !vocabularies.has_features())
+    log.warning("The -feat_ options have no effect, since no word has labels");
+  if (model.residual && options.preset == Preset::none && !model.fitted_to({vocabularies}).has_residual())
+    log.warning(
+        "-residual has no effect, since the labels' vectors make the first layers' inputs wider than -rnn_size");
+}
 
 void check_options(const TrainOptions& options, OptionTable& table, bool validates) {
   if (options.continues && options.train_from.empty()) throw UsageError("-continue needs -train_from");
@@ -111,6 +125,10 @@ void check_options(const TrainOptions& options, OptionTable& table, bool validat
   check_effects(options, table, validates);
   table.warn_unless({"decay_method"}, options.optim != kernels::UpdateMethod::sgd,
                     "an optimiser that has moments, such as -optim adam");
+  const ModelOptions& model = options.model;
+  table.warn_unless({"brnn_merge"}, model.encoder_type != EncoderType::gnmt, "another -encoder_type than gnmt");
+  table.warn_unless({"feat_vec_size"}, model.feat_merge == Merge::sum, "-feat_merge sum");
+  table.warn_unless({"feat_vec_exponent"}, model.feat_merge == Merge::concat, "-feat_merge concat");
   warn_of_idle_options(options.device, options.on_gpu(), table);
   check_outputs(options, table);
 }

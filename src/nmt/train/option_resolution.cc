@@ -77,13 +77,14 @@ bool continues_run(const Checkpoint& checkpoint, const TrainOptions& options) {
   return options.continues && !checkpoint.training().is_null();
 }
 
-// -update_vocab lets a run choose the options of the text afresh. A merge keeps the kind of its subwords.
+// -update_vocab lets a run choose the options of the text afresh, but for its features. A merge keeps the kind of its
+// subwords.
 bool is_chosen_afresh(const Option& option, VocabularyUpdate update) {
   if (update == VocabularyUpdate::none) return false;
   TextOptions unused;
   OptionTable text_options;
   declare(text_options, unused);
-  return text_options.has(option.name) &&
+  return text_options.has(option.name) && option.section != "Word features" &&
          (update == VocabularyUpdate::replace || option.section != "Subwords" || option.name == "subword_vocab_size");
 }
 
@@ -100,6 +101,9 @@ nlohmann::json inheritable_options(const Checkpoint& checkpoint, Restart restart
   stored.emplace("subword_byte_fallback", false);
   stored.emplace("subword_symbols", nlohmann::json::array());
   stored.emplace("unigram_bias", false);
+  stored.emplace("text_rules", 0);
+  stored.emplace("features_vocabs_prefix", "");
+  stored.emplace("time_shift_feature", checkpoint.vocabularies().shifts_labels);
   stored.emplace("sort", true);
   stored.emplace("preset", "none");
   stored.emplace("update_vocab", "none");
@@ -200,6 +204,7 @@ void adopt_data_options(const DataFile& data, const TrainingJob& job, Vocabulary
     table.needs({name.c_str()}, false, "text to train on, and not -data");
     stored.erase(name);
   }
+  stored.emplace("text_rules", 0);
   const nlohmann::json unset = "";
   for (const char* name : {"src_lang", "tgt_lang"}) {
     if (stored.value(name, nlohmann::json()) == unset) stored.erase(name);
@@ -215,6 +220,12 @@ void adopt_data_options(const DataFile& data, const TrainingJob& job, Vocabulary
         old.target_segmenter != data.vocabularies().target_segmenter)
       throw Error("{} and {} have different subword models. -update_vocab merge grows those only from text",
                   job.start->path(), data.path());
+  }
+  if (job.start && !job.start->vocabularies().has_features_of(data.vocabularies())) {
+    throw Error(
+        "{} and {} differ in their word features. Preprocess with the checkpoint's as -features_vocabs_prefix, which "
+        "-dry_run -save_vocab writes",
+        job.start->path(), data.path());
   }
   for (const std::string& name : table.restore(stored, data.path())) {
     // A configuration that OpenNMT saved lists the options of preprocessing at their defaults, even beside -data.
@@ -245,7 +256,7 @@ CorpusSize measure_text(const TrainOptions& options) {
   constexpr std::size_t kMaxTokenBytes = 20;
   const int tokens =
       std::max({kPresetSentenceTokens, options.corpus.source.seq_length, options.corpus.target.seq_length});
-  return measure(pairs, kMaxTokenBytes * tokens);
+  return measure(pairs, kMaxTokenBytes * tokens, options.rules());
 }
 
 void resolve_preset(const TrainOptions& options, OptionTable& table, TrainingJob& job) {

@@ -100,7 +100,7 @@ class PresetChooser {
     if (options_.pre_word_vecs_enc.empty()) choose("src_word_vec_size", model.rnn_size);
     if (options_.pre_word_vecs_dec.empty()) choose("tgt_word_vec_size", model.rnn_size);
     choose("encoder_type", "dbrnn");
-    if (model.directions() == 2 && model.rnn_size % 2 == 0) choose("brnn_merge", "concat");
+    if (model.merges_by_option() && model.rnn_size % 2 == 0) choose("brnn_merge", "concat");
     if (model.encoder_layers() != model.decoder_layers()) choose("bridge", "dense");
     choose("input_feed", false);
     ModelOptions with_residual = model;

@@ -24,8 +24,8 @@ void load_word_vectors(const TrainOptions& options, Model& model, Log& log) {
   const auto load = [&](const std::string& path, const Vocabulary& vocabulary, const Parameter& embedding) {
     if (!path.empty()) load_word_vectors(path, vocabulary, embedding.weight, model.backend(), log);
   };
-  load(options.pre_word_vecs_enc, model.vocabularies().source, *model.parameters().encoder.embedding);
-  load(options.pre_word_vecs_dec, model.vocabularies().target, *model.parameters().decoder.embedding);
+  load(options.pre_word_vecs_enc, model.vocabularies().source, *model.parameters().encoder.input.words);
+  load(options.pre_word_vecs_dec, model.vocabularies().target, *model.parameters().decoder.input.words);
 }
 
 std::unique_ptr<Model> make_model(const TrainingJob& job, const TrainingData& data, kernels::Backend& backend,

@@ -218,7 +218,7 @@ void declare(OptionTable& table, TrainOptions& options) {
   declare(table, options.device, &options.parallel.gpuids);
   declare(table, options.parallel);
   table.unsupported(
-      "save_data preprocess_pthreads report_progress_every brnn dbrnn pdbrnn* attention dropout_words feat_* "
+      "save_data preprocess_pthreads report_progress_every brnn dbrnn pdbrnn attention dropout_words "
       "start_iteration save_validation_translation_every scheduled_sampling* sample_perplexity_* sample_vocab "
       "sample_tgt_vocab model_type cnn_* use_pos_emb max_pos async_parallel* disable_mem_optimization exp "
       "exp_host exp_port loglikelihood start_decay_ppl_delta");

@@ -5,6 +5,7 @@
 
 #include "nmt/base/numbers.h"
 #include "nmt/base/output_checks.h"
+#include "nmt/train/option_checks.h"
 #include "nmt/train/vocabulary_update.h"
 
 namespace nmt {
@@ -95,8 +96,8 @@ TrainingData read_training_data(const TrainingJob& job, Log& log) {
   const TrainOptions& options = job.options;
   if (!options.save_vocab.empty()) check_writable("-save_vocab", options.save_vocab + ".src.dict");
   TrainingData data = job.data ? from_data_file(job, *job.data, log) : from_text(job, log);
-  log.info("Vocabularies: source {}, target {}", with_commas(data.vocabularies.source.size()),
-           with_commas(data.vocabularies.target.size()));
+  report_vocabularies(options, data.vocabularies, log);
+  check_feature_options(options, data.vocabularies, log);
   log.info("Batches: {} for training, {} for validation", with_commas(data.train.size()),
            with_commas(data.valid ? data.valid->size() : 0));
   if (options.batches.sampling.pairs > 0)

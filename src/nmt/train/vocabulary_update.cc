@@ -56,34 +56,50 @@ void report_side(std::string_view side, const Vocabulary& old, const Vocabulary&
                 side == "source" ? "enc" : "dec");
 }
 
-}  // namespace
+Reading prepare_replaced(const TextOptions& options, std::uint64_t seed, const Vocabularies& old, PairReader& pairs,
+                         Vocabularies& vocabularies, Log& log) {
+  if (options.subwords.training.vocab_size == 0)
+    vocabularies = {.source_segmenter = old.source_segmenter, .target_segmenter = old.target_segmenter};
+  return prepare_vocabularies(options, seed, pairs, vocabularies, log);
+}
 
-Reading prepare_updated_vocabularies(const TrainOptions& options, const Vocabularies& old, PairReader& pairs,
-                                     Vocabularies& vocabularies, Log& log) {
-  if (options.update_vocab == VocabularyUpdate::replace) {
-    if (options.subwords.training.vocab_size == 0)
-      vocabularies = {.source_segmenter = old.source_segmenter, .target_segmenter = old.target_segmenter};
-    return prepare_vocabularies(options, options.seed, pairs, vocabularies, log);
-  }
-
+Reading prepare_merged(const TextOptions& options, std::uint64_t seed, const Vocabularies& old, PairReader& pairs,
+                       Vocabularies& vocabularies, Log& log) {
   // A subword model of the new corpus lends the old one the pieces that it lacks.
   const std::optional<Subwords>& source = old.source_segmenter.subwords;
   const std::optional<Subwords>& target = old.target_segmenter.subwords;
-  TextOptions lending = static_cast<const TextOptions&>(options);
+  TextOptions lending = options;
   lending.corpus.source.subword_model = lending.corpus.target.subword_model = "";
   lending.subwords.joint = source == target;
   if (int& size = lending.subwords.training.vocab_size; size == 0)
     size = std::max(source ? source->size() : 0, target ? target->size() : 0);
   Vocabularies lent;
-  const Reading how = prepare_vocabularies(lending, options.seed, pairs, lent, log);
+  const Reading how = prepare_vocabularies(lending, seed, pairs, lent, log);
 
   vocabularies = with_words_of(old, lent);
-  vocabularies.rules = TextRules::latest;
+  vocabularies.rules = lent.rules;
   for (const auto side : {&Vocabularies::source_segmenter, &Vocabularies::target_segmenter}) {
     std::optional<Subwords>& own = (vocabularies.*side).subwords;
     const std::optional<Subwords>& other = (lent.*side).subwords;
     if (own && other) own = own->with_pieces_of(*other);
   }
+  return how;
+}
+
+}  // namespace
+
+// The sizes of the features' vectors follow from their vocabularies, so those stay as they are.
+Reading prepare_updated_vocabularies(const TrainOptions& options, const Vocabularies& old, PairReader& pairs,
+                                     Vocabularies& vocabularies, Log& log) {
+  if (old.has_features() && options.rules() < TextRules::v3)
+    throw UsageError("a model with word features needs -text_rules 3");
+  TextOptions text = static_cast<const TextOptions&>(options);
+  text.features_vocabs_prefix = "";
+  Reading how = (options.update_vocab == VocabularyUpdate::replace ? prepare_replaced : prepare_merged)(
+      text, options.seed, old, pairs, vocabularies, log);
+  how.makes_features = false;
+  vocabularies.features = old.features;
+  vocabularies.shifts_labels = old.shifts_labels;
   return how;
 }
 
@@ -101,9 +117,9 @@ void load_with_new_vocabularies(const Checkpoint& checkpoint, Model& model, Log&
   const ModelParameters& parameters = model.parameters();
   for (const Parameter& parameter : parameters.all) {
     const auto* const address = &parameter;
-    if (address == parameters.encoder.embedding) {
+    if (address == parameters.encoder.input.words) {
       load_rows(checkpoint, parameter, old.source, now.source, model.backend());
-    } else if (address == parameters.decoder.embedding || address == parameters.generator.weight ||
+    } else if (address == parameters.decoder.input.words || address == parameters.generator.weight ||
                address == parameters.generator.bias) {
       load_rows(checkpoint, parameter, old.target, now.target, model.backend());
     } else {

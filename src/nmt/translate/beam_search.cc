@@ -55,8 +55,10 @@ class Beam {
                                                               : live.progress.next_words(constraints_);
       if (options_.block_ngram_repeat > 0)
         live.repeating = repeating_words(words_of(live), options_.block_ngram_repeat);
-      step.add({sentence, live.parent_row, live.last == kNoIndex ? kBos : trail_[live.last].word}, choices_for(live),
-               live.forced);
+      step.add(live.last == kNoIndex
+                   ? Continuation{sentence}
+                   : Continuation{sentence, live.parent_row, trail_[live.last].word, trail_[live.last].labels},
+               choices_for(live), live.forced);
     }
   }
 
@@ -66,7 +68,7 @@ class Beam {
     const std::vector<Candidate> candidates =
         options_.samples() ? sampled_extensions(choices) : best_extensions(choices);
     for (const Candidate& candidate : candidates) {
-      if (candidate.word == kEos) finish(candidate);
+      if (candidate.word == kEos) finish(candidate, choices);
     }
     // Without a length or coverage normalisation, scores only fall, so what is behind now could never win.
     const bool can_rise = options_.length_norm > 0 || options_.coverage_norm > 0;
@@ -89,6 +91,7 @@ class Beam {
     WordId word;
     int met_term;  // The word completes this term, unless it is kNoIndex.
     std::vector<float> attention;
+    std::vector<WordId> labels;  // All the extensions of a hypothesis share the labels of their step.
   };
 
   struct Live {
@@ -232,11 +235,13 @@ class Beam {
     const std::span<const float> attention =
         options_.keeps_attention ? attention_of(candidate.parent, choices) : std::span<const float>();
     const TermProgress progress = progress_after(parent, candidate.word);
+    const std::span<const WordId> labels = choices.labels_of(first_row_ + candidate.parent);
     const bool was_pushed = candidate.word != parent.likeliest;
     trail_.push_back({parent.last,
                       candidate.word,
                       progress.has_just_met() ? progress.term : kNoIndex,
-                      {attention.begin(), attention.end()}});
+                      {attention.begin(), attention.end()},
+                      {labels.begin(), labels.end()}});
     return {.last = static_cast<int>(trail_.size()) - 1,
             .log_prob = candidate.log_prob,
             .parent_row = first_row_ + candidate.parent,
@@ -248,16 +253,19 @@ class Beam {
             .must_finish_term = progress.begun_tokens > 0 && (parent.must_finish_term || was_pushed)};
   }
 
-  void finish(const Candidate& candidate) {
+  void finish(const Candidate& candidate, const TopKWords& choices) {
     const Live& parent = live_[candidate.parent];
     // The length counts BOS, as OpenNMT's does.
     Hypothesis hypothesis{.words = words_of(parent),
                           .score = rank_of(candidate.log_prob, length_ + 1, parent),
                           .term_starts = std::vector<int>(constraints_.terms.size()),
                           .truncated = length_ > max_length_};
+    const std::span<const WordId> last_labels = choices.labels_of(first_row_ + candidate.parent);
+    hypothesis.labels.assign(last_labels.begin(), last_labels.end());
     for (int link = parent.last, end = length_ - 1; link != kNoIndex; link = trail_[link].previous, --end) {
       if (const int term = trail_[link].met_term; term != kNoIndex)
         hypothesis.term_starts[term] = end - static_cast<int>(constraints_.terms[term].size());
+      hypothesis.labels.insert(hypothesis.labels.begin(), trail_[link].labels.begin(), trail_[link].labels.end());
       if (options_.keeps_attention) hypothesis.attention.push_back(trail_[link].attention);
     }
     std::ranges::reverse(hypothesis.attention);

@@ -16,6 +16,8 @@ struct Hypothesis {
   std::vector<std::vector<float>> attention;  // [words][source tokens]
   std::vector<int> term_starts;               // Each term of the constraints begins at this word.
   bool truncated = false;                     // The hypothesis reached the length limit, and had to end.
+  // The search gives each step's labels, with those of the step that ends. Ensemble leaves each word's.
+  std::vector<WordId> labels;  // [steps][features]
 };
 
 // Returns the most that any step of such a search asks for.

@@ -27,7 +27,8 @@ void CorpusScorer::warn_of_pitfalls(bool uses_bleu, Log& log) const {
   if (marked_hypotheses_ > 0) {
     log.warning(
         "{} translations hold marks of subwords or joiners (@@, \uffed or \u2581), so the scores count pieces as "
-        "words. Remove the marks before comparing with published scores",
+        "words. Remove the marks before comparing with published scores, as nmt-translate -detokenize_output does for "
+        "joiners",
         marked_hypotheses_);
   }
   if (unnormalised_references_ > 0) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "nmt/text/normalisation.h"
+#include "nmt/text/word_features.h"
 
 namespace nmt {
 namespace {
@@ -31,6 +32,26 @@ std::vector<std::pair<int, int>> align_words(const TextHypothesis& hypothesis, c
   return pairs;
 }
 
+// A word that is in pieces takes the labels of its first.
+std::string join_with_labels(const std::vector<std::string>& tokens, const std::vector<WordId>& labels,
+                             const Vocabularies& vocabularies) {
+  const std::vector<Vocabulary>& features = vocabularies.features[1];
+  const std::vector<int> words = vocabularies.target_segmenter.word_numbers(tokens);
+  std::string text;
+  for (std::size_t first = 0, end = 0; first < tokens.size(); first = end) {
+    std::vector<std::string> pieces;
+    // A term that is spelled as it was given has all its text in its first token.
+    for (; end < tokens.size() && (words[end] == words[first] || tokens[end].empty()); ++end)
+      pieces.push_back(tokens[end]);
+    std::vector<std::string> own;
+    for (const Vocabulary& feature : features)
+      own.push_back(feature.words()[labels[first * features.size() + own.size()]]);
+    const std::string word = with_labels(vocabularies.target_segmenter.join(pieces), own);
+    text.append(text.empty() || word.empty() ? "" : " ").append(word);
+  }
+  return text;
+}
+
 }  // namespace
 
 TextHypothesis detokenize(Hypothesis hypothesis, const Sentence& sentence, const Vocabularies& vocabularies,
@@ -51,7 +72,8 @@ TextHypothesis detokenize(Hypothesis hypothesis, const Sentence& sentence, const
     std::ranges::copy(sentence.term_tokens[term], result.tokens.begin() + first);
     result.terms.push_back({first, first + static_cast<int>(sentence.term_tokens[term].size())});
   }
-  result.text = vocabularies.target_segmenter.join(result.tokens);
+  result.text = vocabularies.feature_count(1) > 0 ? join_with_labels(result.tokens, hypothesis.labels, vocabularies)
+                                                  : vocabularies.target_segmenter.join(result.tokens);
   if (options.aligns) result.alignment = align_words(result, sentence.source, vocabularies);
   return result;
 }

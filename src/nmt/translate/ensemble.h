@@ -7,6 +7,7 @@
 
 #include "nmt/model/network.h"
 #include "nmt/translate/beam_search.h"
+#include "nmt/translate/label_head.h"
 
 namespace nmt {
 
@@ -28,6 +29,7 @@ class Ensemble {
   [[nodiscard]] std::vector<double> score(const Batch& batch);
 
  private:
+  [[nodiscard]] const Vocabularies& vocabularies() const { return models_[0]->vocabularies(); }
   [[nodiscard]] TopKWords next_words(const SearchStep& step, const SearchOptions& options);
 
   std::vector<Model*> models_;
@@ -38,6 +40,7 @@ class Ensemble {
   bool uses_shortlist_ = false;
   std::deque<Network> networks_;
   std::unique_ptr<TopKHead> head_;
+  std::unique_ptr<LabelHead> label_head_;  // It is null without target features.
 };
 
 }  // namespace nmt

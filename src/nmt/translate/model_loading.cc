@@ -36,11 +36,13 @@ ModelFiles::ModelFiles(const std::vector<std::string>& paths, Log& log, bool wit
 
 std::int64_t ModelFiles::parameters() const {
   std::int64_t count = 0;
-  for (const Checkpoint& checkpoint : checkpoints_) {
-    const Vocabularies& words = checkpoint.vocabularies();
-    count += ModelParameters(checkpoint.model_options(), words.source.size(), words.target.size()).all.count();
-  }
+  for (const Checkpoint& checkpoint : checkpoints_)
+    count += ModelParameters(checkpoint.model_options(), checkpoint.vocabularies()).all.count();
   return count;
+}
+
+bool ModelFiles::attends_to_tokens() const {
+  return std::ranges::none_of(checkpoints_, &ModelOptions::shortens_source, &Checkpoint::model_options);
 }
 
 std::string ModelFiles::source_language() const {
@@ -66,8 +68,7 @@ double ModelFiles::plan_device_bytes(const DeviceOptions& device,
   }
   models[0]->set_shortlist(shortlist_);
   TextTranslator translator(models);
-  // Any work at all needs the packed weights.
-  reserve ? reserve(translator) : translator.reserve(std::vector<TextRequest>{{"."}}, {});
+  reserve ? reserve(translator) : translator.reserve_one_word({});
   return static_cast<double>(planner->planned_bytes());
 }
 

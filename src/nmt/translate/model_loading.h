@@ -21,6 +21,8 @@ class ModelFiles {
   ModelFiles(const std::vector<std::string>& paths, Log& log, bool with_shortlist = false);
 
   [[nodiscard]] std::int64_t parameters() const;
+  // Whether every model has an attention weight for each source token, which pdbrnn has not.
+  [[nodiscard]] bool attends_to_tokens() const;
   // These three are the first model's. The language is empty if that was trained without -src_lang.
   [[nodiscard]] const Vocabularies& vocabularies() const { return checkpoints_[0].vocabularies(); }
   [[nodiscard]] std::string source_language() const;

@@ -9,6 +9,7 @@
 #include "nmt/model/network.h"
 #include "nmt/text/sentence_reader.h"
 #include "nmt/text/token_survey.h"
+#include "nmt/text/tokenizer.h"
 #include "nmt/translate/tokenized_text.h"
 
 namespace nmt {
@@ -56,6 +57,7 @@ class AttentionTotals {
 struct EncodedPair {
   std::vector<WordId> source;
   std::vector<WordId> target;
+  std::array<std::vector<WordId>, 2> labels;
 };
 
 class ShortlistCollector {
@@ -68,7 +70,8 @@ class ShortlistCollector {
 
   void add(const std::vector<EncodedPair>& pairs) {
     Batch batch;
-    for (const EncodedPair& pair : pairs) batch.push_back({pair.source, pair.target});
+    for (const EncodedPair& pair : pairs)
+      batch.push_back({.source = pair.source, .target = pair.target, .labels = {pair.labels[0], pair.labels[1]}});
     Capacity needed = capacity_;
     needed.include(model_.backend(), batch);
     if (std::exchange(capacity_, needed) != needed) network_.emplace(model_, needed, kernels::Purpose::inference);
@@ -123,15 +126,22 @@ class ShortlistCollector {
   std::vector<AttentionTotals> totals_;  // Each source word has one.
 };
 
-std::vector<WordId> surveyed_ids(TokenizedText text, TokenSurvey& survey) {
+TokenizedText read_side(const SentenceReader& reader, int side, const Vocabularies& vocabularies,
+                        TokenSurvey& survey) try {
+  check_sentence(reader.line(), vocabularies.feature_count(side), vocabularies.rules);
+  TokenizedText text = (side == 0 ? tokenize_source : tokenize_target)(reader.line(), vocabularies);
   for (std::size_t i = 0; i < text.ids.size(); ++i) survey.add(text.tokens[i], text.ids[i] != kUnknown);
-  return std::move(text.ids);
+  return text;
+} catch (const Error& error) {
+  throw Error("{}, line {}: {}", reader.name(), reader.line_number(), error.what());
 }
 
 }  // namespace
 
 Shortlist collect_shortlist(Model& model, const ShortlistOptions& options, Log& log) {
   constexpr std::size_t kBatchTokens = 4096;
+  if (model.options().shortens_source())
+    throw UsageError("-shortlist_src needs an attention weight for each source word, which a pdbrnn model has not");
   const std::vector<std::string> paths{options.source, options.target};
   // In files, a mismatch is found before any work. In a pipe it shows at the end.
   if (std::ranges::all_of(paths, can_read_twice)) {
@@ -146,8 +156,10 @@ Shortlist collect_shortlist(Model& model, const ShortlistOptions& options, Log& 
   std::int64_t pairs = 0;
   std::size_t tokens = 0;
   while (next_in_step(readers)) {
-    EncodedPair pair{surveyed_ids(tokenize_source(readers[0].line(), model.vocabularies()), source_survey),
-                     surveyed_ids(tokenize_target(readers[1].line(), model.vocabularies()), target_survey)};
+    TokenizedText source = read_side(readers[0], 0, model.vocabularies(), source_survey);
+    TokenizedText target = read_side(readers[1], 1, model.vocabularies(), target_survey);
+    EncodedPair pair{
+        std::move(source.ids), std::move(target.ids), {std::move(source.labels), std::move(target.labels)}};
     if (pair.source.empty() || pair.target.empty()) continue;
     ++pairs;
     tokens += pair.source.size() + pair.target.size();

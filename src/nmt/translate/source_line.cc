@@ -3,10 +3,13 @@
 #include <algorithm>
 
 #include "kernels/random.h"
+#include "nmt/base/errors.h"
 #include "nmt/base/numbers.h"
 #include "nmt/text/characters.h"
 #include "nmt/text/prose.h"
 #include "nmt/text/token_survey.h"
+#include "nmt/text/tokenizer.h"
+#include "nmt/text/word_features.h"
 #include "nmt/translate/line_cutting.h"
 
 namespace nmt {
@@ -33,7 +36,7 @@ std::vector<TokenRole> find_roles(const Vocabularies& vocabularies) {
 
 // Tokenises text that a translation must hold, so that the tokens spell exactly that text.
 TokenizedText tokenize_forced(const std::string& text, const Vocabularies& vocabularies) {
-  TokenizedText forced = tokenize_target(text, vocabularies);
+  TokenizedText forced = tokenize_target_words(text, vocabularies);
   const std::string written = join_words(split_words(text));
   if (forced.text.empty() || vocabularies.target_segmenter.join(forced.tokens) == written) return forced;
   // The text rules or the subword model's have rewritten the text, or it was cut. A token that is no piece is spelled
@@ -75,12 +78,12 @@ std::span<const Part> parts_in(TextRange range, const std::vector<Part>& parts) 
 }
 
 // A term may run across tags that only format it, and across no other span.
-std::vector<TermMatch> find_terms(const TextRequest& request, const Glossary* glossary, const std::vector<Span>& spans,
-                                  TextTranslation& translation) {
+std::vector<TermMatch> find_terms(const TextRequest& request, std::string_view text, const Glossary* glossary,
+                                  const std::vector<Span>& spans, TextTranslation& translation) {
   std::vector<const Glossary*> glossaries;
   if (request.terms.size() > 0) glossaries.push_back(&request.terms);
   if (glossary != nullptr) glossaries.push_back(glossary);
-  std::vector<TermMatch> matches = match_terms(request.text, glossaries);
+  std::vector<TermMatch> matches = match_terms(text, glossaries);
   if (spans.empty() || glossaries.empty()) return matches;
 
   const auto broken = std::ranges::find_if(matches, [&](const TermMatch& match) {
@@ -88,11 +91,11 @@ std::vector<TermMatch> find_terms(const TextRequest& request, const Glossary* gl
     return !held.empty() && (held[0].begin > match.begin || held[0].end < match.end);
   });
   if (broken != matches.end()) {
-    translation.warnings.push_back(fmt::format("the term '{}' holds a protected span, and is left to the model",
-                                               shown_token(broken->of(request.text))));
+    translation.warnings.push_back(
+        fmt::format("the term '{}' holds a protected span, and is left to the model", shown_token(broken->of(text))));
   }
   constexpr std::string_view kObjectCharacter = "\ufffc";
-  const Prose prose(request.text, spans, kObjectCharacter, kObjectCharacter);
+  const Prose prose(text, spans, kObjectCharacter, kObjectCharacter);
   matches = match_terms(prose.text(), glossaries);
   for (TermMatch& match : matches) match = {prose.in_line({match.begin, match.end}), match.target};
   return matches;
@@ -113,16 +116,29 @@ std::string first_copied_word(std::string_view text, std::span<const Span> spans
 
 }  // namespace
 
+void check_input(std::string_view text, int side, const Vocabularies& vocabularies, const TranslationOptions& options) {
+  if (!options.reads_documents()) check_sentence(text, vocabularies.feature_count(side), vocabularies.rules);
+}
+
+void check_reads_documents(const Vocabularies& vocabularies, const TranslationOptions& options) {
+  if (options.reads_documents() && vocabularies.has_features())
+    throw UsageError(
+        "-split_sentences and -protect take raw text, but a model with word features takes labelled tokens");
+}
+
 const SourceAlphabet& LinePreparer::alphabet() { return alphabet_ ? *alphabet_ : alphabet_.emplace(vocabularies_); }
 
 SourceLine LinePreparer::prepare(const TextRequest& request, const TranslationOptions& options) {
-  const std::string& text = request.text;
+  // Terms are found among the words alone.
+  const bool has_labels = vocabularies_.feature_count(0) > 0;
+  const std::string text = has_labels ? without_labels(request.text) : request.text;
   SourceLine line;
   TextTranslation& translation = line.translation;
-  translation.source.text = normalise(text, vocabularies_.rules);
+  translation.source.text = normalise(request.text, vocabularies_.rules);
+  if (vocabularies_.rules >= TextRules::v3) line.values = PlaceholderValues(text);
 
   std::vector<Span> spans = options.protection ? options.protection->find(text) : std::vector<Span>();
-  const std::vector<TermMatch> all_matches = find_terms(request, options.glossary.get(), spans, translation);
+  const std::vector<TermMatch> all_matches = find_terms(request, text, options.glossary.get(), spans, translation);
   std::vector<TextRange> terms;
   for (const TermMatch& match : all_matches) terms.push_back({match.begin, match.end});
   if (options.protection) spans = alphabet().add_unspellable(text, spans, terms);
@@ -151,7 +167,7 @@ SourceLine LinePreparer::prepare(const TextRequest& request, const TranslationOp
           fmt::format("a sentence has {} protected spans, past the limit of {}, and is copied as it is",
                       masked.spans.size(), kMaxSpansInSentence));
     } else if (!line.has_spans || !matches.empty() || find_letter(masked.text) != std::string_view::npos) {
-      sentence.source = tokenize_source(masked.text, vocabularies_);
+      sentence.source = tokenize_source(has_labels ? request.text : masked.text, vocabularies_);
     }
     if (sentence.source.ids.empty()) {
       if (line.has_spans) sentence.verbatim = range.of(text);
@@ -175,7 +191,9 @@ SourceLine LinePreparer::prepare(const TextRequest& request, const TranslationOp
 
 void LinePreparer::set_prefix(const std::string& prefix, Sentence& sentence, TextTranslation& translation) const {
   if (prefix.empty()) return;
-  TokenizedText forced = tokenize_forced(prefix, vocabularies_);
+  const bool has_labels = vocabularies_.feature_count(1) > 0 && count_features(prefix) > 0;
+  if (has_labels) translation.warnings.emplace_back("the prefix's labels are left out, since the model chooses labels");
+  TokenizedText forced = tokenize_forced(has_labels ? without_labels(prefix) : prefix, vocabularies_);
   if (forced.uncut_length > kMaxInputTokens)
     translation.warnings.push_back(fmt::format("the model reads only {} tokens of the prefix", kMaxInputTokens));
   sentence.constraints.prefix = std::move(forced.ids);

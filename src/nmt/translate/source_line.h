@@ -6,6 +6,7 @@
 
 #include "nmt/text/alphabet.h"
 #include "nmt/text/masked_text.h"
+#include "nmt/text/placeholders.h"
 #include "nmt/translate/constraints.h"
 #include "nmt/translate/translation_types.h"
 
@@ -30,8 +31,14 @@ struct SourceLine {
   std::vector<Sentence> sentences;
   std::string spacing;  // This white space comes after the last sentence.
   bool has_spans = false;
+  PlaceholderValues values;
   TextTranslation translation;  // It has all but the hypotheses and the reference.
 };
+
+// Throws, without naming a place, if the model cannot read that side's text. Side 0 is the source.
+void check_input(std::string_view text, int side, const Vocabularies& vocabularies, const TranslationOptions& options);
+// Throws if the options need raw text, and the model has word features.
+void check_reads_documents(const Vocabularies& vocabularies, const TranslationOptions& options);
 
 // Turns requests into sentences with their constraints.
 class LinePreparer {

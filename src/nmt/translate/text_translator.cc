@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "nmt/base/errors.h"
+#include "nmt/text/word_features.h"
 #include "nmt/translate/detokenization.h"
+#include "nmt/translate/output_form.h"
 #include "nmt/translate/target_line.h"
 
 namespace nmt {
@@ -22,6 +24,20 @@ std::vector<TextRequest> requests_for(std::span<const std::string> sources) {
   std::vector<TextRequest> requests;
   for (const std::string& source : sources) requests.push_back({.text = source, .number = std::ssize(requests) + 1});
   return requests;
+}
+
+void check_inputs(std::span<const TextRequest> requests, std::span<const std::string> references,
+                  const Vocabularies& vocabularies, const TranslationOptions& options) {
+  check_reads_documents(vocabularies, options);
+  const auto check = [&](std::string_view text, int side, std::size_t index) {
+    try {
+      check_input(text, side, vocabularies, options);
+    } catch (const Error& error) {
+      throw Error("{} {}: {}", side == 0 ? "sentence" : "reference", index + 1, error.what());
+    }
+  };
+  for (std::size_t i = 0; i < requests.size(); ++i) check(requests[i].text, 0, i);
+  for (std::size_t i = 0; i < references.size(); ++i) check(references[i], 1, i);
 }
 
 // Each example's `line` is its index in `sentences`.
@@ -49,10 +65,10 @@ std::vector<Batch> sorted_batches(Batch sentences, int batch_size) {
 // The requests of one call, ready to be searched and scored.
 struct TextTranslator::Work {
   std::vector<SourceLine> lines;
-  std::vector<Sentence*> sentences;                 // These are the ones to search.
-  std::vector<Batch> searches;                      // Each example's `line` is its index in `sentences`.
-  std::vector<std::vector<WordId>> scored_sources;  // [lines] A reference is scored against its whole line.
-  std::vector<Batch> scorings;                      // Each example's `line` is its index in `lines`.
+  std::vector<Sentence*> sentences;           // These are the ones to search.
+  std::vector<Batch> searches;                // Each example's `line` is its index in `sentences`.
+  std::vector<TokenizedText> scored_sources;  // [lines] A reference is scored against its whole line.
+  std::vector<Batch> scorings;                // Each example's `line` is its index in `lines`.
 };
 
 TextTranslator::TextTranslator(const std::vector<Model*>& models, profiler::Profiler* profiler)
@@ -87,9 +103,14 @@ std::vector<TextTranslation> TextTranslator::translate(std::span<const TextReque
   const FindSpans find_spans = [&](std::string_view text) {
     return preparer_.alphabet().add_unspellable(text, options.protection->find(text));
   };
+  const OutputForm form(vocabularies_, options.detokenize_output);
   for (SourceLine& line : work.lines) {
     const profiler::Scope scope(profiler_, "detokenizing");
-    translations.push_back(assemble_line(std::move(line), vocabularies_.target_segmenter, find_spans));
+    const PlaceholderValues values = std::move(line.values);
+    TextTranslation& translation =
+        translations.emplace_back(assemble_line(std::move(line), vocabularies_.target_segmenter, find_spans));
+    std::ranges::move(values.losses(translation.best().text), std::back_inserter(translation.warnings));
+    for (TextHypothesis& hypothesis : translation.hypotheses) hypothesis.text = form.finish(hypothesis.text, values);
   }
   return translations;
 }
@@ -105,8 +126,11 @@ std::vector<TextTranslation> TextTranslator::translate(const Batch& batch, const
   }
   search(*lanes_[0], numbered, options, pointers);
   std::vector<TextTranslation> translations;
-  for (Sentence& sentence : sentences)
+  const OutputForm form(vocabularies_, /*detokenizes=*/false);
+  for (Sentence& sentence : sentences) {
+    for (TextHypothesis& hypothesis : sentence.hypotheses) hypothesis.text = form.scored_translation(hypothesis.text);
     translations.push_back({.source = std::move(sentence.source), .hypotheses = std::move(sentence.hypotheses)});
+  }
   return translations;
 }
 
@@ -114,8 +138,9 @@ TextTranslator::Work TextTranslator::prepare(std::span<const TextRequest> reques
                                              std::span<const std::string> references) {
   if ((options.score_only || !references.empty()) && references.size() != requests.size())
     throw Error("there are {} sources but {} references", requests.size(), references.size());
+  check_inputs(requests, references, vocabularies_, options);
   Work work{.lines = std::vector<SourceLine>(requests.size()),
-            .scored_sources = std::vector<std::vector<WordId>>(references.size())};
+            .scored_sources = std::vector<TokenizedText>(references.size())};
   Batch searched;
   Batch scored;
   for (int i = 0; i < std::ssize(requests); ++i) {
@@ -124,16 +149,18 @@ TextTranslator::Work TextTranslator::prepare(std::span<const TextRequest> reques
     if (!options.score_only) line = preparer_.prepare(requests[i], options);
     for (Sentence& sentence : line.sentences) {
       if (sentence.source.ids.empty()) continue;
-      searched.push_back({sentence.source.ids, {}, std::ssize(work.sentences)});
+      searched.push_back(
+          {.source = sentence.source.ids, .line = std::ssize(work.sentences), .labels = {sentence.source.labels}});
       work.sentences.push_back(&sentence);
     }
     TextTranslation& translation = line.translation;
     if (!references.empty()) {
-      TokenizedText whole = tokenize_source(requests[i].text, vocabularies_);
+      const TokenizedText& whole = work.scored_sources[i] = tokenize_source(requests[i].text, vocabularies_);
       translation.reference = tokenize_target(references[i], vocabularies_);
-      work.scored_sources[i] = std::move(whole.scored_ids);
-      if (!whole.ids.empty()) scored.push_back({work.scored_sources[i], translation.reference.ids, i});
-      if (options.score_only) translation.source = std::move(whole);
+      if (!whole.ids.empty())
+        scored.push_back(
+            {whole.scored_ids, translation.reference.ids, i, {}, {whole.labels, translation.reference.labels}});
+      if (options.score_only) translation.source = whole;
     }
     const std::size_t longest = std::max(translation.source.uncut_length, translation.reference.uncut_length);
     if (!options.refuses_past_limits) continue;
@@ -148,6 +175,13 @@ TextTranslator::Work TextTranslator::prepare(std::span<const TextRequest> reques
 void TextTranslator::reserve(std::span<const TextRequest> requests, const TranslationOptions& options,
                              std::span<const std::string> references) {
   reserve(prepare(requests, options, references), options);
+}
+
+void TextTranslator::reserve_one_word(const TranslationOptions& options) {
+  const auto word = [&](int side) {
+    return with_labels(".", std::vector<std::string>(vocabularies_.feature_count(side)));
+  };
+  reserve(std::vector<TextRequest>{{word(0)}}, options, std::vector(options.score_only ? 1 : 0, word(1)));
 }
 
 void TextTranslator::reserve(const Capacity& capacity, const SearchOptions& options) {

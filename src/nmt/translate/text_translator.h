@@ -35,13 +35,15 @@ class TextTranslator {
                                                        const TranslationOptions& options,
                                                        std::span<const std::string> references = {},
                                                        const BatchHooks& hooks = {});
-  // Translates one batch of a corpus that is already encoded.
+  // Translates one batch of a corpus that is already encoded. The texts have no labels.
   [[nodiscard]] std::vector<TextTranslation> translate(const Batch& batch, const TranslationOptions& options);
 
   // Both take the memory for this much work at once, so that no batch within it has to.
   void reserve(std::span<const TextRequest> requests, const TranslationOptions& options,
                std::span<const std::string> references = {});
   void reserve(const Capacity& capacity, const SearchOptions& options);
+  // Takes the memory that any work at all needs, which is mostly that of the packed weights.
+  void reserve_one_word(const TranslationOptions& options);
   // Takes the memory for a full batch of long sentences in every lane.
   void reserve_lanes(const TranslationOptions& options);
 

@@ -18,9 +18,13 @@ struct TokenizedText {
   // A model of the first text rules scores its source as it always has, without cutting the pieces that it lacks.
   std::vector<WordId> scored_ids;
   std::size_t uncut_length = 0;  // A text that was cut had more tokens than are left.
+  std::vector<WordId> labels;    // [tokens][features]
 };
 
+// Both throw if `check_sentence` does, on a side that has features.
 [[nodiscard]] TokenizedText tokenize_source(const std::string& line, const Vocabularies& vocabularies);
 [[nodiscard]] TokenizedText tokenize_target(const std::string& line, const Vocabularies& vocabularies);
+// Tokenises target words that have no labels, as those of a term or a prefix.
+[[nodiscard]] TokenizedText tokenize_target_words(const std::string& words, const Vocabularies& vocabularies);
 
 }  // namespace nmt

@@ -46,7 +46,12 @@ struct TopKWords {
   std::size_t attention_per_row = 0;
   std::vector<float> forced;  // [rows, forced_per_row]
   std::size_t forced_per_row = 0;
+  std::vector<WordId> labels;  // [rows, features]
+  std::size_t features = 0;
 
+  [[nodiscard]] std::span<const WordId> labels_of(std::size_t index) const {
+    return std::span(labels).subspan(index * features, features);
+  }
   [[nodiscard]] std::span<const ScoredWord> row(std::size_t index) const { return {&all[index * per_row], per_row}; }
   [[nodiscard]] float forced_log_prob(std::size_t index, std::size_t k) const {
     return forced[index * forced_per_row + k];

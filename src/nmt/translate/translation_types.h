@@ -23,6 +23,7 @@ struct TranslationOptions {
   bool replace_unk = false;  // Each <unk> becomes the most attended source token, or that token's entry in `phrases`.
   PhraseTable phrases;
   bool aligns = false;
+  bool detokenize_output = false;    // See undo_tokenization.
   bool refuses_past_limits = false;  // Too many tokens, terms or spans are then an error, and not a warning.
   bool in_turn = false;              // Batches run one after another, which a trace needs and which saves memory.
   bool score_only = false;           // The references are scored, and nothing is searched.
@@ -31,6 +32,9 @@ struct TranslationOptions {
   std::shared_ptr<const SentenceSplitter> splitter;
   std::shared_ptr<const SpanFinder> protection;
   std::shared_ptr<const Glossary> glossary;
+
+  // Such a line is raw text, in which the signs of labels and placeholders may stand alone.
+  [[nodiscard]] bool reads_documents() const { return splitter || protection; }
 };
 
 struct TextRequest {

@@ -85,7 +85,7 @@ TEST_F(Checkpoints, SayWhatDoesNotFit) {
               fails_with("lacks the tensor encoder.rnn.weight_ih_l2"));
   EXPECT_THAT([&] { open_edited(R"(layers\":2)", R"(layers\":1)"); }, fails_with("has no place"));
   EXPECT_THAT([&] { open_edited(R"(layers\":2)", R"(layers\":0)"); }, fails_with("its option layers is '0'"));
-  EXPECT_THAT([&] { open_edited(R"("text_rules":"2")", R"("text_rules":"3")"); }, fails_with("Upgrade nmt"));
+  EXPECT_THAT([&] { open_edited(R"("text_rules":"3")", R"("text_rules":"4")"); }, fails_with("Upgrade nmt"));
   EXPECT_THAT([&] { open_edited("F32", "I32"); }, fails_with("is I32, and not F32"));
   EXPECT_THAT([&] { Checkpoint(write("text", "a line of text\n")); }, fails_with("not a safetensors file"));
 }

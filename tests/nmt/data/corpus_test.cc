@@ -50,11 +50,11 @@ std::vector<WordId> source_of(const Corpus& corpus, int pair) {
 }
 
 TEST_F(Data, VocabulariesGoByFrequencyThenByFirstUse) {
-  const Corpus corpus = read("d c b b\na c b\n", "x\ny\n", {.source = {.vocab_size = 3}});
+  const Corpus corpus = read("d c b b\na c b\n", "x\ny\n", {.source = {.vocab_size = {3}}});
   EXPECT_THAT(source_words(), ElementsAre("b", "c", "d"));
   EXPECT_THAT(source_of(corpus, 1), ElementsAre(kUnknown, 5, 4));
 
-  read("d c b b\na c b\n", "x\ny\n", {.source = {.vocab_size = 1, .min_frequency = 2}});
+  read("d c b b\na c b\n", "x\ny\n", {.source = {.vocab_size = {1}, .min_frequency = {2}}});
   EXPECT_THAT(source_words(), ElementsAre("b", "c"));
 }
 
@@ -133,7 +133,9 @@ TEST_F(Data, EachEpochAndSeedTakesEveryBatchInItsOwnOrder) {
 
 TEST(Vocabulary, AStoredListMustBeWellFormed) {
   const auto read = [](const std::string& list) {
-    return from_json_fields([&](const std::string& key) { return key.ends_with("_vocab") ? list : ""; }, "file").source;
+    return from_json_fields(
+               [&](const std::string& key) { return key == "src_vocab" || key == "tgt_vocab" ? list : ""; }, "file")
+        .source;
   };
   EXPECT_EQ(read(R"(["<blank>", "<unk>", "<s>", "</s>", "null", "#"])").id("#"), 5);
   EXPECT_THAT([&] { read(R"(["<unk>", "<blank>", "<s>", "</s>"])"); }, fails_with("must start with"));

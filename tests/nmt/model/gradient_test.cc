@@ -43,8 +43,8 @@ TEST_P(Gradient, MatchesFiniteDifferences) {
   kernels::ReferenceBackend<double> packed;
   PaddedBackend<double> padded;
   kernels::Backend& backend = std::get<1>(GetParam()) ? padded : packed;
-  const auto model = tiny_model(backend, options);
-  const Batch batch = tiny_batch();
+  const auto model = variant_model(backend, std::get<0>(GetParam()));
+  const Batch batch = batch_for(options);
   Network network = network_for(*model, batch);
   expect_finite_differences(*model, [&] {
     network.train(batch, {options.dropout, 5, 17}, options.dropout / 3, Write::overwrite);

@@ -27,24 +27,26 @@ std::vector<float> all_gradients(Model& model) {
 }
 
 TEST_P(WholeNetwork, GradientsWithDropoutMatchTheReference) {
-  std::vector<ModelOptions> all{architectures()[1]};
+  std::vector<Variant> all{{"wide", architectures()[1]}};
   // Wider than for finite differences: with three units, a gradient can be all cancellation.
   for (const Variant& variant : tiny_variants()) {
-    all.push_back(variant.options);
-    all.back().rnn_size *= 2;
-    all.back().word_vec_size *= 2;
+    all.push_back(variant);
+    all.back().options.rnn_size *= 2;
+    all.back().options.word_vec_size *= 2;
   }
   const auto backend = GetParam().make();
   // Stochastic rounding is right only on average.
   const int passes = GetParam().precision == kernels::Precision::int8 ? 16 : 1;
-  for (const ModelOptions& options : all) {
+  for (const Variant& variant : all) {
+    SCOPED_TRACE(variant.name);
     kernels::ReferenceBackend<double> reference(GetParam().precision);
-    const auto actual = tiny_model(*backend, options);
-    const auto expected = tiny_model(reference, options);
+    const auto actual = variant_model(*backend, variant);
+    const auto expected = variant_model(reference, variant);
     for (Model* model : {actual.get(), expected.get()}) {
-      Network network = network_for(*model, tiny_batch());
+      const Batch batch = batch_for(variant.options);
+      Network network = network_for(*model, batch);
       for (int pass = 0; pass < passes; ++pass)
-        network.train(tiny_batch(), {0.3, 1, 2 + pass}, 0.1, pass == 0 ? Write::overwrite : Write::add);
+        network.train(batch, {0.3, 1, 2 + pass}, 0.1, pass == 0 ? Write::overwrite : Write::add);
     }
     for (std::size_t i = 0; i < actual->parameters().all.size(); ++i) {
       const Parameter& parameter = actual->parameters().all[i];
@@ -141,14 +143,14 @@ TEST(Network, RefusesABatchThatItHasNoRoomFor) {
 }
 
 TEST(Weights, TheDefaultModelOnTheDemoVocabulariesHasThePublishedSize) {
-  EXPECT_EQ(ModelParameters({}, 24999, 35820).all.count(), 58'121'320);
+  EXPECT_EQ(ModelParameters({}, {24999, 35820}).all.count(), 58'121'320);
 }
 
 TEST(Model, InitialWeightsFillTheirRangeAndThePadIsZero) {
   kernels::ReferenceBackend<float> backend;
   Model model(backend, tiny_options(), {numbered_words(500), numbered_words(5)});
   model.initialize(0.1, 3);
-  const Matrix table = model.parameters().encoder.embedding->value();
+  const Matrix table = model.parameters().encoder.input.words->value();
   const std::vector<float> values = to_host(backend, table);
   EXPECT_EQ(to_host(backend, table.top(1)), std::vector<float>(table.cols));
   EXPECT_NEAR(std::ranges::min(values), -0.1, 1e-3);

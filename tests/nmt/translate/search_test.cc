@@ -270,7 +270,7 @@ TEST_P(Translation, ConstraintsAreMetAtTheModelsOwnScores) {
     for (std::size_t i = 0; i < batch.size(); ++i) batch[i].target = best[i].at(0).words;
     const std::vector<double> forced = translator.score(batch);
     for (std::size_t i = 0; i < batch.size(); ++i) {
-      const auto& [words, score, attention, term_starts, truncated] = best[i][0];
+      const auto& [words, score, attention, term_starts, truncated, labels] = best[i][0];
       EXPECT_TRUE(std::ranges::equal(std::span(words).first(constraints[i].prefix.size()), constraints[i].prefix));
       for (std::size_t k = 0; k < constraints[i].terms.size(); ++k) {
         const Ids& term = constraints[i].terms[k];
@@ -294,6 +294,27 @@ TEST(Shortlist, FitsOnlyIfEveryIndexIsInPlace) {
   EXPECT_FALSE((Shortlist{good.frequent, {0, 2, 1, 3}, good.translations}.fits(3, 7)));
   EXPECT_FALSE((Shortlist{good.frequent, good.offsets, {4, 5, 4}}.fits(3, 7)));
   EXPECT_FALSE((Shortlist{good.frequent, good.offsets, {4, -1, 4}}.fits(3, 7)));
+}
+
+// The words' scores depend on the labels that the decoder has read, so teacher forcing repeats them only with those.
+TEST_P(Translation, TheSearchReadsTheLabelsThatItReturns) {
+  const auto backend = GetParam().make();
+  for (const Variant& variant : tiny_variants()) {
+    if (!variant.has_features) continue;
+    const auto model = variant_model(*backend, variant);
+    Ensemble translator({model.get()});
+    Batch batch = tiny_batch();
+    const auto best = translator.translate(batch, {.beam_size = 3, .max_sent_length = 6, .min_sent_length = 4});
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      batch[i].target = best[i].at(0).words;
+      batch[i].labels[1] = best[i][0].labels;
+      ASSERT_EQ(batch[i].labels[1].size(), 2 * batch[i].target.size());
+      EXPECT_GE(std::ranges::min(batch[i].labels[1]), kSpecialCount);
+    }
+    const std::vector<double> forced = translator.score(batch);
+    for (std::size_t i = 0; i < batch.size(); ++i)
+      EXPECT_NEAR(best[i][0].score, forced[i], -forced[i] * GetParam().tolerance()) << variant.name;
+  }
 }
 
 TEST_P(Translation, AWideBeamFindsWhatExhaustiveSearchFinds) {

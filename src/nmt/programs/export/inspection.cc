@@ -14,7 +14,7 @@ namespace nmt {
 namespace {
 
 ModelParameters parameters_of(const Checkpoint& checkpoint) {
-  return {checkpoint.model_options(), checkpoint.vocabularies().source.size(), checkpoint.vocabularies().target.size()};
+  return {checkpoint.model_options(), checkpoint.vocabularies()};
 }
 
 // Returns the flags that make this model from the default one.
@@ -30,10 +30,13 @@ std::string model_flags(const ModelOptions& model) {
   return flags.empty() ? " the default one" : flags;
 }
 
-std::string describe_side(const Vocabulary& vocabulary, const Segmenter& segmenter, const nlohmann::json& language) {
+std::string describe_side(const Vocabulary& vocabulary, const Segmenter& segmenter,
+                          const std::vector<Vocabulary>& features, const nlohmann::json& language) {
   const std::string tag = language.is_string() ? language.get<std::string>() : "";
-  return fmt::format("{} {}{}", with_commas(vocabulary.size()), segmenter.subwords ? "subwords" : "words",
-                     tag.empty() ? "" : " of " + tag);
+  std::string text = fmt::format("{} {}{}", with_commas(vocabulary.size()), segmenter.subwords ? "subwords" : "words",
+                                 tag.empty() ? "" : " of " + tag);
+  for (const Vocabulary& labels : features) text += fmt::format(", a feature of {} labels", with_commas(labels.size()));
+  return text;
 }
 
 std::string describe_run(const Checkpoint& checkpoint) {
@@ -72,10 +75,10 @@ std::string describe_checkpoint(const Checkpoint& checkpoint) {
       "{}\nParameters: "
       "{}{}\n",
       checkpoint.path(), model_flags(checkpoint.model_options()),
-      describe_side(words.source, words.source_segmenter, stored("src_lang")),
-      describe_side(words.target, words.target_segmenter, stored("tgt_lang")), static_cast<int>(words.rules),
-      checkpoint.read_shortlist() ? "yes" : "no", describe_run(checkpoint), with_commas(parameters.all.count()),
-      checkpoint.is_int8() ? ", in int8" : "");
+      describe_side(words.source, words.source_segmenter, words.features[0], stored("src_lang")),
+      describe_side(words.target, words.target_segmenter, words.features[1], stored("tgt_lang")),
+      static_cast<int>(words.rules), checkpoint.read_shortlist() ? "yes" : "no", describe_run(checkpoint),
+      with_commas(parameters.all.count()), checkpoint.is_int8() ? ", in int8" : "");
   for (const Parameter& parameter : parameters.all)
     text += fmt::format("  {} [{}]\n", parameter.name, fmt::join(parameter.shape, ", "));
   return text;
@@ -83,9 +86,9 @@ std::string describe_checkpoint(const Checkpoint& checkpoint) {
 
 void write_embeddings(const Checkpoint& checkpoint, const std::string& folder) {
   const ModelParameters parameters = parameters_of(checkpoint);
-  write_table(checkpoint, *parameters.encoder.embedding, checkpoint.vocabularies().source,
+  write_table(checkpoint, *parameters.encoder.input.words, checkpoint.vocabularies().source,
               folder + "/src_embeddings.txt");
-  write_table(checkpoint, *parameters.decoder.embedding, checkpoint.vocabularies().target,
+  write_table(checkpoint, *parameters.decoder.input.words, checkpoint.vocabularies().target,
               folder + "/tgt_embeddings.txt");
 }
 

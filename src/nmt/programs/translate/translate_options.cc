@@ -29,6 +29,8 @@ void declare_files(OptionTable& table, TranslateOptions& options) {
   table.add_choice("output_format", options.output_format, {"text", "jsonl"},
                    "text is the translation alone. jsonl is a JSON object with the scores too.");
 
+  table.add("detokenize_output", options.detokenize_output,
+            "Undo OpenNMT's tokeniser: join tokens at their joiners, restore their case, and drop their labels.");
   table.add("output_attention", options.output_attention,
             "Add the tokens and their attention weights to each JSON hypothesis.");
   table.add("output_alignment", options.aligns,
@@ -126,6 +128,9 @@ void check_documents(const TranslateOptions& options, const OptionTable& table) 
   table.needs({"src_lang"}, options.split_sentences, "-split_sentences");
   table.needs({"output_attention", "output_alignment", "save_attention"}, !options.split_sentences && !options.protect,
               "lines that the model reads whole, without -split_sentences or -protect");
+  table.needs({"detokenize_output"}, !options.split_sentences && !options.protect,
+              "tokenised lines, without -split_sentences or -protect");
+  table.needs({"output_alignment"}, !options.detokenize_output, "the model's own words, without -detokenize_output");
   table.needs({"target_prefix"}, options.input_format == LineFormat::text,
               "-input_format text. A JSON request has its own prefix");
   if (options.input_format == LineFormat::jsonl && options.output_format == LineFormat::text)
@@ -134,29 +139,14 @@ void check_documents(const TranslateOptions& options, const OptionTable& table) 
 
 void check_scores(const TranslateOptions& options, const OptionTable& table) {
   table.needs({"score_only", "save_metrics"}, !options.targets.empty(), "-tgt");
-  table.needs({"output_attention",
-               "output_alignment",
-               "save_attention",
-               "bleu_tokenize",
-               "split_sentences",
-               "protect",
-               "protect_pattern",
-               "glossary",
-               "target_prefix",
-               "beam_size",
-               "max_sent_length",
-               "max_length_ratio",
-               "min_sent_length",
-               "block_ngram_repeat",
-               "n_best",
-               "length_norm",
-               "coverage_norm",
-               "eos_norm",
-               "max_num_unks",
-               "shortlist",
-               "replace_unk",
-               "sampling_topk",
-               "lexical_constraints",
+  table.needs({"output_attention", "output_alignment",  "save_attention",
+               "bleu_tokenize",    "detokenize_output", "split_sentences",
+               "protect",          "protect_pattern",   "glossary",
+               "target_prefix",    "beam_size",         "max_sent_length",
+               "max_length_ratio", "min_sent_length",   "block_ngram_repeat",
+               "n_best",           "length_norm",       "coverage_norm",
+               "eos_norm",         "max_num_unks",      "shortlist",
+               "replace_unk",      "sampling_topk",     "lexical_constraints",
                "target_subdict"},
               !options.score_only, "a search, and not -score_only");
   if (options.score_only && options.targets.size() > 1) throw UsageError("-score_only scores one file of -tgt");
@@ -172,7 +162,7 @@ void declare(OptionTable& table, TranslateOptions& options) {
   declare(table, options.profiler);
   table.unsupported(
       "lm_model lm_weight replace_unk_tagged limit_lexical_constraints placeholder_constraints pre_filter_factor "
-      "dump_input_encoding save_beam_to detokenize_output");
+      "dump_input_encoding save_beam_to");
 }
 
 void resolve_options(TranslateOptions& options, OptionTable& table) {
@@ -182,7 +172,7 @@ void resolve_options(TranslateOptions& options, OptionTable& table) {
   if (options.protect) options.protection = std::make_shared<SpanFinder>(options.protect_patterns);
 
   if (options.models.empty()) throw UsageError("-model is required");
-  if (std::ranges::count(options.targets, "-") > (options.source == "-" ? 0 : 1))
+  if (options.source == "-" && std::ranges::count(options.targets, "-") > 0)
     throw UsageError("-src and -tgt cannot both be standard input");
   Texts inputs = options.targets;
   inputs.insert(inputs.end(), {options.source, options.target_prefix, options.glossary_file, options.target_subdict});
@@ -207,6 +197,13 @@ void resolve_options(TranslateOptions& options, OptionTable& table) {
   table.warn_unless({"profiler_depth"}, options.profiler.enabled(), "-profiler");
   table.warn_unless({"profiler_trace_skip", "profiler_trace_steps"}, !options.profiler.trace.empty(),
                     "-profiler_trace");
+}
+
+void check_model_options(const ModelFiles& files, const OptionTable& table) {
+  table.needs({"replace_unk", "coverage_norm", "output_attention", "output_alignment", "save_attention", "protect",
+               "protect_pattern"},
+              files.attends_to_tokens(),
+              "an attention weight for each source word, which -encoder_type pdbrnn has not");
 }
 
 }  // namespace nmt

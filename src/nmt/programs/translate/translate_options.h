@@ -5,6 +5,7 @@
 
 #include "nmt/profile/recorder.h"
 #include "nmt/translate/metrics.h"
+#include "nmt/translate/model_loading.h"
 #include "nmt/translate/text_translator.h"
 
 namespace nmt {
@@ -48,5 +49,7 @@ void declare(OptionTable& table, TranslateOptions& options);
 // Sets the options that others imply. Throws if a required one is missing or two contradict each other. The table gets
 // any warnings.
 void resolve_options(TranslateOptions& options, OptionTable& table);
+// Throws if an option was given that these models cannot serve.
+void check_model_options(const ModelFiles& files, const OptionTable& table);
 
 }  // namespace nmt

@@ -27,8 +27,9 @@ std::vector<std::string> InputWindow::scored_references() const {
   return first;
 }
 
-TranslationInput::TranslationInput(const TranslateOptions& options, int lanes)
+TranslationInput::TranslationInput(const TranslateOptions& options, Vocabularies vocabularies, int lanes)
     : options_(options),
+      vocabularies_(std::move(vocabularies)),
       max_lines_(std::int64_t{options.batch_size} * options.sort_window * kernels::divide_up(lanes, kLanesPerWindow)),
       paths_{options.source} {
   paths_.insert(paths_.end(), options.targets.begin(), options.targets.end());
@@ -46,12 +47,27 @@ std::vector<SentenceReader> TranslationInput::open_readers() const {
   return readers;
 }
 
+std::string TranslationInput::fault_in(std::string_view text, int side) const try {
+  check_input(text, side, vocabularies_, options_);
+  return {};
+} catch (const Error& error) {
+  return error.what();
+}
+
+// A JSON request has its own place for an error. Any other bad line ends the run.
 void TranslationInput::add_line(InputWindow& window) const {
   const SentenceReader& source = readers_[0];
+  const bool is_json = options_.input_format == LineFormat::jsonl;
+  for (int side = is_json ? 1 : 0; side < (options_.targets.empty() ? 1 : 2); ++side) {
+    if (const std::string fault = fault_in(readers_[side].line(), side); !fault.empty())
+      throw Error("{}, line {}: {}", name(side), source.line_number(), fault);
+  }
   RequestNotes& notes = window.notes.emplace_back();
   if (source.was_too_long()) notes.error = fmt::format("longer than the limit of {} bytes", LineReader::kMaxLineBytes);
-  TextRequest& request = window.requests.emplace_back(
-      options_.input_format == LineFormat::jsonl ? parse_request(source.line(), notes) : TextRequest{source.line()});
+  TextRequest& request =
+      window.requests.emplace_back(is_json ? parse_request(source.line(), notes) : TextRequest{source.line()});
+  if (is_json && notes.error.empty()) notes.error = fault_in(request.text, 0);
+  if (!notes.error.empty()) request = {};
   request.number = source.line_number();
   if (!options_.target_prefix.empty()) request.prefix = readers_.back().line();
 

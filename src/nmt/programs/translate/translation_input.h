@@ -25,7 +25,7 @@ struct InputWindow {
 class TranslationInput {
  public:
   // `lanes` is the number of batches that can be searched at once.
-  TranslationInput(const TranslateOptions& options, int lanes);
+  TranslationInput(const TranslateOptions& options, Vocabularies vocabularies, int lanes);
 
   // Whether `next_window` would return without waiting for a source line.
   [[nodiscard]] bool ready() { return readers_[0].ready(); }
@@ -39,9 +39,12 @@ class TranslationInput {
 
  private:
   [[nodiscard]] std::vector<SentenceReader> open_readers() const;
+  // Returns what keeps the model from reading that side's text, or nothing.
+  [[nodiscard]] std::string fault_in(std::string_view text, int side) const;
   void add_line(InputWindow& window) const;
 
   const TranslateOptions& options_;
+  Vocabularies vocabularies_;
   std::int64_t max_lines_;
   std::vector<std::string> paths_;  // The source comes first, then the references, then any prefixes.
   std::vector<SentenceReader> readers_;

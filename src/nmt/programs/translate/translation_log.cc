@@ -16,8 +16,12 @@ void TranslationLog::add(const InputWindow& window, const std::vector<TextTransl
   lines_ += std::ssize(translations);
   for (int i = 0; i < std::ssize(translations); ++i) {
     count(translations[i]);
-    if (!options_.targets.empty() && !options_.score_only)
-      scorer_.add(translations[i].best().text, window.references[i]);
+    if (!options_.targets.empty() && !options_.score_only) {
+      std::vector<std::string> references;
+      for (const std::string& written : window.references[i])
+        references.push_back(form_.scored_reference(written, window.requests[i].text));
+      scorer_.add(form_.scored_translation(translations[i].best().text), references);
+    }
     if (logs && !translations[i].source.ids.empty()) log_sentence(window.first_line + i, translations[i]);
   }
 }

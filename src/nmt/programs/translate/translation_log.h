@@ -4,14 +4,15 @@
 #include "nmt/base/log.h"
 #include "nmt/programs/translate/translation_input.h"
 #include "nmt/translate/corpus_scorer.h"
+#include "nmt/translate/output_form.h"
 
 namespace nmt {
 
 // Logs translations and their scores as OpenNMT does, and measures them against the references.
 class TranslationLog {
  public:
-  TranslationLog(const TranslateOptions& options, Log& log)
-      : options_(options), log_(log), scorer_(options.bleu_tokenize) {}
+  TranslationLog(const TranslateOptions& options, const Vocabularies& vocabularies, Log& log)
+      : options_(options), log_(log), form_(vocabularies, options.detokenize_output), scorer_(options.bleu_tokenize) {}
 
   void add(const InputWindow& window, const std::vector<TextTranslation>& translations);
   // Logs the totals, and writes them for -save_metrics.
@@ -30,6 +31,7 @@ class TranslationLog {
 
   const TranslateOptions& options_;
   Log& log_;
+  OutputForm form_;
   std::int64_t lines_ = 0;
   Total predicted_;
   Total gold_;

@@ -66,9 +66,10 @@ void run_translation(std::unique_ptr<ModelFiles> files, TranslateOptions options
   Log log(sink);
   const std::unique_ptr<kernels::Backend> backend = open_backend(device, log);
   const int lanes = backend->traits().concurrency;
-  TranslationInput input(options, lanes);
+  TranslationInput input(options, files->vocabularies(), lanes);
   log.info("Back end: {}", backend->description());
   load_text_tools(*files, options, log);
+  check_reads_documents(files->vocabularies(), options);
   options.in_turn = lanes == 1 || !options.profiler.trace.empty() || !files->has_room_for_lanes(device, options, log);
   constexpr double kLeastBytesPerParameter = 2;  // Even in int8, a weight has its value and a packed copy.
   Recorder recorder(options.profiler, "nmt-translate", all_options, *backend,
@@ -78,7 +79,7 @@ void run_translation(std::unique_ptr<ModelFiles> files, TranslateOptions options
   InputWindow window = has_come ? input.next_window() : InputWindow{};
   const std::vector<std::unique_ptr<Model>> models = files->load(device, *backend, log, [&](TextTranslator& planned) {
     has_come ? planned.reserve(window.requests, options, window.scored_references())
-             : planned.reserve(std::vector<TextRequest>{{"."}}, options, Texts(options.score_only ? 1 : 0));
+             : planned.reserve_one_word(options);
   });
   TranslationWarnings warnings(options, input, files->longest_source(), log);
   files.reset();
@@ -88,7 +89,7 @@ void run_translation(std::unique_ptr<ModelFiles> files, TranslateOptions options
   // The output is opened once the input has proved readable, so that a mistake does not empty an earlier result.
   if (!has_come) window = input.next_window();
   TranslationWriter writer(options);
-  TranslationLog translation_log(options, log);
+  TranslationLog translation_log(options, models[0]->vocabularies(), log);
   TranslationProgress progress(options, sink);
 
   EpochProfile counts;

@@ -1,0 +1,28 @@
+#include "nmt/translate/output_form.h"
+
+#include "nmt/text/joiners.h"
+#include "nmt/text/word_features.h"
+
+namespace nmt {
+
+// A model of the older text rules has any labels inside its words, where the case feature is the one to expect.
+OutputForm::OutputForm(const Vocabularies& vocabularies, bool detokenizes)
+    : detokenizes_(detokenizes),
+      has_placeholders_(vocabularies.rules >= TextRules::v3),
+      has_labels_(vocabularies.feature_count(1) > 0),
+      has_case_(has_labels_ ? is_case_feature(vocabularies.features[1][0]) : !has_placeholders_) {}
+
+std::string OutputForm::finish(std::string_view text, const PlaceholderValues& values) const {
+  const std::string joined = detokenizes_ ? undo_tokenization(text, has_case_) : std::string(text);
+  return has_placeholders_ ? values.fill(joined) : joined;
+}
+
+std::string OutputForm::scored_translation(std::string_view finished) const {
+  return has_labels_ && !detokenizes_ ? without_labels(finished) : std::string(finished);
+}
+
+std::string OutputForm::scored_reference(std::string_view reference, std::string_view source) const {
+  return scored_translation(finish(reference, PlaceholderValues(source)));
+}
+
+}  // namespace nmt

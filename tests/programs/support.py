@@ -26,6 +26,10 @@ def command(program, **options):
     return arguments
 
 
+def labelled(word, *features):
+    return "\uffe8".join([word, *(str(feature(word)) for feature in features)])
+
+
 def read_safetensors(path):
     data = Path(path).read_bytes()
     start = 8 + struct.unpack("<Q", data[:8])[0]
@@ -101,6 +105,11 @@ class ProgramTest(unittest.TestCase):
 
     def write(self, name, data):
         (self.folder / name).write_bytes(data if isinstance(data, bytes) else data.encode())
+
+    def add_labels(self, name, *features):
+        """Gives each word of a file a label for each feature, which is a function of the word."""
+        lines = (line.split() for line in self.lines(name))
+        self.write(name, "".join(" ".join(labelled(word, *features) for word in words) + "\n" for words in lines))
 
     def lines(self, name):
         return (self.folder / name).read_text().splitlines()

@@ -24,19 +24,25 @@ def initial_values(name, count):
     return array("f", (values.uniform(-0.9, 0.9) for _ in range(count)))
 
 
+def sentence(metadata, pair, side):
+    columns = [[metadata["words"][i] for i in metadata["pairs"][pair][side]]]
+    if "features" in metadata:
+        features = zip(metadata["features"][side], metadata["labels"][pair][side], strict=True)
+        columns += [[labels[i] for i in ids] for labels, ids in features]
+    return " ".join(map("\uffe8".join, zip(*columns, strict=True)))
+
+
 def assert_matches_pytorch(test, fixture, **runtime):
     metadata, expected = read_safetensors(fixture)
     words, options = metadata["words"], metadata["options"]
+    stored = {"format_version": 1, "options": options, "src_vocab": words, "tgt_vocab": words}
     for side, name in enumerate(("src", "tgt")):
-        (test.folder / name).write_text(
-            "".join(" ".join(words[i] for i in pair[side]) + "\n" for pair in metadata["pairs"])
-        )
+        test.write(name, "".join(sentence(metadata, pair, side) + "\n" for pair in range(len(metadata["pairs"]))))
+        if "features" in metadata:
+            stored |= {f"{name}_feature_{j}_vocab": labels for j, labels in enumerate(metadata["features"][side], 1)}
+            stored |= {"text_rules": 3, "time_shift_feature": options.get("time_shift_feature", True)}
     before = {name: (shape, initial_values(name, len(values))) for name, (shape, values) in expected.items()}
-    write_safetensors(
-        test.folder / "before",
-        {"format_version": 1, "options": options, "src_vocab": words, "tgt_vocab": words},
-        before,
-    )
+    write_safetensors(test.folder / "before", stored, before)
 
     lines = test.translate_to_json(model="before", src="src", tgt="tgt", max_sent_length=1, **runtime)
     for line, score in zip(lines, metadata["scores"], strict=True):

@@ -67,7 +67,7 @@ function(add_program_test topic)
   endif()
 endfunction()
 
-foreach(topic inputs lost_words paths memory survival stored_files train train_options short_runs presets subwords search int8 shortlist variants translate profiler profile_tool findings comparison profile_logs prediction advice model_definition sample project_files get_corpus bench preprocess documents finetuning guides opennmt)
+foreach(topic inputs lost_words paths memory survival stored_files train train_options short_runs presets subwords search int8 shortlist variants translate profiler profile_tool findings comparison profile_logs prediction advice model_definition sample project_files get_corpus bench preprocess documents finetuning guides opennmt features joiners encoders)
   add_program_test(${topic})
 endforeach()
 find_program(NMT_CHROMIUM NAMES chromium chromium-browser google-chrome)

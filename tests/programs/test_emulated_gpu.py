@@ -69,6 +69,14 @@ class Training(ProgramTest):
                 with self.subTest(fixture.stem, **encoder):
                     assert_matches_pytorch(self, fixture, gpuid=1, **encoder)
 
+    def test_the_search_chooses_the_labels_that_the_cpu_does(self):
+        self.add_labels("src", len)
+        self.add_labels("tgt", len, str.isalpha)
+        self.train(encoder_type="pdbrnn", optim="adam", learning_rate=0.03, end_epoch=3)
+        text = "\n".join(self.lines("src")[:5])
+        on_cpu, on_gpu = (self.translate(text, gpuid=gpuid, max_sent_length=5, beam_size=2).stdout for gpuid in (0, 1))
+        self.assertEqual(on_gpu, on_cpu)
+
     def test_advice_times_each_gpu_and_sets_it_beside_the_cpu(self):
         with emulated(devices=2, arithmetic=0):
             log = self.train(advise=True, precision="int8", max_batch_size=64, uneven_batches=True).stdout

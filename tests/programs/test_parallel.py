@@ -45,6 +45,11 @@ class Results(LauncherTest):
         )
         self.assertEqual(log.count("Validation on few: "), 2)
 
+    def test_word_features(self):
+        self.add_labels("src", str.upper, len)
+        self.add_labels("tgt", len, str.upper)
+        self.assert_matches_one_process(2, validation_metric="chrf")
+
     def test_a_linear_decay_counts_updates_over_all_ranks(self):
         self.assert_matches_one_process(2, decay="linear", unigram_bias=True)
 

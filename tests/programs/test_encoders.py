@@ -1,0 +1,28 @@
+"""The options of gnmt and pdbrnn. test_variants.py holds their maths to PyTorch."""
+
+from support import ProgramTest, command
+
+
+class Encoders(ProgramTest):
+    def test_gnmt_needs_two_layers_of_an_even_size(self):
+        self.assertIn("gnmt needs 2 -layers", self.train(2, encoder_type="gnmt", layers=1).stderr)
+        self.assertIn("must be even, not 15", self.train(2, encoder_type="gnmt", rnn_size=15).stderr)
+        self.assertIn("-brnn_merge concat has no effect", self.train(encoder_type="gnmt", brnn_merge="concat").stdout)
+        self.assertEqual(len(self.translate_to_json("a cat", output_alignment=True)), 1)
+
+    def test_pdbrnn_without_a_reduction_is_dbrnn(self):
+        self.train(pdbrnn=True, pdbrnn_reduction=1)
+        self.train(dbrnn=True, save_model="plain")
+        self.assertEqual(self.checkpoint()[1], self.checkpoint("plain")[1])
+        self.assertIn("needs -encoder_type pdbrnn", self.train(2, pdbrnn_merge="sum").stderr)
+
+    def test_pdbrnn_refuses_what_needs_attention_to_each_word(self):
+        self.train(encoder_type="pdbrnn", uneven_batches=True)
+        alone, together = (self.translate(src="src", max_sent_length=4, batch_size=size).stdout for size in (1, 30))
+        self.assertEqual(alone, together)
+        flags = dict.fromkeys(("replace_unk", "output_attention", "output_alignment", "protect"), True)
+        for name, value in (flags | {"coverage_norm": 0.2, "save_attention": "weights"}).items():
+            error = self.translate("a", 2, output_format="jsonl", **{name: value}).stderr
+            self.assertRegex(error, f"-{name} .* pdbrnn")
+        export = command("nmt-export", model="m_checkpoint.safetensors", shortlist_src="src", shortlist_tgt="tgt")
+        self.assertIn("pdbrnn", self.execute(export, 2).stderr)

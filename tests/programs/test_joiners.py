@@ -1,0 +1,47 @@
+"""The output of OpenNMT's tokeniser: joiners, the case feature and placeholders."""
+
+from support import ProgramTest
+
+LEARNS = {
+    "optim": "adam",
+    "learning_rate": 0.02,
+    "end_epoch": 20,
+    "start_decay_at": 15,
+    "layers": 1,
+    "rnn_size": 48,
+    "dropout": 0,
+    "encoder_type": "dbrnn",
+}
+
+
+class TokenisedText(ProgramTest):
+    def learn(self, source, target, **options):
+        self.write("src", f"{source}\n" * 100)
+        self.write("tgt", f"{target}\n" * 100)
+        self.train(**LEARNS | options)
+
+    def test_case_joiners_and_values_are_restored(self):
+        self.learn("in￨L ｟city：Rome｠￨N ￭!￨N", "ça￨C (￭￨N ｟city：Rom｠￭￨N )￨N wi￭￨U fi￨L")
+        self.assertEqual(self.checkpoint()[0]["src_vocab"][4:], ["in", "｟city｠", "￭!"])
+        source = "in￨L ￭｟city：new％0020york｠￨N ￭!￨N"
+        self.assertEqual(self.translate(source).stdout, "ça￨C (￭￨N new￨N york￭￨N )￨N wi￭￨U fi￨L\n")
+        self.assertEqual(self.translate(source, detokenize_output=True).stdout, "Ça (new york) WIfi\n")
+        self.assertEqual(self.translate("in￨L ｟city｠￨N ￭!￨N", detokenize_output=True).stdout, "Ça (｟city｠) WIfi\n")
+
+        self.write("reference", "ça￨L (￭￨N ｟city｠￭￨N )￨N wi￭￨U fi￨L")
+        self.assertIn("BLEU: 100.00", self.translate(source, tgt="reference").stderr)
+        self.assertIn("BLEU: 75.98", self.translate(source, tgt="reference", detokenize_output=True).stderr)
+
+    def test_a_placeholder_is_one_token_among_subwords(self):
+        self.learn("see ｟url：a.example｠.", "｟url：a.example｠: voir (｟n：1｠)", subword_vocab_size=20)
+        self.assertEqual([word for word in self.checkpoint()[0]["src_vocab"] if "｟" in word], ["｟url｠"])
+        self.assertEqual(self.translate("see ｟url：b.example：80｠.").stdout, "b.example：80: voir (｟n｠)\n")
+        self.assertIn("lacks 'x', the value of the placeholder other", self.translate("｟other：x｠").stderr)
+        protected = self.translate("see ｟other：x｠ ｟other：y｠", protect=True).stdout
+        self.assertRegex(protected, "x.*y")
+
+    def test_a_placeholder_must_close_within_its_token(self):
+        self.train()
+        self.assertIn("line 2: the placeholder '｟a：b' does not close", self.translate("a\n｟a：b c｠", 1).stderr)
+        self.write("tgt", "\n".join(["｟open", *self.lines("tgt")[1:]]))
+        self.assertIn("tgt, line 1: the placeholder", self.train(1).stderr)

@@ -10,6 +10,10 @@ class Encoders(ProgramTest):
         self.assertIn("-brnn_merge concat has no effect", self.train(encoder_type="gnmt", brnn_merge="concat").stdout)
         self.assertEqual(len(self.translate_to_json("a cat", output_alignment=True)), 1)
 
+    def test_a_preset_gives_both_two_layers(self):
+        for kind in ("gnmt", "pdbrnn"):
+            self.assertIn("-layers 2", self.train(preset="fast", encoder_type=kind).stdout)
+
     def test_pdbrnn_without_a_reduction_is_dbrnn(self):
         self.train(pdbrnn=True, pdbrnn_reduction=1)
         self.train(dbrnn=True, save_model="plain")

@@ -117,6 +117,12 @@ class Plain(ProgramTest):
         self.train(text_rules=2)
         self.assertIn("Home￨About", self.checkpoint()[0]["src_vocab"])
 
+        start = {"train_from": "m_checkpoint.safetensors", "save_model": "next"}
+        for options in ({"text_rules": 2}, {"text_rules": 0}, {"update_vocab": "merge"}):
+            self.train(**start | options)
+            self.assertEqual(self.checkpoint("next")[0]["text_rules"], 2)
+        self.assertIn("-text_rules 3 (it has 2)", self.train(2, text_rules=3, **start).stderr)
+
 
 class Search(ProgramTest):
     """A target word is its source word, whose label it keeps. Its second label is its own length."""
@@ -145,8 +151,10 @@ class Search(ProgramTest):
             for options in ({"beam_size": 1}, {"precision": "int8"}, {"model": ["m_checkpoint.safetensors"] * 2}):
                 self.assertRegex(self.assert_copies(**options).stderr, r"chrF: (9\d|100)\.")
 
-        self.write("terms", "cat\tbig lion\n")
-        self.assertRegex(self.translate("bo￨x cat￨y", glossary="terms").stdout, r"big￨\w?￨\d lion￨\w?￨\d")
+        self.write("terms", "cat\tbig lion￨y￨9\n")
+        result = self.translate("bo￨z cat￨y", glossary="terms")
+        self.assertRegex(result.stdout, r"big￨\w?￨\d lion￨\w?￨\d\s")
+        self.assertRegex(result.stderr, "labels of 'big lion￨y￨9' are left out(.|\n)*a label is not in its vocabulary")
 
     def test_pieces_are_joined_before_they_get_their_labels(self):
         self.train(subword_vocab_size=14, subword_type="bpe", **LEARNS)

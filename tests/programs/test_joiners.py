@@ -40,6 +40,18 @@ class TokenisedText(ProgramTest):
         protected = self.translate("see ｟other：x｠ ｟other：y｠", protect=True).stdout
         self.assertRegex(protected, "x.*y")
 
+    def test_terms_and_alignments_know_where_the_values_are(self):
+        self.learn("see ｟url：a｠ now", "voir ｟url：a｠ là")
+        self.write("terms", "url\tchien\nwiki\tchat\n")
+        (line,) = self.translate_to_json("see ｟url：a％0020wiki｠ now", glossary="terms", output_alignment=True)
+        self.assertEqual(line["hypotheses"][0]["text"], "voir a wiki là")
+        sources = [source for source, _ in line["hypotheses"][0]["alignment"]]
+        self.assertEqual((len(sources), sources[1]), (4, sources[2]))
+
+    def test_a_feature_that_is_not_all_case_gets_a_warning(self):
+        self.learn("a", "chat￨C noir￨X")
+        self.assertIn("restores no case", self.translate("a", detokenize_output=True).stderr)
+
     def test_a_placeholder_must_close_within_its_token(self):
         self.train()
         self.assertIn("line 2: the placeholder '｟a：b' does not close", self.translate("a\n｟a：b c｠", 1).stderr)

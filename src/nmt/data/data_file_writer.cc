@@ -101,7 +101,7 @@ void preprocess(const PreprocessOptions& options, Log& log, const PreprocessCall
   index["options"] = table.to_json();
   for (const auto& [key, text] : to_json_fields(vocabularies)) index[key] = nlohmann::json::parse(text);
   output.commit(index);
-  save_vocabularies(options.save_data, vocabularies);
+  save_vocabularies(options.save_data, vocabularies, options.text_files());
   log.info("Saved {}", options.data_path());
 }
 

@@ -7,6 +7,7 @@
 #include "nmt/base/file.h"
 #include "nmt/base/numbers.h"
 #include "nmt/base/option_table.h"
+#include "nmt/base/output_checks.h"
 #include "nmt/base/output_stream.h"
 #include "nmt/text/dictionary_file.h"
 #include "nmt/text/word_features.h"
@@ -35,9 +36,11 @@ void read_feature_dictionaries(const std::string& prefix, Vocabularies& vocabula
          ++feature)
       vocabularies.features[side].push_back(read_dictionary(feature_dictionary(prefix, side, feature), log));
   }
-  if (vocabularies.has_features()) return;
-  throw Error("-features_vocabs_prefix: there is neither {} nor {}", feature_dictionary(prefix, 0, 0),
-              feature_dictionary(prefix, 1, 0));
+  if (!vocabularies.has_features())
+    throw Error("-features_vocabs_prefix: there is neither {} nor {}", feature_dictionary(prefix, 0, 0),
+                feature_dictionary(prefix, 1, 0));
+  log.info("-features_vocabs_prefix {} has files for {} source and {} target features", prefix,
+           vocabularies.feature_count(0), vocabularies.feature_count(1));
 }
 
 // A word with labels is cut by itself, so it must bring its own space.
@@ -255,9 +258,12 @@ void check_text_options(const TextOptions& options, OptionTable& table) {
   table.needs({"subword_vocab_size"}, source.subword_model.empty() || target.subword_model.empty(),
               "a side that -src_subword_model and -tgt_subword_model leave open");
   table.needs({"features_vocabs_prefix", "time_shift_feature"}, options.rules() >= TextRules::v3, "-text_rules 3");
-  const auto prunes = [](const SideOptions& side) {
-    return side.vocab.empty() || std::max(side.vocab_size.size(), side.min_frequency.size()) > 1;
+  const auto prunes_labels = [](const SideOptions& side) {
+    return std::max(side.vocab_size.size(), side.min_frequency.size()) > 1;
   };
+  const auto prunes = [&](const SideOptions& side) { return side.vocab.empty() || prunes_labels(side); };
+  table.needs({"features_vocabs_prefix"}, !prunes_labels(source) && !prunes_labels(target),
+              "sizes and frequencies for the words alone");
   table.needs({"src_vocab_size", "src_words_min_frequency"}, prunes(source),
               "a vocabulary made from the text, and not -src_vocab");
   table.needs({"tgt_vocab_size", "tgt_words_min_frequency"}, prunes(target),
@@ -311,13 +317,17 @@ std::vector<Output> vocabulary_outputs() {
   return {{".src.dict"}, {".tgt.dict"}, {".src.model", "src_subword_model"}, {".tgt.model", "tgt_subword_model"}};
 }
 
-void save_vocabularies(const std::string& prefix, const Vocabularies& vocabularies) {
+void save_vocabularies(const std::string& prefix, const Vocabularies& vocabularies, const Texts& inputs) {
   save_side(prefix + ".src", vocabularies.source, vocabularies.source_segmenter);
   save_side(prefix + ".tgt", vocabularies.target, vocabularies.target_segmenter);
   for (const int side : {0, 1}) {
     int feature = 0;
-    for (const Vocabulary& labels : vocabularies.features[side])
-      write_dictionary(feature_dictionary(prefix, side, feature++), labels);
+    for (const Vocabulary& labels : vocabularies.features[side]) {
+      const std::string path = feature_dictionary(prefix, side, feature++);
+      if (std::ranges::any_of(inputs, std::bind_front(same_file, path)))
+        throw UsageError("the labels of a feature would overwrite the input {}", path);
+      write_dictionary(path, labels);
+    }
   }
 }
 

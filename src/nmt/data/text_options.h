@@ -43,8 +43,9 @@ void check_feature_list(std::string_view flag, const std::vector<int>& list, con
                         int side);
 
 // Writes PREFIX.src.dict and PREFIX.tgt.dict, with any subword models as .src.model and .tgt.model, and any features'
-// labels as .source_feature_1.dict and so on.
-void save_vocabularies(const std::string& prefix, const Vocabularies& vocabularies);
+// labels as .source_feature_1.dict and so on. Their number is not known in advance, so they are held against the
+// run's inputs only now.
+void save_vocabularies(const std::string& prefix, const Vocabularies& vocabularies, const Texts& inputs);
 [[nodiscard]] std::vector<Output> vocabulary_outputs();
 
 }  // namespace nmt

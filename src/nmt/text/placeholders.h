@@ -26,7 +26,7 @@ struct Placeholder {
 void check_placeholders(std::string_view line);
 [[nodiscard]] std::string without_values(std::string_view text);
 
-// Turns each of the tokeniser's escapes, such as ％0020, into its character. Those of control characters stay.
+// Turns each of the tokeniser's escapes, such as ％0020, into its character. Those below U+0020 stay.
 [[nodiscard]] std::string decode_escapes(std::string_view text);
 
 // The values that a source's placeholders carry to its translation. Of one name's, the last counts.

@@ -88,6 +88,12 @@ bool is_chosen_afresh(const Option& option, VocabularyUpdate update) {
          (update == VocabularyUpdate::replace || option.section != "Subwords" || option.name == "subword_vocab_size");
 }
 
+// A file's options may say 0 for what were the latest rules then. A 0 that is given now contradicts no version.
+void set_stored_rules(TextRules rules, const OptionTable& table, nlohmann::json& stored) {
+  const Option& option = table.find("text_rules");
+  stored["text_rules"] = option.given && !option.is_changed() ? 0 : static_cast<int>(rules);
+}
+
 // Returns those of the checkpoint's options that this start of the run may take over.
 nlohmann::json inheritable_options(const Checkpoint& checkpoint, Restart restart, const OptionTable& table,
                                    const TrainOptions& options) {
@@ -101,7 +107,9 @@ nlohmann::json inheritable_options(const Checkpoint& checkpoint, Restart restart
   stored.emplace("subword_byte_fallback", false);
   stored.emplace("subword_symbols", nlohmann::json::array());
   stored.emplace("unigram_bias", false);
-  stored.emplace("text_rules", 0);
+  // New vocabularies get at least the second rules, which cut the pieces that they lack.
+  const bool updates = restart == Restart::on_train_from && options.update_vocab != VocabularyUpdate::none;
+  set_stored_rules(std::max(checkpoint.vocabularies().rules, updates ? TextRules::v2 : TextRules::v1), table, stored);
   stored.emplace("features_vocabs_prefix", "");
   stored.emplace("time_shift_feature", checkpoint.vocabularies().shifts_labels);
   stored.emplace("sort", true);
@@ -204,7 +212,7 @@ void adopt_data_options(const DataFile& data, const TrainingJob& job, Vocabulary
     table.needs({name.c_str()}, false, "text to train on, and not -data");
     stored.erase(name);
   }
-  stored.emplace("text_rules", 0);
+  set_stored_rules(data.vocabularies().rules, table, stored);
   const nlohmann::json unset = "";
   for (const char* name : {"src_lang", "tgt_lang"}) {
     if (stored.value(name, nlohmann::json()) == unset) stored.erase(name);
@@ -222,10 +230,10 @@ void adopt_data_options(const DataFile& data, const TrainingJob& job, Vocabulary
                   job.start->path(), data.path());
   }
   if (job.start && !job.start->vocabularies().has_features_of(data.vocabularies())) {
-    throw Error(
-        "{} and {} differ in their word features. Preprocess with the checkpoint's as -features_vocabs_prefix, which "
-        "-dry_run -save_vocab writes",
-        job.start->path(), data.path());
+    throw Error("{} and {} differ in their word features. Preprocess with {}", job.start->path(), data.path(),
+                job.start->vocabularies().has_features()
+                    ? "the checkpoint's as -features_vocabs_prefix, which -dry_run -save_vocab writes"
+                    : "-text_rules 2, which reads labels as plain text");
   }
   for (const std::string& name : table.restore(stored, data.path())) {
     // A configuration that OpenNMT saved lists the options of preprocessing at their defaults, even beside -data.

@@ -94,7 +94,9 @@ class PresetChooser {
 
   void choose_model() {
     const ModelOptions& model = options_.model;
-    choose("layers", nearest_multiple(recipe_.layers, 1));
+    // These two encoders differ from the others only from their second layer on.
+    const bool needs_depth = model.encoder_type == EncoderType::gnmt || model.encoder_type == EncoderType::pdbrnn;
+    choose("layers", nearest_multiple(std::max<double>(recipe_.layers, needs_depth ? 2 : 1), 1));
     choose("rnn_size", nearest_multiple(recipe_.units, 64));
     // Pretrained vectors have a width of their own, for which the default leaves room.
     if (options_.pre_word_vecs_enc.empty()) choose("src_word_vec_size", model.rnn_size);

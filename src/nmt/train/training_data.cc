@@ -102,7 +102,7 @@ TrainingData read_training_data(const TrainingJob& job, Log& log) {
            with_commas(data.valid ? data.valid->size() : 0));
   if (options.batches.sampling.pairs > 0)
     log.info("-sample gives each epoch {} updates", with_commas(data.train.updates()));
-  if (!options.save_vocab.empty()) save_vocabularies(options.save_vocab, data.vocabularies);
+  if (!options.save_vocab.empty()) save_vocabularies(options.save_vocab, data.vocabularies, options.input_files());
   return data;
 }
 

@@ -13,9 +13,9 @@ int most_attended(const std::vector<float>& weights) {
 }
 
 // An alignment links words, so the attention between their pieces is summed.
-std::vector<std::pair<int, int>> align_words(const TextHypothesis& hypothesis, const TokenizedText& source,
+std::vector<std::pair<int, int>> align_words(const TextHypothesis& hypothesis, const Sentence& sentence,
                                              const Vocabularies& vocabularies) {
-  const std::vector<int> source_words = vocabularies.source_segmenter.word_numbers(source.tokens);
+  const std::vector<int> source_words = vocabularies.source_segmenter.word_numbers(sentence.source.tokens);
   const std::vector<int> target_words = vocabularies.target_segmenter.word_numbers(hypothesis.tokens);
   std::vector<std::pair<int, int>> pairs;
   for (std::size_t i = 0; i < target_words.size();) {
@@ -25,8 +25,9 @@ std::vector<std::pair<int, int>> align_words(const TextHypothesis& hypothesis, c
       for (std::size_t j = 0; j < source_words.size(); ++j) totals[source_words[j]] += hypothesis.attention[i][j];
       pieces.push_back(hypothesis.tokens[i]);
     }
-    // A replacement from the phrase table may be several words.
-    const std::string text = vocabularies.target_segmenter.join(pieces);
+    // A replacement from the phrase table, or a placeholder's value, may be several words.
+    const std::string joined = vocabularies.target_segmenter.join(pieces);
+    const std::string text = vocabularies.rules >= TextRules::v3 ? sentence.values.fill(joined) : joined;
     for (std::size_t n = split_words(text).size(); n > 0; --n) pairs.emplace_back(most_attended(totals), pairs.size());
   }
   return pairs;
@@ -74,7 +75,7 @@ TextHypothesis detokenize(Hypothesis hypothesis, const Sentence& sentence, const
   }
   result.text = vocabularies.feature_count(1) > 0 ? join_with_labels(result.tokens, hypothesis.labels, vocabularies)
                                                   : vocabularies.target_segmenter.join(result.tokens);
-  if (options.aligns) result.alignment = align_words(result, sentence.source, vocabularies);
+  if (options.aligns) result.alignment = align_words(result, sentence, vocabularies);
   return result;
 }
 

@@ -101,9 +101,28 @@ std::vector<TermMatch> find_terms(const TextRequest& request, std::string_view t
   return matches;
 }
 
+// The model never sees a placeholder's value, and its name is no word of the text.
+void drop_terms_in_placeholders(std::string_view text, std::vector<TermMatch>& matches) {
+  std::optional<Placeholder> next = find_placeholder(text);
+  std::erase_if(matches, [&](const TermMatch& match) {
+    while (next && next->end <= match.begin) next = find_placeholder(text, next->end);
+    return next && next->begin < match.end;
+  });
+}
+
+// Returns the words of a term's target or of a prefix.
+std::string forced_words(std::string_view text, const Vocabularies& vocabularies, TextTranslation& translation) {
+  if (vocabularies.feature_count(1) == 0 || text.find(kLabelSeparator) == std::string_view::npos)
+    return std::string(text);
+  translation.warnings.push_back(
+      fmt::format("the labels of '{}' are left out, since the model chooses labels", shown_token(text)));
+  return without_labels(text);
+}
+
 void append(const TokenizedText& sentence, TokenizedText& line) {
   line.tokens.insert(line.tokens.end(), sentence.tokens.begin(), sentence.tokens.end());
   line.ids.insert(line.ids.end(), sentence.ids.begin(), sentence.ids.end());
+  line.labels.insert(line.labels.end(), sentence.labels.begin(), sentence.labels.end());
   line.uncut_length = std::max(line.uncut_length, sentence.uncut_length);
 }
 
@@ -138,7 +157,8 @@ SourceLine LinePreparer::prepare(const TextRequest& request, const TranslationOp
   if (vocabularies_.rules >= TextRules::v3) line.values = PlaceholderValues(text);
 
   std::vector<Span> spans = options.protection ? options.protection->find(text) : std::vector<Span>();
-  const std::vector<TermMatch> all_matches = find_terms(request, text, options.glossary.get(), spans, translation);
+  std::vector<TermMatch> all_matches = find_terms(request, text, options.glossary.get(), spans, translation);
+  if (vocabularies_.rules >= TextRules::v3) drop_terms_in_placeholders(text, all_matches);
   std::vector<TextRange> terms;
   for (const TermMatch& match : all_matches) terms.push_back({match.begin, match.end});
   if (options.protection) spans = alphabet().add_unspellable(text, spans, terms);
@@ -174,6 +194,7 @@ SourceLine LinePreparer::prepare(const TextRequest& request, const TranslationOp
       continue;
     }
     append(sentence.source, translation.source);
+    if (options.aligns) sentence.values = line.values;
     sentence.spans = std::move(masked.spans);
     locate_spans(masked.text, sentence);
     sentence.constraints.sample_key =
@@ -191,9 +212,7 @@ SourceLine LinePreparer::prepare(const TextRequest& request, const TranslationOp
 
 void LinePreparer::set_prefix(const std::string& prefix, Sentence& sentence, TextTranslation& translation) const {
   if (prefix.empty()) return;
-  const bool has_labels = vocabularies_.feature_count(1) > 0 && count_features(prefix) > 0;
-  if (has_labels) translation.warnings.emplace_back("the prefix's labels are left out, since the model chooses labels");
-  TokenizedText forced = tokenize_forced(has_labels ? without_labels(prefix) : prefix, vocabularies_);
+  TokenizedText forced = tokenize_forced(forced_words(prefix, vocabularies_, translation), vocabularies_);
   if (forced.uncut_length > kMaxInputTokens)
     translation.warnings.push_back(fmt::format("the model reads only {} tokens of the prefix", kMaxInputTokens));
   sentence.constraints.prefix = std::move(forced.ids);
@@ -224,7 +243,8 @@ void LinePreparer::add_terms(std::span<const TermMatch> matches, const std::stri
   if (roles_.empty()) roles_ = find_roles(vocabularies_);
   sentence.constraints.roles = roles_;
   for (const std::string_view target : missing) {
-    TokenizedText term = tokenize_forced(std::string(target), vocabularies_);
+    TokenizedText term = tokenize_forced(forced_words(target, vocabularies_, translation), vocabularies_);
+    if (term.ids.empty()) continue;
     drop_leading_space(term, vocabularies_.target);
     sentence.constraints.terms.push_back(std::move(term.ids));
     sentence.term_tokens.push_back(std::move(term.tokens));

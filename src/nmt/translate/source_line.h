@@ -19,6 +19,7 @@ struct Sentence {
   TokenizedText source;
   std::vector<TakenSpan> spans;
   std::vector<int> span_positions;  // [spans] how many source tokens come before it
+  PlaceholderValues values;         // An alignment counts their words.
   Constraints constraints;
   // These spell the constraints' words, even those that the vocabulary lacks.
   std::vector<std::string> prefix_tokens;

@@ -13,6 +13,8 @@ void TranslationWarnings::add(const InputWindow& window, const std::vector<TextT
 void TranslationWarnings::add_line(std::int64_t line, const TextTranslation& translation) {
   add_text(0, line, translation.source);
   add_text(1, line, translation.reference);
+  if (std::ranges::count(translation.source.labels, kUnknown) > 0)
+    unknown_labels_.add(line, "a label is not in its vocabulary");
   if (options_.score_only) return;
   for (const std::string& warning : translation.warnings)
     log_.warning("{}, line {}: {}", input_.name(0), line, warning);
@@ -65,6 +67,7 @@ void TranslationWarnings::finish(const Vocabularies& vocabularies) const {
              options_.split_sentences ? "Parts of such a sentence may be lost"
                                       : "Parts may be lost. If these are several sentences, add -split_sentences",
              log_);
+  unknown_labels_.warn(source, lines_, "The model sees each as <unk>", log_);
   copied_.warn(source, lines_, "-protect copies such words untranslated", log_);
   warn_of_idle_lists(vocabularies);
   truncated_.warn(

@@ -36,6 +36,7 @@ class TranslationWarnings {
   LineFaults replaced_;
   LineFaults empty_;
   LineFaults long_;
+  LineFaults unknown_labels_;
   LineFaults copied_;
   std::int64_t matched_terms_ = 0;
 };

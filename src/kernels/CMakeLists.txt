@@ -29,6 +29,7 @@ set_source_files_properties(cpu/simd/int8_gemm.cc cpu/simd/quantize.cc PROPERTIE
 
 add_library(nmt_kernels STATIC
   device_limits.cc
+  install_prefix.cc
   cuda/cuda_planner.cc
   cuda/loader.cc
   reference/reference_backend.cc

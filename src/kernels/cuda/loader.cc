@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <string>
 
+#include "kernels/install_prefix.h"
 #include "kernels/interface_hash.h"
 
 namespace nmt::kernels {
@@ -15,13 +16,7 @@ namespace fs = std::filesystem;
 
 fs::path module_path() {
   if (const char* path = std::getenv("NMT_CUDA_MODULE"); path != nullptr && *path != '\0') return fs::absolute(path);
-  Dl_info own{};
-  if (dladdr(reinterpret_cast<void*>(&module_path), &own) != 0 &&
-      fs::path(own.dli_fname).filename().string().starts_with("libnmt.so")) {
-    return fs::absolute(own.dli_fname).replace_filename("libnmt-cuda.so");
-  }
-  std::error_code unknown;
-  return fs::read_symlink("/proc/self/exe", unknown).parent_path().parent_path() / "lib/libnmt-cuda.so";
+  return install_prefix() / "lib/libnmt-cuda.so";
 }
 
 // The module is never unloaded: the CUDA runtime leaves exit handlers in it.

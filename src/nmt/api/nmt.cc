@@ -2,9 +2,7 @@
 
 #include "nmt/base/errors.h"
 #include "nmt/base/log_sinks.h"
-#include "nmt/device/device.h"
-#include "nmt/translate/model_loading.h"
-#include "nmt/translate/text_translator.h"
+#include "nmt/translate/translator.h"
 
 namespace nmt {
 
@@ -12,11 +10,9 @@ struct __attribute__((visibility("hidden"))) TranslationModel::State {
   State(const std::string& path, DeviceOptions device) {
     const ModelFiles files({path}, log);
     files.adopt_stored_precision(device);
-    language = files.source_language();
-    backend = open_backend(device, log);
-    options.in_turn = backend->traits().concurrency == 1 || !files.has_room_for_lanes(device, {}, log);
-    models = files.load(device, *backend, log);
-    translator = std::make_unique<TextTranslator>(models);
+    language = files.language(0);
+    translator = std::make_unique<Translator>(files, device, options, Translator::Memory::on_demand, log);
+    options.in_turn = translator->runs_in_turn();
   }
 
   // Each tool is built again only when its settings change.
@@ -42,9 +38,7 @@ struct __attribute__((visibility("hidden"))) TranslationModel::State {
 
   NullSink sink;
   Log log{sink};
-  std::unique_ptr<kernels::Backend> backend;
-  std::vector<std::unique_ptr<Model>> models;
-  std::unique_ptr<TextTranslator> translator;
+  std::unique_ptr<Translator> translator;
   std::string language;
   TranslationOptions options{.refuses_past_limits = true};
   TranslateSettings last;
@@ -71,7 +65,7 @@ std::vector<Translation> TranslationModel::translate(const std::vector<std::stri
     throw Error("beam_size must be from 1 to {}", kMaxBeamSize);
   const TranslationOptions& options = state_->options_for(settings);
   std::vector<Translation> translations;
-  for (const TextTranslation& result : state_->translator->translate(lines, options)) {
+  for (const TextTranslation& result : state_->translator->text().translate(lines, options)) {
     translations.push_back({result.best().text, result.best().score});
   }
   return translations;

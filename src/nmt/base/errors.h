@@ -31,10 +31,16 @@ class NewerFormat : public Error {
   using Error::Error;
 };
 
+// A system call failed.
+class SystemError : public Error {
+ public:
+  SystemError(int number, std::string_view action, std::string_view path)
+      : Error("cannot {} {}: {}", action, path, std::generic_category().message(number)), code(number) {}
+
+  int code;  // It is the call's errno.
+};
+
 // Makes the error "cannot ACTION PATH: reason" for the system call that just failed.
-inline Error system_error(std::string_view action, std::string_view path) {
-  const int code = errno;
-  return Error("cannot {} {}: {}", action, path, std::generic_category().message(code));
-}
+inline SystemError system_error(std::string_view action, std::string_view path) { return {errno, action, path}; }
 
 }  // namespace nmt

@@ -10,6 +10,8 @@
 #include <optional>
 #include <sstream>
 
+#include "kernels/install_prefix.h"
+
 namespace nmt {
 namespace {
 
@@ -51,9 +53,7 @@ std::optional<GroupMount> find_group_mount(const std::filesystem::path& root, co
 
 const char* version() { return NMT_VERSION; }
 
-std::filesystem::path installed_data_folder() {
-  return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / "share/nmt";
-}
+std::filesystem::path installed_data_folder() { return kernels::install_prefix() / "share/nmt"; }
 
 std::string host_name() {
   utsname system{};

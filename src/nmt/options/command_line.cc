@@ -68,6 +68,18 @@ Invocation parse_command_line(const std::vector<std::string>& arguments, OptionT
   return invocation;
 }
 
+Invocation give_flags(const NamedFlags& flags, OptionTable& table) {
+  Invocation invocation;
+  OptionTable own;
+  declare(own, invocation);
+  for (const auto& [name, values] : flags) {
+    OptionTable& owner = name == "config" || name == "save_config" ? own : table;
+    owner.is_unsupported(name) ? give_opennmt_flag(name, values, "", table) : owner.give(name, values);
+  }
+  if (!invocation.config.empty()) read_config(invocation.config, table);
+  return invocation;
+}
+
 void check_paths(const Invocation& invocation, const OptionTable& table) {
   std::vector<NamedPath> paths = paths_of(table);
   for (const std::string& operand : invocation.operands) paths.push_back({.path = operand});

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "nmt/base/option_table.h"
@@ -24,6 +25,10 @@ void declare(OptionTable& table, Invocation& invocation);
 // `--flag value` and `--flag=value`; a boolean alone is true, and a list takes every value up to the next flag.
 Invocation parse_command_line(const std::vector<std::string>& arguments, OptionTable& table,
                               bool takes_operands = false);
+
+// Does the same for flags that come by name, as Python's keyword arguments do.
+using NamedFlags = std::vector<std::pair<std::string, Texts>>;
+Invocation give_flags(const NamedFlags& flags, OptionTable& table);
 
 // Throws if any output of the program is also one of its inputs or another output.
 void check_paths(const Invocation& invocation, const OptionTable& table);

@@ -4,18 +4,9 @@
 #include <stdexcept>
 #include <string>
 #include "nmt/base/log_sinks.h"
+#include "nmt/options/log_options.h"
 
 namespace nmt {
-
-class OptionTable;
-
-struct LogOptions {
-  LogLevel level = LogLevel::info;
-  std::string file;
-  std::string tag;
-};
-
-void declare(OptionTable& table, LogOptions& options);
 
 // A program's log, on a stream or in -log_file. On a terminal, a status line can stay below its lines. If lines are
 // lost, standard error gets one warning.

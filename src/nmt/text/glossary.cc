@@ -53,14 +53,16 @@ Glossary::Glossary(std::vector<Term> terms) {
     if (term.source.empty() || is_blank(term.target)) throw Error("a term needs both a source and a target");
   }
   std::ranges::stable_sort(terms, {}, &Term::source);
-  terms_.reserve(terms.size());
+  std::vector<Term> kept;
+  kept.reserve(terms.size());
   for (Term& term : terms) {
-    if (!terms_.empty() && terms_.back().source == term.source) {
-      if (terms_.back().target != term.target) contradiction_ = term.source;
-      terms_.pop_back();
+    if (!kept.empty() && kept.back().source == term.source) {
+      if (kept.back().target != term.target) contradiction_ = term.source;
+      kept.pop_back();
     }
-    terms_.push_back(std::move(term));
+    kept.push_back(std::move(term));
   }
+  terms_ = std::make_shared<const std::vector<Term>>(std::move(kept));
 }
 
 Glossary Glossary::read(const std::string& path, Log& log) {
@@ -92,9 +94,10 @@ Glossary Glossary::read(const std::string& path, Log& log) {
 }
 
 const Term* Glossary::starting_with(std::string_view text) const {
+  if (!terms_) return nullptr;
   const auto found =
-      std::ranges::lower_bound(terms_, text, {}, [](const Term& term) { return std::string_view(term.source); });
-  return found != terms_.end() && found->source.starts_with(text) ? &*found : nullptr;
+      std::ranges::lower_bound(*terms_, text, {}, [](const Term& term) { return std::string_view(term.source); });
+  return found != terms_->end() && found->source.starts_with(text) ? &*found : nullptr;
 }
 
 std::vector<TermMatch> match_terms(std::string_view text, std::span<const Glossary* const> glossaries) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -16,7 +17,7 @@ struct Term {
   std::string target;
 };
 
-// Terms with their required translations.
+// Terms with their required translations. Copies share them.
 class Glossary {
  public:
   Glossary() = default;
@@ -25,13 +26,13 @@ class Glossary {
   // Reads lines that have a tab or ||| between the two sides.
   static Glossary read(const std::string& path, Log& log);
 
-  [[nodiscard]] std::size_t size() const { return terms_.size(); }
+  [[nodiscard]] std::size_t size() const { return terms_ ? terms_->size() : 0; }
   // Returns the first term whose source starts with this text, or null. One that equals the text comes first.
   [[nodiscard]] const Term* starting_with(std::string_view text) const;
 
  private:
-  std::vector<Term> terms_;                   // They are sorted by source.
-  std::optional<std::string> contradiction_;  // This source came with two targets.
+  std::shared_ptr<const std::vector<Term>> terms_;  // They are sorted by source.
+  std::optional<std::string> contradiction_;        // This source came with two targets.
 };
 
 struct TermMatch : TextRange {

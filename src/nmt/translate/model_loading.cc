@@ -45,9 +45,9 @@ bool ModelFiles::attends_to_tokens() const {
   return std::ranges::none_of(checkpoints_, &ModelOptions::shortens_source, &Checkpoint::model_options);
 }
 
-std::string ModelFiles::source_language() const {
-  const nlohmann::json language = checkpoints_[0].options().value("src_lang", nlohmann::json());
-  return language.is_string() ? language.get<std::string>() : "";
+std::string ModelFiles::language(int side) const {
+  const nlohmann::json tag = checkpoints_[0].options().value(side == 0 ? "src_lang" : "tgt_lang", nlohmann::json());
+  return tag.is_string() ? tag.get<std::string>() : "";
 }
 
 int ModelFiles::longest_source() const { return checkpoints_[0].longest_source(); }

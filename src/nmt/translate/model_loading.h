@@ -23,9 +23,9 @@ class ModelFiles {
   [[nodiscard]] std::int64_t parameters() const;
   // Whether every model has an attention weight for each source token, which pdbrnn has not.
   [[nodiscard]] bool attends_to_tokens() const;
-  // These three are the first model's. The language is empty if that was trained without -src_lang.
+  // These three are the first model's. Side 0 is the source, whose language is empty without -src_lang in training.
   [[nodiscard]] const Vocabularies& vocabularies() const { return checkpoints_[0].vocabularies(); }
-  [[nodiscard]] std::string source_language() const;
+  [[nodiscard]] std::string language(int side) const;
   [[nodiscard]] int longest_source() const;
 
   void set_shortlist(Shortlist shortlist) { shortlist_ = std::move(shortlist); }

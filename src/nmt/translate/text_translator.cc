@@ -29,15 +29,15 @@ std::vector<TextRequest> requests_for(std::span<const std::string> sources) {
 void check_inputs(std::span<const TextRequest> requests, std::span<const std::string> references,
                   const Vocabularies& vocabularies, const TranslationOptions& options) {
   check_reads_documents(vocabularies, options);
-  const auto check = [&](std::string_view text, int side, std::size_t index) {
+  const auto check = [&](std::string_view text, int side, std::int64_t number) {
     try {
       check_input(text, side, vocabularies, options);
     } catch (const Error& error) {
-      throw Error("{} {}: {}", side == 0 ? "sentence" : "reference", index + 1, error.what());
+      throw Error("{} {}: {}", side == 0 ? "sentence" : "reference", number, error.what());
     }
   };
-  for (std::size_t i = 0; i < requests.size(); ++i) check(requests[i].text, 0, i);
-  for (std::size_t i = 0; i < references.size(); ++i) check(references[i], 1, i);
+  for (std::size_t i = 0; i < requests.size(); ++i) check(requests[i].text, 0, requests[i].number);
+  for (std::size_t i = 0; i < references.size(); ++i) check(references[i], 1, requests[i].number);
 }
 
 // Each example's `line` is its index in `sentences`.
@@ -162,9 +162,8 @@ TextTranslator::Work TextTranslator::prepare(std::span<const TextRequest> reques
             {whole.scored_ids, translation.reference.ids, i, {}, {whole.labels, translation.reference.labels}});
       if (options.score_only) translation.source = whole;
     }
-    const std::size_t longest = std::max(translation.source.uncut_length, translation.reference.uncut_length);
     if (!options.refuses_past_limits) continue;
-    if (longest > kMaxInputTokens) throw Error("sentence {} is past the limit of {} tokens", i + 1, kMaxInputTokens);
+    if (translation.was_cut()) throw Error("sentence {} is past the limit of {} tokens", i + 1, kMaxInputTokens);
     if (!translation.warnings.empty()) throw Error("line {}: {}", i + 1, translation.warnings[0]);
   }
   work.searches = sorted_batches(std::move(searched), options.batch_size);
@@ -193,6 +192,16 @@ void TextTranslator::reserve_lanes(const TranslationOptions& options) {
   needed.include_search(backend_, std::vector<int>(options.batch_size, kUsualLength), options.search.width());
   for (const std::unique_ptr<Ensemble>& lane : lanes_)
     lane->reserve(needed, largest_row(options.search, {}), options.search.uses_shortlist);
+}
+
+void TextTranslator::reserve_for_any_text(const TranslationOptions& options) {
+  const int longest_batch = std::max(options.batch_size * kUsualLength / kMaxInputTokens, 1);
+  Capacity needed;
+  needed.include_search(backend_, std::vector<int>(options.batch_size, kUsualLength), options.search.width());
+  needed.include_search(backend_, std::vector<int>(longest_batch + 1, kMaxInputTokens), options.search.width());
+  const Constraints with_terms{.terms = {{kUnknown}}};
+  for (const std::unique_ptr<Ensemble>& lane : std::span(lanes_).first(options.in_turn ? 1 : lanes_.size()))
+    lane->reserve(needed, largest_row(options.search, {&with_terms, 1}), options.search.uses_shortlist);
 }
 
 // On a GPU, growing means new memory and new graphs. So there each batch is planned as if its sentences had the usual

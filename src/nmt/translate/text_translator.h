@@ -46,6 +46,8 @@ class TextTranslator {
   void reserve_one_word(const TranslationOptions& options);
   // Takes the memory for a full batch of long sentences in every lane.
   void reserve_lanes(const TranslationOptions& options);
+  // Takes the memory for the largest batches that any text can give, with terms too.
+  void reserve_for_any_text(const TranslationOptions& options);
 
  private:
   struct Work;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -70,6 +71,10 @@ struct TextTranslation {
   std::vector<std::string> warnings;       // Each tells of a limit that the line passed, or of text that was removed.
   std::string copied_word;                 // The model cannot spell this word, the first of any that were protected.
   int matched_terms = 0;
+
+  // A reference's tokens include its EOS, as its score does.
+  [[nodiscard]] std::ptrdiff_t scored_tokens() const { return reference_score ? std::ssize(reference.ids) + 1 : 0; }
+  [[nodiscard]] bool was_cut() const { return std::max(source.uncut_length, reference.uncut_length) > kMaxInputTokens; }
 
   // Returns an empty hypothesis if there is none.
   [[nodiscard]] const TextHypothesis& best() const {

@@ -3,26 +3,9 @@
 #include "nmt/base/json.h"
 #include "nmt/text/normalisation.h"
 #include "nmt/text/token_survey.h"
+#include "nmt/translate/translation_json.h"
 
 namespace nmt {
-namespace {
-
-std::string text_of(const nlohmann::json& value, std::string_view what) {
-  if (!value.is_string()) throw Error("{} must be a string", what);
-  std::string text = value.get<std::string>();
-  repair_utf8(text);  // JSON can spell a zero byte.
-  return text;
-}
-
-Glossary terms_of(const nlohmann::json& value) {
-  if (!value.is_object()) throw Error(R"(terms must be an object, such as {{"cat": "Katze"}})");
-  std::vector<Term> terms;
-  for (const auto& [source, target] : value.items()) terms.push_back({source, text_of(target, "a term's target")});
-  return Glossary(std::move(terms));
-}
-
-}  // namespace
-
 TextRequest parse_request(const std::string& line, RequestNotes& notes) try {
   if (is_blank(line)) return {};
   const nlohmann::json object = parse_json(line, "the request");

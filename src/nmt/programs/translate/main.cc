@@ -33,7 +33,7 @@ int main(int argc, char** argv) {
     log.warnings(table.warnings());
     sink.noting_errors([&] {
       auto files = std::make_unique<ModelFiles>(options.models, log, options.search.uses_shortlist);
-      check_model_options(*files, table);
+      check_attention_options(files->attends_to_tokens(), table);
       if (!table.find("precision").given) files->adopt_stored_precision(device);
       save_config(invocation, table);
       run_translation(std::move(files), options, device, table.to_json(), sink);

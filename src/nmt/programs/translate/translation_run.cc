@@ -10,33 +10,17 @@
 #include "nmt/programs/translate/translation_progress.h"
 #include "nmt/programs/translate/translation_warnings.h"
 #include "nmt/programs/translate/translation_writer.h"
-#include "nmt/translate/target_subdict.h"
 
 namespace nmt {
 namespace {
-
-void load_text_tools(ModelFiles& files, TranslateOptions& options, Log& log) {
-  if (options.split_sentences) {
-    options.splitter = std::make_shared<SentenceSplitter>(options.source_language.empty() ? files.source_language()
-                                                                                          : options.source_language);
-  }
-  if (const std::string& terms = options.terms_file(); !terms.empty())
-    options.glossary = std::make_shared<Glossary>(Glossary::read(terms, log));
-  if (options.replace_unk && !options.phrase_table.empty())
-    options.phrases = read_phrase_table(options.phrase_table, files.vocabularies().rules, log);
-  if (!options.target_subdict.empty()) {
-    files.set_shortlist(read_target_subdict(options.target_subdict, files.vocabularies(), log));
-    options.search.uses_shortlist = true;
-  }
-}
 
 void count_work(const std::vector<TextTranslation>& translations, EpochProfile& counts) {
   for (const TextTranslation& translation : translations) {
     if (translation.source.ids.empty()) continue;
     ++counts.sentences;
-    const std::ptrdiff_t scored = translation.reference_score ? std::ssize(translation.reference.ids) + 1 : 0;
-    counts.tokens += {std::ssize(translation.source.ids),
-                      translation.hypotheses.empty() ? scored : std::ssize(translation.best().tokens) + 1};
+    counts.tokens +=
+        {std::ssize(translation.source.ids),
+         translation.hypotheses.empty() ? translation.scored_tokens() : std::ssize(translation.best().tokens) + 1};
   }
 }
 
@@ -68,8 +52,8 @@ void run_translation(std::unique_ptr<ModelFiles> files, TranslateOptions options
   const int lanes = backend->traits().concurrency;
   TranslationInput input(options, files->vocabularies(), lanes);
   log.info("Back end: {}", backend->description());
-  load_text_tools(*files, options, log);
-  check_reads_documents(files->vocabularies(), options);
+  load_text_tools(options, files->vocabularies(), files->language(0), log);
+  load_target_subdict(options, *files, log);
   options.in_turn = lanes == 1 || !options.profiler.trace.empty() || !files->has_room_for_lanes(device, options, log);
   constexpr double kLeastBytesPerParameter = 2;  // Even in int8, a weight has its value and a packed copy.
   Recorder recorder(options.profiler, "nmt-translate", all_options, *backend,

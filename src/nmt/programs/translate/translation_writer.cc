@@ -5,60 +5,19 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "nmt/translate/translation_json.h"
+
 namespace nmt {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-// An empty source stands in the output as one empty hypothesis.
-const std::vector<TextHypothesis>& hypotheses_of(const TextTranslation& translation) {
-  static const std::vector<TextHypothesis> empty(1);
-  return translation.hypotheses.empty() ? empty : translation.hypotheses;
-}
-
-double six_decimals(double value) { return std::nearbyint(value * 1e6) / 1e6; }
-
-Json hypothesis_json(const TextHypothesis& hypothesis, const TranslateOptions& options) {
-  Json object{{"text", hypothesis.text}, {"score", six_decimals(hypothesis.score)}};
-  if (hypothesis.truncated) object["truncated"] = true;
-  if (hypothesis.was_empty) object["was_empty"] = true;
-  if (options.output_attention) {
-    object["tokens"] = hypothesis.tokens;
-    object["attention"] = Json::array();
-    for (const std::vector<float>& weights : hypothesis.attention) {
-      Json& row = object["attention"].emplace_back(Json::array());
-      for (const float weight : weights) row.push_back(six_decimals(weight));
-    }
-  }
-  if (options.aligns) object["alignment"] = hypothesis.alignment;
-  return object;
-}
-
-// A reference's tokens include its EOS, as its score does.
-std::size_t scored_tokens(const TextTranslation& translation) {
-  return translation.reference_score ? translation.reference.ids.size() + 1 : 0;
-}
-
-void add_results(const TextTranslation& translation, const TranslateOptions& options, Json& object) {
-  if (options.output_attention) object["source_tokens"] = translation.source.tokens;
-  for (const TextHypothesis& hypothesis : hypotheses_of(translation)) {
-    if (!options.score_only) object["hypotheses"].push_back(hypothesis_json(hypothesis, options));
-  }
-  if (!options.targets.empty()) {
-    object["gold_score"] = translation.reference_score ? Json(six_decimals(*translation.reference_score)) : Json();
-  }
-  if (options.score_only) object["gold_tokens"] = scored_tokens(translation);
-  if (!translation.warnings.empty()) object["warnings"] = translation.warnings;
-  if (std::max(translation.source.uncut_length, translation.reference.uncut_length) > kMaxInputTokens)
-    object["warnings"].push_back(fmt::format("a sentence was cut at the limit of {} tokens", kMaxInputTokens));
-}
 
 std::string jsonl_line(std::int64_t line, const RequestNotes& notes, const TextTranslation& translation,
                        const TranslateOptions& options) {
   Json object{{"line", line}};
   if (!notes.id.is_null()) object["id"] = notes.id;
   if (notes.error.empty()) {
-    add_results(translation, options, object);
+    object.update(to_json(translation, options, !options.targets.empty()));
   } else {
     object["error"] = notes.error;
   }
@@ -67,7 +26,7 @@ std::string jsonl_line(std::int64_t line, const RequestNotes& notes, const TextT
 
 // A pair without a source cannot be scored, and must not pass for a good one.
 std::string score_line(const TextTranslation& translation) {
-  return fmt::format("{:.6f}\t{}\n", translation.reference_score.value_or(-INFINITY), scored_tokens(translation));
+  return fmt::format("{:.6f}\t{}\n", translation.reference_score.value_or(-INFINITY), translation.scored_tokens());
 }
 
 // There are always `n_best` lines, so that a reader can find a sentence's by counting.

@@ -1,0 +1,68 @@
+#include "nmt/translate/translation_json.h"
+
+#include <cmath>
+
+#include "nmt/base/errors.h"
+
+namespace nmt {
+namespace {
+
+double six_decimals(double value) { return std::nearbyint(value * 1e6) / 1e6; }
+
+nlohmann::ordered_json hypothesis_json(const TextHypothesis& hypothesis, const TranslatorOptions& options) {
+  nlohmann::ordered_json object{{"text", hypothesis.text}, {"score", six_decimals(hypothesis.score)}};
+  if (hypothesis.truncated) object["truncated"] = true;
+  if (hypothesis.was_empty) object["was_empty"] = true;
+  if (options.output_attention) {
+    object["tokens"] = hypothesis.tokens;
+    object["attention"] = nlohmann::ordered_json::array();
+    for (const std::vector<float>& weights : hypothesis.attention) {
+      nlohmann::ordered_json& row = object["attention"].emplace_back(nlohmann::ordered_json::array());
+      for (const float weight : weights) row.push_back(six_decimals(weight));
+    }
+  }
+  if (options.aligns) object["alignment"] = hypothesis.alignment;
+  return object;
+}
+
+}  // namespace
+
+std::string text_of(const nlohmann::json& value, std::string_view what) {
+  if (!value.is_string()) throw Error("{} must be a string", what);
+  std::string text = value.get<std::string>();
+  repair_utf8(text);  // JSON can spell a zero byte.
+  return text;
+}
+
+Glossary terms_of(const nlohmann::json& value) {
+  if (!value.is_object()) throw Error(R"(terms must be an object, such as {{"cat": "Katze"}})");
+  std::vector<Term> terms;
+  for (const auto& [source, target] : value.items()) terms.push_back({source, text_of(target, "a term's target")});
+  return Glossary(std::move(terms));
+}
+
+const std::vector<TextHypothesis>& hypotheses_of(const TextTranslation& translation) {
+  static const std::vector<TextHypothesis> empty(1);
+  return translation.hypotheses.empty() ? empty : translation.hypotheses;
+}
+
+nlohmann::ordered_json to_json(const TextTranslation& translation, const TranslatorOptions& options,
+                               bool has_reference) {
+  nlohmann::ordered_json object = nlohmann::ordered_json::object();
+  if (options.output_attention) object["source_tokens"] = translation.source.tokens;
+  for (const TextHypothesis& hypothesis : hypotheses_of(translation)) {
+    if (!options.score_only) object["hypotheses"].push_back(hypothesis_json(hypothesis, options));
+  }
+  if (has_reference) {
+    object["gold_score"] = translation.reference_score
+                               ? nlohmann::ordered_json(six_decimals(*translation.reference_score))
+                               : nlohmann::ordered_json();
+  }
+  if (options.score_only) object["gold_tokens"] = translation.scored_tokens();
+  if (!translation.warnings.empty()) object["warnings"] = translation.warnings;
+  if (translation.was_cut())
+    object["warnings"].push_back(fmt::format("a sentence was cut at the limit of {} tokens", kMaxInputTokens));
+  return object;
+}
+
+}  // namespace nmt

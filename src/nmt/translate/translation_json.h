@@ -1,0 +1,22 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+#include <vector>
+
+#include "nmt/translate/translator_options.h"
+
+// The JSON of requests and results that nmt-translate, nmt-serve and Python share.
+namespace nmt {
+
+// Both throw if the value has another type. `what` names it in that error.
+[[nodiscard]] std::string text_of(const nlohmann::json& value, std::string_view what);
+[[nodiscard]] Glossary terms_of(const nlohmann::json& value);
+
+// An empty source stands in every output as one empty hypothesis.
+[[nodiscard]] const std::vector<TextHypothesis>& hypotheses_of(const TextTranslation& translation);
+// docs/translating.md lists the fields.
+[[nodiscard]] nlohmann::ordered_json to_json(const TextTranslation& translation, const TranslatorOptions& options,
+                                             bool has_reference);
+
+}  // namespace nmt

@@ -1,0 +1,134 @@
+#include "nmt/translate/translator_options.h"
+
+#include "nmt/base/errors.h"
+#include "nmt/data/text_options.h"
+#include "nmt/text/joiners.h"
+#include "nmt/translate/model_loading.h"
+#include "nmt/translate/target_subdict.h"
+
+namespace nmt {
+
+void declare_output(OptionTable& table, TranslatorOptions& options) {
+  table.add("detokenize_output", options.detokenize_output,
+            "Undo OpenNMT's tokeniser: join tokens at their joiners, restore their case, and drop their labels.");
+  table.add("output_attention", options.output_attention,
+            "Add the tokens and their attention weights to each JSON hypothesis.");
+  table.add("output_alignment", options.aligns,
+            "Add each target word's most attended source word to each JSON hypothesis.");
+}
+
+void declare_documents(OptionTable& table, TranslatorOptions& options) {
+  table.section("Documents");
+  table.add("split_sentences", options.split_sentences,
+            "Translate each sentence of a line apart, and join them with the line's own spacing.");
+  table.add_text("src_lang", options.source_language, "a language tag such as en or pt-BR", is_language_tag,
+                 "The language whose abbreviations end no sentence. The default is the model's, or else English.");
+  table.add("protect", options.protect,
+            "Copy URLs, e-mail addresses, tags, format placeholders and characters that the model cannot spell.");
+  table.add_list(
+      "protect_pattern", options.protect_patterns, "regular expressions", [](std::string_view) { return true; },
+      "Also protect what these match, in RE2's syntax. It implies -protect.");
+  table.add_path(
+      "glossary", options.glossary_file,
+      "Lines of a source term, a tab and its target. The translation of a sentence with the source holds the target.");
+}
+
+void declare_search(OptionTable& table, TranslatorOptions& options) {
+  table.section("Search");
+  table.add("beam_size", options.search.beam_size, {1, kMaxBeamSize},
+            "Hypotheses kept for each sentence. 1 is greedy.");
+  table.add("batch_size", options.batch_size, {1, 10000}, "Most sentences translated at once.");
+  table.add("max_sent_length", options.search.max_sent_length, {1, 10000}, "Most tokens in a translation.");
+  table.add("max_length_ratio", options.search.max_length_ratio, {0, 1000},
+            "Unless 0, a translation also has at most this many tokens for each token of its source.");
+  table.add("min_sent_length", options.search.min_sent_length, {1, 10000}, "Fewest tokens in a translation.");
+  table.add("block_ngram_repeat", options.search.block_ngram_repeat, {0, 100},
+            "Unless 0, no run of this many tokens comes twice in a translation.");
+  table.add("n_best", options.search.n_best, {1, kMaxBeamSize},
+            "Translations written for each sentence, best first. At most -beam_size, unless they are samples.");
+  table.add("length_norm", options.search.length_norm, {0, 10}, "Divide scores by ((5 + length) / 6) to this power.");
+  table.add("coverage_norm", options.search.coverage_norm, {0, 100},
+            "Weight of the penalty for source tokens that get little attention.");
+  table.add("eos_norm", options.search.eos_norm, {0, 100},
+            "Unless 0, multiply the log-probability of EOS by this and by source length over target length.");
+  Option& unknowns = table.add("max_num_unks", options.search.max_num_unks, {-1},
+                               "Most <unk> tokens in a translation. -1 or inf sets no limit.");
+  unknowns.parse = [parse = unknowns.parse](std::string_view text) { return parse(text == "inf" ? "-1" : text); };
+  table.add("shortlist", options.search.uses_shortlist,
+            "Consider only the frequent tokens and the likely translations of each source's tokens. nmt-export stores "
+            "the list.");
+  table.add("replace_unk", options.replace_unk, "Put the most attended source token in the place of each <unk>.");
+  table.add_path("phrase_table", options.phrase_table,
+                 "For -replace_unk: lines of source|||target that translate such tokens.");
+  table.add("lexical_constraints", options.lexical_constraints, "Use -phrase_table as the -glossary.");
+  table.add_path("target_subdict", options.target_subdict,
+                 "Consider only the target tokens that this file lists, one a line.");
+
+  table.section("Sampling");
+  table.add("sampling_topk", options.search.sampling_topk, {1, kMaxBeamSize},
+            "Above 1, draw each token from so many of the likeliest, in place of the beam search.");
+  table.add("sampling_temperature", options.search.sampling_temperature, {0.001, 1000},
+            "Divide the log-probabilities by this before a draw.");
+  table.add("seed", options.search.seed, {0}, "With a line's number, it decides the samples.");
+}
+
+void check_search(const TranslatorOptions& options, const OptionTable& table) {
+  const SearchOptions& search = options.search;
+  if (search.n_best > search.beam_size && !search.samples())
+    throw UsageError("-n_best {} is more than -beam_size {}", search.n_best, search.beam_size);
+  if (search.min_sent_length > search.max_sent_length)
+    throw UsageError("-min_sent_length {} is more than -max_sent_length {}", search.min_sent_length,
+                     search.max_sent_length);
+  table.needs({"sampling_temperature", "seed"}, search.samples(), "-sampling_topk");
+  table.needs({"beam_size"}, !search.samples() || search.beam_size == 1, "a beam search, and not -sampling_topk");
+  if (!options.phrase_table.empty() && !options.replace_unk && !options.lexical_constraints)
+    throw UsageError("-phrase_table needs -replace_unk or -lexical_constraints");
+  table.needs({"lexical_constraints"}, !options.phrase_table.empty() && options.glossary_file.empty(),
+              "-phrase_table, and no -glossary");
+  table.needs({"target_subdict"}, !options.search.uses_shortlist, "a search without -shortlist");
+}
+
+void resolve_translator_options(TranslatorOptions& options, const OptionTable& table) {
+  options.protect = options.protect || !options.protect_patterns.empty();
+  options.search.keeps_attention = options.search.keeps_attention || options.output_attention;
+  if (options.protect) options.protection = std::make_shared<SpanFinder>(options.protect_patterns);
+  check_search(options, table);
+  table.needs({"src_lang"}, options.split_sentences, "-split_sentences");
+  table.needs({"output_attention", "output_alignment"}, !options.split_sentences && !options.protect,
+              "lines that the model reads whole, without -split_sentences or -protect");
+  table.needs({"detokenize_output"}, !options.split_sentences && !options.protect,
+              "tokenised lines, without -split_sentences or -protect");
+  table.needs({"output_alignment"}, !options.detokenize_output, "the model's own words, without -detokenize_output");
+}
+
+void check_attention_options(bool attends_to_tokens, const OptionTable& table) {
+  for (const char* name : {"replace_unk", "coverage_norm", "output_attention", "output_alignment", "save_attention",
+                           "protect", "protect_pattern"}) {
+    if (table.has(name))
+      table.needs({name}, attends_to_tokens,
+                  "an attention weight for each source word, which -encoder_type pdbrnn has not");
+  }
+}
+
+void load_text_tools(TranslatorOptions& options, const Vocabularies& vocabularies, const std::string& language,
+                     Log& log) {
+  if (options.split_sentences)
+    options.splitter =
+        std::make_shared<SentenceSplitter>(options.source_language.empty() ? language : options.source_language);
+  check_reads_documents(vocabularies, options);
+  if (options.detokenize_output && vocabularies.feature_count(1) > 0 && !is_case_feature(vocabularies.features[1][0]))
+    log.warning(
+        "-detokenize_output restores no case, since the target's first feature has other labels than C, L, M, N and U");
+  if (const std::string& terms = options.terms_file(); !terms.empty())
+    options.glossary = std::make_shared<Glossary>(Glossary::read(terms, log));
+  if (options.replace_unk && !options.phrase_table.empty())
+    options.phrases = read_phrase_table(options.phrase_table, vocabularies.rules, log);
+}
+
+void load_target_subdict(TranslatorOptions& options, ModelFiles& files, Log& log) {
+  if (options.target_subdict.empty()) return;
+  files.set_shortlist(read_target_subdict(options.target_subdict, files.vocabularies(), log));
+  options.search.uses_shortlist = true;
+}
+
+}  // namespace nmt

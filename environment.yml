@@ -23,6 +23,7 @@ dependencies:
   - re2
   - openmpi
   - prometheus-cpp
+  - libmicrohttpd
   - libopenblas
   - gtest
   - gmock

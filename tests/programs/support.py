@@ -26,6 +26,13 @@ def command(program, **options):
     return arguments
 
 
+def browse(page, *flags):
+    """Returns the command that prints a file's page as Chromium leaves it. It can reach nothing but loopback."""
+    browser = [os.environ.get("NMT_TEST_CHROMIUM", "chromium"), "--headless", "--no-sandbox", "--disable-gpu"]
+    alone = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+    return [*browser, *alone, "--user-data-dir=browser", *flags, "--dump-dom", page.as_uri()]
+
+
 def labelled(word, *features):
     return "\uffe8".join([word, *(str(feature(word)) for feature in features)])
 

@@ -1,11 +1,13 @@
 import shutil
 
-from support import ROOT, ProgramTest, command
+from support import BIN, ROOT, ProgramTest, command
 
 
 class ProjectFiles(ProgramTest):
     def test_the_reference_pages_are_current(self):
-        for program in ("nmt-train", "nmt-translate", "nmt-profile", "nmt-export", "nmt-bench", "nmt-preprocess"):
+        programs = [path.name for path in BIN.glob("nmt-*")]
+        self.assertGreaterEqual(len(programs), 6)
+        for program in programs:
             page = (ROOT / f"docs/{program}.md").read_text()
             self.assertEqual(
                 self.execute(command(program, md=True)).stdout, page, f"run: {program} -md > docs/{program}.md"

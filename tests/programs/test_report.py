@@ -2,11 +2,10 @@
 
 import html
 import json
-import os
 import re
 
 from records import RecordTest
-from support import VALID
+from support import VALID, browse
 
 # It runs after the page's own script, and leaves what it finds in the title.
 INSPECTOR = """<script>
@@ -39,18 +38,7 @@ setTimeout(() => {
 class Report(RecordTest):
     def inspect(self, files, width):
         self.write("report.html", self.profile_tool("report", *files).stdout.replace("</body>", INSPECTOR + "</body>"))
-        browser = [os.environ.get("NMT_TEST_CHROMIUM", "chromium"), "--headless", "--no-sandbox", "--disable-gpu"]
-        browser += [
-            "--disable-background-networking",
-            "--host-resolver-rules=MAP * ~NOTFOUND",
-            "--user-data-dir=browser",
-        ]
-        browser += [
-            f"--window-size={width},900",
-            "--virtual-time-budget=5000",
-            "--dump-dom",
-            (self.folder / "report.html").as_uri(),
-        ]
+        browser = browse(self.folder / "report.html", f"--window-size={width},900", "--virtual-time-budget=5000")
         page = json.loads(html.unescape(re.search("<title>(.*?)</title>", self.execute(browser).stdout)[1]))
         self.assertEqual((page["width"], page["clipped"], page["broken"]), (width, [], False))
         return page

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+
+#include "nmt/device/device.h"
+#include "nmt/translate/translator_options.h"
+
+namespace nmt {
+
+struct ServeOptions {
+  Texts models;
+  Texts source_languages;  // These three lists are empty, or have an entry for each model.
+  Texts target_languages;
+  Texts glossaries;
+  std::string host = "127.0.0.1";
+  int port = 5000;
+  std::string api_key_file;
+  bool opennmt_py = false;
+  int max_body_bytes = 256 << 10;
+  int max_text_chars = 20'000;
+  int max_queue = 256;
+  TranslatorOptions translation;
+  DeviceOptions device{.precision = kernels::Precision::fp32};
+  bool takes_stored_precision = true;
+};
+
+void declare(OptionTable& table, ServeOptions& options);
+// Sets the options that others imply. Throws if a required one is missing or two contradict each other.
+void resolve_options(ServeOptions& options, OptionTable& table);
+
+}  // namespace nmt

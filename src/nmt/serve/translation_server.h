@@ -1,0 +1,50 @@
+#pragma once
+
+#include <mutex>
+
+#include "nmt/serve/http_server.h"
+#include "nmt/serve/routes.h"
+
+namespace nmt {
+
+// Translates for HTTP clients. One thread reads requests into a queue, and the one that calls `run` translates those
+// that have come together as a batch.
+class TranslationServer {
+ public:
+  // Takes the port, and then loads the models with all the memory that they will need.
+  TranslationServer(ServeOptions options, LogSink& sink);
+
+  // Serves until `stop`, and then finishes the requests that it has accepted.
+  void run();
+  // Any thread may call it, at any time.
+  void stop();
+
+ private:
+  // Two threads log.
+  class LockedSink final : public LogSink {
+   public:
+    explicit LockedSink(LogSink& sink) : sink_(sink) {}
+    void write(const LogRecord& record) override {
+      const std::scoped_lock lock(mutex_);
+      sink_.write(record);
+    }
+
+   private:
+    LogSink& sink_;
+    std::mutex mutex_;
+  };
+
+  [[nodiscard]] std::vector<HttpResponse> translate(std::span<TranslationJob> jobs);
+
+  ServeOptions options_;
+  LockedSink sink_;
+  Log log_{sink_};
+  ApiKeys keys_;
+  ServedModels models_;
+  BatchQueue<TranslationJob> queue_;
+  ServerMetrics metrics_;
+  Routes routes_{options_, keys_, models_, queue_, metrics_, sink_};
+  HttpServer http_;  // It comes last, since its thread uses all the rest.
+};
+
+}  // namespace nmt

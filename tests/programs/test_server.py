@@ -1,0 +1,205 @@
+"""nmt-serve's protocols, limits and ending, with Python's standard library as the client."""
+
+import json
+import os
+import socket
+import urllib.parse
+
+from server import LANGUAGES, ServerTest
+from support import command
+
+FORM = "application/x-www-form-urlencoded"
+SLOW = {"min_sent_length": 100, "max_sent_length": 100, "beam_size": 20, "threads": 1}
+# So many slow texts keep the server busy for seconds. The sanitizers need fewer for that.
+BUSY_TEXTS = 50 if os.environ.get("NMT_TEST_SANITIZED") else 1000
+
+
+class LibreTranslate(ServerTest):
+    def test_json_forms_and_queries_give_what_the_program_gives(self):
+        self.serve()
+        text = "the cat sees a dog .  a red apple falls & é+ ."
+        (expected,) = self.expected([text])
+        self.assertEqual(self.ask(text), {"translatedText": expected})
+        form = urllib.parse.urlencode(LANGUAGES | {"q": text})
+        parts = "".join(
+            f'--part\r\nContent-Disposition: form-data; name="{name}"\r\n\r\n{value}\r\n'
+            for name, value in (LANGUAGES | {"q": text}).items()
+        )
+        for route, body, kind in (
+            ("/translate", form, FORM),
+            (f"/translate?{form}", "", FORM),
+            ("/translate", json.dumps(LANGUAGES | {"q": text}), FORM),
+            ("/translate", f"{parts}--part--\r\n".encode(), "multipart/form-data; boundary=part"),
+        ):
+            self.assertEqual(self.call(route, body, Content_Type=kind)["translatedText"], expected)
+        lines = ["the cat", "", "a dog"]
+        self.assertEqual(self.ask(lines)["translatedText"], self.expected(lines))
+        self.assertEqual(self.ask("\n".join(lines))["translatedText"], "\n".join(self.expected(lines)))
+        self.assertEqual(self.ask([]), {"translatedText": []})
+        self.assertEqual(len(self.ask("the cat", alternatives=99)["alternatives"]), 4)
+
+    def test_markup_and_terms(self):
+        self.write("terms", "cat\tmatou\ndog\ttoutou\n")
+        self.serve(glossary="terms")
+        text = '<p>the <a href="/x?a=1">cat</a> sees a dog .</p>'
+        self.assertEqual(
+            [self.ask(text, format="html")["translatedText"]], self.expected([text], protect=True, glossary="terms")
+        )
+        words = self.ask("the cat sees a dog", terms={"dog": "cabot"})["translatedText"].split()
+        self.assertLessEqual({"matou", "cabot"}, set(words))
+        self.assertIn("&lt;x>", self.ask("dog", terms={"dog": "<x>"}, format="html")["translatedText"])
+
+    def test_several_models_are_chosen_by_their_languages(self):
+        self.train(train_src="tgt", train_tgt="src", save_model="back")
+        self.serve(model=["m", "back_checkpoint.safetensors"], src_lang=["en", "fr-CA"], tgt_lang=["fr", "fr"])
+        self.assertEqual(
+            self.call("/languages"),
+            [
+                {"code": "en", "name": "English", "targets": ["fr"]},
+                {"code": "fr", "name": "French", "targets": []},
+                {"code": "fr-CA", "name": "French (Canada)", "targets": ["fr"]},
+            ],
+        )
+        french = self.lines("tgt")[0]
+        answer = self.ask(french, source="auto")
+        self.assertEqual(answer["detectedLanguage"], {"confidence": 100, "language": "fr-CA"})
+        self.assertEqual([answer["translatedText"]], self.expected([french], model="back_checkpoint.safetensors"))
+        self.assertEqual(self.call("/detect", {"q": "the cat"})[0]["language"], "en")
+        self.assertIn("This server has en to fr, fr-CA to fr", self.ask("a", 400, target="de")["error"])
+        self.assertEqual(self.call("/spec")["info"]["title"], "LibreTranslate")
+
+
+class OpenNmt(ServerTest):
+    def test_the_answer_is_by_sentence_or_by_rank(self):
+        body = [{"src": "the  cat", "withAttn": True}, {"src": ""}, {"src": "a dog sees"}]
+        self.serve(n_best=2)
+        first, empty, last = by_sentence = self.call("/translator/translate", body)
+        (line,) = self.translate_to_json("a dog sees", model="m", n_best=2, max_sent_length=12)
+        for rank, (entry, hypothesis) in enumerate(zip(last, line["hypotheses"], strict=True), 1):
+            self.assertAlmostEqual(entry.pop("pred_score"), hypothesis["score"], delta=1e-5)
+            self.assertEqual(entry, {"src": "a dog sees", "tgt": hypothesis["text"], "n_best": rank})
+        self.assertEqual([entry["tgt"] for entry in empty], [""])
+        self.assertEqual(first[0]["src_tokens"], ["the", "cat"])
+        self.assertEqual([len(row) for row in first[0]["attn"]], [2] * len(first[0]["tgt_tokens"]))
+        self.assertIn(
+            "id must be from 1 to 1", self.call("/translator/translate", [{"src": "a", "id": 2}], 400)["error"]
+        )
+
+        self.serve(n_best=2, opennmt_py=True)
+        by_rank = self.call("/translator/translate", body)
+        self.assertEqual(
+            [[entry["tgt"] for entry in rank] for rank in by_rank],
+            [[one[k]["tgt"] for one in by_sentence] for k in (0, -1)],
+        )
+
+    def test_feats_label_each_token(self):
+        self.add_labels("src", lambda _: "news")
+        self.train(max_steps=2, encoder_type="pdbrnn")
+        self.serve(model="m_checkpoint.safetensors")
+        ((entry,),) = self.call("/translator/translate", [{"src": "the cat", "feats": ["", "news"]}])
+        self.assertEqual(entry["src"], "the￨news cat￨news")
+        self.assertIn("has no label", self.call("/translator/translate", [{"src": "the cat"}], 400)["error"])
+        self.assertIn("pdbrnn", self.ask("a￨news", 400, source="src", target="tgt", format="html")["error"])
+
+
+class Guards(ServerTest):
+    def test_bad_requests_get_their_status_and_a_reason(self):
+        self.serve(log_level="DEBUG")
+        for body in ('{"q": ', "[1]", '{"q": 1e999}', '{"q":' + "[" * 9999, b'{"q": "\xff"}', "{}"):
+            self.assertIn("error", self.call("/translate", body, 400))
+        for parameters in (
+            {"q": 1},
+            {"q": [None]},
+            {"format": "pdf"},
+            {"terms": {"a": ""}},
+            {"alternatives": -1},
+            {"source": 7},
+        ):
+            self.assertIn("error", self.ask(**{"q": "a"} | parameters, status=400))
+        for body in ({}, [1], [{"src": 1}], [{"src": "a", "feats": "x"}], [{"src": "a", "id": "1"}], [{"src": "a￨b"}]):
+            self.assertIn("error", self.call("/translator/translate", body, 400))
+        self.call("/translate?source=en&target=fr&q=%ff%00+cat", "")
+        self.call("/translate", status=405)
+        self.call("/translate", method="OPTIONS", status=204)
+        self.call("/%1b[2J%0aforged", status=404)
+        self.ask("secret", 400, target="\x1b[2J\nforged")
+        self.assertNotRegex(self.log.read_text() + self.call("/metrics"), "forged|secret")
+        self.assertEqual(self.metric('nmt_serve_requests_total{route="other",status="404"}'), 1)
+        self.assertEqual(self.call("/health"), {"status": "ok"})
+
+    def test_what_is_past_a_limit_gets_413(self):
+        self.serve(max_body_bytes=9000, max_text_chars=2100)
+        self.ask("é" * 1000)
+        self.assertIn("2,101 characters", self.ask(["a" * 2000, "b" * 101], 413)["error"])
+        self.assertIn("1,001 texts", self.ask([""] * 1001, 413)["error"])
+        self.assertIn("1,000 tokens", self.ask("a " * 1001, 413)["error"])
+        for body in (b"x" * 9001, b"x" * 8_000_000, iter([b"x" * 5000] * 2)):
+            self.assertIn("9,000 bytes", self.call("/translate", body, 413)["error"])
+        client = self.connect(b"POST /translate HTTP/1.1\r\nHost: a\r\nContent-Length: 9000000000\r\n\r\n")
+        self.assertIn(b" 413 ", client.recv(100), "it does not wait for the body")
+
+    def test_a_key_is_needed_to_translate(self):
+        self.write("keys", "\nfirst\r\nsecond\n")
+        self.serve(api_key_file="keys")
+        for key in (None, "", "firs", "firstfirst", ["first"]):
+            self.ask("a", 403, api_key=key)
+        self.ask("a", api_key="second")
+        self.call("/detect", {"q": "a"}, 403)
+        self.call("/translator/translate", [], 403)
+        self.call("/translator/translate", [], Authorization="Bearer first")
+        self.assertTrue(self.call("/frontend/settings")["keyRequired"])
+
+    def test_a_bad_start_says_why(self):
+        self.serve()
+        self.write("empty", "\n")
+        for message, status, options in (
+            (f"cannot listen on -host 127.0.0.1 -port {self.port}", 1, {"port": self.port}),
+            ("has no key", 1, {"api_key_file": "empty"}),
+            ("one value for each -model", 2, {"src_lang": ["en", "de"]}),
+            ("cannot read gone", 1, {"model": "gone"}),
+        ):
+            self.assertIn(
+                message, self.execute(command("nmt-serve", **{"model": "m", "port": 0} | options), status).stderr
+            )
+
+
+class Load(ServerTest):
+    def occupy(self):
+        """Sends a request that takes the server a good while, and returns once that is being translated."""
+        before = self.metric("process_cpu_seconds_total")
+        connection = self.send("/translate", LANGUAGES | {"q": ["a"] * BUSY_TEXTS})
+        self.wait_until(lambda: self.metric("process_cpu_seconds_total") > before + 0.1)
+        return connection
+
+    def test_slow_clients_hold_up_nobody(self):
+        self.serve()
+        for _ in range(100):
+            self.connect(b"POST /translate HTTP/1.1\r\nHost: a\r\nContent-Length: 99\r\n\r\n{")
+            self.connect(b"GET /hea")
+        self.send("/translate", LANGUAGES | {"q": "gone"}).close()
+        connection = self.send("/translate", LANGUAGES | {"q": "the cat"})
+        connection.sock.settimeout(20)  # The idle connections would last longer than this.
+        self.assertEqual([self.receive(connection)["translatedText"]], self.expected(["the cat"]))
+
+    def test_waiting_requests_share_a_batch_fill_the_queue_and_outlast_sigterm(self):
+        lines = self.lines("src")[:8]
+        expected = self.expected(lines, batch_size=1, **SLOW)
+        for ends in (False, True):
+            self.serve(max_queue=8, **SLOW)
+            first = self.occupy()
+            waiting = [self.send("/translate", LANGUAGES | {"q": line}) for line in lines]
+            self.wait_until(lambda: self.metric("nmt_serve_queued_requests") == 8)
+            self.ask("one more", 429)
+            if ends:
+                self.server.terminate()
+                self.wait_until(self.refuses_connections)
+            self.assertEqual(len(self.receive(first)["translatedText"]), BUSY_TEXTS)
+            self.assertEqual([self.receive(connection)["translatedText"] for connection in waiting], expected)
+            if not ends:
+                self.assertEqual(
+                    [self.metric(f"nmt_serve_{name}_total") for name in ("batches", "batched_requests")], [2, 9]
+                )
+
+    def refuses_connections(self):
+        with socket.socket() as client:
+            return client.connect_ex(("127.0.0.1", self.port)) != 0

@@ -6,7 +6,7 @@ CMAKE_FLAGS ?=
 PREFIX ?= /usr/local
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo gpu install deb test sanitize unjoined lint clean
+.PHONY: all demo gpu install deb wheel test sanitize unjoined lint clean
 
 all:
 	@tools/setup build
@@ -33,9 +33,15 @@ deb:
 	cmake --build $(BUILD) -j $(JOBS)
 	cd $(BUILD) && cpack
 
+# WHEEL_FLAGS are options of `pip wheel`.
+wheel:
+	@tools/setup wheel
+	@tools/make-wheel $(BUILD) $(WHEEL_FLAGS)
+
 test:
 	@tools/setup test
-	cmake -B $(BUILD) $(CMAKE_FLAGS)
+	@tools/python-env $(BUILD)/test-tools tools/test-requirements.txt
+	cmake -B $(BUILD) -DNMT_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(BUILD))/test-tools/bin/python $(CMAKE_FLAGS)
 	cmake --build $(BUILD) -j $(JOBS)
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
 
@@ -44,8 +50,9 @@ sanitize:
 	@tools/setup test
 	cmake -B $(BUILD)/sanitize -DNMT_SANITIZE=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="-O1 -g1" \
 	  -DCMAKE_UNITY_BUILD=ON -DNMT_SKIP_TARGETS=HWY_SSE4
-	cmake --build $(BUILD)/sanitize -j $(JOBS) --target unit-tests
+	cmake --build $(BUILD)/sanitize -j $(JOBS) --target unit-tests nmt-serve nmt-train nmt-translate
 	ctest --test-dir $(BUILD)/sanitize -j $(JOBS) --output-on-failure --no-tests=error -L unit -E 'conformance-(sse4|avx)'
+	ctest --test-dir $(BUILD)/sanitize --output-on-failure --no-tests=error -R '^server$$'
 
 # Joined sources hide a missing #include. This build also covers the stand-in for MPI, which no other one links.
 unjoined:

@@ -19,6 +19,23 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash>=0.8)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
 
 pkg_check_modules(prometheus IMPORTED_TARGET prometheus-cpp-pull)
+pkg_check_modules(prometheus_core IMPORTED_TARGET prometheus-cpp-core)
+pkg_check_modules(microhttpd IMPORTED_TARGET libmicrohttpd>=0.9.75)
+if(microhttpd_FOUND AND prometheus_core_FOUND)
+  set(NMT_HAS_SERVER ON)
+elseif(SKBUILD)
+  message(FATAL_ERROR "The Python package brings nmt-serve, which needs libmicrohttpd and prometheus-cpp. Run tools/setup")
+else()
+  message(STATUS "nmt-serve is left out: it needs libmicrohttpd and prometheus-cpp")
+endif()
+
+if(NMT_PYTHON)
+  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+  execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
+    OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  find_package(nanobind CONFIG REQUIRED)
+endif()
+
 if(NMT_MPI)
   set(MPI_CXX_SKIP_MPICXX ON)
   find_package(MPI COMPONENTS CXX)

@@ -1,5 +1,19 @@
 # The layout is bin, lib, include and share under any prefix. The programs find the rest from their own path.
 
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/nmt/data)
+foreach(folder configs data/sample)
+  install(DIRECTORY ${folder}/ DESTINATION share/nmt/${folder})
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/share/nmt/${folder} SYMBOLIC)
+endforeach()
+
+if(TARGET nmt-cuda)
+  install(TARGETS nmt-cuda DESTINATION lib COMPONENT cuda OPTIONAL)  # `make` alone does not build it
+endif()
+
+if(SKBUILD)
+  return()  # A wheel has neither the C++ libraries nor the manual.
+endif()
+
 install(TARGETS nmt_profiler nmt_nmt EXPORT nmt DESTINATION lib)
 install(EXPORT nmt NAMESPACE nmt:: DESTINATION lib/cmake/nmt FILE nmt-config.cmake)
 include(CMakePackageConfigHelpers)
@@ -11,17 +25,8 @@ foreach(header clock profiler table trace tree)
   install(FILES src/profiler/${header}.h DESTINATION include/nmt/profiler)
 endforeach()
 
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/nmt/data)
-foreach(folder configs data/sample)
-  install(DIRECTORY ${folder}/ DESTINATION share/nmt/${folder})
-  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/share/nmt/${folder} SYMBOLIC)
-endforeach()
 install(FILES README.md DESTINATION share/doc/nmt)
 install(DIRECTORY docs DESTINATION share/doc/nmt)
-
-if(TARGET nmt-cuda)
-  install(TARGETS nmt-cuda DESTINATION lib COMPONENT cuda OPTIONAL)  # `make` alone does not build it
-endif()
 
 # The module is a package of its own, since NVIDIA's libraries seldom come from the distribution.
 set(CPACK_GENERATOR DEB)

@@ -1,0 +1,159 @@
+"""Translation and scoring, as nmt-translate does them."""
+
+from __future__ import annotations
+
+import json
+import math
+import threading
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from . import _native
+from ._calls import StrPath, log, native_flags
+from ._errors import UsageError
+from ._profiler import Profiler
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from ._flags import LoadFlags, TranslateFlags
+
+# So many lines are sorted into batches together. Between two windows, Ctrl-C gets its turn.
+_WINDOW_LINES = 1200
+
+
+def _flag_names(described: str) -> set[str]:
+    return {flag["name"] for flag in json.loads(described)}
+
+
+_LOAD_ONLY = _flag_names(_native.describe_load_flags()) - _flag_names(_native.describe_translate_flags())
+_LOAD_ONLY |= {"shortlist", "target_subdict"}
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    text: str
+    score: float  # It is the log-probability, after any normalisation that the flags ask for.
+    truncated: bool  # The hypothesis reached its length limit.
+    alignment: list[tuple[int, int]] | None  # With output_alignment: (source word, target word)
+    tokens: list[str] | None  # This and the next need output_attention.
+    attention: list[list[float]] | None  # [tokens][source tokens]
+
+
+@dataclass(frozen=True)
+class Translation:
+    """The result for one text. `text`, `score` and `alignment` are those of its best hypothesis."""
+
+    hypotheses: list[Hypothesis]
+    warnings: list[str]
+    source_tokens: list[str] | None  # It needs output_attention.
+
+    @property
+    def text(self) -> str:
+        return self.hypotheses[0].text
+
+    @property
+    def score(self) -> float:
+        return self.hypotheses[0].score
+
+    @property
+    def alignment(self) -> list[tuple[int, int]] | None:
+        return self.hypotheses[0].alignment
+
+
+def _hypothesis_of(fields: dict[str, Any]) -> Hypothesis:
+    alignment = [(source, target) for source, target in fields["alignment"]] if "alignment" in fields else None
+    truncated = fields.get("truncated", False)
+    return Hypothesis(
+        fields["text"], fields["score"], truncated, alignment, fields.get("tokens"), fields.get("attention")
+    )
+
+
+def _list_of(name: str, texts: Iterable[str], count: int | None = None) -> list[str]:
+    if isinstance(texts, str | bytes):
+        raise TypeError(f"{name} takes a list of texts, not one text")
+    listed = list(texts)
+    for text in listed:
+        if not isinstance(text, str):
+            raise TypeError(f"{name} takes texts, not {type(text).__name__}")
+        text.encode()  # A lone surrogate raises here, with its place.
+    if count is not None and len(listed) != count:
+        raise UsageError(f"{name} needs a text for each of the {count} sources, not {len(listed)}")
+    return listed
+
+
+class Translator:
+    """A model, or an ensemble of several. The keyword arguments are flags of nmt-translate.
+
+    Those of the search are defaults for `translate`. Threads may share a translator, and take turns.
+    """
+
+    def __init__(
+        self, model: StrPath | Sequence[StrPath], *, profiler: Profiler | None = None, **flags: Unpack[LoadFlags]
+    ) -> None:
+        if not isinstance(profiler, Profiler | None):
+            raise TypeError("profiler takes an nmt.Profiler")
+        self._defaults: dict[str, object] = dict(flags)
+        self._profiler = profiler
+        self._lock = threading.Lock()
+        self._settings: object = None
+        loading = native_flags({**flags, "model": model, "glossary": None})
+        self._native = _native.Translator(loading, log.log, profiler is not None)
+        self._configure({})
+
+    def translate(
+        self, texts: Iterable[str], *, target_prefix: Iterable[str] | None = None, **flags: Unpack[TranslateFlags]
+    ) -> list[Translation]:
+        """Return a translation for each text. `glossary` is a file, or a mapping from each term to its target."""
+        if fixed := _LOAD_ONLY & flags.keys():
+            raise UsageError(f"{min(fixed)} is chosen when the Translator is made")
+        sources = _list_of("translate", texts)
+        prefixes = (
+            [""] * len(sources) if target_prefix is None else _list_of("target_prefix", target_prefix, len(sources))
+        )
+        return [
+            Translation(
+                list(map(_hypothesis_of, line["hypotheses"])), line.get("warnings", []), line.get("source_tokens")
+            )
+            for line in self._run(self._native.translate, sources, prefixes, flags)
+        ]
+
+    def score(self, sources: Iterable[str], targets: Iterable[str]) -> list[float]:
+        """Return the log-probability of each target, with its end. An empty source gives minus infinity."""
+        listed = _list_of("sources", sources)
+        lines = self._run(self._native.score, listed, _list_of("targets", targets, len(listed)), {})
+        return [-math.inf if line["gold_score"] is None else line["gold_score"] for line in lines]
+
+    # A glossary's file is read again only when a flag has changed.
+    def _configure(self, flags: Mapping[str, object]) -> None:
+        merged = {**self._defaults, **flags}
+        terms: list[tuple[str, str]] = []
+        if isinstance(glossary := merged.get("glossary"), Mapping):
+            merged["glossary"] = None
+            terms = list(zip(_list_of("glossary", glossary), _list_of("glossary", glossary.values()), strict=True))
+        settings = (native_flags(merged), terms)
+        if settings != self._settings:
+            self._settings = None
+            self._native.configure(*settings, log.log)
+            self._settings = settings
+
+    def _run(
+        self,
+        call: Callable[[list[str], list[str], int], str],
+        sources: list[str],
+        targets: list[str],
+        flags: Mapping[str, object],
+    ) -> list[dict[str, Any]]:
+        lines: list[dict[str, Any]] = []
+        with self._lock:
+            self._configure(flags)
+            for first in range(0, len(sources), _WINDOW_LINES):
+                window = slice(first, first + _WINDOW_LINES)
+                lines += json.loads(call(sources[window], targets[window], first + 1))
+                if self._profiler:
+                    self._profiler._add_tree(self._native.take_tree())
+        for number, line in enumerate(lines, 1):
+            for warning in line.get("warnings", ()):
+                log.warning("sentence %d: %s", number, warning)
+        return lines

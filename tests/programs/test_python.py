@@ -1,0 +1,212 @@
+"""The Python package against the programs."""
+
+import logging
+import math
+import os
+import signal
+import sys
+import threading
+import time
+
+import nbclient
+import nbformat
+import pandas
+from support import ROOT, TINY, VALID, ProgramTest, command
+
+import nmt
+
+MODEL = "m_checkpoint.safetensors"
+ENDLESS = TINY | {"save_model": "m", "end_epoch": 0, "threads": 1}
+
+
+class PackageTest(ProgramTest):
+    def setUp(self):
+        super().setUp()
+        self.addCleanup(os.chdir, ROOT)
+        os.chdir(self.folder)
+
+
+class Training(PackageTest):
+    def test_it_gives_the_weights_and_the_log_of_the_program(self):
+        flags = TINY | VALID | {"end_epoch": 2, "optim": "adam", "uneven_batches": True, "src_vocab_size": [30]}
+        self.train(save_model="program", save_config="run.yaml", **flags)
+        events = []
+        with self.assertLogs("nmt", logging.INFO) as logs:
+            result = nmt.train(save_model=self.folder / "m", on_event=events.append, seed=None, **flags)
+        self.assertEqual(self.checkpoint()[1], self.checkpoint("program")[1])
+        self.assertEqual(
+            [(event.kind, event.figures["epoch"]) for event in events],
+            [("iteration", 1), ("validation", 1), ("iteration", 2), ("validation", 2)],
+        )
+        best = min(event.figures["perplexity"] for event in events[1::2])
+        self.assertEqual(
+            result,
+            nmt.TrainingResult(26, False, best, str(self.folder / MODEL), str(self.folder / "m_best.safetensors")),
+        )
+        self.assertRegex("\n".join(logs.output), r"INFO:nmt:Epoch 2 ; Iteration 13/13")
+
+        nmt.train(config="run.yaml", save_model="half", end_epoch=1, log_file="log")
+        self.assertIn("Training ends", self.lines("log")[-1])
+        nmt.train(train_from="half_checkpoint.safetensors", continue_=True, end_epoch=2)
+        self.assertEqual(self.checkpoint("half")[1], self.checkpoint("program")[1])
+
+    def test_a_callback_stops_a_run_that_resumes_exactly(self):
+        self.train(save_model="whole", end_epoch=2)
+        flags = TINY | {"save_model": "m", "end_epoch": 2, "report_every": 3, "resume": True}
+        result = nmt.train(on_event=nmt.Event.stop, **flags)
+        self.assertTrue(result.stopped and result.step <= 4, result)
+        with self.assertRaises(ZeroDivisionError):
+            nmt.train(on_event=lambda _: 1 / 0, **flags)
+        self.assertGreater(self.checkpoint()[0]["training"]["step"], result.step)
+        self.assertFalse(nmt.train(**flags).stopped)
+        self.assertEqual(self.checkpoint()[1], self.checkpoint("whole")[1])
+
+    # The other thread can only send the signal because the run has released the GIL.
+    def test_ctrl_c_saves_and_raises(self):
+        def interrupt():
+            while not (self.folder / MODEL).exists():
+                time.sleep(0.01)
+            os.kill(os.getpid(), signal.SIGINT)
+
+        self.addCleanup(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.default_int_handler))
+        threading.Thread(target=interrupt, daemon=True).start()
+        with self.assertRaises(KeyboardInterrupt):
+            nmt.train(log_level="NONE", time_limit=120, **ENDLESS)
+        self.assertEqual(nmt.train(resume=True, max_steps=1, **ENDLESS).step, self.checkpoint()[0]["training"]["step"])
+
+    def test_faults_are_ordinary_exceptions(self):
+        self.write("damaged", "x")
+        for kind, message, flags in (
+            (ValueError, "Did you mean -rnn_size", {"rnn_sizes": 1}),
+            (nmt.UsageError, "-layers takes a whole number", {"layers": 1.5}),
+            (TypeError, "layers takes .* not dict", {"layers": {}}),
+            (FileNotFoundError, "cannot read gone\ufffd", {"train_src": "gone\udcff"}),
+            (nmt.Error, "damaged", {"train_from": "damaged"}),
+        ):
+            with self.assertRaisesRegex(kind, message):
+                nmt.train(**ENDLESS | flags)
+
+    def test_the_demo_finds_its_sample(self):
+        self.assertEqual(nmt.train(demo=True, max_steps=1, rnn_size=8).checkpoint, "sample_checkpoint.safetensors")
+
+
+class Translation(PackageTest):
+    def setUp(self):
+        super().setUp()
+        self.train(optim="adam", learning_rate=0.03, end_epoch=3)
+
+    def test_it_gives_the_results_of_the_program(self):
+        sources = [*self.lines("src") * 7, "", "a\0b"]
+        self.write("many", "\n".join(sources))
+        translator = nmt.Translator(MODEL, precision="int8", max_sent_length=6)
+        for flags in ({"n_best": 2, "output_alignment": True}, {"sampling_topk": 5}, {"beam_size": 1}):
+            lines = self.translate_to_json(src="many", precision="int8", max_sent_length=6, **flags)
+            for translation, line in zip(translator.translate(sources, **flags), lines, strict=True):
+                expected = [(one["text"], one["score"]) for one in line["hypotheses"]]
+                self.assertEqual([(one.text, one.score) for one in translation.hypotheses], expected)
+                self.assertEqual((translation.text, translation.score), expected[0])
+                self.assertEqual([*map(list, translation.alignment or [])], line["hypotheses"][0].get("alignment", []))
+        scores = [
+            line["gold_score"]
+            for line in self.translate_to_json(src="src", tgt="tgt", precision="int8", score_only=True)
+        ]
+        self.assertEqual(translator.score([*self.lines("src"), ""], [*self.lines("tgt"), "a"]), [*scores, -math.inf])
+
+    def test_terms_prefixes_and_warnings(self):
+        self.write("terms", "cat\tmatou")
+        translator = nmt.Translator([MODEL, self.folder / MODEL], glossary="terms", max_sent_length=6)
+        self.assertIn("matou", translator.translate(["the cat"])[0].text)
+        (own,) = translator.translate(iter(["the cat"]), glossary={"cat": "minou"}, target_prefix=["voici"])
+        self.assertRegex(own.text, "^voici .*minou")
+        self.assertNotIn("matou", own.text)
+        with self.assertLogs("nmt", logging.WARNING):
+            self.assertIn("was cut", translator.translate(["a " * 1001])[0].warnings[0])
+
+    def test_bad_arguments_leave_the_translator_whole(self):
+        translator = nmt.Translator(MODEL, max_sent_length=4)
+        before = translator.translate(["a"])
+        for kind, message, texts, flags in (
+            (TypeError, "not one text", "a", {}),
+            (TypeError, "not NoneType", [None], {}),
+            (UnicodeEncodeError, "surrogate", ["\udc80"], {}),
+            (ValueError, "is more than -beam_size", ["a"], {"n_best": 9}),
+            (ValueError, "threads is chosen when", ["a"], {"threads": 1}),
+            (ValueError, "for each of the 1 sources", ["a"], {"target_prefix": []}),
+            (nmt.Error, "sentence 2: 'a￨b' has 1 label", ["a", "a￨b"], {}),
+        ):
+            with self.assertRaisesRegex(kind, message):
+                translator.translate(texts, **flags)
+        results = []
+        threads = [threading.Thread(target=lambda: results.append(translator.translate(["a"]))) for _ in range(4)]
+        for step in (threading.Thread.start, threading.Thread.join):
+            list(map(step, threads))
+        self.assertEqual(results, [before] * 4)
+        self.assertRaises(FileNotFoundError, nmt.Translator, "gone")
+
+
+class Profiles(PackageTest):
+    def test_profiles_read_and_compare_as_in_the_program(self):
+        for name in ("a", "b"):
+            self.train(profiler_output=f"{name}.json", end_epoch=2)
+        profile = nmt.read_profile("a.json", epoch=1)
+        self.assertEqual(str(profile), self.profile_tool("show", "a.json", epoch=1).stdout)
+        self.assertEqual(profile["train"].seconds, self.read_json("a.json")["epochs"][0]["tree"][0]["seconds"])
+        frame = pandas.DataFrame(profile.rows()).set_index("path")
+        self.assertEqual(frame.loc["train.decoder.bwd", "operations"], profile["train"]["decoder.bwd"].operations)
+        self.assertAlmostEqual(frame["self_seconds"].sum(), profile["train"].seconds)
+        self.assertRaises(KeyError, profile.__getitem__, "train.nothing")
+        self.assertRaises(nmt.Error, nmt.read_profile, "a.json", epoch=3)
+
+        comparison = nmt.compare("a.json", nmt.read_profile("b.json"))
+        self.assertEqual(str(comparison), self.profile_tool("compare", "a.json", "b.json").stdout)
+        self.assertEqual([(row["path"], row["run"]) for row in comparison.rows()[:2]], [("train", "a"), ("train", "b")])
+        self.assertEqual(nmt.compare(profile, "b.json").rows()[0]["value"], profile["train"].seconds)
+
+    def test_python_scopes_and_the_librarys_share_one_tree(self):
+        profiler = nmt.Profiler()
+
+        @profiler.scope("callback")
+        def callback(_):
+            time.sleep(0.01)
+
+        with profiler.scope("all"):
+            nmt.train(profiler=profiler, on_event=callback, **ENDLESS | {"end_epoch": 2})
+            translator = nmt.Translator(MODEL, profiler=profiler, max_sent_length=3)
+            for _ in range(3):
+                with profiler.scope("request", operations=5):
+                    translator.translate(["a"])
+        profile = profiler.profile()
+        self.assertEqual(
+            [profile[f"all.{path}"].calls for path in ("train", "train.logging.callback", "request.translate")],
+            [2, 2, 3],
+        )
+        self.assertGreater(profile["all.request.translate.decoder"].seconds, 0)
+        self.assertEqual(profile["all.request"].operations, 15 + profile["all.request.translate"].operations)
+        for row in profile.rows():
+            self.assertLessEqual(
+                sum(child.seconds for child in profile[row["path"]].children), row["seconds"] + 1e-6, row
+            )
+        profile.save("own.json")
+        self.assertIn("callback", self.profile_tool("show", "own.json").stdout)
+
+
+class Files(PackageTest):
+    def test_the_stubs_are_current(self):
+        printed = self.execute([sys.executable, ROOT / "tools/make-stubs"]).stdout
+        self.assertEqual(printed, (ROOT / "python/nmt/_flags.pyi").read_text(), "run tools/make-stubs")
+        self.assertEqual(self.execute(command("nmt-train", version=True)).stdout.split()[1], nmt.__version__)
+
+    def test_the_example_notebook_runs(self):
+        notebook = nbformat.read(ROOT / "examples/profiling.ipynb", as_version=4)
+        nbclient.NotebookClient(notebook, timeout=600).execute()
+        pages = [
+            output.get("data", {}).get("text/html", "") for cell in notebook.cells for output in cell.get("outputs", [])
+        ]
+        self.assertEqual(sum(page.startswith("<iframe") for page in pages), 2)
+
+    def test_the_manuals_examples_run(self):
+        for name, side in (("a.en", "src"), ("a.de", "tgt"), ("valid.en", "src"), ("valid.de", "tgt")):
+            self.write(name, "\n".join(self.lines(side)[:40]))
+        blocks = (ROOT / "docs/python.md").read_text().split("```python\n")[1:]
+        printed = self.execute([sys.executable, "-c", "".join(block.split("```")[0] for block in blocks)]).stdout
+        self.assertIn("Event(kind='validation'", printed)

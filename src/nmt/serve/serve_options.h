@@ -8,6 +8,9 @@
 namespace nmt {
 
 struct ServeOptions {
+  // The requests of a few dozen clients are fastest as one batch.
+  ServeOptions() { translation.batch_size = 64; }
+
   Texts models;
   Texts source_languages;  // These three lists are empty, or have an entry for each model.
   Texts target_languages;

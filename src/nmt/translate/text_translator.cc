@@ -251,9 +251,12 @@ void TextTranslator::score_all(Work& work, const BatchHooks& hooks) {
   }
 }
 
-// A core that has a batch to itself meets no barrier. If half of the cores would have none, they divide each kernel.
+// A core that has a batch to itself meets no barrier. If half of the cores would have none, they divide each kernel. A
+// last batch of a few sentences would leave its core idle just the same, so only those that are half full count.
 std::size_t TextTranslator::lanes_for(const std::vector<Batch>& batches, const TranslationOptions& options) const {
-  return options.in_turn || 2 * batches.size() <= lanes_.size() ? 1 : std::min(batches.size(), lanes_.size());
+  const bool ends_small = batches.size() > 1 && 2 * batches.back().size() < batches[batches.size() - 2].size();
+  const std::size_t counted = batches.size() - (ends_small ? 1 : 0);
+  return options.in_turn || 2 * counted <= lanes_.size() ? 1 : std::min(batches.size(), lanes_.size());
 }
 
 // Subwords can spell nothing but spaces. Only a sentence that has no other hypothesis is searched again under the rule

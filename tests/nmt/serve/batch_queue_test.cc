@@ -41,7 +41,8 @@ TEST(BatchQueue, ItWaitsForTheExpectedJobsUntilTheDeadline) {
   std::thread client([&] {
     for (const int number : {2, 3}) queue.push({number});
   });
-  EXPECT_EQ(numbers_of(queue.take(3, std::chrono::steady_clock::now() + std::chrono::hours(1))), (std::vector{1, 2, 3}));
+  EXPECT_EQ(numbers_of(queue.take(3, std::chrono::steady_clock::now() + std::chrono::hours(1))),
+            (std::vector{1, 2, 3}));
   client.join();
   queue.push({4});
   EXPECT_EQ(numbers_of(queue.take(3, std::chrono::steady_clock::now())), std::vector{4});
@@ -64,7 +65,8 @@ TEST(BatchQueue, EveryAcceptedJobIsTakenOnceThoughItClosesAmidClients) {
     });
   }
   std::vector<int> taken;
-  for (std::vector<NumberedJob> jobs; !(jobs = queue.take()).empty();) std::ranges::copy(numbers_of(jobs), std::back_inserter(taken));
+  for (std::vector<NumberedJob> jobs; !(jobs = queue.take()).empty();)
+    std::ranges::copy(numbers_of(jobs), std::back_inserter(taken));
   for (std::thread& client : clients) client.join();
 
   std::vector<int> all;

@@ -5,7 +5,7 @@ import math
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import Any
 
@@ -37,6 +37,25 @@ def _add_node(node: Fields, total: Fields) -> None:
         _add_node(child, _child_of(total, child["name"]))
 
 
+class _Scope:
+    """It is no decorator, since that would time only the making of a coroutine or a generator."""
+
+    def __init__(self, profiler: "Profiler", name: str, operations: float) -> None:
+        self._profiler, self._name, self._operations = profiler, name, operations
+
+    def __enter__(self) -> None:
+        self._inside = self._profiler._inside(self._name)
+        self._inside.__enter__()
+        self._start = time.perf_counter()
+
+    def __exit__(self, *failure: object) -> None:
+        times = dict.fromkeys(
+            ("seconds", "thread_seconds", "min_seconds", "max_seconds"), time.perf_counter() - self._start
+        )
+        self._inside.__exit__(None, None, None)
+        self._profiler._add([{"name": self._name, "calls": 1, "operations": self._operations, "children": [], **times}])
+
+
 class Profiler:
     """Times scopes by their call path. Given to `train` or a `Translator`, it gets their nodes below the open scope.
 
@@ -48,19 +67,11 @@ class Profiler:
         self._path: ContextVar[tuple[str, ...]] = ContextVar("path", default=())
         self._lock = threading.Lock()
 
-    @contextmanager
-    def scope(self, name: str, *, operations: float = 0) -> Iterator[None]:
-        """Time a `with` block, or each call of a decorated function. `operations` counts its FLOPs."""
+    def scope(self, name: str, *, operations: float = 0) -> AbstractContextManager[None]:
+        """Time a `with` block. `operations` counts its FLOPs."""
         if not name or "." in name:
             raise UsageError(f"a scope needs a name without dots, which separate a path's names, not {name!r}")
-        start = time.perf_counter()
-        try:
-            with self._inside(name):
-                yield
-        finally:
-            seconds = time.perf_counter() - start
-            times = dict.fromkeys(("seconds", "thread_seconds", "min_seconds", "max_seconds"), seconds)
-            self._add([{"name": name, "calls": 1, "operations": operations, "children": [], **times}])
+        return _Scope(self, name, operations)
 
     def profile(self, name: str = "python") -> Profile:
         """Return the totals of the scopes that have ended. A comparison calls the run by that name."""

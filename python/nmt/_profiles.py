@@ -41,6 +41,10 @@ class Node:
             node = found
         return node
 
+    def __contains__(self, path: str) -> bool:
+        name, _, rest = path.partition(".")
+        return any(child.name == name and (not rest or rest in child) for child in self.children)
+
 
 def _node_of(fields: dict[str, Any]) -> Node:
     totals = (fields[name] for name in ("seconds", "calls", "operations", "bytes"))
@@ -90,6 +94,9 @@ class Profile:
 
     def __getitem__(self, path: str) -> Node:
         return self.tree[path]
+
+    def __contains__(self, path: str) -> bool:
+        return path in self.tree
 
     def rows(self) -> list[dict[str, Any]]:
         """Return a row for each node, parents first, as `pandas.DataFrame` takes them."""

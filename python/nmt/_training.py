@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from . import _native
 from ._calls import log, native_flags
 from ._profiler import Profiler
+from ._shutdown import native_call, poll
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -38,8 +39,8 @@ class TrainingResult:
     step: int
     stopped: bool  # A callback ended the run, which `resume=True` takes up again.
     best_score: float | None
-    checkpoint: str | None
-    best_checkpoint: str | None  # A run without validation has none.
+    checkpoint: str
+    best_checkpoint: str  # It is empty without validation.
 
 
 @dataclass
@@ -56,13 +57,16 @@ class _Listener:
             self.callback(event)
         return event._stops
 
+    def poll(self) -> None:
+        poll()
+
     def on_tree(self, tree: str) -> None:
         if self.profiler:
             self.profiler._add_tree(tree)
 
 
-def _path_of(stored: str | dict[str, str]) -> str | None:
-    return (stored if isinstance(stored, str) else os.fsdecode(base64.b64decode(stored["base64"]))) or None
+def _path_of(stored: str | dict[str, str]) -> str:
+    return stored if isinstance(stored, str) else os.fsdecode(base64.b64decode(stored["base64"]))
 
 
 def train(
@@ -75,8 +79,11 @@ def train(
 
     Ctrl-C or an exception in `on_event` makes the run save, and is raised after that.
     """
+    if on_event is not None and not callable(on_event):
+        raise TypeError("on_event takes a function")
     own_profiler = profiler if isinstance(profiler, Profiler) else None
     given = native_flags({**flags, "profiler": True if own_profiler else profiler})
-    result: dict[str, Any] = json.loads(_native.train(given, log.log, _Listener(on_event, own_profiler)))
+    with native_call():
+        result: dict[str, Any] = json.loads(_native.train(given, log.log, _Listener(on_event, own_profiler)))
     paths = (_path_of(result[name]) for name in ("checkpoint", "best_checkpoint"))
     return TrainingResult(result["step"], result["stopped"], result["best_score"], *paths)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import os
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,13 +14,14 @@ from . import _native
 from ._calls import StrPath, log, native_flags
 from ._errors import UsageError
 from ._profiler import Profiler
+from ._shutdown import native_call, poll
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
     from ._flags import LoadFlags, TranslateFlags
 
-# So many lines are sorted into batches together. Between two windows, Ctrl-C gets its turn.
+# So many lines are sorted into batches together, which bounds the memory of a long list.
 _WINDOW_LINES = 1200
 
 
@@ -99,8 +101,9 @@ class Translator:
         self._lock = threading.Lock()
         self._settings: object = None
         loading = native_flags({**flags, "model": model, "glossary": None})
-        self._native = _native.Translator(loading, log.log, profiler is not None)
-        self._configure({})
+        with native_call():
+            self._native = _native.Translator(loading, log.log, profiler is not None)
+            self._configure({})
 
     def translate(
         self, texts: Iterable[str], *, target_prefix: Iterable[str] | None = None, **flags: Unpack[TranslateFlags]
@@ -125,7 +128,7 @@ class Translator:
         lines = self._run(self._native.score, listed, _list_of("targets", targets, len(listed)), {})
         return [-math.inf if line["gold_score"] is None else line["gold_score"] for line in lines]
 
-    # A glossary's file is read again only when a flag has changed.
+    # A file that a call names is read afresh, and the translator's own only when a flag has changed.
     def _configure(self, flags: Mapping[str, object]) -> None:
         merged = {**self._defaults, **flags}
         terms: list[tuple[str, str]] = []
@@ -133,24 +136,26 @@ class Translator:
             merged["glossary"] = None
             terms = list(zip(_list_of("glossary", glossary), _list_of("glossary", glossary.values()), strict=True))
         settings = (native_flags(merged), terms)
-        if settings != self._settings:
+        names_file = any(isinstance(flags.get(name), str | os.PathLike) for name in ("glossary", "phrase_table"))
+        if names_file or settings != self._settings:
             self._settings = None
             self._native.configure(*settings, log.log)
             self._settings = settings
 
     def _run(
         self,
-        call: Callable[[list[str], list[str], int], str],
+        call: Callable[[list[str], list[str], int, Callable[[], None]], str],
         sources: list[str],
         targets: list[str],
         flags: Mapping[str, object],
     ) -> list[dict[str, Any]]:
         lines: list[dict[str, Any]] = []
-        with self._lock:
+        with self._lock, native_call():
             self._configure(flags)
             for first in range(0, len(sources), _WINDOW_LINES):
+                poll()
                 window = slice(first, first + _WINDOW_LINES)
-                lines += json.loads(call(sources[window], targets[window], first + 1))
+                lines += json.loads(call(sources[window], targets[window], first + 1, poll))
                 if self._profiler:
                     self._profiler._add_tree(self._native.take_tree())
         for number, line in enumerate(lines, 1):

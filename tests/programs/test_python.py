@@ -119,8 +119,38 @@ class Translation(PackageTest):
         (own,) = translator.translate(iter(["the cat"]), glossary={"cat": "minou"}, target_prefix=["voici"])
         self.assertRegex(own.text, "^voici .*minou")
         self.assertNotIn("matou", own.text)
+        for target in ("minet", "minou"):
+            self.write("terms", f"cat\t{target}")
+            self.assertIn(target, translator.translate(["the cat"], glossary="terms")[0].text)
         with self.assertLogs("nmt", logging.WARNING):
             self.assertIn("was cut", translator.translate(["a " * 1001])[0].warnings[0])
+
+    def test_a_signal_ends_a_call_between_its_batches(self):
+        def interrupt(_, frame):
+            raise KeyboardInterrupt(frame.f_code.co_name)
+
+        translator = nmt.Translator(MODEL, batch_size=1, min_sent_length=200, max_sent_length=200, beam_size=50)
+        self.addCleanup(signal.signal, signal.SIGVTALRM, signal.signal(signal.SIGVTALRM, interrupt))
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0.2)
+        self.assertRaisesRegex(KeyboardInterrupt, "poll", translator.translate, ["a"] * 1000)
+        self.assertEqual(len(translator.translate(["a"])[0].text.split()), 200)
+
+    def test_the_interpreter_may_end_while_daemon_threads_are_inside(self):
+        self.write(
+            "daemons.py",
+            f"""import threading, nmt
+started, translator = threading.Event(), nmt.Translator({MODEL!r})
+def translate():
+    while True:
+        translator.translate(["a"] * 100)
+train = lambda: nmt.train(on_event=lambda _: started.set(), **{ENDLESS | {"save_model": "d"}})
+for work in (translate, train):
+    threading.Thread(target=work, daemon=True).start()
+started.wait()
+raise SystemExit(7)""",
+        )
+        self.execute([sys.executable, "daemons.py"], 7)
+        self.assertGreater(self.checkpoint("d")[0]["training"]["step"], 0)
 
     def test_bad_arguments_leave_the_translator_whole(self):
         translator = nmt.Translator(MODEL, max_sent_length=4)
@@ -130,6 +160,7 @@ class Translation(PackageTest):
             (TypeError, "not NoneType", [None], {}),
             (UnicodeEncodeError, "surrogate", ["\udc80"], {}),
             (ValueError, "is more than -beam_size", ["a"], {"n_best": 9}),
+            (ValueError, "both a source and a target", ["a"], {"glossary": {"a": ""}}),
             (ValueError, "threads is chosen when", ["a"], {"threads": 1}),
             (ValueError, "for each of the 1 sources", ["a"], {"target_prefix": []}),
             (nmt.Error, "sentence 2: 'a￨b' has 1 label", ["a", "a￨b"], {}),
@@ -154,6 +185,7 @@ class Profiles(PackageTest):
         frame = pandas.DataFrame(profile.rows()).set_index("path")
         self.assertEqual(frame.loc["train.decoder.bwd", "operations"], profile["train"]["decoder.bwd"].operations)
         self.assertAlmostEqual(frame["self_seconds"].sum(), profile["train"].seconds)
+        self.assertEqual(["train.decoder.bwd" in profile, "train.nothing" in profile], [True, False])
         self.assertRaises(KeyError, profile.__getitem__, "train.nothing")
         self.assertRaises(nmt.Error, nmt.read_profile, "a.json", epoch=3)
 
@@ -165,9 +197,9 @@ class Profiles(PackageTest):
     def test_python_scopes_and_the_librarys_share_one_tree(self):
         profiler = nmt.Profiler()
 
-        @profiler.scope("callback")
         def callback(_):
-            time.sleep(0.01)
+            with profiler.scope("callback"):
+                time.sleep(0.01)
 
         with profiler.scope("all"):
             nmt.train(profiler=profiler, on_event=callback, **ENDLESS | {"end_epoch": 2})

@@ -44,7 +44,7 @@ NamedFlags named_flags(const Flags& flags) {
 }
 
 nb::str to_str(std::string_view text) {
-  return nb::steal<nb::str>(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
+  return nb::steal<nb::str>(PyUnicode_DecodeUTF8(text.data(), text.size(), "replace"));
 }
 
 void PythonSink::write(const LogRecord& record) {
@@ -57,7 +57,7 @@ void PythonSink::write(const LogRecord& record) {
 
 NB_MODULE(_native, module) {  // NOLINT: the macro is nanobind's.
   using namespace nmt::python;
-  // A daemon thread may still hold a translator when the interpreter ends, which is no fault to report.
+  // A sleeping daemon thread may still hold a translator when the interpreter ends, which is no fault to report.
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translate_exception);
   module.attr("version") = nmt::version();

@@ -67,7 +67,7 @@ class PythonRun final : public TrainingObserver, public LogSink {
     const nb::gil_scoped_acquire gil;
     try {
       call();
-      if (PyErr_CheckSignals() != 0) throw nb::python_error();
+      listener_.attr("poll")();
     } catch (const nb::python_error&) {
       if (!has_started_) throw;
       if (!failure_) failure_ = std::current_exception();

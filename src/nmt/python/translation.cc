@@ -22,9 +22,11 @@ struct TranslateFlags {
 };
 
 struct LoadFlags : TranslateFlags {
-  LoadFlags() {
+  explicit LoadFlags(const NamedFlags& flags = {}) {
     table.add_paths("model", models, "");
     declare(table, device);
+    for (const auto& [name, values] : flags) table.give(name, values);
+    resolve_translator_options(options, table);
   }
 
   Texts models;
@@ -36,6 +38,14 @@ Texts repaired(Texts texts) {
   return texts;
 }
 
+Glossary glossary_of(const std::vector<std::pair<std::string, std::string>>& pairs) try {
+  std::vector<Term> terms;
+  for (const auto& [source, target] : pairs) terms.push_back({source, repaired({target})[0]});
+  return Glossary(std::move(terms));
+} catch (const Error& error) {
+  throw UsageError("glossary: {}", error.what());
+}
+
 // Python's side lets one thread at a time use it.
 class PythonTranslator {
  public:
@@ -45,11 +55,9 @@ class PythonTranslator {
     const nb::gil_scoped_release unlocked;
     PythonSink sink(logger);
     Log log(sink);
-    LoadFlags given;
-    for (const auto& [name, values] : named) given.table.give(name, values);
+    LoadFlags given(named);
     if (given.models.empty()) throw UsageError("a Translator needs a model");
     for (std::string& model : given.models) model = resolve_torch_name(model, ".safetensors");
-    resolve_translator_options(given.options, given.table);
     warn_of_idle_options(given.device, given.device.gpuid > 0, given.table);
     log.warnings(given.table.warnings());
 
@@ -61,7 +69,6 @@ class PythonTranslator {
     uses_shortlist_ = given.options.search.uses_shortlist;
     translator_ = std::make_unique<Translator>(files, given.device, given.options, Translator::Memory::on_demand, log,
                                                profiler_.get());
-    if (profiler_) profiler_->reset();
   }
 
   // Sets the options of the translations that follow. Those of loading are among the flags too, and are passed over.
@@ -70,31 +77,27 @@ class PythonTranslator {
     const nb::gil_scoped_release unlocked;
     PythonSink sink(logger);
     Log log(sink);
-    LoadFlags given;
-    for (const auto& [name, values] : named) given.table.give(name, values);
-    resolve_translator_options(given.options, given.table);
+    LoadFlags given(named);
     check_attention_options(attends_to_tokens_, given.table);
     load_text_tools(given.options, translator_->vocabularies(), language_, log);
-    std::vector<Term> glossary;
-    for (const auto& [source, target] : terms) glossary.push_back({source, repaired({target})[0]});
-    terms_ = Glossary(std::move(glossary));
+    terms_ = glossary_of(terms);
     options_ = std::move(given.options);
     options_.search.uses_shortlist = uses_shortlist_;
     options_.in_turn = translator_->runs_in_turn();
   }
 
   // The number of each text decides its samples, as that of a line does in nmt-translate.
-  std::string translate(Texts texts, Texts prefixes, std::int64_t first_number) {
+  std::string translate(Texts texts, Texts prefixes, std::int64_t first_number, nb::handle poll) {
     const nb::gil_scoped_release unlocked;
     prefixes = repaired(std::move(prefixes));
     std::vector<TextRequest> requests;
     for (std::string& text : repaired(std::move(texts)))
       requests.push_back(
           {std::move(text), std::move(prefixes.at(requests.size())), terms_, first_number + std::ssize(requests)});
-    return run("translate", requests, options_, {});
+    return run("translate", requests, options_, {}, poll);
   }
 
-  std::string score(Texts sources, Texts targets, std::int64_t first_number) {
+  std::string score(Texts sources, Texts targets, std::int64_t first_number, nb::handle poll) {
     const nb::gil_scoped_release unlocked;
     TranslatorOptions options;
     options.batch_size = options_.batch_size;
@@ -102,10 +105,10 @@ class PythonTranslator {
     std::vector<TextRequest> requests;
     for (std::string& text : repaired(std::move(sources)))
       requests.push_back({.text = std::move(text), .number = first_number + std::ssize(requests)});
-    return run("score", requests, options, repaired(std::move(targets)));
+    return run("score", requests, options, repaired(std::move(targets)), poll);
   }
 
-  // Returns the scopes since the last call.
+  // Returns the scopes of the last call.
   std::string take_tree() { return dump_json(to_json(std::exchange(tree_, {}))); }
 
  private:
@@ -124,18 +127,20 @@ class PythonTranslator {
   };
 
   std::string run(std::string_view node, const std::vector<TextRequest>& requests, const TranslatorOptions& options,
-                  const Texts& references) {
+                  const Texts& references, nb::handle poll) {
+    const BatchHooks hooks{.poll = [poll] {
+      const nb::gil_scoped_acquire gil;
+      poll();
+    }};
+    if (profiler_) profiler_->reset();
     const Reporting reporting(translator_->backend(), profiler_.get());
     nlohmann::ordered_json results = nlohmann::ordered_json::array();
     {
       const profiler::Scope scope(profiler_.get(), node);
-      for (const TextTranslation& translation : translator_->text().translate(requests, options, references))
+      for (const TextTranslation& translation : translator_->text().translate(requests, options, references, hooks))
         results.push_back(to_json(translation, options, options.score_only));
     }
-    if (profiler_) {
-      tree_ = profiler_->tree();
-      profiler_->reset();
-    }
+    if (profiler_) tree_ = profiler_->tree();
     return results.dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace);
   }
 

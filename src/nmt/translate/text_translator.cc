@@ -1,6 +1,9 @@
 #include "nmt/translate/text_translator.h"
 
 #include <algorithm>
+#include <atomic>
+#include <exception>
+#include <thread>
 
 #include "nmt/base/errors.h"
 #include "nmt/text/word_features.h"
@@ -36,7 +39,7 @@ void check_inputs(std::span<const TextRequest> requests, std::span<const std::st
       throw Error("{} {}: {}", side == 0 ? "sentence" : "reference", number, error.what());
     }
   };
-  for (std::size_t i = 0; i < requests.size(); ++i) check(requests[i].text, 0, requests[i].number);
+  for (const TextRequest& request : requests) check(request.text, 0, request.number);
   for (std::size_t i = 0; i < references.size(); ++i) check(references[i], 1, requests[i].number);
 }
 
@@ -226,7 +229,18 @@ void TextTranslator::reserve(const Work& work, const TranslationOptions& options
 void TextTranslator::search_all(const Work& work, const TranslationOptions& options, const BatchHooks& hooks) {
   const std::vector<Batch>& batches = work.searches;
   std::vector<double> seconds(batches.size());
+  const std::thread::id caller = std::this_thread::get_id();
+  std::exception_ptr interruption;
+  std::atomic<bool> is_interrupted = false;
   const auto search_batch = [&](int batch, int lane) {
+    if (is_interrupted) return;
+    try {
+      if (hooks.poll && batch > 0 && std::this_thread::get_id() == caller) hooks.poll();
+    } catch (...) {
+      interruption = std::current_exception();
+      is_interrupted = true;
+      return;
+    }
     const profiler::Stopwatch watch;
     search(*lanes_[lane], batches[batch], options, work.sentences);
     if (vocabularies_.rules >= TextRules::v2) replace_empty(*lanes_[lane], batches[batch], options, work.sentences);
@@ -237,12 +251,14 @@ void TextTranslator::search_all(const Work& work, const TranslationOptions& opti
   for (int index = 0; index < std::ssize(batches); ++index) {
     if (hooks.before) hooks.before(batches[index]);
     if (!concurrent) search_batch(index, 0);
+    if (interruption) std::rethrow_exception(interruption);
     if (hooks.after) hooks.after(batches[index], seconds[index]);
   }
 }
 
 void TextTranslator::score_all(Work& work, const BatchHooks& hooks) {
   for (const Batch& batch : work.scorings) {
+    if (hooks.poll && &batch != work.scorings.data()) hooks.poll();
     if (hooks.before) hooks.before(batch);
     const profiler::Stopwatch watch;
     const std::vector<double> scores = lanes_[0]->score(batch);

@@ -12,10 +12,11 @@
 
 namespace nmt {
 
-// Both are called for each batch, on the thread that asked for the translations.
+// All are called on the thread that asked for the translations.
 struct BatchHooks {
   std::function<void(const Batch&)> before;  // It comes ahead of the search only if the batches run in turn.
   std::function<void(const Batch&, double search_seconds)> after;
+  std::function<void()> poll;  // It comes between that thread's own batches, and may throw to end the call.
 };
 
 // Turns strings into translations, with one model or an ensemble. Use it from one thread at a time.

@@ -47,7 +47,8 @@ class LibreTranslate(ServerTest):
         )
         words = self.ask("the cat sees a dog", terms={"dog": "cabot"})["translatedText"].split()
         self.assertLessEqual({"matou", "cabot"}, set(words))
-        self.assertIn("&lt;x>", self.ask("dog", terms={"dog": "<x>"}, format="html")["translatedText"])
+        for page in ("dog", "<p>dog</p>"):
+            self.assertIn("&lt;x>", self.ask(page, terms={"dog": "<x>"}, format="html")["translatedText"])
 
     def test_several_models_are_chosen_by_their_languages(self):
         self.train(train_src="tgt", train_tgt="src", save_model="back")
@@ -131,6 +132,8 @@ class Guards(ServerTest):
         self.serve(max_body_bytes=9000, max_text_chars=2100)
         self.ask("é" * 1000)
         self.assertIn("2,101 characters", self.ask(["a" * 2000, "b" * 101], 413)["error"])
+        self.assertIn("2,200 characters", self.ask("a\n" * 100, 413, terms={"a": "x" * 20})["error"])
+        self.assertIn("200 bytes", self.ask("a", 413, terms={"a": "x" * 201})["error"])
         self.assertIn("1,001 texts", self.ask([""] * 1001, 413)["error"])
         self.assertIn("1,000 tokens", self.ask("a " * 1001, 413)["error"])
         for body in (b"x" * 9001, b"x" * 8_000_000, iter([b"x" * 5000] * 2)):
@@ -199,6 +202,12 @@ class Load(ServerTest):
                 self.assertEqual(
                     [self.metric(f"nmt_serve_{name}_total") for name in ("batches", "batched_requests")], [2, 9]
                 )
+
+    def test_a_later_signal_ends_it_at_once(self):
+        self.serve(**SLOW | {"min_sent_length": 10000, "max_sent_length": 10000})
+        connection = self.occupy()
+        self.wait_until(lambda: self.server.terminate() or self.server.poll() is not None)
+        self.assertRaises(ConnectionError, connection.getresponse)
 
     def refuses_connections(self):
         with socket.socket() as client:

@@ -29,10 +29,17 @@ const json& parameter(const json& parameters, const char* name) {
   return *value;
 }
 
+bool is_html(const json& parameters) {
+  const json* value = optional_parameter(parameters, "format");
+  const std::string format = value != nullptr ? text_of(*value, "format") : "text";
+  if (format != "text" && format != "html") throw Error("format must be text or html");
+  return format == "html";
+}
+
 std::vector<TextRequest> texts_to_translate(const json& parameters) {
   const json& texts = parameter(parameters, "q");
   const json* terms = optional_parameter(parameters, "terms");
-  const Glossary glossary = terms != nullptr ? terms_of(*terms) : Glossary();
+  const Glossary glossary = terms != nullptr ? request_terms(*terms, is_html(parameters)) : Glossary();
   if (!texts.is_array()) return {{.text = text_of(texts, "q"), .terms = glossary}};
   std::vector<TextRequest> requests;
   for (const json& text : texts) requests.push_back({.text = text_of(text, "each q"), .terms = glossary});
@@ -99,13 +106,6 @@ int alternatives_of(const json& parameters) {
   const std::optional<int> count = number_in<int>(value->is_string() ? value->get<std::string>() : value->dump());
   if (!count || *count < 0) throw Error("alternatives must be a whole number, 0 or more");
   return *count;
-}
-
-bool is_html(const json& parameters) {
-  const json* value = optional_parameter(parameters, "format");
-  const std::string format = value != nullptr ? text_of(*value, "format") : "text";
-  if (format != "text" && format != "html") throw Error("format must be text or html");
-  return format == "html";
 }
 
 json other_texts(const TextTranslation& translation) {

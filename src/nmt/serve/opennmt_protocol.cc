@@ -13,7 +13,7 @@ TextRequest request_of(const json& item) {
   if (!item.is_object() || !item.contains("src"))
     throw Error(R"(each item must be an object, such as {{"src": "Hello"}})");
   TextRequest request{text_of(item["src"], "src")};
-  if (item.contains("terms")) request.terms = terms_of(item["terms"]);
+  if (item.contains("terms")) request.terms = request_terms(item["terms"], /*is_html=*/false);
   const json feats = item.value("feats", json::array());
   if (!feats.is_array() || std::ssize(feats) > kMaxFeatures)
     throw Error("feats must be a list of up to {} labels", kMaxFeatures);

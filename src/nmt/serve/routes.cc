@@ -21,7 +21,7 @@ Answer json_response(const nlohmann::json& value) { return HttpResponse{.body = 
 nlohmann::json body_of(const HttpRequest& request) try {
   return trimmed(request.body).empty() ? nlohmann::json::object() : parse_json(request.body, "the request");
 } catch (const nlohmann::json::parse_error& error) {
-  throw Error("the body is not valid JSON, at byte {}", error.byte);
+  throw Error("the body is neither a well-formed form nor valid JSON, which fails at byte {}", error.byte);
 } catch (const nlohmann::json::out_of_range&) {
   throw Error("a number in the body is too large");
 }
@@ -55,18 +55,28 @@ nlohmann::json admitted_parameters(const Routes& routes, const HttpRequest& requ
   return parameters;
 }
 
+// A term's target is forced into the translation at each of its matches.
+std::int64_t forced_characters(const TextRequest& text) {
+  if (text.terms.size() == 0) return 0;
+  std::int64_t characters = 0;
+  for (const TermMatch& match : match_terms(text.text, std::array{&text.terms})) {
+    characters += static_cast<std::int64_t>(character_count(match.target));
+  }
+  return characters;
+}
+
 Answer submit(const Routes& routes, TranslationJob job, const Respond& respond) {
   if (job.texts.size() > Routes::kMaxTexts)
     throw HttpError(413, "the request has {} texts, past the limit of {}", with_commas(job.texts.size()),
                     with_commas(Routes::kMaxTexts));
   std::int64_t characters = 0;
   for (std::int64_t number = 0; TextRequest & text : job.texts) {
-    characters += static_cast<std::int64_t>(character_count(text.text));
+    characters += static_cast<std::int64_t>(character_count(text.text)) + forced_characters(text);
     text.number = ++number;
   }
   if (characters > routes.options.max_text_chars)
-    throw HttpError(413, "the request has {} characters, past the limit of {}", with_commas(characters),
-                    with_commas(routes.options.max_text_chars));
+    throw HttpError(413, "the request has {} characters with the targets of its terms, past the limit of {}",
+                    with_commas(characters), with_commas(routes.options.max_text_chars));
   for (const TextRequest& text : job.texts) job.model->check(text, job.style);
 
   job.respond = respond;
@@ -77,13 +87,17 @@ Answer submit(const Routes& routes, TranslationJob job, const Respond& respond) 
   return std::nullopt;
 }
 
+Answer health(const Routes& /*routes*/, const HttpRequest& /*request*/, const Respond& /*respond*/) {
+  return json_response({{"status", "ok"}});
+}
+
 struct Route {
   std::string_view path;
   bool needs_post;
   Answer (*answer)(const Routes&, const HttpRequest&, const Respond&);
 };
 
-constexpr std::array<Route, 9> kRoutes{{
+constexpr std::array<Route, 10> kRoutes{{
     {"/translate", true,
      [](const Routes& routes, const HttpRequest& request, const Respond& respond) {
        return submit(routes, libretranslate::translate(admitted_parameters(routes, request), routes.models), respond);
@@ -107,8 +121,8 @@ constexpr std::array<Route, 9> kRoutes{{
      }},
     {"/spec", false,
      [](const Routes&, const HttpRequest&, const Respond&) { return json_response(libretranslate::spec()); }},
-    {"/health", false,
-     [](const Routes&, const HttpRequest&, const Respond&) { return json_response({{"status", "ok"}}); }},
+    {"/health", false, health},
+    {"/translator/health", false, health},
     {"/metrics", false,
      [](const Routes& routes, const HttpRequest&, const Respond&) -> Answer {
        return HttpResponse{200, routes.metrics.text(routes.queue.size()), "text/plain; version=0.0.4"};

@@ -3,14 +3,10 @@
 #include "nmt/base/errors.h"
 
 namespace nmt {
-namespace {
 
-// A line without spans comes back as the model wrote it, where a < would begin a tag.
 void escape_brackets(std::string& text) {
   for (std::size_t at = 0; (at = text.find('<', at)) != std::string::npos;) text.replace(at, 1, "&lt;");
 }
-
-}  // namespace
 
 ServedModel::ServedModel(const ServeOptions& options, std::size_t index, Log& log)
     : options_(options.translation), protects_text_(options_.protect), detokenizes_(options_.detokenize_output) {
@@ -63,6 +59,7 @@ std::vector<TextTranslation> ServedModel::translate(std::span<const TextRequest>
   adopt(style, styled_);
   std::vector<TextTranslation> translations = translator_->text().translate(texts, styled_);
   for (std::size_t i = 0; style.is_html && i < texts.size(); ++i) {
+    // A line without spans comes back as the model wrote it.
     if (!protection_->find(texts[i].text).empty()) continue;
     for (TextHypothesis& hypothesis : translations[i].hypotheses) escape_brackets(hypothesis.text);
   }

@@ -8,6 +8,9 @@
 
 namespace nmt {
 
+// Keeps each < from beginning a tag.
+void escape_brackets(std::string& text);
+
 // What a request may choose about its translation. Requests of one style share batches.
 struct RequestStyle {
   bool is_document = false;  // Its texts are split into sentences, unless the model has word features.

@@ -13,6 +13,9 @@ namespace nmt {
 
 using ServedModels = std::deque<ServedModel>;
 
+// Reads a request's terms, whose targets have a limit since each match repeats them. In HTML they are text.
+[[nodiscard]] Glossary request_terms(nlohmann::json terms, bool is_html);
+
 // A request to translate, in whichever protocol it came.
 struct TranslationJob {
   ServedModel* model = nullptr;

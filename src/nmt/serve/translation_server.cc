@@ -30,7 +30,7 @@ TranslationServer::TranslationServer(ServeOptions options, LogSink& sink)
     log_.info("{} translates {} to {}", options_.models[index], model.source_language(), model.target_language());
   }
   const auto per_connection = static_cast<double>(2 * HttpServer::kHeadBytes + options_.max_body_bytes);
-  log_.info("Memory: requests take up to {} more, if all {} connections send the largest body",
+  log_.info("Memory: the requests' bodies take up to {} more, if all {} connections send the largest",
             with_prefix(HttpServer::kMaxConnections * per_connection, "B"), with_commas(HttpServer::kMaxConnections));
 }
 
@@ -56,6 +56,7 @@ void TranslationServer::run() {
 void TranslationServer::stop() {
   queue_.close();
   http_.stop_listening();
+  log_.info("The server takes no more requests, and finishes those that it has");
 }
 
 // A failure is tried again job by job, so that it costs only the request that caused it.

@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <future>
 #include <thread>
 
 #include "nmt/programs/program.h"
@@ -21,25 +22,35 @@ sigset_t block_stop_signals() {
   return signals;
 }
 
+// A wrapper such as `timeout` signals twice at once, so only a later signal means that the user insists.
+void watch_signals(sigset_t signals, TranslationServer& server, std::promise<int> first) {
+  constexpr double kSameRequestSeconds = 1;
+  int signal = 0;
+  sigwait(&signals, &signal);
+  const profiler::Stopwatch since_first;
+  server.stop();
+  first.set_value(signal);
+  while (sigwait(&signals, &signal) == 0) {
+    if (since_first.seconds() > kSameRequestSeconds) _exit(128 + signal);
+  }
+}
+
 // Returns the signal that stopped the server.
 int serve(const ServeOptions& options, LogSink& log) {
   std::signal(SIGPIPE, SIG_IGN);  // A log that nobody reads is no reason to stop serving.
   const sigset_t signals = block_stop_signals();
   TranslationServer server(options, log);
-  int received = 0;
-  std::thread watcher([&] {
-    sigwait(&signals, &received);
-    server.stop();
-  });
+  std::promise<int> first;
+  std::future<int> received = first.get_future();
+  std::thread(watch_signals, signals, std::ref(server), std::move(first)).detach();
   try {
     server.run();
   } catch (...) {
-    kill(getpid(), SIGTERM);
-    watcher.join();
+    kill(getpid(), SIGTERM);  // The watcher must be done with the server before that ends.
+    received.wait();
     throw;
   }
-  watcher.join();
-  return received;
+  return received.get();
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <iterator>
 #include <memory>
 #include <ostream>
 #include <string>
@@ -28,8 +30,7 @@ struct Variant {
 
 inline std::ostream& operator<<(std::ostream& stream, const Variant& variant) { return stream << variant.name; }
 
-// Between them they have every model option, each beside others that it could disturb.
-inline std::vector<Variant> tiny_variants() {
+inline std::vector<Variant> layer_variants() {
   using enum EncoderType;
   constexpr Merge kConcat = Merge::concat;
   constexpr DropoutType kVariational = DropoutType::variational;
@@ -84,8 +85,15 @@ inline std::vector<Variant> tiny_variants() {
             .enc_layers = 1,
             .bridge = BridgeType::dense_nonlinear,
             .fix_word_vecs_enc = true,
-            .fix_word_vecs_dec = true}},
-          {"gnmt",
+            .fix_word_vecs_dec = true}}};
+}
+
+// These read the source otherwise, or have word features.
+inline std::vector<Variant> input_variants() {
+  using enum EncoderType;
+  constexpr Merge kConcat = Merge::concat;
+  constexpr DropoutType kVariational = DropoutType::variational;
+  return {{"gnmt",
            {.layers = 3,
             .rnn_size = 4,
             .word_vec_size = 4,
@@ -123,6 +131,13 @@ inline std::vector<Variant> tiny_variants() {
             .feat_vec_size = 3},
            true,
            false}};
+}
+
+// Between them they have every model option, each beside others that it could disturb.
+inline std::vector<Variant> tiny_variants() {
+  std::vector<Variant> all = layer_variants();
+  std::ranges::copy(input_variants(), std::back_inserter(all));
+  return all;
 }
 
 // Large weights, so that every nonlinearity matters.

@@ -45,8 +45,8 @@ class InputVectors {
  private:
   struct Table {
     Embedding embedding;
-    int first_column;
-    Write write;
+    int first_column = 0;
+    Write write = Write::overwrite;
   };
 
   std::vector<Table> tables_;

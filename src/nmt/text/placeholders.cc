@@ -72,15 +72,16 @@ std::string without_values(std::string_view text) {
 }
 
 std::string decode_escapes(std::string_view text) {
-  constexpr std::size_t kDigits = 4;
+  constexpr int kDigits = 4;
   std::string decoded;
   for (std::size_t at = 0; (at = text.find(kEscapeMark)) != std::string_view::npos;) {
     decoded += text.substr(0, at);
     text.remove_prefix(at + kEscapeMark.size());
     unsigned code = 0;
-    const bool is_escape = text.size() >= kDigits &&
-                           std::from_chars(text.data(), text.data() + kDigits, code, 16).ptr == text.data() + kDigits &&
-                           !is_in(static_cast<int>(code), {{0, 0x1F}, {0xD800, 0xDFFF}});
+    const std::string digits(text.substr(0, kDigits));
+    const char* end = std::from_chars(digits.data(), digits.data() + digits.size(), code, 16).ptr;
+    const bool is_escape =
+        end - digits.data() == kDigits && !is_in(static_cast<int>(code), {{0, 0x1F}, {0xD800, 0xDFFF}});
     decoded += is_escape ? to_utf8(static_cast<int>(code)) : std::string(kEscapeMark);
     if (is_escape) text.remove_prefix(kDigits);
   }

@@ -32,6 +32,8 @@ deb:
 	cmake -B $(BUILD) $(CMAKE_FLAGS)
 	cmake --build $(BUILD) -j $(JOBS)
 	cd $(BUILD) && cpack
+	@for package in $(BUILD)/nmt_*.deb; do dpkg-deb --field $$package Depends | grep -q libdnnl || \
+	  { echo "$$package does not name its libraries" >&2; exit 1; }; done
 
 # WHEEL_FLAGS are options of `pip wheel`.
 wheel:

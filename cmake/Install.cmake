@@ -34,6 +34,8 @@ set(CPACK_PACKAGE_CONTACT "The nmt project")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Trainer for LSTM translation models, with a built-in profiler")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEB_COMPONENT_INSTALL ON)
+# Unless they are listed, CPack ignores the settings of a lone component, and its package depends on nothing.
+get_cmake_property(CPACK_COMPONENTS_ALL COMPONENTS)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)

@@ -9,9 +9,9 @@ from server import LANGUAGES, ServerTest
 from support import command
 
 FORM = "application/x-www-form-urlencoded"
-SLOW = {"min_sent_length": 100, "max_sent_length": 100, "beam_size": 20, "threads": 1}
+SLOW = {"min_sent_length": 100, "max_sent_length": 100, "beam_size": 60, "threads": 1}
 # So many slow texts keep the server busy for seconds. The sanitizers need fewer for that.
-BUSY_TEXTS = 50 if os.environ.get("NMT_TEST_SANITIZED") else 1000
+BUSY_TEXTS = 20 if os.environ.get("NMT_TEST_SANITIZED") else 1000
 
 
 class LibreTranslate(ServerTest):

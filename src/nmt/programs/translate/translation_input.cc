@@ -4,6 +4,7 @@
 
 #include "nmt/base/errors.h"
 #include "nmt/text/normalisation.h"
+#include "nmt/translate/source_line.h"
 
 namespace nmt {
 namespace {

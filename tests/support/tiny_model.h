@@ -108,7 +108,7 @@ inline std::vector<Variant> input_variants() {
             .brnn_merge = kConcat,
             .dropout_type = kVariational}},
           {"pdbrnn_sum_residual",
-           {.layers = 3,
+           {.layers = 2,
             .rnn_size = 3,
             .word_vec_size = 3,
             .encoder_type = pdbrnn,

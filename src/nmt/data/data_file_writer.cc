@@ -93,7 +93,8 @@ void preprocess(const PreprocessOptions& options, Log& log, const PreprocessCall
   nlohmann::json index{{"train", write_corpus(options, train, how, vocabularies, output, log, on_progress)}};
   if (!options.valid.empty())
     index["valid"] = write_corpus(options, valid, {.keeps_references = true}, vocabularies, output, log, on_progress);
-  report_vocabularies(options, vocabularies, log);
+  report_vocabularies(vocabularies, log);
+  check_features(options, vocabularies, log);
 
   TextOptions stored = static_cast<const TextOptions&>(options);
   OptionTable table;

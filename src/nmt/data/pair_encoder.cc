@@ -126,11 +126,10 @@ class EncodingPass {
                            sides_[1].finish(options_.target.limits(0), vocabularies_.target_segmenter)},
                           {sides_[0].survey().unknown(), sides_[1].survey().unknown()}};
     for (const int side : {0, 1}) {
-      const char* name = side == 0 ? "source" : "target";
+      const std::string_view name = side_name(side);
       result.unknown[side].report(pairs_.files().name(), name, log);
       result.new_labels[side] = finish_labels(side, log);
-      const Segmenter& segmenter = side == 0 ? vocabularies_.source_segmenter : vocabularies_.target_segmenter;
-      if (segmenter.subwords || !sides_[side].survey().lacks_spaces()) continue;
+      if (vocabularies_.segmenter(side).subwords || !sides_[side].survey().lacks_spaces()) continue;
       log.warning(
           "{}: the {} text has no spaces between its words, so each phrase is one token. Add -subword_vocab_size",
           pairs_.files().name(), name);
@@ -230,7 +229,7 @@ class EncodingPass {
   std::vector<std::vector<WordId>> finish_labels(int side, Log& log) {
     std::vector<std::vector<WordId>> new_ids;
     for (SideCounter& feature : labels_[side]) {
-      new_ids.push_back(feature.finish((side == 0 ? options_.source : options_.target).limits(new_ids.size() + 1), {}));
+      new_ids.push_back(feature.finish(options_.side(side).limits(new_ids.size() + 1), {}));
       if (const UnknownTokens unknown = feature.survey().unknown(); unknown.unknown > 0)
         unknown.report(pairs_.files().name(), feature_name(side, new_ids.size() - 1), log);
     }
@@ -266,7 +265,7 @@ EncodingResult encode_pairs(PairReader& pairs, const CorpusOptions& options, Rea
   }
   EncodingResult result = EncodingPass(pairs, options, how, vocabularies).run(sink, /*again=*/false, log);
   for (const int side : {0, 1}) {
-    const std::string& list = side == 0 ? options.source.vocab : options.target.vocab;
+    const std::string& list = options.side(side).vocab;
     if (how.checks_word_lists && !list.empty() && result.unknown[side].unknown == result.unknown[side].tokens) {
       throw Error("{} has none of the words of {}. A vocabulary is a .dict file, or has one word on each line", list,
                   pairs.files().name());

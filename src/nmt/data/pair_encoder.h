@@ -17,6 +17,8 @@ constexpr int kMaxSentenceTokens = 10'000;
 struct CorpusOptions {
   SideOptions source;
   SideOptions target;
+
+  [[nodiscard]] const SideOptions& side(int index) const { return index == 0 ? source : target; }
 };
 
 struct Reading {

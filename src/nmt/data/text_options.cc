@@ -27,7 +27,7 @@ void save_side(const std::string& prefix, const Vocabulary& vocabulary, const Se
 }
 
 std::string feature_dictionary(const std::string& prefix, int side, int feature) {
-  return fmt::format("{}.{}_feature_{}.dict", prefix, side == 0 ? "source" : "target", feature + 1);
+  return fmt::format("{}.{}_feature_{}.dict", prefix, side_name(side), feature + 1);
 }
 
 void read_feature_dictionaries(const std::string& prefix, Vocabularies& vocabularies, Log& log) {
@@ -294,23 +294,25 @@ void check_feature_list(std::string_view flag, const std::vector<int>& list, con
                    list.size(), vocabularies.feature_count(side));
 }
 
-void report_vocabularies(const TextOptions& options, const Vocabularies& vocabularies, Log& log) {
+void check_features(const TextOptions& options, const Vocabularies& vocabularies, Log& log) {
+  for (const int side : {0, 1}) {
+    const std::string prefix = side == 0 ? "src" : "tgt";
+    check_feature_list(prefix + "_vocab_size", options.corpus.side(side).vocab_size, vocabularies, side);
+    check_feature_list(prefix + "_words_min_frequency", options.corpus.side(side).min_frequency, vocabularies, side);
+    if (vocabularies.feature_count(side) > 0) check_cuts_words(vocabularies.segmenter(side), side_name(side));
+  }
+  if (!options.time_shift_feature && vocabularies.feature_count(1) == 0)
+    log.warning("-time_shift_feature false has no effect without labels on the target words");
+}
+
+void report_vocabularies(const Vocabularies& vocabularies, Log& log) {
   log.info("Vocabularies: source {}, target {}", with_commas(vocabularies.source.size()),
            with_commas(vocabularies.target.size()));
   for (const int side : {0, 1}) {
-    const SideOptions& lists = side == 0 ? options.corpus.source : options.corpus.target;
-    const std::string prefix = side == 0 ? "src" : "tgt";
-    check_feature_list(prefix + "_vocab_size", lists.vocab_size, vocabularies, side);
-    check_feature_list(prefix + "_words_min_frequency", lists.min_frequency, vocabularies, side);
-    if (vocabularies.feature_count(side) > 0)
-      check_cuts_words(side == 0 ? vocabularies.source_segmenter : vocabularies.target_segmenter,
-                       side == 0 ? "source" : "target");
     for (int feature = 0; feature < vocabularies.feature_count(side); ++feature)
       log.info("Vocabulary of {}: {}", feature_name(side, feature),
                with_commas(vocabularies.features[side][feature].size()));
   }
-  if (!options.time_shift_feature && vocabularies.feature_count(1) == 0)
-    log.warning("-time_shift_feature false has no effect without labels on the target words");
 }
 
 std::vector<Output> vocabulary_outputs() {

@@ -36,8 +36,9 @@ void check_text_options(const TextOptions& options, OptionTable& table);
 // Reads the vocabularies that the options name, and sets up subwords. Returns which are left to make from the pairs.
 [[nodiscard]] Reading prepare_vocabularies(const TextOptions& options, std::uint64_t seed, PairReader& pairs,
                                            Vocabularies& vocabularies, Log& log);
-// Logs their sizes once the pairs are read. It throws if they do not suit the options.
-void report_vocabularies(const TextOptions& options, const Vocabularies& vocabularies, Log& log);
+void report_vocabularies(const Vocabularies& vocabularies, Log& log);
+// Throws if the options do not suit the corpus's word features, whose number only the pairs tell.
+void check_features(const TextOptions& options, const Vocabularies& vocabularies, Log& log);
 // Throws if a list with an entry for a side's words, and one for each of its features, is longer than that.
 void check_feature_list(std::string_view flag, const std::vector<int>& list, const Vocabularies& vocabularies,
                         int side);

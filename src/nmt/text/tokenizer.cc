@@ -6,8 +6,8 @@
 namespace nmt {
 
 Tokenizer::Tokenizer(const Vocabularies& vocabularies, int side, bool cuts)
-    : segmenter_(side == 0 ? vocabularies.source_segmenter : vocabularies.target_segmenter),
-      vocabulary_(side == 0 ? vocabularies.source : vocabularies.target),
+    : segmenter_(vocabularies.segmenter(side)),
+      vocabulary_(vocabularies.words(side)),
       rules_(vocabularies.rules),
       features_(vocabularies.features.at(side).size()),
       cuts_(cuts) {}

@@ -71,7 +71,7 @@ TextRules parse_rules(const std::string& text) {
 }  // namespace
 
 std::vector<int> Vocabularies::sizes(int side) const {
-  std::vector<int> all{(side == 0 ? source : target).size()};
+  std::vector<int> all{words(side).size()};
   for (const Vocabulary& labels : features.at(side)) all.push_back(labels.size());
   return all;
 }

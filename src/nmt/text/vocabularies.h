@@ -21,7 +21,10 @@ struct Vocabularies {
   std::array<std::vector<Vocabulary>, 2> features;  // [source, target][feature] the labels
   bool shifts_labels = true;                        // The decoder predicts a word's labels one step after the word.
 
-  // Lists the size of a side's vocabulary of words, then that of each feature's. Side 0 is the source.
+  // Side 0 is the source, and side 1 the target.
+  [[nodiscard]] const Vocabulary& words(int side) const { return side == 0 ? source : target; }
+  [[nodiscard]] const Segmenter& segmenter(int side) const { return side == 0 ? source_segmenter : target_segmenter; }
+  // Lists the size of a side's vocabulary of words, then that of each feature's.
   [[nodiscard]] std::vector<int> sizes(int side) const;
   [[nodiscard]] int feature_count(int side) const { return static_cast<int>(features.at(side).size()); }
   [[nodiscard]] bool has_features() const { return feature_count(0) + feature_count(1) > 0; }

@@ -16,7 +16,7 @@ std::string labels_in_words(int count) {
 }  // namespace
 
 std::string feature_name(int side, std::size_t feature) {
-  return fmt::format("{} feature {}", side == 0 ? "source" : "target", feature + 1);
+  return fmt::format("{} feature {}", side_name(side), feature + 1);
 }
 
 // A separator inside a placeholder is part of its value.

@@ -15,6 +15,7 @@ constexpr std::string_view kLabelSeparator = "\uffe8";
 constexpr std::string_view kEmptyLabel = kLabelSeparator;
 constexpr int kMaxFeatures = 100;
 
+[[nodiscard]] constexpr std::string_view side_name(int side) { return side == 0 ? "source" : "target"; }
 // Names a feature in messages, as in "source feature 1". Both numbers count from 0.
 [[nodiscard]] std::string feature_name(int side, std::size_t feature);
 

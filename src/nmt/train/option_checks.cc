@@ -75,6 +75,7 @@ void check_outputs(const TrainOptions& options, const OptionTable& table) {
 }  // namespace
 
 void check_feature_options(const TrainOptions& options, const Vocabularies& vocabularies, Log& log) {
+  check_features(options, vocabularies, log);
   const ModelOptions& model = options.model;
   check_feature_list("src_word_vec_size", model.src_word_vec_size, vocabularies, 0);
   check_feature_list("tgt_word_vec_size", model.tgt_word_vec_size, vocabularies, 1);

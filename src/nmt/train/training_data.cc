@@ -96,7 +96,7 @@ TrainingData read_training_data(const TrainingJob& job, Log& log) {
   const TrainOptions& options = job.options;
   if (!options.save_vocab.empty()) check_writable("-save_vocab", options.save_vocab + ".src.dict");
   TrainingData data = job.data ? from_data_file(job, *job.data, log) : from_text(job, log);
-  report_vocabularies(options, data.vocabularies, log);
+  report_vocabularies(data.vocabularies, log);
   check_feature_options(options, data.vocabularies, log);
   log.info("Batches: {} for training, {} for validation", with_commas(data.train.size()),
            with_commas(data.valid ? data.valid->size() : 0));

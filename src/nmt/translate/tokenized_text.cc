@@ -15,7 +15,7 @@ std::vector<WordId> first_ids(Words tokens, const Vocabulary& vocabulary) {
 }
 
 TokenizedText tokenize_side(const std::string& line, const Vocabularies& vocabularies, int side, bool has_labels) {
-  const Vocabulary& vocabulary = side == 0 ? vocabularies.source : vocabularies.target;
+  const Vocabulary& vocabulary = vocabularies.words(side);
   const std::vector<Vocabulary>& features = vocabularies.features.at(side);
   const bool has_first_rules = vocabularies.rules == TextRules::v1;
   Tokenizer tokenizer(vocabularies, side, /*cuts=*/side == 0 || !has_first_rules);

@@ -10,7 +10,6 @@ struct __attribute__((visibility("hidden"))) TranslationModel::State {
   State(const std::string& path, DeviceOptions device) {
     const ModelFiles files({path}, log);
     files.adopt_stored_precision(device);
-    language = files.language(0);
     translator = std::make_unique<Translator>(files, device, options, Translator::Memory::on_demand, log);
     options.in_turn = translator->runs_in_turn();
   }
@@ -19,7 +18,8 @@ struct __attribute__((visibility("hidden"))) TranslationModel::State {
   const TranslationOptions& options_for(const TranslateSettings& settings) {
     options.search.beam_size = settings.beam_size;
     if (settings.split_sentences != last.split_sentences)
-      options.splitter = settings.split_sentences ? std::make_shared<SentenceSplitter>(language) : nullptr;
+      options.splitter =
+          settings.split_sentences ? std::make_shared<SentenceSplitter>(translator->source_language()) : nullptr;
     last.split_sentences = settings.split_sentences;
     if (settings.protect != last.protect || settings.protect_patterns != last.protect_patterns) {
       const bool protects = settings.protect || !settings.protect_patterns.empty();
@@ -39,7 +39,6 @@ struct __attribute__((visibility("hidden"))) TranslationModel::State {
   NullSink sink;
   Log log{sink};
   std::unique_ptr<Translator> translator;
-  std::string language;
   TranslationOptions options{.refuses_past_limits = true};
   TranslateSettings last;
 };

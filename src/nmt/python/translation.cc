@@ -64,8 +64,6 @@ class PythonTranslator {
     ModelFiles files(given.models, log, given.options.search.uses_shortlist);
     if (!given.table.find("precision").given) files.adopt_stored_precision(given.device);
     load_target_subdict(given.options, files, log);
-    language_ = files.language(0);
-    attends_to_tokens_ = files.attends_to_tokens();
     uses_shortlist_ = given.options.search.uses_shortlist;
     translator_ = std::make_unique<Translator>(files, given.device, given.options, Translator::Memory::on_demand, log,
                                                profiler_.get());
@@ -78,8 +76,8 @@ class PythonTranslator {
     PythonSink sink(logger);
     Log log(sink);
     LoadFlags given(named);
-    check_attention_options(attends_to_tokens_, given.table);
-    load_text_tools(given.options, translator_->vocabularies(), language_, log);
+    check_attention_options(translator_->attends_to_tokens(), given.table);
+    load_text_tools(given.options, translator_->vocabularies(), translator_->source_language(), log);
     terms_ = glossary_of(terms);
     options_ = std::move(given.options);
     options_.search.uses_shortlist = uses_shortlist_;
@@ -146,8 +144,6 @@ class PythonTranslator {
 
   std::unique_ptr<profiler::Profiler> profiler_;
   std::unique_ptr<Translator> translator_;
-  std::string language_;
-  bool attends_to_tokens_ = true;
   bool uses_shortlist_ = false;
   TranslatorOptions options_;
   Glossary terms_;

@@ -84,12 +84,13 @@ std::pair<ServedModel*, json> choose_model(const json& parameters, const std::ve
                                            ServedModels& models) {
   const std::string source = lower_ascii(text_of(parameter(parameters, "source"), "source"));
   const std::string target = lower_ascii(text_of(parameter(parameters, "target"), "target"));
+  const std::string text = source == "auto" ? joined(texts) : "";
   ServedModel* best = nullptr;
   double confidence = -1;
   for (ServedModel& model : models) {
     if (lower_ascii(model.target_language()) != target) continue;
     if (lower_ascii(model.source_language()) == source) return {&model, nullptr};
-    if (const double known = source == "auto" ? familiarity(model, joined(texts)) : -1; known > confidence) {
+    if (const double known = source == "auto" ? familiarity(model, text) : -1; known > confidence) {
       best = &model;
       confidence = known;
     }

@@ -9,9 +9,10 @@ void escape_brackets(std::string& text) {
 }
 
 ServedModel::ServedModel(const ServeOptions& options, std::size_t index, Log& log)
-    : options_(options.translation), protects_text_(options_.protect), detokenizes_(options_.detokenize_output) {
+    : protects_text_(options.translation.protect), detokenizes_(options.translation.detokenize_output) {
+  TranslatorOptions translation = options.translation;
   const std::string& path = options.models[index];
-  ModelFiles files({path}, log, options_.search.uses_shortlist);
+  ModelFiles files({path}, log, translation.search.uses_shortlist);
   source_language_ = options.source_languages.empty() ? files.language(0) : options.source_languages[index];
   target_language_ = options.target_languages.empty() ? files.language(1) : options.target_languages[index];
   splitter_ = std::make_shared<SentenceSplitter>(source_language_);
@@ -21,19 +22,19 @@ ServedModel::ServedModel(const ServeOptions& options, std::size_t index, Log& lo
     log.warning("{} does not know its languages, so clients must ask for {} to {}. -src_lang and -tgt_lang name them",
                 path, source_language_, target_language_);
   }
-  attends_to_tokens_ = files.attends_to_tokens();
-  if (!attends_to_tokens_ && (protects_text_ || options_.replace_unk || options_.search.needs_attention()))
+  if (!files.attends_to_tokens() && (protects_text_ || translation.replace_unk || translation.search.needs_attention()))
     throw UsageError("{} is a pdbrnn model, which cannot serve -protect, -replace_unk or -coverage_norm", path);
   if (protects_text_ && files.vocabularies().has_features())
     throw UsageError("{} has word features, so it takes no raw text for -protect", path);
 
-  if (!options.glossaries.empty()) options_.glossary_file = options.glossaries[index];
-  load_text_tools(options_, files.vocabularies(), source_language_, log);
-  load_target_subdict(options_, files, log);
+  if (!options.glossaries.empty()) translation.glossary_file = options.glossaries[index];
+  load_text_tools(translation, files.vocabularies(), source_language_, log);
+  load_target_subdict(translation, files, log);
   DeviceOptions device = options.device;
   if (options.takes_stored_precision) files.adopt_stored_precision(device);
-  translator_ = std::make_unique<Translator>(files, device, options_, Translator::Memory::for_any_text, log);
-  styled_ = static_cast<const TranslationOptions&>(options_);
+  translator_ = std::make_unique<Translator>(files, device, translation, Translator::Memory::for_any_text, log);
+  search_ = translation.search;
+  styled_ = static_cast<const TranslationOptions&>(translation);
   styled_.in_turn = translator_->runs_in_turn();
 }
 
@@ -47,7 +48,7 @@ void ServedModel::adopt(const RequestStyle& style, TranslationOptions& options) 
 }
 
 void ServedModel::check(const TextRequest& text, const RequestStyle& style) const {
-  if ((style.is_html || style.with_attention) && !attends_to_tokens_)
+  if ((style.is_html || style.with_attention) && !translator_->attends_to_tokens())
     throw Error("this pdbrnn model has no attention weight for each source word, which html and withAttn need");
   if (style.is_html && vocabularies().has_features()) throw Error("this model has word features, so it takes no html");
   TranslationOptions options;

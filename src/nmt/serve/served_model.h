@@ -30,7 +30,7 @@ class ServedModel {
   [[nodiscard]] const std::string& source_language() const { return source_language_; }
   [[nodiscard]] const std::string& target_language() const { return target_language_; }
   [[nodiscard]] const Vocabularies& vocabularies() const { return translator_->vocabularies(); }
-  [[nodiscard]] const SearchOptions& search() const { return options_.search; }
+  [[nodiscard]] const SearchOptions& search() const { return search_; }
 
   // Throws if the model cannot translate that text in that style.
   void check(const TextRequest& text, const RequestStyle& style) const;
@@ -41,14 +41,13 @@ class ServedModel {
 
   std::string source_language_;
   std::string target_language_;
-  TranslatorOptions options_;
+  SearchOptions search_;
   bool protects_text_;
   bool detokenizes_;
-  bool attends_to_tokens_ = true;
   std::shared_ptr<const SentenceSplitter> splitter_;
   std::shared_ptr<const SpanFinder> protection_ = std::make_shared<SpanFinder>(Texts{});
   std::unique_ptr<Translator> translator_;
-  TranslationOptions styled_;  // Only `translate` uses this copy, which spares it the copying of a phrase table.
+  TranslationOptions styled_;  // Each batch changes these in place, so only `translate` may read them.
 };
 
 }  // namespace nmt

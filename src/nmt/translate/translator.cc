@@ -4,7 +4,9 @@ namespace nmt {
 
 Translator::Translator(const ModelFiles& files, DeviceOptions device, TranslationOptions options, Memory memory,
                        Log& log, profiler::Profiler* profiler)
-    : backend_(open_backend(device, log)),
+    : source_language_(files.language(0)),
+      attends_to_tokens_(files.attends_to_tokens()),
+      backend_(open_backend(device, log)),
       in_turn_(backend_->traits().concurrency == 1 || !files.has_room_for_lanes(device, options, log)) {
   log.info("Back end: {}", backend_->description());
   options.in_turn = in_turn_;

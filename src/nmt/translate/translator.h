@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "nmt/translate/model_loading.h"
@@ -18,12 +19,17 @@ class Translator {
              profiler::Profiler* profiler = nullptr);
 
   [[nodiscard]] const Vocabularies& vocabularies() const { return models_[0]->vocabularies(); }
+  // See ModelFiles for these two.
+  [[nodiscard]] const std::string& source_language() const { return source_language_; }
+  [[nodiscard]] bool attends_to_tokens() const { return attends_to_tokens_; }
   [[nodiscard]] kernels::Backend& backend() const { return *backend_; }
   // Returns the value that TranslationOptions::in_turn should have.
   [[nodiscard]] bool runs_in_turn() const { return in_turn_; }
   [[nodiscard]] TextTranslator& text() const { return *text_; }
 
  private:
+  std::string source_language_;
+  bool attends_to_tokens_;
   std::unique_ptr<kernels::Backend> backend_;
   bool in_turn_;
   std::vector<std::unique_ptr<Model>> models_;

@@ -18,8 +18,7 @@ void TrainingLog::on_report(const IterationReport& report) {
 
 void TrainingLog::on_validation(const Validation& validation) {
   const auto log_event = [&](Figures figures, const std::string& line) {
-    figures.insert(figures.end(), {{"epoch", validation.epoch}, {"step", validation.step}});
-    log_.event("validation", figures, line);
+    log_.event("validation", validation.dated(std::move(figures)), line);
   };
   log_event({{"loss", validation.loss}, {"perplexity", validation.perplexity()}},
             "Validation perplexity: " + format_score(validation.perplexity()));
@@ -36,9 +35,7 @@ void TrainingLog::on_set_validation(const std::string& name, const Validation& v
   if (validation.translation_score)
     line +=
         fmt::format(", {} {:.2f}", validation.metric == ValidationMetric::bleu ? "BLEU" : "chrF", validation.score());
-  Figures figures = validation.figures();
-  figures.insert(figures.end(), {{"epoch", validation.epoch}, {"step", validation.step}});
-  log_.event("validation_" + name, figures, line);
+  log_.event("validation_" + name, validation.dated(validation.figures()), line);
 }
 
 void TrainingLog::on_profile(const EpochProfile& epoch) { log_.info("profile: {}", profile_line(epoch.tree)); }

@@ -86,9 +86,7 @@ class PythonRun final : public TrainingObserver, public LogSink {
   }
 
   void send_validation(const std::string& kind, const Validation& validation) {
-    Figures figures{{"epoch", validation.epoch}, {"step", validation.step}};
-    std::ranges::copy(validation.figures(), std::back_inserter(figures));
-    send(kind, figures);
+    send(kind, validation.dated(validation.figures()));
   }
 
   PythonSink sink_;

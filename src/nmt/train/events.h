@@ -60,6 +60,11 @@ struct Validation {
     if (translation_score) all.emplace_back(metric == ValidationMetric::bleu ? "bleu" : "chrf", *translation_score);
     return all;
   }
+  // An event also says when it happened.
+  [[nodiscard]] Figures dated(Figures some) const {
+    some.insert(some.end(), {{"epoch", epoch}, {"step", step}});
+    return some;
+  }
 };
 
 struct TrainingResult {

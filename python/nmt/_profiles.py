@@ -42,8 +42,11 @@ class Node:
         return node
 
     def __contains__(self, path: str) -> bool:
-        name, _, rest = path.partition(".")
-        return any(child.name == name and (not rest or rest in child) for child in self.children)
+        try:
+            self[path]
+        except KeyError:
+            return False
+        return True
 
 
 def _node_of(fields: dict[str, Any]) -> Node:

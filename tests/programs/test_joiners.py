@@ -37,8 +37,18 @@ class TokenisedText(ProgramTest):
         self.assertEqual([word for word in self.checkpoint()[0]["src_vocab"] if "｟" in word], ["｟url｠"])
         self.assertEqual(self.translate("see ｟url：b.example：80｠.").stdout, "b.example：80: voir (｟n｠)\n")
         self.assertIn("lacks 'x', the value of the placeholder other", self.translate("｟other：x｠").stderr)
-        protected = self.translate("see ｟other：x｠ ｟other：y｠", protect=True).stdout
-        self.assertRegex(protected, "x.*y")
+
+    def test_a_protected_placeholder_is_copied_and_never_becomes_markup(self):
+        self.learn("see ｟url：a｠ now", "voir ｟url：a｠ là")
+        tag, placeholder = '<a title="｟x：％0022％003E｠">', "｟url：％003Cscript％003E｠"
+        result = self.translate(f"{tag}see</a> {placeholder} now", protect=True)
+        self.assertEqual([result.stdout.count(part) for part in (tag, placeholder, "<")], [1, 1, 2], result.stdout)
+
+    def test_each_sentence_of_a_line_has_its_own_values(self):
+        self.learn("see ｟url：a｠ .", "voir ｟url：a｠ .")
+        result = self.translate("see ｟url：one｠ . see ｟url：two!％0020Three｠ .", split_sentences=True)
+        self.assertEqual(result.stdout, "voir one . voir two! Three .\n")
+        self.assertNotIn("lacks", result.stderr)
 
     def test_terms_and_alignments_know_where_the_values_are(self):
         self.learn("see ｟url：a｠ now", "voir ｟url：a｠ là")

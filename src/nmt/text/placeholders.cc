@@ -15,12 +15,6 @@ constexpr std::string_view kValueMark = "\uff1a";
 constexpr std::string_view kEscapeMark = "\uff05";
 constexpr std::string_view kTokenEnds = " \t\n\v\f\r";
 
-template <class Visit>
-void for_each_placeholder(std::string_view text, const Visit& visit) {
-  for (std::optional<Placeholder> one = find_placeholder(text); one; one = find_placeholder(text, one->end))
-    visit(*one);
-}
-
 // The model's output has the name as its vocabulary does.
 std::string name_of(const Placeholder& placeholder) { return normalise(placeholder.name, TextRules::v3); }
 

@@ -22,6 +22,13 @@ struct Placeholder {
 
 // Returns the first placeholder from that offset on. It closes within its token.
 [[nodiscard]] std::optional<Placeholder> find_placeholder(std::string_view text, std::size_t from = 0);
+
+template <class Visit>
+void for_each_placeholder(std::string_view text, const Visit& visit) {
+  for (std::optional<Placeholder> one = find_placeholder(text); one; one = find_placeholder(text, one->end))
+    visit(*one);
+}
+
 // Throws if a bracket opens and does not close within its token.
 void check_placeholders(std::string_view line);
 [[nodiscard]] std::string without_values(std::string_view text);

@@ -27,7 +27,7 @@ bool is_inside(std::size_t offset, std::span<const TextRange> ranges) {
 
 }  // namespace
 
-std::vector<TextRange> cut_line(std::string_view line, std::span<const Span> spans, std::span<const TextRange> terms,
+std::vector<TextRange> cut_line(std::string_view line, std::span<const Span> spans, std::span<const TextRange> whole,
                                 const SentenceSplitter* splitter) {
   std::set<std::size_t> cuts{line.size()};
   for (const Span& span : spans) {
@@ -38,7 +38,7 @@ std::vector<TextRange> cut_line(std::string_view line, std::span<const Span> spa
     const Prose prose(line, spans, "Name", "\n");
     for (const std::size_t end : splitter->sentence_ends(prose.text())) {
       const std::size_t cut = prose.in_line({0, end}).end;
-      if (!is_inside(cut, terms)) cuts.insert(past_closing_tags(cut, line, spans));
+      if (!is_inside(cut, whole)) cuts.insert(past_closing_tags(cut, line, spans));
     }
   }
   std::vector<TextRange> ranges;

@@ -10,8 +10,8 @@
 namespace nmt {
 
 // Cuts a line at HTML's block tags among the spans, and into sentences if there is a splitter. No cut falls inside a
-// span or inside one of `terms`. Only white space lies between the ranges.
+// span or inside one of `whole`. Only white space lies between the ranges.
 [[nodiscard]] std::vector<TextRange> cut_line(std::string_view line, std::span<const Span> spans,
-                                              std::span<const TextRange> terms, const SentenceSplitter* splitter);
+                                              std::span<const TextRange> whole, const SentenceSplitter* splitter);
 
 }  // namespace nmt

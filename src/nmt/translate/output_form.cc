@@ -6,15 +6,15 @@
 namespace nmt {
 
 // A model of the older text rules has any labels inside its words, where the case feature is the one to expect.
-OutputForm::OutputForm(const Vocabularies& vocabularies, bool detokenizes)
-    : detokenizes_(detokenizes),
-      has_placeholders_(vocabularies.rules >= TextRules::v3),
+OutputForm::OutputForm(const Vocabularies& vocabularies, const TranslationOptions& options)
+    : detokenizes_(options.detokenize_output),
+      fills_placeholders_(options.fills_placeholders(vocabularies.rules)),
       has_labels_(vocabularies.feature_count(1) > 0),
-      has_case_(has_labels_ ? is_case_feature(vocabularies.features[1][0]) : !has_placeholders_) {}
+      has_case_(has_labels_ ? is_case_feature(vocabularies.features[1][0]) : vocabularies.rules < TextRules::v3) {}
 
 std::string OutputForm::finish(std::string_view text, const PlaceholderValues& values) const {
   const std::string joined = detokenizes_ ? undo_tokenization(text, has_case_) : std::string(text);
-  return has_placeholders_ ? values.fill(joined) : joined;
+  return fills_placeholders_ ? values.fill(joined) : joined;
 }
 
 std::string OutputForm::scored_translation(std::string_view finished) const {

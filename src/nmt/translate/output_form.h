@@ -5,15 +5,16 @@
 
 #include "nmt/text/placeholders.h"
 #include "nmt/text/vocabularies.h"
+#include "nmt/translate/translation_types.h"
 
 namespace nmt {
 
 // Turns a model's target text, with its labels, joiners and placeholders, into what the user asked to see.
 class OutputForm {
  public:
-  OutputForm(const Vocabularies& vocabularies, bool detokenizes);
+  OutputForm(const Vocabularies& vocabularies, const TranslationOptions& options);
 
-  // `values` are those of the line's source.
+  // `values` are those of the sentence's source.
   [[nodiscard]] std::string finish(std::string_view text, const PlaceholderValues& values) const;
   // BLEU and chrF compare these two texts, which have no labels. The first takes the result of `finish`.
   [[nodiscard]] std::string scored_translation(std::string_view finished) const;
@@ -21,7 +22,7 @@ class OutputForm {
 
  private:
   bool detokenizes_;
-  bool has_placeholders_;
+  bool fills_placeholders_;
   bool has_labels_;
   bool has_case_;
 };

@@ -110,6 +110,17 @@ void drop_terms_in_placeholders(std::string_view text, std::vector<TermMatch>& m
   });
 }
 
+// Returns in order the parts of a line that must reach the model in one sentence.
+std::vector<TextRange> ranges_to_keep_whole(std::string_view text, std::span<const TermMatch> terms,
+                                            bool with_placeholders) {
+  std::vector<TextRange> ranges;
+  for (const TermMatch& term : terms) ranges.push_back({term.begin, term.end});
+  if (!with_placeholders) return ranges;
+  for_each_placeholder(text, [&](const Placeholder& one) { ranges.push_back({one.begin, one.end}); });
+  std::ranges::sort(ranges, {}, &TextRange::begin);
+  return ranges;
+}
+
 // Returns the words of a term's target or of a prefix.
 std::string forced_words(std::string_view text, const Vocabularies& vocabularies, TextTranslation& translation) {
   if (vocabularies.feature_count(1) == 0 || text.find(kLabelSeparator) == std::string_view::npos)
@@ -154,14 +165,13 @@ SourceLine LinePreparer::prepare(const TextRequest& request, const TranslationOp
   SourceLine line;
   TextTranslation& translation = line.translation;
   translation.source.text = normalise(request.text, vocabularies_.rules);
-  if (vocabularies_.rules >= TextRules::v3) line.values = PlaceholderValues(text);
+  const bool fills = options.fills_placeholders(vocabularies_.rules);
 
   std::vector<Span> spans = options.protection ? options.protection->find(text) : std::vector<Span>();
   std::vector<TermMatch> all_matches = find_terms(request, text, options.glossary.get(), spans, translation);
   if (vocabularies_.rules >= TextRules::v3) drop_terms_in_placeholders(text, all_matches);
-  std::vector<TextRange> terms;
-  for (const TermMatch& match : all_matches) terms.push_back({match.begin, match.end});
-  if (options.protection) spans = alphabet().add_unspellable(text, spans, terms);
+  const std::vector<TextRange> whole = ranges_to_keep_whole(text, all_matches, fills);
+  if (options.protection) spans = alphabet().add_unspellable(text, spans, whole);
   line.has_spans = !spans.empty();
   if (std::ssize(spans) > kMaxSpansInLine) {
     translation.warnings.push_back(fmt::format(
@@ -172,7 +182,7 @@ SourceLine LinePreparer::prepare(const TextRequest& request, const TranslationOp
   translation.copied_word = first_copied_word(text, spans);
 
   const std::vector<TextRange> ranges = options.splitter || line.has_spans
-                                            ? cut_line(text, spans, terms, options.splitter.get())
+                                            ? cut_line(text, spans, whole, options.splitter.get())
                                             : std::vector<TextRange>{{0, text.size()}};
   const std::vector<std::string> prefixes = cut_prefix(request.prefix, line.has_spans, options);
   auto prefix = prefixes.begin();
@@ -194,7 +204,7 @@ SourceLine LinePreparer::prepare(const TextRequest& request, const TranslationOp
       continue;
     }
     append(sentence.source, translation.source);
-    if (options.aligns) sentence.values = line.values;
+    if (fills) sentence.values = PlaceholderValues(range.of(text));
     sentence.spans = std::move(masked.spans);
     locate_spans(masked.text, sentence);
     sentence.constraints.sample_key =

@@ -19,7 +19,7 @@ struct Sentence {
   TokenizedText source;
   std::vector<TakenSpan> spans;
   std::vector<int> span_positions;  // [spans] how many source tokens come before it
-  PlaceholderValues values;         // An alignment counts their words.
+  PlaceholderValues values;
   Constraints constraints;
   // These spell the constraints' words, even those that the vocabulary lacks.
   std::vector<std::string> prefix_tokens;
@@ -32,7 +32,6 @@ struct SourceLine {
   std::vector<Sentence> sentences;
   std::string spacing;  // This white space comes after the last sentence.
   bool has_spans = false;
-  PlaceholderValues values;
   TextTranslation translation;  // It has all but the hypotheses and the reference.
 };
 

@@ -106,14 +106,16 @@ std::vector<TextTranslation> TextTranslator::translate(std::span<const TextReque
   const FindSpans find_spans = [&](std::string_view text) {
     return preparer_.alphabet().add_unspellable(text, options.protection->find(text));
   };
-  const OutputForm form(vocabularies_, options.detokenize_output);
+  const OutputForm form(vocabularies_, options);
   for (SourceLine& line : work.lines) {
     const profiler::Scope scope(profiler_, "detokenizing");
-    const PlaceholderValues values = std::move(line.values);
-    TextTranslation& translation =
-        translations.emplace_back(assemble_line(std::move(line), vocabularies_.target_segmenter, find_spans));
-    std::ranges::move(values.losses(translation.best().text), std::back_inserter(translation.warnings));
-    for (TextHypothesis& hypothesis : translation.hypotheses) hypothesis.text = form.finish(hypothesis.text, values);
+    for (Sentence& sentence : line.sentences) {
+      const std::string_view best = sentence.hypotheses.empty() ? std::string_view() : sentence.hypotheses[0].text;
+      std::ranges::move(sentence.values.losses(best), std::back_inserter(line.translation.warnings));
+      for (TextHypothesis& hypothesis : sentence.hypotheses)
+        hypothesis.text = form.finish(hypothesis.text, sentence.values);
+    }
+    translations.push_back(assemble_line(std::move(line), vocabularies_.target_segmenter, find_spans));
   }
   return translations;
 }
@@ -129,7 +131,7 @@ std::vector<TextTranslation> TextTranslator::translate(const Batch& batch, const
   }
   search(*lanes_[0], numbered, options, pointers);
   std::vector<TextTranslation> translations;
-  const OutputForm form(vocabularies_, /*detokenizes=*/false);
+  const OutputForm form(vocabularies_, /*options=*/{});
   for (Sentence& sentence : sentences) {
     for (TextHypothesis& hypothesis : sentence.hypotheses) hypothesis.text = form.scored_translation(hypothesis.text);
     translations.push_back({.source = std::move(sentence.source), .hypotheses = std::move(sentence.hypotheses)});

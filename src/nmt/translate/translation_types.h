@@ -34,6 +34,8 @@ struct TranslationOptions {
   std::shared_ptr<const SpanFinder> protection;
   std::shared_ptr<const Glossary> glossary;
 
+  // A protected placeholder is copied as it is written, since its escapes could spell markup.
+  [[nodiscard]] bool fills_placeholders(TextRules rules) const { return rules >= TextRules::v3 && !protection; }
   // Such a line is raw text, in which the signs of labels and placeholders may stand alone.
   [[nodiscard]] bool reads_documents() const { return splitter || protection; }
 };

@@ -12,7 +12,7 @@ namespace nmt {
 class TranslationLog {
  public:
   TranslationLog(const TranslateOptions& options, const Vocabularies& vocabularies, Log& log)
-      : options_(options), log_(log), form_(vocabularies, options.detokenize_output), scorer_(options.bleu_tokenize) {}
+      : options_(options), log_(log), form_(vocabularies, options), scorer_(options.bleu_tokenize) {}
 
   void add(const InputWindow& window, const std::vector<TextTranslation>& translations);
   // Logs the totals, and writes them for -save_metrics.

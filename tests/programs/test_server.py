@@ -49,6 +49,10 @@ class LibreTranslate(ServerTest):
         self.assertLessEqual({"matou", "cabot"}, set(words))
         for page in ("dog", "<p>dog</p>"):
             self.assertIn("&lt;x>", self.ask(page, terms={"dog": "<x>"}, format="html")["translatedText"])
+        escaped = "｟x：％003Cb％003E｠"
+        self.assertNotIn(
+            "<b>", self.ask(f"<p>dog {escaped}</p>", terms={"dog": escaped}, format="html")["translatedText"]
+        )
 
     def test_several_models_are_chosen_by_their_languages(self):
         self.train(train_src="tgt", train_tgt="src", save_model="back")
@@ -100,7 +104,10 @@ class OpenNmt(ServerTest):
         ((entry,),) = self.call("/translator/translate", [{"src": "the cat", "feats": ["", "news"]}])
         self.assertEqual(entry["src"], "the￨news cat￨news")
         self.assertIn("has no label", self.call("/translator/translate", [{"src": "the cat"}], 400)["error"])
-        self.assertIn("pdbrnn", self.ask("a￨news", 400, source="src", target="tgt", format="html")["error"])
+        languages = {"source": "src", "target": "tgt"}
+        self.assertIn("pdbrnn", self.ask("a￨news", 400, format="html", **languages)["error"])
+        self.assertIn("one line", self.ask("a￨news\ncat￨news", 400, **languages)["error"])
+        self.assertEqual(self.ask("a￨news\n", **languages), self.ask("a￨news", **languages))
 
 
 class Guards(ServerTest):

@@ -20,8 +20,9 @@ void declare(OptionTable& table, ServeOptions& options) {
                   "A glossary for each model, as nmt-translate reads it. /dev/null stands for none.");
   table.add("protect", options.translation.protect,
             "Copy URLs, tags and placeholders in plain text too, as in the format html.");
-  table.add("detokenize_output", options.translation.detokenize_output,
-            "On OpenNMT's route, undo OpenNMT's tokeniser in each translation.");
+  table.add(
+      "detokenize_output", options.translation.detokenize_output,
+      "Undo OpenNMT's tokeniser in each translation: on OpenNMT's route, and on both for a model with word features.");
 
   table.section("Server");
   table.add_text(

@@ -1,6 +1,7 @@
 #include "nmt/serve/served_model.h"
 
 #include "nmt/base/errors.h"
+#include "nmt/text/characters.h"
 
 namespace nmt {
 
@@ -51,6 +52,9 @@ void ServedModel::check(const TextRequest& text, const RequestStyle& style) cons
   if ((style.is_html || style.with_attention) && !translator_->attends_to_tokens())
     throw Error("this pdbrnn model has no attention weight for each source word, which html and withAttn need");
   if (style.is_html && vocabularies().has_features()) throw Error("this model has word features, so it takes no html");
+  if (style.is_document && vocabularies().has_features() &&
+      without_spaces(text.text).find_first_of("\n\r") != std::string_view::npos)
+    throw Error("this model has word features, so each q must be one line. Send a list of the sentences");
   TranslationOptions options;
   adopt(style, options);
   check_input(text.text, 0, vocabularies(), options);

@@ -93,6 +93,13 @@ std::string message_start(std::string_view place) { return place.empty() ? "" : 
 
 }  // namespace
 
+std::optional<bool> boolean_in(std::string_view text) {
+  const auto is = [&](std::string_view word) { return equal_ignoring_case(text, word); };
+  if (is("true") || is("yes") || is("on") || is("1")) return true;
+  if (is("false") || is("no") || is("off") || is("0")) return false;
+  return std::nullopt;
+}
+
 Texts stored_texts(const nlohmann::json& value) {
   Texts texts;
   for (const nlohmann::json& item : value.is_array() ? value : nlohmann::json::array({value})) {
@@ -155,11 +162,9 @@ Option& OptionTable::add(std::string name, bool& field, std::string help) {
               .value = [&field] { return field; },
               .parse =
                   [&field](std::string_view text) {
-                    const auto is = [&](std::string_view word) { return equal_ignoring_case(text, word); };
-                    const bool yes = is("true") || is("yes") || is("on") || is("1");
-                    const bool no = is("false") || is("no") || is("off") || is("0");
-                    if (yes || no) field = yes;
-                    return yes || no;
+                    const std::optional<bool> value = boolean_in(text);
+                    if (value) field = *value;
+                    return value.has_value();
                   }});
 }
 

@@ -39,6 +39,9 @@ enum class Restart : std::uint8_t {
   on_train_from,  // any -train_from
 };
 
+// Reads true, yes, on or 1, or their opposites, in any case.
+[[nodiscard]] std::optional<bool> boolean_in(std::string_view text);
+
 // A file that an option makes the program write.
 struct Output {
   std::string suffix;       // The suffix follows the option's value, if that is a prefix.

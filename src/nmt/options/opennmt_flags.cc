@@ -66,8 +66,9 @@ std::string_view default_of(std::string_view name) {
 }
 
 bool means_same(std::string_view a, std::string_view b) {
-  const auto as_number = [](std::string_view text) {
-    return text == "true" ? 1.0 : text.empty() || text == "false" ? 0.0 : number_in<double>(text);
+  const auto as_number = [](std::string_view text) -> std::optional<double> {
+    if (const std::optional<bool> is_on = boolean_in(text)) return *is_on ? 1 : 0;
+    return text.empty() ? 0.0 : number_in<double>(text);
   };
   return a == b || (as_number(a) && as_number(a) == as_number(b));
 }

@@ -72,7 +72,8 @@ class Labelled(ProgramTest):
         self.write("src", "novel￨long￨Maybe\n")
         self.write("tgt", "roman￨5\n")
         for update in ("merge", "replace"):
-            self.train(train_from="old_checkpoint.safetensors", update_vocab=update)
+            result = self.train(train_from="old_checkpoint.safetensors", update_vocab=update, src_vocab_size=[0, 0, 1])
+            self.assertIn("leaves the features' vocabularies as they are", result.stdout + result.stderr)
             new, old = self.checkpoint()[0], self.checkpoint("old")[0]
             self.assertIn("novel", new["src_vocab"])
             self.assertEqual(new["src_feature_2_vocab"], old["src_feature_2_vocab"])

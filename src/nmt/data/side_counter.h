@@ -31,6 +31,7 @@ struct SideOptions {
     const auto of = [&](const std::vector<int>& list) { return entry < list.size() ? list[entry] : 0; };
     return {of(vocab_size), of(min_frequency)};
   }
+  [[nodiscard]] bool prunes_labels() const { return vocab_size.size() > 1 || min_frequency.size() > 1; }
 };
 
 // Gives the tokens of one side of a corpus, or one feature's labels, their ids and counts them. Chunks join it in

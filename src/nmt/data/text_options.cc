@@ -258,11 +258,8 @@ void check_text_options(const TextOptions& options, OptionTable& table) {
   table.needs({"subword_vocab_size"}, source.subword_model.empty() || target.subword_model.empty(),
               "a side that -src_subword_model and -tgt_subword_model leave open");
   table.needs({"features_vocabs_prefix", "time_shift_feature"}, options.rules() >= TextRules::v3, "-text_rules 3");
-  const auto prunes_labels = [](const SideOptions& side) {
-    return std::max(side.vocab_size.size(), side.min_frequency.size()) > 1;
-  };
-  const auto prunes = [&](const SideOptions& side) { return side.vocab.empty() || prunes_labels(side); };
-  table.needs({"features_vocabs_prefix"}, !prunes_labels(source) && !prunes_labels(target),
+  const auto prunes = [](const SideOptions& side) { return side.vocab.empty() || side.prunes_labels(); };
+  table.needs({"features_vocabs_prefix"}, !source.prunes_labels() && !target.prunes_labels(),
               "sizes and frequencies for the words alone");
   table.needs({"src_vocab_size", "src_words_min_frequency"}, prunes(source),
               "a vocabulary made from the text, and not -src_vocab");

@@ -93,6 +93,8 @@ Reading prepare_updated_vocabularies(const TrainOptions& options, const Vocabula
                                      Vocabularies& vocabularies, Log& log) {
   if (old.has_features() && options.rules() < TextRules::v3)
     throw UsageError("a model with word features needs -text_rules 3");
+  if (old.has_features() && (options.corpus.source.prunes_labels() || options.corpus.target.prunes_labels()))
+    log.warning("-update_vocab leaves the features' vocabularies as they are, so the limits on labels have no effect");
   TextOptions text = static_cast<const TextOptions&>(options);
   text.features_vocabs_prefix = "";
   Reading how = (options.update_vocab == VocabularyUpdate::replace ? prepare_replaced : prepare_merged)(

@@ -41,6 +41,8 @@ class Node:
             node = found
         return node
 
+    __iter__ = None  # Python would otherwise iterate by calling __getitem__ with numbers.
+
     def __contains__(self, path: str) -> bool:
         try:
             self[path]
@@ -97,6 +99,8 @@ class Profile:
 
     def __getitem__(self, path: str) -> Node:
         return self.tree[path]
+
+    __iter__ = None
 
     def __contains__(self, path: str) -> bool:
         return path in self.tree

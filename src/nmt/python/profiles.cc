@@ -36,7 +36,11 @@ void bind_profiles(nb::module_& module) {
       .def_static("read",
                   [](const nb::bytes& path, int epoch) { return choose(read_profile(from_bytes(path)), epoch); })
       .def_static("parse",
-                  [](const std::string& text, const std::string& name) { return choose(parse_profile(text, name), 0); })
+                  [](const std::string& text, const std::string& name) {
+                    Record record = parse_profile(text, name);
+                    record.name = printable(name);
+                    return choose(std::move(record), 0);
+                  })
       .def("json", [](const ChosenEpoch& run) { return dump_json(to_json(run.record), 1); })
       .def("tree", [](const ChosenEpoch& run) { return dump_json(to_json(run.record.epoch(run.epoch).tree)); })
       .def("text", [](const ChosenEpoch& run) { return to_str(run_text(run.record, run.record.epoch(run.epoch), 0)); });

@@ -86,6 +86,10 @@ class Training(PackageTest):
             with self.assertRaisesRegex(kind, message):
                 nmt.train(**ENDLESS | flags)
 
+    def test_opennmts_switches_take_booleans(self):
+        nmt.train(brnn=True, dbrnn=False, fp16=False, shuffle=True, max_steps=1, **ENDLESS)
+        self.assertEqual(self.checkpoint()[0]["options"]["encoder_type"], "brnn")
+
     def test_the_demo_finds_its_sample(self):
         self.assertEqual(nmt.train(demo=True, max_steps=1, rnn_size=8).checkpoint, "sample_checkpoint.safetensors")
 
@@ -187,6 +191,7 @@ class Profiles(PackageTest):
         self.assertAlmostEqual(frame["self_seconds"].sum(), profile["train"].seconds)
         self.assertEqual(["train.decoder.bwd" in profile, "train.nothing" in profile], [True, False])
         self.assertRaises(KeyError, profile.__getitem__, "train.nothing")
+        self.assertRaises(TypeError, list, profile)
         self.assertRaises(nmt.Error, nmt.read_profile, "a.json", epoch=3)
 
         comparison = nmt.compare("a.json", nmt.read_profile("b.json"))
@@ -218,6 +223,8 @@ class Profiles(PackageTest):
             self.assertLessEqual(
                 sum(child.seconds for child in profile[row["path"]].children), row["seconds"] + 1e-6, row
             )
+        rows = nmt.compare(profile, profiler.profile("again")).rows()
+        self.assertEqual([row["run"] for row in rows[:2]], ["python", "again"])
         profile.save("own.json")
         self.assertIn("callback", self.profile_tool("show", "own.json").stdout)
 
@@ -227,6 +234,11 @@ class Files(PackageTest):
         printed = self.execute([sys.executable, ROOT / "tools/make-stubs"]).stdout
         self.assertEqual(printed, (ROOT / "python/nmt/_flags.pyi").read_text(), "run tools/make-stubs")
         self.assertEqual(self.execute(command("nmt-train", version=True)).stdout.split()[1], nmt.__version__)
+
+    def test_the_module_leaves_the_interpreter_its_own_libraries(self):
+        section = self.execute(["readelf", "--dynamic", nmt._native.__file__]).stdout
+        self.assertIn("libstdc++", section)
+        self.assertNotIn("RUNPATH", section)
 
     def test_the_example_notebook_runs(self):
         notebook = nbformat.read(ROOT / "examples/profiling.ipynb", as_version=4)

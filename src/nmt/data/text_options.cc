@@ -10,6 +10,7 @@
 #include "nmt/base/output_checks.h"
 #include "nmt/base/output_stream.h"
 #include "nmt/text/dictionary_file.h"
+#include "nmt/text/language_names.h"
 #include "nmt/text/word_features.h"
 
 namespace nmt {
@@ -172,11 +173,6 @@ void check_choice(const TextOptions& options, const OptionTable& table) {
 }
 
 }  // namespace
-
-bool is_language_tag(std::string_view text) {
-  return std::ranges::all_of(text,
-                             [](unsigned char byte) { return std::isalnum(byte) != 0 || byte == '-' || byte == '_'; });
-}
 
 std::vector<std::string> TextOptions::text_files() const {
   std::vector<std::string> paths = train.all();

@@ -22,8 +22,6 @@ struct TextOptions {
   [[nodiscard]] std::vector<std::string> text_files() const;
 };
 
-[[nodiscard]] bool is_language_tag(std::string_view text);
-
 // Returns the names of the options that list the corpus's files.
 [[nodiscard]] std::vector<std::string> corpus_file_options();
 

@@ -2,7 +2,7 @@
 
 #include "nmt/base/errors.h"
 #include "nmt/base/torch_names.h"
-#include "nmt/data/text_options.h"
+#include "nmt/text/language_names.h"
 
 namespace nmt {
 

@@ -4,6 +4,7 @@
 
 #include "nmt/base/base64.h"
 #include "nmt/base/json.h"
+#include "nmt/base/numbers.h"
 #include "nmt/text/word_features.h"
 
 namespace nmt {
@@ -68,6 +69,10 @@ TextRules parse_rules(const std::string& text) {
   return static_cast<TextRules>(version);
 }
 
+void add_words(const Vocabulary& from, Vocabulary& to) {
+  for (const std::string& word : std::span(from.words()).subspan(kSpecialCount)) to.add(word);
+}
+
 }  // namespace
 
 std::vector<int> Vocabularies::sizes(int side) const {
@@ -89,6 +94,14 @@ std::string Vocabularies::difference(const Vocabularies& other) const {
   if (!has_features_of(other)) return "word features";
   return source_segmenter == other.source_segmenter && target_segmenter == other.target_segmenter ? ""
                                                                                                   : "subword models";
+}
+
+Vocabularies with_words_of(Vocabularies first, const Vocabularies& second) {
+  add_words(second.source, first.source);
+  add_words(second.target, first.target);
+  if (std::max(first.source.size(), first.target.size()) > kMaxVocabulary)
+    throw Error("-update_vocab merge would pass the limit of {} words", with_commas(kMaxVocabulary));
+  return first;
 }
 
 std::map<std::string, std::string> to_json_fields(const Vocabularies& vocabularies) {

@@ -33,6 +33,9 @@ struct Vocabularies {
   [[nodiscard]] std::string difference(const Vocabularies& other) const;
 };
 
+// Returns the first vocabularies, followed by the words that only the second have.
+[[nodiscard]] Vocabularies with_words_of(Vocabularies first, const Vocabularies& second);
+
 // Checkpoints and data files store vocabularies as these JSON texts, by key. Neither function builds a JSON tree of the
 // words, which would take five times the memory of their text.
 [[nodiscard]] std::map<std::string, std::string> to_json_fields(const Vocabularies& vocabularies);

@@ -14,7 +14,6 @@
 #include "nmt/train/preset.h"
 #include "nmt/train/saved_run.h"
 #include "nmt/train/training_state.h"
-#include "nmt/train/vocabulary_update.h"
 
 namespace nmt {
 namespace {

@@ -7,10 +7,6 @@
 namespace nmt {
 namespace {
 
-void add_words(const Vocabulary& from, Vocabulary& to) {
-  for (const std::string& word : std::span(from.words()).subspan(kSpecialCount)) to.add(word);
-}
-
 // Vocabularies have their most frequent words first.
 std::vector<float> mean_of_rare_rows(const Checkpoint& checkpoint, const std::string& tensor, int words, int width) {
   constexpr int kRareShare = 10;
@@ -103,14 +99,6 @@ Reading prepare_updated_vocabularies(const TrainOptions& options, const Vocabula
   vocabularies.features = old.features;
   vocabularies.shifts_labels = old.shifts_labels;
   return how;
-}
-
-Vocabularies with_words_of(Vocabularies first, const Vocabularies& second) {
-  add_words(second.source, first.source);
-  add_words(second.target, first.target);
-  if (std::max(first.source.size(), first.target.size()) > kMaxVocabulary)
-    throw Error("-update_vocab merge would pass the limit of {} words", with_commas(kMaxVocabulary));
-  return first;
 }
 
 void load_with_new_vocabularies(const Checkpoint& checkpoint, Model& model, Log& log) {

@@ -10,9 +10,6 @@ namespace nmt {
 [[nodiscard]] Reading prepare_updated_vocabularies(const TrainOptions& options, const Vocabularies& old,
                                                    PairReader& pairs, Vocabularies& vocabularies, Log& log);
 
-// Returns the first vocabularies, followed by the words that only the second have.
-[[nodiscard]] Vocabularies with_words_of(Vocabularies first, const Vocabularies& second);
-
 // Loads the checkpoint into a model of other vocabularies. Each word that it knows keeps its rows, and a new word
 // starts as the mean of its rarest words.
 void load_with_new_vocabularies(const Checkpoint& checkpoint, Model& model, Log& log);

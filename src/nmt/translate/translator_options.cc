@@ -1,10 +1,11 @@
 #include "nmt/translate/translator_options.h"
 
 #include "nmt/base/errors.h"
-#include "nmt/data/text_options.h"
 #include "nmt/text/joiners.h"
 #include "nmt/translate/model_loading.h"
 #include "nmt/translate/target_subdict.h"
+
+#include "nmt/text/language_names.h"
 
 namespace nmt {
 

@@ -5,7 +5,7 @@ target_include_directories(unit-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 if(NMT_SANITIZE)
   target_link_libraries(unit-tests PRIVATE all-layers)
 else()
-  target_link_libraries(unit-tests PRIVATE nmt_api nmt_monitor nmt_prediction)
+  target_link_libraries(unit-tests PRIVATE nmt_api nmt_job nmt_monitor nmt_prediction)
 endif()
 target_link_libraries(unit-tests PRIVATE GTest::gmock PkgConfig::hwy ZLIB::ZLIB)
 
@@ -17,7 +17,7 @@ target_compile_options(unit-tests PRIVATE $<$<CONFIG:Release>:-O1>)
 # Without NMT_FUZZ it is never built, but is there for the linter to read.
 add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/fuzzer.cc $<$<BOOL:${NMT_FUZZ}>:fuzz/targets.cc>)
 target_include_directories(fuzzer PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(fuzzer PRIVATE nmt_monitor nmt_prediction -fsanitize=fuzzer)
+target_link_libraries(fuzzer PRIVATE nmt_job nmt_monitor nmt_prediction -fsanitize=fuzzer)
 
 function(add_unit_test name filter)
   add_test(NAME ${name} COMMAND unit-tests --gtest_brief=1 --gtest_filter=${filter})

@@ -14,14 +14,14 @@
 #include "nmt/base/log_sinks.h"
 #include "nmt/base/option_table.h"
 #include "nmt/checkpoint/checkpoint.h"
+#include "nmt/config/train_options.h"
 #include "nmt/data/pair_reader.h"
+#include "nmt/io/sentence_reader.h"
 #include "nmt/options/config_file.h"
+#include "nmt/run/training_state.h"
 #include "nmt/text/dictionary_file.h"
-#include "nmt/text/normalisation.h"
-#include "nmt/text/sentence_reader.h"
-#include "nmt/train/train_options.h"
-#include "nmt/train/training_state.h"
 #include "nmt/train/word_vectors.h"
+#include "nmt/unicode/normalisation.h"
 
 namespace nmt::test {
 namespace {

@@ -25,8 +25,8 @@ class ProjectFiles(ProgramTest):
             ("nmt/programs/program.cc", "nmt/programs/train/signals.h"),
             ("nmt/programs/program_log.cc", "train/signals.h"),
             ("nmt/model/model.cc", "kernels/cuda/module.h"),
-            ("nmt/train/train.cc", "kernels/cpu/cpu_backend.h"),
-            ("nmt/base/file.cc", "../train/train.h"),
+            ("nmt/job/train.cc", "kernels/cpu/cpu_backend.h"),
+            ("nmt/io/file.cc", "../job/train.h"),
             ("kernels/backend.cc", "nmt/base/errors.h"),
             ("profiler/tree.cc", "kernels/matrix.h"),
         ):

@@ -5,7 +5,7 @@
 #include <array>
 #include <string>
 
-#include "nmt/train/train.h"
+#include "nmt/job/train.h"
 #include "support/files.h"
 
 namespace nmt::test {

@@ -7,7 +7,7 @@
 #include <span>
 #include <utility>
 
-#include "nmt/text/characters.h"
+#include "nmt/unicode/characters.h"
 #include "profiler/table.h"
 
 namespace nmt {

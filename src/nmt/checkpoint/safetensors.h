@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "nmt/base/file.h"
+#include "nmt/io/file.h"
 
 // The safetensors format: an 8-byte header length, a JSON header, then the tensors' bytes. Files written here add a
 // "checksum" to the metadata. It covers the other metadata and each tensor's name and bytes, in the order of their

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "nmt/base/file.h"
+#include "nmt/io/file.h"
 
 // Arrays in a file that may be larger than memory. Each block has its own checksum, so that a reader need not go
 // through the whole file first. docs/large-corpora.md has the layout.

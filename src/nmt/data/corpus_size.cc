@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <vector>
 
-#include "nmt/text/characters.h"
 #include "nmt/text/tokenizer.h"
 #include "nmt/text/word_features.h"
+#include "nmt/unicode/characters.h"
 
 namespace nmt {
 namespace {

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "nmt/base/file.h"
 #include "nmt/base/log.h"
+#include "nmt/io/file.h"
 
 // Readers of the files that hold both sides of a corpus. Each goes through its file as a stream, and hands over every
 // pair as valid UTF-8 that is not yet normalised. A pair that has to be dropped comes as two empty sides.

@@ -9,7 +9,7 @@
 #include <set>
 
 #include "nmt/base/log_sinks.h"
-#include "nmt/text/sentence_reader.h"
+#include "nmt/io/sentence_reader.h"
 
 namespace nmt {
 namespace {

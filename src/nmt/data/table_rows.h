@@ -6,8 +6,8 @@
 #include <string>
 
 #include "nmt/data/pair_formats.h"
-#include "nmt/text/line_faults.h"
-#include "nmt/text/normalisation.h"
+#include "nmt/io/line_faults.h"
+#include "nmt/unicode/normalisation.h"
 
 namespace nmt {
 

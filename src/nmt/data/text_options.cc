@@ -4,14 +4,14 @@
 #include <cctype>
 #include <filesystem>
 
-#include "nmt/base/file.h"
 #include "nmt/base/numbers.h"
 #include "nmt/base/option_table.h"
-#include "nmt/base/output_checks.h"
-#include "nmt/base/output_stream.h"
+#include "nmt/io/file.h"
+#include "nmt/io/output_checks.h"
+#include "nmt/io/output_stream.h"
 #include "nmt/text/dictionary_file.h"
-#include "nmt/text/language_names.h"
 #include "nmt/text/word_features.h"
+#include "nmt/unicode/language_names.h"
 
 namespace nmt {
 namespace {

@@ -11,8 +11,8 @@
 
 #include "nmt/base/errors.h"
 #include "nmt/data/pair_formats.h"
-#include "nmt/text/line_reader.h"
-#include "nmt/text/normalisation.h"
+#include "nmt/io/line_reader.h"
+#include "nmt/unicode/normalisation.h"
 
 namespace nmt {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "nmt/data/pair_formats.h"
 #include "nmt/data/table_rows.h"
-#include "nmt/text/sentence_reader.h"
+#include "nmt/io/sentence_reader.h"
 
 namespace nmt {
 namespace {

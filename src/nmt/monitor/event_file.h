@@ -1,7 +1,7 @@
 #pragma once
 
-#include "nmt/base/file.h"
 #include "nmt/base/log.h"
+#include "nmt/io/file.h"
 
 namespace nmt {
 

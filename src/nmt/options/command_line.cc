@@ -2,7 +2,7 @@
 
 #include "nmt/base/errors.h"
 #include "nmt/base/numbers.h"
-#include "nmt/base/output_checks.h"
+#include "nmt/io/output_checks.h"
 #include "nmt/options/config_file.h"
 #include "nmt/options/opennmt_flags.h"
 

@@ -12,11 +12,11 @@
 
 #include "nmt/base/errors.h"
 #include "nmt/base/numbers.h"
-#include "nmt/base/output_stream.h"
+#include "nmt/io/line_reader.h"
+#include "nmt/io/output_stream.h"
 #include "nmt/options/opennmt_flags.h"
 #include "nmt/options/opennmt_py.h"
-#include "nmt/text/line_reader.h"
-#include "nmt/text/normalisation.h"
+#include "nmt/unicode/normalisation.h"
 
 namespace nmt {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "nmt/base/errors.h"
 #include "nmt/base/numbers.h"
-#include "nmt/text/normalisation.h"
+#include "nmt/unicode/normalisation.h"
 
 namespace nmt {
 namespace {

@@ -9,8 +9,8 @@
 #include <utility>
 #include "nmt/base/errors.h"
 #include "nmt/base/numbers.h"
-#include "nmt/text/byte_source.h"
-#include "nmt/text/characters.h"
+#include "nmt/io/byte_source.h"
+#include "nmt/unicode/characters.h"
 
 namespace nmt {
 namespace {

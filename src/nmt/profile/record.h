@@ -8,8 +8,8 @@
 #include <vector>
 
 #include <string_view>
-#include "nmt/base/file.h"
 #include "nmt/data/batch.h"
+#include "nmt/io/file.h"
 #include "nmt/profile/memory_tree.h"
 #include "profiler/tree.h"
 

@@ -4,14 +4,14 @@
 #include <filesystem>
 
 #include "kernels/device_limits.h"
-#include "nmt/base/file.h"
 #include "nmt/base/json.h"
 #include "nmt/base/memory_limit.h"
 #include "nmt/base/numbers.h"
 #include "nmt/base/option_table.h"
-#include "nmt/base/output_checks.h"
-#include "nmt/base/output_stream.h"
 #include "nmt/base/system.h"
+#include "nmt/io/file.h"
+#include "nmt/io/output_checks.h"
+#include "nmt/io/output_stream.h"
 #include "nmt/model/model.h"
 #include "nmt/profile/rank_spread.h"
 #include "profiler/table.h"

@@ -7,9 +7,9 @@
 #include <iostream>
 
 #include "nmt/base/errors.h"
-#include "nmt/base/output_stream.h"
 #include "nmt/base/system.h"
 #include "nmt/device/device.h"
+#include "nmt/io/output_stream.h"
 #include "nmt/options/help.h"
 
 namespace nmt {

@@ -1,12 +1,12 @@
 #include <optional>
 
 #include "nmt/base/json.h"
-#include "nmt/base/output_checks.h"
+#include "nmt/io/output_checks.h"
+#include "nmt/job/train.h"
 #include "nmt/monitor/monitor.h"
 #include "nmt/monitor/training_log.h"
 #include "nmt/options/log_options.h"
 #include "nmt/python/bindings.h"
-#include "nmt/train/train.h"
 
 namespace nmt::python {
 namespace {

@@ -1,7 +1,7 @@
 #include <memory>
 
 #include "nmt/base/json.h"
-#include "nmt/base/torch_names.h"
+#include "nmt/io/torch_names.h"
 #include "nmt/profile/record.h"
 #include "nmt/python/bindings.h"
 #include "nmt/translate/translation_json.h"

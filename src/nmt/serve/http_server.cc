@@ -11,7 +11,7 @@
 #include <optional>
 
 #include "nmt/base/numbers.h"
-#include "nmt/text/normalisation.h"
+#include "nmt/unicode/normalisation.h"
 
 namespace nmt {
 namespace {

@@ -7,11 +7,11 @@
 
 #include "nmt/base/numbers.h"
 #include "nmt/base/system.h"
-#include "nmt/text/characters.h"
-#include "nmt/text/language_names.h"
 #include "nmt/text/token_survey.h"
 #include "nmt/text/tokenizer.h"
 #include "nmt/translate/translation_json.h"
+#include "nmt/unicode/characters.h"
+#include "nmt/unicode/language_names.h"
 
 namespace nmt::libretranslate {
 namespace {

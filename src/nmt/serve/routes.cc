@@ -8,7 +8,7 @@
 #include "nmt/serve/libretranslate.h"
 #include "nmt/serve/opennmt_protocol.h"
 #include "nmt/serve/page.h"
-#include "nmt/text/characters.h"
+#include "nmt/unicode/characters.h"
 
 namespace nmt {
 namespace {

@@ -1,8 +1,8 @@
 #include "nmt/serve/serve_options.h"
 
 #include "nmt/base/errors.h"
-#include "nmt/base/torch_names.h"
-#include "nmt/text/language_names.h"
+#include "nmt/io/torch_names.h"
+#include "nmt/unicode/language_names.h"
 
 namespace nmt {
 

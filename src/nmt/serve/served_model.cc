@@ -1,7 +1,7 @@
 #include "nmt/serve/served_model.h"
 
 #include "nmt/base/errors.h"
-#include "nmt/text/characters.h"
+#include "nmt/unicode/characters.h"
 
 namespace nmt {
 

@@ -5,9 +5,9 @@
 
 #include "nmt/base/errors.h"
 #include "nmt/base/numbers.h"
-#include "nmt/base/output_stream.h"
-#include "nmt/text/normalisation.h"
-#include "nmt/text/sentence_reader.h"
+#include "nmt/io/output_stream.h"
+#include "nmt/io/sentence_reader.h"
+#include "nmt/unicode/normalisation.h"
 
 namespace nmt {
 namespace {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "nmt/text/characters.h"
 #include "nmt/text/placeholders.h"
 #include "nmt/text/word_features.h"
+#include "nmt/unicode/characters.h"
 
 namespace nmt {
 namespace {

@@ -4,9 +4,9 @@
 #include <set>
 
 #include "nmt/base/errors.h"
-#include "nmt/text/characters.h"
 #include "nmt/text/token_survey.h"
 #include "nmt/text/word_features.h"
+#include "nmt/unicode/characters.h"
 
 namespace nmt {
 namespace {

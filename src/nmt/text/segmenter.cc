@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <utility>
 
-#include "nmt/text/characters.h"
 #include "nmt/text/placeholders.h"
+#include "nmt/unicode/characters.h"
 
 namespace nmt {
 namespace {

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "nmt/text/normalisation.h"
 #include "nmt/text/subwords.h"
 #include "nmt/text/vocabulary.h"
+#include "nmt/unicode/normalisation.h"
 
 namespace nmt {
 

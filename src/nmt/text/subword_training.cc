@@ -10,7 +10,7 @@
 #include "kernels/host_memory.h"
 #include "nmt/base/errors.h"
 #include "nmt/base/memory_limit.h"
-#include "nmt/text/characters.h"
+#include "nmt/unicode/characters.h"
 
 namespace nmt {
 namespace {

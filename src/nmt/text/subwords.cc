@@ -6,9 +6,9 @@
 #include <cmath>
 
 #include "nmt/base/errors.h"
-#include "nmt/base/file.h"
 #include "nmt/base/protobuf.h"
-#include "nmt/text/characters.h"
+#include "nmt/io/file.h"
+#include "nmt/unicode/characters.h"
 
 namespace nmt {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "nmt/text/normalisation.h"
+#include "nmt/unicode/normalisation.h"
 
 namespace sentencepiece {
 class SentencePieceProcessor;

@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 
 #include "nmt/base/numbers.h"
-#include "nmt/text/characters.h"
 #include "nmt/text/vocabulary.h"
+#include "nmt/unicode/characters.h"
 
 namespace nmt {
 namespace {

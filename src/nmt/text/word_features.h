@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "nmt/text/normalisation.h"
+#include "nmt/unicode/normalisation.h"
 
 // OpenNMT's word features: a token such as cats￨NOUN￨plural is a word with a label for each feature.
 namespace nmt {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <utility>
-#include "nmt/train/checkpoint_names.h"
+#include "nmt/run/checkpoint_names.h"
 
 namespace nmt {
 

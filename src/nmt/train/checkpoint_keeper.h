@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <optional>
 #include <string_view>
+#include "nmt/run/training_state.h"
 #include "nmt/train/learner.h"
 #include "nmt/train/run_claim.h"
 #include "nmt/train/training_observer.h"
-#include "nmt/train/training_state.h"
 
 namespace nmt {
 

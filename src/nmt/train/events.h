@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 #include "nmt/base/log.h"
-#include "nmt/train/train_options.h"
+#include "nmt/config/train_options.h"
 
 namespace nmt {
 

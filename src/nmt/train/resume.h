@@ -1,7 +1,7 @@
 #pragma once
 
+#include "nmt/run/training_state.h"
 #include "nmt/train/training_data.h"
-#include "nmt/train/training_state.h"
 
 namespace nmt {
 

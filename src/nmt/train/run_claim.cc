@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "nmt/train/checkpoint_names.h"
-#include "nmt/train/saved_run.h"
+#include "nmt/run/checkpoint_names.h"
+#include "nmt/run/saved_run.h"
 
 namespace nmt {
 namespace {

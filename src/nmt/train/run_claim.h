@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "nmt/base/file.h"
-#include "nmt/train/option_resolution.h"
+#include "nmt/config/option_resolution.h"
+#include "nmt/io/file.h"
 
 namespace nmt {
 

@@ -1,7 +1,7 @@
 #include "nmt/train/stop_policy.h"
 
 #include <algorithm>
-#include "nmt/train/checkpoint_names.h"
+#include "nmt/run/checkpoint_names.h"
 
 namespace nmt {
 

@@ -2,10 +2,10 @@
 
 #include <optional>
 #include <string>
+#include "nmt/config/option_resolution.h"
+#include "nmt/run/training_state.h"
 #include "nmt/train/events.h"
-#include "nmt/train/option_resolution.h"
 #include "nmt/train/stop_token.h"
-#include "nmt/train/training_state.h"
 
 namespace nmt {
 

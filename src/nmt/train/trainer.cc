@@ -6,9 +6,9 @@
 
 #include "nmt/analysis/findings.h"
 #include "nmt/base/errors.h"
-#include "nmt/base/file.h"
+#include "nmt/io/file.h"
 #include "nmt/profile/rank_spread.h"
-#include "nmt/train/checkpoint_names.h"
+#include "nmt/run/checkpoint_names.h"
 #include "nmt/train/resume.h"
 
 namespace nmt {

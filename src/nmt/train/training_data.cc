@@ -4,8 +4,8 @@
 #include <numeric>
 
 #include "nmt/base/numbers.h"
-#include "nmt/base/output_checks.h"
-#include "nmt/train/option_checks.h"
+#include "nmt/config/option_checks.h"
+#include "nmt/io/output_checks.h"
 #include "nmt/train/vocabulary_update.h"
 
 namespace nmt {

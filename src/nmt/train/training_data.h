@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "nmt/config/option_resolution.h"
 #include "nmt/data/batching.h"
-#include "nmt/train/option_resolution.h"
 
 namespace nmt {
 

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "nmt/base/json.h"
+#include "nmt/metrics/corpus_scorer.h"
 #include "nmt/train/batch_shapes.h"
-#include "nmt/translate/corpus_scorer.h"
 
 namespace nmt {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "nmt/checkpoint/checkpoint.h"
-#include "nmt/train/train_options.h"
+#include "nmt/config/train_options.h"
 
 // -update_vocab gives a trained model the vocabularies of a new corpus.
 namespace nmt {

@@ -6,8 +6,8 @@
 
 #include "nmt/base/errors.h"
 #include "nmt/base/numbers.h"
-#include "nmt/text/normalisation.h"
-#include "nmt/text/sentence_reader.h"
+#include "nmt/io/sentence_reader.h"
+#include "nmt/unicode/normalisation.h"
 
 namespace nmt {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "nmt/text/normalisation.h"
 #include "nmt/text/word_features.h"
+#include "nmt/unicode/normalisation.h"
 
 namespace nmt {
 namespace {

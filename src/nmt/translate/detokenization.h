@@ -1,6 +1,6 @@
 #pragma once
 
-#include "nmt/translate/beam_search.h"
+#include "nmt/search/beam_search.h"
 #include "nmt/translate/source_line.h"
 
 namespace nmt {

@@ -1,7 +1,7 @@
 #include "nmt/translate/phrase_table.h"
 
 #include "nmt/base/errors.h"
-#include "nmt/text/sentence_reader.h"
+#include "nmt/io/sentence_reader.h"
 
 namespace nmt {
 

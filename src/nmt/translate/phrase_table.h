@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "nmt/base/log.h"
-#include "nmt/text/normalisation.h"
+#include "nmt/unicode/normalisation.h"
 
 namespace nmt {
 

@@ -5,12 +5,12 @@
 #include "kernels/random.h"
 #include "nmt/base/errors.h"
 #include "nmt/base/numbers.h"
-#include "nmt/text/characters.h"
-#include "nmt/text/prose.h"
+#include "nmt/document/line_cutting.h"
+#include "nmt/document/prose.h"
 #include "nmt/text/token_survey.h"
 #include "nmt/text/tokenizer.h"
 #include "nmt/text/word_features.h"
-#include "nmt/translate/line_cutting.h"
+#include "nmt/unicode/characters.h"
 
 namespace nmt {
 namespace {

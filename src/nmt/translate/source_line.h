@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "nmt/text/alphabet.h"
-#include "nmt/text/masked_text.h"
+#include "nmt/document/alphabet.h"
+#include "nmt/document/masked_text.h"
+#include "nmt/search/constraints.h"
 #include "nmt/text/placeholders.h"
-#include "nmt/translate/constraints.h"
 #include "nmt/translate/translation_types.h"
 
 namespace nmt {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "nmt/text/characters.h"
+#include "nmt/unicode/characters.h"
 
 namespace nmt {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <set>
 
-#include "nmt/text/characters.h"
 #include "nmt/text/token_survey.h"
 #include "nmt/translate/span_placement.h"
+#include "nmt/unicode/characters.h"
 
 namespace nmt {
 namespace {

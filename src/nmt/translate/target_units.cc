@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "nmt/text/characters.h"
+#include "nmt/unicode/characters.h"
 
 namespace nmt {
 namespace {

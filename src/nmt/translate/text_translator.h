@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "nmt/translate/ensemble.h"
+#include "nmt/search/ensemble.h"
 #include "nmt/translate/source_line.h"
 #include "nmt/translate/translation_types.h"
 

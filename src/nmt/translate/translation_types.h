@@ -8,12 +8,12 @@
 #include <utility>
 #include <vector>
 
-#include "nmt/text/glossary.h"
-#include "nmt/text/protected_spans.h"
-#include "nmt/text/sentence_splitter.h"
+#include "nmt/document/glossary.h"
+#include "nmt/document/protected_spans.h"
+#include "nmt/document/sentence_splitter.h"
+#include "nmt/search/search_options.h"
+#include "nmt/text/tokenized_text.h"
 #include "nmt/translate/phrase_table.h"
-#include "nmt/translate/search_options.h"
-#include "nmt/translate/tokenized_text.h"
 
 // What goes into a TextTranslator, and what comes out.
 namespace nmt {

@@ -1,11 +1,10 @@
 #include "nmt/translate/translator_options.h"
 
 #include "nmt/base/errors.h"
+#include "nmt/search/target_subdict.h"
 #include "nmt/text/joiners.h"
 #include "nmt/translate/model_loading.h"
-#include "nmt/translate/target_subdict.h"
-
-#include "nmt/text/language_names.h"
+#include "nmt/unicode/language_names.h"
 
 namespace nmt {
 

@@ -1,8 +1,8 @@
 #include <nlohmann/json.hpp>
 
+#include "nmt/config/train_options.h"
 #include "nmt/options/command_line.h"
 #include "nmt/options/config_file.h"
-#include "nmt/train/train_options.h"
 #include "support/files.h"
 
 namespace nmt::test {

@@ -4,8 +4,8 @@
 #include <thread>
 
 #include "kernels/device_limits.h"
+#include "nmt/advice/projection.h"
 #include "nmt/profile/latencies.h"
-#include "nmt/train/projection.h"
 #include "support/backends.h"
 #include "support/tiny_model.h"
 

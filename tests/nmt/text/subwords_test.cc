@@ -2,9 +2,9 @@
 
 #include <random>
 
-#include "nmt/text/characters.h"
 #include "nmt/text/segmenter.h"
 #include "nmt/text/subword_training.h"
+#include "nmt/unicode/characters.h"
 
 namespace nmt::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "nmt/train/train.h"
+#include "nmt/job/train.h"
 
 #include <csignal>
 #include <cstring>

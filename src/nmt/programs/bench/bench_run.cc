@@ -7,12 +7,12 @@
 
 #include "nmt/analysis/profile_reader.h"
 #include "nmt/base/json.h"
-#include "nmt/base/output_stream.h"
 #include "nmt/data/fingerprint.h"
+#include "nmt/io/line_reader.h"
+#include "nmt/io/output_stream.h"
 #include "nmt/programs/bench/bench_table.h"
 #include "nmt/programs/bench/child_process.h"
 #include "nmt/programs/bench/synthetic_text.h"
-#include "nmt/text/line_reader.h"
 
 namespace nmt {
 namespace {

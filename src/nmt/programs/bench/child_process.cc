@@ -8,7 +8,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "nmt/base/file.h"
+#include "nmt/io/file.h"
 
 namespace nmt {
 

@@ -5,7 +5,7 @@
 #include <numbers>
 
 #include "kernels/random.h"
-#include "nmt/base/file.h"
+#include "nmt/io/file.h"
 
 namespace nmt {
 namespace {

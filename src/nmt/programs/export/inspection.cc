@@ -4,11 +4,11 @@
 
 #include <utility>
 
-#include "nmt/base/file.h"
 #include "nmt/base/json.h"
 #include "nmt/base/numbers.h"
 #include "nmt/base/option_table.h"
-#include "nmt/base/output_stream.h"
+#include "nmt/io/file.h"
+#include "nmt/io/output_stream.h"
 
 namespace nmt {
 namespace {

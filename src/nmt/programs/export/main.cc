@@ -1,14 +1,14 @@
 #include <filesystem>
 
-#include "nmt/base/output_checks.h"
-#include "nmt/base/output_stream.h"
-#include "nmt/base/torch_names.h"
 #include "nmt/checkpoint/averaging.h"
 #include "nmt/device/device.h"
+#include "nmt/io/output_checks.h"
+#include "nmt/io/output_stream.h"
+#include "nmt/io/torch_names.h"
 #include "nmt/programs/export/inspection.h"
 #include "nmt/programs/program.h"
 #include "nmt/programs/program_log.h"
-#include "nmt/translate/shortlist_collection.h"
+#include "nmt/search/shortlist_collection.h"
 
 namespace nmt {
 namespace {

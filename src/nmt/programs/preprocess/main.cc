@@ -2,8 +2,8 @@
 #include <utility>
 #include "nmt/base/errors.h"
 #include "nmt/base/numbers.h"
-#include "nmt/base/output_checks.h"
 #include "nmt/data/data_file_writer.h"
+#include "nmt/io/output_checks.h"
 #include "nmt/programs/program.h"
 #include "nmt/programs/program_log.h"
 

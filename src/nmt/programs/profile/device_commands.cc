@@ -3,7 +3,7 @@
 #include "nmt/analysis/roofline.h"
 #include "nmt/analysis/run_view.h"
 #include "nmt/base/json.h"
-#include "nmt/base/output_stream.h"
+#include "nmt/io/output_stream.h"
 #include "nmt/prediction/calibration.h"
 #include "nmt/prediction/prediction.h"
 #include "nmt/profile/profile_line.h"

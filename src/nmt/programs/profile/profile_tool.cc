@@ -11,8 +11,8 @@
 #include "nmt/analysis/run_view.h"
 #include "nmt/base/json.h"
 #include "nmt/base/option_table.h"
-#include "nmt/base/output_checks.h"
-#include "nmt/base/output_stream.h"
+#include "nmt/io/output_checks.h"
+#include "nmt/io/output_stream.h"
 #include "nmt/programs/profile/device_commands.h"
 
 namespace nmt {

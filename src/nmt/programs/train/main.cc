@@ -1,12 +1,12 @@
 #include <csignal>
 #include <utility>
-#include "nmt/base/output_checks.h"
+#include "nmt/io/output_checks.h"
+#include "nmt/job/train.h"
 #include "nmt/monitor/monitor.h"
 #include "nmt/monitor/training_log.h"
 #include "nmt/programs/program.h"
 #include "nmt/programs/train/progress_bar.h"
 #include "nmt/programs/train/signals.h"
-#include "nmt/train/train.h"
 
 namespace nmt {
 namespace {

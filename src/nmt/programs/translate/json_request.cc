@@ -1,9 +1,9 @@
 #include "nmt/programs/translate/json_request.h"
 
 #include "nmt/base/json.h"
-#include "nmt/text/normalisation.h"
 #include "nmt/text/token_survey.h"
 #include "nmt/translate/translation_json.h"
+#include "nmt/unicode/normalisation.h"
 
 namespace nmt {
 TextRequest parse_request(const std::string& line, RequestNotes& notes) try {

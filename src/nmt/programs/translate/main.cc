@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
-#include "nmt/base/output_checks.h"
 #include "nmt/device/device.h"
+#include "nmt/io/output_checks.h"
 #include "nmt/programs/program.h"
 #include "nmt/programs/program_log.h"
 #include "nmt/programs/translate/translation_run.h"

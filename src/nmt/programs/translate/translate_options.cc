@@ -4,7 +4,7 @@
 
 #include "nmt/base/errors.h"
 #include "nmt/base/option_table.h"
-#include "nmt/base/torch_names.h"
+#include "nmt/io/torch_names.h"
 
 namespace nmt {
 namespace {

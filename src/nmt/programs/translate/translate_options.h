@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <string>
 
+#include "nmt/metrics/metrics.h"
 #include "nmt/profile/recorder.h"
-#include "nmt/translate/metrics.h"
 #include "nmt/translate/translator_options.h"
 
 namespace nmt {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "nmt/base/errors.h"
-#include "nmt/text/normalisation.h"
 #include "nmt/translate/source_line.h"
+#include "nmt/unicode/normalisation.h"
 
 namespace nmt {
 namespace {

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "nmt/io/sentence_reader.h"
 #include "nmt/programs/translate/json_request.h"
 #include "nmt/programs/translate/translate_options.h"
-#include "nmt/text/sentence_reader.h"
 
 namespace nmt {
 

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "nmt/base/output_stream.h"
+#include "nmt/io/output_stream.h"
 
 namespace nmt {
 

@@ -2,8 +2,8 @@
 
 #include <vector>
 #include "nmt/base/log.h"
+#include "nmt/metrics/corpus_scorer.h"
 #include "nmt/programs/translate/translation_input.h"
-#include "nmt/translate/corpus_scorer.h"
 #include "nmt/translate/output_form.h"
 
 namespace nmt {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "nmt/base/file.h"
 #include "nmt/base/numbers.h"
-#include "nmt/text/line_reader.h"
+#include "nmt/io/file.h"
+#include "nmt/io/line_reader.h"
 
 namespace nmt {
 namespace {

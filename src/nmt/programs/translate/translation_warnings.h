@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "nmt/io/line_faults.h"
 #include "nmt/programs/translate/translation_input.h"
-#include "nmt/text/line_faults.h"
 #include "nmt/text/token_survey.h"
 
 namespace nmt {

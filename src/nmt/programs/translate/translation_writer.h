@@ -2,7 +2,7 @@
 
 #include <memory>
 #include <vector>
-#include "nmt/base/output_stream.h"
+#include "nmt/io/output_stream.h"
 #include "nmt/programs/translate/translation_input.h"
 
 namespace nmt {

@@ -1,0 +1,141 @@
+#include "nmt/advice/advice.h"
+
+#include <algorithm>
+
+#include "nmt/advice/advice_table.h"
+#include "nmt/advice/run_plan.h"
+#include "nmt/base/errors.h"
+#include "nmt/base/memory_limit.h"
+#include "nmt/base/system.h"
+
+namespace nmt {
+namespace {
+
+// Every change gets a short timing, and those that seem to save time then share a longer one.
+constexpr int kFewestPairs = 3;
+constexpr int kFewestClosePairs = 8;
+constexpr int kMostPairs = 60;
+constexpr double kScreeningSeconds = 4;
+constexpr double kCloseSeconds = 40;
+constexpr double kAllCloseSeconds = 120;
+
+bool seems_to_save(const Advice& advice) { return advice.ratio() < 1; }
+
+class Adviser {
+ public:
+  Adviser(const TrainOptions& options, const TrainingData& data, Log& log)
+      : options_(options),
+        data_(data),
+        log_(log),
+        program_bytes_(static_cast<double>(resident_bytes())),
+        given_(plan({})) {
+    require_memory(given_.host_bytes, {}, &log);
+    baseline_ = std::make_unique<Trial>(options, data);
+    given_.backend = baseline_->backend().description();
+    log.info("Back end: {}", given_.backend);
+    update_seconds_ = baseline_->time(baseline_->warm_up(1).at(0)).seconds;
+  }
+
+  void run() {
+    const profiler::Stopwatch watch;
+    const double queued_before = run_queue_seconds();
+    for (const Change& change : changes_for(options_, data_, baseline_->backend().facts(), log_))
+      add(change, kScreeningSeconds, kFewestPairs);
+    if (timed_.empty()) throw Error("-advise could time no change to this run");
+
+    // One share is left for the changes together.
+    const double share = std::min(
+        kCloseSeconds, kAllCloseSeconds / static_cast<double>(1 + std::ranges::count_if(timed_, seems_to_save)));
+    for (const Advice& screened : std::exchange(timed_, {})) {
+      if (!seems_to_save(screened) || !add(screened.change, share, kFewestClosePairs, screened.ratio()))
+        timed_.push_back(screened);
+    }
+    add_combination(share);
+
+    std::ranges::stable_sort(timed_, {}, &Advice::ratio);
+    warn_of_starvation(watch.seconds(), run_queue_seconds() - queued_before);
+    log_advice(given_, timed_, log_);
+  }
+
+ private:
+  [[nodiscard]] Advice plan(const Change& change) const {
+    const TrainOptions options = change.applied_to(options_);
+    TrainingData data = rebatched(data_, options);
+    if (data_.valid) data.valid = validation_batches(data_.valid->corpus(), options);
+    const std::unique_ptr<kernels::Planner> planner = open_planner(options.device);
+    const RunPlan plan(options, data, *planner);
+    const bool on_gpu = options.device.gpuid > 0;
+    return {change, on_gpu ? plan.device_bytes() : program_bytes_ + plan.host_bytes(), on_gpu, plan.host_bytes()};
+  }
+
+  // Times a change for about so many seconds, and returns whether that could be done. `ratio` is a guess of its result.
+  bool add(const Change& change, double seconds, int fewest_pairs, double ratio = 1) try {
+    Advice advice = plan(change);
+    require_memory(advice.host_bytes);
+    Trial trial(change.applied_to(options_), data_);
+    advice.backend = trial.backend().description();
+    // A flag may only name what `auto` has already chosen.
+    if (change.lever == Change::Lever::arithmetic && advice.backend == given_.backend) return false;
+    const int updates = std::min(trial.batches().updates(), data_.train.updates());
+    if (updates < kFewestPairs) throw Error("an epoch would have under {} updates", kFewestPairs);
+
+    const double size = static_cast<double>(data_.train.updates()) / trial.batches().updates();
+    // Fewer of the larger batches take as long.
+    const double fewest = std::clamp<double>(2 * fewest_pairs / (1 + size), kFewestPairs, fewest_pairs);
+    // The CPU may take a hundred times as long as the GPU of the baseline.
+    const double wanted = given_.on_gpu && !advice.on_gpu ? 0 : seconds / (update_seconds_ * (1 + ratio * size));
+    const int pairs = std::min(updates, static_cast<int>(std::clamp<double>(wanted, fewest, kMostPairs)));
+    log_.info("Timing {} on {} batches, in turn with the run as given", change.text(), pairs);
+    advice.timing = time_in_turn(*baseline_, trial, pairs);
+    timed_.push_back(std::move(advice));
+    return true;
+  } catch (const std::exception& error) {
+    log_.info("{} is not timed: {}", change.text(), error.what());
+    return false;
+  }
+
+  void add_combination(double seconds) {
+    std::ranges::stable_sort(timed_, {}, &Advice::ratio);
+    std::vector<Change> saving;
+    for (const Advice& advice : timed_) {
+      if (advice.surely_saves()) saving.push_back(advice.change);
+    }
+    const Change all = combine(saving, options_);
+    const bool is_new = std::ranges::none_of(saving, [&](const Change& one) { return one.flags == all.flags; });
+    if (!saving.empty() && is_new) add(all, seconds, kFewestClosePairs, timed_[0].ratio());
+  }
+
+  void warn_of_starvation(double seconds, double queued_seconds) const {
+    if (const auto share = starvation(seconds, queued_seconds, baseline_->backend().facts().threads)) {
+      log_.warning("The timings were starved of CPU for {:.0f}% of the time, so the advice is for a busy machine",
+                   100 * *share);
+    }
+  }
+
+  const TrainOptions& options_;
+  const TrainingData& data_;
+  Log& log_;
+  double program_bytes_;  // The process held this much before any trial.
+  Advice given_;
+  std::unique_ptr<Trial> baseline_;
+  double update_seconds_ = 0;
+  std::vector<Advice> timed_;
+};
+
+}  // namespace
+
+void advise(const TrainingJob& job, Log& log) {
+  // This settles -fallback_to_cpu, and reports a device that cannot be used before the corpus is read.
+  TrainOptions options = job.options;
+  (void)open_backend(options.device, log);
+  const TrainingData data = read_training_data(job, log);
+  if (data.train.updates() < kFewestPairs)
+    throw Error("-advise needs {} updates in an epoch, but this corpus gives {}", kFewestPairs, data.train.updates());
+  Adviser(options, data, log).run();
+  if (!job.preset_lines.empty())
+    log.info(
+        "These times keep -preset's other choices, which a new device or batch size would move. -save_config pins "
+        "them");
+}
+
+}  // namespace nmt

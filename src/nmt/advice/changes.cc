@@ -1,0 +1,175 @@
+#include "nmt/advice/changes.h"
+
+#include <algorithm>
+#include <set>
+
+#include "nmt/base/errors.h"
+#include "nmt/base/option_table.h"
+
+namespace nmt {
+namespace {
+
+using Lever = Change::Lever;
+using Effect = Change::Effect;
+
+class ChangeLister {
+ public:
+  ChangeLister(const TrainOptions& options, const TrainingData& data, const kernels::DeviceFacts& facts)
+      : options_(options), device_(options.device), data_(data), facts_(facts) {}
+
+  std::vector<Change> all(int gpus) {
+    if (device_.backend == BackendKind::reference) {
+      changes_.push_back({{{"backend", "cpu"}}});
+      return std::move(changes_);
+    }
+    add_precisions();
+    if (device_.gpuid == 0) add_libraries();
+    if (device_.gpuid == 0) add_threads();
+    if (device_.gpuid > 0) add_cpu();
+    for (int gpuid = 1; gpuid <= gpus; ++gpuid) add_gpu(gpuid);
+    // A run that continues must keep its batches.
+    if (!options_.continues) add_batches();
+    add_sampled_softmax();
+    return std::move(changes_);
+  }
+
+ private:
+  [[nodiscard]] bool names_library() const { return device_.gemm != kernels::GemmLibrary::automatic; }
+
+  void leave_library(Change& change) const {
+    if (names_library()) change.flags.emplace_back("gemm", "auto");
+    if (!device_.blas_library.empty()) change.flags.emplace_back("blas_library", "");
+  }
+
+  void add_precisions() {
+    for (const std::string precision : {"fp32", "bf16", device_.gpuid > 0 ? "tf32" : "int8"}) {
+      if (precision == facts_.precision) continue;
+      Change& change = changes_.emplace_back(Change{{{"precision", precision}}, Lever::arithmetic, Effect::rounding});
+      if (precision == "int8" && lacks_int8(device_.gemm)) leave_library(change);
+    }
+  }
+
+  void add_libraries() {
+    using enum kernels::GemmLibrary;
+    for (const kernels::GemmLibrary library : {builtin, onednn, blas, eigen}) {
+      if (library == device_.gemm || (facts_.precision == "int8" && lacks_int8(library))) continue;
+      Change& change =
+          changes_.emplace_back(Change{{{"gemm", kernels::kGemmLibraryNames.at(static_cast<std::size_t>(library))}}});
+      if (!device_.blas_library.empty()) change.flags.emplace_back("blas_library", "");
+    }
+  }
+
+  void add_threads() {
+    const int cores = thread_count_of({});
+    for (const int threads : std::set{cores, std::min(facts_.threads, cores) / 2}) {
+      if (threads > 0 && threads != facts_.threads)
+        changes_.push_back({{{"threads", std::to_string(threads)}}, Lever::threads});
+    }
+  }
+
+  void add_cpu() {
+    Change& change = changes_.emplace_back(Change{{{"gpuid", "0"}}, Lever::arithmetic, Effect::rounding});
+    if (device_.precision == kernels::Precision::tf32) change.flags.emplace_back("precision", "auto");
+    if (device_.cudnn != Cudnn::none) change.flags.emplace_back("cudnn", "none");
+  }
+
+  void add_gpu(int gpuid) {
+    for (const Cudnn cudnn : {Cudnn::none, Cudnn::rnn}) {
+      if (cudnn == Cudnn::rnn && options_.model.variational()) continue;
+      Change change{.effect = Effect::rounding};
+      if (gpuid != device_.gpuid) change.flags.emplace_back("gpuid", std::to_string(gpuid));
+      if (device_.gpuid == 0 && device_.precision != kernels::Precision::automatic)
+        change.flags.emplace_back("precision", "auto");
+      if (cudnn != device_.cudnn) change.flags.emplace_back("cudnn", cudnn == Cudnn::rnn ? "RNN" : "none");
+      if (!change.flags.empty()) changes_.push_back(std::move(change));
+    }
+    if (gpuid == device_.gpuid && !device_.cuda_graphs) changes_.push_back({{{"cuda_graphs", "true"}}});
+  }
+
+  // A limit that the batches do not reach is not worth timing.
+  void add_batches() {
+    constexpr double kFewerBatches = 0.9;
+    const auto batches_under = [&](const Change& change) {
+      return Batches(data_.train.corpus(), change.applied_to(options_).batches, options_.seed).size();
+    };
+    int batches = data_.train.size();
+    const Change uneven{{{"uneven_batches", "true"}}, Lever::batches, Effect::model};
+    if (batches_under(uneven) <= kFewerBatches * batches) changes_.push_back(uneven);
+    for (const int factor : {2, 4}) {
+      const BatchOptions& now = options_.batches;
+      const auto times = [&](int limit) {
+        return std::to_string(std::min<std::int64_t>(std::int64_t{factor} * limit, 1'000'000'000));
+      };
+      Change change{{{"max_batch_size", times(now.max_batch_size)}}, Lever::batches, Effect::model};
+      if (now.max_tokens > 0) change.flags.emplace_back("max_tokens", times(now.max_tokens));
+      const int fewer = batches_under(change);
+      if (fewer > kFewerBatches * batches) continue;
+      batches = fewer;
+      changes_.push_back(std::move(change));
+    }
+  }
+
+  // Fewer words than these cost perplexity: see docs/performance.md.
+  void add_sampled_softmax() {
+    constexpr int kUsualSample = 4096;
+    constexpr int kSmallestSample = 512;
+    const int sample = std::min(kUsualSample, data_.vocabularies.target.size() / 4 / kSmallestSample * kSmallestSample);
+    if (sample == 0 || (options_.sampled_softmax > 0 && options_.sampled_softmax <= sample)) return;
+    changes_.push_back({{{"sampled_softmax", std::to_string(sample)}}, Lever::softmax, Effect::model});
+  }
+
+  const TrainOptions& options_;
+  const DeviceOptions& device_;
+  const TrainingData& data_;
+  const kernels::DeviceFacts& facts_;
+  std::vector<Change> changes_;
+};
+
+}  // namespace
+
+std::string Change::text() const {
+  std::string line;
+  for (const auto& [name, value] : flags)
+    line += fmt::format("{}-{} {}", line.empty() ? "" : " ", name, value.empty() ? "''" : value);
+  return line;
+}
+
+// The flags go through the options' own table, so what is timed is what those flags would give.
+TrainOptions Change::applied_to(const TrainOptions& options) const {
+  TrainOptions changed;
+  OptionTable table;
+  declare(table, changed);
+  changed = options;
+  for (const auto& [name, value] : flags) {
+    table.give(name, {value});
+    if (name == "gpuid") changed.device.gpuid = changed.parallel.gpuids.at(0);
+  }
+  changed.device.fallback_to_cpu = false;
+  return changed;
+}
+
+std::vector<Change> changes_for(const TrainOptions& options, const TrainingData& data,
+                                const kernels::DeviceFacts& facts, Log& log) {
+  int gpus = 0;
+  try {
+    gpus = count_gpus();
+  } catch (const Error& error) {
+    log.info("No GPU is timed: {}. nmt-profile predict estimates one from a record", error.what());
+  }
+  return ChangeLister(options, data, facts).all(gpus);
+}
+
+Change combine(const std::vector<Change>& changes, const TrainOptions& options) {
+  const auto arithmetic = std::ranges::find(changes, Lever::arithmetic, &Change::lever);
+  std::set<Lever> taken;
+  if (arithmetic != changes.end() && arithmetic->applied_to(options).device.gpuid > 0) taken.insert(Lever::threads);
+  Change all{.lever = Lever::several};
+  for (const Change& change : changes) {
+    if (!taken.insert(change.lever).second) continue;
+    all.flags.insert(all.flags.end(), change.flags.begin(), change.flags.end());
+    all.effect = std::max(all.effect, change.effect);
+  }
+  return all;
+}
+
+}  // namespace nmt

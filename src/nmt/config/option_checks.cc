@@ -1,0 +1,137 @@
+#include "nmt/config/option_checks.h"
+
+#include <algorithm>
+#include <set>
+
+#include "nmt/base/errors.h"
+#include "nmt/base/option_table.h"
+#include "nmt/io/output_checks.h"
+#include "nmt/run/checkpoint_names.h"
+
+namespace nmt {
+namespace {
+
+// An option that was given, and not at its default, needs what would give it an effect.
+void check_effects(const TrainOptions& options, const OptionTable& table, bool validates) {
+  const ModelOptions& model = options.model;
+  const std::string_view validation = "-valid_src and -valid_tgt";
+  table.needs({"valid_every", "validation_metric", "early_stopping", "start_decay_score_delta"}, validates, validation);
+  table.needs({"decay"}, validates || options.schedule.rule != DecayRule::score_only, validation);
+  table.needs({"bleu_tokenize"}, options.validation_metric == ValidationMetric::bleu, "-validation_metric bleu");
+  table.needs({"learning_rate_decay", "decay", "decay_method", "start_decay_at", "start_decay_score_delta",
+               "min_learning_rate"},
+              options.decays(), "-optim sgd or adam");
+  table.needs({"learning_rate"}, options.optim != kernels::UpdateMethod::adadelta || options.learning_rate == 1.0,
+              "another -optim than adadelta, which has no rate");
+  table.needs({"start_decay_at"}, options.schedule.rule != DecayRule::score_only, "another -decay than score_only");
+  table.needs({"start_decay_score_delta"}, options.schedule.rule != DecayRule::epoch_only,
+              "another -decay than epoch_only");
+  const bool linear = options.schedule.rule == DecayRule::linear;
+  table.needs({"learning_rate_decay", "decay_method", "start_decay_at", "start_decay_score_delta", "min_learning_rate"},
+              !linear, "another -decay than linear");
+  table.needs({"decay_share"}, linear, "-decay linear");
+  table.needs({"adam_beta1", "adam_beta2", "weight_decay"}, options.optim == kernels::UpdateMethod::adam,
+              "-optim adam");
+  table.needs({"sample_type"}, options.batches.sampling.pairs > 0, "-sample");
+  table.needs({"curriculum"}, options.batches.sort, "batches that are sorted by length, and not -sort false");
+  table.needs({"sort"}, options.batches.uneven_batches, "-uneven_batches");
+  table.needs({"profiler_depth"}, options.profiler.enabled() || options.profiler_steps > 0, "-profiler");
+  table.needs({"profiler_trace_skip", "profiler_trace_steps"}, !options.profiler.trace.empty(), "-profiler_trace");
+  table.needs({"brnn_merge"}, model.encoder_type != EncoderType::rnn, "-encoder_type brnn, dbrnn or pdbrnn");
+  table.needs({"pdbrnn_reduction", "pdbrnn_merge"}, model.encoder_type == EncoderType::pdbrnn, "-encoder_type pdbrnn");
+  table.needs({"residual"}, model.has_residual(), "3 -layers, or 2 with word vectors as wide as they are");
+  if (model.variational())
+    table.needs({"cudnn"}, false, "-dropout_type naive: cuDNN cannot mask its recurrent connections");
+}
+
+void check_file_lists(const TrainOptions& options, const OptionTable& table) {
+  const auto check = [&](const char* flag, const CorpusFiles& files, std::string_view use) {
+    const std::size_t count = table.find(flag).texts().size();
+    if (count == 0) return;
+    if (!options.data.empty()) throw UsageError("-{} needs text files, since -data has joined them", flag);
+    if (count != files.parts().size())
+      throw UsageError("-{} needs one value for each {} file, so {} and not {}", flag, use, files.parts().size(),
+                       count);
+  };
+  check("corpus_weights", options.train, "training");
+  check("valid_names", options.valid, "validation");
+  const Texts& names = options.valid_names;
+  if (std::set(names.begin(), names.end()).size() < names.size())
+    throw UsageError("-valid_names {} has a name twice", to_text(names));
+}
+
+// The names of the epochs' checkpoints are not known in advance, so they are told by their form.
+void check_outputs(const TrainOptions& options, const OptionTable& table) {
+  const std::vector<NamedPath> paths = paths_of(table);
+  check_paths(paths);
+  for (const NamedPath& output : paths) {
+    const std::optional<std::string> prefix = prefix_of_checkpoint(output.path);
+    if (!output.is_output || output.option == "save_model" || !prefix) continue;
+    if (same_file(checkpoint_path(*prefix, kLatestSuffix), checkpoint_path(options.save_model, kLatestSuffix)))
+      throw UsageError("-{} {} would overwrite a checkpoint of -save_model", output.option, output.path);
+  }
+}
+
+}  // namespace
+
+void check_feature_options(const TrainOptions& options, const Vocabularies& vocabularies, Log& log) {
+  check_features(options, vocabularies, log);
+  const ModelOptions& model = options.model;
+  check_feature_list("src_word_vec_size", model.src_word_vec_size, vocabularies, 0);
+  check_feature_list("tgt_word_vec_size", model.tgt_word_vec_size, vocabularies, 1);
+  const ModelOptions defaults;
+  const bool is_set = model.feat_merge != defaults.feat_merge || model.feat_vec_exponent != defaults.feat_vec_exponent;
+  if (is_set && !vocabularies.has_features())
+    log.warning("The -feat_ options have no effect, since no word has labels");
+  if (model.residual && options.preset == Preset::none && !model.fitted_to({vocabularies}).has_residual())
+    log.warning(
+        "-residual has no effect, since the labels' vectors make the first layers' inputs wider than -rnn_size");
+}
+
+void check_options(const TrainOptions& options, OptionTable& table, bool validates) {
+  if (options.continues && options.train_from.empty()) throw UsageError("-continue needs -train_from");
+  if (options.resume && options.overwrite)
+    throw UsageError("-resume goes on with the run that -overwrite would replace");
+  if (options.train.empty() && options.data.empty())
+    throw UsageError(
+        "-train_src and -train_tgt are required, or else -train_tsv, -train_csv, -train_tmx, -train_dir or -data");
+  check_text_options(options, table);
+  check_file_lists(options, table);
+  table.needs({"update_vocab"}, !options.train_from.empty(), "-train_from");
+  if (options.saves() && options.save_model.empty()) throw UsageError("-save_model is required");
+  if (options.dry_run && options.profiler_steps > 0)
+    throw UsageError("-dry_run computes nothing for -profiler_steps to time");
+  table.needs({"dry_run", "profiler_steps"}, !options.advise, "a run of its own, and not -advise");
+  // A configuration that profiles its run should serve for -advise as it is.
+  table.warn_unless({"profiler_output", "profiler_trace"}, !options.advise, "a run of its own, and not -advise");
+  if (options.profiler_steps == 1 || options.profiler_steps == 2) {
+    throw UsageError("-profiler_steps needs 3 batches or more for an error range, not {}", options.profiler_steps);
+  }
+  if (std::ranges::count(options.input_files(), "-") > 1)
+    throw UsageError("only one of the files can be standard input (-)");
+  if (options.end_epoch != 0 && options.start_epoch > options.end_epoch) {
+    throw UsageError("-start_epoch {} is after -end_epoch {}", options.start_epoch, options.end_epoch);
+  }
+  if (options.end_epoch == 0 && options.schedule.rule == DecayRule::linear)
+    throw UsageError("-end_epoch 0 sets no end, but -decay linear counts back from it");
+  if (options.initial_learning_rate() * options.adam.weight_decay >= 1) {
+    throw UsageError("-weight_decay {} at -learning_rate {} would erase the weights in one update",
+                     options.adam.weight_decay, options.initial_learning_rate());
+  }
+  if (options.initial_learning_rate() < options.schedule.min_learning_rate) {
+    throw UsageError("-learning_rate {} is below -min_learning_rate {}", options.initial_learning_rate(),
+                     options.schedule.min_learning_rate);
+  }
+  check_options(options.model);
+  check_effects(options, table, validates);
+  table.warn_unless({"decay_method"}, options.optim != kernels::UpdateMethod::sgd,
+                    "an optimiser that has moments, such as -optim adam");
+  const ModelOptions& model = options.model;
+  table.warn_unless({"brnn_merge"}, model.encoder_type != EncoderType::gnmt, "another -encoder_type than gnmt");
+  table.warn_unless({"feat_vec_size"}, model.feat_merge == Merge::sum, "-feat_merge sum");
+  table.warn_unless({"feat_vec_exponent"}, model.feat_merge == Merge::concat, "-feat_merge concat");
+  warn_of_idle_options(options.device, options.on_gpu(), table);
+  check_outputs(options, table);
+}
+
+}  // namespace nmt

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <optional>
+#include "nmt/checkpoint/checkpoint.h"
+#include "nmt/config/train_options.h"
+#include "nmt/data/data_file.h"
+
+namespace nmt {
+
+// A run whose options are settled and checked, with the files that had a say in them.
+struct TrainingJob {
+  profiler::Stopwatch age;  // -time_limit counts from the start of resolution.
+  TrainOptions options;
+  nlohmann::json stored_options;    // Checkpoints and records hold these, by flag name.
+  std::optional<Checkpoint> start;  // -train_from or -resume names this file.
+  std::optional<DataFile> data;
+  std::vector<std::string> warnings;      // Warnings about the options wait here for the log.
+  std::vector<std::string> preset_lines;  // So do the choices of -preset, which only a new run makes.
+  bool updates_vocabularies = false;      // A run that continues has had its -update_vocab already.
+  bool recovers = false;  // -resume starts from another file than the latest checkpoint, which is missing or behind.
+};
+
+// Applies -demo and -resume, takes over what a checkpoint and a data file say of the options that were not given, lets
+// -preset choose the rest, and checks the whole. It throws a UsageError if an option is missing, contradicts another or
+// could have no effect.
+//
+// In the first form, `table` is bound to `options` and knows which were given. It may hold a program's further options
+// too. In the second, an option counts as given if it is not at its default, or is named in `given`.
+[[nodiscard]] TrainingJob resolve_options(TrainOptions& options, OptionTable& table);
+[[nodiscard]] TrainingJob resolve_options(const TrainOptions& options);
+
+}  // namespace nmt

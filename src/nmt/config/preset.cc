@@ -1,0 +1,228 @@
+#include "nmt/config/preset.h"
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "nmt/base/numbers.h"
+#include "nmt/base/option_table.h"
+
+namespace nmt {
+namespace {
+
+int nearest_multiple(double value, int step) { return std::max(static_cast<int>(std::lround(value / step)), 1) * step; }
+
+// The log and -save_config show the choices, which should be easy to read and to type.
+double two_digits(double value) { return number_in<double>(fmt::format("{:.2g}", value)).value_or(value); }
+
+// Makes the choices in an order in which each can read the options that came before it, whoever set those.
+class PresetChooser {
+ public:
+  PresetChooser(const CorpusSize& corpus, const TrainOptions& options, OptionTable& table)
+      : corpus_(corpus), options_(options), table_(table), recipe_(recipe_for(options.preset, corpus.characters)) {}
+
+  // Returns the choices as a command line would give them.
+  std::string choose_all() {
+    if (options_.data.empty()) choose_text();
+    choose_model();
+    choose_batches();
+    choose("end_epoch", options_.start_epoch - 1 + nearest_multiple(planned_epochs(), 1));
+    choose_optimizer();
+    if (options_.decays()) choose_decay();
+    choose_loss();
+    choose_run();
+    return flags_;
+  }
+
+  // Adam's steps have about the size of its rate whatever the gradient, so a low rate is safe for any checkpoint.
+  std::string choose_for_finetuning(int target_words) {
+    constexpr int kFewestToSample = 4096;
+    if (options_.data.empty()) choose_lengths();
+    choose("max_batch_size", 32);
+    choose_batch_order();
+    choose("end_epoch", options_.start_epoch + 3);
+    choose("optim", "adam");
+    if (options_.optim == kernels::UpdateMethod::adam) {
+      choose("learning_rate", two_digits(std::min(0.25 / options_.model.rnn_size, 0.002)));
+      choose("warmup_steps", 20);
+    }
+    if (options_.optim == kernels::UpdateMethod::sgd) choose("learning_rate", 0.1);
+    if (options_.decays()) choose_decay();
+    choose("label_smoothing", 0.1);
+    if (!options_.on_gpu() && target_words >= kFewestToSample)
+      choose("sampled_softmax", nearest_multiple(target_words / 8.0, 128));
+    choose_run();
+    return flags_;
+  }
+
+ private:
+  void choose(const char* name, const nlohmann::json& value) {
+    const Option& option = table_.find(name);
+    if (option.given) return;
+    table_.restore({{name, value}}, "-preset");
+    flags_ += fmt::format(" -{} {}", name, to_text(option.value()));
+  }
+
+  [[nodiscard]] bool any_changed(std::initializer_list<const char*> names) const {
+    return std::ranges::any_of(names, [&](const char* name) { return table_.find(name).is_changed(); });
+  }
+
+  void choose_run() {
+    if (!options_.on_gpu() && prefers_int8(options_.device)) choose("precision", "int8");
+    choose("keep_checkpoints", 1);
+  }
+
+  void choose_lengths() {
+    choose("src_seq_length", kPresetSentenceTokens);
+    choose("tgt_seq_length", kPresetSentenceTokens);
+  }
+
+  void choose_text() {
+    choose_lengths();
+    // Word lists and word vectors were made for the tokens as they are, so new pieces would not be found in them.
+    if (any_changed({"src_vocab", "tgt_vocab", "pre_word_vecs_enc", "pre_word_vecs_dec"})) return;
+    if (any_changed({"src_subword_model"}) && any_changed({"tgt_subword_model"})) return;
+
+    // Every character takes a piece, and Chinese or Japanese must have room for longer ones too.
+    const SubwordTraining& subwords = options_.subwords.training;
+    choose("subword_vocab_size",
+           nearest_multiple(std::max(recipe_.subwords, corpus_.alphabet + recipe_.subwords / 2), 500));
+    if (subwords.vocab_size == 0) return;
+    choose("subword_type", "bpe");
+    choose("subword_joint", false);
+  }
+
+  void choose_model() {
+    const ModelOptions& model = options_.model;
+    // These two encoders differ from the others only from their second layer on.
+    const bool needs_depth = model.encoder_type == EncoderType::gnmt || model.encoder_type == EncoderType::pdbrnn;
+    choose("layers", nearest_multiple(std::max<double>(recipe_.layers, needs_depth ? 2 : 1), 1));
+    choose("rnn_size", nearest_multiple(recipe_.units, 64));
+    // Pretrained vectors have a width of their own, for which the default leaves room.
+    if (options_.pre_word_vecs_enc.empty()) choose("src_word_vec_size", model.rnn_size);
+    if (options_.pre_word_vecs_dec.empty()) choose("tgt_word_vec_size", model.rnn_size);
+    choose("encoder_type", "dbrnn");
+    if (model.merges_by_option() && model.rnn_size % 2 == 0) choose("brnn_merge", "concat");
+    if (model.encoder_layers() != model.decoder_layers()) choose("bridge", "dense");
+    choose("input_feed", false);
+    ModelOptions with_residual = model;
+    with_residual.residual = true;
+    if (with_residual.has_residual()) choose("residual", true);
+    if (model.target_vector_size() == model.rnn_size && !model.fix_word_vecs_dec)
+      choose("share_decoder_embeddings", true);
+    choose("dropout", two_digits(recipe_.dropout));
+    if (model.dropout > 0) choose("dropout_input", true);
+    choose("param_init", two_digits(0.8 / std::sqrt(model.rnn_size)));
+  }
+
+  void choose_batches() {
+    constexpr double kSmallestBatch = 16;
+    constexpr double kLargestBatch = 512;
+    const BatchOptions& batches = options_.batches;
+    const double pairs = wanted_update_pairs() / batches.accum_count / batches.ranks;
+    choose("max_batch_size", nearest_multiple(std::clamp(pairs, kSmallestBatch, kLargestBatch), 8));
+    choose_batch_order();
+  }
+
+  void choose_batch_order() {
+    constexpr int kMaxPaddedTokens = 16384;
+    choose("uneven_batches", true);
+    // A GPU pads a batch to its longest sentence, so there it needs similar lengths, and a cap for the long ones.
+    if (options_.on_gpu()) {
+      choose("max_tokens", kMaxPaddedTokens);
+    } else if (options_.batches.uneven_batches) {
+      choose("sort", false);
+    }
+  }
+
+  void choose_optimizer() {
+    choose("optim", "adam");
+    if (options_.optim != kernels::UpdateMethod::adam) return;
+
+    // Adam's best rate falls with the width, and grows with the root of an update's size until it is unstable.
+    const double scale = nearest_multiple(recipe_.units, 64) * std::sqrt(update_pairs() / wanted_update_pairs()) /
+                         options_.model.rnn_size;
+    choose("learning_rate", two_digits(recipe_.learning_rate * std::min(scale, 1.25)));
+    choose("adam_beta1", 0.8);
+
+    constexpr double kWarmupShare = 0.04;
+    constexpr double kMaxWarmupSteps = 4000;
+    const double epoch_updates = std::ceil(epoch_pairs() / update_pairs());
+    const double epochs = options_.end_epoch > 0 ? options_.end_epoch - options_.start_epoch + 1 : planned_epochs();
+    choose("warmup_steps", nearest_multiple(std::min(kWarmupShare * epochs * epoch_updates, kMaxWarmupSteps), 10));
+    choose_weight_decay(epoch_updates, epochs);
+  }
+
+  // AdamW forgets a weight over 1 / (rate * decay) updates.
+  void choose_weight_decay(double epoch_updates, double epochs) {
+    // The pretrained vectors of rare words would fade, with no gradient to renew them.
+    if (!options_.pre_word_vecs_enc.empty() && !options_.model.fix_word_vecs_enc) return;
+    if (!options_.pre_word_vecs_dec.empty() && !options_.model.fix_word_vecs_dec) return;
+    constexpr double kShortestMemory = 800;
+    const double memory = std::max({2 * epoch_updates, epochs * epoch_updates / 7, kShortestMemory});
+    choose("weight_decay", two_digits(1 / std::max(options_.initial_learning_rate() * memory, 1.0)));
+  }
+
+  void choose_decay() {
+    const bool decays_by_epoch = any_changed(
+        {"learning_rate_decay", "decay_method", "start_decay_at", "start_decay_score_delta", "min_learning_rate"});
+    if (options_.end_epoch > 0 && !decays_by_epoch) choose("decay", "linear");
+    if (options_.schedule.rule == DecayRule::linear) choose("decay_share", 0.5);
+  }
+
+  void choose_loss() {
+    choose("label_smoothing", 0.1);
+    choose("unigram_bias", true);
+    // On a GPU the exact softmax is one large GEMM, and a sample would add work on the host to each update.
+    if (!options_.on_gpu()) choose("sampled_softmax", nearest_multiple(recipe_.subwords / 12, 128));
+  }
+
+  [[nodiscard]] double epoch_pairs() const {
+    const int sampled = options_.batches.sampling.pairs;
+    return sampled > 0 ? sampled : static_cast<double>(corpus_.pairs);
+  }
+  // The recipe counts passes over the whole corpus.
+  [[nodiscard]] double planned_epochs() const {
+    return recipe_.epochs * (static_cast<double>(corpus_.pairs) / epoch_pairs());
+  }
+  [[nodiscard]] double wanted_update_pairs() const {
+    return recipe_.update_characters * static_cast<double>(corpus_.pairs) / corpus_.characters;
+  }
+  [[nodiscard]] double update_pairs() const {
+    const BatchOptions& batches = options_.batches;
+    double pairs = batches.max_batch_size;
+    if (batches.max_tokens > 0) {
+      // The cap counts each source as long as the batch's longest, which in a random batch is about twice the mean.
+      constexpr double kTokenCharacters = 4.5;
+      const double mean_length = corpus_.characters / 2 / static_cast<double>(corpus_.pairs) / kTokenCharacters;
+      pairs = std::clamp(batches.max_tokens / (batches.sort ? mean_length : 2 * mean_length), 1.0, pairs);
+    }
+    return pairs * batches.accum_count * batches.ranks;
+  }
+
+  const CorpusSize& corpus_;
+  const TrainOptions& options_;
+  OptionTable& table_;
+  Recipe recipe_;
+  std::string flags_;
+};
+
+}  // namespace
+
+std::vector<std::string> apply_preset(const CorpusSize& corpus, const TrainOptions& options, OptionTable& table) {
+  const std::string name = to_text(table.find("preset").value());
+  const std::string flags = PresetChooser(corpus, options, table).choose_all();
+  // A file from -save_config names its preset beside all of the choices, which is no mistake.
+  if (flags.empty() && table.find("preset").origin.empty())
+    table.warn(fmt::format("-preset {} has no effect, since all its options were given", name));
+  return {fmt::format("-preset {} measured {} pairs of {} characters, for {}", name, with_commas(corpus.pairs),
+                      with_commas(std::llround(corpus.characters)), options.on_gpu() ? "a GPU" : "the CPU"),
+          fmt::format("-preset {} chose{}", name, flags.empty() ? " nothing" : flags)};
+}
+
+std::vector<std::string> apply_finetuning_preset(int target_words, const TrainOptions& options, OptionTable& table) {
+  const std::string flags = PresetChooser({}, options, table).choose_for_finetuning(target_words);
+  return {fmt::format("-preset finetune chose{}", flags.empty() ? " nothing" : flags)};
+}
+
+}  // namespace nmt

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "nmt/config/train_options.h"
+#include "nmt/data/corpus_size.h"
+
+namespace nmt {
+
+constexpr int kPresetSentenceTokens = 200;  // A preset drops pairs with a longer side.
+
+// Sets the options that -preset decides for a corpus of this size, unless they were given. Each choice follows those
+// that were given, so the whole stays valid. `table` is bound to `options`. Returns the lines for the log.
+[[nodiscard]] std::vector<std::string> apply_preset(const CorpusSize& corpus, const TrainOptions& options,
+                                                    OptionTable& table);
+// Does the same for -preset finetune, whose model and text come from a checkpoint with this many target words.
+[[nodiscard]] std::vector<std::string> apply_finetuning_preset(int target_words, const TrainOptions& options,
+                                                               OptionTable& table);
+
+}  // namespace nmt

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "nmt/document/protected_spans.h"
+
+namespace nmt {
+
+// What a span touched on one side.
+struct SpanNeighbour {
+  int character = -1;
+
+  [[nodiscard]] bool is_space() const;
+  [[nodiscard]] bool is_word() const;
+};
+
+// A span that is out of its sentence, with all that putting it back needs.
+struct TakenSpan {
+  std::string text;
+  SpanKind kind = SpanKind::placeholder;
+  std::size_t offset = 0;  // It stood here in the masked text.
+  SpanNeighbour before;
+  SpanNeighbour after;
+};
+
+// A sentence without its protected spans.
+struct MaskedText {
+  std::string text;
+  std::vector<TakenSpan> spans;
+};
+
+// Takes the spans out of that range of the line, which holds them all. What is left is spaced as prose would be.
+[[nodiscard]] MaskedText mask(std::string_view line, TextRange range, std::span<const Span> spans);
+
+}  // namespace nmt

@@ -1,0 +1,129 @@
+#include "nmt/document/sentence_splitter.h"
+
+#include <unicode/brkiter.h>
+#include <unicode/resbund.h>
+
+#include <algorithm>
+#include <set>
+
+#include "nmt/base/errors.h"
+#include "nmt/unicode/characters.h"
+#include "nmt/unicode/normalisation.h"
+
+namespace nmt {
+namespace {
+
+// ICU has abbreviations for only seven languages, and even there it lacks some that mostly stand before a name.
+constexpr std::string_view kAbbreviations =
+    " bzw ca cf dr dra e.g fr gen gov hr i.e ing jr mlle mme mr mrs ms mt prof sen sr sra st vgl vs z.b ";
+// These are also words, or may end a sentence, so they count only before a number.
+constexpr std::string_view kAbbreviationsBeforeNumbers = " abb art ch fig no nos nr p pp sec vol ";
+// These languages write an ordinal as a number with a full stop.
+constexpr std::string_view kOrdinalLanguages = " cs da de et fi hr hu is lv nb nn no pl sk sl sr tr ";
+
+bool is_listed(std::string_view word, std::string_view list) {
+  return list.find(' ' + lower_ascii(std::string(word)) + ' ') != std::string_view::npos;
+}
+
+bool is_digit(int code) { return code >= '0' && code <= '9'; }
+
+void check_icu(UErrorCode status) {
+  if (U_FAILURE(status) != 0) throw Error("ICU cannot split sentences: {}", u_errorName(status));
+}
+
+// ICU's own filter would also find these at the end of a longer word, so that no sentence could end in "Maier."
+std::set<std::string, std::less<>> icu_abbreviations(const icu::Locale& locale) {
+  UErrorCode status = U_ZERO_ERROR;  // Most languages have no list, which is no failure.
+  const icu::ResourceBundle list =
+      icu::ResourceBundle("ICUDATA-brkitr", locale, status).get("exceptions", status).get("SentenceBreak", status);
+  std::set<std::string, std::less<>> abbreviations;
+  // For a language that it does not know, ICU falls back on that of the machine.
+  if (U_FAILURE(status) != 0 || list.getLocale().getLanguage() != std::string_view(locale.getLanguage())) return {};
+  for (int i = 0; i < list.getSize(); ++i) {
+    std::string entry;
+    list.getStringEx(i, status).toUTF8String(entry);
+    for (const std::string_view word : split_words(entry)) {
+      if (word.ends_with('.')) abbreviations.emplace(word.substr(0, word.size() - 1));
+    }
+  }
+  return abbreviations;
+}
+
+}  // namespace
+
+struct SentenceSplitter::Rules {
+  [[nodiscard]] std::set<std::size_t> unicode_starts(std::string_view text) const {
+    UErrorCode status = U_ZERO_ERROR;
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the length follows it.
+    const icu::LocalUTextPointer utf8(utext_openUTF8(nullptr, text.data(), std::ssize(text), &status));
+    const std::unique_ptr<icu::BreakIterator> breaks(prototype->clone());
+    breaks->setText(utf8.getAlias(), status);
+    check_icu(status);
+    std::set<std::size_t> starts;
+    for (int at = breaks->next(); at != icu::BreakIterator::DONE; at = breaks->next()) starts.insert(at);
+    return starts;
+  }
+
+  // `sentence` ends with the full stop, and `next` is the first character after the spaces.
+  [[nodiscard]] bool ends_with_abbreviation(std::string_view sentence, int next) const {
+    const std::string_view before = sentence.substr(0, sentence.size() - 1);
+    const std::string_view word = before.substr(before.find_last_of(" \t(\"") + 1);
+    if (word.empty()) return false;  // A tokeniser leaves an abbreviation its full stop.
+    const bool is_initial = character_count(word) == 1 && has_category(first_character(word), "Lu");
+    const bool is_ordinal = has_ordinals && word.size() <= 2 && std::ranges::all_of(word, is_digit);
+    return is_initial || is_ordinal || abbreviations.contains(word) || is_listed(word, kAbbreviations) ||
+           (is_digit(next) && is_listed(word, kAbbreviationsBeforeNumbers));
+  }
+
+  // Decides on a border that Unicode's rules or a lone full stop propose.
+  [[nodiscard]] bool confirms(std::string_view sentence, std::string_view spaces, int next) const {
+    constexpr int kAscii = 0x80;
+    if (spaces.find_first_of("\n\r") != std::string_view::npos) return true;
+    const int last = last_character(sentence);
+    if (spaces.empty() && last < kAscii && next < kAscii) return false;  // As in a?b=1
+    if (last == '.') return next != '.' && !ends_with_abbreviation(sentence, next);
+    return last == '!' || last == '?' || !has_category(next, "Ll");  // As in "Stop!" she said.
+  }
+
+  std::unique_ptr<icu::BreakIterator> prototype;
+  std::set<std::string, std::less<>> abbreviations;
+  bool has_ordinals = false;
+};
+
+SentenceSplitter::SentenceSplitter(const std::string& language) {
+  const std::string code = language.empty() ? "en" : lower_ascii(language.substr(0, language.find_first_of("-_")));
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::Locale locale(code.c_str());
+  std::unique_ptr<icu::BreakIterator> prototype(icu::BreakIterator::createSentenceInstance(locale, status));
+  check_icu(status);
+  rules_ = std::make_unique<const Rules>(
+      Rules{std::move(prototype), icu_abbreviations(locale), is_listed(code, kOrdinalLanguages)});
+}
+
+SentenceSplitter::~SentenceSplitter() = default;
+
+std::vector<std::size_t> SentenceSplitter::sentence_ends(std::string_view text) const {
+  text = text.substr(0, length_without_end_spaces(text));
+  std::set<std::size_t> starts = rules_->unicode_starts(text);
+  // Unicode's rules never start a sentence in lower case. In tokenised text, a full stop on its own tells.
+  for (std::size_t at = 0; (at = text.find(" . ", at)) != std::string_view::npos; at += 2) starts.insert(at + 3);
+
+  std::vector<std::size_t> ends;
+  std::size_t first = 0;
+  std::size_t first_letter = find_letter(text);
+  for (const std::size_t start : starts) {
+    const std::size_t end = length_without_end_spaces(text.substr(0, start));
+    // What has no letter, such as the number of a list's item, stays with the sentence that follows.
+    if (start == text.size() || end <= first_letter) continue;
+    const std::string_view rest = without_spaces(text.substr(start));
+    if (!rules_->confirms(text.substr(first, end - first), text.substr(end, start - end), first_character(rest)))
+      continue;
+    const std::size_t next_letter = find_letter(text.substr(end));
+    if (next_letter == std::string_view::npos) break;
+    ends.push_back(first = end);
+    first_letter = end + next_letter;
+  }
+  return ends;
+}
+
+}  // namespace nmt

@@ -1,0 +1,79 @@
+#include "nmt/io/output_checks.h"
+
+#include <unistd.h>
+
+#include "nmt/base/option_table.h"
+#include "nmt/io/file.h"
+
+namespace nmt {
+
+namespace fs = std::filesystem;
+
+std::vector<NamedPath> paths_of(const OptionTable& table) {
+  std::vector<NamedPath> paths;
+  for (const Option& option : table.options()) {
+    const bool is_read =
+        option.is_path && option.outputs.empty() && (option.given || option.fixed != Restart::on_train_from);
+    for (const std::string& value : option.texts()) {
+      if (is_read) paths.push_back({option.name, value});
+      for (const std::string& inner : option.inner_paths ? option.inner_paths() : Texts())
+        paths.push_back({option.name, inner});
+      for (const Output& output : option.outputs)
+        paths.push_back({option.name, value + output.suffix, true, output.may_replace});
+    }
+  }
+  return paths;
+}
+
+void check_paths(const std::vector<NamedPath>& paths) {
+  for (auto output = paths.rbegin(); output != paths.rend(); ++output) {
+    if (!output->is_output || output->path == "-") continue;
+    for (const NamedPath& other : paths) {
+      if (&other == &*output || (!other.option.empty() && other.option == output->may_replace)) continue;
+      if (other.is_output && other.path == "-") continue;
+      if (!same_file(output->path, other.path == "-" ? "/dev/stdin" : other.path)) continue;
+      if (!other.is_output)
+        throw UsageError("-{} {} would overwrite the input {}", output->option, output->path, other.path);
+      throw UsageError("-{0} {1} would overwrite another output: -{2} and -{0} name the same file", output->option,
+                       output->path, other.option);
+    }
+  }
+}
+
+bool same_file(const std::string& first, const std::string& second) {
+  if (first.empty() || second.empty()) return false;
+  std::error_code unknown;
+  if (fs::exists(first, unknown)) return fs::is_regular_file(first, unknown) && fs::equivalent(first, second, unknown);
+  const fs::path resolved = fs::weakly_canonical(fs::absolute(first), unknown);
+  return !unknown && resolved == fs::weakly_canonical(fs::absolute(second), unknown);
+}
+
+void check_writable(std::string_view flag, const std::string& path) {
+  std::error_code unknown;
+  if (fs::is_directory(path, unknown)) throw Error("{}: {} is a folder", flag, path);
+  try {
+    if (can_replace(path)) const AtomicFile probe(path);
+  } catch (const Error& error) {
+    throw Error("{}: {}", flag, error.what());
+  }
+}
+
+NewFolders::NewFolders(std::string_view flag, const std::string& path) {
+  std::error_code failure;
+  for (fs::path folder = fs::path(path).parent_path(); folder.has_relative_path() && !fs::exists(folder, failure);
+       folder = folder.parent_path()) {
+    const std::string name = folder.filename();
+    if (name.starts_with('~') || name.starts_with('$'))
+      throw UsageError("{} {}: only a shell would expand {}. Write the folder out", flag, path, name);
+    made_.push_back(folder);
+  }
+  if (made_.empty()) return;
+  fs::create_directories(made_.front(), failure);
+  if (failure) throw Error("{}: cannot make the folder {}: {}", flag, made_.front().string(), failure.message());
+}
+
+NewFolders::~NewFolders() {
+  for (const fs::path& folder : made_) rmdir(folder.c_str());
+}
+
+}  // namespace nmt

@@ -1,0 +1,142 @@
+#include "nmt/unicode/normalisation.h"
+
+#include <fmt/ranges.h>
+#include <utf8proc.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+
+#include "nmt/base/errors.h"
+#include "nmt/unicode/characters.h"
+
+namespace nmt {
+namespace {
+
+constexpr std::string_view kReplacementCharacter = "\ufffd";
+constexpr int kZeroWidthSpace = 0x200B;
+
+bool is_ascii_space(char byte) { return byte == ' ' || (byte >= '\t' && byte <= '\r'); }
+
+bool is_printable_ascii(char byte) { return byte >= ' ' && byte <= '~'; }
+
+bool separates_words(int code, TextRules rules) {
+  return is_white_space(code) && (rules >= TextRules::v2 || !is_information_separator(code));
+}
+
+bool is_invisible(int code) {
+  const utf8proc_property_t* property = utf8proc_get_property(code);
+  return property->category == UTF8PROC_CATEGORY_CC || property->ignorable != 0;
+}
+
+// These invisible characters are part of a word's spelling: ZWNJ and ZWJ, the variation selectors, Mongolian's vowel
+// separator, and the tags of an emoji flag.
+bool shapes_its_neighbours(int code) {
+  return is_in(code, {{0x180B, 0x180F}, {0x200C, 0x200D}, {0xFE00, 0xFE0F}, {0xE0020, 0xE007F}, {0xE0100, 0xE01EF}});
+}
+
+void append_visible(std::string_view word, std::string& text) {
+  bool has_visible = false;
+  bool marks_words = false;
+  for_each_character(word, [&](std::string_view /*bytes*/, int code) {
+    has_visible = has_visible || !is_invisible(code);
+    marks_words = marks_words || is_southeast_asian(code);
+  });
+  if (!has_visible) return;
+  for_each_character(word, [&](std::string_view bytes, int code) {
+    if (!is_invisible(code) || shapes_its_neighbours(code) || (code == kZeroWidthSpace && marks_words)) text += bytes;
+  });
+}
+
+// Calls visit(word) for each run of bytes between ASCII white space.
+template <class Visit>
+void for_each_word(std::string_view text, const Visit& visit) {
+  const auto* start = std::find_if_not(text.begin(), text.end(), is_ascii_space);
+  while (start != text.end()) {
+    const auto* end = std::find_if(start, text.end(), is_ascii_space);
+    visit(std::string_view(start, end));
+    start = std::find_if_not(end, text.end(), is_ascii_space);
+  }
+}
+
+void append_word(std::string_view word, std::string& text) {
+  if (!text.empty() && !word.empty()) text += ' ';
+  text += word;
+}
+
+// The run holds no ASCII white space, but may hold other spaces.
+void append_normalised(std::string_view run, TextRules rules, std::string& text) {
+  std::string spaced;
+  for_each_character(run, [&](std::string_view bytes, int code) {
+    spaced += code <= 0 ? kReplacementCharacter : separates_words(code, rules) ? " " : bytes;
+  });
+  for_each_word(spaced, [&](std::string_view word) {
+    std::string visible;
+    if (rules >= TextRules::v2) append_visible(word, visible);
+    append_word(to_nfc(rules >= TextRules::v2 ? visible : word), text);
+  });
+}
+
+}  // namespace
+
+bool repair_utf8(std::string& text) {
+  if (std::ranges::all_of(text, [](unsigned char byte) { return byte > 0 && byte < 0x80; })) return true;
+  std::string repaired;
+  for_each_character(text,
+                     [&](std::string_view bytes, int code) { repaired += code <= 0 ? kReplacementCharacter : bytes; });
+  text.swap(repaired);
+  return text.size() == repaired.size();
+}
+
+std::string to_nfc(std::string_view text) {
+  utf8proc_uint8_t* result = nullptr;
+  const utf8proc_ssize_t length =
+      utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &result,
+                   static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE));
+  const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> owner(result, std::free);
+  if (length < 0) throw Error("cannot normalise text: {}", utf8proc_errmsg(length));
+  return {reinterpret_cast<const char*>(result), static_cast<std::size_t>(length)};
+}
+
+std::string normalise(std::string_view line, TextRules rules) {
+  std::string text;
+  text.reserve(line.size());
+  for_each_word(line, [&](std::string_view run) {
+    std::ranges::all_of(run, is_printable_ascii) ? append_word(run, text) : append_normalised(run, rules, text);
+  });
+  return text;
+}
+
+bool is_blank(std::string_view line) {
+  const auto is_visible_ascii = [](char byte) { return byte != ' ' && is_printable_ascii(byte); };
+  return std::ranges::none_of(line, is_visible_ascii) && normalise(line, TextRules::latest).empty();
+}
+
+std::vector<std::string_view> split_words(std::string_view text) {
+  std::vector<std::string_view> words;
+  for_each_word(text, [&](std::string_view word) { words.push_back(word); });
+  return words;
+}
+
+std::string join_words(Words words) { return fmt::format("{}", fmt::join(words, " ")); }
+
+std::vector<std::string_view> split_at(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (std::size_t end = 0; (end = text.find(separator)) != std::string_view::npos; text.remove_prefix(end + 1))
+    parts.push_back(text.substr(0, end));
+  parts.push_back(text);
+  return parts;
+}
+
+std::string lower_ascii(std::string text) {
+  for (char& byte : text) byte = byte >= 'A' && byte <= 'Z' ? static_cast<char>(byte - 'A' + 'a') : byte;
+  return text;
+}
+
+std::string_view trimmed(std::string_view text) {
+  while (!text.empty() && is_ascii_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_ascii_space(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+}  // namespace nmt

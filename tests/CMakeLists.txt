@@ -71,7 +71,13 @@ function(add_program_test topic)
   endif()
 endfunction()
 
-foreach(topic inputs lost_words paths memory survival stored_files train train_options short_runs presets subwords search int8 shortlist variants translate profiler profile_tool findings comparison profile_logs prediction advice model_definition sample project_files get_corpus bench preprocess documents finetuning guides opennmt features joiners encoders)
+# These topics need more than the programs, and are added where that is found. Every other file is a test as it is.
+set(conditional_topics corpus_formats dashboard emulated_gpu gpu_check installation monitoring parallel parallel_gpu python
+  report server server_clients server_page)
+file(GLOB topics CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/programs programs/test_*.py)
+list(TRANSFORM topics REPLACE "^test_(.*)\\.py$" "\\1")
+list(REMOVE_ITEM topics ${conditional_topics})
+foreach(topic IN LISTS topics)
   add_program_test(${topic})
 endforeach()
 find_program(NMT_CHROMIUM NAMES chromium chromium-browser google-chrome)

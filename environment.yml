@@ -1,4 +1,4 @@
-# Builds and tests nmt without root. See docs/installing.md.
+# Builds and tests nmt without root. See docs/guides/installing.md.
 name: nmt
 channels:
   - conda-forge

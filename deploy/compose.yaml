@@ -1,4 +1,4 @@
-# A training run with its dashboard, at http://localhost:3000. See docs/containers.md.
+# A training run with its dashboard, at http://localhost:3000. See docs/guides/monitoring.md.
 name: nmt
 
 services:

@@ -14,7 +14,7 @@
 // as it can, fresh memory holds NaNs, and the host faults if it touches device memory.
 namespace emulation {
 
-// NMT_EMULATED_<name> from the environment. See docs/gpu.md.
+// NMT_EMULATED_<name> from the environment. See docs/internals/kernels.md.
 [[nodiscard]] std::int64_t setting(const char* name, std::int64_t otherwise);
 
 // Without it, kernels and GEMMs are only counted, and memory holds zeros.

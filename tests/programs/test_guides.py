@@ -18,7 +18,7 @@ class Guides(ProgramTest):
         self.execute(command("nmt-train", preset="fast", rnn_size=32, end_epoch=3, save_model="en-de", **files))
 
     def follow(self, guide):
-        blocks = re.findall(r"^```sh\n(.*?)^```", (ROOT / "docs" / guide).read_text(), re.DOTALL | re.MULTILINE)
+        blocks = re.findall(r"^```sh\n(.*?)^```", (ROOT / "docs/guides" / guide).read_text(), re.DOTALL | re.MULTILINE)
         environment = os.environ | {"PATH": f"{BIN}:{os.environ['PATH']}", "OMP_NUM_THREADS": "1"}
         return self.execute(["bash", "-euo", "pipefail", "-c", "".join(blocks)], env=environment).stdout
 
@@ -28,7 +28,7 @@ class Guides(ProgramTest):
         self.assertIn("bleu", self.read_json("general.json"))
 
     def test_terminology_and_markup(self):
-        output = self.follow("terminology.md")
+        output = self.follow("documents.md")
         for text in ('<a href="/help">', "{0}", "SKU-1234", "Fahrgestell", '"id":1'):
             self.assertIn(text, output)
 

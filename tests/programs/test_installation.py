@@ -18,9 +18,9 @@ class Installation(ProgramTest):
         if (BIN.parent / "lib/libnmt-cuda.so").exists():
             self.assertNotIn("CUDA module", self.execute([prefix / "bin/nmt-train", "-version"]).stdout)
 
-        (self.folder / "CMakeLists.txt").write_text(listing("installing.md", "cmake"))
-        (self.folder / "translate.cc").write_text(listing("installing.md", "cpp"))
-        (self.folder / "solve.cc").write_text(listing("profiler-library.md", "cpp"))
+        (self.folder / "CMakeLists.txt").write_text(listing("guides/installing.md", "cmake"))
+        (self.folder / "translate.cc").write_text(listing("guides/installing.md", "cpp"))
+        (self.folder / "solve.cc").write_text(listing("reference/profiler-library.md", "cpp"))
         self.execute([CMAKE, "-B", "outside", f"-DCMAKE_PREFIX_PATH={prefix}"])
         self.execute([CMAKE, "--build", "outside", "-j", "2"])
         self.assertRegex(self.execute(["outside/solve"]).stdout, r"\nsolve .*\n  product .* 2 ")

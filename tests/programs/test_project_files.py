@@ -8,9 +8,11 @@ class ProjectFiles(ProgramTest):
         programs = [path.name for path in BIN.glob("nmt-*")]
         self.assertGreaterEqual(len(programs), 6)
         for program in programs:
-            page = (ROOT / f"docs/{program}.md").read_text()
+            page = (ROOT / f"docs/reference/{program}.md").read_text()
             self.assertEqual(
-                self.execute(command(program, md=True)).stdout, page, f"run: {program} -md > docs/{program}.md"
+                self.execute(command(program, md=True)).stdout,
+                page,
+                f"run: {program} -md > docs/reference/{program}.md",
             )
             self.assertIn("-config", self.execute(command(program, h=True)).stdout)
             self.assertIn("Back ends:", self.execute(command(program, version=True)).stdout)

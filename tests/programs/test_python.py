@@ -251,6 +251,6 @@ class Files(PackageTest):
     def test_the_manuals_examples_run(self):
         for name, side in (("a.en", "src"), ("a.de", "tgt"), ("valid.en", "src"), ("valid.de", "tgt")):
             self.write(name, "\n".join(self.lines(side)[:40]))
-        blocks = (ROOT / "docs/python.md").read_text().split("```python\n")[1:]
+        blocks = (ROOT / "docs/guides/python.md").read_text().split("```python\n")[1:]
         printed = self.execute([sys.executable, "-c", "".join(block.split("```")[0] for block in blocks)]).stdout
         self.assertIn("Event(kind='validation'", printed)

@@ -109,7 +109,7 @@ class ChangeLister {
     }
   }
 
-  // Fewer words than these cost perplexity: see docs/performance.md.
+  // Fewer words than these cost perplexity: see docs/reference/quality.md.
   void add_sampled_softmax() {
     constexpr int kUsualSample = 4096;
     constexpr int kSmallestSample = 512;

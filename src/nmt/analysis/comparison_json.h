@@ -6,7 +6,7 @@
 
 namespace nmt {
 
-// Holds all of the comparison, unrounded. docs/profile-formats.md describes it.
+// Holds all of the comparison, unrounded. docs/reference/formats.md describes it.
 [[nodiscard]] std::string comparison_json(const Comparison& comparison);
 
 }  // namespace nmt

@@ -7,7 +7,7 @@
 namespace nmt {
 namespace {
 
-// The tables have a row for each power of ten, from a corpus of this size on. docs/presets.md says which were measured.
+// The tables have a row for each power of ten, from a corpus of this size on. docs/guides/presets.md shows them.
 constexpr double kSmallestCorpus = 4e5;
 using RecipeTable = std::array<Recipe, 5>;
 

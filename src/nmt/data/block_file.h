@@ -8,7 +8,7 @@
 #include "nmt/io/file.h"
 
 // Arrays in a file that may be larger than memory. Each block has its own checksum, so that a reader need not go
-// through the whole file first. docs/large-corpora.md has the layout.
+// through the whole file first. docs/reference/formats.md has the layout.
 namespace nmt {
 
 constexpr std::uint64_t kDataVersion = 1;

@@ -21,7 +21,7 @@ struct NodeCost {
   }
 };
 
-// What a prediction knows of a device. docs/profile-formats.md describes its JSON.
+// What a prediction knows of a device. docs/reference/formats.md describes its JSON.
 struct DeviceDescription {
   Hardware hardware;
   double gpu_memory_bytes = 0;            // Only a data sheet gives it.

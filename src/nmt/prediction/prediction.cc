@@ -15,7 +15,7 @@ namespace {
 
 using profiler::Node;
 
-// No hardware has confirmed any of these assumptions. docs/hardware.md states them.
+// No hardware has confirmed any of these assumptions. docs/guides/hardware.md states them.
 constexpr double kSheetShareOfPeak = 0.5;  // This also pays for a GPU's padding.
 constexpr double kSheetShareOfBandwidth = 0.7;
 constexpr double kEstimateFactor = 2;

@@ -93,7 +93,7 @@ struct Hardware {
   [[nodiscard]] std::string setting() const;
 };
 
-// All that is known of a profiled run. docs/profile-formats.md describes its JSON.
+// All that is known of a profiled run. docs/reference/formats.md describes its JSON.
 struct Record {
   std::string name;  // The name is for display, and is not stored.
   std::string program;

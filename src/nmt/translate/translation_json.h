@@ -15,7 +15,7 @@ namespace nmt {
 
 // An empty source stands in every output as one empty hypothesis.
 [[nodiscard]] const std::vector<TextHypothesis>& hypotheses_of(const TextTranslation& translation);
-// docs/translating.md lists the fields.
+// docs/guides/translating.md lists the fields.
 [[nodiscard]] nlohmann::ordered_json to_json(const TextTranslation& translation, const TranslatorOptions& options,
                                              bool has_reference);
 

@@ -9,7 +9,7 @@
 namespace nmt {
 
 // A model is always read with the rules that it was trained with, since other rules would give its text other ids.
-// Checkpoints and data files store the number. docs/text.md states the rules.
+// Checkpoints and data files store the number. docs/reference/text.md states the rules.
 enum class TextRules : std::uint8_t {
   v1 = 1,  // Text is NFC, and every Unicode space separates words.
   v2 = 2,  // Invisible characters are dropped too, and a piece that the vocabulary lacks is cut into smaller ones.

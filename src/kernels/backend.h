@@ -43,8 +43,8 @@ struct BackendTraits {
 
 // A time loop. A back end may record the body's calls and replay them whenever the same plan comes with a layout
 // of the same width, so a body passes only arguments that follow from the plan, the width and the step.
-// It may also run the loop on several threads at once, each for some of the slots. So a body changes nothing but the
-// outputs of its calls, and row i of those belongs to slot i.
+// A back end may also run the loop on several threads at once, each for some of the slots. So a body changes nothing
+// but the outputs of its calls, and row i of those belongs to slot i.
 struct SequencePlan {
   const void* owner = nullptr;  // The owner identifies the loop's buffers.
   int variant = 0;              // An owner's loops with different arguments have different variants.

@@ -72,7 +72,7 @@ class Scope {
   Scope& operator=(const Scope&) = delete;
 
  private:
-  // It is passed by value, so that a scope that is off lives in registers.
+  // An Open is passed by value, so that a scope that is off lives in registers.
   struct Open {
     ThreadTree* tree;
     Nanoseconds begin;

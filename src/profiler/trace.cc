@@ -18,7 +18,7 @@ std::string json_string(std::string_view name) {
   return text + '"';
 }
 
-// It computes in whole numbers, since rounding could push a scope outside its parent.
+// Times are formatted from whole numbers, since rounding could push a scope outside its parent.
 std::string microseconds(Nanoseconds time) {
   time = std::max<Nanoseconds>(time, 0);
   return std::to_string(time / 1000) + '.' + std::to_string(1000 + time % 1000).substr(1);

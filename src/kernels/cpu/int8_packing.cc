@@ -97,7 +97,7 @@ void quantize_left(TileFormat format, Operand source, int depth, std::byte* pack
   const int rows = source.rows();
   const Matrix whole = Matrix::over(reinterpret_cast<float*>(packed), rows, format.left_lanes(depth));
   const Matrix lanes = whole.columns(part.depth.first / 4, format.left_lanes(source.cols()));
-  float* steps = whole.row(rows);  // They hold the largest magnitudes until the end.
+  float* steps = whole.row(rows);  // The steps hold the largest magnitudes until the end.
   const auto lines_from = [&](int row) {
     return Lines{source.rounding, steps + row, part.depth.first, left_offset(source.rounding.levels)};
   };

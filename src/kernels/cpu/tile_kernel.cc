@@ -162,7 +162,7 @@ class TileKernel::Primitives {
       entry.arguments[i].set_data_handle(data[i]);
       arguments[i] = {kRoles[i], entry.arguments[i].get()};
     }
-    // It uses the C call, because the C++ one builds a hash map each time.
+    // oneDNN's C call is used, because its C++ one builds a hash map each time.
     dnnl::error::wrap_c_api(
         dnnl_primitive_execute(entry.primitive.get(), stream_.get(), kRoles.size(), arguments.data()),
         "oneDNN could not run a GEMM");

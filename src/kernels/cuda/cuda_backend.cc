@@ -31,8 +31,8 @@ class CudaBackend final : public Backend {
         cudnn_(settings.cudnn ? open_cudnn(gpu_, precision_) : nullptr),
         cublas_(gpu_, precision_),
         generator_(gpu_, gemms_, settings.logits_budget) {
-    state_.reserve(sizeof(TrainingState));
-    check(cudaMemsetAsync(state_.data(), 0, sizeof(TrainingState), gpu_.queue()), "clear memory");
+    state_.reserve(sizeof(DeviceUpdateState));
+    check(cudaMemsetAsync(state_.data(), 0, sizeof(DeviceUpdateState), gpu_.queue()), "clear memory");
   }
 
   ~CudaBackend() override { gpu_.select(); }  // The members' handles are destroyed next.
@@ -197,7 +197,7 @@ class CudaBackend final : public Backend {
       entries.push_back(update_entry(parameter, {}));
       if (parameter.weight != nullptr) left_behind.push_back(parameter.weight);
     }
-    if (entries.size() > TrainingState::kMaxEntries) throw std::length_error("too many parameters for one update");
+    if (entries.size() > DeviceUpdateState::kMaxEntries) throw std::length_error("too many parameters for one update");
     gpu_.upload(entries.data(), &state()->entries, entries.size() * sizeof(UpdateEntry));
     cuda::update(gpu_.queue(), entries, rule, state());
     // This finds something to convert only if a GEMM has read a part of a parameter and none has read the rest.
@@ -225,7 +225,7 @@ class CudaBackend final : public Backend {
   [[nodiscard]] const char* precision_name() const {
     return precision_ == Precision::bf16 ? "bf16" : precision_ == Precision::tf32 ? "tf32" : "fp32";
   }
-  [[nodiscard]] TrainingState* state() const { return state_.data<TrainingState>(); }
+  [[nodiscard]] DeviceUpdateState* state() const { return state_.data<DeviceUpdateState>(); }
 
   // A copy to pageable memory blocks until the queue has drained, which would count as the host's queueing time.
   template <typename T>

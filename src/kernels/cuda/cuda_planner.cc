@@ -40,7 +40,7 @@ class CudaPlanner final : public Planner {
   [[nodiscard]] std::size_t logit_bytes() const override { return logits_ + gradient_; }
 
  private:
-  // It marks a weight whose copy has been counted.
+  // A PlannedCopy marks a weight whose copy has been counted.
   struct PlannedCopy final : PackedCopies {
     explicit PlannedCopy(std::size_t planned) : size(planned) {}
     void refresh(Matrix /*values*/) override {}

@@ -13,7 +13,7 @@ class PaddedGemm {
 
   [[nodiscard]] bool is_bf16() const { return cublas_.is_bf16(); }
 
-  // It takes no memory for conversions, since the model gives each of its operands a copy.
+  // Preparing takes no memory for conversions, since the model gives each of its operands a copy.
   void prepare(const Weight& weight, Purpose purpose);
   void prepare(WeightPair weights);
 

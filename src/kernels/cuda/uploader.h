@@ -16,7 +16,7 @@ namespace nmt::kernels::cuda {
 // this one, and waits only when it is a whole ring ahead.
 class Uploader {
  public:
-  // It gets the stream from `queue` whenever it has work for it, and calls `before_waiting` before it blocks.
+  // The uploader asks `queue` for the stream whenever it has work, and calls `before_waiting` before it blocks.
   Uploader(std::function<cudaStream_t()> queue, std::function<void()> before_waiting);
 
   // `bytes` is a multiple of 4. The host's memory is free to change once it returns.

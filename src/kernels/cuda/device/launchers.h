@@ -73,7 +73,7 @@ struct UpdateEntry {
 [[nodiscard]] UpdateEntry update_entry(const ParameterUpdate& parameter, Matrix copy);
 
 // This state stays on the device from update to update.
-struct TrainingState {
+struct DeviceUpdateState {
   static constexpr int kMaxEntries = 1040;
   static constexpr int kMaxBlocks = 512;  // The limit applies to each entry.
 
@@ -87,6 +87,7 @@ struct TrainingState {
 };
 
 // `state`, in device memory, already holds a copy of the entries.
-void update(cudaStream_t stream, const std::vector<UpdateEntry>& entries, const UpdateRule& rule, TrainingState* state);
+void update(cudaStream_t stream, const std::vector<UpdateEntry>& entries, const UpdateRule& rule,
+            DeviceUpdateState* state);
 
 }  // namespace nmt::kernels::cuda

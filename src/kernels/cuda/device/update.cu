@@ -50,7 +50,7 @@ __device__ __forceinline__ float own_sum_of_squares(const Matrix& matrix) {
   return sum;
 }
 
-__global__ void __launch_bounds__(kUpdateThreads) sum_squares_kernel(TrainingState* state) {
+__global__ void __launch_bounds__(kUpdateThreads) sum_squares_kernel(DeviceUpdateState* state) {
   const UpdateEntry& entry = state->entries[blockIdx.y];
   const float sum = entry.aligned ? own_sum_of_squares<true>(entry.parameter.gradient)
                                   : own_sum_of_squares<false>(entry.parameter.gradient);
@@ -58,7 +58,7 @@ __global__ void __launch_bounds__(kUpdateThreads) sum_squares_kernel(TrainingSta
   if (threadIdx.x == 0) state->squares[blockIdx.y * gridDim.x + blockIdx.x] = total;
 }
 
-__global__ void __launch_bounds__(kUpdateThreads) plan_kernel(TrainingState* state, int squares, UpdateRule rule) {
+__global__ void __launch_bounds__(kUpdateThreads) plan_kernel(DeviceUpdateState* state, int squares, UpdateRule rule) {
   double total = 0;
   with_batched_loads<16>(
       threadIdx.x, squares, kUpdateThreads, [&](int i) { return state->squares[i]; },
@@ -156,7 +156,7 @@ __device__ __forceinline__ void apply_adaptive(const UpdateEntry& entry, const U
 }
 
 template <UpdateMethod kMethod>
-__global__ void __launch_bounds__(kUpdateThreads) apply_kernel(const TrainingState* state) {
+__global__ void __launch_bounds__(kUpdateThreads) apply_kernel(const DeviceUpdateState* state) {
   const UpdateEntry& entry = state->entries[blockIdx.y];
   const UpdateStep& step = state->step;
   if (step.skip) return;
@@ -174,16 +174,16 @@ UpdateEntry update_entry(const ParameterUpdate& parameter, Matrix copy) {
 }
 
 void update(cudaStream_t stream, const std::vector<UpdateEntry>& entries, const UpdateRule& rule,
-            TrainingState* state) {
+            DeviceUpdateState* state) {
   int most_vectors = 0;
   for (const UpdateEntry& entry : entries) {
     const Matrix& value = entry.parameter.value;
     most_vectors = std::max(most_vectors, Positions::of_float4s(value.rows, value.cols).count());
   }
-  const dim3 grid(std::clamp(most_vectors / (4 * kUpdateThreads), 1, TrainingState::kMaxBlocks), entries.size());
+  const dim3 grid(std::clamp(most_vectors / (4 * kUpdateThreads), 1, DeviceUpdateState::kMaxBlocks), entries.size());
   launch(sum_squares_kernel, grid, kUpdateThreads, stream, state);
   launch(plan_kernel, 1, kUpdateThreads, stream, state, static_cast<int>(grid.x * grid.y), rule);
-  const std::array<void (*)(const TrainingState*), 4> methods{
+  const std::array<void (*)(const DeviceUpdateState*), 4> methods{
       apply_kernel<UpdateMethod::sgd>, apply_kernel<UpdateMethod::adam>, apply_kernel<UpdateMethod::adagrad>,
       apply_kernel<UpdateMethod::adadelta>};
   launch(methods.at(static_cast<std::size_t>(rule.method)), grid, kUpdateThreads, stream, state);

@@ -36,7 +36,7 @@ HWY_INLINE Sums add_products(Sums left, Sums right, Sums sum) {
   }
 #elif HWY_ARCH_X86_64 && HWY_TARGET == HWY_SSE4
   sum.raw = _mm_add_epi32(sum.raw, _mm_madd_epi16(_mm_maddubs_epi16(left.raw, right.raw), _mm_set1_epi16(1)));
-#elif HWY_ARCH_ARM_A64 && HWY_TARGET == HWY_NEON
+#elif HWY_ARCH_ARM_A64 && HWY_TARGET < HWY_EMU128  // Every NEON target is meant, as the build leaves SVE out.
   if constexpr (kDotInstruction) {
     asm(".arch armv8.2-a+crypto+dotprod\n sdot %0.4s, %1.16b, %2.16b" : "+w"(sum.raw) : "w"(left.raw), "w"(right.raw));
   } else {

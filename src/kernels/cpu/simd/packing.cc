@@ -96,8 +96,11 @@ void pair_rows(Matrix source, Matrix destination) {
   }
 }
 
+// Highway has several targets for AVX-512 and for NEON, which differ only in extensions that the kernels find
+// themselves.
 std::string instruction_set() {
   const std::string name = hwy::TargetName(HWY_TARGET);
+  if (name.starts_with("NEON")) return "NEON";
   return name.starts_with("AVX3") ? "AVX-512" : name;
 }
 

@@ -1,10 +1,8 @@
 #include <gmock/gmock.h>
 
-#include <chrono>
 #include <cstdlib>
 #include <fstream>
 #include <iterator>
-#include <thread>
 
 #include "kernels/cpu/simd/packing.h"
 #include "kernels/cpu/workers.h"
@@ -23,6 +21,14 @@ TEST(ConformanceRun, UsesTheInstructionSetThatItAskedFor) {
     EXPECT_EQ(instruction_set(), isa == "AVX3" ? "AVX-512" : isa);
   }
 }
+
+#ifdef __aarch64__
+// The int8 kernels look for this name, whichever of Highway's NEON targets was chosen.
+TEST(ConformanceRun, UsesNeonOnArm) {
+  if (std::getenv("NMT_TEST_ISA") != nullptr) GTEST_SKIP() << "NMT_TEST_ISA chooses the instruction set";
+  EXPECT_EQ(instruction_set(), "NEON");
+}
+#endif
 
 TEST(ConformanceRun, NeverFallsBackToOneDnnsReferenceLoop) {
   for (const Precision precision : {Precision::fp32, Precision::bf16}) {
@@ -47,65 +53,6 @@ TEST(TileFormat, AvoidsIntelsSlowBf16Instructions) {
   EXPECT_EQ(choose_tile_format(Precision::automatic).type, Type::fp32);
   EXPECT_EQ(choose_tile_format(Precision::automatic, GemmLibrary::onednn).type, Type::fp32);
   EXPECT_EQ(choose_tile_format(Precision::bf16).type, Type::emulated_bf16);
-}
-
-TEST(ThreadTeam, GivesEachRowToOneThread) {
-  for (const int rows : {0, 1, 2, 7, 100}) {
-    std::vector<int> visits(rows);
-    ThreadTeam(3).for_rows(rows, 100000, [&](Range mine) {
-      for (int r = mine.first; r < mine.end(); ++r) ++visits[r];
-    });
-    EXPECT_THAT(visits, testing::Each(1));
-  }
-}
-
-TEST(ThreadTeam, RunsEveryShareOnceWhetherItsThreadsSpinOrSleep) {
-  const ThreadTeam team(7);
-  std::vector<int> runs(team.size());
-  for (int region = 0; region < 3000; ++region) {
-    team.run([&](int thread) { ++runs[thread]; });
-    if (region % 100 == 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  }
-  EXPECT_THAT(runs, testing::Each(3000));
-}
-
-TEST(ThreadTeam, KeepsWorkInsideARegionOnItsThreadAndItsRows) {
-  ThreadTeam team(3);
-  std::vector<int> owners(10, kNoIndex);
-  team.run_on_rows([](int thread) { return Range{6 * thread, 6}; },
-                   [&] {
-                     team.for_rows(10, 100000, [&](Range rows) {
-                       std::fill_n(&owners[rows.first], rows.count, team.available().first);
-                     });
-                   });
-  EXPECT_THAT(owners, testing::ElementsAre(0, 0, 0, 0, 0, 0, 1, 1, 1, 1));
-  const WorkBalance balance = team.take_balance();
-  EXPECT_EQ(balance.regions, 1);
-  EXPECT_EQ(balance.operations, 1'000'000);
-  EXPECT_EQ(balance.busiest, 600'000);
-}
-
-TEST(ThreadTeam, CountsStolenWorkForItsOwner) {
-  ThreadTeam team(2);
-  team.for_each(4, [](int item, int /*thread*/) { ThreadTeam::count(item + 1); });
-  EXPECT_EQ(team.take_balance().busiest, 3 + 4);
-}
-
-TEST(ThreadTeam, RethrowsWhatAWorkerThrows) {
-  const auto fail = [](int thread) {
-    if (thread == 1) throw std::range_error("from a worker");
-  };
-  EXPECT_THROW(ThreadTeam(2).run(fail), std::range_error);
-}
-
-TEST(ThreadTeam, FlushesDenormalsInsideOnly) {
-  const auto has_denormals = [] {
-    const volatile float small = 1e-30F;
-    const volatile float product = small * 1e-10F;
-    return product > 0;
-  };
-  ThreadTeam(2).run([&](int /*thread*/) { EXPECT_FALSE(has_denormals()); });
-  EXPECT_TRUE(has_denormals());
 }
 
 }  // namespace

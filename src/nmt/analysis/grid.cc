@@ -7,6 +7,7 @@
 #include <span>
 #include <utility>
 
+#include "nmt/base/strings.h"
 #include "nmt/unicode/characters.h"
 #include "profiler/table.h"
 
@@ -20,10 +21,7 @@ std::string csv_cell(std::string text) {
       std::from_chars(text.data(), text.data() + text.size(), number).ptr == text.data() + text.size();
   const std::size_t first = text.find_first_not_of(' ');
   if (!is_number && first != std::string::npos && text.find_first_of("=+-@") == first) text.insert(0, "'");
-  if (text.find_first_of(",;\"") == std::string::npos) return text;
-  std::string quoted = "\"";
-  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
-  return quoted + '"';
+  return text.find_first_of(",;\"") == std::string::npos ? text : csv_quoted(text);
 }
 
 std::vector<std::string_view> characters_of(std::string_view text) {

@@ -23,7 +23,7 @@ constexpr std::size_t kMaxVariants = 1000;
 
 std::string canonical_language(std::string tag) {
   std::ranges::replace(tag, '_', '-');
-  return lower_ascii(std::move(tag));
+  return lower_ascii(tag);
 }
 
 // A translation unit has one variant for each language.

@@ -4,6 +4,7 @@
 
 #include "nmt/base/errors.h"
 #include "nmt/base/numbers.h"
+#include "nmt/base/strings.h"
 #include "nmt/io/sentence_reader.h"
 #include "nmt/unicode/characters.h"
 #include "nmt/unicode/normalisation.h"

@@ -7,8 +7,8 @@
 #include <optional>
 
 #include "nmt/base/errors.h"
+#include "nmt/base/strings.h"
 #include "nmt/unicode/characters.h"
-#include "nmt/unicode/normalisation.h"
 
 namespace nmt {
 namespace {
@@ -59,10 +59,10 @@ SpanKind kind_of_tag(std::string_view tag) {
 
 std::string tag_name(std::string_view tag) {
   tag.remove_prefix(tag.starts_with("</") ? 2 : 1);
-  return lower_ascii(std::string(tag.substr(0, tag.find_first_of(" \t\r\n/>!?"))));
+  return lower_ascii(tag.substr(0, tag.find_first_of(" \t\r\n/>!?")));
 }
 
-bool is_block_tag(std::string_view tag) { return kBlockTags.find(' ' + tag_name(tag) + ' ') != std::string_view::npos; }
+bool is_block_tag(std::string_view tag) { return is_listed(tag_name(tag), kBlockTags); }
 
 struct SpanFinder::Pattern {
   Pattern(std::string_view source, SpanKind span_kind) : expression(std::string(source), RE2::Quiet), kind(span_kind) {

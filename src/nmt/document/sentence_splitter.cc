@@ -7,6 +7,7 @@
 #include <set>
 
 #include "nmt/base/errors.h"
+#include "nmt/base/strings.h"
 #include "nmt/unicode/characters.h"
 #include "nmt/unicode/normalisation.h"
 
@@ -20,10 +21,6 @@ constexpr std::string_view kAbbreviations =
 constexpr std::string_view kAbbreviationsBeforeNumbers = " abb art ch fig no nos nr p pp sec vol ";
 // These languages write an ordinal as a number with a full stop.
 constexpr std::string_view kOrdinalLanguages = " cs da de et fi hr hu is lv nb nn no pl sk sl sr tr ";
-
-bool is_listed(std::string_view word, std::string_view list) {
-  return list.find(' ' + lower_ascii(std::string(word)) + ' ') != std::string_view::npos;
-}
 
 bool is_digit(int code) { return code >= '0' && code <= '9'; }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "nmt/base/errors.h"
+#include "nmt/base/strings.h"
 #include "nmt/unicode/normalisation.h"
 
 namespace nmt {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "nmt/base/option_table.h"
+#include "nmt/base/strings.h"
 #include "nmt/unicode/characters.h"
 #include "nmt/unicode/normalisation.h"
 

@@ -10,6 +10,7 @@
 #include "kernels/host_memory.h"
 #include "nmt/base/errors.h"
 #include "nmt/base/memory_limit.h"
+#include "nmt/base/strings.h"
 #include "nmt/unicode/characters.h"
 
 namespace nmt {
@@ -64,10 +65,7 @@ std::string symbol_list(const std::vector<std::string>& symbols) {
   std::set<std::string> seen;
   for (const std::string& written : symbols) {
     const std::string symbol = normalise(written, TextRules::latest);
-    if (!seen.insert(symbol).second) continue;
-    list += list.empty() ? "\"" : ",\"";
-    for (const char letter : symbol) list.append(letter == '"' ? 2 : 1, letter);
-    list += '"';
+    if (seen.insert(symbol).second) list += (list.empty() ? "" : ",") + csv_quoted(symbol);
   }
   return list;
 }

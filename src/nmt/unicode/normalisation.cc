@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "nmt/base/errors.h"
+#include "nmt/base/strings.h"
 #include "nmt/unicode/characters.h"
 
 namespace nmt {
@@ -15,8 +16,6 @@ namespace {
 
 constexpr std::string_view kReplacementCharacter = "\ufffd";
 constexpr int kZeroWidthSpace = 0x200B;
-
-bool is_ascii_space(char byte) { return byte == ' ' || (byte >= '\t' && byte <= '\r'); }
 
 bool is_printable_ascii(char byte) { return byte >= ' ' && byte <= '~'; }
 
@@ -119,24 +118,5 @@ std::vector<std::string_view> split_words(std::string_view text) {
 }
 
 std::string join_words(Words words) { return fmt::format("{}", fmt::join(words, " ")); }
-
-std::vector<std::string_view> split_at(std::string_view text, char separator) {
-  std::vector<std::string_view> parts;
-  for (std::size_t end = 0; (end = text.find(separator)) != std::string_view::npos; text.remove_prefix(end + 1))
-    parts.push_back(text.substr(0, end));
-  parts.push_back(text);
-  return parts;
-}
-
-std::string lower_ascii(std::string text) {
-  for (char& byte : text) byte = byte >= 'A' && byte <= 'Z' ? static_cast<char>(byte - 'A' + 'a') : byte;
-  return text;
-}
-
-std::string_view trimmed(std::string_view text) {
-  while (!text.empty() && is_ascii_space(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_ascii_space(text.back())) text.remove_suffix(1);
-  return text;
-}
 
 }  // namespace nmt

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "nmt/base/strings.h"
+
 namespace nmt {
 
 // A model is always read with the rules that it was trained with, since other rules would give its text other ids.
@@ -32,9 +34,5 @@ bool repair_utf8(std::string& text);
 // Splits the text at ASCII white space.
 [[nodiscard]] std::vector<std::string_view> split_words(std::string_view text);
 [[nodiscard]] std::string join_words(Words words);
-// Splits the text at every separator, and keeps the empty parts.
-[[nodiscard]] std::vector<std::string_view> split_at(std::string_view text, char separator);
-[[nodiscard]] std::string lower_ascii(std::string text);
-[[nodiscard]] std::string_view trimmed(std::string_view text);
 
 }  // namespace nmt

@@ -1,6 +1,6 @@
 #include "nmt/analysis/grid.h"
 
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>
@@ -9,7 +9,6 @@
 
 #include "nmt/base/strings.h"
 #include "nmt/unicode/characters.h"
-#include "profiler/table.h"
 
 namespace nmt {
 namespace {
@@ -24,33 +23,46 @@ std::string csv_cell(std::string text) {
   return text.find_first_of(",;\"") == std::string::npos ? text : csv_quoted(text);
 }
 
-std::vector<std::string_view> characters_of(std::string_view text) {
-  std::vector<std::string_view> characters;
-  for_each_character(text, [&](std::string_view bytes, int /*code*/) { characters.push_back(bytes); });
-  return characters;
+// Returns how many bytes the first of these characters have that together fit the width.
+std::size_t bytes_that_fit(const std::vector<std::string_view>& characters, std::size_t width) {
+  std::size_t bytes = 0;
+  for (const std::string_view character : characters) {
+    if (text_width(character) > width) break;
+    width -= text_width(character);
+    bytes += character.size();
+  }
+  return bytes;
+}
+
+std::size_t column_width(const Grid& grid, std::size_t column) {
+  std::size_t widest = 0;
+  for (const std::vector<std::string>& row : grid) widest = std::max(widest, text_width(row.at(column)));
+  return widest;
 }
 
 std::size_t columns_width(const Grid& grid, std::size_t first, std::size_t count) {
   constexpr std::size_t kGap = 2;
   std::size_t total = 0;
-  for (std::size_t column = first; column < first + count; ++column) {
-    std::size_t widest = 0;
-    for (const std::vector<std::string>& row : grid) widest = std::max(widest, text_width(row.at(column)));
-    total += widest + (column > 0 ? kGap : 0);
-  }
+  for (std::size_t column = first; column < first + count; ++column)
+    total += column_width(grid, column) + (column > 0 ? kGap : 0);
   return total;
 }
 
 }  // namespace
 
-std::size_t text_width(std::string_view text) { return characters_of(text).size(); }
+// fmt tells a text's width only by how much it pads it. No text is wider than it has bytes.
+std::size_t text_width(std::string_view text) {
+  const std::size_t padding = fmt::formatted_size("{:{}}", text, text.size()) - text.size();
+  return text.size() - padding;
+}
 
 std::string elide(const std::string& text, std::size_t width) {
-  const std::vector<std::string_view> characters = characters_of(text);
-  if (characters.size() <= width) return text;
-  const std::size_t head = (width - 3) / 2;
-  return fmt::format("{}...{}", fmt::join(std::span(characters).first(head), ""),
-                     fmt::join(std::span(characters).last(width - 3 - head), ""));
+  if (text_width(text) <= width) return text;
+  std::vector<std::string_view> characters;
+  for_each_character(text, [&](std::string_view bytes, int /*code*/) { characters.push_back(bytes); });
+  const std::string head = text.substr(0, bytes_that_fit(characters, (width - 3) / 2)) + "...";
+  std::ranges::reverse(characters);
+  return head + text.substr(text.size() - bytes_that_fit(characters, width - text_width(head)));
 }
 
 std::string wrap(std::string_view text, std::size_t width, std::string_view indent) {
@@ -92,7 +104,13 @@ std::vector<Grid> split_grid(const Grid& grid, std::size_t width, std::size_t ke
 
 std::string grid_text(const Grid& grid) {
   std::string text;
-  for (const std::string& line : profiler::align_columns(grid)) text += line + '\n';
+  std::vector<std::size_t> widths;
+  for (const std::vector<std::string>& row : grid) {
+    while (widths.size() < row.size()) widths.push_back(column_width(grid, widths.size()));
+    std::string line = fmt::format("{:<{}}", row.at(0), widths[0]);
+    for (std::size_t i = 1; i < row.size(); ++i) line += fmt::format("  {:>{}}", row[i], widths[i]);
+    text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
+  }
   return text;
 }
 

@@ -18,7 +18,7 @@ using Grid = std::vector<std::vector<std::string>>;
 [[nodiscard]] std::string grid_markdown(const Grid& grid);
 [[nodiscard]] std::string grid_csv(const Grid& grid);
 
-// Counts characters, and not bytes.
+// Counts a terminal's columns, of which a Chinese character takes two.
 [[nodiscard]] std::size_t text_width(std::string_view text);
 // Replaces the middle of a text that is wider with "...".
 [[nodiscard]] std::string elide(const std::string& text, std::size_t width);

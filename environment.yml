@@ -14,7 +14,6 @@ dependencies:
   - nlohmann_json
   - yaml-cpp
   - libsentencepiece
-  - libutf8proc
   - xxhash
   - zlib
   - libarchive

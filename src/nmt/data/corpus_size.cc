@@ -14,8 +14,7 @@ class CharacterCounter {
  public:
   void add(std::string_view text) {
     for_each_character(text, [&](std::string_view /*bytes*/, int code) {
-      const bool is_hangul = is_in(code, {{0xAC00, 0xD7A3}});
-      characters_ += is_han_or_kana(code) || is_hangul ? 3 : 1;
+      characters_ += is_han_or_kana(code) || is_hangul_syllable(code) ? 3 : 1;
       if (code >= 0) seen_[code] = true;
     });
   }

@@ -1,12 +1,12 @@
 #include "nmt/io/byte_source.h"
 
 #include <archive.h>
-#include <iconv.h>
+#include <unicode/ucnv.h>
+#include <unicode/unistr.h>
 #include <zlib.h>
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <cstdint>
 #include <exception>
 #include <utility>
@@ -53,7 +53,7 @@ class Filter : public ByteSource {
     if (state_ == State::undecided) decide(more);
     if (state_ == State::converting) {
       has_output_ = convert(input_, bytes);
-      if (!more && !has_output_) finish(input_);
+      if (!more && !has_output_) finish();
     } else if (state_ == State::passing) {
       bytes += input_;
       input_.clear();
@@ -67,7 +67,7 @@ class Filter : public ByteSource {
   // Consumes what it can of `input`. Returns whether it has more to give without further input.
   virtual bool convert(std::string& input, std::string& output) = 0;
   // Throws if the stream ended in the middle of something.
-  virtual void finish(const std::string& unconsumed) = 0;
+  virtual void finish() = 0;
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] ByteSource& source() { return *source_; }
@@ -124,7 +124,7 @@ class GzipFilter final : public Filter {
     return !input.empty() || stream_.avail_out == 0;
   }
 
-  void finish(const std::string& /*unconsumed*/) override {
+  void finish() override {
     if (!between_members_) throw Error("{}: the gzip data is truncated", name());
   }
 
@@ -151,7 +151,7 @@ class ArchiveFilter final : public Filter {
   }
 
   // libarchive stops in silence where a joined file's next part has a damaged header.
-  void finish(const std::string& /*unconsumed*/) override {
+  void finish() override {
     while (pull() > 0) {
     }
     if (end_of_data_ > archive_filter_bytes(archive_.get(), -1))
@@ -214,37 +214,40 @@ class ArchiveFilter final : public Filter {
   bool ended_ = false;
 };
 
-// iconv reads the byte-order mark, and holds back a character that is cut between two pieces.
+// ICU reads the byte-order mark, and holds back a character that is cut between two pieces.
 class Utf16Filter final : public Filter {
  public:
   Utf16Filter(std::unique_ptr<ByteSource> source, std::string name)
-      : Filter(std::move(source), std::move(name), {"\xff\xfe", "\xfe\xff"}) {}
+      : Filter(std::move(source), std::move(name), {"\xff\xfe", "\xfe\xff"}) {
+    UErrorCode status = U_ZERO_ERROR;
+    converter_.adoptInstead(ucnv_open("UTF-16", &status));
+    ucnv_setToUCallBack(converter_.getAlias(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr, &status);
+    if (U_FAILURE(status) != 0) throw std::bad_alloc();
+  }
 
  private:
   bool convert(std::string& input, std::string& output) override {
-    if (!converter_) {
-      iconv_t opened = iconv_open("UTF-8", "UTF-16");
-      if (reinterpret_cast<std::intptr_t>(opened) == -1) throw system_error("convert the UTF-16 of", name());
-      converter_.reset(opened);
+    std::u16string units(input.size() / 2 + 2, 0);  // The two more are for a character that was held back.
+    for (const char* in = input.data(); in != input.data() + input.size();) {
+      char16_t* out = units.data();
+      UErrorCode status = U_ZERO_ERROR;
+      ucnv_toUnicode(converter_.getAlias(), &out, out + units.size(), &in, input.data() + input.size(), nullptr, 0,
+                     &status);
+      icu::UnicodeString(units.data(), static_cast<std::int32_t>(out - units.data())).toUTF8String(output);
+      // A lone surrogate becomes a byte that is not UTF-8, so that its line is reported like any other bad one.
+      if (U_FAILURE(status) != 0) output += '\xff';
     }
-    char* in = input.data();
-    char* out = piece_.data();
-    std::size_t in_left = input.size();
-    std::size_t out_left = piece_.size();
-    const int failure = iconv(converter_.get(), &in, &in_left, &out, &out_left) == SIZE_MAX ? errno : 0;
-    output.append(piece_.data(), out);
-    // A lone surrogate becomes a byte that is not UTF-8, so that its line is reported like any other bad one.
-    if (failure == EILSEQ) output += '\xff';
-    input.erase(0, input.size() - in_left + (failure == EILSEQ ? sizeof(char16_t) : 0));
-    return failure == EILSEQ || failure == E2BIG;
+    input.clear();
+    return false;
   }
 
-  void finish(const std::string& unconsumed) override {
-    if (!unconsumed.empty()) throw Error("{}: the UTF-16 text ends in the middle of a character", name());
+  void finish() override {
+    UErrorCode status = U_ZERO_ERROR;
+    if (ucnv_toUCountPending(converter_.getAlias(), &status) != 0)
+      throw Error("{}: the UTF-16 text ends in the middle of a character", name());
   }
 
-  std::unique_ptr<void, int (*)(iconv_t)> converter_{nullptr, iconv_close};
-  std::array<char, kPieceBytes> piece_{};
+  icu::LocalUConverterPointer converter_;
 };
 
 }  // namespace

@@ -134,8 +134,7 @@ std::string summary(const Record& record, const EpochProfile& epoch) {
 std::string printable(std::string_view text) {
   std::string result;
   for_each_character(text, [&](std::string_view bytes, int code) {
-    const bool is_control = code >= 0 && utf8proc_category(code) == UTF8PROC_CATEGORY_CC;
-    is_control ? result.append(bytes.size(), '?') : result.append(bytes);
+    has_category(code, "Cc") ? result.append(bytes.size(), '?') : result.append(bytes);
   });
   return result;
 }

@@ -46,10 +46,7 @@ class SentenceParts final : public sentencepiece::SentenceIterator {
         std::min(rest_.substr(0, kMaxTrainingLineBytes + kTrainersOwnMark.size()).find(kTrainersOwnMark), rest_.size());
     if (length <= kMaxTrainingLineBytes) return length;
     length = rest_.rfind(' ', kMaxTrainingLineBytes);
-    if (length != std::string_view::npos && length > 0) return length;
-    const auto continues_character = [](unsigned char byte) { return (byte & 0xC0U) == 0x80U; };
-    for (length = kMaxTrainingLineBytes; continues_character(rest_[length]);) --length;
-    return length;
+    return length != std::string_view::npos && length > 0 ? length : start_of_character(rest_, kMaxTrainingLineBytes);
   }
 
   const std::vector<std::string>& sentences_;

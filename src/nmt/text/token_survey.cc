@@ -26,7 +26,7 @@ std::string shown_token(std::string_view token) {
   std::string text;
   int characters = 0;
   for_each_character(token, [&](std::string_view bytes, int code) {
-    if (++characters <= kMaxCharacters) text += is_in(code, {{0, 0x1F}, {0x7F, 0x9F}}) ? "?" : bytes;
+    if (++characters <= kMaxCharacters) text += has_category(code, "Cc") ? "?" : bytes;
   });
   return characters > kMaxCharacters ? text + "..." : text;
 }

@@ -1,24 +1,25 @@
 #pragma once
 
-#include <utf8proc.h>
-
 #include <algorithm>
 #include <initializer_list>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace nmt {
 
-// Calls visit(bytes, code point) for each character of UTF-8 text. A byte that is part of none has the code point -1.
+// Returns the bytes of the first character of UTF-8 text, which must not be empty, and its code point. A byte that is
+// part of no character stands alone, and has the code point -1.
+[[nodiscard]] std::pair<std::string_view, int> decode_first(std::string_view text);
+
+// Calls visit(bytes, code point) for each character, as decode_first gives them.
 template <class Visit>
 void for_each_character(std::string_view text, const Visit& visit) {
   while (!text.empty()) {
-    utf8proc_int32_t code = -1;
-    const auto length = std::max<utf8proc_ssize_t>(
-        utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &code), 1);
-    visit(text.substr(0, length), code);
-    text.remove_prefix(length);
+    const auto [bytes, code] = decode_first(text);
+    visit(bytes, code);
+    text.remove_prefix(bytes.size());
   }
 }
 
@@ -32,38 +33,18 @@ inline bool is_in(int code, std::initializer_list<CodeRange> ranges) {
   return std::ranges::any_of(ranges, [&](CodeRange range) { return code >= range.first && code <= range.last; });
 }
 
-inline bool is_information_separator(int code) { return code >= 0x1C && code <= 0x1F; }
-
-// These are the characters at which Python's str.split cuts.
-inline bool is_white_space(int code) {
-  constexpr int kNextLine = 0x85;
-  if (code < 0) return false;
-  const utf8proc_category_t category = utf8proc_category(code);
-  return (code >= '\t' && code <= '\r') || is_information_separator(code) || code == kNextLine ||
-         category == UTF8PROC_CATEGORY_ZS || category == UTF8PROC_CATEGORY_ZL || category == UTF8PROC_CATEGORY_ZP;
-}
-
+// White space is what Python's str.split cuts at.
+[[nodiscard]] bool is_white_space(int code);
 // Thai, Lao, Tibetan, Myanmar, Khmer, the Tai scripts, Balinese and Javanese put no spaces between words.
-inline bool is_southeast_asian(int code) {
-  return is_in(code, {{0x0E00, 0x109F},
-                      {0x1780, 0x17FF},
-                      {0x1950, 0x19FF},
-                      {0x1A20, 0x1AAF},
-                      {0x1B00, 0x1B7F},
-                      {0xA980, 0xA9FF},
-                      {0xAA60, 0xAADF}});
-}
-
-inline bool is_han_or_kana(int code) {
-  return is_in(code, {{0x3040, 0x30FF}, {0x3400, 0x9FFF}, {0xF900, 0xFAFF}, {0xFF66, 0xFF9F}, {0x20000, 0x323AF}});
-}
-
+[[nodiscard]] bool is_southeast_asian(int code);
+[[nodiscard]] bool is_han_or_kana(int code);
+[[nodiscard]] bool is_hangul_syllable(int code);
 // Whether the character's script puts no spaces between words.
 inline bool is_unspaced(int code) { return is_han_or_kana(code) || is_southeast_asian(code); }
 
 // `category` is one of Unicode's general categories, such as "Lu", or its first letter.
 [[nodiscard]] bool has_category(int code, std::string_view category);
-// These are the letters, marks and digits of the scripts that have spaces. No word ends between two of them.
+// Word characters are the letters, marks and digits of the scripts that have spaces. No word ends between two.
 [[nodiscard]] bool is_word_character(int code);
 
 [[nodiscard]] std::string to_utf8(int code);
@@ -72,10 +53,12 @@ inline bool is_unspaced(int code) { return is_han_or_kana(code) || is_southeast_
 [[nodiscard]] int first_character(std::string_view text);
 [[nodiscard]] int last_character(std::string_view text);
 [[nodiscard]] std::size_t character_count(std::string_view text);
+// Returns where the character starts that holds the byte at this offset.
+[[nodiscard]] std::size_t start_of_character(std::string_view text, std::size_t offset);
 // Returns the offset of the first letter, or npos.
 [[nodiscard]] std::size_t find_letter(std::string_view text);
 
-// These two know all of Unicode's white space. The second drops it at both ends.
+// Both know all of Unicode's white space. `without_spaces` drops it at the start too.
 [[nodiscard]] std::size_t length_without_end_spaces(std::string_view text);
 [[nodiscard]] std::string_view without_spaces(std::string_view text);
 

@@ -1,11 +1,11 @@
 #include "nmt/unicode/normalisation.h"
 
 #include <fmt/ranges.h>
-#include <utf8proc.h>
+#include <unicode/bytestream.h>
+#include <unicode/normalizer2.h>
+#include <unicode/uchar.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <memory>
 
 #include "nmt/base/errors.h"
 #include "nmt/base/strings.h"
@@ -19,13 +19,27 @@ constexpr int kZeroWidthSpace = 0x200B;
 
 bool is_printable_ascii(char byte) { return byte >= ' ' && byte <= '~'; }
 
+bool is_information_separator(int code) { return code >= 0x1C && code <= 0x1F; }
+
 bool separates_words(int code, TextRules rules) {
   return is_white_space(code) && (rules >= TextRules::v2 || !is_information_separator(code));
 }
 
+// Unicode also calls some unassigned code points ignorable, but the text rules keep those.
 bool is_invisible(int code) {
-  const utf8proc_property_t* property = utf8proc_get_property(code);
-  return property->category == UTF8PROC_CATEGORY_CC || property->ignorable != 0;
+  const auto category = u_charType(code);
+  return category == U_CONTROL_CHAR ||
+         (category != U_UNASSIGNED && u_hasBinaryProperty(code, UCHAR_DEFAULT_IGNORABLE_CODE_POINT) != 0);
+}
+
+std::string compose(std::string_view text) {
+  UErrorCode status = U_ZERO_ERROR;
+  std::string composed;
+  icu::StringByteSink sink(&composed);
+  if (const icu::Normalizer2* nfc = icu::Normalizer2::getNFCInstance(status))
+    nfc->normalizeUTF8(0, text, sink, nullptr, status);
+  if (U_FAILURE(status) != 0) throw Error("cannot normalise text: {}", u_errorName(status));
+  return composed;
 }
 
 // These invisible characters are part of a word's spelling: ZWNJ and ZWJ, the variation selectors, Mongolian's vowel
@@ -87,14 +101,17 @@ bool repair_utf8(std::string& text) {
   return text.size() == repaired.size();
 }
 
+// The text rules differ from NFC in one pair: an open Hangul syllable absorbs the archaic vowel U+11A7 that follows it.
 std::string to_nfc(std::string_view text) {
-  utf8proc_uint8_t* result = nullptr;
-  const utf8proc_ssize_t length =
-      utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &result,
-                   static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE));
-  const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> owner(result, std::free);
-  if (length < 0) throw Error("cannot normalise text: {}", utf8proc_errmsg(length));
-  return {reinterpret_cast<const char*>(result), static_cast<std::size_t>(length)};
+  constexpr std::string_view kOYae = "\u11a7";
+  std::string composed = compose(text);
+  if (composed.find(kOYae) == std::string::npos) return composed;
+  std::string kept;
+  for_each_character(composed, [&](std::string_view bytes, int /*code*/) {
+    if (bytes != kOYae || u_getIntPropertyValue(last_character(kept), UCHAR_HANGUL_SYLLABLE_TYPE) != U_HST_LV_SYLLABLE)
+      kept += bytes;
+  });
+  return compose(kept);
 }
 
 std::string normalise(std::string_view line, TextRules rules) {

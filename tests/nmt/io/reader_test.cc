@@ -140,6 +140,16 @@ TEST_F(Reader, DropsInvisibleCharactersButNotThoseThatSpell) {
   EXPECT_EQ(normalise("d\u00adog \u200b", TextRules::v1), "d\u00adog \u200b");
 }
 
+// Stored models depend on these cases, in which Unicode's own definitions would give other ids.
+TEST(TextRules, DoNotFollowUnicodeWhereStoredModelsDiffer) {
+  const auto normal = [](std::string_view text) { return normalise(text, TextRules::latest); };
+  EXPECT_EQ(normal("a\u2065b"), "a\u2065b");                        // an unassigned code point that is ignorable
+  EXPECT_EQ(normal("\uac00\u11a7\u11a8 \u11a7"), "\uac01 \u11a7");  // an archaic vowel after an open syllable
+  EXPECT_EQ(normal("\u0e3f\u200b5"), "\u0e3f\u200b5");              // the baht sign, which is of no script
+  EXPECT_EQ(normal("\u0f40\u200b\u0f41"), "\u0f40\u200b\u0f41");    // Tibetan, which is not of line-break class SA
+  EXPECT_EQ(normal("a\xe2\x82z"), "a\ufffd\ufffdz");                // one replacement for each stray byte
+}
+
 TEST_F(Reader, RefusesWhatIsNotText) {
   EXPECT_THAT([&] { SentenceReader(path("none")); }, fails_with("none: No such file"));
   EXPECT_THAT([&] { SentenceReader(path("")); }, fails_with("it is a folder"));

@@ -21,12 +21,8 @@ std::string random_text(std::mt19937& random) {
   std::string text;
   for (auto length = random() % 20; length > 0; --length) {
     const auto code = static_cast<int>(1 + random() % (random() % 2 == 0 ? 0x3000 : 0x10FFFF));
-    std::array<utf8proc_uint8_t, 4> bytes{};
-    if (random() % 2 == 0 || !utf8proc_codepoint_valid(code)) {
-      text += awkward[random() % awkward.size()];
-    } else {
-      text.append(bytes.begin(), bytes.begin() + utf8proc_encode_char(code, bytes.data()));
-    }
+    const bool is_surrogate = has_category(code, "Cs");
+    text += random() % 2 == 0 || is_surrogate ? awkward[random() % awkward.size()] : to_utf8(code);
   }
   return text;
 }

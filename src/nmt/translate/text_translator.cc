@@ -245,7 +245,6 @@ void TextTranslator::search_all(const Work& work, const TranslationOptions& opti
     }
     const profiler::Stopwatch watch;
     search(*lanes_[lane], batches[batch], options, work.sentences);
-    if (vocabularies_.rules >= TextRules::v2) replace_empty(*lanes_[lane], batches[batch], options, work.sentences);
     seconds[batch] = watch.seconds();
   };
   const bool concurrent = lanes_for(batches, options) > 1;
@@ -254,7 +253,10 @@ void TextTranslator::search_all(const Work& work, const TranslationOptions& opti
     if (hooks.before) hooks.before(batches[index]);
     if (!concurrent) search_batch(index, 0);
     if (interruption) std::rethrow_exception(interruption);
-    if (hooks.after) hooks.after(batches[index], seconds[index]);
+    // The second search needs wider rows than were planned. Growing changes what the lanes share, so no lane may run.
+    const profiler::Stopwatch watch;
+    if (vocabularies_.rules >= TextRules::v2) replace_empty(batches[index], options, work.sentences);
+    if (hooks.after) hooks.after(batches[index], seconds[index] + watch.seconds());
   }
 }
 
@@ -279,7 +281,7 @@ std::size_t TextTranslator::lanes_for(const std::vector<Batch>& batches, const T
 
 // Subwords can spell nothing but spaces. Only a sentence that has no other hypothesis is searched again under the rule
 // against that, since the rule would move the beams of the others too.
-void TextTranslator::replace_empty(Ensemble& ensemble, const Batch& batch, const TranslationOptions& options,
+void TextTranslator::replace_empty(const Batch& batch, const TranslationOptions& options,
                                    const std::vector<Sentence*>& sentences) {
   Batch empty;
   for (const Example& example : batch) {
@@ -296,7 +298,7 @@ void TextTranslator::replace_empty(Ensemble& ensemble, const Batch& batch, const
   }
   // A replacement may copy a source piece that is blank too.
   if (options.replace_unk) stricter.search.max_num_unks = 0;
-  search(ensemble, empty, stricter, sentences);
+  search(*lanes_[0], empty, stricter, sentences);
   for (const Example& example : empty) {
     for (TextHypothesis& hypothesis : sentences[example.line]->hypotheses) hypothesis.was_empty = true;
   }

@@ -62,8 +62,7 @@ class TextTranslator {
   // In both, each example's `line` is its index in `sentences`.
   void search(Ensemble& ensemble, const Batch& batch, const TranslationOptions& options,
               const std::vector<Sentence*>& sentences);
-  void replace_empty(Ensemble& ensemble, const Batch& batch, const TranslationOptions& options,
-                     const std::vector<Sentence*>& sentences);
+  void replace_empty(const Batch& batch, const TranslationOptions& options, const std::vector<Sentence*>& sentences);
 
   const Vocabularies& vocabularies_;
   kernels::Backend& backend_;

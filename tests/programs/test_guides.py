@@ -28,8 +28,9 @@ class Guides(ProgramTest):
         self.assertIn("bleu", self.read_json("general.json"))
 
     def test_terminology_and_markup(self):
+        (self.folder / "en-de_best.safetensors").rename(self.folder / "en-fr_best.safetensors")
         output = self.follow("documents.md")
-        for text in ('<a href="/help">', "{0}", "SKU-1234", "Fahrgestell", '"id":1'):
+        for text in ('<a href="/help">', "{0}", "SKU-1234", "bouilloire", "chaton", '"id":1'):
             self.assertIn(text, output)
 
     def test_filtering(self):

@@ -60,3 +60,10 @@ class Manual(unittest.TestCase):
             for i, rows in enumerate(shown.values()):
                 rows.append([pieces, *shapes[2 * i : 2 * i + 2], dropouts[i], update, rates[i], epochs[i]])
         self.assertEqual(shown, expected)
+
+    def test_the_table_of_layers_is_that_of_the_build(self):
+        built = re.findall(r"add_layer\((\w+) USES ([a-z]+(?: [a-z]+)*)", (ROOT / "src/nmt/CMakeLists.txt").read_text())
+        page = prose(ROOT / "docs/internals/architecture.md")
+        shown = re.findall(r"^\| `(\w+)` \| ([a-z, ]+) \|", page, re.MULTILINE)
+        self.assertGreater(len(built), 20)
+        self.assertEqual([(layer, uses.replace(",", "")) for layer, uses in shown], built)

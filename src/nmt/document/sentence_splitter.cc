@@ -4,6 +4,7 @@
 #include <unicode/resbund.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "nmt/base/errors.h"
@@ -14,10 +15,25 @@
 namespace nmt {
 namespace {
 
-// ICU has abbreviations for only seven languages, and even there it lacks some that mostly stand before a name.
-constexpr std::string_view kAbbreviations =
-    " bzw ca cf dr dra e.g fr gen gov hr i.e ing jr mlle mme mr mrs ms mt prof sen sr sra st vgl vs z.b ";
-// These are also words, or may end a sentence, so they count only before a number.
+// ICU has abbreviations for only seven languages, and even there it lacks some that mostly stand before a name. Titles
+// and Latin ones turn up in any language.
+constexpr std::string_view kSharedAbbreviations = " cf dr e.g i.e jr mlle mme mr mrs ms mt prof st vs ";
+
+struct LocalAbbreviations {
+  std::string_view languages;
+  std::string_view words;
+};
+
+// Elsewhere many of these are words: "sen" in Finnish, "Gen" in German, "dra" in Swedish.
+constexpr std::array<LocalAbbreviations, 8> kLocalAbbreviations{{{" en ", " ca fr gen gov sen sr "},
+                                                                 {" de ", " bzw ca fr hr ing vgl z.b "},
+                                                                 {" nl ", " ca hr ing sr vgl "},
+                                                                 {" da nb nn no sv ", " ca fr hr ing "},
+                                                                 {" ca es gl pt ", " dra fr ing sr sra "},
+                                                                 {" it pt ", " ca gen gov sen "},
+                                                                 {" cs it ro sk ", " ing "},
+                                                                 {" fr ", " fr ing sr "}}};
+// These abbreviations are also words, or may end a sentence, so they count only before a number.
 constexpr std::string_view kAbbreviationsBeforeNumbers = " abb art ch fig no nos nr p pp sec vol ";
 // These languages write an ordinal as a number with a full stop.
 constexpr std::string_view kOrdinalLanguages = " cs da de et fi hr hu is lv nb nn no pl sk sl sr tr ";
@@ -68,7 +84,7 @@ struct SentenceSplitter::Rules {
     if (word.empty()) return false;  // A tokeniser leaves an abbreviation its full stop.
     const bool is_initial = character_count(word) == 1 && has_category(first_character(word), "Lu");
     const bool is_ordinal = has_ordinals && word.size() <= 2 && std::ranges::all_of(word, is_digit);
-    return is_initial || is_ordinal || abbreviations.contains(word) || is_listed(word, kAbbreviations) ||
+    return is_initial || is_ordinal || abbreviations.contains(word) || is_listed(word, abbreviations_in_any_case) ||
            (is_digit(next) && is_listed(word, kAbbreviationsBeforeNumbers));
   }
 
@@ -84,6 +100,7 @@ struct SentenceSplitter::Rules {
 
   std::unique_ptr<icu::BreakIterator> prototype;
   std::set<std::string, std::less<>> abbreviations;
+  std::string abbreviations_in_any_case;
   bool has_ordinals = false;
 };
 
@@ -93,8 +110,12 @@ SentenceSplitter::SentenceSplitter(const std::string& language) {
   const icu::Locale locale(code.c_str());
   std::unique_ptr<icu::BreakIterator> prototype(icu::BreakIterator::createSentenceInstance(locale, status));
   check_icu(status);
+  std::string listed(kSharedAbbreviations);
+  for (const auto& [languages, words] : kLocalAbbreviations) {
+    if (language.empty() || is_listed(code, languages)) listed += words;
+  }
   rules_ = std::make_unique<const Rules>(
-      Rules{std::move(prototype), icu_abbreviations(locale), is_listed(code, kOrdinalLanguages)});
+      Rules{std::move(prototype), icu_abbreviations(locale), std::move(listed), is_listed(code, kOrdinalLanguages)});
 }
 
 SentenceSplitter::~SentenceSplitter() = default;

@@ -10,7 +10,8 @@ namespace nmt {
 // Finds sentences by Unicode's rules, as ICU has them, and also in text that is tokenised and in lower case.
 class SentenceSplitter {
  public:
-  // `language` is a tag such as en or pt-BR, which picks the abbreviations. An empty one stands for English.
+  // `language` is a tag such as en or pt-BR, which picks the abbreviations. An empty one gets ICU's for English
+  // and our own for all languages.
   explicit SentenceSplitter(const std::string& language);
   ~SentenceSplitter();
   SentenceSplitter(const SentenceSplitter&) = delete;

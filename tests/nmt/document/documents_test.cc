@@ -26,6 +26,12 @@ TEST(SentenceSplitter, CutsAtSentencesAndNotAtAbbreviations) {
            {"de-AT", "Am 3. Oktober kam z.B. Herr Maier.| Er ging 1990.| Gut."},
            {"en", "He is 3.| October came to the USA.| Capt. Hook left."},
            {"de", "Es ist sog. Abfall.| Ein Hund.| Ja."},
+           {"fi", "Minä näin sen.| Se oli iso.| Dr. Smith tuli."},
+           {"de", "Das ist ein Gen.| Es wirkt, vgl. Meier."},
+           {"sv", "Vi måste dra.| Du är sen.| Kom."},
+           {"es", "Es un gen.| Lo vio la Dra. Ruiz."},
+           {"en", "Ask Sen. Hill and Gen. Lee.| Go."},
+           {"", "Ask Sen. Hill, bzw. Dra. Ruiz.| Go."},
            {"ja", "雨です。|行きますか？|はい。"},
            {"xx", "A line|\nends here. ..."},
            {"", ""}}) {

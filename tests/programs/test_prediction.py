@@ -81,7 +81,7 @@ class Prediction(RecordTest):
         self.assertEqual((device["hardware"]["threads"], device["hardware"]["precision"]), (1, "int8"))
         self.train(profiler_output="run.json", threads=2, **VALID)
         real = nodes(self.read_json("run.json")["epochs"][0]["tree"])
-        working = {path for path, node in real.items() if "steps" in node}
+        working = {path for path, node in real.items() if node["steps"] > 0}
         self.assertEqual({path for path in working if path.startswith("train")}, set(device["costs"]))
         seconds, prediction = self.predicted("run.json", device="here.json")
         self.assertTrue(all(seconds[path] > 0 for path in working))

@@ -14,6 +14,13 @@ STORED = ROOT / "tests/fixtures/ac4251d"
 MODELS = ("words", "subwords", "invisible")
 
 
+def fields_like(old, new):
+    """Returns the JSON value `new` without the fields that `old` lacks, which later releases have added."""
+    if isinstance(old, dict):
+        return {key: fields_like(value, new[key]) for key, value in old.items()}
+    return [fields_like(*items) for items in zip(old, new, strict=True)] if isinstance(old, list) else new
+
+
 class StoredFiles(ProgramTest):
     def setUp(self):
         super().setUp()
@@ -63,5 +70,5 @@ class StoredFiles(ProgramTest):
         before = self.read_json("record.json")["epochs"]
         self.resume("words")
         after = self.read_json("record.json")["epochs"]
-        self.assertEqual(after[0], before[0])
+        self.assertEqual(fields_like(before[0], after[0]), before[0])
         self.assertEqual([epoch["batches"] for epoch in before + after], [13, 7, 13, 13])

@@ -21,7 +21,7 @@ void fields(auto& at, NodeCost& cost) {
 
 void fields(auto& at, DeviceDescription& device) {
   at("hardware", device.hardware);
-  at.unless_zero("gpu_memory_bytes", device.gpu_memory_bytes);
+  at("gpu_memory_bytes", device.gpu_memory_bytes);
   at("costs", device.costs);
   at("error", device.error);
   at("largest_model", device.largest_model);

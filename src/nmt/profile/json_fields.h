@@ -23,11 +23,6 @@ struct FieldWriter {
     }
   }
 
-  // An older record lacks such a field, and is written back without it.
-  void unless_zero(const char* key, double field) {
-    if (field != 0) object[key] = field;
-  }
-
   template <typename T>
   static nlohmann::json value_of(T& field) {
     if constexpr (std::is_constructible_v<nlohmann::json, T>) {
@@ -59,8 +54,6 @@ struct FieldReader {
       read(*found, place + '/' + key, field);
     }
   }
-
-  void unless_zero(const char* key, double& field) const { (*this)(key, field); }
 
   static void expect(bool holds, const std::string& place, std::string_view what) {
     if (!holds) throw Error("{}: expected {}", printable(place), what);
@@ -111,8 +104,8 @@ void fields(auto& at, Hardware& hardware) {
   at("memory_bytes", hardware.memory_bytes);
   at("peak_flops", hardware.peak_flops);
   at("processes", hardware.processes);
-  at.unless_zero("bytes_per_second", hardware.bytes_per_second);
-  at.unless_zero("step_seconds", hardware.step_seconds);
+  at("bytes_per_second", hardware.bytes_per_second);
+  at("step_seconds", hardware.step_seconds);
 }
 
 // Parses a file of one of our JSON formats. `what` says in errors what it should have been.

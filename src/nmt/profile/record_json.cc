@@ -15,8 +15,8 @@ void fields(auto& at, Node& node) {
   at("max_seconds", node.max_seconds);
   at("operations", node.work.operations);
   at("bytes", node.work.bytes);
-  at.unless_zero("steps", node.work.steps);
-  at.unless_zero("weight_bytes", node.work.weight_bytes);
+  at("steps", node.work.steps);
+  at("weight_bytes", node.work.weight_bytes);
   at("children", node.children);
 }
 
@@ -51,7 +51,7 @@ void fields(auto& at, EpochProfile& epoch) {
   at("target_tokens", epoch.tokens.target);
   at("share", epoch.share);
   at("cpu_seconds", epoch.cpu_seconds);
-  at.unless_zero("run_queue_seconds", epoch.run_queue_seconds);
+  at("run_queue_seconds", epoch.run_queue_seconds);
   at("batch_spread", epoch.batch_spread);
   at("noise", epoch.noise);
   at("prediction", epoch.prediction);

@@ -23,10 +23,10 @@ class Roofline(RecordTest):
         text = self.profile_tool("show", self.record("run", hardware={"bytes_per_second": 1e7})).stdout
         self.assertRegex(text, r"optimizer .* memory +100% +0.000")
 
-    def test_the_first_releases_record_has_no_roofline_but_keeps_its_findings(self):
+    def test_the_first_releases_record_shows_its_tree_and_says_that_it_has_no_roofline(self):
         text = self.profile_tool("show", ROOT / "tests/fixtures/ac4251d/record.json").stdout
-        self.assertNotIn("bound", text)
-        self.assertIn("of the peak", text)
+        self.assertRegex(text, r"(?s)\n +generator .*The largest cost is .*This profile has no roofline")
+        self.assertNotIn("Roofline:", text)
 
 
 class Caveats(RecordTest):

@@ -4,6 +4,7 @@ import io
 import json
 import re
 
+from records import HARDWARE, node
 from support import ProgramTest, command
 
 # Figures from OpenNMT's published profiles of its demo corpus.
@@ -97,20 +98,19 @@ class Views(ProfileToolTest):
         names = ["encoder", "decoder", "optimizer", "save", "idle", "waiting"]
         for largest in names:
             for gpu in ("", "A GPU"):
-                children = [
-                    {"name": name, "seconds": 50 if name == largest else 10, "operations": 2e9} for name in names
-                ]
+                children = [node(name, 50 if name == largest else 10, operations=2e9, steps=1) for name in names]
                 record = {
                     "format": "nmt-profile",
                     "format_version": 1,
-                    "hardware": {"peak_flops": 1e9, "gpu": gpu, "precision": "fp32"},
+                    "hardware": HARDWARE | {"gpu": gpu},
                     "options": {"cudnn": "none", "cuda_graphs": False},
-                    "epochs": [{"tree": [{"name": "train", "seconds": 100, "operations": 12e9, "children": children}]}],
+                    "epochs": [{"tree": [node("train", 100, children)]}],
                 }
                 self.write("run.json", json.dumps(record))
                 text = self.profile_tool("show", "run.json").stdout
                 self.assertIn(
-                    f"{largest} is far below the peak, at 4%. Running it at the peak would save at most 48 s", text
+                    f"{largest} is far below its compute bound, at 4%. Running it at its bound would save at most 48 s",
+                    text,
                 )
                 for flag in re.findall(r" (-[a-z_]+)", text):
                     self.assertIn(f"  {flag} (", flags)

@@ -21,7 +21,6 @@ class Analyst {
         main_(epoch.main()),
         remedies_(record, epoch),
         has_roofline_(has_roofline(record, epoch)),
-        has_peak_(record.hardware.peak_flops > 0 && main_.work.operations > 0),
         lines_(caveats(record, epoch, "This run")) {}
 
   // On a starved machine every kernel looks slow, so none is blamed. A prediction's nodes are only as slow as it
@@ -29,11 +28,11 @@ class Analyst {
   std::vector<std::string> all() {
     if (main_.seconds <= 0) return std::move(lines_);
     const bool is_starved = starvation(record_, epoch_).has_value();
-    largest_cost(/*with_bound=*/has_peak_ && !is_starved);
+    largest_cost(/*with_bound=*/has_roofline_ && !is_starved);
     if (is_starved) return std::move(lines_);
     overall_bound();
     if (epoch_.prediction) return std::move(lines_);
-    if (has_peak_) slow_nodes();
+    if (has_roofline_) slow_nodes();
     lost_time();
     if (record_.program == "nmt-train")
       lines_.emplace_back("nmt-train -advise times the flags that could make this run faster.");
@@ -45,12 +44,7 @@ class Analyst {
     if (seconds > main_.seconds) return fmt::format("{:.4g} s", seconds);
     return fmt::format("{:.4g} s ({:.0f}% of {})", seconds, 100 * seconds / main_.seconds, main_.name);
   }
-  // An older record has only FLOPs and a peak.
-  [[nodiscard]] Roof roof(const Node& node) const {
-    if (has_roofline_) return roof_of(node, record_.hardware);
-    return {Bound::compute, std::min(node.work.operations / record_.hardware.peak_flops, node.seconds)};
-  }
-  [[nodiscard]] const char* at_the_limit() const { return has_roofline_ ? "at its bound" : "at the peak"; }
+  [[nodiscard]] Roof roof(const Node& node) const { return roof_of(node, record_.hardware); }
 
   void largest_cost(bool with_bound) {
     const std::vector<Part> parts = parts_of(main_);
@@ -63,45 +57,39 @@ class Analyst {
       for (const Node* node : largest.nodes) least += roof(*node).seconds;
       for (const Node* node : largest.excluded) least -= roof(*node).seconds;
       if (least > 0)
-        line += fmt::format(" Running it {} would save at most {:.4g} s.", at_the_limit(),
+        line += fmt::format(" Running it at its bound would save at most {:.4g} s.",
                             std::max(0.0, largest.seconds - least));
     }
     lines_.push_back(line + remedies_.less_work(largest));
   }
 
   void overall_bound() {
-    if (!has_peak_) {
+    if (!has_roofline_) {
       lines_.emplace_back(
-          "This profile has no FLOP counts. A record from -profiler_output shows what is far below peak.");
+          "This profile has no roofline. A new record from -profiler_output shows what is far below its bound.");
       return;
     }
     const Roof least = roof(main_);
     lines_.push_back(fmt::format(
-        "{} runs at {:.1f}% of the peak{}. With this work, device and precision it cannot take less than {:.4g} s.",
-        main_.name, 100 * main_.work.operations / record_.hardware.peak_flops / main_.seconds,
-        has_roofline_ ? fmt::format(", and is bound mostly by {}", name_of(least.bound)) : "", least.seconds));
+        "{} runs at {:.1f}% of the peak, and is bound mostly by {}. With this work, device and precision it "
+        "cannot take less than {:.4g} s.",
+        main_.name, 100 * main_.work.operations / record_.hardware.peak_flops / main_.seconds, name_of(least.bound),
+        least.seconds));
     if (least.bound == Bound::compute) lines_.back() += remedies_.lower_precision();
-  }
-
-  [[nodiscard]] bool stands_alone(const Node& node) const {
-    if (has_roofline_) return is_innermost(node);
-    return std::ranges::none_of(node.children,
-                                [&](const Node& child) { return child.work.operations > node.work.operations / 4; });
   }
 
   void slow_nodes() {
     constexpr std::size_t kMostTold = 3;
     std::vector<std::pair<double, std::string>> slow;
     profiler::for_each_node(main_, [&](const Node& node, const std::string& path, int /*depth*/) {
-      if (!stands_alone(node)) return;
+      if (!is_innermost(node)) return;
       const auto [bound, least] = roof(node);
       const double saving = node.seconds - least;
       if (least <= 0 || least > kFarBelow * node.seconds || saving < kWorthTelling * main_.seconds) return;
       slow.emplace_back(
           saving,
-          fmt::format("{} is far below {}, at {:.0f}%. Running it {} would save at most {}.{}", path,
-                      has_roofline_ ? fmt::format("its {} bound", name_of(bound)) : "the peak",
-                      100 * least / node.seconds, at_the_limit(), amount(saving), remedies_.faster(path, bound)));
+          fmt::format("{} is far below its {} bound, at {:.0f}%. Running it at its bound would save at most {}.{}",
+                      path, name_of(bound), 100 * least / node.seconds, amount(saving), remedies_.faster(path, bound)));
     });
     std::ranges::sort(slow, std::greater{});
     for (std::size_t i = 0; i < std::min(slow.size(), kMostTold); ++i) lines_.push_back(slow[i].second);
@@ -133,7 +121,6 @@ class Analyst {
   const Node& main_;
   Remedies remedies_;
   bool has_roofline_;
-  bool has_peak_;
   std::vector<std::string> lines_;
 };
 

@@ -29,6 +29,23 @@ class Logs(RecordTest):
             self.assertAlmostEqual(ours["chrf"], theirs["chrf"], delta=0.006)
             self.assertAlmostEqual(ours["train_seconds"] / theirs["train_seconds"], 1, delta=1e-4)
 
+    def test_each_figure_that_is_read_from_a_summary_survives_its_wording(self):
+        run = {"options": {"sampled_softmax": 64}}
+        work = {"epoch": 3, "batches": 1200, "source_tokens": 34000, "target_tokens": 56000, "noise": 0.02}
+        for mark in ({"share": 0.5}, {"projection_error": 0.04}, {"run_queue_seconds": 50}):
+            file = self.record("run", hardware={"threads": 1}, run=run, **work, **mark)
+            summary = self.profile_tool("show", file).stdout.splitlines()[1]
+            self.write("log", f"profile: train:{{total:100}}\n{summary}")
+            log = self.exported("log")
+            self.assertEqual({name: log["epochs"][0][name] for name in work | mark}, work | mark)
+            self.assertEqual((log["hardware"]["peak_flops"], log["options"]), (1e9, run["options"]))
+
+    def test_a_projection_in_a_log_is_read_as_one(self):
+        log = self.train(profiler_steps=3, save_model=None).stdout
+        for text in (log, next(line for line in log.splitlines() if "projection: " in line)):
+            self.write("log", text)
+            self.assertEqual(self.compared("log", "log")["conditions"][0]["basis"], "projected")
+
     def test_opennmts_json_log_whole_killed_or_reformatted(self):
         entries = [["INFO", "01/27/17 10:00:00", message] for message in MESSAGES]
         body = "[\n" + "".join(json.dumps(entry) + ",\n" for entry in entries)
@@ -49,7 +66,7 @@ class Logs(RecordTest):
         for log in ("log.txt", "log.json"):
             self.translate(src="text", output="out", batch_size=3, n_best=2, profiler_output="run.json", log_file=log)
             (ours,), (theirs,) = self.exported(log)["epochs"], self.read_json("run.json")["epochs"]
-            self.assertEqual((ours["sentences"], ours["batches"]), (21, theirs["batches"]))
+            self.assertEqual((ours["source_tokens"], ours["batches"]), (theirs["source_tokens"], theirs["batches"]))
             self.assertIn("noise", ours)
             for one, other in zip(ours["tree"][0]["children"], theirs["tree"][0]["children"], strict=True):
                 self.assertEqual((one["name"], len(one["children"])), (other["name"], len(other["children"])))

@@ -192,10 +192,6 @@ class LogReader {
     }
     if (run.tree.children.empty()) return;
     read_summary(summary_line, run);
-    const std::string_view head = summary_line.substr(0, summary_line.find(" sentences, "));
-    run.sentences = count_after(head.substr(head.rfind(' ') + 1), "");
-    run.median_latency = number_after(summary_line, "latency median ").value_or(0) / 1e3;
-    run.p95_latency = number_after(summary_line, "95th percentile ").value_or(0) / 1e3;
     record_.program = "nmt-translate";
     record_.epochs.push_back(std::move(run));
   }
@@ -218,25 +214,8 @@ class LogReader {
     }
   }
 
-  void read_conditions(std::string_view line, EpochProfile& epoch) {
-    epoch.cpu_seconds = number_after(line, "; CPU time ").value_or(0);
-    if (const auto noise = number_after(line, "; noise ")) epoch.noise = *noise / 100;
-    epoch.run_queue_seconds = number_after(line, "STARVED of CPU for ").value_or(0) / 100 * epoch.tree.seconds *
-                              std::max(record_.hardware.threads, 1);
-    if (epoch.prediction) {
-      epoch.prediction->low_seconds = number_after(line, ", between ").value_or(0);
-      epoch.prediction->high_seconds =
-          number_after(line.substr(std::min(line.find(", between "), line.size())), " and ").value_or(0);
-    }
-    const std::size_t unit = line.find("FLOP/s");
-    if (const auto peak = number_after(line, "; peak "); peak && unit != kNowhere && unit > 0) {
-      const std::size_t thousands = std::string_view(" kMGTP").find(line[unit - 1]);
-      if (thousands != kNowhere) record_.hardware.peak_flops = *peak * std::pow(1000, thousands);
-    }
-  }
-
+  // The summary says what work a tree stands for, and how far its times can be trusted. Only a record has the rest.
   void read_summary(std::string_view line, EpochProfile& epoch) {
-    read_conditions(line, epoch);
     const auto count = [&](std::string_view label) {
       return static_cast<std::int64_t>(std::min(number_after(line, label).value_or(0), 1e18));
     };
@@ -244,9 +223,17 @@ class LogReader {
     epoch.tokens = {count(" batches, "), count(" source and ")};
     const std::string_view head = line.substr(0, line.find(" batches, "));
     epoch.batches = count_after(head.substr(head.rfind(' ') + 1), "");
+    if (line.find("% of the epoch") != kNowhere)
+      epoch.share = std::clamp(number_after(line.substr(line.find("Profile")), ": ").value_or(100) / 100, 1e-4, 0.9999);
     if (const auto error = number_after(line, "to within ")) epoch.projection_error = *error / 100;
-    if (line.find("% of the epoch") == kNowhere) return;
-    epoch.share = std::clamp(number_after(line.substr(line.find("Profile")), ": ").value_or(100) / 100, 1e-4, 0.9999);
+    if (const auto noise = number_after(line, "; noise ")) epoch.noise = *noise / 100;
+    epoch.run_queue_seconds = number_after(line, "STARVED of CPU for ").value_or(0) / 100 * epoch.tree.seconds *
+                              std::max(record_.hardware.threads, 1);
+    const std::size_t unit = line.find("FLOP/s");
+    if (const auto peak = number_after(line, "; peak "); peak && unit != kNowhere && unit > 0) {
+      const std::size_t thousands = std::string_view(" kMGTP").find(line[unit - 1]);
+      if (thousands != kNowhere) record_.hardware.peak_flops = *peak * std::pow(1000, thousands);
+    }
   }
 
   std::string_view text_;

@@ -37,7 +37,7 @@ struct Comparison {
     QualityGoal goal;
     Figures bests;    // Each is the run's best score, and is absent if it never measured that metric.
     Figures seconds;  // Each is absent if the run never reached the goal.
-    Figures costs;    // It is empty without prices.
+    Figures costs;    // There are no costs without prices.
   };
 
   std::vector<std::string> runs;  // The name of a run that is not measured or projected says so.

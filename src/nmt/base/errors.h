@@ -37,7 +37,7 @@ class SystemError : public Error {
   SystemError(int number, std::string_view action, std::string_view path)
       : Error("cannot {} {}: {}", action, path, std::generic_category().message(number)), code(number) {}
 
-  int code;  // It is the call's errno.
+  int code;  // The call left this errno.
 };
 
 // Makes the error "cannot ACTION PATH: reason" for the system call that just failed.

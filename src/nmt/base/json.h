@@ -25,7 +25,7 @@ inline std::uint64_t whole_number(const nlohmann::json& value) {
   return value.get_ref<const nlohmann::json::number_unsigned_t&>();
 }
 
-// It replaces bytes that are not UTF-8, which a path may hold and JSON may not.
+// Writes JSON, and replaces bytes that are not UTF-8, which a path may hold and JSON may not.
 inline std::string dump_json(const nlohmann::json& value, int indent = -1) {
   return value.dump(indent, ' ', false, nlohmann::json::error_handler_t::replace);
 }

@@ -14,7 +14,7 @@ namespace {
 
 // A term may begin and end at the borders of these parts of a text.
 struct TermPart : TextRange {
-  std::string normalised;  // It begins with a space if one comes before it.
+  std::string normalised;  // The text begins with a space if one comes before the part.
 };
 
 std::vector<TermPart> term_parts(std::string_view text) {

@@ -31,7 +31,7 @@ class Glossary {
   [[nodiscard]] const Term* starting_with(std::string_view text) const;
 
  private:
-  std::shared_ptr<const std::vector<Term>> terms_;  // They are sorted by source.
+  std::shared_ptr<const std::vector<Term>> terms_;  // The terms are sorted by source.
   std::optional<std::string> contradiction_;        // This source came with two targets.
 };
 

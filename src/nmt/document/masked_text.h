@@ -21,7 +21,7 @@ struct SpanNeighbour {
 struct TakenSpan {
   std::string text;
   SpanKind kind = SpanKind::placeholder;
-  std::size_t offset = 0;  // It stood here in the masked text.
+  std::size_t offset = 0;  // The span stood at this byte of the masked text.
   SpanNeighbour before;
   SpanNeighbour after;
 };

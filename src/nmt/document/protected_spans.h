@@ -25,7 +25,7 @@ enum class SpanKind : std::uint8_t {
   empty_tag,    // Comments, declarations and whole scripts count as such too.
   placeholder,  // URLs and e-mail addresses count as such too.
   user_pattern,
-  entity,  // It is a span only in a text that has a tag.
+  entity,  // An entity is a span only in a text that has a tag.
   unspellable,
 };
 
@@ -44,14 +44,14 @@ struct Span : TextRange {
 // Finds markup, URLs, e-mail addresses, format placeholders and the user's patterns. Each search takes linear time.
 class SpanFinder {
  public:
-  // The patterns have RE2's syntax. It throws a UsageError for one that has not.
+  // Throws a UsageError for a pattern that is not in RE2's syntax.
   explicit SpanFinder(const std::vector<std::string>& user_patterns = {});
   ~SpanFinder();
   SpanFinder(const SpanFinder&) = delete;
   SpanFinder& operator=(const SpanFinder&) = delete;
 
-  // Returns the spans in order. Of two that overlap it takes the earlier, and then the longer. It stops once it has
-  // passed kMaxSpansInLine.
+  // Returns the spans in order. Of two that overlap the earlier wins, and then the longer. The search stops once
+  // it has passed kMaxSpansInLine.
   [[nodiscard]] std::vector<Span> find(std::string_view text) const;
 
  private:

@@ -38,7 +38,7 @@ File create_locked(const std::string& path, const std::string& name) {
     File file(descriptor, name);
     if (flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
       throw FileBusy("{} is in use by another process", name);
-    // Its last holder may have moved or removed it since it was opened.
+    // The file's last holder may have moved or removed it since it was opened.
     struct stat named{};
     if (stat(path.c_str(), &named) != 0 || named.st_ino != status_of(descriptor, name).st_ino) continue;
     if (ftruncate(descriptor, 0) != 0) throw system_error("write", name);

@@ -36,7 +36,7 @@ class Generator {
   }
 
   // Uploads the targets, for `train` or for `score` as the purpose says.
-  // They are laid out as the rows are, with kNoIndex for padding.
+  // The targets are laid out as the rows are, with kNoIndex for padding.
   void prepare(std::vector<WordId> targets, kernels::Purpose purpose);
 
   // Both add the batch's loss to the back end's totals.

@@ -11,7 +11,7 @@ struct ModelParameters {
   // Throws if the options contradict each other, or the model would be too large.
   ModelParameters(const ModelOptions& given, const VocabularySizes& sizes);
 
-  ModelOptions options;  // They are fitted to the vocabularies.
+  ModelOptions options;  // The sizes are fitted to the vocabularies.
   ParameterList all;
   Encoder::Parameters encoder;
   Decoder::Parameters decoder;

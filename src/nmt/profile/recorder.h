@@ -38,7 +38,7 @@ void check_writable(const ProfilerOptions& options);
 // it does nothing.
 class Recorder {
  public:
-  // It measures the device, which takes up to the working set's memory for a moment, so make it before the model.
+  // Make the recorder before the model, since measuring the device takes up to the working set's memory for a moment.
   Recorder(ProfilerOptions options, std::string program, nlohmann::json run_options, kernels::Backend& backend,
            double working_set_bytes, Log& log);
   ~Recorder();

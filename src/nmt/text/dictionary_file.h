@@ -8,7 +8,7 @@
 // OpenNMT's .dict files: a line `word id` for each word, with ids from 1 and perhaps a count after them.
 namespace nmt {
 
-// It also takes a plain list with a word on each line, where the special words may stand anywhere or be left out.
+// The file may also be a plain list with a word on each line, where the special words stand anywhere or are left out.
 [[nodiscard]] Vocabulary read_dictionary(const std::string& path, Log& log);
 void write_dictionary(const std::string& path, const Vocabulary& vocabulary);
 

@@ -1,17 +1,12 @@
-"""Files that release ac4251d wrote. Never regenerate them: they stand for what users have stored.
+"""Files that releases wrote. Never regenerate them: they stand for what users have stored.
 
-All runs stopped after update 7 of their second epoch's 13. The word model trained with SGD from the data file and kept
-a record, the subword model trained from text with Adam and an EMA, and the third has invisible characters in its words.
-The release also finished each run, and scored the first three pairs with each stopped model.
+Each release also finished its stopped runs, and translated and scored the first three pairs with each stopped model.
 """
 
 import json
 import shutil
 
 from support import ROOT, ProgramTest, command, read_safetensors
-
-STORED = ROOT / "tests/fixtures/ac4251d"
-MODELS = ("words", "subwords", "invisible")
 
 
 def fields_like(old, new):
@@ -21,44 +16,64 @@ def fields_like(old, new):
     return [fields_like(*items) for items in zip(old, new, strict=True)] if isinstance(old, list) else new
 
 
-class StoredFiles(ProgramTest):
+class StoredFilesTest(ProgramTest):
+    release = ""
+
     def setUp(self):
         super().setUp()
-        shutil.copytree(STORED, self.folder, dirs_exist_ok=True)
+        shutil.copytree(ROOT / "tests/fixtures" / self.release, self.folder, dirs_exist_ok=True)
+
+    def resume(self, model, **options):
+        # The releases finished these runs in fp32, which rounds most alike on all processors.
+        options = {"continue_": True, "max_steps": 0, "threads": 1, "precision": "fp32"} | options
+        return self.execute(command("nmt-train", train_from=f"{model}_checkpoint.safetensors", **options))
+
+    def assert_translates_as_it_did(self, model, prefix=""):
+        for name in ("src", "tgt"):
+            self.write(f"first-{name}", "\n".join(self.lines(prefix + name)[:3]))
+        actual = self.translate_to_json(
+            model=f"{model}_checkpoint.safetensors", src="first-src", tgt="first-tgt", max_sent_length=6
+        )
+        for ours, theirs in zip(actual, map(json.loads, self.lines(f"{model}.jsonl")), strict=True):
+            self.assertEqual(ours["hypotheses"][0]["text"], theirs["hypotheses"][0]["text"])
+            self.assertAlmostEqual(ours["hypotheses"][0]["score"], theirs["hypotheses"][0]["score"], delta=1e-3)
+            self.assertAlmostEqual(ours["gold_score"], theirs["gold_score"], delta=1e-3)
+
+    def assert_resumes_to_the_same_weights(self, model, steps, **options):
+        self.resume(model, **options)
+        metadata, tensors = self.checkpoint(model)
+        self.assertEqual(metadata["training"]["step"], steps)
+        _, expected = read_safetensors(self.folder / f"{model}_finished.safetensors")
+        self.assertGreater(len(expected), 10)
+        for name, (_, values) in expected.items():
+            # Another instruction set rounds differently.
+            close = [abs(a - b) < 1e-4 for a, b in zip(tensors[name][1], values, strict=True)]
+            self.assertTrue(all(close), f"{model}: {name}")
+
+
+class FirstRelease(StoredFilesTest):
+    """All runs stopped after update 7 of their second epoch's 13.
+
+    The word model trained with SGD from the data file and kept a record, the subword model trained from text with Adam
+    and an EMA, and the third has invisible characters in its words.
+    """
+
+    release = "ac4251d"
+    models = ("words", "subwords", "invisible")
+
+    def setUp(self):
+        super().setUp()
         for name in ("src", "tgt"):
             text = (self.folder / name).read_text()
             self.write(f"marked-{name}", text.replace("a", "a\xad", 40).replace(" ", " \u200e", 40))
 
-    def resume(self, model):
-        # The release finished these runs in fp32, and a stored `auto` means bf16 on some processors.
-        options = {"continue_": True, "max_steps": 0, "threads": 1, "precision": "fp32"}
-        return self.execute(command("nmt-train", train_from=f"{model}_checkpoint.safetensors", **options))
-
     def test_the_models_translate_and_score_as_they_did(self):
-        for model in MODELS:
-            for name in ("src", "tgt"):
-                lines = self.lines(f"marked-{name}" if model == "invisible" else name)
-                self.write(f"first-{name}", "\n".join(lines[:3]))
-            actual = self.translate_to_json(
-                model=f"{model}_checkpoint.safetensors", src="first-src", tgt="first-tgt", max_sent_length=6
-            )
-            expected = [json.loads(line) for line in (STORED / f"{model}.jsonl").read_text().splitlines()]
-            for ours, theirs in zip(actual, expected, strict=True):
-                self.assertEqual(ours["hypotheses"][0]["text"], theirs["hypotheses"][0]["text"])
-                self.assertAlmostEqual(ours["hypotheses"][0]["score"], theirs["hypotheses"][0]["score"], delta=1e-3)
-                self.assertAlmostEqual(ours["gold_score"], theirs["gold_score"], delta=1e-3)
+        for model in self.models:
+            self.assert_translates_as_it_did(model, "marked-" if model == "invisible" else "")
 
     def test_the_runs_resume_in_mid_epoch_and_end_with_the_same_weights(self):
-        for model in MODELS:
-            self.resume(model)
-            metadata, tensors = self.checkpoint(model)
-            self.assertEqual(metadata["training"]["step"], 26)
-            _, expected = read_safetensors(STORED / f"{model}_finished.safetensors")
-            self.assertGreater(len(expected), 10)
-            for name, (_, values) in expected.items():
-                # Another instruction set rounds differently.
-                close = [abs(a - b) < 1e-4 for a, b in zip(tensors[name][1], values, strict=True)]
-                self.assertTrue(all(close), f"{model}: {name}")
+        for model in self.models:
+            self.assert_resumes_to_the_same_weights(model, steps=26)
 
     def test_a_row_of_invisible_characters_is_still_a_pair_to_an_old_model(self):
         self.write("pairs", "a dog\tun chien\n\u200b\t\u200b\n")
@@ -72,3 +87,55 @@ class StoredFiles(ProgramTest):
         after = self.read_json("record.json")["epochs"]
         self.assertEqual(fields_like(before[0], after[0]), before[0])
         self.assertEqual([epoch["batches"] for epoch in before + after], [13, 7, 13, 13])
+
+
+class SecondRelease(StoredFilesTest):
+    """Both runs stopped after update 20, in their second epoch.
+
+    One is a run of -preset fast that kept a record. The other trained from the data file, whose words have labels.
+    """
+
+    release = "6dc6d0a"
+
+    def setUp(self):
+        super().setUp()
+        for name in ("src", "tgt"):
+            self.write(f"first-{name}", "\n".join(self.lines(name)[:3]))
+            shutil.copy(self.folder / name, self.folder / f"labelled-{name}")
+            self.add_labels(f"labelled-{name}", lambda word: len(word) % 3)
+
+    def test_the_models_translate_and_score_as_they_did(self):
+        self.assert_translates_as_it_did("preset")
+        self.assert_translates_as_it_did("features", "labelled-")
+
+    def test_a_presets_run_resumes_and_adds_to_its_record(self):
+        before = self.read_json("record.json")["epochs"]
+        self.assert_resumes_to_the_same_weights("preset", steps=39)
+        after = self.read_json("record.json")["epochs"]
+        self.assertEqual(fields_like(before[0], after[0]), before[0])
+        self.assertEqual([epoch["batches"] for epoch in before + after], [13, 7, 13, 13, 13])
+
+    def test_a_run_with_word_features_resumes_from_its_data_file(self):
+        self.assert_resumes_to_the_same_weights("features", steps=36)
+
+    def test_the_data_file_has_the_ids_that_its_text_gets_now(self):
+        self.assert_resumes_to_the_same_weights(
+            "features", steps=36, train_src="labelled-src", train_tgt="labelled-tgt"
+        )
+
+    def test_an_int8_export_translates_with_its_shortlist_as_it_did(self):
+        options = {"model": "int8.safetensors", "src": "first-src", "shortlist": True, "max_sent_length": 6}
+        expected = [json.loads(line)["hypotheses"][0] for line in self.lines("int8.jsonl")]
+        self.assertEqual(self.translate(**options).stdout.splitlines(), [theirs["text"] for theirs in expected])
+        # The scores are those of fp32 products, since not every processor has int8 ones.
+        for ours, theirs in zip(self.translate_to_json(precision="fp32", **options), expected, strict=True):
+            self.assertAlmostEqual(ours["hypotheses"][0]["score"], theirs["score"], delta=1e-3)
+
+    def test_the_record_opens_whole(self):
+        stored = self.read_json("record.json")
+        exported = json.loads(self.profile_tool("export", "record.json", format="json").stdout)
+        self.assertEqual(fields_like(stored, exported), stored)
+
+    def test_the_device_file_predicts_as_it_did(self):
+        text = self.profile_tool("predict", "record.json", device="device.json").stdout
+        self.assertEqual(text.splitlines()[:1], self.lines("prediction.txt"))

@@ -31,6 +31,14 @@ std::vector<TermPart> term_parts(std::string_view text) {
   return parts;
 }
 
+// A source is normalised part by part, as the text will be, since whether an invisible character stays can depend on
+// its neighbours.
+std::string searchable(std::string_view source) {
+  std::string joined;
+  for (const TermPart& part : term_parts(normalise(source, TextRules::latest))) joined += part.normalised;
+  return std::string(trimmed(joined));
+}
+
 bool is_in_quotes(std::string_view cell) { return trimmed(cell).starts_with('"') && trimmed(cell).ends_with('"'); }
 
 // Returns the longest term that the parts begin with, and how many of them it takes.
@@ -50,7 +58,7 @@ std::pair<const Term*, std::size_t> longest_term(std::span<const TermPart> parts
 
 Glossary::Glossary(std::vector<Term> terms) {
   for (Term& term : terms) {
-    term = {normalise(term.source, TextRules::latest), join_words(split_words(term.target))};
+    term = {searchable(term.source), join_words(split_words(term.target))};
     if (term.source.empty() || is_blank(term.target)) throw Error("a term needs both a source and a target");
   }
   std::ranges::stable_sort(terms, {}, &Term::source);

@@ -118,6 +118,11 @@ TEST(Glossary, MatchesTheLongestTermBetweenWordBorders) {
   EXPECT_THAT(targets_in("cat, cat food", {&own, &glossary}), ElementsAre("cat=mine", "cat food=2"));
 }
 
+TEST(Glossary, FindsATermWhoseZeroWidthSpaceFollowsALatinWord) {
+  const Glossary glossary(std::vector<Term>{{"USB\u200b\u0e01", "1"}});
+  EXPECT_THAT(targets_in("a USB\u200b\u0e01", {&glossary}), ElementsAre("USB\u200b\u0e01=1"));
+}
+
 using GlossaryFile = WithFiles;
 
 TEST_F(GlossaryFile, TakesTabsOrBarsAndNamesABadLine) {

@@ -7,7 +7,7 @@ if(NMT_SANITIZE)
 else()
   target_link_libraries(unit-tests PRIVATE nmt_api nmt_job nmt_monitor nmt_prediction)
 endif()
-target_link_libraries(unit-tests PRIVATE GTest::gmock PkgConfig::hwy ZLIB::ZLIB)
+target_link_libraries(unit-tests PRIVATE GTest::gmock PkgConfig::hwy PkgConfig::xxhash ZLIB::ZLIB)
 
 target_compile_definitions(unit-tests PRIVATE $<$<BOOL:${NMT_HAS_NCCL}>:NMT_HAS_NCCL>)
 
@@ -17,7 +17,7 @@ target_compile_options(unit-tests PRIVATE $<$<CONFIG:Release>:-O1>)
 # Without NMT_FUZZ it is never built, but is there for the linter to read.
 add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/fuzzer.cc $<$<BOOL:${NMT_FUZZ}>:fuzz/targets.cc>)
 target_include_directories(fuzzer PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(fuzzer PRIVATE nmt_job nmt_monitor nmt_prediction -fsanitize=fuzzer)
+target_link_libraries(fuzzer PRIVATE nmt_job nmt_monitor nmt_prediction PkgConfig::xxhash -fsanitize=fuzzer)
 
 function(add_unit_test name filter)
   add_test(NAME ${name} COMMAND unit-tests --gtest_brief=1 --gtest_filter=${filter})

@@ -1,5 +1,4 @@
 // libFuzzer's entry. NMT_FUZZ_TARGET picks the parser, and its seeds go into the folder NMT_FUZZ_CORPUS.
-#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 #include <fstream>
@@ -16,9 +15,10 @@ const nmt::test::FuzzTarget* chosen = nullptr;
 // NOLINTBEGIN(*-identifier-naming): libFuzzer's names
 extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
   const char* name = std::getenv("NMT_FUZZ_TARGET");
-  const auto& targets = nmt::test::fuzz_targets();
-  chosen = std::ranges::find(targets, name != nullptr ? name : "", &nmt::test::FuzzTarget::name);
-  if (chosen == targets.end()) throw std::invalid_argument("NMT_FUZZ_TARGET names no target");
+  for (const nmt::test::FuzzTarget& target : nmt::test::fuzz_targets()) {
+    if (name != nullptr && target.name == name) chosen = &target;
+  }
+  if (chosen == nullptr) throw std::invalid_argument("NMT_FUZZ_TARGET names no target");
   if (const char* folder = std::getenv("NMT_FUZZ_CORPUS")) {
     int number = 0;
     for (const std::string& seed : chosen->seeds())

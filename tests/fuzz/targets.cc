@@ -2,8 +2,11 @@
 
 #include <sys/mman.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #include <algorithm>
+#include <array>
+#include <numeric>
 
 #include "kernels/reference/reference_backend.h"
 #include "nmt/analysis/comparison_views.h"
@@ -15,12 +18,18 @@
 #include "nmt/base/option_table.h"
 #include "nmt/checkpoint/checkpoint.h"
 #include "nmt/config/train_options.h"
+#include "nmt/data/block_file.h"
+#include "nmt/data/data_file.h"
 #include "nmt/data/pair_reader.h"
+#include "nmt/document/glossary.h"
+#include "nmt/document/line_cutting.h"
+#include "nmt/document/masked_text.h"
 #include "nmt/io/sentence_reader.h"
 #include "nmt/options/config_file.h"
 #include "nmt/run/training_state.h"
 #include "nmt/text/dictionary_file.h"
 #include "nmt/train/word_vectors.h"
+#include "nmt/unicode/characters.h"
 #include "nmt/unicode/normalisation.h"
 
 namespace nmt::test {
@@ -213,10 +222,162 @@ Seeds profile_seeds() {
           "{\"level\":\"INFO\",\"message\":\"estimate: train:{total:1}\"}\n"};
 }
 
+std::string as_utf8(std::string_view bytes) {
+  std::string text(bytes);
+  repair_utf8(text);
+  return text;
+}
+
+std::string without_white_space(std::string_view text) {
+  std::string kept;
+  for_each_character(text, [&](std::string_view bytes, int code) { kept += is_white_space(code) ? "" : bytes; });
+  return kept;
+}
+
+// Promises that the ranges are in order, that none is empty or overlaps another, and that none cuts a character.
+template <class Range>
+void promise_in_order(const std::vector<Range>& ranges, std::string_view text) {
+  std::size_t from = 0;
+  for (const TextRange& range : ranges) {
+    promise(from <= range.begin && range.begin < range.end && range.end <= text.size(), "a range is out of order");
+    promise(as_utf8(range.of(text)) == range.of(text), "a range cuts a character");
+    from = range.end;
+  }
+}
+
+// The sentences of a line, with their spans put back, are the whole line.
+void markup(std::string_view bytes) {
+  static const SpanFinder finder({"[A-Z]{2}-\\d+"});
+  static const SentenceSplitter splitter("en");
+  const std::string line = as_utf8(bytes);
+  const std::vector<Span> spans = finder.find(line);
+  const std::vector<TextRange> sentences = cut_line(line, spans, {}, &splitter);
+  promise_in_order(spans, line);
+  promise_in_order(sentences, line);
+  std::string restored;
+  std::span<const Span> rest = spans;
+  for (const TextRange& sentence : sentences) {
+    const auto count = std::ranges::count_if(rest, [&](const Span& span) { return span.begin < sentence.end; });
+    promise(count == 0 || rest[count - 1].end <= sentence.end, "a sentence ends inside a span");
+    MaskedText masked = mask(line, sentence, rest.first(count));
+    for (auto span = masked.spans.rbegin(); span != masked.spans.rend(); ++span)
+      masked.text.insert(span->offset, span->text);
+    restored += masked.text;
+    rest = rest.subspan(count);
+  }
+  promise(without_white_space(restored) == without_white_space(line), "text was lost or moved");
+}
+
+Seeds markup_seeds() {
+  return {
+      "<p>A <a href='x>y'>red</a> d<b>o</b>g. See www.a.example/(x), jo@a.example!</p><br/>Then AB-12 &amp; caf\u00e9.",
+      "<!-- a. B --> 50%off %1$s {0} {{a}} \uff5fx\uff60.\u00a0<script>a. B</script></i> <![CDATA[<]]> (<1>)"};
+}
+
+void sentences(std::string_view bytes) {
+  static const std::array splitters{SentenceSplitter(""), SentenceSplitter("de"), SentenceSplitter("ja")};
+  const std::string text = as_utf8(bytes);
+  for (const SentenceSplitter& splitter : splitters) {
+    std::vector<TextRange> ranges{{0, text.size()}};
+    for (const std::size_t end : splitter.sentence_ends(text))
+      ranges.push_back({end, std::exchange(ranges.back().end, end)});
+    if (ranges.size() == 1) continue;
+    promise_in_order(ranges, text);
+    for (const TextRange& range : ranges) {
+      promise(find_letter(range.of(text)) != std::string_view::npos, "a sentence has no letter");
+      promise(&range == &ranges.back() || !is_white_space(last_character(range.of(text))),
+              "a sentence ends in a space");
+    }
+  }
+}
+
+Seeds sentence_seeds() {
+  return {"Dr. J. Hill came.  \"Stop!\" she said.\u00a0 2. Am 3. Mai?\r\nz.B. No. 5 ... ",
+          "a dog . 2 cats . . . why ? \u96e8\u3067\u3059\u3002\u306f\u3044\uff01\u2029B"};
+}
+
+// Each term of a glossary is found in its own source, and what is found in other text is a term.
+void glossary(std::string_view bytes) try {
+  const Glossary read = Glossary::read(MemoryFile(bytes).path(), quiet());
+  const std::array glossaries{&read};
+  for (const Term& term : std::span(read.starting_with(""), read.size())) {
+    const std::vector<TermMatch> own = match_terms(term.source, glossaries);
+    promise(own.size() == 1 && own[0].target == term.target, "a term can never be found");
+  }
+  const std::string text = as_utf8(bytes);
+  promise_in_order(match_terms(text, glossaries), text);
+} catch (const Error&) {  // NOLINT(*-empty-catch): as above
+}
+
+Seeds glossary_seeds() {
+  return {
+      "big dog\tgro\u00dfer Hund\r\nbig ||| gro\u00df\n\ncafe\u0301\tC++\n\"a\"\tb\n",
+      "\u65e5\u672c\tJapan\nd\u00adog\u00a0x\ty\n\u0645\u06cc\u200c\u0631 \u0e01\u200b\u0e02\tz\n\u2764\ufe0f\tlove\n"};
+}
+
+std::string as_bytes(const std::vector<std::uint64_t>& numbers) {
+  return {reinterpret_cast<const char*>(numbers.data()), numbers.size() * sizeof(numbers[0])};
+}
+
+// Makes a data file with the right checksums, since wrong ones would turn every change away at the door. The input's
+// first line is the index, and the rest is the arrays.
+std::string with_checksums(std::string_view bytes) {
+  const std::string_view index = bytes.substr(0, bytes.find('\n'));
+  const std::string block = ("nmt-data" + as_bytes({kDataVersion}))
+                                .append(bytes.substr(std::min(index.size() + 1, bytes.size())))
+                                .substr(0, kDataBlockBytes);
+  const std::string tail = as_bytes({XXH3_64bits(block.data(), block.size())}).append(index) + as_bytes({block.size()});
+  return block + tail + as_bytes({XXH3_64bits(tail.data(), tail.size())});
+}
+
+// A model indexes its tables with these ids, and sizes its buffers by these lengths.
+void promise_fit_for_a_model(const Corpus& corpus, const Vocabularies& vocabularies) {
+  std::vector<int> pairs(corpus.size());
+  std::iota(pairs.begin(), pairs.end(), 0);
+  const Batch batch = corpus.batch(pairs);
+  for (const int pair : pairs) {
+    for (const int side : {0, 1}) {
+      const std::vector<int> sizes = vocabularies.sizes(side);
+      const std::span<const WordId> words = side == 0 ? batch[pair].source : batch[pair].target;
+      const std::span<const WordId> labels = batch[pair].labels.at(side);
+      const std::size_t features = sizes.size() - 1;
+      promise(!words.empty() && std::ssize(words) == corpus.length(pair, side), "a sentence has another length");
+      promise(labels.size() == words.size() * features, "a token lacks labels");
+      for (const WordId word : words) promise(word >= 0 && word < sizes[0], "a word is outside its vocabulary");
+      for (std::size_t i = 0; i < labels.size(); ++i)
+        promise(labels[i] >= 0 && labels[i] < sizes[1 + i % features], "a label is outside its vocabulary");
+    }
+  }
+}
+
+void data_file(std::string_view bytes) try {
+  const DataFile file(MemoryFile(with_checksums(bytes)).path());
+  promise_fit_for_a_model(file.train(), file.vocabularies());
+  if (file.valid() != nullptr) promise_fit_for_a_model(*file.valid(), file.vocabularies());
+} catch (const Error&) {  // NOLINT(*-empty-catch): as above
+}
+
+// Two pairs, of one and three tokens. All the arrays of ends are one, and so are those of ids.
+Seeds data_file_seeds() {
+  Vocabularies vocabularies;
+  vocabularies.source.add("a");
+  vocabularies.target = vocabularies.source;
+  vocabularies.features[0] = {vocabularies.source};
+  const nlohmann::json corpus = nlohmann::json::parse(
+      R"({"pairs":2,"lines":16,"ends":[16,16],"words":[32,32],"labels":[32,0],"references":["a","a a a"],"fingerprint":"0"})");
+  nlohmann::json index{{"options", nlohmann::json::object()}, {"train", corpus}, {"valid", corpus}};
+  for (const auto& [key, text] : to_json_fields(vocabularies)) index[key] = nlohmann::json::parse(text);
+  constexpr std::uint64_t kTwoIds = 0x0000'0004'0000'0004;
+  const std::string seed = index.dump() + '\n' + as_bytes({1, 4, kTwoIds, kTwoIds});
+  promise(DataFile(MemoryFile(with_checksums(seed)).path()).train().batch(std::array{1})[0].labels[0].size() == 3,
+          "the seed is no data file");
+  return {seed};
+}
+
 }  // namespace
 
-const std::array<FuzzTarget, 10>& fuzz_targets() {
-  static constexpr std::array<FuzzTarget, 10> kTargets{
+std::span<const FuzzTarget> fuzz_targets() {
+  static constexpr auto kTargets = std::to_array<FuzzTarget>(
       {{"text", text,
         [] {
           return Seeds{
@@ -241,7 +402,11 @@ const std::array<FuzzTarget, 10>& fuzz_targets() {
                        "optim = adam\ntrain_tgt = a b\n"};
         }},
        {"checkpoint", checkpoint, checkpoint_seeds},
-       {"profile", profile, profile_seeds}}};
+       {"profile", profile, profile_seeds},
+       {"markup", markup, markup_seeds},
+       {"sentences", sentences, sentence_seeds},
+       {"glossary", glossary, glossary_seeds},
+       {"data", data_file, data_file_seeds}});
   return kTargets;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <array>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,6 +15,6 @@ struct FuzzTarget {
   std::vector<std::string> (*seeds)();
 };
 
-[[nodiscard]] const std::array<FuzzTarget, 10>& fuzz_targets();
+[[nodiscard]] std::span<const FuzzTarget> fuzz_targets();
 
 }  // namespace nmt::test

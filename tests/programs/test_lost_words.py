@@ -50,10 +50,11 @@ class Pieces(ProgramTest):
         metadata, tensors = self.checkpoint()
         del metadata["checksum"]
         tensors["generator.bias"][1][metadata["tgt_vocab"].index("▁")] = 30
-        write_safetensors(self.folder / "blank", metadata, tensors)
         options = {"model": "blank", "max_sent_length": 4, "beam_size": 1}
-        (line,) = self.translate_to_json("the cat\n", **options)
-        self.assertTrue(line["hypotheses"][0]["was_empty"])
+        for rules in (1, metadata["text_rules"]):
+            write_safetensors(self.folder / "blank", metadata | {"text_rules": rules}, tensors)
+            (line,) = self.translate_to_json("the cat\n", **options)
+            self.assertTrue(line["hypotheses"][0]["was_empty"])
         result = self.translate("\nthe cat\n", **options)
         self.assertRegex(result.stdout, r"^\n\S+\n$")
         self.assertIn("line 2: the model's translation was empty (1 of 2 lines)", result.stderr)

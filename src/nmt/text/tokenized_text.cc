@@ -7,32 +7,20 @@
 namespace nmt {
 namespace {
 
-std::vector<WordId> first_ids(Words tokens, const Vocabulary& vocabulary) {
-  std::vector<WordId> ids;
-  for (const std::string_view token : tokens.first(std::min<std::size_t>(tokens.size(), kMaxInputTokens)))
-    ids.push_back(vocabulary.id(token));
-  return ids;
-}
-
 TokenizedText tokenize_side(const std::string& line, const Vocabularies& vocabularies, int side, bool has_labels) {
-  const Vocabulary& vocabulary = vocabularies.words(side);
   const std::vector<Vocabulary>& features = vocabularies.features.at(side);
-  const bool has_first_rules = vocabularies.rules == TextRules::v1;
-  Tokenizer tokenizer(vocabularies, side, /*cuts=*/side == 0 || !has_first_rules);
+  Tokenizer tokenizer(vocabularies, side, /*cuts=*/true);
   if (has_labels) check_sentence(line, vocabularies.feature_count(side), vocabularies.rules);
   has_labels ? tokenizer.read(line) : tokenizer.read_words(line);
 
-  TokenizedText result{.text = tokenizer.text(), .ids = first_ids(tokenizer.tokens(), vocabulary)};
-  result.tokens.assign(tokenizer.tokens().begin(), tokenizer.tokens().begin() + std::ssize(result.ids));
-  result.uncut_length = tokenizer.tokens().size();
+  TokenizedText result{.text = tokenizer.text(), .uncut_length = tokenizer.tokens().size()};
+  for (const std::string_view token :
+       Words(tokenizer.tokens()).first(std::min<std::size_t>(result.uncut_length, kMaxInputTokens))) {
+    result.tokens.emplace_back(token);
+    result.ids.push_back(vocabularies.words(side).id(token));
+  }
   for (std::size_t i = 0; has_labels && i < result.ids.size() * features.size(); ++i)
     result.labels.push_back(features[i % features.size()].id(tokenizer.labels()[i]));
-  result.scored_ids = result.ids;
-  if (has_first_rules && side == 0) {
-    Tokenizer uncut(vocabularies, side, /*cuts=*/false);
-    uncut.read_words(line);
-    result.scored_ids = first_ids(uncut.tokens(), vocabulary);
-  }
   return result;
 }
 

@@ -15,8 +15,6 @@ struct TokenizedText {
   std::string text;  // The text is normalised, with single spaces between its words.
   std::vector<std::string> tokens;
   std::vector<WordId> ids;
-  // A model of the first text rules scores its source as it always has, without cutting the pieces that it lacks.
-  std::vector<WordId> scored_ids;
   std::size_t uncut_length = 0;  // A text that was cut had more tokens than are left.
   std::vector<WordId> labels;    // [tokens][features]
 };

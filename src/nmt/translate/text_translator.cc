@@ -163,8 +163,7 @@ TextTranslator::Work TextTranslator::prepare(std::span<const TextRequest> reques
       const TokenizedText& whole = work.scored_sources[i] = tokenize_source(requests[i].text, vocabularies_);
       translation.reference = tokenize_target(references[i], vocabularies_);
       if (!whole.ids.empty())
-        scored.push_back(
-            {whole.scored_ids, translation.reference.ids, i, {}, {whole.labels, translation.reference.labels}});
+        scored.push_back({whole.ids, translation.reference.ids, i, {}, {whole.labels, translation.reference.labels}});
       if (options.score_only) translation.source = whole;
     }
     if (!options.refuses_past_limits) continue;
@@ -255,7 +254,7 @@ void TextTranslator::search_all(const Work& work, const TranslationOptions& opti
     if (interruption) std::rethrow_exception(interruption);
     // The second search needs wider rows than were planned. Growing changes what the lanes share, so no lane may run.
     const profiler::Stopwatch watch;
-    if (vocabularies_.rules >= TextRules::v2) replace_empty(batches[index], options, work.sentences);
+    replace_empty(batches[index], options, work.sentences);
     if (hooks.after) hooks.after(batches[index], seconds[index] + watch.seconds());
   }
 }

@@ -77,10 +77,7 @@ void TranslationWarnings::finish(const Vocabularies& vocabularies) const {
           : fmt::format("Raise that from {}, unless the model repeats itself", options_.search.max_sent_length),
       log_);
   replaced_.warn(source, lines_, "Its best one with some text stands there", log_);
-  empty_.warn(source, lines_,
-              vocabularies.rules >= TextRules::v2 ? "The options leave it no token with some text"
-                                                  : "Its subwords spell only spaces",
-              log_);
+  empty_.warn(source, lines_, "The options leave it no token with some text", log_);
 }
 
 }  // namespace nmt

@@ -117,8 +117,6 @@ class Warnings(ProgramTest):
         idle = {"cuda_graphs": "false", "fallback_to_cpu": True, "comm_timeout": 9, "decay_method": "restart"}
         log = self.train(max_steps=1, **idle).stdout
         self.assertCountEqual(re.findall(r"WARNING. -(\w+) .* has no effect", log), idle)
-        idle = {"bleu_tokenize": "none", "profiler_depth": 2, "profiler_trace_steps": 9}
-        self.assertCountEqual(re.findall(r"WARNING. -(\w+) .* has no effect", self.translate(**idle).stderr), idle)
 
     def test_param_init_0_starts_each_layer_at_random(self):
         self.train(param_init=0, max_steps=1, learning_rate=1e-9)

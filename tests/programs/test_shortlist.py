@@ -78,6 +78,8 @@ class Shortlist(ProgramTest):
         self.assertIn("nmt-export -shortlist_src", self.translate(shortlist=True, status=1).stderr)
         self.assertIn("-shortlist_tgt", self.export(shortlist_tgt=None, status=2).stderr)
         self.assertIn("would overwrite", self.export(output="src", status=2).stderr)
+        idle = {"shortlist_src": None, "shortlist_tgt": None, "shortlist_frequent": 9}
+        self.assertIn("-shortlist_frequent 9 needs -shortlist_src", self.export(status=2, **idle).stderr)
         self.write("short", "t1\n")
         self.assertIn("short", self.export(shortlist_tgt="short", status=1).stderr)
         self.write("empty", "")

@@ -79,6 +79,9 @@ class Translation(ProgramTest):
             (2, "-profiler_output new would overwrite", {"output": "new", "profiler_output": "new"}),
             (2, "-save_config out would overwrite", {"src": "out", "output": "new", "save_config": "out"}),
             (2, "-beam_size takes", {"beam_size": 0}),
+            (2, "-bleu_tokenize none needs -tgt", {"bleu_tokenize": "none"}),
+            (2, "-profiler_depth 2 needs -profiler", {"profiler_depth": 2}),
+            (2, "-profiler_trace_steps 9 needs -profiler_trace", {"profiler_trace_steps": 9}),
             (2, "-model is required", {"model": None}),
         ):
             with self.subTest(message):

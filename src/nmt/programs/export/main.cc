@@ -61,7 +61,7 @@ void resolve_paths(ExportOptions& options) {
   for (std::string& model : options.models) model = resolve_torch_name(model, ".safetensors");
 }
 
-void check_options(const ExportOptions& options, OptionTable& table) {
+void check_options(const ExportOptions& options, const OptionTable& table) {
   if (options.models.empty()) throw UsageError("-model is required");
   if (options.output.empty() && !options.inspects()) throw UsageError("-output is required");
   table.needs({"precision", "shortlist_src"}, !options.output.empty(), "-output");
@@ -70,8 +70,8 @@ void check_options(const ExportOptions& options, OptionTable& table) {
     throw UsageError("-shortlist_src and -shortlist_tgt need each other");
   if (options.shortlist.source == "-" && options.shortlist.target == "-")
     throw UsageError("-shortlist_src and -shortlist_tgt cannot both be standard input");
-  table.warn_unless({"shortlist_frequent", "shortlist_translations", "threads"}, !options.shortlist.source.empty(),
-                    "-shortlist_src");
+  table.needs({"shortlist_frequent", "shortlist_translations", "threads"}, !options.shortlist.source.empty(),
+              "-shortlist_src");
   if (options.output.empty()) return;
   if (!can_replace(options.output)) throw UsageError("-output must be a regular file, and {} is not", options.output);
   check_writable("-output", options.output);

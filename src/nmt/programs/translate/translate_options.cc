@@ -59,7 +59,7 @@ void check_formats(const TranslateOptions& options, const OptionTable& table) {
 }
 
 void check_scores(const TranslateOptions& options, const OptionTable& table) {
-  table.needs({"score_only", "save_metrics"}, !options.targets.empty(), "-tgt");
+  table.needs({"score_only", "save_metrics", "bleu_tokenize"}, !options.targets.empty(), "-tgt");
   table.needs({"output_attention", "output_alignment",  "save_attention",
                "bleu_tokenize",    "detokenize_output", "split_sentences",
                "protect",          "protect_pattern",   "glossary",
@@ -91,7 +91,7 @@ void declare(OptionTable& table, TranslateOptions& options) {
       "dump_input_encoding save_beam_to");
 }
 
-void resolve_options(TranslateOptions& options, OptionTable& table) {
+void resolve_options(TranslateOptions& options, const OptionTable& table) {
   if (!table.find("output_format").given) options.output_format = options.input_format;
   options.search.keeps_attention = !options.save_attention.empty();
 
@@ -112,10 +112,8 @@ void resolve_options(TranslateOptions& options, OptionTable& table) {
     throw UsageError("-save_attention and -output name the same file");
   if (options.save_metrics == "-" && (options.output == "-" || options.save_attention == "-"))
     throw UsageError("-save_metrics and another output are both standard output");
-  table.warn_unless({"bleu_tokenize"}, !options.targets.empty(), "-tgt");
-  table.warn_unless({"profiler_depth"}, options.profiler.enabled(), "-profiler");
-  table.warn_unless({"profiler_trace_skip", "profiler_trace_steps"}, !options.profiler.trace.empty(),
-                    "-profiler_trace");
+  table.needs({"profiler_depth"}, options.profiler.enabled(), "-profiler");
+  table.needs({"profiler_trace_skip", "profiler_trace_steps"}, !options.profiler.trace.empty(), "-profiler_trace");
 }
 
 }  // namespace nmt

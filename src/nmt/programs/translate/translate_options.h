@@ -35,8 +35,7 @@ struct TranslateOptions : TranslatorOptions {
 
 void declare(OptionTable& table, TranslateOptions& options);
 
-// Sets the options that others imply. Throws if a required one is missing or two contradict each other. The table gets
-// any warnings.
-void resolve_options(TranslateOptions& options, OptionTable& table);
+// Sets the options that others imply. Throws if a required one is missing or two contradict each other.
+void resolve_options(TranslateOptions& options, const OptionTable& table);
 
 }  // namespace nmt

@@ -22,6 +22,22 @@ void check_pieces(const sentencepiece::util::Status& status) {
   if (!status.ok()) throw Error("SentencePiece failed: {}", status.ToString());
 }
 
+// Text with single spaces between its words and none around them. A model with a piece for every byte could otherwise
+// spell a line's end, which would shift the output's lines.
+struct SpacedText {
+  void append(std::string_view part) {
+    for (const char letter : part) {
+      const bool is_blank = letter == ' ' || letter == '\0' || (letter >= '\t' && letter <= '\r');
+      if (!is_blank && follows_blank && !text.empty()) text += ' ';
+      if (!is_blank) text += letter;
+      follows_blank = is_blank;
+    }
+  }
+
+  std::string text;
+  bool follows_blank = false;
+};
+
 }  // namespace
 
 Subwords::Subwords(std::string bytes, const std::string& origin)
@@ -68,14 +84,27 @@ std::vector<std::string> Subwords::split(std::string text, TextRules rules) cons
 std::string Subwords::join(const std::vector<std::string>& pieces) const {
   std::string text;
   check_pieces(processor_->Decode(pieces, &text));
-  // A model with a piece for every byte could spell a line's end, which would shift the output's lines.
-  std::string spaced;
-  for (const char letter : text) {
-    const bool blank = letter == ' ' || letter == '\0' || (letter >= '\t' && letter <= '\r');
-    if (!blank || (!spaced.empty() && spaced.back() != ' ')) spaced += blank ? ' ' : letter;
+  SpacedText spaced;
+  spaced.append(text);
+  return std::move(spaced.text);
+}
+
+std::vector<std::size_t> Subwords::piece_ends(const std::vector<std::string>& pieces) const {
+  sentencepiece::ImmutableSentencePieceText decoded;
+  check_pieces(processor_->Decode(pieces, decoded.mutable_proto()));
+  SpacedText spelled;
+  std::vector<std::size_t> ends;
+  for (const auto& piece : decoded.pieces()) {
+    spelled.append(piece.surface());
+    ends.push_back(spelled.text.size());
   }
-  if (spaced.ends_with(' ')) spaced.pop_back();
-  return spaced;
+  // An outside model's own rules may rewrite the decoded text. From there on, only the last piece has a known end.
+  SpacedText joined;
+  joined.append(decoded.text());
+  const std::size_t known = std::ranges::mismatch(spelled.text, joined.text).in1 - spelled.text.begin();
+  std::ranges::replace_if(ends, [&](std::size_t end) { return end > known; }, 0);
+  if (!ends.empty()) ends.back() = joined.text.size();
+  return ends;
 }
 
 bool Subwords::is_piece(std::string_view token) const {

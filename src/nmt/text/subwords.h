@@ -30,6 +30,8 @@ class Subwords {
   // A run of characters that the model lacks comes back as one token, which is no piece.
   [[nodiscard]] std::vector<std::string> split(std::string text, TextRules rules) const;
   [[nodiscard]] std::string join(const std::vector<std::string>& pieces) const;
+  // Returns for each piece how many bytes of the joined text are spelled by then, without a space that would end them.
+  [[nodiscard]] std::vector<std::size_t> piece_ends(const std::vector<std::string>& pieces) const;
 
   [[nodiscard]] bool is_piece(std::string_view token) const;
   // A byte piece such as <0xC3> stands for its byte, and not for its characters.
@@ -38,8 +40,8 @@ class Subwords {
   // has them all can spell whatever the model can.
   [[nodiscard]] std::vector<std::string> alphabet() const;
 
-  // Returns this model with the other's pieces added. They rank below its own, so it cuts text as before, and then
-  // joins neighbours where a new piece spells them.
+  // Returns this model with the other's pieces added. The new ones rank last, so the model cuts text as before, and
+  // then joins neighbours where a new piece spells them.
   [[nodiscard]] Subwords with_pieces_of(const Subwords& other) const;
 
   bool operator==(const Subwords& other) const { return bytes() == other.bytes(); }

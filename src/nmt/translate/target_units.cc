@@ -28,6 +28,15 @@ bool is_at_term(int token, const std::vector<TokenRange>& terms) {
   return std::ranges::any_of(terms, [&](TokenRange term) { return token == term.first || token == term.end; });
 }
 
+// Returns for each token where it ends in the joined text.
+std::vector<std::size_t> token_ends(const std::vector<std::string>& tokens, const Segmenter& segmenter) {
+  if (segmenter.subwords) return segmenter.subwords->piece_ends(tokens);
+  std::vector<std::size_t> ends;
+  for (std::size_t end = 0; const std::string& token : tokens)
+    ends.push_back(end += token.size() + (end > 0 && !token.empty() ? 1 : 0));
+  return ends;
+}
+
 TargetUnit make_unit(std::string_view text, TokenRange tokens, const TextHypothesis& hypothesis, std::size_t sources) {
   TargetUnit unit{
       std::string(trimmed(text)), text.starts_with(' '),
@@ -47,21 +56,20 @@ TargetUnit make_unit(std::string_view text, TokenRange tokens, const TextHypothe
 std::vector<TargetUnit> target_units(const TextHypothesis& hypothesis, const TokenizedText& source,
                                      const Segmenter& segmenter) {
   const std::string_view text = hypothesis.text;
-  const auto tokens = static_cast<int>(hypothesis.tokens.size());
+  const std::vector<std::size_t> ends = token_ends(hypothesis.tokens, segmenter);
   std::vector<TargetUnit> units;
   int first = 0;
   std::size_t begin = 0;
-  for (int end = 1; end <= tokens; ++end) {
-    // Tokens that stop within the bytes of a character spell no start of the text.
-    const std::string start = segmenter.join({hypothesis.tokens.begin(), hypothesis.tokens.begin() + end});
-    if (start.size() <= begin || !text.starts_with(start) || is_inside_term(end, hypothesis.terms)) continue;
+  for (int end = 1; end <= std::ssize(ends); ++end) {
+    const std::string_view start = text.substr(0, ends[end - 1]);
+    if (start.size() <= begin || is_inside_term(end, hypothesis.terms)) continue;
     if (!is_at_term(end, hypothesis.terms) && !is_unit_border(start, text.substr(start.size()))) continue;
     units.push_back(make_unit(text.substr(begin, start.size() - begin), {first, end}, hypothesis, source.ids.size()));
     first = end;
     begin = start.size();
   }
 
-  // By the last mark, attention has mostly drifted. It is known to stand for the source's last mark.
+  // Attention has mostly drifted by the last mark, which is known to stand for the source's last mark.
   const auto ends_with_mark = [](std::string_view sentence) { return has_category(last_character(sentence), "P"); };
   if (!units.empty() && character_count(units.back().text) == 1 && ends_with_mark(text) &&
       ends_with_mark(source.text)) {

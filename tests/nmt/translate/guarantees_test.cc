@@ -164,6 +164,18 @@ TEST(SpanPlacement, FollowsTheAttention) {
             "la <b> voiture </b> roule");
 }
 
+TEST(TargetUnits, EndWhereThePiecesOfAWordOrOfACharacterDo) {
+  const Segmenter segmenter{train_subwords({"the red dog"}, {.vocab_size = 300, .byte_fallback = true})};
+  TextHypothesis hypothesis{
+      .tokens = {"▁", "▁", "r", "<0xC3>", "<0xA9>", "d", "<0x0A>", "▁", "d", "o", "g", "<0x21>", "▁"}};
+  hypothesis.text = segmenter.join(hypothesis.tokens);
+  hypothesis.attention.assign(hypothesis.tokens.size(), {1});
+  std::vector<std::string> texts;
+  for (const TargetUnit& unit : target_units(hypothesis, {.ids = {kUnknown}}, segmenter))
+    texts.push_back((unit.follows_space ? " " : "") + unit.text);
+  EXPECT_THAT(texts, testing::ElementsAre("réd", " dog", "!"));
+}
+
 TEST(SpanPlacement, MakesNoNewTagOrAddress) {
   EXPECT_EQ(with_spans_placed("kids <a b", {"enfants", "cinq", "ans"}, {0, 1, 2}), "enfants < cinq ans");
   EXPECT_EQ(with_spans_placed("ask (u@a.example) now", {"demandez", "-", "vite"}, {0, 1, 1}).find("example-"),

@@ -13,7 +13,7 @@ struct Candidate {
   double log_prob = 0;
   int parent = 0;
   WordId word = kEos;
-  int bank = 0;  // It counts the tokens of terms that the hypothesis would hold.
+  int bank = 0;  // A bank counts the tokens of terms that the hypothesis would hold.
 };
 
 // Keeps the `width` best, best first.

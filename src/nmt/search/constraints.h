@@ -33,7 +33,7 @@ struct TermProgress {
   std::bitset<kMaxTerms> met;
   int met_tokens = 0;
   int term = kernels::kNoIndex;  // The hypothesis ends with this term, whole or begun.
-  int begun_tokens = 0;          // It is 0 if that term is whole.
+  int begun_tokens = 0;          // A whole term has no begun tokens.
 
   // Dynamic beam allocation calls this number the hypothesis's bank.
   [[nodiscard]] int tokens() const { return met_tokens + begun_tokens; }

@@ -40,7 +40,7 @@ class Ensemble {
   bool uses_shortlist_ = false;
   std::deque<Network> networks_;
   std::unique_ptr<TopKHead> head_;
-  std::unique_ptr<LabelHead> label_head_;  // It is null without target features.
+  std::unique_ptr<LabelHead> label_head_;  // Only a model with target features has this head.
 };
 
 }  // namespace nmt

@@ -7,8 +7,8 @@
 
 namespace nmt {
 
-// Chooses the likeliest label of each target feature, under the mean of the models' distributions. It never chooses a
-// special word.
+// Chooses the likeliest label of each target feature, under the mean of the models' distributions. A special word is
+// never chosen.
 class LabelHead {
  public:
   LabelHead(std::span<Model* const> models, int max_rows, profiler::Profiler* profiler);
@@ -27,7 +27,7 @@ class LabelHead {
   profiler::Profiler* profiler_;
   kernels::Workspace memory_;
   Matrix logits_;   // [rows, the most labels of any feature]
-  Matrix mixture_;  // It has the same shape.
+  Matrix mixture_;  // [rows, the most labels of any feature]
   Matrix no_bias_;
   Matrix log_probs_;
   IndexBuffer words_;

@@ -15,8 +15,8 @@
 namespace nmt {
 namespace {
 
-// The attention that each target word has paid to one source word. It forgets the least when it grows too long, which
-// bounds the memory for any corpus.
+// The attention that each target word has paid to one source word. A list that grows too long loses its least,
+// which bounds the memory for any corpus.
 class AttentionTotals {
  public:
   void add(WordId word, float weight, std::size_t kept) {

@@ -25,7 +25,7 @@ struct HttpResponse {
   const char* content_type = "application/json";
 };
 
-// It must be called once for each request, from any thread.
+// Sends the response to one request. Any thread may call it, and one must, exactly once.
 using Respond = std::function<void(HttpResponse)>;
 
 // A request fails with this status, and the client gets the message.

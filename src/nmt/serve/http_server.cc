@@ -162,7 +162,7 @@ struct HttpServer::State {
   MHD_Daemon* daemon = nullptr;
   std::mutex listening_mutex;
   bool listens = false;
-  std::mutex mutex;  // It guards the two below.
+  std::mutex mutex;  // The mutex guards `unanswered` and its signal.
   std::condition_variable all_answered;
   int unanswered = 0;
 };

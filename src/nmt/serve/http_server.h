@@ -17,7 +17,7 @@ class HttpServer {
   // A request's line and headers must fit in this, and so must a query.
   static constexpr std::size_t kHeadBytes = std::size_t{64} << 10U;
 
-  // It runs on the server's thread, and must neither throw nor wait.
+  // A handler runs on the server's thread, and must neither throw nor wait.
   using Handler = std::function<void(const HttpRequest&, Respond)>;
 
   // Binds the address, or throws. Port 0 takes a free one.

@@ -44,7 +44,7 @@ class TranslationServer {
   BatchQueue<TranslationJob> queue_;
   ServerMetrics metrics_;
   Routes routes_{options_, keys_, models_, queue_, metrics_, sink_};
-  HttpServer http_;  // It comes last, since its thread uses all the rest.
+  HttpServer http_;  // The HTTP server comes last, since its thread uses all the rest.
 };
 
 }  // namespace nmt

@@ -118,8 +118,8 @@ class SpanPlacer {
   std::vector<std::vector<const TakenSpan*>> by_gap_;
 };
 
-// Says whether a span is spaced from the character beside it. It keeps a space that it had, unless that would part a
-// mark from its word, and it gains one if it would otherwise stick to a word.
+// Says whether a span is spaced from the character beside it. A span keeps a space that it had, unless that would part
+// a mark from its word, and gains one where it would otherwise stick to a word.
 bool needs_space(SpanNeighbour had, int character, bool is_tag, bool is_inner_side, bool gap_has_space) {
   constexpr std::string_view kAddressSigns = "-_/@+=&%#~";
   const bool could_extend_it = !is_tag && character > 0 && character < 0x80 &&

@@ -9,7 +9,7 @@ namespace nmt {
 
 // What the answer to a line of JSON needs besides its translation.
 struct RequestNotes {
-  nlohmann::json id;  // It is null if the request has none.
+  nlohmann::json id;  // The id is null if the request has none.
   std::string error;  // A line with an error is not translated.
 };
 

@@ -5,7 +5,7 @@ from ._native import version as __version__
 from ._profiler import Profiler
 from ._profiles import Comparison, Node, Profile, compare, read_profile
 from ._training import Event, TrainingResult, train
-from ._translation import Hypothesis, Translation, Translator
+from ._translation import Hypothesis, Notice, Translation, Translator
 
 __all__ = [
     "Comparison",
@@ -13,6 +13,7 @@ __all__ = [
     "Event",
     "Hypothesis",
     "Node",
+    "Notice",
     "Profile",
     "Profiler",
     "TrainingResult",

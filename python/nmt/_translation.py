@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import logging
 import math
 import os
 import threading
@@ -24,19 +25,21 @@ if TYPE_CHECKING:
 # So many lines are sorted into batches together, which bounds the memory of a long list.
 _WINDOW_LINES = 1200
 
-
-def _flag_names(described: str) -> set[str]:
-    return {flag["name"] for flag in json.loads(described)}
+_LOAD_ONLY = {"model", *(flag["name"] for flag in json.loads(_native.describe_load_flags()))}
 
 
-_LOAD_ONLY = _flag_names(_native.describe_load_flags()) - _flag_names(_native.describe_translate_flags())
-_LOAD_ONLY |= {"shortlist", "target_subdict"}
+@dataclass(frozen=True)
+class Notice:
+    """What the user should know about one translation, such as that it is "truncated" or has "unknown_tokens"."""
+
+    kind: str
+    text: str
 
 
 @dataclass(frozen=True)
 class Hypothesis:
     text: str
-    score: float  # It is the log-probability, after any normalisation that the flags ask for.
+    score: float  # The score is the log-probability, after any normalisation that the flags ask for.
     truncated: bool  # The hypothesis reached its length limit.
     alignment: list[tuple[int, int]] | None  # With output_alignment: (source word, target word)
     tokens: list[str] | None  # This and the next need output_attention.
@@ -48,8 +51,9 @@ class Translation:
     """The result for one text. `text`, `score` and `alignment` are those of its best hypothesis."""
 
     hypotheses: list[Hypothesis]
-    warnings: list[str]
-    source_tokens: list[str] | None  # It needs output_attention.
+    warnings: list[str]  # The warnings are the texts of those notices that tell of lost text.
+    source_tokens: list[str] | None  # The tokens need output_attention.
+    notices: list[Notice]
 
     @property
     def text(self) -> str:
@@ -72,6 +76,24 @@ def _hypothesis_of(fields: dict[str, Any]) -> Hypothesis:
     )
 
 
+def _translation_of(line: dict[str, Any]) -> Translation:
+    hypotheses = list(map(_hypothesis_of, line["hypotheses"]))
+    notices = [Notice(**fields) for fields in line.get("notices", ())]
+    return Translation(hypotheses, line.get("warnings", []), line.get("source_tokens"), notices)
+
+
+def _log_notices(lines: list[dict[str, Any]]) -> None:
+    """Log the first notice of each kind, with the number of texts that have one."""
+    numbered: dict[str, dict[int, str]] = {}
+    for number, line in enumerate(lines, 1):
+        for notice in line.get("notices", ()):
+            numbered.setdefault(notice["kind"], {}).setdefault(number, notice["text"])
+    for texts in numbered.values():
+        number, text = min(texts.items())
+        level = logging.WARNING if text in lines[number - 1].get("warnings", ()) else logging.INFO
+        log.log(level, "sentence %d: %s (%d of %d)", number, text, len(texts), len(lines))
+
+
 def _list_of(name: str, texts: Iterable[str], count: int | None = None) -> list[str]:
     if isinstance(texts, str | bytes):
         raise TypeError(f"{name} takes a list of texts, not one text")
@@ -86,9 +108,10 @@ def _list_of(name: str, texts: Iterable[str], count: int | None = None) -> list[
 
 
 class Translator:
-    """A model, or an ensemble of several. The keyword arguments are flags of nmt-translate.
+    """A model, or an ensemble of several, each named by its file or by its run's prefix.
 
-    Those of the search are defaults for `translate`. Threads may share a translator, and take turns.
+    The keyword arguments are flags of nmt-translate, and those of the search are defaults for `translate`. Threads may
+    share a translator, and take turns.
     """
 
     def __init__(
@@ -100,10 +123,12 @@ class Translator:
         self._profiler = profiler
         self._lock = threading.Lock()
         self._settings: object = None
-        loading = native_flags({**flags, "model": model, "glossary": None})
+        given, terms = self._settings_for({})
         with native_call():
-            self._native = _native.Translator(loading, log.log, profiler is not None)
-            self._configure({})
+            self._native = _native.Translator(
+                given + native_flags({"model": model}), terms, log.log, profiler is not None
+            )
+        self._settings = (given, terms)
 
     def translate(
         self, texts: Iterable[str], *, target_prefix: Iterable[str] | None = None, **flags: Unpack[TranslateFlags]
@@ -115,12 +140,7 @@ class Translator:
         prefixes = (
             [""] * len(sources) if target_prefix is None else _list_of("target_prefix", target_prefix, len(sources))
         )
-        return [
-            Translation(
-                list(map(_hypothesis_of, line["hypotheses"])), line.get("warnings", []), line.get("source_tokens")
-            )
-            for line in self._run(self._native.translate, sources, prefixes, flags)
-        ]
+        return list(map(_translation_of, self._run(self._native.translate, sources, prefixes, flags)))
 
     def score(self, sources: Iterable[str], targets: Iterable[str]) -> list[float]:
         """Return the log-probability of each target, with its end. An empty source gives minus infinity."""
@@ -128,18 +148,21 @@ class Translator:
         lines = self._run(self._native.score, listed, _list_of("targets", targets, len(listed)), {})
         return [-math.inf if line["gold_score"] is None else line["gold_score"] for line in lines]
 
-    # A file that a call names is read afresh, and the translator's own only when a flag has changed.
-    def _configure(self, flags: Mapping[str, object]) -> None:
+    def _settings_for(self, flags: Mapping[str, object]) -> tuple[list[tuple[str, list[bytes]]], list[tuple[str, str]]]:
         merged = {**self._defaults, **flags}
         terms: list[tuple[str, str]] = []
         if isinstance(glossary := merged.get("glossary"), Mapping):
             merged["glossary"] = None
             terms = list(zip(_list_of("glossary", glossary), _list_of("glossary", glossary.values()), strict=True))
-        settings = (native_flags(merged), terms)
+        return native_flags(merged), terms
+
+    # A file that a call names is read afresh, and the translator's own only when a flag has changed.
+    def _configure(self, flags: Mapping[str, object]) -> None:
+        settings = self._settings_for(flags)
         names_file = any(isinstance(flags.get(name), str | os.PathLike) for name in ("glossary", "phrase_table"))
         if names_file or settings != self._settings:
             self._settings = None
-            self._native.configure(*settings, log.log)
+            self._native.configure(*settings)
             self._settings = settings
 
     def _run(
@@ -158,7 +181,5 @@ class Translator:
                 lines += json.loads(call(sources[window], targets[window], first + 1, poll))
                 if self._profiler:
                     self._profiler._add_tree(self._native.take_tree())
-        for number, line in enumerate(lines, 1):
-            for warning in line.get("warnings", ()):
-                log.warning("sentence %d: %s", number, warning)
+        _log_notices(lines)
         return lines

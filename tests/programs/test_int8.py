@@ -69,7 +69,8 @@ class Export(ProgramTest):
     def test_the_saved_configuration_has_the_precision_that_ran(self):
         self.translate(model="small", save_config="run.yaml")
         self.assertIn("precision: int8", self.lines("run.yaml"))
-        self.assertNotIn("int8", self.translate(model="small", precision="auto").stderr)
+        for precision in ("auto", "fp32"):
+            self.assertNotIn("int8", self.translate(model="small", precision=precision).stderr)
 
     def test_it_also_runs_in_fp32_and_trains_on(self):
         exact = self.translate_to_json(src="src", tgt="tgt")

@@ -19,7 +19,8 @@ class LibreTranslate(ServerTest):
         self.serve()
         text = "the cat sees a dog .  a red apple falls & é+ ."
         (expected,) = self.expected([text])
-        self.assertEqual(self.ask(text), {"translatedText": expected})
+        self.assertEqual(self.ask(text)["translatedText"], expected)
+        self.assertEqual(list(self.ask("the cat")), ["translatedText"])
         form = urllib.parse.urlencode(LANGUAGES | {"q": text})
         parts = "".join(
             f'--part\r\nContent-Disposition: form-data; name="{name}"\r\n\r\n{value}\r\n'

@@ -35,9 +35,13 @@ class StoredFilesTest(ProgramTest):
             model=f"{model}_checkpoint.safetensors", src="first-src", tgt="first-tgt", max_sent_length=6
         )
         for ours, theirs in zip(actual, map(json.loads, self.lines(f"{model}.jsonl")), strict=True):
-            self.assertEqual(ours["hypotheses"][0]["text"], theirs["hypotheses"][0]["text"])
-            self.assertAlmostEqual(ours["hypotheses"][0]["score"], theirs["hypotheses"][0]["score"], delta=1e-3)
             self.assertAlmostEqual(ours["gold_score"], theirs["gold_score"], delta=1e-3)
+            best, stored = ours["hypotheses"][0], theirs["hypotheses"][0]
+            if stored["text"]:
+                self.assertEqual(best["text"], stored["text"])
+                self.assertAlmostEqual(best["score"], stored["score"], delta=1e-3)
+            else:  # The first release wrote a translation of spaces alone, which is now replaced.
+                self.assertTrue(best["was_empty"] and best["text"], best)
 
     def assert_resumes_to_the_same_weights(self, model, steps, **options):
         self.resume(model, **options)

@@ -3,69 +3,88 @@
 #include "nmt/base/errors.h"
 #include "nmt/base/log_sinks.h"
 #include "nmt/translate/translator.h"
+#include "nmt/unicode/normalisation.h"
 
 namespace nmt {
+namespace {
+
+// The settings become flags, so that they are checked as in every other front end.
+template <class Value>
+Texts as_flag(const Value& value) {
+  return {fmt::format("{}", value)};
+}
+
+LoadOptions load_options_of(const std::string& path, const LoadSettings& settings) {
+  Texts models{path};
+  models.insert(models.end(), settings.ensemble.begin(), settings.ensemble.end());
+  TranslatorFlags::Named flags{{"threads", as_flag(settings.threads)},
+                               {"gpuid", as_flag(settings.gpuid)},
+                               {"shortlist", as_flag(settings.shortlist)}};
+  if (!settings.precision.empty()) flags.emplace_back("precision", as_flag(settings.precision));
+  if (!settings.target_subdict.empty()) flags.emplace_back("target_subdict", as_flag(settings.target_subdict));
+  LoadOptions options = TranslatorFlags(flags).load;
+  options.models = std::move(models);
+  return options;
+}
+
+CallOptions call_options_of(const TranslateSettings& settings) {
+  return TranslatorFlags({{"beam_size", as_flag(settings.beam_size)},
+                          {"max_sent_length", as_flag(settings.max_sent_length)},
+                          {"batch_size", as_flag(settings.batch_size)},
+                          {"split_sentences", as_flag(settings.split_sentences)},
+                          {"src_lang", as_flag(settings.src_lang)},
+                          {"protect", as_flag(settings.protect)},
+                          {"protect_pattern", settings.protect_patterns}})
+      .call;
+}
+
+}  // namespace
 
 struct __attribute__((visibility("hidden"))) TranslationModel::State {
-  State(const std::string& path, DeviceOptions device) {
-    const ModelFiles files({path}, log);
-    files.adopt_stored_precision(device);
-    translator = std::make_unique<Translator>(files, device, options, Translator::Memory::on_demand, log);
-    options.in_turn = translator->runs_in_turn();
-  }
+  explicit State(LoadOptions options) : translator(std::move(options), log) { translator.load(translator.prepare({})); }
 
-  // Each tool is built again only when its settings change.
-  const TranslationOptions& options_for(const TranslateSettings& settings) {
-    options.search.beam_size = settings.beam_size;
-    if (settings.split_sentences != last.split_sentences)
-      options.splitter =
-          settings.split_sentences ? std::make_shared<SentenceSplitter>(translator->source_language()) : nullptr;
-    last.split_sentences = settings.split_sentences;
-    if (settings.protect != last.protect || settings.protect_patterns != last.protect_patterns) {
-      const bool protects = settings.protect || !settings.protect_patterns.empty();
-      options.protection = protects ? std::make_shared<SpanFinder>(settings.protect_patterns) : nullptr;
-      last.protect = settings.protect;
-      last.protect_patterns = settings.protect_patterns;
-    }
-    if (settings.glossary != last.glossary) {
-      std::vector<Term> terms;
-      for (const auto& [source, target] : settings.glossary) terms.push_back({source, target});
-      options.glossary = terms.empty() ? nullptr : std::make_shared<Glossary>(std::move(terms));
-      last.glossary = settings.glossary;
-    }
-    return options;
+  // A large glossary takes longer to build than a sentence to translate, so the last one is kept.
+  const Glossary& glossary_of(const std::map<std::string, std::string>& wanted) {
+    if (wanted == targets) return glossary;
+    std::vector<Term> terms;
+    for (const auto& [source, target] : wanted) repair_utf8(terms.emplace_back(Term{source, target}).target);
+    glossary = Glossary(std::move(terms));
+    targets = wanted;
+    return glossary;
   }
 
   NullSink sink;
   Log log{sink};
-  std::unique_ptr<Translator> translator;
-  TranslationOptions options{.refuses_past_limits = true};
-  TranslateSettings last;
+  Translator translator;
+  std::map<std::string, std::string> targets;
+  Glossary glossary;
 };
 
-TranslationModel::TranslationModel(const std::string& path, const LoadSettings& settings) {
-  if (settings.threads < 0 || settings.threads > kMaxThreads) throw Error("threads must be from 0 to {}", kMaxThreads);
-  if (settings.gpuid < 0) throw Error("gpuid must be 0 or more");
-  state_ = std::make_unique<State>(
-      path, DeviceOptions{.precision = kernels::Precision::fp32, .threads = settings.threads, .gpuid = settings.gpuid});
-}
+TranslationModel::TranslationModel(const std::string& path, const LoadSettings& settings)
+    : state_(std::make_unique<State>(load_options_of(path, settings))) {}
 
 TranslationModel::~TranslationModel() = default;
 TranslationModel::TranslationModel(TranslationModel&&) noexcept = default;
 TranslationModel& TranslationModel::operator=(TranslationModel&&) noexcept = default;
 
-std::vector<Translation> TranslationModel::translate(const std::vector<std::string>& sentences, int beam_size) {
-  return translate(sentences, TranslateSettings{.beam_size = beam_size});
-}
+const std::vector<std::string>& TranslationModel::files() const { return state_->translator.options().models; }
 
 std::vector<Translation> TranslationModel::translate(const std::vector<std::string>& lines,
                                                      const TranslateSettings& settings) {
-  if (settings.beam_size < 1 || settings.beam_size > kMaxBeamSize)
-    throw Error("beam_size must be from 1 to {}", kMaxBeamSize);
-  const TranslationOptions& options = state_->options_for(settings);
+  const PreparedCall call = state_->translator.prepare(call_options_of(settings));
+  const Glossary& terms = state_->glossary_of(settings.glossary);
+  std::vector<TextRequest> requests;
+  for (const std::string& line : lines)
+    requests.push_back({.text = line, .terms = terms, .number = std::ssize(requests) + 1});
+
   std::vector<Translation> translations;
-  for (const TextTranslation& result : state_->translator->text().translate(lines, options)) {
-    translations.push_back({result.best().text, result.best().score});
+  for (const TextTranslation& result : state_->translator.translate(std::move(requests), call)) {
+    const TextHypothesis& best = result.best();
+    translations.push_back({best.text, best.score, best.truncated});
+    for (const Notice& notice : result.notices) {
+      if (settings.strict && notice.denies_request()) throw Error("line {}: {}", translations.size(), notice.text);
+      translations.back().notices.push_back({std::string(notice.name()), notice.text});
+    }
   }
   return translations;
 }

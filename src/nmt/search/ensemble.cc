@@ -4,21 +4,14 @@
 #include <cmath>
 #include <numeric>
 
-#include "nmt/base/errors.h"
-
 namespace nmt {
 
 std::vector<std::vector<Hypothesis>> Ensemble::translate(const Batch& batch, const SearchOptions& options,
                                                          std::span<const Constraints> constraints) {
   if (batch.empty()) return {};
-  const auto shortens = [](const Model* model) { return model->options().shortens_source(); };
-  if (options.needs_attention() && std::ranges::any_of(models_, shortens))
-    throw UsageError(
-        "a pdbrnn model has no attention weight for each source word, which protected spans, alignments, -replace_unk "
-        "and -coverage_norm need");
   Capacity needed;
   needed.include_search(backend_, source_lengths(batch), options.width());
-  reserve(needed, largest_row(options, constraints), options.uses_shortlist);
+  reserve(needed, largest_row(options, constraints));
   for (Network& network : networks_) network.begin_search(batch);
   head_->begin(batch, constraints);
   const auto next = [&](const SearchStep& step) { return next_words(step, options); };
@@ -55,7 +48,7 @@ std::vector<double> Ensemble::score(const Batch& batch) {
   if (batch.empty()) return {};
   Capacity needed;
   needed.include(backend_, batch);
-  reserve(needed, {}, uses_shortlist_);
+  reserve(needed, {});
   const profiler::Scope scope(profiler_, "scoring");
   std::vector<double> mixed;  // Each token has the log of the sum of the models' probabilities.
   for (Network& network : networks_) {
@@ -75,24 +68,23 @@ std::vector<double> Ensemble::score(const Batch& batch) {
   return scores;
 }
 
-void Ensemble::reserve(const Capacity& needed, RowSize needed_row, bool uses_shortlist) {
+void Ensemble::reserve(const Capacity& needed, RowSize needed_row) {
   Capacity capacity = capacity_;
   capacity.source.include(needed.source);
   capacity.target.include(needed.target);
   RowSize row = row_;
   row.include(needed_row);
-  if (head_ && capacity == capacity_ && row == row_ && uses_shortlist == uses_shortlist_) return;
+  if (head_ && capacity == capacity_ && row == row_) return;
   const profiler::Scope scope(profiler_, "planning");
   head_.reset();
   label_head_.reset();
   networks_.clear();
   for (Model* model : models_) networks_.emplace_back(*model, capacity, kernels::Purpose::inference, profiler_);
-  head_ = std::make_unique<TopKHead>(models_, capacity.target.width, row, uses_shortlist, profiler_);
+  head_ = std::make_unique<TopKHead>(models_, capacity.target.width, row, profiler_);
   if (vocabularies().feature_count(1) > 0)
     label_head_ = std::make_unique<LabelHead>(models_, capacity.target.width, profiler_);
   capacity_ = capacity;
   row_ = row;
-  uses_shortlist_ = uses_shortlist;
 }
 
 }  // namespace nmt

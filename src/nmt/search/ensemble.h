@@ -20,9 +20,10 @@ class Ensemble {
       : models_(std::move(models)), backend_(models_.at(0)->backend()), profiler_(profiler) {}
 
   // Makes room for this much work at once, so that no batch within it has to.
-  void reserve(const Capacity& needed, RowSize needed_row, bool uses_shortlist);
+  void reserve(const Capacity& needed, RowSize needed_row);
 
-  // Returns each sentence's best hypotheses. It ignores the batch's targets. See beam_search for the constraints.
+  // Returns each sentence's best hypotheses, whatever the batch's targets are. See beam_search for the constraints.
+  // Options that need attention need a weight for each source token, which a pdbrnn model has not.
   [[nodiscard]] std::vector<std::vector<Hypothesis>> translate(const Batch& batch, const SearchOptions& options,
                                                                std::span<const Constraints> constraints = {});
   // Returns the log-probability of each target, with its EOS.
@@ -37,7 +38,6 @@ class Ensemble {
   profiler::Profiler* profiler_;
   Capacity capacity_;
   RowSize row_;
-  bool uses_shortlist_ = false;
   std::deque<Network> networks_;
   std::unique_ptr<TopKHead> head_;
   std::unique_ptr<LabelHead> label_head_;  // Only a model with target features has this head.

@@ -24,8 +24,7 @@ struct SearchOptions {
   int seed = 3435;
   bool keeps_attention = false;
   std::vector<WordId> blank_words;  // These spell nothing, so a hypothesis needs another word before it may end.
-  bool uses_shortlist = false;
-  bool needs_scores = true;  // Otherwise the hypotheses' scores may mean nothing.
+  bool needs_scores = true;         // Otherwise the hypotheses' scores may mean nothing.
 
   [[nodiscard]] bool samples() const { return sampling_topk > 1; }
   // Says how many hypotheses a sentence has at most in one step.

@@ -3,28 +3,28 @@
 #include <limits>
 
 #include "kernels/host_memory.h"
-#include "nmt/base/errors.h"
 
 namespace nmt {
 namespace {
 
-const Shortlist& first_shortlist(std::span<Model* const> models) {
+const Shortlist* first_shortlist(std::span<Model* const> models) {
   for (const Model* model : models) {
-    if (const std::optional<Shortlist>& shortlist = model->shortlist()) return *shortlist;
+    if (const std::optional<Shortlist>& shortlist = model->shortlist()) return &*shortlist;
   }
-  throw Error("the model has no shortlist");
+  return nullptr;
 }
 
 }  // namespace
 
-TopKHead::TopKHead(std::span<Model* const> models, int max_rows, RowSize max_size, bool uses_shortlist,
-                   profiler::Profiler* profiler)
+TopKHead::TopKHead(std::span<Model* const> models, int max_rows, RowSize max_size, profiler::Profiler* profiler)
     : models_(models), backend_(models[0]->backend()), profiler_(profiler), memory_(backend_) {
   constexpr int kMaxLogitRows = 256;  // This bounds the memory of a wide search over a large vocabulary.
   const int words = models[0]->vocabularies().target.size();
   const int per_row = std::min(kSpecialCount + max_size.choices, words);
   if (std::int64_t{max_rows} * std::max(per_row, max_size.forced) > std::numeric_limits<int>::max())
     throw kernels::OutOfMemory("out of memory: a step of the search has over 2 billion candidates");
+  shortlist_ = first_shortlist(models);
+  const bool uses_shortlist = shortlist_ != nullptr;
   logits_ = memory_.matrix(std::min(max_rows, kMaxLogitRows), words + (uses_shortlist ? 1 : 0));
   log_probs_ = memory_.matrix(max_rows, per_row);
   words_ = memory_.indices(max_rows * per_row);
@@ -33,7 +33,6 @@ TopKHead::TopKHead(std::span<Model* const> models, int max_rows, RowSize max_siz
     forced_ = memory_.indices(max_rows * max_size.forced);
   }
   if (uses_shortlist) {
-    shortlist_ = &first_shortlist(models);
     for (int column = 0; const WordId word : shortlist_->frequent) frequent_columns_[word] = column++;
   }
   for (const Model* model : models) {

@@ -61,10 +61,9 @@ struct TopKWords {
 // Finds the top k next words under the mean of the models' distributions.
 class TopKHead {
  public:
-  // A shortlist is that of the first model that has one. The softmax is then over its words alone, and those of the
+  // If a model has a shortlist, the first such serves all. The softmax is then over its words alone, and those of the
   // sentence's constraints.
-  TopKHead(std::span<Model* const> models, int max_rows, RowSize max_size, bool uses_shortlist,
-           profiler::Profiler* profiler);
+  TopKHead(std::span<Model* const> models, int max_rows, RowSize max_size, profiler::Profiler* profiler);
 
   // Starts on a batch of sources.
   void begin(const Batch& batch, std::span<const Constraints> constraints);

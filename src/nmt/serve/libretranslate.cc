@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <map>
 #include <set>
 
@@ -131,7 +132,12 @@ TranslationJob translate(const json& parameters, ServedModels& models) {
   job.answer = [is_list = parameters["q"].is_array(), detected,
                 alternatives](std::span<const TextTranslation> translations) {
     json answer{{"translatedText", json::array()}};
+    const bool has_notices = std::ranges::any_of(translations, [](const auto& one) { return !one.notices.empty(); });
+    json warnings = json::array();
     for (const TextTranslation& translation : translations) {
+      json notices = notices_json(translation);
+      if (has_notices) answer["notices"].push_back(notices.value("notices", json::array()));
+      for (const json& warning : notices["warnings"]) warnings.push_back(warning);
       answer["translatedText"].push_back(translation.best().text);
       if (!detected.is_null()) answer["detectedLanguage"].push_back(detected);
       if (alternatives > 0) answer["alternatives"].push_back(other_texts(translation));
@@ -139,10 +145,7 @@ TranslationJob translate(const json& parameters, ServedModels& models) {
     if (!is_list) {
       for (json& values : answer) values = json(values[0]);
     }
-    for (const TextTranslation& translation : translations) {
-      for (const std::string& warning : translation.warnings) answer["warnings"].push_back(warning);
-      if (translation.best().truncated) answer["warnings"].push_back("a translation was cut at its length limit");
-    }
+    if (!warnings.empty()) answer["warnings"] = warnings;
     return answer;
   };
   return job;

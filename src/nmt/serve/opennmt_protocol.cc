@@ -46,7 +46,7 @@ json ranked(const TextTranslation& translation, bool with_attention) {
       entry.update({{"src_tokens", translation.source.tokens},
                     {"tgt_tokens", hypothesis.tokens},
                     {"attn", hypothesis.attention}});
-    if (!translation.warnings.empty()) entry["warnings"] = translation.warnings;
+    entry.update(json(notices_json(translation)));
     list.push_back(std::move(entry));
   }
   return list;

@@ -77,7 +77,7 @@ Answer submit(const Routes& routes, TranslationJob job, const Respond& respond) 
   if (characters > routes.options.max_text_chars)
     throw HttpError(413, "the request has {} characters with the targets of its terms, past the limit of {}",
                     with_commas(characters), with_commas(routes.options.max_text_chars));
-  for (const TextRequest& text : job.texts) job.model->check(text, job.style);
+  job.call = job.model->prepare(job.texts, job.style);
 
   job.respond = respond;
   const Admission admission = routes.queue.push(std::move(job));

@@ -1,7 +1,7 @@
 #include "nmt/serve/serve_options.h"
 
 #include "nmt/base/errors.h"
-#include "nmt/io/torch_names.h"
+#include "nmt/translate/model_names.h"
 #include "nmt/unicode/language_names.h"
 
 namespace nmt {
@@ -9,19 +9,20 @@ namespace nmt {
 void declare(OptionTable& table, ServeOptions& options) {
   const auto is_tag = [](std::string_view text) { return !text.empty() && is_language_tag(text); };
   table.section("Models");
-  table.add_paths(
-      "model", options.models,
-      "A checkpoint for each pair of languages. Required. A file in int8 makes that its default -precision.");
+  table.add_paths("model", options.load.models,
+                  "A checkpoint for each pair of languages. Required. A run's prefix finds its best checkpoint, or "
+                  "else its latest.");
   table.add_list("src_lang", options.source_languages, "language tags such as en or pt-BR", is_tag,
                  "Each model's source language, in the place of the one that it was trained with.");
   table.add_list("tgt_lang", options.target_languages, "language tags such as en or pt-BR", is_tag,
                  "Each model's target language.");
   table.add_paths("glossary", options.glossaries,
                   "A glossary for each model, as nmt-translate reads it. /dev/null stands for none.");
-  table.add("protect", options.translation.protect,
+  table.add("protect", options.call.protect,
             "Copy URLs, tags and placeholders in plain text too, as in the format html.");
+  declare_protect_pattern(table, options.call);
   table.add(
-      "detokenize_output", options.translation.detokenize_output,
+      "detokenize_output", options.call.detokenize_output,
       "Undo OpenNMT's tokeniser in each translation: on OpenNMT's route, and on both for a model with word features.");
 
   table.section("Server");
@@ -36,22 +37,22 @@ void declare(OptionTable& table, ServeOptions& options) {
   table.add("max_body_bytes", options.max_body_bytes, {1, 64 << 20}, "A larger request gets the status 413.");
   table.add("max_text_chars", options.max_text_chars, {1, 1'000'000}, "So does one with more characters to translate.");
   table.add("max_queue", options.max_queue, {1, 1000}, "While so many requests wait, another gets the status 429.");
-  declare_search(table, options.translation);
-  declare(table, options.device);
+  declare_search(table, options.call);
+  declare(table, options.load);
 }
 
 void resolve_options(ServeOptions& options, OptionTable& table) {
-  if (options.models.empty()) throw UsageError("-model is required");
+  if (options.load.models.empty()) throw UsageError("-model is required");
   for (const char* name : {"src_lang", "tgt_lang", "glossary"}) {
     const std::size_t count = table.find(name).texts().size();
-    if (count > 0 && count != options.models.size())
-      throw UsageError("-{} needs one value for each -model, so {} and not {}", name, options.models.size(), count);
+    if (count > 0 && count != options.load.models.size())
+      throw UsageError("-{} needs one value for each -model, so {} and not {}", name, options.load.models.size(),
+                       count);
   }
   table.needs({"lexical_constraints"}, options.glossaries.empty(), "-phrase_table, and no -glossary");
-  check_search(options.translation, table);
-  warn_of_idle_options(options.device, options.device.gpuid > 0, table);
-  for (std::string& model : options.models) model = resolve_torch_name(model, ".safetensors");
-  options.takes_stored_precision = !table.find("precision").given;
+  check_search(options.call, table);
+  check_options(options.load, table);
+  for (std::string& model : options.load.models) model = find_model(model);
 }
 
 }  // namespace nmt

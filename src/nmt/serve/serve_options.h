@@ -2,16 +2,14 @@
 
 #include <string>
 
-#include "nmt/device/device.h"
 #include "nmt/translate/translator_options.h"
 
 namespace nmt {
 
 struct ServeOptions {
   // The requests of a few dozen clients are fastest as one batch.
-  ServeOptions() { translation.batch_size = 64; }
+  ServeOptions() { call.batch_size = 64; }
 
-  Texts models;
   Texts source_languages;  // These three lists are empty, or have an entry for each model.
   Texts target_languages;
   Texts glossaries;
@@ -22,9 +20,8 @@ struct ServeOptions {
   int max_body_bytes = 256 << 10;
   int max_text_chars = 20'000;
   int max_queue = 256;
-  TranslatorOptions translation;
-  DeviceOptions device{.precision = kernels::Precision::fp32};
-  bool takes_stored_precision = true;
+  LoadOptions load;  // Each of these models is served alone, and not in an ensemble.
+  CallOptions call;
 };
 
 void declare(OptionTable& table, ServeOptions& options);

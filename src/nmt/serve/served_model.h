@@ -1,7 +1,8 @@
 #pragma once
 
-#include <memory>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "nmt/serve/serve_options.h"
 #include "nmt/translate/translator.h"
@@ -13,7 +14,7 @@ void escape_brackets(std::string& text);
 
 // What a request may choose about its translation. Requests of one style share batches.
 struct RequestStyle {
-  bool is_document = false;  // Its texts are split into sentences, unless the model has word features.
+  bool is_document = false;  // A document gets no score, and is split unless the model has word features.
   bool is_html = false;
   bool with_attention = false;
   int n_best = 1;
@@ -21,33 +22,30 @@ struct RequestStyle {
   bool operator==(const RequestStyle&) const = default;
 };
 
-// One of the server's models, with all the memory that it will need. Any thread may call what is const.
+// One of the server's models, with all the memory that it will need. One thread may prepare requests while another
+// translates.
 class ServedModel {
  public:
-  // `index` is its place in -model.
+  // `index` is the model's place in -model.
   ServedModel(const ServeOptions& options, std::size_t index, Log& log);
 
   [[nodiscard]] const std::string& source_language() const { return source_language_; }
   [[nodiscard]] const std::string& target_language() const { return target_language_; }
-  [[nodiscard]] const Vocabularies& vocabularies() const { return translator_->vocabularies(); }
-  [[nodiscard]] const SearchOptions& search() const { return search_; }
+  [[nodiscard]] const Vocabularies& vocabularies() const { return translator_.vocabularies(); }
+  [[nodiscard]] const SearchOptions& search() const { return call_options_.search; }
 
-  // Throws if the model cannot translate that text in that style.
-  void check(const TextRequest& text, const RequestStyle& style) const;
-  [[nodiscard]] std::vector<TextTranslation> translate(std::span<const TextRequest> texts, const RequestStyle& style);
+  // Throws if the model cannot translate those texts in that style.
+  [[nodiscard]] PreparedCall prepare(std::span<const TextRequest> texts, const RequestStyle& style);
+  [[nodiscard]] std::vector<TextTranslation> translate(const std::vector<TextRequest>& texts, const PreparedCall& call,
+                                                       bool is_html);
 
  private:
-  void adopt(const RequestStyle& style, TranslationOptions& options) const;
+  [[nodiscard]] CallOptions apply_style(const RequestStyle& style) const;
 
+  Translator translator_;
+  CallOptions call_options_;
   std::string source_language_;
   std::string target_language_;
-  SearchOptions search_;
-  bool protects_text_;
-  bool detokenizes_;
-  std::shared_ptr<const SentenceSplitter> splitter_;
-  std::shared_ptr<const SpanFinder> protection_ = std::make_shared<SpanFinder>(Texts{});
-  std::unique_ptr<Translator> translator_;
-  TranslationOptions styled_;  // Each batch changes these in place, so only `translate` may read them.
 };
 
 }  // namespace nmt

@@ -21,6 +21,7 @@ struct TranslationJob {
   ServedModel* model = nullptr;
   RequestStyle style;
   std::vector<TextRequest> texts;
+  PreparedCall call;
   std::function<nlohmann::json(std::span<const TextTranslation>)> answer;
   Respond respond;
 

@@ -1,5 +1,6 @@
 #include "nmt/serve/translation_server.h"
 
+#include <algorithm>
 #include <chrono>
 
 #include "nmt/base/json.h"
@@ -12,8 +13,11 @@ namespace {
 constexpr std::size_t kBatchBytes = 20'000;
 
 HttpResponse response_to(const TranslationJob& job, std::span<const TextTranslation> translations) {
-  if (std::ranges::any_of(translations, &TextTranslation::was_cut))
-    return error_response(413, fmt::format("a sentence is past the limit of {} tokens", with_commas(kMaxInputTokens)));
+  for (const TextTranslation& translation : translations) {
+    if (std::ranges::count(translation.notices, NoticeKind::cut, &Notice::kind) > 0)
+      return error_response(413,
+                            fmt::format("a sentence is past the limit of {} tokens", with_commas(kMaxInputTokens)));
+  }
   return {.body = dump_json(job.answer(translations))};
 }
 
@@ -25,9 +29,9 @@ TranslationServer::TranslationServer(ServeOptions options, LogSink& sink)
       keys_(options_.api_key_file),
       queue_(options_.max_queue, kBatchBytes),
       http_(options_.host, options_.port, options_.max_body_bytes) {
-  for (std::size_t index = 0; index < options_.models.size(); ++index) {
+  for (std::size_t index = 0; index < options_.load.models.size(); ++index) {
     const ServedModel& model = models_.emplace_back(options_, index, log_);
-    log_.info("{} translates {} to {}", options_.models[index], model.source_language(), model.target_language());
+    log_.info("{} translates {} to {}", options_.load.models[index], model.source_language(), model.target_language());
   }
   const auto per_connection = static_cast<double>(2 * HttpServer::kHeadBytes + options_.max_body_bytes);
   log_.info("Memory: the requests' bodies take up to {} more, if all {} connections send the largest",
@@ -63,7 +67,8 @@ void TranslationServer::stop() {
 std::vector<HttpResponse> TranslationServer::translate(std::span<TranslationJob> jobs) try {
   std::vector<TextRequest> texts;
   for (const TranslationJob& job : jobs) texts.insert(texts.end(), job.texts.begin(), job.texts.end());
-  const std::vector<TextTranslation> translations = jobs[0].model->translate(texts, jobs[0].style);
+  const std::vector<TextTranslation> translations =
+      jobs[0].model->translate(texts, jobs[0].call, jobs[0].style.is_html);
 
   std::vector<HttpResponse> responses;
   std::span<const TextTranslation> rest = translations;

@@ -33,7 +33,7 @@ int Validator::warm_up() {
     if (!shapes.add(i)) continue;
     learner_.network().score(batches_[i]);
     if (scores_translations(options_.validation_metric)) {
-      (void)translator_.translate(batches_[i], {.search = {.beam_size = 1, .max_sent_length = 1}});
+      (void)translator_.translate(batches_[i], {.beam_size = 1, .max_sent_length = 1});
     }
     ++count;
   }
@@ -71,8 +71,8 @@ void Validator::measure_loss(Validation& result) {
 
 void Validator::score_translations(Validation& result, Log& log) {
   Ranks& ranks = learner_.ranks();
-  const TranslationOptions greedy{
-      .search = {.beam_size = 1, .max_sent_length = options_.corpus.target.seq_length, .needs_scores = false}};
+  const SearchOptions greedy{
+      .beam_size = 1, .max_sent_length = options_.corpus.target.seq_length, .needs_scores = false};
   nlohmann::json mine = nlohmann::json::array();  // [[pair, translation], ...]
   for (int i = ranks.rank(); i < batches_.size(); i += ranks.size()) {
     const std::vector<TextTranslation> translations = translator_.translate(batches_[i], greedy);

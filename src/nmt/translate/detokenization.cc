@@ -56,16 +56,15 @@ std::string join_with_labels(const std::vector<std::string>& tokens, const std::
 }  // namespace
 
 TextHypothesis detokenize(Hypothesis hypothesis, const Sentence& sentence, const Vocabularies& vocabularies,
-                          const TranslationOptions& options) {
+                          const PreparedCall& call) {
   TextHypothesis result{.score = hypothesis.score,
                         .tokens = vocabularies.target.to_tokens(hypothesis.words),
                         .attention = std::move(hypothesis.attention),
                         .truncated = hypothesis.truncated};
-  for (std::size_t i = 0; options.replace_unk && i < result.tokens.size(); ++i) {
+  for (std::size_t i = 0; call.options.replace_unk && i < result.tokens.size(); ++i) {
     if (hypothesis.words[i] != kUnknown) continue;
     const std::string& attended = sentence.source.tokens[most_attended(result.attention[i])];
-    const auto phrase = options.phrases.find(attended);
-    result.tokens[i] = phrase != options.phrases.end() ? phrase->second : attended;
+    result.tokens[i] = call.phrases && call.phrases->contains(attended) ? call.phrases->at(attended) : attended;
   }
   std::ranges::copy(sentence.prefix_tokens, result.tokens.begin());
   for (std::size_t term = 0; term < sentence.term_tokens.size(); ++term) {
@@ -75,7 +74,7 @@ TextHypothesis detokenize(Hypothesis hypothesis, const Sentence& sentence, const
   }
   result.text = vocabularies.feature_count(1) > 0 ? join_with_labels(result.tokens, hypothesis.labels, vocabularies)
                                                   : vocabularies.target_segmenter.join(result.tokens);
-  if (options.aligns) result.alignment = align_words(result, sentence, vocabularies);
+  if (call.options.output_alignment) result.alignment = align_words(result, sentence, vocabularies);
   return result;
 }
 

@@ -7,6 +7,6 @@ namespace nmt {
 
 // Spells a hypothesis of this sentence, with its prefix and its terms as they were given.
 [[nodiscard]] TextHypothesis detokenize(Hypothesis hypothesis, const Sentence& sentence,
-                                        const Vocabularies& vocabularies, const TranslationOptions& options);
+                                        const Vocabularies& vocabularies, const PreparedCall& call);
 
 }  // namespace nmt

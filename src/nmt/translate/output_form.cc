@@ -6,9 +6,9 @@
 namespace nmt {
 
 // A model of the older text rules has any labels inside its words, where the case feature is the one to expect.
-OutputForm::OutputForm(const Vocabularies& vocabularies, const TranslationOptions& options)
-    : detokenizes_(options.detokenize_output),
-      fills_placeholders_(options.fills_placeholders(vocabularies.rules)),
+OutputForm::OutputForm(const Vocabularies& vocabularies, const PreparedCall& call)
+    : detokenizes_(call.options.detokenize_output),
+      fills_placeholders_(call.fills_placeholders(vocabularies.rules)),
       has_labels_(vocabularies.feature_count(1) > 0),
       has_case_(has_labels_ ? is_case_feature(vocabularies.features[1][0]) : vocabularies.rules < TextRules::v3) {}
 

@@ -12,7 +12,7 @@ namespace nmt {
 // Turns a model's target text, with its labels, joiners and placeholders, into what the user asked to see.
 class OutputForm {
  public:
-  OutputForm(const Vocabularies& vocabularies, const TranslationOptions& options);
+  OutputForm(const Vocabularies& vocabularies, const PreparedCall& call);
 
   // `values` are those of the sentence's source.
   [[nodiscard]] std::string finish(std::string_view text, const PlaceholderValues& values) const;

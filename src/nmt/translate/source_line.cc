@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "kernels/random.h"
-#include "nmt/base/errors.h"
 #include "nmt/base/numbers.h"
 #include "nmt/document/line_cutting.h"
 #include "nmt/document/prose.h"
@@ -61,12 +60,12 @@ void drop_leading_space(TokenizedText& term, const Vocabulary& vocabulary) {
 }
 
 // Returns the prefix's own sentences, without the spans, since those come from the source.
-std::vector<std::string> cut_prefix(const std::string& prefix, bool line_has_spans, const TranslationOptions& options) {
+std::vector<std::string> cut_prefix(const std::string& prefix, bool line_has_spans, const PreparedCall& call) {
   if (prefix.empty()) return {};
-  const std::vector<Span> spans = line_has_spans ? options.protection->find(prefix) : std::vector<Span>();
+  const std::vector<Span> spans = line_has_spans ? call.protection->find(prefix) : std::vector<Span>();
   const std::string text = mask(prefix, {0, prefix.size()}, spans).text;
   std::vector<std::string> sentences;
-  for (const TextRange range : cut_line(text, {}, {}, options.splitter.get())) sentences.emplace_back(range.of(text));
+  for (const TextRange range : cut_line(text, {}, {}, call.splitter.get())) sentences.emplace_back(range.of(text));
   return sentences;
 }
 
@@ -91,8 +90,8 @@ std::vector<TermMatch> find_terms(const TextRequest& request, std::string_view t
     return !held.empty() && (held[0].begin > match.begin || held[0].end < match.end);
   });
   if (broken != matches.end()) {
-    translation.warnings.push_back(
-        fmt::format("the term '{}' holds a protected span, and is left to the model", shown_token(broken->of(text))));
+    translation.note(NoticeKind::unmet_constraint, "the term '{}' holds a protected span, and is left to the model",
+                     shown_token(broken->of(text)));
   }
   constexpr std::string_view kObjectCharacter = "\ufffc";
   const Prose prose(text, spans, kObjectCharacter, kObjectCharacter);
@@ -125,8 +124,8 @@ std::vector<TextRange> ranges_to_keep_whole(std::string_view text, std::span<con
 std::string forced_words(std::string_view text, const Vocabularies& vocabularies, TextTranslation& translation) {
   if (vocabularies.feature_count(1) == 0 || text.find(kLabelSeparator) == std::string_view::npos)
     return std::string(text);
-  translation.warnings.push_back(
-      fmt::format("the labels of '{}' are left out, since the model chooses labels", shown_token(text)));
+  translation.note(NoticeKind::unmet_constraint, "the labels of '{}' are left out, since the model chooses labels",
+                   shown_token(text));
   return without_labels(text);
 }
 
@@ -137,54 +136,50 @@ void append(const TokenizedText& sentence, TokenizedText& line) {
   line.uncut_length = std::max(line.uncut_length, sentence.uncut_length);
 }
 
-std::string first_copied_word(std::string_view text, std::span<const Span> spans) {
+void note_first_copied_word(std::string_view text, std::span<const Span> spans, TextTranslation& translation) {
   const auto word = std::ranges::find_if(spans, [&](const Span& span) {
     return span.kind == SpanKind::unspellable && find_letter(span.of(text)) != std::string_view::npos;
   });
-  return std::string(word == spans.end() ? "" : word->of(text));
+  if (word != spans.end())
+    translation.note(NoticeKind::copied_word, "'{}' has letters that the model lacks", shown_token(word->of(text)));
 }
 
 }  // namespace
 
-void check_input(std::string_view text, int side, const Vocabularies& vocabularies, const TranslationOptions& options) {
-  if (!options.reads_documents()) check_sentence(text, vocabularies.feature_count(side), vocabularies.rules);
-}
-
-void check_reads_documents(const Vocabularies& vocabularies, const TranslationOptions& options) {
-  if (options.reads_documents() && vocabularies.has_features())
-    throw UsageError(
-        "-split_sentences and -protect take raw text, but a model with word features takes labelled tokens");
+void check_input(std::string_view text, int side, const Vocabularies& vocabularies, const PreparedCall& call) {
+  if (!call.reads_documents()) check_sentence(text, vocabularies.feature_count(side), vocabularies.rules);
 }
 
 const SourceAlphabet& LinePreparer::alphabet() { return alphabet_ ? *alphabet_ : alphabet_.emplace(vocabularies_); }
 
-SourceLine LinePreparer::prepare(const TextRequest& request, const TranslationOptions& options) {
+SourceLine LinePreparer::prepare(const TextRequest& request, const PreparedCall& call) {
   // Terms are found among the words alone.
   const bool has_labels = vocabularies_.feature_count(0) > 0;
   const std::string text = has_labels ? without_labels(request.text) : request.text;
   SourceLine line;
   TextTranslation& translation = line.translation;
   translation.source.text = normalise(request.text, vocabularies_.rules);
-  const bool fills = options.fills_placeholders(vocabularies_.rules);
+  const bool fills = call.fills_placeholders(vocabularies_.rules);
 
-  std::vector<Span> spans = options.protection ? options.protection->find(text) : std::vector<Span>();
-  std::vector<TermMatch> all_matches = find_terms(request, text, options.glossary.get(), spans, translation);
+  std::vector<Span> spans = call.protection ? call.protection->find(text) : std::vector<Span>();
+  std::vector<TermMatch> all_matches = find_terms(request, text, call.glossary.get(), spans, translation);
   if (vocabularies_.rules >= TextRules::v3) drop_terms_in_placeholders(text, all_matches);
   const std::vector<TextRange> whole = ranges_to_keep_whole(text, all_matches, fills);
-  if (options.protection) spans = alphabet().add_unspellable(text, spans, whole);
+  if (call.protection) spans = alphabet().add_unspellable(text, spans, whole);
   line.has_spans = !spans.empty();
   if (std::ssize(spans) > kMaxSpansInLine) {
-    translation.warnings.push_back(fmt::format(
-        "it is past the limit of {} protected spans in a line, and is copied as it is", with_commas(kMaxSpansInLine)));
+    translation.note(NoticeKind::untranslated,
+                     "the line is past the limit of {} protected spans in a line, and is copied as it is",
+                     with_commas(kMaxSpansInLine));
     line.sentences.push_back({.verbatim = text});
     return line;
   }
-  translation.copied_word = first_copied_word(text, spans);
+  note_first_copied_word(text, spans, translation);
 
-  const std::vector<TextRange> ranges = options.splitter || line.has_spans
-                                            ? cut_line(text, spans, whole, options.splitter.get())
+  const std::vector<TextRange> ranges = call.splitter || line.has_spans
+                                            ? cut_line(text, spans, whole, call.splitter.get())
                                             : std::vector<TextRange>{{0, text.size()}};
-  const std::vector<std::string> prefixes = cut_prefix(request.prefix, line.has_spans, options);
+  const std::vector<std::string> prefixes = cut_prefix(request.prefix, line.has_spans, call);
   auto prefix = prefixes.begin();
   std::size_t end = 0;
   for (const TextRange range : ranges) {
@@ -193,9 +188,9 @@ SourceLine LinePreparer::prepare(const TextRequest& request, const TranslationOp
     MaskedText masked = mask(text, range, parts_in(range, spans));
     const std::span<const TermMatch> matches = parts_in(range, all_matches);
     if (std::ssize(masked.spans) > kMaxSpansInSentence) {
-      translation.warnings.push_back(
-          fmt::format("a sentence has {} protected spans, past the limit of {}, and is copied as it is",
-                      masked.spans.size(), kMaxSpansInSentence));
+      translation.note(NoticeKind::untranslated,
+                       "a sentence has {} protected spans, past the limit of {}, and is copied as it is",
+                       masked.spans.size(), kMaxSpansInSentence);
     } else if (!line.has_spans || !matches.empty() || find_letter(masked.text) != std::string_view::npos) {
       sentence.source = tokenize_source(has_labels ? request.text : masked.text, vocabularies_);
     }
@@ -215,8 +210,8 @@ SourceLine LinePreparer::prepare(const TextRequest& request, const TranslationOp
   }
   line.spacing = text.substr(end);
   if (prefix != prefixes.end())
-    translation.warnings.emplace_back(
-        "the prefix has more sentences than there are to translate, and the rest is left out");
+    translation.note(NoticeKind::unmet_constraint,
+                     "the prefix has more sentences than there are to translate, and the rest is left out");
   return line;
 }
 
@@ -224,7 +219,7 @@ void LinePreparer::set_prefix(const std::string& prefix, Sentence& sentence, Tex
   if (prefix.empty()) return;
   TokenizedText forced = tokenize_forced(forced_words(prefix, vocabularies_, translation), vocabularies_);
   if (forced.uncut_length > kMaxInputTokens)
-    translation.warnings.push_back(fmt::format("the model reads only {} tokens of the prefix", kMaxInputTokens));
+    translation.note(NoticeKind::unmet_constraint, "the model reads only {} tokens of the prefix", kMaxInputTokens);
   sentence.constraints.prefix = std::move(forced.ids);
   sentence.prefix_tokens = std::move(forced.tokens);
 }
@@ -234,9 +229,9 @@ void LinePreparer::add_terms(std::span<const TermMatch> matches, const std::stri
   if (matches.empty()) return;
   translation.matched_terms += static_cast<int>(matches.size());
   if (std::ssize(matches) > kMaxTerms) {
-    translation.warnings.push_back(
-        fmt::format("a sentence has {} terms, past the limit of {}, and the rest are left to the model", matches.size(),
-                    kMaxTerms));
+    translation.note(NoticeKind::unmet_constraint,
+                     "a sentence has {} terms, past the limit of {}, and the rest are left to the model",
+                     matches.size(), kMaxTerms);
   }
   std::vector<std::string_view> missing;
   std::vector<Term> targets;

@@ -24,7 +24,7 @@ struct Sentence {
   // These spell the constraints' words, even those that the vocabulary lacks.
   std::vector<std::string> prefix_tokens;
   std::vector<std::vector<std::string>> term_tokens;
-  std::vector<TextHypothesis> hypotheses;  // They lack the spans.
+  std::vector<TextHypothesis> hypotheses;  // The hypotheses lack the spans.
 };
 
 // A request, cut up for the search.
@@ -32,21 +32,19 @@ struct SourceLine {
   std::vector<Sentence> sentences;
   std::string spacing;  // This white space comes after the last sentence.
   bool has_spans = false;
-  TextTranslation translation;  // It has all but the hypotheses and the reference.
+  TextTranslation translation;  // The hypotheses and the reference are added after the search.
 };
 
 // Throws, without naming a place, if the model cannot read that side's text. Side 0 is the source.
-void check_input(std::string_view text, int side, const Vocabularies& vocabularies, const TranslationOptions& options);
-// Throws if the options need raw text, and the model has word features.
-void check_reads_documents(const Vocabularies& vocabularies, const TranslationOptions& options);
+void check_input(std::string_view text, int side, const Vocabularies& vocabularies, const PreparedCall& call);
 
 // Turns requests into sentences with their constraints.
 class LinePreparer {
  public:
-  // The vocabularies must outlive it.
+  // The vocabularies must outlive the preparer.
   explicit LinePreparer(const Vocabularies& vocabularies) : vocabularies_(vocabularies) {}
 
-  [[nodiscard]] SourceLine prepare(const TextRequest& request, const TranslationOptions& options);
+  [[nodiscard]] SourceLine prepare(const TextRequest& request, const PreparedCall& call);
   [[nodiscard]] const SourceAlphabet& alphabet();
 
  private:

@@ -70,8 +70,9 @@ void restore_spans(SourceLine& line, const Segmenter& segmenter, const FindSpans
     }
   }
   if (first_invented.empty()) return;
-  line.translation.warnings.push_back(fmt::format(
-      "the model wrote '{}', which would pass for a protected span and is left out", shown_token(first_invented)));
+  line.translation.note(NoticeKind::invented_span,
+                        "the model wrote '{}', which would pass for a protected span and is left out",
+                        shown_token(first_invented));
 }
 
 // Sentences of a script without spaces need one between them when their translations are in another.

@@ -17,24 +17,11 @@ namespace {
 // Few sentences have more tokens than this.
 constexpr int kUsualLength = 100;
 
-std::vector<Model*> pointers_to(const std::vector<std::unique_ptr<Model>>& models) {
-  std::vector<Model*> pointers;
-  for (const auto& model : models) pointers.push_back(model.get());
-  return pointers;
-}
-
-std::vector<TextRequest> requests_for(std::span<const std::string> sources) {
-  std::vector<TextRequest> requests;
-  for (const std::string& source : sources) requests.push_back({.text = source, .number = std::ssize(requests) + 1});
-  return requests;
-}
-
 void check_inputs(std::span<const TextRequest> requests, std::span<const std::string> references,
-                  const Vocabularies& vocabularies, const TranslationOptions& options) {
-  check_reads_documents(vocabularies, options);
+                  const Vocabularies& vocabularies, const PreparedCall& call) {
   const auto check = [&](std::string_view text, int side, std::int64_t number) {
     try {
-      check_input(text, side, vocabularies, options);
+      check_input(text, side, vocabularies, call);
     } catch (const Error& error) {
       throw Error("{} {}: {}", side == 0 ? "sentence" : "reference", number, error.what());
     }
@@ -66,7 +53,7 @@ std::vector<Batch> sorted_batches(Batch sentences, int batch_size) {
 }  // namespace
 
 // The requests of one call, ready to be searched and scored.
-struct TextTranslator::Work {
+struct TextTranslator::PreparedRequests {
   std::vector<SourceLine> lines;
   std::vector<Sentence*> sentences;           // These are the ones to search.
   std::vector<Batch> searches;                // Each example's `line` is its index in `sentences`.
@@ -74,44 +61,35 @@ struct TextTranslator::Work {
   std::vector<Batch> scorings;                // Each example's `line` is its index in `lines`.
 };
 
-TextTranslator::TextTranslator(const std::vector<Model*>& models, profiler::Profiler* profiler)
+TextTranslator::TextTranslator(const std::vector<Model*>& models, profiler::Profiler* profiler,
+                               bool one_batch_at_a_time)
     : vocabularies_(models.at(0)->vocabularies()),
       backend_(models[0]->backend()),
       profiler_(profiler),
       preparer_(vocabularies_),
-      lanes_(backend_.traits().concurrency) {
+      lanes_(one_batch_at_a_time ? 1 : backend_.traits().concurrency) {
   for (std::unique_ptr<Ensemble>& lane : lanes_) lane = std::make_unique<Ensemble>(models, profiler);
 }
 
-TextTranslator::TextTranslator(const std::vector<std::unique_ptr<Model>>& models, profiler::Profiler* profiler)
-    : TextTranslator(pointers_to(models), profiler) {}
-
-std::vector<TextTranslation> TextTranslator::translate(std::span<const std::string> sources,
-                                                       const TranslationOptions& options,
+std::vector<TextTranslation> TextTranslator::translate(std::span<const TextRequest> requests, const PreparedCall& call,
                                                        std::span<const std::string> references,
                                                        const BatchHooks& hooks) {
-  return translate(requests_for(sources), options, references, hooks);
-}
-
-std::vector<TextTranslation> TextTranslator::translate(std::span<const TextRequest> requests,
-                                                       const TranslationOptions& options,
-                                                       std::span<const std::string> references,
-                                                       const BatchHooks& hooks) {
-  Work work = prepare(requests, options, references);
-  reserve(work, options);
-  search_all(work, options, hooks);
-  score_all(work, options.score_only ? hooks : BatchHooks{});
+  PreparedRequests work = prepare(requests, call, references);
+  reserve(work, call.options.search);
+  search_all(work, call, hooks);
+  score_all(work, call.options.score_only ? hooks : BatchHooks{});
 
   std::vector<TextTranslation> translations;
   const FindSpans find_spans = [&](std::string_view text) {
-    return preparer_.alphabet().add_unspellable(text, options.protection->find(text));
+    return preparer_.alphabet().add_unspellable(text, call.protection->find(text));
   };
-  const OutputForm form(vocabularies_, options);
+  const OutputForm form(vocabularies_, call);
   for (SourceLine& line : work.lines) {
     const profiler::Scope scope(profiler_, "detokenizing");
     for (Sentence& sentence : line.sentences) {
       const std::string_view best = sentence.hypotheses.empty() ? std::string_view() : sentence.hypotheses[0].text;
-      std::ranges::move(sentence.values.losses(best), std::back_inserter(line.translation.warnings));
+      for (const std::string& loss : sentence.values.losses(best))
+        line.translation.note(NoticeKind::lost_placeholder, "{}", loss);
       for (TextHypothesis& hypothesis : sentence.hypotheses)
         hypothesis.text = form.finish(hypothesis.text, sentence.values);
     }
@@ -120,7 +98,8 @@ std::vector<TextTranslation> TextTranslator::translate(std::span<const TextReque
   return translations;
 }
 
-std::vector<TextTranslation> TextTranslator::translate(const Batch& batch, const TranslationOptions& options) {
+std::vector<TextTranslation> TextTranslator::translate(const Batch& batch, const SearchOptions& options) {
+  const PreparedCall call{{.search = options}};
   std::vector<Sentence> sentences(batch.size());
   std::vector<Sentence*> pointers;
   Batch numbered = batch;
@@ -129,9 +108,9 @@ std::vector<TextTranslation> TextTranslator::translate(const Batch& batch, const
     pointers.push_back(&sentences[i]);
     numbered[i].line = i;
   }
-  search(*lanes_[0], numbered, options, pointers);
+  search(*lanes_[0], numbered, call, pointers);
   std::vector<TextTranslation> translations;
-  const OutputForm form(vocabularies_, /*options=*/{});
+  const OutputForm form(vocabularies_, call);
   for (Sentence& sentence : sentences) {
     for (TextHypothesis& hypothesis : sentence.hypotheses) hypothesis.text = form.scored_translation(hypothesis.text);
     translations.push_back({.source = std::move(sentence.source), .hypotheses = std::move(sentence.hypotheses)});
@@ -139,19 +118,21 @@ std::vector<TextTranslation> TextTranslator::translate(const Batch& batch, const
   return translations;
 }
 
-TextTranslator::Work TextTranslator::prepare(std::span<const TextRequest> requests, const TranslationOptions& options,
-                                             std::span<const std::string> references) {
+TextTranslator::PreparedRequests TextTranslator::prepare(std::span<const TextRequest> requests,
+                                                         const PreparedCall& call,
+                                                         std::span<const std::string> references) {
+  const CallOptions& options = call.options;
   if ((options.score_only || !references.empty()) && references.size() != requests.size())
     throw Error("there are {} sources but {} references", requests.size(), references.size());
-  check_inputs(requests, references, vocabularies_, options);
-  Work work{.lines = std::vector<SourceLine>(requests.size()),
-            .scored_sources = std::vector<TokenizedText>(references.size())};
+  check_inputs(requests, references, vocabularies_, call);
+  PreparedRequests work{.lines = std::vector<SourceLine>(requests.size()),
+                        .scored_sources = std::vector<TokenizedText>(references.size())};
   Batch searched;
   Batch scored;
   for (int i = 0; i < std::ssize(requests); ++i) {
     const profiler::Scope scope(profiler_, "tokenizing");
     SourceLine& line = work.lines[i];
-    if (!options.score_only) line = preparer_.prepare(requests[i], options);
+    if (!options.score_only) line = preparer_.prepare(requests[i], call);
     for (Sentence& sentence : line.sentences) {
       if (sentence.source.ids.empty()) continue;
       searched.push_back(
@@ -166,53 +147,48 @@ TextTranslator::Work TextTranslator::prepare(std::span<const TextRequest> reques
         scored.push_back({whole.ids, translation.reference.ids, i, {}, {whole.labels, translation.reference.labels}});
       if (options.score_only) translation.source = whole;
     }
-    if (!options.refuses_past_limits) continue;
-    if (translation.was_cut()) throw Error("sentence {} is past the limit of {} tokens", i + 1, kMaxInputTokens);
-    if (!translation.warnings.empty()) throw Error("line {}: {}", i + 1, translation.warnings[0]);
   }
   work.searches = sorted_batches(std::move(searched), options.batch_size);
   work.scorings = sorted_batches(std::move(scored), options.batch_size);
   return work;
 }
 
-void TextTranslator::reserve(std::span<const TextRequest> requests, const TranslationOptions& options,
+void TextTranslator::reserve(std::span<const TextRequest> requests, const PreparedCall& call,
                              std::span<const std::string> references) {
-  reserve(prepare(requests, options, references), options);
+  reserve(prepare(requests, call, references), call.options.search);
 }
 
-void TextTranslator::reserve_one_word(const TranslationOptions& options) {
+void TextTranslator::reserve_one_word(const PreparedCall& call) {
   const auto word = [&](int side) {
     return with_labels(".", std::vector<std::string>(vocabularies_.feature_count(side)));
   };
-  reserve(std::vector<TextRequest>{{word(0)}}, options, std::vector(options.score_only ? 1 : 0, word(1)));
+  reserve(std::vector<TextRequest>{{word(0)}}, call, std::vector(call.options.score_only ? 1 : 0, word(1)));
 }
 
 void TextTranslator::reserve(const Capacity& capacity, const SearchOptions& options) {
-  lanes_[0]->reserve(capacity, largest_row(options, {}), options.uses_shortlist);
+  lanes_[0]->reserve(capacity, largest_row(options, {}));
 }
 
-void TextTranslator::reserve_lanes(const TranslationOptions& options) {
+void TextTranslator::reserve_lanes(const CallOptions& options) {
   Capacity needed;
   needed.include_search(backend_, std::vector<int>(options.batch_size, kUsualLength), options.search.width());
-  for (const std::unique_ptr<Ensemble>& lane : lanes_)
-    lane->reserve(needed, largest_row(options.search, {}), options.search.uses_shortlist);
+  for (const std::unique_ptr<Ensemble>& lane : lanes_) lane->reserve(needed, largest_row(options.search, {}));
 }
 
-void TextTranslator::reserve_for_any_text(const TranslationOptions& options) {
+void TextTranslator::reserve_for_any_text(const CallOptions& options) {
   const int longest_batch = std::max(options.batch_size * kUsualLength / kMaxInputTokens, 1);
   Capacity needed;
   needed.include_search(backend_, std::vector<int>(options.batch_size, kUsualLength), options.search.width());
   needed.include_search(backend_, std::vector<int>(longest_batch + 1, kMaxInputTokens), options.search.width());
   const Constraints with_terms{.terms = {{kUnknown}}};
-  for (const std::unique_ptr<Ensemble>& lane : std::span(lanes_).first(options.in_turn ? 1 : lanes_.size()))
-    lane->reserve(needed, largest_row(options.search, {&with_terms, 1}), options.search.uses_shortlist);
+  for (const std::unique_ptr<Ensemble>& lane : lanes_)
+    lane->reserve(needed, largest_row(options.search, {&with_terms, 1}));
 }
 
 // On a GPU, growing means new memory and new graphs. So there each batch is planned as if its sentences had the usual
 // greatest length, and later calls seldom need more.
-void TextTranslator::reserve(const Work& work, const TranslationOptions& options) {
+void TextTranslator::reserve(const PreparedRequests& work, const SearchOptions& search) {
   if (work.searches.empty() && work.scorings.empty()) return;
-  const SearchOptions& search = options.search;
   Capacity needed;
   RowSize row;
   for (const Batch& batch : work.searches) {
@@ -221,13 +197,12 @@ void TextTranslator::reserve(const Work& work, const TranslationOptions& options
     if (!backend_.traits().records_sequences) continue;
     needed.include_search(backend_, std::vector<int>(batch.size(), kUsualLength), search.width());
   }
-  for (std::size_t lane = 1; lane < lanes_for(work.searches, options); ++lane)
-    lanes_[lane]->reserve(needed, row, search.uses_shortlist);
+  for (std::size_t lane = 1; lane < lanes_for(work.searches); ++lane) lanes_[lane]->reserve(needed, row);
   for (const Batch& batch : work.scorings) needed.include(backend_, batch);
-  lanes_[0]->reserve(needed, row, search.uses_shortlist);
+  lanes_[0]->reserve(needed, row);
 }
 
-void TextTranslator::search_all(const Work& work, const TranslationOptions& options, const BatchHooks& hooks) {
+void TextTranslator::search_all(const PreparedRequests& work, const PreparedCall& call, const BatchHooks& hooks) {
   const std::vector<Batch>& batches = work.searches;
   std::vector<double> seconds(batches.size());
   const std::thread::id caller = std::this_thread::get_id();
@@ -243,10 +218,10 @@ void TextTranslator::search_all(const Work& work, const TranslationOptions& opti
       return;
     }
     const profiler::Stopwatch watch;
-    search(*lanes_[lane], batches[batch], options, work.sentences);
+    search(*lanes_[lane], batches[batch], call, work.sentences);
     seconds[batch] = watch.seconds();
   };
-  const bool concurrent = lanes_for(batches, options) > 1;
+  const bool concurrent = lanes_for(batches) > 1;
   if (concurrent) backend_.run_concurrently(static_cast<int>(batches.size()), search_batch);
   for (int index = 0; index < std::ssize(batches); ++index) {
     if (hooks.before) hooks.before(batches[index]);
@@ -254,12 +229,12 @@ void TextTranslator::search_all(const Work& work, const TranslationOptions& opti
     if (interruption) std::rethrow_exception(interruption);
     // The second search needs wider rows than were planned. Growing changes what the lanes share, so no lane may run.
     const profiler::Stopwatch watch;
-    replace_empty(batches[index], options, work.sentences);
+    replace_empty(batches[index], call, work.sentences);
     if (hooks.after) hooks.after(batches[index], seconds[index] + watch.seconds());
   }
 }
 
-void TextTranslator::score_all(Work& work, const BatchHooks& hooks) {
+void TextTranslator::score_all(PreparedRequests& work, const BatchHooks& hooks) {
   for (const Batch& batch : work.scorings) {
     if (hooks.poll && &batch != work.scorings.data()) hooks.poll();
     if (hooks.before) hooks.before(batch);
@@ -272,15 +247,15 @@ void TextTranslator::score_all(Work& work, const BatchHooks& hooks) {
 
 // A core that has a batch to itself meets no barrier. If half of the cores would have none, they divide each kernel. A
 // last batch of a few sentences would leave its core idle just the same, so only those that are half full count.
-std::size_t TextTranslator::lanes_for(const std::vector<Batch>& batches, const TranslationOptions& options) const {
+std::size_t TextTranslator::lanes_for(const std::vector<Batch>& batches) const {
   const bool ends_small = batches.size() > 1 && 2 * batches.back().size() < batches[batches.size() - 2].size();
   const std::size_t counted = batches.size() - (ends_small ? 1 : 0);
-  return options.in_turn || 2 * counted <= lanes_.size() ? 1 : std::min(batches.size(), lanes_.size());
+  return 2 * counted <= lanes_.size() ? 1 : std::min(batches.size(), lanes_.size());
 }
 
 // Subwords can spell nothing but spaces. Only a sentence that has no other hypothesis is searched again under the rule
 // against that, since the rule would move the beams of the others too.
-void TextTranslator::replace_empty(const Batch& batch, const TranslationOptions& options,
+void TextTranslator::replace_empty(const Batch& batch, const PreparedCall& call,
                                    const std::vector<Sentence*>& sentences) {
   Batch empty;
   for (const Example& example : batch) {
@@ -290,30 +265,34 @@ void TextTranslator::replace_empty(const Batch& batch, const TranslationOptions&
   }
   if (empty.empty()) return;
 
-  TranslationOptions stricter{.search = options.search, .aligns = options.aligns, .protection = options.protection};
+  PreparedCall stricter = call;
+  SearchOptions& rules = stricter.options.search;
   for (WordId id = kSpecialCount; id < vocabularies_.target.size(); ++id) {
     if (vocabularies_.target_segmenter.join({vocabularies_.target.words()[id]}).empty())
-      stricter.search.blank_words.push_back(id);
+      rules.blank_words.push_back(id);
   }
   // A replacement may copy a source piece that is blank too.
-  if (options.replace_unk) stricter.search.max_num_unks = 0;
+  if (call.options.replace_unk) rules.max_num_unks = 0;
+  stricter.options.replace_unk = false;
   search(*lanes_[0], empty, stricter, sentences);
   for (const Example& example : empty) {
     for (TextHypothesis& hypothesis : sentences[example.line]->hypotheses) hypothesis.was_empty = true;
   }
 }
 
-void TextTranslator::search(Ensemble& ensemble, const Batch& batch, const TranslationOptions& options,
+void TextTranslator::search(Ensemble& ensemble, const Batch& batch, const PreparedCall& call,
                             const std::vector<Sentence*>& sentences) {
+  const CallOptions& options = call.options;
   SearchOptions settings = options.search;
-  settings.keeps_attention = settings.keeps_attention || options.replace_unk || options.aligns || options.protection;
+  settings.keeps_attention = settings.keeps_attention || options.replace_unk || options.output_attention ||
+                             options.output_alignment || call.protection;
   std::vector<std::vector<Hypothesis>> found = ensemble.translate(batch, settings, constraints_of(batch, sentences));
 
   const profiler::Scope scope(profiler_, "detokenizing");
   for (std::size_t i = 0; i < batch.size(); ++i) {
     Sentence& sentence = *sentences[batch[i].line];
     for (Hypothesis& hypothesis : found[i])
-      sentence.hypotheses.push_back(detokenize(std::move(hypothesis), sentence, vocabularies_, options));
+      sentence.hypotheses.push_back(detokenize(std::move(hypothesis), sentence, vocabularies_, call));
   }
 }
 

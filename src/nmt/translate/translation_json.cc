@@ -9,7 +9,7 @@ namespace {
 
 double six_decimals(double value) { return std::nearbyint(value * 1e6) / 1e6; }
 
-nlohmann::ordered_json hypothesis_json(const TextHypothesis& hypothesis, const TranslatorOptions& options) {
+nlohmann::ordered_json hypothesis_json(const TextHypothesis& hypothesis, const CallOptions& options) {
   nlohmann::ordered_json object{{"text", hypothesis.text}, {"score", six_decimals(hypothesis.score)}};
   if (hypothesis.truncated) object["truncated"] = true;
   if (hypothesis.was_empty) object["was_empty"] = true;
@@ -21,7 +21,7 @@ nlohmann::ordered_json hypothesis_json(const TextHypothesis& hypothesis, const T
       for (const float weight : weights) row.push_back(six_decimals(weight));
     }
   }
-  if (options.aligns) object["alignment"] = hypothesis.alignment;
+  if (options.output_alignment) object["alignment"] = hypothesis.alignment;
   return object;
 }
 
@@ -46,8 +46,16 @@ const std::vector<TextHypothesis>& hypotheses_of(const TextTranslation& translat
   return translation.hypotheses.empty() ? empty : translation.hypotheses;
 }
 
-nlohmann::ordered_json to_json(const TextTranslation& translation, const TranslatorOptions& options,
-                               bool has_reference) {
+nlohmann::ordered_json notices_json(const TextTranslation& translation) {
+  nlohmann::ordered_json object = nlohmann::ordered_json::object();
+  for (const Notice& notice : translation.notices) {
+    if (notice.is_warning()) object["warnings"].push_back(notice.text);
+    object["notices"].push_back({{"kind", notice.name()}, {"text", notice.text}});
+  }
+  return object;
+}
+
+nlohmann::ordered_json to_json(const TextTranslation& translation, const CallOptions& options, bool has_reference) {
   nlohmann::ordered_json object = nlohmann::ordered_json::object();
   if (options.output_attention) object["source_tokens"] = translation.source.tokens;
   for (const TextHypothesis& hypothesis : hypotheses_of(translation)) {
@@ -59,9 +67,7 @@ nlohmann::ordered_json to_json(const TextTranslation& translation, const Transla
                                : nlohmann::ordered_json();
   }
   if (options.score_only) object["gold_tokens"] = translation.scored_tokens();
-  if (!translation.warnings.empty()) object["warnings"] = translation.warnings;
-  if (translation.was_cut())
-    object["warnings"].push_back(fmt::format("a sentence was cut at the limit of {} tokens", kMaxInputTokens));
+  object.update(notices_json(translation));
   return object;
 }
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "nmt/translate/translator_options.h"
+#include "nmt/translate/translation_types.h"
 
 // The JSON of requests and results that nmt-translate, nmt-serve and Python share.
 namespace nmt {
@@ -15,8 +15,10 @@ namespace nmt {
 
 // An empty source stands in every output as one empty hypothesis.
 [[nodiscard]] const std::vector<TextHypothesis>& hypotheses_of(const TextTranslation& translation);
+// Returns an object with `notices`, and with the texts of the `warnings` among them. An empty list is left out.
+[[nodiscard]] nlohmann::ordered_json notices_json(const TextTranslation& translation);
 // docs/guides/translating.md lists the fields.
-[[nodiscard]] nlohmann::ordered_json to_json(const TextTranslation& translation, const TranslatorOptions& options,
+[[nodiscard]] nlohmann::ordered_json to_json(const TextTranslation& translation, const CallOptions& options,
                                              bool has_reference);
 
 }  // namespace nmt

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <algorithm>
+#include <fmt/format.h>
+
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -11,39 +12,34 @@
 #include "nmt/document/glossary.h"
 #include "nmt/document/protected_spans.h"
 #include "nmt/document/sentence_splitter.h"
-#include "nmt/search/search_options.h"
 #include "nmt/text/tokenized_text.h"
+#include "nmt/translate/notices.h"
 #include "nmt/translate/phrase_table.h"
+#include "nmt/translate/translator_options.h"
 
-// What goes into a TextTranslator, and what comes out.
+// What goes into a translator, and what comes out.
 namespace nmt {
 
-struct TranslationOptions {
-  SearchOptions search;
-  int batch_size = 30;
-  bool replace_unk = false;  // Each <unk> becomes the most attended source token, or that token's entry in `phrases`.
-  PhraseTable phrases;
-  bool aligns = false;
-  bool detokenize_output = false;    // See undo_tokenization.
-  bool refuses_past_limits = false;  // Too many tokens, terms or spans are then an error, and not a warning.
-  bool in_turn = false;              // Batches run one after another, which a trace needs and which saves memory.
-  bool score_only = false;           // The references are scored, and nothing is searched.
+// A call's options with the tools that they ask for. Translator::prepare makes it, and copies share the tools.
+struct PreparedCall {
+  CallOptions options;
 
-  // Each of these may be null. A line that is split or has spans gets neither attention nor an alignment.
+  // Each tool may be null. A line that is split or has spans gets neither attention nor an alignment.
   std::shared_ptr<const SentenceSplitter> splitter;
   std::shared_ptr<const SpanFinder> protection;
   std::shared_ptr<const Glossary> glossary;
+  std::shared_ptr<const PhraseTable> phrases;
 
   // A protected placeholder is copied as it is written, since its escapes could spell markup.
   [[nodiscard]] bool fills_placeholders(TextRules rules) const { return rules >= TextRules::v3 && !protection; }
-  // Such a line is raw text, in which the signs of labels and placeholders may stand alone.
+  // A document's line is raw text, in which the signs of labels and placeholders may stand alone.
   [[nodiscard]] bool reads_documents() const { return splitter || protection; }
 };
 
 struct TextRequest {
   std::string text;
   std::string prefix;       // The translation begins with this.
-  Glossary terms;           // They beat those of the options' glossary.
+  Glossary terms;           // These terms beat those of the call's glossary.
   std::int64_t number = 0;  // Requests of the same text and number get the same samples.
 };
 
@@ -70,13 +66,16 @@ struct TextTranslation {
   TokenizedText reference;
   std::vector<TextHypothesis> hypotheses;  // The best comes first. An empty source has none.
   std::optional<double> reference_score;   // A score needs a reference, and a source that is not empty.
-  std::vector<std::string> warnings;       // Each tells of a limit that the line passed, or of text that was removed.
-  std::string copied_word;                 // The model cannot spell this word, the first of any that were protected.
+  std::vector<Notice> notices;
   int matched_terms = 0;
+
+  template <typename... Args>
+  void note(NoticeKind kind, fmt::format_string<Args...> format, Args&&... args) {
+    notices.push_back({kind, fmt::format(format, std::forward<Args>(args)...)});
+  }
 
   // A reference's tokens include its EOS, as its score does.
   [[nodiscard]] std::ptrdiff_t scored_tokens() const { return reference_score ? std::ssize(reference.ids) + 1 : 0; }
-  [[nodiscard]] bool was_cut() const { return std::max(source.uncut_length, reference.uncut_length) > kMaxInputTokens; }
 
   // Returns an empty hypothesis if there is none.
   [[nodiscard]] const TextHypothesis& best() const {

@@ -1,23 +1,46 @@
 #include "nmt/translate/translator_options.h"
 
 #include "nmt/base/errors.h"
-#include "nmt/search/target_subdict.h"
-#include "nmt/text/joiners.h"
-#include "nmt/translate/model_loading.h"
 #include "nmt/unicode/language_names.h"
 
 namespace nmt {
 
-void declare_output(OptionTable& table, TranslatorOptions& options) {
+void declare(OptionTable& table, LoadOptions& options) {
+  table.section("Shortlist");
+  table.add("shortlist", options.shortlist,
+            "Consider only the frequent tokens and the likely translations of each source's tokens. nmt-export stores "
+            "the list.");
+  table.add_path("target_subdict", options.target_subdict,
+                 "Consider only the target tokens that this file lists, one a line.");
+  declare(table, options.device);
+
+  // The files decide a translator's precision, so here the device's option has no value until it is set.
+  auto& precision = const_cast<Option&>(table.find("precision"));
+  precision.help += " The default is int8 for files in int8, and else fp32.";
+  precision.default_value = {};
+  precision.value = [&options, get = precision.value] { return options.precision_is_set ? get() : OptionValue(); };
+  precision.parse = [&options, set = precision.parse](std::string_view text) {
+    options.precision_is_set = true;
+    return set(text);
+  };
+}
+
+void declare_protect_pattern(OptionTable& table, CallOptions& options) {
+  table.add_list(
+      "protect_pattern", options.protect_patterns, "regular expressions", [](std::string_view) { return true; },
+      "Also protect what these match, in RE2's syntax. It implies -protect.");
+}
+
+void declare_output(OptionTable& table, CallOptions& options) {
   table.add("detokenize_output", options.detokenize_output,
             "Undo OpenNMT's tokeniser: join tokens at their joiners, restore their case, and drop their labels.");
   table.add("output_attention", options.output_attention,
             "Add the tokens and their attention weights to each JSON hypothesis.");
-  table.add("output_alignment", options.aligns,
+  table.add("output_alignment", options.output_alignment,
             "Add each target word's most attended source word to each JSON hypothesis.");
 }
 
-void declare_documents(OptionTable& table, TranslatorOptions& options) {
+void declare_documents(OptionTable& table, CallOptions& options) {
   table.section("Documents");
   table.add("split_sentences", options.split_sentences,
             "Translate each sentence of a line apart, and join them with the line's own spacing.");
@@ -25,15 +48,13 @@ void declare_documents(OptionTable& table, TranslatorOptions& options) {
                  "The language whose abbreviations end no sentence. The default is the model's, or else English.");
   table.add("protect", options.protect,
             "Copy URLs, e-mail addresses, tags, format placeholders and characters that the model cannot spell.");
-  table.add_list(
-      "protect_pattern", options.protect_patterns, "regular expressions", [](std::string_view) { return true; },
-      "Also protect what these match, in RE2's syntax. It implies -protect.");
+  declare_protect_pattern(table, options);
   table.add_path(
-      "glossary", options.glossary_file,
+      "glossary", options.glossary,
       "Lines of a source term, a tab and its target. The translation of a sentence with the source holds the target.");
 }
 
-void declare_search(OptionTable& table, TranslatorOptions& options) {
+void declare_search(OptionTable& table, CallOptions& options) {
   table.section("Search");
   table.add("beam_size", options.search.beam_size, {1, kMaxBeamSize},
             "Hypotheses kept for each sentence. 1 is greedy.");
@@ -54,15 +75,10 @@ void declare_search(OptionTable& table, TranslatorOptions& options) {
   Option& unknowns = table.add("max_num_unks", options.search.max_num_unks, {-1},
                                "Most <unk> tokens in a translation. -1 or inf sets no limit.");
   unknowns.parse = [parse = unknowns.parse](std::string_view text) { return parse(text == "inf" ? "-1" : text); };
-  table.add("shortlist", options.search.uses_shortlist,
-            "Consider only the frequent tokens and the likely translations of each source's tokens. nmt-export stores "
-            "the list.");
   table.add("replace_unk", options.replace_unk, "Put the most attended source token in the place of each <unk>.");
   table.add_path("phrase_table", options.phrase_table,
                  "For -replace_unk: lines of source|||target that translate such tokens.");
   table.add("lexical_constraints", options.lexical_constraints, "Use -phrase_table as the -glossary.");
-  table.add_path("target_subdict", options.target_subdict,
-                 "Consider only the target tokens that this file lists, one a line.");
 
   table.section("Sampling");
   table.add("sampling_topk", options.search.sampling_topk, {1, kMaxBeamSize},
@@ -72,7 +88,7 @@ void declare_search(OptionTable& table, TranslatorOptions& options) {
   table.add("seed", options.search.seed, {0}, "With a line's number, it decides the samples.");
 }
 
-void check_search(const TranslatorOptions& options, const OptionTable& table) {
+void check_search(const CallOptions& options, const OptionTable& table) {
   const SearchOptions& search = options.search;
   if (search.n_best > search.beam_size && !search.samples())
     throw UsageError("-n_best {} is more than -beam_size {}", search.n_best, search.beam_size);
@@ -83,52 +99,34 @@ void check_search(const TranslatorOptions& options, const OptionTable& table) {
   table.needs({"beam_size"}, !search.samples() || search.beam_size == 1, "a beam search, and not -sampling_topk");
   if (!options.phrase_table.empty() && !options.replace_unk && !options.lexical_constraints)
     throw UsageError("-phrase_table needs -replace_unk or -lexical_constraints");
-  table.needs({"lexical_constraints"}, !options.phrase_table.empty() && options.glossary_file.empty(),
+  table.needs({"lexical_constraints"}, !options.phrase_table.empty() && options.glossary.empty(),
               "-phrase_table, and no -glossary");
-  table.needs({"target_subdict"}, !options.search.uses_shortlist, "a search without -shortlist");
 }
 
-void resolve_translator_options(TranslatorOptions& options, const OptionTable& table) {
-  options.protect = options.protect || !options.protect_patterns.empty();
-  options.search.keeps_attention = options.search.keeps_attention || options.output_attention;
-  if (options.protect) options.protection = std::make_shared<SpanFinder>(options.protect_patterns);
+void check_options(const CallOptions& options, const OptionTable& table) {
   check_search(options, table);
+  const bool reads_whole_lines = !options.split_sentences && !options.protects();
   table.needs({"src_lang"}, options.split_sentences, "-split_sentences");
-  table.needs({"output_attention", "output_alignment"}, !options.split_sentences && !options.protect,
+  table.needs({"output_attention", "output_alignment"}, reads_whole_lines,
               "lines that the model reads whole, without -split_sentences or -protect");
-  table.needs({"detokenize_output"}, !options.split_sentences && !options.protect,
-              "tokenised lines, without -split_sentences or -protect");
+  table.needs({"detokenize_output"}, reads_whole_lines, "tokenised lines, without -split_sentences or -protect");
   table.needs({"output_alignment"}, !options.detokenize_output, "the model's own words, without -detokenize_output");
 }
 
-void check_attention_options(bool attends_to_tokens, const OptionTable& table) {
-  for (const char* name : {"replace_unk", "coverage_norm", "output_attention", "output_alignment", "save_attention",
-                           "protect", "protect_pattern"}) {
-    if (table.has(name))
-      table.needs({name}, attends_to_tokens,
-                  "an attention weight for each source word, which -encoder_type pdbrnn has not");
-  }
+void check_options(const LoadOptions& options, OptionTable& table) {
+  table.needs({"target_subdict"}, !options.shortlist, "a search without -shortlist");
+  warn_of_idle_options(options.device, options.device.gpuid > 0, table);
 }
 
-void load_text_tools(TranslatorOptions& options, const Vocabularies& vocabularies, const std::string& language,
-                     Log& log) {
-  if (options.split_sentences)
-    options.splitter =
-        std::make_shared<SentenceSplitter>(options.source_language.empty() ? language : options.source_language);
-  check_reads_documents(vocabularies, options);
-  if (options.detokenize_output && vocabularies.feature_count(1) > 0 && !is_case_feature(vocabularies.features[1][0]))
-    log.warning(
-        "-detokenize_output restores no case, since the target's first feature has other labels than C, L, M, N and U");
-  if (const std::string& terms = options.terms_file(); !terms.empty())
-    options.glossary = std::make_shared<Glossary>(Glossary::read(terms, log));
-  if (options.replace_unk && !options.phrase_table.empty())
-    options.phrases = read_phrase_table(options.phrase_table, vocabularies.rules, log);
-}
-
-void load_target_subdict(TranslatorOptions& options, ModelFiles& files, Log& log) {
-  if (options.target_subdict.empty()) return;
-  files.set_shortlist(read_target_subdict(options.target_subdict, files.vocabularies(), log));
-  options.search.uses_shortlist = true;
+TranslatorFlags::TranslatorFlags(const Named& flags) {
+  declare_output(table, call);
+  declare_documents(table, call);
+  declare_search(table, call);
+  table.add_paths("model", load.models, "");
+  declare(table, load);
+  for (const auto& [name, values] : flags) table.give(name, values);
+  check_options(load, table);
+  check_options(call, table);
 }
 
 }  // namespace nmt

@@ -1,47 +1,73 @@
 #pragma once
 
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "nmt/base/log.h"
 #include "nmt/base/option_table.h"
-#include "nmt/translate/translation_types.h"
+#include "nmt/device/device.h"
+#include "nmt/search/search_options.h"
 
+// The options of a Translator, as plain values, and their flags in nmt-translate, nmt-serve, Python and nmt.h.
 namespace nmt {
 
-class ModelFiles;
+// What is chosen once, with the models.
+struct LoadOptions {
+  Texts models;  // Several models are an ensemble. See find_model for their names.
+  DeviceOptions device{.precision = kernels::Precision::fp32};
+  bool precision_is_set = false;  // Otherwise files in int8 run in int8.
+  bool shortlist = false;
+  std::string target_subdict;
+  bool one_batch_at_a_time = false;  // The threads then share each batch, which a trace needs.
+};
 
-// The flags that say how text is translated, in nmt-translate, nmt-serve and Python alike.
-struct TranslatorOptions : TranslationOptions {
-  bool output_attention = false;
+// What each call may choose anew.
+struct CallOptions {
+  SearchOptions search;
+  int batch_size = 30;
+  bool score_only = false;   // The references are scored, and nothing is searched.
+  bool replace_unk = false;  // Each <unk> becomes the most attended source token, or its entry in the phrase table.
+  std::string phrase_table;
+  bool lexical_constraints = false;
+
   bool split_sentences = false;
   std::string source_language;
   bool protect = false;
-  std::vector<std::string> protect_patterns;
-  std::string glossary_file;
-  std::string phrase_table;
-  bool lexical_constraints = false;
-  std::string target_subdict;
+  Texts protect_patterns;
+  std::string glossary;
 
-  [[nodiscard]] const std::string& terms_file() const { return lexical_constraints ? phrase_table : glossary_file; }
+  bool detokenize_output = false;  // See undo_tokenization.
+  bool output_attention = false;
+  bool output_alignment = false;
+
+  [[nodiscard]] bool protects() const { return protect || !protect_patterns.empty(); }
+  [[nodiscard]] const std::string& terms_file() const { return lexical_constraints ? phrase_table : glossary; }
 };
 
-// Each declares one group of them. The first joins the section that is open.
-void declare_output(OptionTable& table, TranslatorOptions& options);
-void declare_documents(OptionTable& table, TranslatorOptions& options);
-void declare_search(OptionTable& table, TranslatorOptions& options);
+// Declares all but -model, whose meaning is the program's.
+void declare(OptionTable& table, LoadOptions& options);
+// Each declares one group of a call's flags. The first two join the section that is open.
+void declare_output(OptionTable& table, CallOptions& options);
+void declare_protect_pattern(OptionTable& table, CallOptions& options);
+void declare_documents(OptionTable& table, CallOptions& options);
+void declare_search(OptionTable& table, CallOptions& options);
 
-// Both throw if two options contradict each other. The first checks the search's group. The second checks all three,
-// and sets the options that others imply.
-void check_search(const TranslatorOptions& options, const OptionTable& table);
-void resolve_translator_options(TranslatorOptions& options, const OptionTable& table);
-// Throws if the table was given an option that needs an attention weight for each source token, and there is none.
-void check_attention_options(bool attends_to_tokens, const OptionTable& table);
+// Each throws if two options contradict each other. The last checks only the group of the search.
+void check_options(const LoadOptions& options, OptionTable& table);
+void check_options(const CallOptions& options, const OptionTable& table);
+void check_search(const CallOptions& options, const OptionTable& table);
 
-// Makes the splitter, the glossary and the phrase table that the options name. `language` is the model's source's.
-void load_text_tools(TranslatorOptions& options, const Vocabularies& vocabularies, const std::string& language,
-                     Log& log);
-// Makes -target_subdict the models' shortlist, if it was given.
-void load_target_subdict(TranslatorOptions& options, ModelFiles& files, Log& log);
+// Both kinds of options, parsed and checked, for a front end that has flags by name and no command line.
+struct TranslatorFlags {
+  using Named = std::vector<std::pair<std::string, Texts>>;
+
+  explicit TranslatorFlags(const Named& flags);
+  TranslatorFlags(const TranslatorFlags&) = delete;
+  TranslatorFlags& operator=(const TranslatorFlags&) = delete;
+
+  LoadOptions load;
+  CallOptions call;
+  OptionTable table;
+};
 
 }  // namespace nmt

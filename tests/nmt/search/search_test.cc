@@ -234,8 +234,7 @@ TEST_P(Translation, AShortlistActsAsIfTheSentencesOtherWordsHadNoProbability) {
     std::vector<Model*> pointers;
     for (const auto& model : models) pointers.push_back(model.get());
     const Batch batch = tiny_batch();
-    const auto listed =
-        Ensemble(pointers).translate(batch, {.beam_size = beam_size, .max_sent_length = 4, .uses_shortlist = true});
+    const auto listed = Ensemble(pointers).translate(batch, {.beam_size = beam_size, .max_sent_length = 4});
 
     for (std::size_t i = 0; i < batch.size(); ++i) {
       const auto masked = wordy_models(*backend, members);
@@ -257,16 +256,15 @@ TEST_P(Translation, AShortlistActsAsIfTheSentencesOtherWordsHadNoProbability) {
 TEST_P(Translation, ConstraintsAreMetAtTheModelsOwnScores) {
   const auto backend = GetParam().make();
   const auto models = wordy_models(*backend, 2);
-  models[0]->set_shortlist(one_translation_each(models[0]->vocabularies()));
   Batch batch = tiny_batch();
   std::vector<Constraints> constraints(batch.size());
   constraints[0] = {.prefix = {9, 8}, .terms = {{10, 6}, {kUnknown}}};
   constraints[2] = {.terms = {{7}}};
   for (const auto& [members, uses_shortlist] : {std::pair(1, false), {2, false}, {1, true}}) {
+    if (uses_shortlist) models[0]->set_shortlist(one_translation_each(models[0]->vocabularies()));
     Ensemble translator(members == 1 ? std::vector{models[0].get()} : std::vector{models[0].get(), models[1].get()});
-    const auto best = translator.translate(
-        batch, {.beam_size = 3, .max_sent_length = 7, .block_ngram_repeat = 2, .uses_shortlist = uses_shortlist},
-        constraints);
+    const auto best =
+        translator.translate(batch, {.beam_size = 3, .max_sent_length = 7, .block_ngram_repeat = 2}, constraints);
     for (std::size_t i = 0; i < batch.size(); ++i) batch[i].target = best[i].at(0).words;
     const std::vector<double> forced = translator.score(batch);
     for (std::size_t i = 0; i < batch.size(); ++i) {

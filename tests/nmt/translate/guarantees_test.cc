@@ -108,8 +108,7 @@ TEST(Guarantees, HoldForAnUntrainedModelAtEveryBeamSizeAndBatch) {
                                 {"big", "Größe"},
                                 {"big big", "the the a"},
                                 {"Škoda", "ŠKODA\u00a0™"}};
-  TranslationOptions options{.protection = std::make_shared<SpanFinder>(),
-                             .glossary = std::make_shared<Glossary>(terms)};
+  PreparedCall call{.protection = std::make_shared<SpanFinder>(), .glossary = std::make_shared<Glossary>(terms)};
   std::mt19937 random(18);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the test must repeat.
   for (const bool with_subwords : {false, true}) {
     Model model(*backend, tiny_options(), guarantee_vocabularies(with_subwords));
@@ -117,18 +116,18 @@ TEST(Guarantees, HoldForAnUntrainedModelAtEveryBeamSizeAndBatch) {
     for (const int beam_size : {1, 2, 3, 5, 12}) {
       model.initialize(1.5, random());
       std::vector<RandomLine> lines;
-      std::vector<std::string> texts;
-      for (int i = 0; i < 24; ++i) texts.push_back(lines.emplace_back(random, terms).text);
-      options.search = {.beam_size = beam_size,
-                        .max_sent_length = beam_size == 2 ? 1 : 14,
-                        .n_best = std::min(beam_size, 2),
-                        .block_ngram_repeat = beam_size == 5 ? 1 : 0,
-                        .sampling_topk = beam_size == 3 ? 9 : 1};
-      options.splitter = beam_size % 2 == 1 ? std::make_shared<SentenceSplitter>("") : nullptr;
+      std::vector<TextRequest> texts;
+      for (int i = 1; i <= 24; ++i) texts.push_back({.text = lines.emplace_back(random, terms).text, .number = i});
+      call.options.search = {.beam_size = beam_size,
+                             .max_sent_length = beam_size == 2 ? 1 : 14,
+                             .n_best = std::min(beam_size, 2),
+                             .block_ngram_repeat = beam_size == 5 ? 1 : 0,
+                             .sampling_topk = beam_size == 3 ? 9 : 1};
+      call.splitter = beam_size % 2 == 1 ? std::make_shared<SentenceSplitter>("") : nullptr;
       std::vector<std::string> alone;
       for (const int batch_size : {1, 5, 64}) {
-        options.batch_size = batch_size;
-        const std::vector<TextTranslation> translations = translator.translate(texts, options);
+        call.options.batch_size = batch_size;
+        const std::vector<TextTranslation> translations = translator.translate(texts, call);
         for (std::size_t i = 0; i < lines.size(); ++i) {
           ASSERT_FALSE(translations[i].hypotheses.empty());
           for (const TextHypothesis& hypothesis : translations[i].hypotheses)
@@ -185,14 +184,17 @@ TEST(SpanPlacement, MakesNoNewTagOrAddress) {
 TEST(Terms, RunAcrossFormattingAndAcrossNoOtherSpan) {
   Vocabularies vocabularies;
   vocabularies.source.add("abcdefghijklmnopqrstuvwxyz.,");
-  const TranslationOptions options{
+  const PreparedCall call{
       .protection = std::make_shared<SpanFinder>(),
       .glossary = std::make_shared<Glossary>(std::vector<Term>{{"hot dog", "A"}, {"škoda", "B"}, {"{0} apples", "C"}})};
-  const auto prepare = [&](const std::string& line) { return LinePreparer(vocabularies).prepare({line}, options); };
+  const auto prepare = [&](const std::string& line) { return LinePreparer(vocabularies).prepare({line}, call); };
   EXPECT_EQ(prepare("a <b>hot</b> dog, one<x/>škoda").translation.matched_terms, 2);
   EXPECT_EQ(prepare("a hot {0} dog, hot 😀 dog, hot<br>dog").translation.matched_terms, 0);
-  EXPECT_EQ(prepare("a <b>škoda</b>s").translation.copied_word, "škoda");
-  EXPECT_THAT(prepare("{0} apples").translation.warnings, testing::ElementsAre(testing::HasSubstr("'{0} apples'")));
+  const auto has_only = [](NoticeKind kind, const char* text) {
+    return testing::ElementsAre(testing::FieldsAre(kind, testing::HasSubstr(text)));
+  };
+  EXPECT_THAT(prepare("a <b>škoda</b>s").translation.notices, has_only(NoticeKind::copied_word, "'škoda'"));
+  EXPECT_THAT(prepare("{0} apples").translation.notices, has_only(NoticeKind::unmet_constraint, "'{0} apples'"));
 }
 
 TEST(SpanPlacement, KeepsTheOrderOfPlaceholdersAndOfUnpairedTags) {

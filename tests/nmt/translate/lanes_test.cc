@@ -53,7 +53,7 @@ std::vector<std::string> replaced_translations(kernels::Backend& backend) {
   std::vector<std::string> texts;
   for (const TextTranslation& translation :
        TextTranslator(std::vector{&model})
-           .translate(requests, {.search = {.beam_size = 1, .max_sent_length = 3}, .batch_size = 2})) {
+           .translate(requests, {{.search = {.beam_size = 1, .max_sent_length = 3}, .batch_size = 2}})) {
     EXPECT_TRUE(translation.best().was_empty);
     EXPECT_NE(translation.best().text, "");
     texts.push_back(translation.best().text);

@@ -1,6 +1,5 @@
 #include <nlohmann/json.hpp>
 
-#include "nmt/device/device.h"
 #include "nmt/io/output_checks.h"
 #include "nmt/programs/program.h"
 #include "nmt/programs/program_log.h"
@@ -11,18 +10,15 @@ int main(int argc, char** argv) {
   constexpr Program kProgram{"nmt-translate", "-model CHECKPOINT [-src FILE] [-output FILE] [options]",
                              "Translates text with a trained model, and scores reference translations."};
   TranslateOptions options;
-  DeviceOptions device{.precision = kernels::Precision::fp32};
   LogOptions logging;
   OptionTable table;
   declare(table, options);
-  declare(table, device);
   declare(table, logging);
 
   return run_program(kProgram, argc, argv, table, [&](const Invocation& invocation) {
     resolve_options(options, table);
-    options.search.needs_scores = logging.level <= LogLevel::info || options.writes_scores();
+    options.call.search.needs_scores = logging.level <= LogLevel::info || options.writes_scores();
     table.warn_unless({"time"}, logging.level <= LogLevel::info, "-log_level INFO");
-    warn_of_idle_options(device, device.gpuid > 0, table);
     check_paths(invocation, table);
     check_writable(options.profiler);
     if (!options.save_metrics.empty() && options.save_metrics != "-")
@@ -32,11 +28,10 @@ int main(int argc, char** argv) {
     Log log(sink);
     log.warnings(table.warnings());
     sink.noting_errors([&] {
-      auto files = std::make_unique<ModelFiles>(options.models, log, options.search.uses_shortlist);
-      check_attention_options(files->attends_to_tokens(), table);
-      if (!table.find("precision").given) files->adopt_stored_precision(device);
+      Translator translator(options.load, log);
+      options.load = translator.options();  // A saved configuration and a profile then have the precision that runs.
       save_config(invocation, table);
-      run_translation(std::move(files), options, device, table.to_json(), sink);
+      run_translation(translator, options, table.to_json(), sink);
     });
   });
 }

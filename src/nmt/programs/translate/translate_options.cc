@@ -4,16 +4,17 @@
 
 #include "nmt/base/errors.h"
 #include "nmt/base/option_table.h"
-#include "nmt/io/torch_names.h"
+#include "nmt/translate/model_names.h"
 
 namespace nmt {
 namespace {
 
 void declare_files(OptionTable& table, TranslateOptions& options) {
   table.section("Files");
-  table.add_paths("model", options.models,
-                  "The checkpoint, or several with the same vocabularies for an ensemble. Required. Files in int8 make "
-                  "that the default -precision.");
+  table.add_paths(
+      "model", options.load.models,
+      "The checkpoint, or several with the same vocabularies for an ensemble. Required. A run's prefix finds "
+      "its best checkpoint, or else its latest.");
   table.add_path("src", options.source, "Sentences to translate, written as in training. - is standard input.");
   table.add_paths("tgt", options.targets,
                   "Reference translations. BLEU and chrF take all the files, and the model scores the first.");
@@ -25,10 +26,14 @@ void declare_files(OptionTable& table, TranslateOptions& options) {
   table.add_choice("input_format", options.input_format, {"text", "jsonl"},
                    "With jsonl, each line is a JSON object with a text, and perhaps a prefix, terms and an id. The "
                    "output is then jsonl too.");
-  table.add_choice("output_format", options.output_format, {"text", "jsonl"},
-                   "text is the translation alone. jsonl is a JSON object with the scores too.");
+  Option& format = table.add_choice("output_format", options.output_format, {"text", "jsonl"},
+                                    "text is the translation alone. jsonl is a JSON object with the scores too.");
+  format.parse = [&options, set = format.parse](std::string_view text) {
+    options.output_format_is_set = true;
+    return set(text);
+  };
 
-  declare_output(table, options);
+  declare_output(table, options.call);
   table
       .add_path("save_attention", options.save_attention,
                 "Write the attention weights to this file, in OpenNMT's form.")
@@ -37,7 +42,7 @@ void declare_files(OptionTable& table, TranslateOptions& options) {
 
 void declare_scores(OptionTable& table, TranslateOptions& options) {
   table.section("Scores");
-  table.add("score_only", options.score_only,
+  table.add("score_only", options.call.score_only,
             "Do not search. Write the log-probability and the token count of each line of -tgt.");
   declare(table, options.bleu_tokenize);
   table
@@ -50,7 +55,7 @@ void declare_scores(OptionTable& table, TranslateOptions& options) {
 }
 
 void check_formats(const TranslateOptions& options, const OptionTable& table) {
-  table.needs({"save_attention"}, !options.split_sentences && !options.protect,
+  table.needs({"save_attention"}, !options.call.split_sentences && !options.call.protects(),
               "lines that the model reads whole, without -split_sentences or -protect");
   table.needs({"target_prefix"}, options.input_format == LineFormat::text,
               "-input_format text. A JSON request has its own prefix");
@@ -69,8 +74,8 @@ void check_scores(const TranslateOptions& options, const OptionTable& table) {
                "eos_norm",         "max_num_unks",      "shortlist",
                "replace_unk",      "sampling_topk",     "lexical_constraints",
                "target_subdict"},
-              !options.score_only, "a search, and not -score_only");
-  if (options.score_only && options.targets.size() > 1) throw UsageError("-score_only scores one file of -tgt");
+              !options.call.score_only, "a search, and not -score_only");
+  if (options.call.score_only && options.targets.size() > 1) throw UsageError("-score_only scores one file of -tgt");
 }
 
 }  // namespace
@@ -78,35 +83,39 @@ void check_scores(const TranslateOptions& options, const OptionTable& table) {
 void declare(OptionTable& table, TranslateOptions& options) {
   declare_files(table, options);
   declare_scores(table, options);
-  declare_documents(table, options);
+  declare_documents(table, options.call);
   table.add_path("target_prefix", options.target_prefix,
                  "Each translation begins with its line of this file, which may be blank.");
-  declare_search(table, options);
+  declare_search(table, options.call);
   table.section("Reading");
   table.add("sort_window", options.sort_window, {1, 10000},
             "Batches that are read ahead and sorted by length, for every four threads, when the input has them ready.");
   declare(table, options.profiler);
+  declare(table, options.load);
   table.unsupported(
       "lm_model lm_weight replace_unk_tagged limit_lexical_constraints placeholder_constraints pre_filter_factor "
       "dump_input_encoding save_beam_to");
 }
 
-void resolve_options(TranslateOptions& options, const OptionTable& table) {
-  if (!table.find("output_format").given) options.output_format = options.input_format;
-  options.search.keeps_attention = !options.save_attention.empty();
+void resolve_options(TranslateOptions& options, OptionTable& table) {
+  if (!options.output_format_is_set) options.output_format = options.input_format;
+  options.call.search.keeps_attention = !options.save_attention.empty();
+  options.load.one_batch_at_a_time = !options.profiler.trace.empty();
 
-  if (options.models.empty()) throw UsageError("-model is required");
+  if (options.load.models.empty()) throw UsageError("-model is required");
   if (options.source == "-" && std::ranges::count(options.targets, "-") > 0)
     throw UsageError("-src and -tgt cannot both be standard input");
   Texts inputs = options.targets;
-  inputs.insert(inputs.end(), {options.source, options.target_prefix, options.glossary_file, options.target_subdict});
+  inputs.insert(inputs.end(),
+                {options.source, options.target_prefix, options.call.glossary, options.load.target_subdict});
   if (std::ranges::count(inputs, "-") > 1) throw UsageError("only one of the files can be standard input (-)");
   check_scores(options, table);
-  resolve_translator_options(options, table);
+  check_options(options.call, table);
+  check_options(options.load, table);
   check_formats(options, table);
-  for (std::string& model : options.models) model = resolve_torch_name(model, ".safetensors");
-  if ((options.output_attention || options.aligns) && options.output_format != LineFormat::jsonl) {
-    throw UsageError("-output_{} needs -output_format jsonl", options.output_attention ? "attention" : "alignment");
+  if ((options.call.output_attention || options.call.output_alignment) && options.output_format != LineFormat::jsonl) {
+    throw UsageError("-output_{} needs -output_format jsonl",
+                     options.call.output_attention ? "attention" : "alignment");
   }
   if (options.save_attention == "-" && options.output == "-")
     throw UsageError("-save_attention and -output name the same file");
@@ -114,6 +123,8 @@ void resolve_options(TranslateOptions& options, const OptionTable& table) {
     throw UsageError("-save_metrics and another output are both standard output");
   table.needs({"profiler_depth"}, options.profiler.enabled(), "-profiler");
   table.needs({"profiler_trace_skip", "profiler_trace_steps"}, !options.profiler.trace.empty(), "-profiler_trace");
+  // The check that no output replaces an input must see the files, and not a prefix.
+  for (std::string& model : options.load.models) model = find_model(model);
 }
 
 }  // namespace nmt

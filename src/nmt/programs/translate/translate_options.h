@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "nmt/metrics/metrics.h"
 #include "nmt/profile/recorder.h"
@@ -13,14 +14,16 @@ class OptionTable;
 
 enum class LineFormat : std::uint8_t { text, jsonl };
 
-// The flags of nmt-translate, besides those of the device and the log.
-struct TranslateOptions : TranslatorOptions {
-  std::vector<std::string> models;
+// The flags of nmt-translate, besides those of the log.
+struct TranslateOptions {
+  LoadOptions load;
+  CallOptions call;
   std::string source = "-";
   std::vector<std::string> targets;
   std::string output = "-";
   LineFormat input_format = LineFormat::text;
   LineFormat output_format = LineFormat::text;
+  bool output_format_is_set = false;  // Otherwise the output has the format of the input.
   std::string save_attention;
   bool time = false;
   std::string target_prefix;
@@ -35,7 +38,8 @@ struct TranslateOptions : TranslatorOptions {
 
 void declare(OptionTable& table, TranslateOptions& options);
 
-// Sets the options that others imply. Throws if a required one is missing or two contradict each other.
-void resolve_options(TranslateOptions& options, const OptionTable& table);
+// Sets the options that others imply. Throws if a required one is missing or two contradict each other. The table gets
+// any warnings.
+void resolve_options(TranslateOptions& options, OptionTable& table);
 
 }  // namespace nmt

@@ -28,10 +28,13 @@ std::vector<std::string> InputWindow::scored_references() const {
   return first;
 }
 
-TranslationInput::TranslationInput(const TranslateOptions& options, Vocabularies vocabularies, int lanes)
+TranslationInput::TranslationInput(const TranslateOptions& options, const Translator& translator,
+                                   const PreparedCall& call)
     : options_(options),
-      vocabularies_(std::move(vocabularies)),
-      max_lines_(std::int64_t{options.batch_size} * options.sort_window * kernels::divide_up(lanes, kLanesPerWindow)),
+      translator_(translator),
+      call_(call),
+      max_lines_(std::int64_t{call.options.batch_size} * options.sort_window *
+                 kernels::divide_up(translator.backend().traits().concurrency, kLanesPerWindow)),
       paths_{options.source} {
   paths_.insert(paths_.end(), options.targets.begin(), options.targets.end());
   if (!options.target_prefix.empty()) paths_.push_back(options.target_prefix);
@@ -49,7 +52,7 @@ std::vector<SentenceReader> TranslationInput::open_readers() const {
 }
 
 std::string TranslationInput::fault_in(std::string_view text, int side) const try {
-  check_input(text, side, vocabularies_, options_);
+  check_input(text, side, translator_.vocabularies(), call_);
   return {};
 } catch (const Error& error) {
   return error.what();
@@ -90,8 +93,7 @@ InputWindow TranslationInput::next_window() {
       add_line(window);
       const std::int64_t estimate = estimate_tokens(window.requests.back().text);
       // A line that is translated whole is cut at the limit.
-      tokens +=
-          options_.split_sentences || options_.protect ? estimate : std::min<std::int64_t>(estimate, kMaxInputTokens);
+      tokens += call_.reads_documents() ? estimate : std::min<std::int64_t>(estimate, kMaxInputTokens);
     }
   } catch (const Error&) {
     if (window.requests.empty()) throw;

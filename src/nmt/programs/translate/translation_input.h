@@ -7,6 +7,7 @@
 #include "nmt/io/sentence_reader.h"
 #include "nmt/programs/translate/json_request.h"
 #include "nmt/programs/translate/translate_options.h"
+#include "nmt/translate/translator.h"
 
 namespace nmt {
 
@@ -24,13 +25,12 @@ struct InputWindow {
 // Reads the sentences to translate, with their references and prefixes if there are any.
 class TranslationInput {
  public:
-  // `lanes` is the number of batches that can be searched at once.
-  TranslationInput(const TranslateOptions& options, Vocabularies vocabularies, int lanes);
+  TranslationInput(const TranslateOptions& options, const Translator& translator, const PreparedCall& call);
 
   // Whether `next_window` would return without waiting for a source line.
   [[nodiscard]] bool ready() { return readers_[0].ready(); }
-  // Reads up to -sort_window batches, and fewer of long lines. It waits for no more once it has a line. The window is
-  // empty at the end.
+  // Reads up to -sort_window batches, and fewer of long lines. Once a line has come, none is waited for. The window
+  // is empty at the end.
   InputWindow next_window();
 
   // File 0 is the source, and the references follow it.
@@ -44,7 +44,8 @@ class TranslationInput {
   void add_line(InputWindow& window) const;
 
   const TranslateOptions& options_;
-  Vocabularies vocabularies_;
+  const Translator& translator_;
+  const PreparedCall& call_;
   std::int64_t max_lines_;
   std::vector<std::string> paths_;  // The source comes first, then the references, then any prefixes.
   std::vector<SentenceReader> readers_;

@@ -11,12 +11,12 @@ namespace nmt {
 void TranslationLog::add(const InputWindow& window, const std::vector<TextTranslation>& translations) {
   // Beside standard output the log's lines would be noise, unless they alone show the references' scores.
   const bool logs =
-      options_.log_sentences && !options_.score_only &&
+      options_.log_sentences && !options_.call.score_only &&
       (options_.output != "-" || (!options_.targets.empty() && options_.output_format == LineFormat::text));
   lines_ += std::ssize(translations);
   for (int i = 0; i < std::ssize(translations); ++i) {
     count(translations[i]);
-    if (!options_.targets.empty() && !options_.score_only) {
+    if (!options_.targets.empty() && !options_.call.score_only) {
       std::vector<std::string> references;
       for (const std::string& written : window.references[i])
         references.push_back(form_.scored_reference(written, window.requests[i].text));
@@ -41,7 +41,7 @@ void TranslationLog::log_sentence(std::int64_t line, const TextTranslation& tran
     log_.info("GOLD {}: {}", line, translation.reference.text);
     log_.info("GOLD SCORE: {:.2f}", *translation.reference_score);
   }
-  if (options_.search.n_best == 1) {
+  if (options_.call.search.n_best == 1) {
     log_.info("PRED {}: {}", line, translation.best().text);
     log_.info("PRED SCORE: {:.2f}", translation.best().score);
     return;
@@ -53,7 +53,7 @@ void TranslationLog::log_sentence(std::int64_t line, const TextTranslation& tran
 
 void TranslationLog::save_metrics() const {
   nlohmann::ordered_json metrics{{"lines", lines_}};
-  if (!options_.score_only) {
+  if (!options_.call.score_only) {
     metrics["bleu"] = scorer_.bleu();
     metrics["chrf"] = scorer_.chrf();
     metrics["bleu_tokenize"] = kBleuTokenizerNames.at(static_cast<std::size_t>(options_.bleu_tokenize));
@@ -73,7 +73,7 @@ void TranslationLog::finish() const {
     const double average = total.score / static_cast<double>(total.words);
     log_.info("{0} AVG SCORE: {1:.2f}, {0} PPL: {2:.2f}", name, average, std::exp(-average));
   }
-  if (options_.targets.empty() || options_.score_only) return;
+  if (options_.targets.empty() || options_.call.score_only) return;
   log_.info("BLEU: {:.2f} (tok:{}), chrF: {:.2f}", scorer_.bleu(),
             kBleuTokenizerNames.at(static_cast<std::size_t>(options_.bleu_tokenize)), scorer_.chrf());
 }

@@ -11,8 +11,8 @@ namespace nmt {
 // Logs translations and their scores as OpenNMT does, and measures them against the references.
 class TranslationLog {
  public:
-  TranslationLog(const TranslateOptions& options, const Vocabularies& vocabularies, Log& log)
-      : options_(options), log_(log), form_(vocabularies, options), scorer_(options.bleu_tokenize) {}
+  TranslationLog(const TranslateOptions& options, OutputForm form, Log& log)
+      : options_(options), log_(log), form_(form), scorer_(options.bleu_tokenize) {}
 
   void add(const InputWindow& window, const std::vector<TextTranslation>& translations);
   // Logs the totals, and writes them for -save_metrics.

@@ -61,8 +61,8 @@ void TranslationProgress::finish() {
   Log(log_).event(
       "speed", {{"lines", lines_}, {"seconds", seconds_}, {"source_tokens_per_second", tokens_per_second}},
       fmt::format("{} {} line{} in {:.2f} s: {:.1f} lines/s, {} source tokens/s",
-                  options_.score_only ? "Scored" : "Translated", with_commas(lines_), lines_ == 1 ? "" : "s", seconds_,
-                  lines_per_second, with_commas(std::llround(tokens_per_second))));
+                  options_.call.score_only ? "Scored" : "Translated", with_commas(lines_), lines_ == 1 ? "" : "s",
+                  seconds_, lines_per_second, with_commas(std::llround(tokens_per_second))));
 }
 
 }  // namespace nmt

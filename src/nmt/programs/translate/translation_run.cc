@@ -1,9 +1,6 @@
 #include "nmt/programs/translate/translation_run.h"
 
-#include "kernels/host_memory.h"
 #include "nmt/analysis/findings.h"
-#include "nmt/base/errors.h"
-#include "nmt/base/option_table.h"
 #include "nmt/profile/latencies.h"
 #include "nmt/programs/translate/translation_input.h"
 #include "nmt/programs/translate/translation_log.h"
@@ -45,35 +42,26 @@ void report_profile(const EpochProfile& counts, const Latencies& latencies, Reco
 
 }  // namespace
 
-void run_translation(std::unique_ptr<ModelFiles> files, TranslateOptions options, DeviceOptions device,
-                     const nlohmann::json& all_options, ProgramLog& sink) try {
+void run_translation(Translator& translator, const TranslateOptions& options, const nlohmann::json& all_options,
+                     ProgramLog& sink) {
   Log log(sink);
-  const std::unique_ptr<kernels::Backend> backend = open_backend(device, log);
-  const int lanes = backend->traits().concurrency;
-  TranslationInput input(options, files->vocabularies(), lanes);
-  log.info("Back end: {}", backend->description());
-  load_text_tools(options, files->vocabularies(), files->language(0), log);
-  load_target_subdict(options, *files, log);
-  options.in_turn = lanes == 1 || !options.profiler.trace.empty() || !files->has_room_for_lanes(device, options, log);
+  const PreparedCall call = translator.prepare(options.call);
+  TranslationInput input(options, translator, call);
   constexpr double kLeastBytesPerParameter = 2;  // Even in int8, a weight has its value and a packed copy.
-  Recorder recorder(options.profiler, "nmt-translate", all_options, *backend,
-                    kLeastBytesPerParameter * static_cast<double>(files->parameters()), log);
+  Recorder recorder(options.profiler, "nmt-translate", all_options, translator.backend(),
+                    kLeastBytesPerParameter * static_cast<double>(translator.parameters()), log);
   // Memory is planned for the first lines if they have come. A model must not wait for a pipe before it loads.
-  const bool has_come = input.ready();
-  InputWindow window = has_come ? input.next_window() : InputWindow{};
-  const std::vector<std::unique_ptr<Model>> models = files->load(device, *backend, log, [&](TextTranslator& planned) {
-    has_come ? planned.reserve(window.requests, options, window.scored_references())
-             : planned.reserve_one_word(options);
-  });
-  TranslationWarnings warnings(options, input, files->longest_source(), log);
-  files.reset();
-  recorder.describe(*models[0]);
-  TextTranslator translator(models, recorder.profiler());
+  const bool input_is_ready = input.ready();
+  InputWindow window = input_is_ready ? input.next_window() : InputWindow{};
+  translator.load(call, {.first_requests = window.requests, .first_references = window.scored_references()},
+                  recorder.profiler());
+  recorder.describe(translator.model());
 
   // The output is opened once the input has proved readable, so that a mistake does not empty an earlier result.
-  if (!has_come) window = input.next_window();
+  if (!input_is_ready) window = input.next_window();
   TranslationWriter writer(options);
-  TranslationLog translation_log(options, models[0]->vocabularies(), log);
+  TranslationWarnings warnings(options, call, input, log);
+  TranslationLog translation_log(options, OutputForm(translator.vocabularies(), call), log);
   TranslationProgress progress(options, sink);
 
   EpochProfile counts;
@@ -87,7 +75,7 @@ void run_translation(std::unique_ptr<ModelFiles> files, TranslateOptions options
     progress.begin_window();
     const profiler::Scope scope(recorder.profiler(), "translate");
     const std::vector<TextTranslation> translations =
-        translator.translate(window.requests, options, window.scored_references(), hooks);
+        translator.translate(window.requests, call, window.scored_references(), hooks);
 
     const profiler::Scope writing(recorder.profiler(), "writing");
     warnings.add(window, translations);
@@ -99,12 +87,10 @@ void run_translation(std::unique_ptr<ModelFiles> files, TranslateOptions options
   }
   writer.finish();
   input.warn_of_faults(log);
-  warnings.finish(models[0]->vocabularies());
+  warnings.finish(translator.vocabularies());
   progress.finish();
   translation_log.finish();
   report_profile(counts, latencies, recorder, log);
-} catch (const kernels::OutOfMemory& error) {
-  throw Error("{}. Lower -batch_size or -beam_size, or take a smaller -model", error.what());
 }
 
 }  // namespace nmt

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "nmt/io/line_faults.h"
@@ -10,34 +11,26 @@
 
 namespace nmt {
 
-// Tells of whatever text is lost on its way through the model: long lines, unknown words, and translations that were
-// cut.
+// Logs the translations' notices: at once where a request was not honoured, and else once for each kind, at the end.
 class TranslationWarnings {
  public:
-  // `longest_source` is the model's in training, or 0 if that is unknown.
-  TranslationWarnings(const TranslateOptions& options, const TranslationInput& input, int longest_source, Log& log)
-      : options_(options), input_(input), longest_source_(longest_source), log_(log) {}
+  TranslationWarnings(const TranslateOptions& options, const PreparedCall& call, const TranslationInput& input,
+                      Log& log)
+      : options_(options), call_(call), input_(input), log_(log) {}
 
   void add(const InputWindow& window, const std::vector<TextTranslation>& translations);
   void finish(const Vocabularies& vocabularies) const;
 
  private:
-  void add_line(std::int64_t line, const TextTranslation& translation);
-  void warn_of_idle_lists(const Vocabularies& vocabularies) const;
-  void add_text(int file, std::int64_t line, const TokenizedText& text);
+  void add_line(const TextTranslation& translation);
 
   const TranslateOptions& options_;
+  const PreparedCall& call_;
   const TranslationInput& input_;
-  int longest_source_;
   Log& log_;
   std::int64_t lines_ = 0;
   std::array<TokenSurvey, 2> surveys_;  // The source has one survey, and the first reference the other.
-  LineFaults truncated_;
-  LineFaults replaced_;
-  LineFaults empty_;
-  LineFaults long_;
-  LineFaults unknown_labels_;
-  LineFaults copied_;
+  std::map<NoticeKind, LineFaults> notices_;
   std::int64_t matched_terms_ = 0;
 };
 

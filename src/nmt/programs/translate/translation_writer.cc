@@ -17,7 +17,7 @@ std::string jsonl_line(std::int64_t line, const RequestNotes& notes, const TextT
   Json object{{"line", line}};
   if (!notes.id.is_null()) object["id"] = notes.id;
   if (notes.error.empty()) {
-    object.update(to_json(translation, options, !options.targets.empty()));
+    object.update(to_json(translation, options.call, !options.targets.empty()));
   } else {
     object["error"] = notes.error;
   }
@@ -61,8 +61,8 @@ void TranslationWriter::write(const InputWindow& window, const std::vector<TextT
   for (int i = 0; i < std::ssize(translations); ++i) {
     const std::int64_t line = window.first_line + i;
     output += options_.output_format == LineFormat::jsonl ? jsonl_line(line, window.notes[i], translations[i], options_)
-              : options_.score_only                       ? score_line(translations[i])
-                                                          : text_lines(translations[i], options_.search.n_best);
+              : options_.call.score_only                  ? score_line(translations[i])
+                                                          : text_lines(translations[i], options_.call.search.n_best);
     if (attention_) attention_->stream.write(attention_blocks(line, translations[i]));
     if (output.size() > kBufferBytes) output_.stream.write(std::exchange(output, {}));
   }

@@ -1,0 +1,118 @@
+#include "nmt/translate/translator.h"
+
+#include <future>
+#include <numeric>
+
+#include "nmt/nmt.h"
+#include "support/training.h"
+
+namespace nmt::test {
+namespace {
+
+using Strings = std::vector<std::string>;
+
+class TrainedTranslator : public WithCorpus {
+ protected:
+  // The model learns the corpus by heart.
+  std::string trained_checkpoint() {
+    TrainOptions options = small_run();
+    options.valid = {};
+    options.model.dropout = 0;
+    options.learning_rate = 0.03;
+    options.schedule.start_epoch = options.save_every_epochs = options.end_epoch = 50;
+    return run(options).checkpoint;
+  }
+
+  TrainedTranslator() { translator.load(translator.prepare({})); }
+
+  std::vector<TextTranslation> translate(const Strings& sources, const CallOptions& options,
+                                         const Strings& references = {}) {
+    std::vector<TextRequest> requests;
+    for (const std::string& source : sources) requests.push_back({source});
+    return translator.translate(requests, translator.prepare(options), references);
+  }
+
+  std::string checkpoint = trained_checkpoint();
+  Translator translator{{.models = {checkpoint}, .device = {.precision = kernels::Precision::fp32, .threads = 1}},
+                        log()};
+};
+
+TEST_F(TrainedTranslator, AnswersEachSourceInOrderWhateverItsBatch) {
+  const Strings sources{"0 1 2", "", "3 3 1 2 0", " 3\t0\u00a01 ", "2", "unseen 1 1"};
+  const std::vector<TextTranslation> together = translate(sources, {.batch_size = 4});
+  ASSERT_EQ(together.size(), sources.size());
+  EXPECT_EQ(together[0].best().text, "two one zero");
+  EXPECT_TRUE(together[1].hypotheses.empty());
+  EXPECT_EQ(together[3].source.text, "3 0 1");
+  EXPECT_EQ(together[3].best().text, "one zero three");
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    const TextTranslation alone = translate(Strings{sources[i]}, {}).at(0);
+    EXPECT_EQ(alone.best().text, together[i].best().text);
+    EXPECT_NEAR(alone.best().score, together[i].best().score, 1e-4);
+  }
+}
+
+TEST_F(TrainedTranslator, ScoresAReferenceAsTheSearchDoes) {
+  const Strings source{"1 2 3"};
+  const TextTranslation found = translate(source, {.search = {.n_best = 3}, .output_alignment = true}).at(0);
+  ASSERT_EQ(found.hypotheses.size(), 3);
+  EXPECT_GT(found.hypotheses[0].score, found.hypotheses[1].score);
+  for (const TextHypothesis& hypothesis : found.hypotheses) {
+    EXPECT_THAT(translate(source, {}, Strings{hypothesis.text}).at(0).reference_score,
+                testing::Optional(testing::DoubleNear(hypothesis.score, 1e-3)));
+    ASSERT_EQ(hypothesis.alignment.size(), hypothesis.tokens.size());
+    for (const auto& [source_word, target_word] : hypothesis.alignment) {
+      const std::vector<float>& weights = hypothesis.attention.at(target_word);
+      EXPECT_NEAR(std::reduce(weights.begin(), weights.end()), 1, 1e-5);
+      EXPECT_EQ(weights.at(source_word), std::ranges::max(weights));
+    }
+  }
+}
+
+TEST_F(TrainedTranslator, CutsOrRefusesALongSource) {
+  Strings source{""};
+  for (int i = 0; i <= kMaxInputTokens; ++i) source[0] += "1 ";
+  const TextTranslation cut = translate(source, {.search = {.beam_size = 1, .max_sent_length = 3}}).at(0);
+  EXPECT_EQ(cut.source.tokens.size(), kMaxInputTokens);
+  EXPECT_THAT(cut.notices,
+              testing::Contains(testing::FieldsAre(NoticeKind::cut, testing::HasSubstr("of 1001 tokens"))));
+  EXPECT_THAT([&] { return TranslationModel(checkpoint, {.threads = 1}).translate(source); },
+              fails_with("limit of 1000"));
+  EXPECT_ANY_THROW((void)translate(Strings{"1", "2"}, {}, Strings{"one"}));
+}
+
+TEST_F(TrainedTranslator, BuildsAToolAgainOnlyForOtherSettings) {
+  const CallOptions options{.split_sentences = true, .protect_patterns = {"a+"}, .glossary = write("terms", "1\tone")};
+  const PreparedCall first = translator.prepare(options);
+  EXPECT_FALSE(translator.prepare({}).reads_documents());
+  EXPECT_THAT(translator.prepare(options),
+              testing::FieldsAre(testing::_, first.splitter, first.protection, first.glossary, nullptr));
+  translator.forget_files();
+  EXPECT_NE(translator.prepare(options).glossary, first.glossary);
+  EXPECT_NE(translator.prepare({.protect = true}).protection, first.protection);
+  EXPECT_NE(translator.prepare({.split_sentences = true, .source_language = "de"}).splitter, first.splitter);
+}
+
+TEST_F(TrainedTranslator, GivesTheInstalledInterfaceDocumentsAndTerms) {
+  TranslationModel model(checkpoint, {.threads = 1});
+  const TranslateSettings settings{.split_sentences = true, .protect = true, .glossary = {{"3", "drei"}}};
+  EXPECT_THAT(model.translate({"<p>3 1 2</p>"}, settings).at(0).text, testing::MatchesRegex("<p>.*drei.*</p>"));
+  std::string many;
+  for (int i = 0; i <= kMaxTerms; ++i) many += "3 ";
+  EXPECT_THAT([&] { return model.translate({many}, settings); },
+              testing::ThrowsMessage<std::exception>(testing::HasSubstr("limit of 64")));
+}
+
+TEST_F(TrainedTranslator, ServesTheInstalledInterfaceFromTwoThreads) {
+  const auto in_own_model = [&] { return TranslationModel(checkpoint, {.threads = 1}).translate({"0 1 2", ""}); };
+  std::future<std::vector<nmt::Translation>> other = std::async(std::launch::async, in_own_model);
+  const double score = translate(Strings{"0 1 2"}, {}).at(0).best().score;
+  for (const std::vector<nmt::Translation>& translations : {in_own_model(), other.get()}) {
+    EXPECT_THAT(translations, testing::ElementsAre(testing::FieldsAre("two one zero", testing::DoubleNear(score, 1e-5),
+                                                                      false, testing::IsEmpty()),
+                                                   testing::FieldsAre("", 0, false, testing::IsEmpty())));
+  }
+}
+
+}  // namespace
+}  // namespace nmt::test

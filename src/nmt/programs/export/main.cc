@@ -1,14 +1,15 @@
 #include <filesystem>
+#include <utility>
 
 #include "nmt/checkpoint/averaging.h"
 #include "nmt/device/device.h"
 #include "nmt/io/output_checks.h"
 #include "nmt/io/output_stream.h"
-#include "nmt/io/torch_names.h"
 #include "nmt/programs/export/inspection.h"
 #include "nmt/programs/program.h"
 #include "nmt/programs/program_log.h"
 #include "nmt/search/shortlist_collection.h"
+#include "nmt/translate/model_names.h"
 
 namespace nmt {
 namespace {
@@ -28,7 +29,9 @@ struct ExportOptions {
 
 void declare(OptionTable& table, ExportOptions& options) {
   table.section("Options");
-  table.add_paths("model", options.models, "The checkpoint, or several of one architecture to average. Required.");
+  table.add_paths("model", options.models,
+                  "The checkpoint, or several of one architecture to average. Required. A run's prefix finds its best "
+                  "checkpoint, or else its latest.");
   table
       .add_path("output", options.output,
                 "The file to write. For one model, the default is its name with _release added.")
@@ -55,10 +58,14 @@ void declare(OptionTable& table, ExportOptions& options) {
   table.unsupported("models output_model force gpuid fallback_to_cpu fp16 no_nccl");
 }
 
+// OpenNMT's scripts go on from the .t7 name that they gave, so a default output follows that name.
 void resolve_paths(ExportOptions& options) {
-  if (options.output.empty() && options.models.size() == 1 && !options.inspects())
-    options.output = std::filesystem::path(options.models[0]).replace_extension().string() + "_release.safetensors";
-  for (std::string& model : options.models) model = resolve_torch_name(model, ".safetensors");
+  const bool names_output = options.output.empty() && options.models.size() == 1 && !options.inspects();
+  for (std::string& model : options.models) {
+    const std::string given = std::exchange(model, find_model(model));
+    std::filesystem::path named = given.ends_with(".t7") ? given : model;
+    if (names_output) options.output = named.replace_extension().string() + "_release.safetensors";
+  }
 }
 
 void check_options(const ExportOptions& options, const OptionTable& table) {
@@ -78,6 +85,7 @@ void check_options(const ExportOptions& options, const OptionTable& table) {
 }
 
 void run_export(const ExportOptions& options, Log& log) {
+  for (const std::string& path : options.models) log.info("Reading {}", path);
   for (const std::string& path : options.inspects() ? options.models : Texts()) {
     const Checkpoint checkpoint(path);
     if (options.describes) write_file("-", describe_checkpoint(checkpoint));

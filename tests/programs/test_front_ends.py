@@ -13,6 +13,8 @@ from server import ServerTest
 from support import BIN, ROOT, command, read_safetensors, write_safetensors
 
 PACKAGE, LIBRARY = BIN.parent / "python", BIN.parent / "lib"
+HAS_LIBRARY = (LIBRARY / "libnmt.so").exists()
+IS_SANITIZED = b"__asan_init" in (BIN / "nmt-translate").read_bytes()
 PYTHON_CLIENT = """
 import json, sys, nmt
 lines, flags = json.load(sys.stdin)
@@ -40,11 +42,13 @@ class FrontEnds(ServerTest):
 
     @classmethod
     def setUpClass(cls):
+        if not HAS_LIBRARY:
+            return
         folder = tempfile.TemporaryDirectory()
         cls.addClassCleanup(folder.cleanup)
         cls.client = Path(folder.name) / "client"
         # The sanitizers' run time must be a program's first library.
-        sanitizers = ["-fsanitize=address,undefined"] * (b"__asan_init" in (LIBRARY / "libnmt.so").read_bytes())
+        sanitizers = ["-fsanitize=address,undefined"] * IS_SANITIZED
         source = [Path(__file__).with_name("front_end_client.cc"), "-std=c++17", f"-I{ROOT}/src", *sanitizers]
         linking = [f"-L{LIBRARY}", "-lnmt", f"-Wl,-rpath,{LIBRARY}", "-o", cls.client]
         subprocess.run([os.environ.get("CXX", "c++"), *source, *linking], check=True)
@@ -83,7 +87,7 @@ class FrontEnds(ServerTest):
 
     def other_front_ends(self, with_server=True):
         return [
-            self.by_library,
+            *[self.by_library] * HAS_LIBRARY,
             *[self.by_python] * (PACKAGE / "nmt").exists(),
             *[self.by_server] * (with_server and (BIN / "nmt-serve").exists()),
         ]
@@ -140,6 +144,9 @@ class FrontEnds(ServerTest):
             [kinds[:1] for kinds in kinds_of(results)[1:]],
             [["copied_word"], ["untranslated"], ["unmet_constraint"], []],
         )
+
+    def test_greedy_search_finds_the_same_words_where_no_score_is_shown(self):
+        self.agreed(self.lines("src"), split_sentences=True, beam_size=1)
 
     def test_the_source_language_picks_the_abbreviations(self):
         line = ["the 3. Mai"]
@@ -210,7 +217,7 @@ class FrontEnds(ServerTest):
 
     def test_a_lack_of_memory_names_the_flags(self):
         flags = {"model": "m", "batch_size": 10000, "beam_size": 1000}
-        if b"__asan_init" in self.client.read_bytes():
+        if IS_SANITIZED:
             self.skipTest("the sanitizers need more address space than any limit")
         limits = resource.getrlimit(resource.RLIMIT_AS)
         self.addCleanup(resource.setrlimit, resource.RLIMIT_AS, limits)

@@ -129,6 +129,17 @@ class Translation(PackageTest):
         with self.assertLogs("nmt", logging.WARNING):
             self.assertIn("was cut", translator.translate(["a " * 1001])[0].warnings[0])
 
+    def test_scoring_and_translating_in_turn_with_a_shortlist_plan_nothing_anew(self):
+        self.write("subset", "le\nchat\n")
+        profiler = nmt.Profiler()
+        translator = nmt.Translator(MODEL, target_subdict="subset", profiler=profiler)
+        for turn in ("first", "second"):
+            with profiler.scope(turn):
+                translator.score(["the cat"], ["le chat"])
+                translator.translate(["the cat"])
+        planned = {row["path"].split(".")[0] for row in profiler.profile().rows() if "planning" in row["path"]}
+        self.assertEqual(planned, {"first"})
+
     def test_a_signal_ends_a_call_between_its_batches(self):
         def interrupt(_, frame):
             raise KeyboardInterrupt(frame.f_code.co_name)

@@ -160,6 +160,12 @@ class Guards(ServerTest):
         self.call("/translator/translate", [], Authorization="Bearer first")
         self.assertTrue(self.call("/frontend/settings")["keyRequired"])
 
+    def test_a_saved_configuration_leaves_a_file_its_own_precision(self):
+        self.execute(command("nmt-export", model="m", output="small", precision="int8"))
+        self.serve(model="small", save_config="server.yaml")
+        self.serve(model=None, config="server.yaml")
+        self.assertRegex(self.log.read_text(), "Back end: CPU .*int8")
+
     def test_a_bad_start_says_why(self):
         self.serve()
         self.write("empty", "\n")

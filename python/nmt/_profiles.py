@@ -82,7 +82,7 @@ def _framed_report(records: list[_native.Record], prices: list[float]) -> str:
 
 
 class Profile:
-    """One epoch of a run. It prints as `nmt-profile show` does, and shows the report in a notebook."""
+    """One epoch of a run, which prints as `nmt-profile show` does, and shows the report in a notebook."""
 
     def __init__(self, record: _native.Record) -> None:
         self._record = record
@@ -121,7 +121,7 @@ class Profile:
 
 
 class Comparison:
-    """Runs side by side. It prints as `nmt-profile compare` does, and shows the report in a notebook."""
+    """A comparison of runs, which prints as `nmt-profile compare` does, and shows the report in a notebook."""
 
     def __init__(self, records: list[_native.Record], prices: list[float]) -> None:
         self._records, self._prices = records, prices

@@ -40,7 +40,7 @@ class TrainingResult:
     stopped: bool  # A callback ended the run, which `resume=True` takes up again.
     best_score: float | None
     checkpoint: str
-    best_checkpoint: str  # It is empty without validation.
+    best_checkpoint: str  # The path is empty without validation.
 
 
 @dataclass

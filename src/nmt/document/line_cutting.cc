@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "nmt/document/prose.h"
+#include "nmt/document/text_without_markup.h"
 #include "nmt/unicode/characters.h"
 
 namespace nmt {
@@ -35,9 +35,9 @@ std::vector<TextRange> cut_line(std::string_view line, std::span<const Span> spa
   }
   if (splitter != nullptr) {
     // A span reads as a name, which may start or end a sentence.
-    const Prose prose(line, spans, "Name", "\n");
-    for (const std::size_t end : splitter->sentence_ends(prose.text())) {
-      const std::size_t cut = prose.in_line({0, end}).end;
+    const TextWithoutMarkup plain(line, spans, "Name", "\n");
+    for (const std::size_t end : splitter->sentence_ends(plain.text())) {
+      const std::size_t cut = plain.in_line({0, end}).end;
       if (!is_inside(cut, whole)) cuts.insert(past_closing_tags(cut, line, spans));
     }
   }

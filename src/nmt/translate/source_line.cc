@@ -5,7 +5,7 @@
 #include "kernels/random.h"
 #include "nmt/base/numbers.h"
 #include "nmt/document/line_cutting.h"
-#include "nmt/document/prose.h"
+#include "nmt/document/text_without_markup.h"
 #include "nmt/text/token_survey.h"
 #include "nmt/text/tokenizer.h"
 #include "nmt/text/word_features.h"
@@ -94,9 +94,9 @@ std::vector<TermMatch> find_terms(const TextRequest& request, std::string_view t
                      shown_token(broken->of(text)));
   }
   constexpr std::string_view kObjectCharacter = "\ufffc";
-  const Prose prose(text, spans, kObjectCharacter, kObjectCharacter);
-  matches = match_terms(prose.text(), glossaries);
-  for (TermMatch& match : matches) match = {prose.in_line({match.begin, match.end}), match.target};
+  const TextWithoutMarkup plain(text, spans, kObjectCharacter, kObjectCharacter);
+  matches = match_terms(plain.text(), glossaries);
+  for (TermMatch& match : matches) match = {plain.in_line({match.begin, match.end}), match.target};
   return matches;
 }
 

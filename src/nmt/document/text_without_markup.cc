@@ -1,11 +1,11 @@
-#include "nmt/document/prose.h"
+#include "nmt/document/text_without_markup.h"
 
 #include "nmt/unicode/characters.h"
 
 namespace nmt {
 
-Prose::Prose(std::string_view line, std::span<const Span> spans, std::string_view stand_in,
-             std::string_view block_stand_in) {
+TextWithoutMarkup::TextWithoutMarkup(std::string_view line, std::span<const Span> spans, std::string_view stand_in,
+                                     std::string_view block_stand_in) {
   std::size_t from = 0;
   const auto copy_up_to = [&](std::size_t end) {
     for (; from < end; ++from) {

@@ -11,9 +11,10 @@ namespace nmt {
 
 // A line as its reader sees it, with a way back to the line's own offsets. Tags that only format are gone, and block
 // tags and other spans have stand-ins. What the model cannot spell is prose like any other.
-class Prose {
+class TextWithoutMarkup {
  public:
-  Prose(std::string_view line, std::span<const Span> spans, std::string_view stand_in, std::string_view block_stand_in);
+  TextWithoutMarkup(std::string_view line, std::span<const Span> spans, std::string_view stand_in,
+                    std::string_view block_stand_in);
 
   [[nodiscard]] const std::string& text() const { return text_; }
   // Returns the part of the line that a range of the text comes from. The range must not be empty.

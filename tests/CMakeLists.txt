@@ -7,7 +7,7 @@ if(NMT_SANITIZE)
 else()
   target_link_libraries(unit-tests PRIVATE nmt_api nmt_job nmt_monitor nmt_prediction)
 endif()
-target_link_libraries(unit-tests PRIVATE GTest::gmock PkgConfig::hwy PkgConfig::xxhash ZLIB::ZLIB)
+target_link_libraries(unit-tests PRIVATE GTest::gmock PkgConfig::hwy ZLIB::ZLIB)
 
 target_compile_definitions(unit-tests PRIVATE $<$<BOOL:${NMT_HAS_NCCL}>:NMT_HAS_NCCL>)
 
@@ -17,7 +17,18 @@ target_compile_options(unit-tests PRIVATE $<$<CONFIG:Release>:-O1>)
 # Without NMT_FUZZ it is never built, but is there for the linter to read.
 add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/fuzzer.cc $<$<BOOL:${NMT_FUZZ}>:fuzz/targets.cc>)
 target_include_directories(fuzzer PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(fuzzer PRIVATE nmt_job nmt_monitor nmt_prediction PkgConfig::xxhash -fsanitize=fuzzer)
+target_link_libraries(fuzzer PRIVATE nmt_job nmt_monitor nmt_prediction -fsanitize=fuzzer)
+
+# The fuzz targets also drive nmt-translate's requests and the server's routes, and compute a data file's checksums.
+foreach(target unit-tests fuzzer)
+  target_sources(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src/nmt/programs/translate/json_request.cc)
+  target_compile_definitions(${target} PRIVATE NMT_HAS_SERVER=$<BOOL:${NMT_HAS_SERVER}>)
+  target_link_libraries(${target} PRIVATE PkgConfig::xxhash)
+endforeach()
+if(NMT_HAS_SERVER)
+  target_link_libraries(fuzzer PRIVATE nmt_serve)
+  target_link_libraries(unit-tests PRIVATE $<$<NOT:$<BOOL:${NMT_SANITIZE}>>:nmt_serve>)
+endif()
 
 function(add_unit_test name filter)
   add_test(NAME ${name} COMMAND unit-tests --gtest_brief=1 --gtest_filter=${filter})

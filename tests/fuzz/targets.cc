@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <numeric>
 
 #include "kernels/reference/reference_backend.h"
@@ -24,11 +25,16 @@
 #include "nmt/document/glossary.h"
 #include "nmt/document/line_cutting.h"
 #include "nmt/document/masked_text.h"
+#include "nmt/io/byte_source.h"
 #include "nmt/io/sentence_reader.h"
 #include "nmt/options/config_file.h"
+#include "nmt/programs/translate/json_request.h"
 #include "nmt/run/training_state.h"
+#include "nmt/serve/routes.h"
 #include "nmt/text/dictionary_file.h"
+#include "nmt/text/subword_training.h"
 #include "nmt/train/word_vectors.h"
+#include "nmt/translate/translator.h"
 #include "nmt/unicode/characters.h"
 #include "nmt/unicode/normalisation.h"
 
@@ -374,6 +380,116 @@ Seeds data_file_seeds() {
   return {seed};
 }
 
+// Returns the bytes of an untrained model, which can spell markup of its own.
+std::string untrained_checkpoint() {
+  const std::string words = "a red dog. The <b> </b> %s &";
+  Vocabularies vocabularies;
+  vocabularies.source_segmenter.subwords = train_subwords({words}, {30, SubwordType::bpe});
+  for (const std::string& piece : vocabularies.source_segmenter.split(words, TextRules::latest))
+    vocabularies.source.add(piece);
+  for (const std::string& piece : vocabularies.source_segmenter.subwords->alphabet()) vocabularies.source.add(piece);
+  vocabularies.target = vocabularies.source;
+  vocabularies.target_segmenter = vocabularies.source_segmenter;
+  kernels::ReferenceBackend<float> backend;
+  Model model(backend, {.layers = 1, .rnn_size = 4, .word_vec_size = 4}, vocabularies);
+  model.initialize(1.5, 1);
+  const std::string path = std::filesystem::temp_directory_path() / fmt::format("nmt-fuzz-{}.safetensors", getpid());
+  save_checkpoint(path, model, {.options = {{"layers", 1}, {"rnn_size", 4}, {"word_vec_size", 4}}});
+  std::string bytes = read_text(File::open(path), SIZE_MAX).value_or("");
+  std::filesystem::remove(path);
+  return bytes;
+}
+
+ServeOptions untrained_model_options() {
+  static const MemoryFile file(untrained_checkpoint());
+  ServeOptions options;
+  options.source_languages = {"en"};
+  options.target_languages = {"de"};
+  options.load.models = {file.path()};
+  options.load.device.threads = 1;
+  options.call.batch_size = 4;
+  options.call.search.beam_size = 2;
+  options.call.search.max_sent_length = 6;
+  return options;
+}
+
+void promise_spans_come_through(const std::string& text, const std::string& translation) {
+  static const SpanFinder finder;
+  for (const Span& span : finder.find(text))
+    promise(translation.find(span.of(text)) != std::string::npos, "a protected span was lost");
+}
+
+// A line of JSON gets an error or a translation, and never ends the run.
+void json_line(std::string_view bytes) {
+  static Translator translator(untrained_model_options().load, quiet());
+  static const PreparedCall call = [] {
+    CallOptions options = untrained_model_options().call;
+    options.split_sentences = options.protect = true;
+    PreparedCall prepared = translator.prepare(options);
+    translator.load(prepared);
+    return prepared;
+  }();
+  RequestNotes notes;
+  const TextRequest request = parse_request(as_utf8(bytes), notes);
+  promise(notes.error.empty() || request.text.empty(), "a bad line would be translated");
+  const std::string translation = translator.translate({request}, call).at(0).best().text;
+  promise(as_utf8(translation) == translation, "the translation is not UTF-8");
+  promise_spans_come_through(request.text, translation);
+}
+
+Seeds json_line_seeds() {
+  return {
+      R"({"text":"<p>The <b>red</b> dog %s. A <i>caf\u00e9</b></i> &amp; {0}</p>"})",
+      R"({"id":[1e9],"text":"a <b>red</b> dog\u0000. The dog","prefix":"a <b>d","terms":{"red dog":"r\ud83d\ude00"}})"};
+}
+
+#if NMT_HAS_SERVER
+// All of the server but its socket and its worker.
+struct Server {
+  Server() { models.emplace_back(options, 0, quiet()); }
+
+  ServeOptions options = untrained_model_options();
+  ApiKeys keys{""};
+  ServedModels models;
+  BatchQueue<TranslationJob> queue{1, 1};
+  ServerMetrics metrics;
+  NullSink log;
+  Routes routes{options, keys, models, queue, metrics, log};
+};
+
+// Each request gets one answer, in JSON, and none is the server's fault. The input's first line is the path.
+void server_request(std::string_view bytes) {
+  static Server server;
+  const std::string path(bytes.substr(0, bytes.find('\n')));
+  std::vector<HttpResponse> responses;
+  server.routes.handle({.method = "POST", .path = path, .body = std::string(bytes.substr(path.size()))},
+                       [&](HttpResponse response) { responses.push_back(std::move(response)); });
+  if (server.queue.size() > 0) {
+    const TranslationJob job = server.queue.take().at(0);
+    const std::vector<TextTranslation> translations = job.model->translate(job.texts, job.call, job.style.is_html);
+    for (std::size_t i = 0; job.style.is_html && i < job.texts.size(); ++i)
+      promise_spans_come_through(job.texts[i].text, translations.at(i).best().text);
+    job.respond({.body = dump_json(job.answer(translations))});
+  }
+  promise(responses.size() == 1 && responses[0].status < 500, "the server failed, or did not answer once");
+  if (responses[0].content_type != std::string_view("application/json")) return;
+  promise(nlohmann::json::parse(responses[0].body).contains("error") == (responses[0].status != 200),
+          "the status and the body disagree");
+}
+
+Seeds server_seeds() {
+  return {
+      "/translate\n"
+      R"({"q":["<b>a</b> dog. A <i>%s",""],"source":"auto","target":"de","format":"html","alternatives":1})",
+      "/translate\n"
+      R"({"q":"a red dog.\nThe dog","source":"en","target":"de","terms":{"dog":"<d>"},"api_key":1})",
+      "/translator/translate\n"
+      R"([{"src":"a dog","id":1,"withAttn":true,"feats":[""],"terms":{"a":"b"}},{"src":""}])",
+      "/detect\n"
+      R"({"q":"a red dog"})"};
+}
+#endif
+
 }  // namespace
 
 std::span<const FuzzTarget> fuzz_targets() {
@@ -406,6 +522,10 @@ std::span<const FuzzTarget> fuzz_targets() {
        {"markup", markup, markup_seeds},
        {"sentences", sentences, sentence_seeds},
        {"glossary", glossary, glossary_seeds},
+       {"json", json_line, json_line_seeds},
+#if NMT_HAS_SERVER
+       {"server", server_request, server_seeds},
+#endif
        {"data", data_file, data_file_seeds}});
   return kTargets;
 }

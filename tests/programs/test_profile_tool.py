@@ -61,6 +61,14 @@ class Compare(ProfileToolTest):
         )
         self.assertEqual(self.compared("cpu.txt", "gpu.txt", "cpu.txt")["nodes"]["valid"]["speedups"], [1, None, 1])
 
+    def test_a_chinese_name_takes_two_columns_a_character(self):
+        for name in ("显卡显卡显卡", "abcdefghijkl"):
+            self.write(f"{name}.txt", GPU)
+        wide = self.profile_tool("compare", "cpu.txt", "显卡显卡显卡.txt").stdout.replace(
+            "显卡显卡显卡", "abcdefghijkl"
+        )
+        self.assertEqual(wide, self.profile_tool("compare", "cpu.txt", "abcdefghijkl.txt").stdout)
+
     def test_it_is_a_regression_gate(self):
         self.write("slower.txt", CPU.replace("934.303", "1000"))
         self.profile_tool("compare", "cpu.txt", "gpu.txt", "slower.txt", fail_if_slower=8)

@@ -280,7 +280,7 @@ Seeds markup_seeds() {
       "<!-- a. B --> 50%off %1$s {0} {{a}} \uff5fx\uff60.\u00a0<script>a. B</script></i> <![CDATA[<]]> (<1>)"};
 }
 
-void sentences(std::string_view bytes) {
+void splitting(std::string_view bytes) {
   static const std::array splitters{SentenceSplitter(""), SentenceSplitter("de"), SentenceSplitter("ja")};
   const std::string text = as_utf8(bytes);
   for (const SentenceSplitter& splitter : splitters) {
@@ -520,7 +520,7 @@ std::span<const FuzzTarget> fuzz_targets() {
        {"checkpoint", checkpoint, checkpoint_seeds},
        {"profile", profile, profile_seeds},
        {"markup", markup, markup_seeds},
-       {"sentences", sentences, sentence_seeds},
+       {"sentences", splitting, sentence_seeds},
        {"glossary", glossary, glossary_seeds},
        {"json", json_line, json_line_seeds},
 #if NMT_HAS_SERVER

@@ -16,7 +16,7 @@ namespace {
 
 constexpr int kFirstNonAscii = 0x80;
 
-const std::uint8_t* bytes_of(std::string_view text) { return reinterpret_cast<const std::uint8_t*>(text.data()); }
+const std::uint8_t* unsigned_bytes(std::string_view text) { return reinterpret_cast<const std::uint8_t*>(text.data()); }
 
 bool is_in_categories(int code, std::uint32_t mask) { return (U_GET_GC_MASK(code) & mask) != 0; }
 
@@ -37,7 +37,7 @@ std::vector<std::string_view> graphemes_of(std::string_view text) {
 }  // namespace
 
 std::pair<std::string_view, int> decode_first(std::string_view text) {
-  const std::uint8_t* bytes = bytes_of(text);
+  const std::uint8_t* bytes = unsigned_bytes(text);
   const std::size_t size = text.size();
   std::size_t length = 0;
   UChar32 code = 0;
@@ -106,7 +106,7 @@ std::size_t character_count(std::string_view text) {
 // ICU's offsets have 32 bits, so it is given only the bytes that one character can have.
 std::size_t start_of_character(std::string_view text, std::size_t offset) {
   const std::size_t from = offset - std::min<std::size_t>(offset, U8_MAX_LENGTH - 1);
-  const std::uint8_t* bytes = bytes_of(text) + from;
+  const std::uint8_t* bytes = unsigned_bytes(text) + from;
   auto start = static_cast<std::int32_t>(offset - from);
   U8_SET_CP_START(bytes, 0, start);
   return from + start;

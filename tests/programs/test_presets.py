@@ -45,6 +45,26 @@ class Choices(PresetTest):
             self.assertLess(float(large[name]), float(small[name]), name)
         self.assertGreater(int(self.choices(preset="best")["end_epoch"]), 2 * int(large["end_epoch"]))
 
+    def test_the_warm_up_ends_early_in_every_kind_of_run(self):
+        self.write_pairs(9000)
+        for side in ("src", "tgt"):
+            self.write(f"few.{side}", "\n".join(self.lines(side)[:100]))
+        mixed = {"train_src": ["few.src", "src"], "train_tgt": ["few.tgt", "tgt"], "corpus_weights": [1, 1]}
+        for options, share in (
+            (mixed | {"end_epoch": 60}, 0.07),
+            (mixed, 0.07),
+            (mixed | {"sample": 2000}, 0.07),
+            ({"sample": 500, "end_epoch": 30}, 0.07),
+            ({"train_src": "few.src", "train_tgt": "few.tgt", "end_epoch": 4}, 0.3),
+        ):
+            with self.subTest(**options):
+                log = self.run_preset(rnn_size=16, max_steps=1, overwrite=True, **options).stdout
+                updates = int(re.search(r"for ([\d,]+) updates", log)[1].replace(",", ""))
+                self.assertTrue(0.025 < int(chosen(log)["warmup_steps"]) / updates < share, log)
+
+    def test_a_preset_needs_a_weight_for_each_file(self):
+        self.assertIn("one value for each training file", self.run_preset(2, corpus_weights=[1, 2]).stderr)
+
     def test_lines_too_long_to_train_on_do_not_count(self):
         expected = self.choices()
         for name in ("src", "tgt"):

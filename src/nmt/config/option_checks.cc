@@ -44,6 +44,20 @@ void check_effects(const TrainOptions& options, const OptionTable& table, bool v
     table.needs({"cudnn"}, false, "-dropout_type naive: cuDNN cannot mask its recurrent connections");
 }
 
+// The names of the epochs' checkpoints are not known in advance, so they are told by their form.
+void check_outputs(const TrainOptions& options, const OptionTable& table) {
+  const std::vector<NamedPath> paths = paths_of(table);
+  check_paths(paths);
+  for (const NamedPath& output : paths) {
+    const std::optional<std::string> prefix = prefix_of_checkpoint(output.path);
+    if (!output.is_output || output.option == "save_model" || !prefix) continue;
+    if (same_file(checkpoint_path(*prefix, kLatestSuffix), checkpoint_path(options.save_model, kLatestSuffix)))
+      throw UsageError("-{} {} would overwrite a checkpoint of -save_model", output.option, output.path);
+  }
+}
+
+}  // namespace
+
 void check_file_lists(const TrainOptions& options, const OptionTable& table) {
   const auto check = [&](const char* flag, const CorpusFiles& files, std::string_view use) {
     const std::size_t count = table.find(flag).texts().size();
@@ -59,20 +73,6 @@ void check_file_lists(const TrainOptions& options, const OptionTable& table) {
   if (std::set(names.begin(), names.end()).size() < names.size())
     throw UsageError("-valid_names {} has a name twice", to_text(names));
 }
-
-// The names of the epochs' checkpoints are not known in advance, so they are told by their form.
-void check_outputs(const TrainOptions& options, const OptionTable& table) {
-  const std::vector<NamedPath> paths = paths_of(table);
-  check_paths(paths);
-  for (const NamedPath& output : paths) {
-    const std::optional<std::string> prefix = prefix_of_checkpoint(output.path);
-    if (!output.is_output || output.option == "save_model" || !prefix) continue;
-    if (same_file(checkpoint_path(*prefix, kLatestSuffix), checkpoint_path(options.save_model, kLatestSuffix)))
-      throw UsageError("-{} {} would overwrite a checkpoint of -save_model", output.option, output.path);
-  }
-}
-
-}  // namespace
 
 void check_feature_options(const TrainOptions& options, const Vocabularies& vocabularies, Log& log) {
   check_features(options, vocabularies, log);

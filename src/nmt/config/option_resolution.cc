@@ -268,6 +268,7 @@ CorpusSize measure_text(const TrainOptions& options) {
 
 void resolve_preset(const TrainOptions& options, OptionTable& table, TrainingJob& job) {
   if (!job.data) check_corpus_files(options, table);
+  check_file_lists(options, table);
   const CorpusSize size = job.data ? measure(job.data->train(), job.data->vocabularies()) : measure_text(options);
   if (size.pairs == 0)
     throw Error("{}: no pair has a sentence on both sides. They are empty or too long",

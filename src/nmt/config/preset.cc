@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <numeric>
 
 #include "nmt/base/numbers.h"
 #include "nmt/base/option_table.h"
@@ -147,9 +148,12 @@ class PresetChooser {
 
     constexpr double kWarmupShare = 0.04;
     constexpr double kMaxWarmupSteps = 4000;
-    const double epoch_updates = std::ceil(epoch_pairs() / update_pairs());
+    double epoch_updates = 0;
+    for (const double pairs : epoch_pairs_by_file()) epoch_updates += std::ceil(pairs / update_pairs());
     const double epochs = options_.end_epoch > 0 ? options_.end_epoch - options_.start_epoch + 1 : planned_epochs();
-    choose("warmup_steps", nearest_multiple(std::min(kWarmupShare * epochs * epoch_updates, kMaxWarmupSteps), 10));
+    const int rounded = nearest_multiple(std::min(kWarmupShare * epochs * epoch_updates, kMaxWarmupSteps), 10);
+    // Rounding up to ten must not let the warm-up take over a run of a few updates.
+    choose("warmup_steps", nearest_multiple(std::min<double>(rounded, epochs * epoch_updates / 4), 1));
     choose_weight_decay(epoch_updates, epochs);
   }
 
@@ -177,9 +181,21 @@ class PresetChooser {
     if (!options_.on_gpu()) choose("sampled_softmax", nearest_multiple(recipe_.subwords / 12, 128));
   }
 
+  // Returns the pairs that an epoch takes of each file that has a weight, or else of the whole corpus.
+  [[nodiscard]] std::vector<double> epoch_pairs_by_file() const {
+    const std::vector<double>& weights = options_.batches.corpus_weights;
+    std::vector<CorpusMix::File> files;
+    // A file without pairs is refused by name when the corpus is read.
+    for (std::size_t i = 0; i < weights.size(); ++i)
+      files.push_back({.pairs = std::max(corpus_.file_pairs.at(i), 1), .weight = weights[i]});
+    if (files.empty()) files.push_back({.pairs = static_cast<int>(corpus_.pairs)});
+    std::vector<double> pairs = passes_in_epoch(files, options_.batches.sampling);
+    for (std::size_t i = 0; i < files.size(); ++i) pairs[i] = std::max(std::round(pairs[i] * files[i].pairs), 1.0);
+    return pairs;
+  }
   [[nodiscard]] double epoch_pairs() const {
-    const int sampled = options_.batches.sampling.pairs;
-    return sampled > 0 ? sampled : static_cast<double>(corpus_.pairs);
+    const std::vector<double> pairs = epoch_pairs_by_file();
+    return std::reduce(pairs.begin(), pairs.end());
   }
   // The recipe counts passes over the whole corpus.
   [[nodiscard]] double planned_epochs() const {

@@ -8,15 +8,22 @@
 
 namespace nmt {
 
+std::vector<double> passes_in_epoch(const std::vector<CorpusMix::File>& files, Sampling sampling) {
+  const auto pace = [](const CorpusMix::File& file) { return file.weight / file.pairs; };
+  const double weights = std::transform_reduce(files.begin(), files.end(), 0.0, std::plus{},
+                                               [](const CorpusMix::File& file) { return file.weight; });
+  // A file of this pace is passed over once in an epoch.
+  const double one_pass = sampling.pairs > 0 ? weights / sampling.pairs : pace(std::ranges::max(files, {}, pace));
+  std::vector<double> passes;
+  for (const CorpusMix::File& file : files) passes.push_back(pace(file) / one_pass);
+  return passes;
+}
+
 CorpusMix::CorpusMix(std::vector<File> files, std::uint64_t seed, Sampling sampling)
     : files_(std::move(files)), seed_(seed), sampling_(sampling) {
-  const auto pace = [](const File& file) { return file.weight / file.pairs; };
-  const double weights = std::transform_reduce(files_.begin(), files_.end(), 0.0, std::plus{},
-                                               [](const File& file) { return file.weight; });
-  // A file of this pace is passed over once in an epoch.
-  const double one_pass = sampling.pairs > 0 ? weights / sampling.pairs : pace(std::ranges::max(files_, {}, pace));
-  for (const File& file : files_)
-    epoch_groups_.push_back(std::max(static_cast<int>(std::lround(file.groups * (pace(file) / one_pass))), 1));
+  const std::vector<double> passes = passes_in_epoch(files_, sampling);
+  for (std::size_t i = 0; i < files_.size(); ++i)
+    epoch_groups_.push_back(std::max(static_cast<int>(std::lround(files_[i].groups * passes[i])), 1));
 }
 
 std::vector<int> CorpusMix::pass(std::size_t file, std::uint64_t number) const {

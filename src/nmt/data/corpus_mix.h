@@ -43,4 +43,7 @@ class CorpusMix {
   Sampling sampling_;
 };
 
+// Returns how often an epoch passes over each file, before that is rounded to whole updates.
+[[nodiscard]] std::vector<double> passes_in_epoch(const std::vector<CorpusMix::File>& files, Sampling sampling);
+
 }  // namespace nmt

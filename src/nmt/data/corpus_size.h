@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "nmt/data/corpus.h"
 
@@ -12,7 +13,8 @@ struct CorpusSize {
   // Counts the characters of both sides. A Chinese, Japanese or Korean one says about as much as three letters do, and
   // counts as three.
   double characters = 0;
-  int alphabet = 0;  // Counts the different characters of both sides. It is 0 if only the tokens are known.
+  int alphabet = 0;             // Counts the different characters of both sides. It is 0 if only the tokens are known.
+  std::vector<int> file_pairs;  // Each of CorpusFiles::parts has this many pairs. A data file does not keep them apart.
 };
 
 // Reads all pairs. Those with a side that is empty, or longer than `max_bytes`, would not be trained on and do not

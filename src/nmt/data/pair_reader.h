@@ -55,7 +55,9 @@ class PairReader {
   [[nodiscard]] std::optional<double> fraction_read() const;
   // Names the file and the line of one side of the current pair, when `visit` asks. Side 0 is the source.
   [[nodiscard]] std::string place(int side) const;
-  // After a pass, it returns the number of the last pair in each of the files' parts.
+  // Returns the index of the current pair's file in CorpusFiles::parts, when `visit` asks.
+  [[nodiscard]] std::size_t part() const { return place_.part; }
+  // After a pass, this returns the number of the last pair in each of the files' parts.
   [[nodiscard]] const std::vector<std::int64_t>& last_lines() const { return last_lines_; }
 
  private:

@@ -1,5 +1,6 @@
 """Accumulation, warm-up, validation, early stopping, kept checkpoints and the average of the weights."""
 
+import math
 import re
 
 from support import ProgramTest, read_safetensors
@@ -52,6 +53,27 @@ class Updates(ProgramTest):
         self.assertAlmostEqual(
             float(re.findall(r"BLEU: (\S+)", log)[-1]), float(re.search(r"BLEU: (\S+)", scored)[1]), delta=0.011
         )
+
+
+class WordCounts(ProgramTest):
+    """-unigram_bias shows the counts that the sampled softmax draws by."""
+
+    def counts(self, sizes, **options):
+        """Trains on a file for each word, whose targets are only that word."""
+        for word, size in sizes.items():
+            self.write(word, f"{word}\n" * size)
+        files = {"train_src": list(sizes), "train_tgt": list(sizes)}
+        self.train(unigram_bias=True, learning_rate=0, max_steps=1, **files | options)
+        metadata, tensors = self.checkpoint()
+        bias = dict(zip(metadata["tgt_vocab"], tensors["generator.bias"][1], strict=True))
+        return [round(5 * math.exp(bias[word] - bias["<unk>"]) - 5, -1) for word in (*sizes, "</s>")]
+
+    def test_files_count_by_their_weights(self):
+        self.assertEqual(self.counts({"a": 160, "b": 1440}), [160, 1440, 1600])
+        self.assertEqual(self.counts({"a": 160, "b": 1440}, corpus_weights=[1, 1]), [800, 800, 1600])
+
+    def test_the_end_of_a_large_corpus_counts_too(self):
+        self.assertEqual(self.counts({"a": 1_000_000, "b": 250_000}), [800_000, 200_000, 1_000_000])
 
 
 class Validation(ProgramTest):

@@ -1,6 +1,7 @@
 #include "nmt/data/batching.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <utility>
 
@@ -138,6 +139,20 @@ TokenCounts Batches::epoch_tokens(int epoch) const {
   TokenCounts tokens;
   for (const int group : mix_.groups_of(epoch)) tokens += group_tokens(group);
   return tokens;
+}
+
+std::vector<std::int64_t> Batches::count_target_words(int vocabulary_size) const {
+  constexpr int kMaxPairs = 1'000'000;
+  std::vector<double> sums(vocabulary_size);
+  for (int file = 0; file + 1 < std::ssize(file_starts_); ++file) {
+    // The batches are cut file by file, so a file's place among them is its place in the corpus.
+    const std::vector<double> means = corpus_.target_words_per_pair(vocabulary_size, starts_[file_starts_[file]],
+                                                                    starts_[file_starts_[file + 1]], kMaxPairs);
+    for (int word = 0; word < vocabulary_size; ++word) sums[word] += mix_.share(file) * means[word];
+  }
+  std::vector<std::int64_t> counts;
+  for (const double sum : sums) counts.push_back(std::llround(sum * std::min(corpus_.size(), kMaxPairs)));
+  return counts;
 }
 
 BatchShape Batches::group_shape(int index) const {

@@ -54,6 +54,9 @@ class Batches {
   [[nodiscard]] int updates() const { return mix_.updates(); }
   [[nodiscard]] const CorpusMix& mix() const { return mix_; }
   [[nodiscard]] TokenCounts epoch_tokens(int epoch) const;
+  // Counts each target word, and EOS, in as many pairs as the corpus has, or in a million, with the files in the
+  // proportions in which training draws them.
+  [[nodiscard]] std::vector<std::int64_t> count_target_words(int vocabulary_size) const;
   // Returns the groups of an epoch, in the order in which it takes them.
   [[nodiscard]] std::vector<int> order(int epoch) const;
 

@@ -79,13 +79,19 @@ Corpus Corpus::read(PairReader& pairs, const CorpusOptions& options, Reading how
   return Corpus(store);
 }
 
-std::vector<std::int64_t> Corpus::count_target_words(int vocabulary_size, int max_pairs) const {
-  constexpr int kPairsAtOnce = 10'000;
-  std::vector<std::int64_t> counts(vocabulary_size);
-  const int pairs = std::min(size(), max_pairs);
-  for (int first = 0; first < pairs; first += kPairsAtOnce) {
-    for (const WordId word : store_->targets(first, std::min(first + kPairsAtOnce, pairs))) ++counts[word];
+std::vector<double> Corpus::target_words_per_pair(int vocabulary_size, int first, int end, int max_pairs) const {
+  constexpr int kRuns = 1000;
+  const std::int64_t pairs = end - first;
+  const std::int64_t counted = std::min<std::int64_t>(pairs, max_pairs);
+  std::vector<double> counts(vocabulary_size);
+  for (int run = 0; run < kRuns; ++run) {
+    const auto start = static_cast<int>(first + pairs * run / kRuns);
+    const auto length = static_cast<int>(counted * (run + 1) / kRuns - counted * run / kRuns);
+    if (length == 0) continue;
+    for (const WordId word : store_->targets(start, start + length)) ++counts[word];
+    counts[kEos] += length;
   }
+  for (double& count : counts) count /= static_cast<double>(counted);
   return counts;
 }
 

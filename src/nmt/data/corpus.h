@@ -44,8 +44,9 @@ class Corpus {
   [[nodiscard]] int longest_source() const { return std::ranges::max(store_->lengths[0]); }
   [[nodiscard]] const UnknownTokens& unknown(int side) const { return store_->unknown[side]; }
   [[nodiscard]] Batch batch(std::span<const int> pairs) const { return store_->batch(pairs); }
-  // Counts each word of a vocabulary of this size in the targets of the first pairs.
-  [[nodiscard]] std::vector<std::int64_t> count_target_words(int vocabulary_size, int max_pairs) const;
+  // Returns how often each word, and EOS, occurs in a target from `first` up to `end` on average. Of more than
+  // `max_pairs` pairs it reads that many, in short runs that are spread evenly.
+  [[nodiscard]] std::vector<double> target_words_per_pair(int vocabulary_size, int first, int end, int max_pairs) const;
 
   // The fingerprint changes with any id, length or line number.
   [[nodiscard]] const std::string& fingerprint() const { return store_->fingerprint; }

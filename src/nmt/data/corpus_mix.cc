@@ -49,6 +49,12 @@ double CorpusMix::epoch_pairs(int file) const {
   return static_cast<double>(files_[file].pairs) * epoch_groups_[file] / files_[file].groups;
 }
 
+double CorpusMix::share(int file) const {
+  double all = 0;
+  for (int other = 0; other < std::ssize(files_); ++other) all += epoch_pairs(other);
+  return epoch_pairs(file) / all;
+}
+
 std::vector<int> CorpusMix::groups_of(int epoch) const {
   std::vector<int> chosen;
   int first_group = 0;

@@ -29,6 +29,8 @@ class CorpusMix {
   [[nodiscard]] int updates() const;
   // Returns how many of that file's pairs an epoch has on average.
   [[nodiscard]] double epoch_pairs(int file) const;
+  // Returns that file's part of an epoch's pairs.
+  [[nodiscard]] double share(int file) const;
   // Returns the groups of an epoch, file after file. They follow from the epoch's number, so resuming needs no state.
   [[nodiscard]] std::vector<int> groups_of(int epoch) const;
 

@@ -36,7 +36,7 @@ std::unique_ptr<Model> make_model(const TrainingJob& job, const TrainingData& da
     job.updates_vocabularies ? load_with_new_vocabularies(*job.start, *model, log) : job.start->load_weights(*model);
   } else {
     model->initialize(job.options.param_init, job.options.seed);
-    if (job.options.unigram_bias) set_unigram_bias(*model, data.train.corpus());
+    if (job.options.unigram_bias) set_unigram_bias(*model, data.train);
     load_word_vectors(job.options, *model, log);
   }
   return model;

@@ -26,12 +26,6 @@ Network plan_network(Model& model, const TrainingData& data, int sampled_words, 
   return {model, capacity, kernels::Purpose::training, profiler};
 }
 
-// The counts only steer the sampling, so a large corpus is not read to its end.
-std::vector<std::int64_t> target_counts(const TrainingData& data) {
-  constexpr int kMaxPairs = 1'000'000;
-  return data.train.corpus().count_target_words(data.vocabularies.target.size(), kMaxPairs);
-}
-
 }  // namespace
 
 Learner::Learner(const TrainOptions& options, const TrainingData& data, Model& model, Ranks& ranks,
@@ -44,7 +38,8 @@ Learner::Learner(const TrainOptions& options, const TrainingData& data, Model& m
       network_(plan_network(model, data, options.sampled_softmax, profiler)),
       optimizer_(model, options.optim, options.max_grad_norm, options.adam) {
   if (options.average_decay > 0) ema_.emplace(model, options.average_decay);
-  if (options.sampled_softmax > 0) sampler_.emplace(target_counts(data), options.sampled_softmax);
+  if (options.sampled_softmax > 0)
+    sampler_.emplace(data.train.count_target_words(data.vocabularies.target.size()), options.sampled_softmax);
   if (ranks.size() > 1) reducer_.emplace(model, ranks, profiler);
 }
 

@@ -22,13 +22,11 @@ void log_mix(const TrainOptions& options, const CorpusMix& mix, Log& log) {
   constexpr double kWarnedFactor = 1.15;
   const std::vector<double>& weights = options.batches.corpus_weights;
   const std::vector<std::string> names = options.train.parts();
-  double all = 0;
-  for (int i = 0; i < std::ssize(names); ++i) all += mix.epoch_pairs(i);
   for (int i = 0; i < std::ssize(names); ++i) {
     log.info("An epoch has about {} pairs of {} ({:.0f}%)", with_commas(std::llround(mix.epoch_pairs(i))), names[i],
-             100 * mix.epoch_pairs(i) / all);
+             100 * mix.share(i));
     const double wanted = weights[i] / std::reduce(weights.begin(), weights.end());
-    const double ratio = mix.epoch_pairs(i) / all / wanted;
+    const double ratio = mix.share(i) / wanted;
     if (ratio > kWarnedFactor || ratio < 1 / kWarnedFactor) {
       log.warning("-corpus_weights asks for {:.3g}% of {}, but an epoch takes whole updates. Lower -max_batch_size",
                   100 * wanted, names[i]);

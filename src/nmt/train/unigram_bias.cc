@@ -5,11 +5,9 @@
 
 namespace nmt {
 
-void set_unigram_bias(Model& model, const Corpus& corpus) {
-  constexpr int kMaxPairs = 1'000'000;
+void set_unigram_bias(Model& model, const Batches& batches) {
   constexpr double kPseudoCount = 5;  // A word that the targets lack needs a finite bias too.
-  std::vector<std::int64_t> counts = corpus.count_target_words(model.vocabularies().target.size(), kMaxPairs);
-  counts[kEos] += std::min(corpus.size(), kMaxPairs);
+  const std::vector<std::int64_t> counts = batches.count_target_words(model.vocabularies().target.size());
   const auto log_count = [](std::int64_t count) { return std::log(static_cast<double>(count) + kPseudoCount); };
 
   // The softmax ignores a common offset, and biases around zero lose least to rounding.

@@ -156,7 +156,7 @@ class OptionTable {
   // Unless the condition holds, throws if one of these was given, and not at its default: it would have no effect.
   void needs(std::initializer_list<const char*> names, bool holds, std::string_view what) const;
 
-  // Does the same with a warning, for options that a release has accepted without effect.
+  // Does the same with a warning, where the effect depends on the machine or the mode, so one configuration serves all.
   void warn_unless(std::initializer_list<const char*> names, bool holds, std::string_view what);
   // Options are checked before the log is open, so their warnings wait here.
   void warn(std::string warning) { warnings_.push_back(std::move(warning)); }

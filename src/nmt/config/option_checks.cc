@@ -32,12 +32,16 @@ void check_effects(const TrainOptions& options, const OptionTable& table, bool v
   table.needs({"decay_share"}, linear, "-decay linear");
   table.needs({"adam_beta1", "adam_beta2", "weight_decay"}, options.optim == kernels::UpdateMethod::adam,
               "-optim adam");
+  table.needs({"decay_method"}, options.optim != kernels::UpdateMethod::sgd,
+              "an optimiser that has moments, such as -optim adam");
   table.needs({"sample_type"}, options.batches.sampling.pairs > 0, "-sample");
   table.needs({"curriculum"}, options.batches.sort, "batches that are sorted by length, and not -sort false");
   table.needs({"sort"}, options.batches.uneven_batches, "-uneven_batches");
   table.needs({"profiler_depth"}, options.profiler.enabled() || options.profiler_steps > 0, "-profiler");
   table.needs({"profiler_trace_skip", "profiler_trace_steps"}, !options.profiler.trace.empty(), "-profiler_trace");
-  table.needs({"brnn_merge"}, model.encoder_type != EncoderType::rnn, "-encoder_type brnn, dbrnn or pdbrnn");
+  table.needs({"feat_vec_size"}, model.feat_merge == Merge::sum, "-feat_merge sum");
+  table.needs({"feat_vec_exponent"}, model.feat_merge == Merge::concat, "-feat_merge concat");
+  table.needs({"brnn_merge"}, model.merges_by_option(), "-encoder_type brnn, dbrnn or pdbrnn");
   table.needs({"pdbrnn_reduction", "pdbrnn_merge"}, model.encoder_type == EncoderType::pdbrnn, "-encoder_type pdbrnn");
   table.needs({"residual"}, model.has_residual(), "3 -layers, or 2 with word vectors as wide as they are");
   if (model.variational())
@@ -124,12 +128,6 @@ void check_options(const TrainOptions& options, OptionTable& table, bool validat
   }
   check_options(options.model);
   check_effects(options, table, validates);
-  table.warn_unless({"decay_method"}, options.optim != kernels::UpdateMethod::sgd,
-                    "an optimiser that has moments, such as -optim adam");
-  const ModelOptions& model = options.model;
-  table.warn_unless({"brnn_merge"}, model.encoder_type != EncoderType::gnmt, "another -encoder_type than gnmt");
-  table.warn_unless({"feat_vec_size"}, model.feat_merge == Merge::sum, "-feat_merge sum");
-  table.warn_unless({"feat_vec_exponent"}, model.feat_merge == Merge::concat, "-feat_merge concat");
   warn_of_idle_options(options.device, options.on_gpu(), table);
   check_outputs(options, table);
 }

@@ -74,12 +74,6 @@ struct EncodedChunk {
   PairCounts counts;
 };
 
-// A run of the first rules has its best BLEU against normalised references, and must go on comparing with that.
-std::string reference_from(std::string_view target, const Vocabularies& vocabularies) {
-  if (vocabularies.rules == TextRules::v1) return normalise(target, TextRules::v1);
-  return bare_words(target, vocabularies.feature_count(1) > 0, vocabularies.rules);
-}
-
 EncodedChunk encode_chunk(const TextChunk& chunk, const CorpusOptions& options, const Vocabularies& vocabularies,
                           Reading how) {
   // Pieces are cut to fit a vocabulary only once that is final.
@@ -99,7 +93,10 @@ EncodedChunk encode_chunk(const TextChunk& chunk, const CorpusOptions& options, 
       result.sides[0].add(source);
       result.sides[1].add(target);
       result.lines.push_back(chunk.first_line + pair);
-      if (how.keeps_references) result.references.push_back(reference_from(chunk.sentence(pair, 1), vocabularies));
+      if (how.keeps_references) {
+        result.references.push_back(
+            bare_words(chunk.sentence(pair, 1), vocabularies.feature_count(1) > 0, vocabularies.rules));
+      }
     }
   }
   return result;

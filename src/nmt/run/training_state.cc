@@ -20,7 +20,7 @@ nlohmann::json TrainingState::to_json() const {
           {"decaying", schedule.decaying},
           {"last_cost", or_null(schedule.last_cost)},
           {"best_cost", or_null(best_cost)},
-          {"best_loss", or_null(best_loss)},
+          {"best_loss", best_loss},
           {"validations_since_best", validations_since_best},
           {"kept", kept},
           {"updates", updates.applied},
@@ -47,8 +47,7 @@ TrainingState TrainingState::from_json(const nlohmann::json& json, const std::st
   json.at("decaying").get_to(state.schedule.decaying);
   if (const auto& cost = json.at("last_cost"); !cost.is_null()) state.schedule.last_cost = cost.get<double>();
   if (const auto& cost = json.at("best_cost"); !cost.is_null()) state.best_cost = cost.get<double>();
-  const nlohmann::json best_loss = json.value("best_loss", nlohmann::json());
-  state.best_loss = best_loss.is_null() ? std::nullopt : std::optional(best_loss.get<double>());
+  if (const auto loss = json.value("best_loss", nlohmann::json()); !loss.is_null()) loss.get_to(state.best_loss);
   read("validations_since_best", state.validations_since_best);
   json.at("kept").get_to(state.kept);
   for (const std::string& suffix : state.kept) {

@@ -19,14 +19,12 @@ struct TrainingState {
   Schedule schedule;
   kernels::UpdateCounters updates;
   std::int64_t step = 0;  // Updates count from the run's start, skipped ones included.
-  // An update has this many batches over all ranks. It is 0 where a checkpoint leaves it to -accum_count.
+  // An update has this many batches over all ranks. The size is 0 where a checkpoint leaves it to -accum_count.
   int group_size = 0;
   std::string corpus;          // A resumed run knows its training pairs by this fingerprint.
   std::string validation_set;  // The best score holds only for the validation pairs with this fingerprint.
   std::optional<double> best_cost;
-  // It is the validation loss at the best cost, which breaks ties. A run whose checkpoint lacks it breaks none, as the
-  // release that began it did.
-  std::optional<double> best_loss = std::numeric_limits<double>::max();
+  double best_loss = std::numeric_limits<double>::max();  // The validation loss at the best cost breaks ties.
   int validations_since_best = 0;
   std::vector<std::string> kept;  // These are the suffixes of the epochs' own checkpoints, oldest first.
 

@@ -76,7 +76,7 @@ void Trainer::keep_best_of(const Checkpoint& checkpoint) {
   const std::string best = checkpoint_path(options_.save_model, kBestSuffix);
   if (same_metric && earlier.validation_set == state_.validation_set && earlier.best_cost) {
     state_.best_cost = earlier.best_cost;
-    state_.best_loss = earlier.best_loss.value_or(0);
+    state_.best_loss = earlier.best_loss;
   } else if (validator_ && ranks_.is_root() && std::filesystem::exists(best)) {
     log_.warning("{} was chosen by another validation set or metric, so this run replaces it. It is kept as {}", best,
                  keep_copy(best));
@@ -123,10 +123,8 @@ void Trainer::warm_up() {
   const int batches = learner_.warm_up() + (validator_ ? validator_->warm_up() : 0);
   (void)recorder_.take();  // This waits for the device's times.
   (void)backend_.take_overheads();
-  log_.info(
-      "A first batch, which loads the device's code and is not trained on, took {:.2f} s, with one of each shape ({} "
-      "in all)",
-      watch.seconds(), batches);
+  log_.info("Warm-up: {} batches, one of each shape, loaded the device's code in {:.2f} s. They are not trained on",
+            batches, watch.seconds());
 }
 
 void Trainer::run_epoch() {
@@ -267,7 +265,7 @@ void Trainer::validate(Validator& validator) {
   state_.validations_since_best = is_best ? 0 : state_.validations_since_best + 1;
   if (!is_best) return;
   state_.best_cost = validation.cost();
-  if (state_.best_loss) state_.best_loss = validation.loss;
+  state_.best_loss = validation.loss;
   keeper_.owe_best();
 }
 

@@ -88,7 +88,7 @@ class Training(ProgramTest):
         options = {"gpuid": 1, "optim": "adam", "average_decay": 0.1, "end_epoch": 2, "src_seq_length": 5}
         self.train(save_model="cold", **options)
         log = self.train(profiler=True, valid_src="src", valid_tgt="tgt", validation_metric="bleu", **options).stdout
-        self.assertRegex(log, r"A first batch, which loads .* \([1-9]\d* in all\)")
+        self.assertRegex(log, r"Warm-up: [1-9]\d* batches, one of each shape")
         self.assertEqual(self.checkpoint()[1], self.checkpoint("cold")[1])
         self.assertEqual(self.checkpoint()[0]["training"]["updates"], 2)
 

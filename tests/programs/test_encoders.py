@@ -7,7 +7,8 @@ class Encoders(ProgramTest):
     def test_gnmt_needs_two_layers_of_an_even_size(self):
         self.assertIn("gnmt needs 2 -layers", self.train(2, encoder_type="gnmt", layers=1).stderr)
         self.assertIn("must be even, not 15", self.train(2, encoder_type="gnmt", rnn_size=15).stderr)
-        self.assertIn("-brnn_merge concat has no effect", self.train(encoder_type="gnmt", brnn_merge="concat").stdout)
+        self.assertIn("-brnn_merge concat needs", self.train(2, encoder_type="gnmt", brnn_merge="concat").stderr)
+        self.train(encoder_type="gnmt")
         self.assertEqual(len(self.translate_to_json("a cat", output_alignment=True)), 1)
 
     def test_a_preset_gives_both_two_layers(self):

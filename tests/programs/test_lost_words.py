@@ -114,7 +114,7 @@ class Warnings(ProgramTest):
         self.assertIn("goes on at its current 0.014", self.train(continue_=True, learning_rate=0.02, **start).stdout)
 
     def test_flags_without_effect(self):
-        idle = {"cuda_graphs": "false", "fallback_to_cpu": True, "comm_timeout": 9, "decay_method": "restart"}
+        idle = {"cuda_graphs": "false", "fallback_to_cpu": True, "comm_timeout": 9}
         log = self.train(max_steps=1, **idle).stdout
         self.assertCountEqual(re.findall(r"WARNING. -(\w+) .* has no effect", log), idle)
 

@@ -121,6 +121,8 @@ class Contradictions(ProgramTest):
                 "share_decoder_embeddings",
             ),
             ({"brnn_merge": "concat"}, "encoder_type"),
+            ({"decay_method": "restart"}, "optim"),
+            ({"feat_vec_size": 5}, "feat_merge"),
             ({"residual": True}, "layers"),
             ({"cudnn": "RNN", "gpuid": 1, "dropout_type": "variational"}, "dropout_type"),
             ({"early_stopping": 1}, "valid_src"),

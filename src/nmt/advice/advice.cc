@@ -39,7 +39,7 @@ class Adviser {
   void run() {
     const profiler::Stopwatch watch;
     const double queued_before = run_queue_seconds();
-    for (const Change& change : changes_for(options_, data_, baseline_->backend().facts(), log_))
+    for (const SpeedUpFlags& change : speed_ups_for(options_, data_, baseline_->backend().facts(), log_))
       add(change, kScreeningSeconds, kFewestPairs);
     if (timed_.empty()) throw Error("-advise could time no change to this run");
 
@@ -58,7 +58,7 @@ class Adviser {
   }
 
  private:
-  [[nodiscard]] Advice plan(const Change& change) const {
+  [[nodiscard]] Advice plan(const SpeedUpFlags& change) const {
     const TrainOptions options = change.applied_to(options_);
     TrainingData data = rebatched(data_, options);
     if (data_.valid) data.valid = validation_batches(data_.valid->corpus(), options);
@@ -69,13 +69,13 @@ class Adviser {
   }
 
   // Times a change for about so many seconds, and returns whether that could be done. `ratio` is a guess of its result.
-  bool add(const Change& change, double seconds, int fewest_pairs, double ratio = 1) try {
+  bool add(const SpeedUpFlags& change, double seconds, int fewest_pairs, double ratio = 1) try {
     Advice advice = plan(change);
     require_memory(advice.host_bytes);
     Trial trial(change.applied_to(options_), data_);
     advice.backend = trial.backend().description();
     // A flag may only name what `auto` has already chosen.
-    if (change.lever == Change::Lever::arithmetic && advice.backend == given_.backend) return false;
+    if (change.lever == SpeedUpFlags::Lever::arithmetic && advice.backend == given_.backend) return false;
     const int updates = std::min(trial.batches().updates(), data_.train.updates());
     if (updates < kFewestPairs) throw Error("an epoch would have under {} updates", kFewestPairs);
 
@@ -96,12 +96,12 @@ class Adviser {
 
   void add_combination(double seconds) {
     std::ranges::stable_sort(timed_, {}, &Advice::ratio);
-    std::vector<Change> saving;
+    std::vector<SpeedUpFlags> saving;
     for (const Advice& advice : timed_) {
       if (advice.surely_saves()) saving.push_back(advice.change);
     }
-    const Change all = combine(saving, options_);
-    const bool is_new = std::ranges::none_of(saving, [&](const Change& one) { return one.flags == all.flags; });
+    const SpeedUpFlags all = combine(saving, options_);
+    const bool is_new = std::ranges::none_of(saving, [&](const SpeedUpFlags& one) { return one.flags == all.flags; });
     if (!saving.empty() && is_new) add(all, seconds, kFewestClosePairs, timed_[0].ratio());
   }
 

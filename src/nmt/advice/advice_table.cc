@@ -52,12 +52,12 @@ std::vector<std::string> advice_row(const Advice& advice, BaselineTime baseline)
 }
 
 void log_conclusions(const std::vector<Advice>& timed, Log& log) {
-  const auto best_within = [&](Change::Effect effect) {
+  const auto best_within = [&](SpeedUpFlags::Effect effect) {
     return std::ranges::find_if(timed,
                                 [&](const Advice& one) { return one.surely_saves() && one.change.effect <= effect; });
   };
-  const auto fastest = best_within(Change::Effect::model);
-  const auto same_model = best_within(Change::Effect::rounding);
+  const auto fastest = best_within(SpeedUpFlags::Effect::model);
+  const auto same_model = best_within(SpeedUpFlags::Effect::rounding);
   if (fastest == timed.end()) return log.info("No change saves time beyond the noise");
   if (same_model != timed.end())
     log.info("Fastest with the same model, up to rounding: {}, at {:.2f} times the speed", same_model->change.text(),
@@ -71,7 +71,7 @@ void log_conclusions(const std::vector<Advice>& timed, Log& log) {
 // Sets the fastest run on the other kind of device beside the baseline, in the nodes of OpenNMT's profiles.
 void log_cpu_against_gpu(const Advice& baseline, const std::vector<Advice>& timed, Log& log) {
   const auto other = std::ranges::find_if(timed, [&](const Advice& one) {
-    return one.on_gpu != baseline.on_gpu && one.change.lever == Change::Lever::arithmetic;
+    return one.on_gpu != baseline.on_gpu && one.change.lever == SpeedUpFlags::Lever::arithmetic;
   });
   if (other == timed.end()) return;
   const std::optional<PairedTiming>& timed_pair = other->timing;

@@ -2,14 +2,14 @@
 
 #include <optional>
 
-#include "nmt/advice/changes.h"
+#include "nmt/advice/speed_up_flags.h"
 #include "nmt/advice/trial.h"
 
 namespace nmt {
 
 // What is known of one change.
 struct Advice {
-  Change change;
+  SpeedUpFlags change;
   double memory_bytes = 0;  // The memory is the GPU's, if the changed run is on one.
   bool on_gpu = false;
   double host_bytes = 0;  // A trial takes this much more on the host.

@@ -41,12 +41,12 @@ struct PairsInMemory final : PairStore {
 
 }  // namespace
 
-Corpus Corpus::read(PairReader& pairs, const CorpusOptions& options, Reading how, Vocabularies& vocabularies,
+Corpus Corpus::read(PairReader& pairs, const CorpusOptions& options, EncodingPlan plan, Vocabularies& vocabularies,
                     Log& log) {
   const auto append = [](auto& all, const auto& more) { all.insert(all.end(), more.begin(), more.end()); };
   const auto store = std::make_shared<PairsInMemory>();
   EncodedPairs& all = store->all;
-  const EncodingResult result = encode_pairs(pairs, options, how, vocabularies, log, [&](const EncodedPairs& more) {
+  const EncodingResult result = encode_pairs(pairs, options, plan, vocabularies, log, [&](const EncodedPairs& more) {
     for (const int side : {0, 1}) {
       append(all.words[side], more.words[side]);
       append(all.ends[side], more.ends[side]);

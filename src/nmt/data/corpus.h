@@ -32,7 +32,7 @@ class Corpus {
   explicit Corpus(std::shared_ptr<const PairStore> store) : store_(std::move(store)) {}
 
   // Reads the pairs into memory. See encode_pairs.
-  static Corpus read(PairReader& pairs, const CorpusOptions& options, Reading how, Vocabularies& vocabularies,
+  static Corpus read(PairReader& pairs, const CorpusOptions& options, EncodingPlan plan, Vocabularies& vocabularies,
                      Log& log);
 
   // Returns the targets as they were written, if the corpus was read with its references.

@@ -11,7 +11,7 @@
 namespace nmt {
 namespace {
 
-// It keeps the lengths in memory, since batching needs them all. The rest is read batch by batch.
+// The lengths stay in memory, since batching needs them all. The rest is read batch by batch.
 class PairsInFile final : public PairStore {
  public:
   PairsInFile(std::shared_ptr<const BlockFile> file, const nlohmann::json& index, const Vocabularies& vocabularies)

@@ -40,7 +40,7 @@ class Spool {
 };
 
 // Returns the corpus's entry in the index.
-nlohmann::json write_corpus(const PreprocessOptions& options, PairReader& pairs, Reading how,
+nlohmann::json write_corpus(const PreprocessOptions& options, PairReader& pairs, EncodingPlan plan,
                             Vocabularies& vocabularies, BlockFileWriter& output, Log& log,
                             const PreprocessCallback& on_progress) {
   const std::string beside = options.data_path();
@@ -50,9 +50,9 @@ nlohmann::json write_corpus(const PreprocessOptions& options, PairReader& pairs,
   std::array ends{Spool<std::int64_t>(beside), Spool<std::int64_t>(beside)};
   std::vector<std::string> references;
   std::int64_t kept = 0;
-  how.threads = options.threads;
+  plan.threads = options.threads;
   const EncodingResult result =
-      encode_pairs(pairs, options.corpus, how, vocabularies, log, [&](const EncodedPairs& more) {
+      encode_pairs(pairs, options.corpus, plan, vocabularies, log, [&](const EncodedPairs& more) {
         lines.append(more.lines);
         for (const int side : {0, 1}) {
           words[side].append(more.words[side]);
@@ -89,8 +89,8 @@ void preprocess(const PreprocessOptions& options, Log& log, const PreprocessCall
   PairReader valid(options.valid, options.choice, log);
   BlockFileWriter output(options.data_path());
   Vocabularies vocabularies;
-  const Reading how = prepare_vocabularies(options, options.seed, train, vocabularies, log);
-  nlohmann::json index{{"train", write_corpus(options, train, how, vocabularies, output, log, on_progress)}};
+  const EncodingPlan plan = prepare_vocabularies(options, options.seed, train, vocabularies, log);
+  nlohmann::json index{{"train", write_corpus(options, train, plan, vocabularies, output, log, on_progress)}};
   if (!options.valid.empty())
     index["valid"] = write_corpus(options, valid, {.keeps_references = true}, vocabularies, output, log, on_progress);
   report_vocabularies(vocabularies, log);

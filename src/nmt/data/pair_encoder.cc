@@ -75,11 +75,11 @@ struct EncodedChunk {
 };
 
 EncodedChunk encode_chunk(const TextChunk& chunk, const CorpusOptions& options, const Vocabularies& vocabularies,
-                          Reading how) {
+                          EncodingPlan plan) {
   // Pieces are cut to fit a vocabulary only once that is final.
   const bool cuts = vocabularies.rules >= TextRules::v2;
-  Tokenizer source(vocabularies, 0, cuts && !how.makes_source_vocabulary);
-  Tokenizer target(vocabularies, 1, cuts && !how.makes_target_vocabulary);
+  Tokenizer source(vocabularies, 0, cuts && !plan.makes_source_vocabulary);
+  Tokenizer target(vocabularies, 1, cuts && !plan.makes_target_vocabulary);
   EncodedChunk result{{ChunkSide(vocabularies.feature_count(0)), ChunkSide(vocabularies.feature_count(1))}};
   for (int pair = 0; pair < chunk.pairs(); ++pair) {
     source.read(chunk.sentence(pair, 0));
@@ -93,7 +93,7 @@ EncodedChunk encode_chunk(const TextChunk& chunk, const CorpusOptions& options, 
       result.sides[0].add(source);
       result.sides[1].add(target);
       result.lines.push_back(chunk.first_line + pair);
-      if (how.keeps_references) {
+      if (plan.keeps_references) {
         result.references.push_back(
             bare_words(chunk.sentence(pair, 1), vocabularies.feature_count(1) > 0, vocabularies.rules));
       }
@@ -105,19 +105,19 @@ EncodedChunk encode_chunk(const TextChunk& chunk, const CorpusOptions& options, 
 // One pass over a corpus.
 class EncodingPass {
  public:
-  EncodingPass(PairReader& pairs, const CorpusOptions& options, Reading how, Vocabularies& vocabularies)
+  EncodingPass(PairReader& pairs, const CorpusOptions& options, EncodingPlan plan, Vocabularies& vocabularies)
       : pairs_(pairs),
         options_(options),
-        how_(how),
+        plan_(plan),
         vocabularies_(vocabularies),
-        sides_{SideCounter(vocabularies.source, how.makes_source_vocabulary),
-               SideCounter(vocabularies.target, how.makes_target_vocabulary)},
-        counts_features_(how.makes_features) {
+        sides_{SideCounter(vocabularies.source, plan.makes_source_vocabulary),
+               SideCounter(vocabularies.target, plan.makes_target_vocabulary)},
+        counts_features_(plan.makes_features) {
     if (!counts_features_) make_label_counters();
   }
 
-  EncodingResult run(const std::function<void(const EncodedPairs&)>& sink, bool again, Log& log) {
-    read(sink, again);
+  EncodingResult run(const std::function<void(const EncodedPairs&)>& sink, bool will_read_again, Log& log) {
+    read(sink, will_read_again);
     report(pairs_.files(), options_, counts_, log);
     EncodingResult result{{sides_[0].finish(options_.source.limits(0), vocabularies_.source_segmenter),
                            sides_[1].finish(options_.target.limits(0), vocabularies_.target_segmenter)},
@@ -135,7 +135,7 @@ class EncodingPass {
   }
 
  private:
-  void read(const std::function<void(const EncodedPairs&)>& sink, bool again) {
+  void read(const std::function<void(const EncodedPairs&)>& sink, bool will_read_again) {
     constexpr std::size_t kChunkBytes = 2'000'000;
     constexpr int kChunkPairs = 10'000;
     std::deque<std::future<EncodedChunk>> under_way;
@@ -146,9 +146,9 @@ class EncodingPass {
     };
     TextChunk text;
     const auto hand_out = [&] {
-      under_way.push_back(std::async(how_.threads > 1 ? std::launch::async : std::launch::deferred, encode_chunk,
-                                     std::exchange(text, {}), std::cref(options_), std::cref(vocabularies_), how_));
-      if (std::ssize(under_way) > how_.threads) join_oldest();
+      under_way.push_back(std::async(plan_.threads > 1 ? std::launch::async : std::launch::deferred, encode_chunk,
+                                     std::exchange(text, {}), std::cref(options_), std::cref(vocabularies_), plan_));
+      if (std::ssize(under_way) > plan_.threads) join_oldest();
     };
     pairs_.for_each(
         [&](std::string_view source, std::string_view target, std::int64_t line) {
@@ -163,14 +163,14 @@ class EncodingPass {
           text.add(target);
           if (text.pairs() == kChunkPairs || text.text.size() > kChunkBytes) hand_out();
         },
-        again);
+        will_read_again);
     hand_out();
     while (!under_way.empty()) join_oldest();
   }
 
   void make_label_counters() {
     for (const int side : {0, 1}) {
-      for (Vocabulary& labels : vocabularies_.features[side]) labels_[side].emplace_back(labels, how_.makes_features);
+      for (Vocabulary& labels : vocabularies_.features[side]) labels_[side].emplace_back(labels, plan_.makes_features);
     }
   }
 
@@ -192,7 +192,7 @@ class EncodingPass {
     check_sentence(sentence, vocabularies_.feature_count(side), vocabularies_.rules);
   } catch (const Error& error) {
     throw Error("{}: {}{}", pairs_.place(side), error.what(),
-                how_.checks_word_lists && !vocabularies_.has_features()
+                plan_.checks_word_lists && !vocabularies_.has_features()
                     ? ". If such signs are plain text, add -text_rules 2"
                     : "");
   }
@@ -235,7 +235,7 @@ class EncodingPass {
 
   PairReader& pairs_;
   const CorpusOptions& options_;
-  Reading how_;
+  EncodingPlan plan_;
   Vocabularies& vocabularies_;
   std::array<SideCounter, 2> sides_;
   std::array<std::vector<SideCounter>, 2> labels_;
@@ -246,24 +246,26 @@ class EncodingPass {
 
 }  // namespace
 
-EncodingResult encode_pairs(PairReader& pairs, const CorpusOptions& options, Reading how, Vocabularies& vocabularies,
-                            Log& log, const std::function<void(const EncodedPairs&)>& sink) {
+EncodingResult encode_pairs(PairReader& pairs, const CorpusOptions& options, EncodingPlan plan,
+                            Vocabularies& vocabularies, Log& log,
+                            const std::function<void(const EncodedPairs&)>& sink) {
   const auto drops_pieces = [](bool makes, const SideOptions& side, const Segmenter& segmenter) {
     return makes && segmenter.subwords && side.limits(0).may_drop_pieces(*segmenter.subwords);
   };
   // A piece that is dropped has to be cut into others, which changes lengths. So then the vocabularies take a pass of
   // their own.
-  if (drops_pieces(how.makes_source_vocabulary, options.source, vocabularies.source_segmenter) ||
-      drops_pieces(how.makes_target_vocabulary, options.target, vocabularies.target_segmenter)) {
+  if (drops_pieces(plan.makes_source_vocabulary, options.source, vocabularies.source_segmenter) ||
+      drops_pieces(plan.makes_target_vocabulary, options.target, vocabularies.target_segmenter)) {
     NullSink nowhere;
     Log quiet(nowhere);
-    (void)EncodingPass(pairs, options, how, vocabularies).run([](const EncodedPairs&) {}, /*again=*/true, quiet);
-    how.makes_source_vocabulary = how.makes_target_vocabulary = how.makes_features = false;
+    (void)EncodingPass(pairs, options, plan, vocabularies)
+        .run([](const EncodedPairs&) {}, /*will_read_again=*/true, quiet);
+    plan.makes_source_vocabulary = plan.makes_target_vocabulary = plan.makes_features = false;
   }
-  EncodingResult result = EncodingPass(pairs, options, how, vocabularies).run(sink, /*again=*/false, log);
+  EncodingResult result = EncodingPass(pairs, options, plan, vocabularies).run(sink, /*will_read_again=*/false, log);
   for (const int side : {0, 1}) {
     const std::string& list = options.side(side).vocab;
-    if (how.checks_word_lists && !list.empty() && result.unknown[side].unknown == result.unknown[side].tokens) {
+    if (plan.checks_word_lists && !list.empty() && result.unknown[side].unknown == result.unknown[side].tokens) {
       throw Error("{} has none of the words of {}. A vocabulary is a .dict file, or has one word on each line", list,
                   pairs.files().name());
     }

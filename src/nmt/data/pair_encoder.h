@@ -21,7 +21,7 @@ struct CorpusOptions {
   [[nodiscard]] const SideOptions& side(int index) const { return index == 0 ? source : target; }
 };
 
-struct Reading {
+struct EncodingPlan {
   bool makes_source_vocabulary = false;  // A vocabulary is made from the pairs that are kept.
   bool makes_target_vocabulary = false;
   bool checks_word_lists = false;  // A vocabulary from a file must have a word of these pairs.
@@ -54,7 +54,7 @@ struct EncodingResult {
 
 // Turns text into ids, and hands them to `sink` in order. Pairs with an empty or an overlong side are left out. A
 // vocabulary that is made on the way gets its order and its size only at the end, hence the new ids.
-[[nodiscard]] EncodingResult encode_pairs(PairReader& pairs, const CorpusOptions& options, Reading how,
+[[nodiscard]] EncodingResult encode_pairs(PairReader& pairs, const CorpusOptions& options, EncodingPlan plan,
                                           Vocabularies& vocabularies, Log& log,
                                           const std::function<void(const EncodedPairs&)>& sink);
 

@@ -16,7 +16,7 @@ namespace nmt {
 // `line` is where the pair lies in its file.
 using PairSink = std::function<void(std::string_view source, std::string_view target, std::int64_t line)>;
 
-// It names the source's column and the target's, each by its number from 1 or by its header. If it is empty, a table
+// The source's column and the target's are each named by a number from 1 or by a header. Without them, a table
 // must have just those two.
 using Columns = std::vector<std::string>;
 

@@ -79,7 +79,7 @@ PairReader::PairReader(const CorpusFiles& files, PairChoice choice, Log& log)
   }
 }
 
-void PairReader::for_each(const Visit& visit, bool again) {
+void PairReader::for_each(const Visit& visit, bool will_read_again) {
   if (kept_) {
     std::int64_t line = 0;
     for (const KeptPair& pair : *kept_) {
@@ -88,7 +88,7 @@ void PairReader::for_each(const Visit& visit, bool again) {
     }
     return;
   }
-  if (!again || std::ranges::all_of(files_.all(), can_read_twice)) return read_files(visit);
+  if (!will_read_again || std::ranges::all_of(files_.all(), can_read_twice)) return read_files(visit);
   auto& kept = kept_.emplace();
   read_files([&](std::string_view source, std::string_view target, std::int64_t line) {
     kept.push_back({std::string(source), std::string(target), place_});

@@ -49,8 +49,8 @@ class PairReader {
   PairReader(const CorpusFiles& files, PairChoice choice, Log& log);
 
   [[nodiscard]] const CorpusFiles& files() const { return files_; }
-  // `again` says that another pass will follow, for which what comes from a pipe is kept in memory.
-  void for_each(const Visit& visit, bool again = false);
+  // `will_read_again` says that another pass will follow, for which what comes from a pipe is kept in memory.
+  void for_each(const Visit& visit, bool will_read_again = false);
   // Says how far the current pass has come, from 0 to 1, when `visit` asks. That is unknown if a file is a pipe.
   [[nodiscard]] std::optional<double> fraction_read() const;
   // Names the file and the line of one side of the current pair, when `visit` asks. Side 0 is the source.

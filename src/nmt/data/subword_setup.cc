@@ -39,7 +39,7 @@ Sample sample_pairs(PairReader& pairs, std::size_t size, std::uint64_t seed, Tex
         sample.source[place] = text_to_learn(source, rules);
         sample.target[place] = text_to_learn(target, rules);
       },
-      /*again=*/true);
+      /*will_read_again=*/true);
   if (seen == 0) throw Error("{}: no pair has text on both sides", pairs.files().name());
   return sample;
 }

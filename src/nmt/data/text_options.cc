@@ -263,21 +263,22 @@ void check_text_options(const TextOptions& options, OptionTable& table) {
               "a vocabulary made from the text, and not -tgt_vocab");
 }
 
-Reading prepare_vocabularies(const TextOptions& options, std::uint64_t seed, PairReader& pairs,
-                             Vocabularies& vocabularies, Log& log) {
+EncodingPlan prepare_vocabularies(const TextOptions& options, std::uint64_t seed, PairReader& pairs,
+                                  Vocabularies& vocabularies, Log& log) {
   const CorpusOptions& sides = options.corpus;
   vocabularies.rules = options.rules();
   vocabularies.shifts_labels = options.time_shift_feature;
-  const Reading how{.makes_source_vocabulary = sides.source.vocab.empty(),
-                    .makes_target_vocabulary = sides.target.vocab.empty(),
-                    .checks_word_lists = true,
-                    .makes_features = vocabularies.rules >= TextRules::v3 && options.features_vocabs_prefix.empty()};
+  const EncodingPlan plan{
+      .makes_source_vocabulary = sides.source.vocab.empty(),
+      .makes_target_vocabulary = sides.target.vocab.empty(),
+      .checks_word_lists = true,
+      .makes_features = vocabularies.rules >= TextRules::v3 && options.features_vocabs_prefix.empty()};
   if (!options.features_vocabs_prefix.empty())
     read_feature_dictionaries(options.features_vocabs_prefix, vocabularies, log);
-  if (!how.makes_source_vocabulary) vocabularies.source = read_dictionary(sides.source.vocab, log);
-  if (!how.makes_target_vocabulary) vocabularies.target = read_dictionary(sides.target.vocab, log);
+  if (!plan.makes_source_vocabulary) vocabularies.source = read_dictionary(sides.source.vocab, log);
+  if (!plan.makes_target_vocabulary) vocabularies.target = read_dictionary(sides.target.vocab, log);
   set_up_subwords(options.subwords, sides, seed, pairs, vocabularies, log);
-  return how;
+  return plan;
 }
 
 void check_feature_list(std::string_view flag, const std::vector<int>& list, const Vocabularies& vocabularies,

@@ -126,7 +126,7 @@ void check_same_run(const TrainOptions& options, const TrainingData& data, const
   check("kinds of device", options.device.gpuid > 0 ? "GPU" : "CPU");
 }
 
-void take_over(const TrainingJob& job, const Checkpoint& start, Trainer& trainer, Log& log) {
+void restore_run(const TrainingJob& job, const Checkpoint& start, Trainer& trainer, Log& log) {
   if (start.training().is_null()) {
     if (job.options.continues)
       log.warning("{} holds no training state to -continue. A new run starts from its weights", start.path());
@@ -134,7 +134,7 @@ void take_over(const TrainingJob& job, const Checkpoint& start, Trainer& trainer
     trainer.resume(start);
     if (job.recovers) trainer.restore_missing_files();
   } else {
-    trainer.keep_best_of(start);
+    trainer.inherit_best_score(start);
   }
 }
 
@@ -199,7 +199,7 @@ TrainingResult train(TrainingJob job, Ranks& ranks, LogSink& sink, const Observe
              with_commas(options.planned_updates(data.train)));
   }
   Trainer trainer({job, log, observers, stop}, data, learner, recorder, claim ? &*claim : nullptr);
-  if (start != nullptr) take_over(job, *start, trainer, log);
+  if (start != nullptr) restore_run(job, *start, trainer, log);
   return trainer.run();
 } catch (const kernels::OutOfMemory& error) {
   throw Error("{}. Lower -max_batch_size, -max_tokens, -rnn_size or the vocabulary sizes", error.what());

@@ -107,7 +107,7 @@ class MpiRanks final : public Ranks {
     }
   }
 
-  // It keeps a core busy only while data moves, or for a moment when nothing else could use the core.
+  // Waiting keeps a core busy only while data moves, or for a moment when nothing else could use the core.
   template <class Start>
   void complete(const Start& start, bool moves_data) {
     MPI_Request request = MPI_REQUEST_NULL;

@@ -25,7 +25,7 @@ void bind_profiles(nb::module_& module);
 
 [[nodiscard]] inline std::string from_bytes(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
 [[nodiscard]] NamedFlags named_flags(const Flags& flags);
-// It replaces bytes that are not UTF-8, which a path in a message may hold. The caller has the GIL.
+// Bytes that are not UTF-8, which a path in a message may hold, are replaced. The caller has the GIL.
 [[nodiscard]] nb::str to_str(std::string_view text);
 
 // Hands each line to log(level, text), with the numbers of the logging module. It takes the GIL for that.

@@ -55,12 +55,12 @@ std::unique_ptr<Checkpoint> newest_checkpoint(const std::string& prefix, std::ve
   std::unique_ptr<Checkpoint> newest = fs::exists(latest) ? open_if_whole(latest, warnings) : nullptr;
   // A file that has come further may belong to a course that the run has turned back from. Then it is older, and has
   // other options, which is still true after a copy has changed the times.
-  const nlohmann::json course = newest ? newest->options() : nlohmann::json();
+  const nlohmann::json latest_options = newest ? newest->options() : nlohmann::json();
   const auto written = newest ? fs::last_write_time(latest) : fs::file_time_type::min();
   for (const fs::path& path : paths) {
     if (path.filename() == latest.filename() || fs::last_write_time(path) <= written) continue;
     std::unique_ptr<Checkpoint> other = open_if_whole(path, warnings);
-    if (!other || (!course.is_null() && other->options() != course)) continue;
+    if (!other || (!latest_options.is_null() && other->options() != latest_options)) continue;
     if (position_of(*other) > (newest ? position_of(*newest) : std::nullopt)) newest = std::move(other);
   }
   if (newest) return newest;

@@ -13,12 +13,12 @@ bool CheckpointKeeper::latest_is_stale() const {
 }
 
 // The best goes first, since the latest records its score and a resumed run would not write it again.
-void CheckpointKeeper::save_owed(profiler::Profiler* profiler) {
-  if (std::exchange(owes_best_, false)) {
+void CheckpointKeeper::save_scheduled(profiler::Profiler* profiler) {
+  if (std::exchange(best_is_scheduled_, false)) {
     const profiler::Scope scope(profiler, "save");
     save(kBestSuffix);
   }
-  if (std::exchange(owes_latest_, false)) {
+  if (std::exchange(latest_is_scheduled_, false)) {
     const profiler::Scope scope(profiler, "save");
     save(kLatestSuffix);
     since_latest_ = {};

@@ -10,7 +10,7 @@
 
 namespace nmt {
 
-// Decides which checkpoints a run owes, writes them under their names, and deletes the old ones.
+// Decides which checkpoints are due, writes them under their names, and deletes the old ones.
 class CheckpointKeeper {
  public:
   // A rank without the claim keeps the same accounts, and writes nothing.
@@ -29,12 +29,12 @@ class CheckpointKeeper {
   [[nodiscard]] bool owns_prefix() const { return claim_ != nullptr && claim_->found().is_own; }
   // Whether -save_every_minutes have passed since this rank last saved.
   [[nodiscard]] bool latest_is_stale() const;
-  [[nodiscard]] bool owes_latest() const { return owes_latest_; }
+  [[nodiscard]] bool latest_is_scheduled() const { return latest_is_scheduled_; }
 
-  void owe_latest() { owes_latest_ = true; }
-  void owe_best() { owes_best_ = true; }
-  // Writes what is owed. A profiler gets each write as the scope `save`.
-  void save_owed(profiler::Profiler* profiler = nullptr);
+  void schedule_latest_save() { latest_is_scheduled_ = true; }
+  void schedule_best_save() { best_is_scheduled_ = true; }
+  // Writes what is scheduled. A profiler gets each write as the scope `save`.
+  void save_scheduled(profiler::Profiler* profiler = nullptr);
 
   // Writes an epoch's own checkpoint, and deletes the oldest ones beyond -keep_checkpoints.
   void keep_epoch(int epoch, std::optional<double> score);
@@ -48,8 +48,8 @@ class CheckpointKeeper {
   TrainingState& state_;
   const Observers& observers_;
   int longest_source_;  // The earlier training of the model counts too.
-  bool owes_latest_ = false;
-  bool owes_best_ = false;
+  bool latest_is_scheduled_ = false;
+  bool best_is_scheduled_ = false;
   profiler::Stopwatch since_latest_;
 };
 

@@ -16,7 +16,7 @@ struct EpochStart {
   TokenCounts tokens_done;  // A run that resumes within the epoch has trained on these already.
 };
 
-// It covers the updates since the last report. An iteration is an update, counted within its epoch.
+// A report covers the updates since the last report. An iteration is an update, counted within its epoch.
 struct IterationReport {
   int epoch = 0;
   int iteration = 0;

@@ -63,12 +63,12 @@ void Trainer::resume(const Checkpoint& checkpoint) {
 
 // An epoch's own file is written before the best and the latest, so the run may have been cut off in between.
 void Trainer::restore_missing_files() {
-  if (state_.best_cost && state_.validations_since_best == 0) keeper_.owe_best();
-  keeper_.owe_latest();
-  keeper_.save_owed();
+  if (state_.best_cost && state_.validations_since_best == 0) keeper_.schedule_best_save();
+  keeper_.schedule_latest_save();
+  keeper_.save_scheduled();
 }
 
-void Trainer::keep_best_of(const Checkpoint& checkpoint) {
+void Trainer::inherit_best_score(const Checkpoint& checkpoint) {
   if (ranks_.sum(keeper_.owns_prefix() ? 1 : 0) == 0) return;
   const TrainingState earlier = TrainingState::from_json(checkpoint.training(), checkpoint.path());
   const bool same_metric =
@@ -115,7 +115,7 @@ TrainingResult Trainer::run() try {
 }
 
 void Trainer::sync_requests(profiler::Profiler* profiler) {
-  if (stop_.sync_requests(keeper_.latest_is_stale(), profiler)) keeper_.owe_latest();
+  if (stop_.sync_requests(keeper_.latest_is_stale(), profiler)) keeper_.schedule_latest_save();
 }
 
 void Trainer::warm_up() {
@@ -136,8 +136,8 @@ void Trainer::run_epoch() {
   }
   report_profile(/*with_other_ranks=*/true);
   if (epoch_is_done()) end_epoch();
-  keeper_.owe_latest();
-  keeper_.save_owed();
+  keeper_.schedule_latest_save();
+  keeper_.save_scheduled();
 }
 
 bool Trainer::validation_is_due() const {
@@ -161,22 +161,22 @@ void Trainer::train_epoch() {
 void Trainer::train_until_validation(const std::vector<int>& order) {
   const profiler::Scope scope(profiler_, "train");
   // Saves wait for a validation that is due, so a run that resumes from them never misses it.
-  keeper_.save_owed(profiler_);
+  keeper_.save_scheduled(profiler_);
   validation_.reset();
 
-  Interval interval;
+  SinceLastReport since_report;
   const std::int64_t first_step = state_.step;
   try {
     for (bool last = false; !last;) {
-      train_update(order[state_.iteration], interval);
+      train_update(order[state_.iteration], since_report);
       sync_requests(profiler_);
       last = epoch_is_done() || validation_is_due() || stop_.must_stop();
-      if (options_.save_every > 0 && state_.iteration % options_.save_every == 0) keeper_.owe_latest();
+      if (options_.save_every > 0 && state_.iteration % options_.save_every == 0) keeper_.schedule_latest_save();
       // A report comes before every save, since it is what notices a diverged run.
-      if (last || keeper_.owes_latest() || state_.iteration % options_.report_every == 0) {
-        report(std::exchange(interval, {}));
+      if (last || keeper_.latest_is_scheduled() || state_.iteration % options_.report_every == 0) {
+        report(std::exchange(since_report, {}));
       }
-      if (!last) keeper_.save_owed(profiler_);
+      if (!last) keeper_.save_scheduled(profiler_);
     }
   } catch (const kernels::RankLost&) {
     if (state_.step == first_step || (!epoch_is_done() && !validation_is_due())) save_after_rank_failure();
@@ -188,19 +188,19 @@ double Trainer::rate_after(std::int64_t done) const {
   return state_.schedule.rate_after(options_.schedule, done, options_.planned_updates(data_.train));
 }
 
-void Trainer::train_update(int group, Interval& interval) {
+void Trainer::train_update(int group, SinceLastReport& since_report) {
   const BatchShape shape = data_.train.group_shape(group);
   recorder_.begin_step(state_.step + 1, shape);
   const profiler::Stopwatch watch;
-  covered_.sentences += learner_.update(group, state_.step, rate_after(state_.step));
+  progress_.sentences += learner_.update(group, state_.step, rate_after(state_.step));
   // The first update touches fresh memory, which says nothing of the machine's noise.
   if (std::exchange(has_updated_, true)) recorder_.add(shape, watch.seconds());
   ++state_.step;
   ++state_.iteration;
   const TokenCounts tokens = shape.tokens;
-  covered_.batches += std::ssize(data_.train.group(group));
-  covered_.tokens += tokens;
-  interval.tokens += tokens;
+  progress_.batches += std::ssize(data_.train.group(group));
+  progress_.tokens += tokens;
+  since_report.tokens += tokens;
   observers_.notify(&TrainingObserver::on_update, state_.iteration, tokens);
 }
 
@@ -208,16 +208,16 @@ void Trainer::train_update(int group, Interval& interval) {
 void Trainer::save_after_rank_failure() {
   state_.updates = backend_.update_counters();
   if (state_.updates.skipped_in_a_row > 0) return;
-  keeper_.owe_latest();
-  keeper_.save_owed();
+  keeper_.schedule_latest_save();
+  keeper_.save_scheduled();
 }
 
-void Trainer::report(const Interval& interval) {
+void Trainer::report(const SinceLastReport& since_report) {
   const profiler::Scope scope(profiler_, "logging");
   const double loss = ranks_.sum(backend_.take_loss().negative_log_likelihood);  // This waits for the back end.
-  const double perplexity = perplexity_of(loss, interval.tokens);
-  const double speed = static_cast<double>(interval.tokens.source) / interval.watch.seconds();
-  covered_.loss += loss;
+  const double perplexity = perplexity_of(loss, since_report.tokens);
+  const double speed = static_cast<double>(since_report.tokens.source) / since_report.watch.seconds();
+  progress_.loss += loss;
   recorder_.add(CurvePoint{state_.step, perplexity, speed});
   observers_.notify(&TrainingObserver::on_report, IterationReport{.epoch = state_.epoch,
                                                                   .iteration = state_.iteration,
@@ -266,20 +266,20 @@ void Trainer::validate(Validator& validator) {
   if (!is_best) return;
   state_.best_cost = validation.cost();
   state_.best_loss = validation.loss;
-  keeper_.owe_best();
+  keeper_.schedule_best_save();
 }
 
 void Trainer::report_profile(bool with_other_ranks) {
-  const Covered covered = std::exchange(covered_, {});
-  if (!options_.profiler.enabled() || covered.batches == 0) return;
+  const EpochProgress progress = std::exchange(progress_, {});
+  if (!options_.profiler.enabled() || progress.batches == 0) return;
   EpochProfile epoch = recorder_.take();
   if (with_other_ranks && ranks_.size() > 1) epoch = merge_ranks(ranks_.all_gather(pack_profile(epoch), nullptr));
   epoch.epoch = state_.epoch;
-  epoch.batches = covered.batches;
-  epoch.sentences = covered.sentences;
-  epoch.tokens = covered.tokens;
-  epoch.share = covered.tokens.both() / data_.train.epoch_tokens(state_.epoch).both();
-  epoch.perplexity = perplexity_of(covered.loss, covered.tokens);
+  epoch.batches = progress.batches;
+  epoch.sentences = progress.sentences;
+  epoch.tokens = progress.tokens;
+  epoch.share = progress.tokens.both() / data_.train.epoch_tokens(state_.epoch).both();
+  epoch.perplexity = perplexity_of(progress.loss, progress.tokens);
   if (validation_) epoch.valid_perplexity = validation_->perplexity();
   observers_.notify(&TrainingObserver::on_profile, epoch);
   report_with_findings(epoch, recorder_, log_);

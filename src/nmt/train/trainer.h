@@ -28,17 +28,16 @@ class Trainer {
   // After resuming from an epoch's own or the best checkpoint, it writes the files that should have followed that.
   void restore_missing_files();
   // A new run that goes on under its checkpoint's prefix must beat the best model there to replace it.
-  void keep_best_of(const Checkpoint& checkpoint);
+  void inherit_best_score(const Checkpoint& checkpoint);
   TrainingResult run();
 
  private:
-  // It covers the updates since the last report.
-  struct Interval {
+  struct SinceLastReport {
     TokenCounts tokens;
     profiler::Stopwatch watch;
   };
-  // It covers what this start of the run has trained of the current epoch.
-  struct Covered {
+  // Only what this start of the run has trained counts, so a resumed epoch lacks its first part.
+  struct EpochProgress {
     std::int64_t batches = 0;
     std::int64_t sentences = 0;
     TokenCounts tokens;
@@ -53,12 +52,12 @@ class Trainer {
   void warm_up();
   void run_epoch();
   void train_epoch();
-  // It also stops at the end of the epoch, and when the run must.
+  // Training also stops at the end of the epoch, and when the run must.
   void train_until_validation(const std::vector<int>& order);
-  void train_update(int group, Interval& interval);
+  void train_update(int group, SinceLastReport& since_report);
   void save_after_rank_failure();
   // Both throw if the run has diverged.
-  void report(const Interval& interval);
+  void report(const SinceLastReport& since_report);
   void validate(Validator& validator);
   void notify_of_sets(const Validation& validation) const;
   void report_profile(bool with_other_ranks);
@@ -78,7 +77,7 @@ class Trainer {
   TrainingState state_;
   CheckpointKeeper keeper_;
   StopPolicy stop_;
-  Covered covered_;
+  EpochProgress progress_;
   bool has_updated_ = false;
   std::optional<Validator> validator_;
   std::optional<Validation> validation_;  // A validation is kept while the weights are those that it measured.

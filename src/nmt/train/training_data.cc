@@ -39,15 +39,15 @@ TrainingData from_text(const TrainingJob& job, Log& log) {
   PairReader train_pairs(options.train, options.choice, log);
   PairReader valid_pairs(options.valid, options.choice, log);
   Vocabularies vocabularies;
-  Reading how;
+  EncodingPlan plan;
   if (!job.start) {
-    how = prepare_vocabularies(options, options.seed, train_pairs, vocabularies, log);
+    plan = prepare_vocabularies(options, options.seed, train_pairs, vocabularies, log);
   } else if (job.updates_vocabularies) {
-    how = prepare_updated_vocabularies(options, job.start->vocabularies(), train_pairs, vocabularies, log);
+    plan = prepare_updated_vocabularies(options, job.start->vocabularies(), train_pairs, vocabularies, log);
   } else {
     vocabularies = job.start->vocabularies();
   }
-  const Corpus corpus = Corpus::read(train_pairs, options.corpus, how, vocabularies, log);
+  const Corpus corpus = Corpus::read(train_pairs, options.corpus, plan, vocabularies, log);
   const bool mixes = !options.batches.corpus_weights.empty();
   if (mixes) require_pairs_in_each(options.train, corpus, "-corpus_weights");
   Batches train(corpus, options.batches, options.seed);
@@ -55,8 +55,8 @@ TrainingData from_text(const TrainingJob& job, Log& log) {
 
   std::optional<Batches> valid;
   if (!options.valid.empty()) {
-    how = {.keeps_references = scores_translations(options.validation_metric)};
-    const Corpus pairs = Corpus::read(valid_pairs, options.corpus, how, vocabularies, log);
+    plan = {.keeps_references = scores_translations(options.validation_metric)};
+    const Corpus pairs = Corpus::read(valid_pairs, options.corpus, plan, vocabularies, log);
     if (!options.valid_names.empty()) require_pairs_in_each(options.valid, pairs, "-valid_names");
     valid = validation_batches(pairs, options);
   }

@@ -52,15 +52,15 @@ void report_side(std::string_view side, const Vocabulary& old, const Vocabulary&
                 side == "source" ? "enc" : "dec");
 }
 
-Reading prepare_replaced(const TextOptions& options, std::uint64_t seed, const Vocabularies& old, PairReader& pairs,
-                         Vocabularies& vocabularies, Log& log) {
+EncodingPlan prepare_replaced(const TextOptions& options, std::uint64_t seed, const Vocabularies& old,
+                              PairReader& pairs, Vocabularies& vocabularies, Log& log) {
   if (options.subwords.training.vocab_size == 0)
     vocabularies = {.source_segmenter = old.source_segmenter, .target_segmenter = old.target_segmenter};
   return prepare_vocabularies(options, seed, pairs, vocabularies, log);
 }
 
-Reading prepare_merged(const TextOptions& options, std::uint64_t seed, const Vocabularies& old, PairReader& pairs,
-                       Vocabularies& vocabularies, Log& log) {
+EncodingPlan prepare_merged(const TextOptions& options, std::uint64_t seed, const Vocabularies& old, PairReader& pairs,
+                            Vocabularies& vocabularies, Log& log) {
   // A subword model of the new corpus lends the old one the pieces that it lacks.
   const std::optional<Subwords>& source = old.source_segmenter.subwords;
   const std::optional<Subwords>& target = old.target_segmenter.subwords;
@@ -70,7 +70,7 @@ Reading prepare_merged(const TextOptions& options, std::uint64_t seed, const Voc
   if (int& size = lending.subwords.training.vocab_size; size == 0)
     size = std::max(source ? source->size() : 0, target ? target->size() : 0);
   Vocabularies lent;
-  const Reading how = prepare_vocabularies(lending, seed, pairs, lent, log);
+  const EncodingPlan plan = prepare_vocabularies(lending, seed, pairs, lent, log);
 
   vocabularies = with_words_of(old, lent);
   vocabularies.rules = lent.rules;
@@ -79,26 +79,26 @@ Reading prepare_merged(const TextOptions& options, std::uint64_t seed, const Voc
     const std::optional<Subwords>& other = (lent.*side).subwords;
     if (own && other) own = own->with_pieces_of(*other);
   }
-  return how;
+  return plan;
 }
 
 }  // namespace
 
 // The sizes of the features' vectors follow from their vocabularies, so those stay as they are.
-Reading prepare_updated_vocabularies(const TrainOptions& options, const Vocabularies& old, PairReader& pairs,
-                                     Vocabularies& vocabularies, Log& log) {
+EncodingPlan prepare_updated_vocabularies(const TrainOptions& options, const Vocabularies& old, PairReader& pairs,
+                                          Vocabularies& vocabularies, Log& log) {
   if (old.has_features() && options.rules() < TextRules::v3)
     throw UsageError("a model with word features needs -text_rules 3");
   if (old.has_features() && (options.corpus.source.prunes_labels() || options.corpus.target.prunes_labels()))
     log.warning("-update_vocab leaves the features' vocabularies as they are, so the limits on labels have no effect");
   TextOptions text = static_cast<const TextOptions&>(options);
   text.features_vocabs_prefix = "";
-  Reading how = (options.update_vocab == VocabularyUpdate::replace ? prepare_replaced : prepare_merged)(
+  EncodingPlan plan = (options.update_vocab == VocabularyUpdate::replace ? prepare_replaced : prepare_merged)(
       text, options.seed, old, pairs, vocabularies, log);
-  how.makes_features = false;
+  plan.makes_features = false;
   vocabularies.features = old.features;
   vocabularies.shifts_labels = old.shifts_labels;
-  return how;
+  return plan;
 }
 
 void load_with_new_vocabularies(const Checkpoint& checkpoint, Model& model, Log& log) {

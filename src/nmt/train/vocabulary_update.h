@@ -7,8 +7,8 @@
 namespace nmt {
 
 // Does for such a run what prepare_vocabularies does for a new one. A merge starts from the old words and pieces.
-[[nodiscard]] Reading prepare_updated_vocabularies(const TrainOptions& options, const Vocabularies& old,
-                                                   PairReader& pairs, Vocabularies& vocabularies, Log& log);
+[[nodiscard]] EncodingPlan prepare_updated_vocabularies(const TrainOptions& options, const Vocabularies& old,
+                                                        PairReader& pairs, Vocabularies& vocabularies, Log& log);
 
 // Loads the checkpoint into a model of other vocabularies. Each word that it knows keeps its rows, and a new word
 // starts as the mean of its rarest words.

@@ -43,7 +43,7 @@ void check_options(const PreprocessOptions& options, OptionTable& table) {
     throw UsageError("only one of the files can be standard input (-)");
 }
 
-// It draws a bar on a terminal, and elsewhere logs a line every so many pairs.
+// Progress is a bar on a terminal, and elsewhere a line of the log every so many pairs.
 void run(const ProgramOptions& options, const Texts& warnings) {
   for (const char* suffix : {"-train.nmt", ".src.dict", ".tgt.dict"})
     check_writable("-save_data", options.save_data + suffix);

@@ -10,7 +10,7 @@
 namespace nmt {
 
 // Flags that could be added to a run to make it faster.
-struct Change {
+struct SpeedUpFlags {
   // Changes of different levers can be combined. The device, the precision and the library are one lever, since what is
   // best for each depends on the others.
   enum class Lever : std::uint8_t { arithmetic, threads, batches, softmax, several };
@@ -25,10 +25,10 @@ struct Change {
 };
 
 // Lists the changes that apply to a run on a back end with these facts. The log is told if there is no GPU to try.
-[[nodiscard]] std::vector<Change> changes_for(const TrainOptions& options, const TrainingData& data,
-                                              const kernels::DeviceFacts& facts, Log& log);
+[[nodiscard]] std::vector<SpeedUpFlags> speed_ups_for(const TrainOptions& options, const TrainingData& data,
+                                                      const kernels::DeviceFacts& facts, Log& log);
 
 // Joins the first change of each lever, from a list with the best first.
-[[nodiscard]] Change combine(const std::vector<Change>& changes, const TrainOptions& options);
+[[nodiscard]] SpeedUpFlags combine(const std::vector<SpeedUpFlags>& changes, const TrainOptions& options);
 
 }  // namespace nmt

@@ -1,4 +1,4 @@
-#include "nmt/advice/changes.h"
+#include "nmt/advice/speed_up_flags.h"
 
 #include <algorithm>
 #include <set>
@@ -9,15 +9,15 @@
 namespace nmt {
 namespace {
 
-using Lever = Change::Lever;
-using Effect = Change::Effect;
+using Lever = SpeedUpFlags::Lever;
+using Effect = SpeedUpFlags::Effect;
 
-class ChangeLister {
+class SpeedUpLister {
  public:
-  ChangeLister(const TrainOptions& options, const TrainingData& data, const kernels::DeviceFacts& facts)
+  SpeedUpLister(const TrainOptions& options, const TrainingData& data, const kernels::DeviceFacts& facts)
       : options_(options), device_(options.device), data_(data), facts_(facts) {}
 
-  std::vector<Change> all(int gpus) {
+  std::vector<SpeedUpFlags> all(int gpus) {
     if (device_.backend == BackendKind::reference) {
       changes_.push_back({{{"backend", "cpu"}}});
       return std::move(changes_);
@@ -36,7 +36,7 @@ class ChangeLister {
  private:
   [[nodiscard]] bool names_library() const { return device_.gemm != kernels::GemmLibrary::automatic; }
 
-  void leave_library(Change& change) const {
+  void leave_library(SpeedUpFlags& change) const {
     if (names_library()) change.flags.emplace_back("gemm", "auto");
     if (!device_.blas_library.empty()) change.flags.emplace_back("blas_library", "");
   }
@@ -44,7 +44,8 @@ class ChangeLister {
   void add_precisions() {
     for (const std::string precision : {"fp32", "bf16", device_.gpuid > 0 ? "tf32" : "int8"}) {
       if (precision == facts_.precision) continue;
-      Change& change = changes_.emplace_back(Change{{{"precision", precision}}, Lever::arithmetic, Effect::rounding});
+      SpeedUpFlags& change =
+          changes_.emplace_back(SpeedUpFlags{{{"precision", precision}}, Lever::arithmetic, Effect::rounding});
       if (precision == "int8" && lacks_int8(device_.gemm)) leave_library(change);
     }
   }
@@ -53,8 +54,8 @@ class ChangeLister {
     using enum kernels::GemmLibrary;
     for (const kernels::GemmLibrary library : {builtin, onednn, blas, eigen}) {
       if (library == device_.gemm || (facts_.precision == "int8" && lacks_int8(library))) continue;
-      Change& change =
-          changes_.emplace_back(Change{{{"gemm", kernels::kGemmLibraryNames.at(static_cast<std::size_t>(library))}}});
+      SpeedUpFlags& change = changes_.emplace_back(
+          SpeedUpFlags{{{"gemm", kernels::kGemmLibraryNames.at(static_cast<std::size_t>(library))}}});
       if (!device_.blas_library.empty()) change.flags.emplace_back("blas_library", "");
     }
   }
@@ -68,7 +69,7 @@ class ChangeLister {
   }
 
   void add_cpu() {
-    Change& change = changes_.emplace_back(Change{{{"gpuid", "0"}}, Lever::arithmetic, Effect::rounding});
+    SpeedUpFlags& change = changes_.emplace_back(SpeedUpFlags{{{"gpuid", "0"}}, Lever::arithmetic, Effect::rounding});
     if (device_.precision == kernels::Precision::tf32) change.flags.emplace_back("precision", "auto");
     if (device_.cudnn != Cudnn::none) change.flags.emplace_back("cudnn", "none");
   }
@@ -76,7 +77,7 @@ class ChangeLister {
   void add_gpu(int gpuid) {
     for (const Cudnn cudnn : {Cudnn::none, Cudnn::rnn}) {
       if (cudnn == Cudnn::rnn && options_.model.variational()) continue;
-      Change change{.effect = Effect::rounding};
+      SpeedUpFlags change{.effect = Effect::rounding};
       if (gpuid != device_.gpuid) change.flags.emplace_back("gpuid", std::to_string(gpuid));
       if (device_.gpuid == 0 && device_.precision != kernels::Precision::automatic)
         change.flags.emplace_back("precision", "auto");
@@ -89,18 +90,18 @@ class ChangeLister {
   // A limit that the batches do not reach is not worth timing.
   void add_batches() {
     constexpr double kFewerBatches = 0.9;
-    const auto batches_under = [&](const Change& change) {
+    const auto batches_under = [&](const SpeedUpFlags& change) {
       return Batches(data_.train.corpus(), change.applied_to(options_).batches, options_.seed).size();
     };
     int batches = data_.train.size();
-    const Change uneven{{{"uneven_batches", "true"}}, Lever::batches, Effect::model};
+    const SpeedUpFlags uneven{{{"uneven_batches", "true"}}, Lever::batches, Effect::model};
     if (batches_under(uneven) <= kFewerBatches * batches) changes_.push_back(uneven);
     for (const int factor : {2, 4}) {
       const BatchOptions& now = options_.batches;
       const auto times = [&](int limit) {
         return std::to_string(std::min<std::int64_t>(std::int64_t{factor} * limit, 1'000'000'000));
       };
-      Change change{{{"max_batch_size", times(now.max_batch_size)}}, Lever::batches, Effect::model};
+      SpeedUpFlags change{{{"max_batch_size", times(now.max_batch_size)}}, Lever::batches, Effect::model};
       if (now.max_tokens > 0) change.flags.emplace_back("max_tokens", times(now.max_tokens));
       const int fewer = batches_under(change);
       if (fewer > kFewerBatches * batches) continue;
@@ -122,12 +123,12 @@ class ChangeLister {
   const DeviceOptions& device_;
   const TrainingData& data_;
   const kernels::DeviceFacts& facts_;
-  std::vector<Change> changes_;
+  std::vector<SpeedUpFlags> changes_;
 };
 
 }  // namespace
 
-std::string Change::text() const {
+std::string SpeedUpFlags::text() const {
   std::string line;
   for (const auto& [name, value] : flags)
     line += fmt::format("{}-{} {}", line.empty() ? "" : " ", name, value.empty() ? "''" : value);
@@ -135,7 +136,7 @@ std::string Change::text() const {
 }
 
 // The flags go through the options' own table, so what is timed is what those flags would give.
-TrainOptions Change::applied_to(const TrainOptions& options) const {
+TrainOptions SpeedUpFlags::applied_to(const TrainOptions& options) const {
   TrainOptions changed;
   OptionTable table;
   declare(table, changed);
@@ -148,23 +149,23 @@ TrainOptions Change::applied_to(const TrainOptions& options) const {
   return changed;
 }
 
-std::vector<Change> changes_for(const TrainOptions& options, const TrainingData& data,
-                                const kernels::DeviceFacts& facts, Log& log) {
+std::vector<SpeedUpFlags> speed_ups_for(const TrainOptions& options, const TrainingData& data,
+                                        const kernels::DeviceFacts& facts, Log& log) {
   int gpus = 0;
   try {
     gpus = count_gpus();
   } catch (const Error& error) {
     log.info("No GPU is timed: {}. nmt-profile predict estimates one from a record", error.what());
   }
-  return ChangeLister(options, data, facts).all(gpus);
+  return SpeedUpLister(options, data, facts).all(gpus);
 }
 
-Change combine(const std::vector<Change>& changes, const TrainOptions& options) {
-  const auto arithmetic = std::ranges::find(changes, Lever::arithmetic, &Change::lever);
+SpeedUpFlags combine(const std::vector<SpeedUpFlags>& changes, const TrainOptions& options) {
+  const auto arithmetic = std::ranges::find(changes, Lever::arithmetic, &SpeedUpFlags::lever);
   std::set<Lever> taken;
   if (arithmetic != changes.end() && arithmetic->applied_to(options).device.gpuid > 0) taken.insert(Lever::threads);
-  Change all{.lever = Lever::several};
-  for (const Change& change : changes) {
+  SpeedUpFlags all{.lever = Lever::several};
+  for (const SpeedUpFlags& change : changes) {
     if (!taken.insert(change.lever).second) continue;
     all.flags.insert(all.flags.end(), change.flags.begin(), change.flags.end());
     all.effect = std::max(all.effect, change.effect);

@@ -3,8 +3,11 @@
 #include <algorithm>
 
 #include "nmt/advice/advice_table.h"
+#include "nmt/advice/rehearsal.h"
 #include "nmt/advice/run_plan.h"
+#include "nmt/advice/timed_strata.h"
 #include "nmt/base/errors.h"
+#include "nmt/base/log_sinks.h"
 #include "nmt/base/memory_limit.h"
 #include "nmt/base/system.h"
 
@@ -21,25 +24,40 @@ constexpr double kAllCloseSeconds = 120;
 
 bool seems_to_save(const Advice& advice) { return advice.ratio() < 1; }
 
+TrainingData rebatched(const TrainingData& data, const TrainOptions& options) {
+  return {data.vocabularies, Batches(data.train.corpus(), options.batches, options.seed)};
+}
+
+// The weights are random, since they do not change the work.
+std::unique_ptr<Rehearsal> rehearse(const TrainOptions& options, const TrainingData& data) {
+  NullSink nowhere;
+  Log quiet(nowhere);
+  DeviceOptions device = options.device;
+  auto rehearsal = std::make_unique<Rehearsal>(options, data, open_backend(device, quiet));
+  rehearsal->model().initialize(options.param_init, options.seed);
+  return rehearsal;
+}
+
 class Adviser {
  public:
   Adviser(const TrainOptions& options, const TrainingData& data, Log& log)
       : options_(options),
         data_(data),
+        without_validation_(rebatched(data, options)),
         log_(log),
         program_bytes_(static_cast<double>(resident_bytes())),
         given_(plan({})) {
     require_memory(given_.host_bytes, {}, &log);
-    baseline_ = std::make_unique<Trial>(options, data);
-    given_.backend = baseline_->backend().description();
+    baseline_ = rehearse(options, without_validation_);
+    given_.backend = backend().description();
     log.info("Back end: {}", given_.backend);
-    update_seconds_ = baseline_->time(baseline_->warm_up(1).at(0)).seconds;
+    update_seconds_ = TimedStrata(baseline_->learner(), 1).time(0);
   }
 
   void run() {
     const profiler::Stopwatch watch;
     const double queued_before = run_queue_seconds();
-    for (const SpeedUpFlags& change : speed_ups_for(options_, data_, baseline_->backend().facts(), log_))
+    for (const SpeedUpFlags& change : speed_ups_for(options_, data_, backend().facts(), log_))
       add(change, kScreeningSeconds, kFewestPairs);
     if (timed_.empty()) throw Error("-advise could time no change to this run");
 
@@ -58,35 +76,37 @@ class Adviser {
   }
 
  private:
+  [[nodiscard]] const kernels::Backend& backend() const { return baseline_->model().backend(); }
+
   [[nodiscard]] Advice plan(const SpeedUpFlags& change) const {
     const TrainOptions options = change.applied_to(options_);
     TrainingData data = rebatched(data_, options);
     if (data_.valid) data.valid = validation_batches(data_.valid->corpus(), options);
-    const std::unique_ptr<kernels::Planner> planner = open_planner(options.device);
-    const RunPlan plan(options, data, *planner);
-    const bool on_gpu = options.device.gpuid > 0;
-    return {change, on_gpu ? plan.device_bytes() : program_bytes_ + plan.host_bytes(), on_gpu, plan.host_bytes()};
+    const RunPlan plan = plan_run(options, data);
+    return {change, plan.on_gpu ? plan.device_bytes : program_bytes_ + plan.host_bytes, plan.on_gpu, plan.host_bytes};
   }
 
   // Times a change for about so many seconds, and returns whether that could be done. `ratio` is a guess of its result.
   bool add(const SpeedUpFlags& change, double seconds, int fewest_pairs, double ratio = 1) try {
     Advice advice = plan(change);
     require_memory(advice.host_bytes);
-    Trial trial(change.applied_to(options_), data_);
-    advice.backend = trial.backend().description();
+    const TrainOptions options = change.applied_to(options_);
+    const TrainingData data = rebatched(data_, options);
+    const std::unique_ptr<Rehearsal> trial = rehearse(options, data);
+    advice.backend = trial->model().backend().description();
     // A flag may only name what `auto` has already chosen.
     if (change.lever == SpeedUpFlags::Lever::arithmetic && advice.backend == given_.backend) return false;
-    const int updates = std::min(trial.batches().updates(), data_.train.updates());
+    const int updates = std::min(data.train.updates(), data_.train.updates());
     if (updates < kFewestPairs) throw Error("an epoch would have under {} updates", kFewestPairs);
 
-    const double size = static_cast<double>(data_.train.updates()) / trial.batches().updates();
+    const double size = static_cast<double>(data_.train.updates()) / data.train.updates();
     // Fewer of the larger batches take as long.
     const double fewest = std::clamp<double>(2 * fewest_pairs / (1 + size), kFewestPairs, fewest_pairs);
     // The CPU may take a hundred times as long as the GPU of the baseline.
     const double wanted = given_.on_gpu && !advice.on_gpu ? 0 : seconds / (update_seconds_ * (1 + ratio * size));
     const int pairs = std::min(updates, static_cast<int>(std::clamp<double>(wanted, fewest, kMostPairs)));
     log_.info("Timing {} on {} batches, in turn with the run as given", change.text(), pairs);
-    advice.timing = time_in_turn(*baseline_, trial, pairs);
+    advice.timing = time_in_turn(baseline_->learner(), trial->learner(), pairs);
     timed_.push_back(std::move(advice));
     return true;
   } catch (const std::exception& error) {
@@ -106,7 +126,7 @@ class Adviser {
   }
 
   void warn_of_starvation(double seconds, double queued_seconds) const {
-    if (const auto share = starvation(seconds, queued_seconds, baseline_->backend().facts().threads)) {
+    if (const auto share = starvation(seconds, queued_seconds, backend().facts().threads)) {
       log_.warning("The timings were starved of CPU for {:.0f}% of the time, so the advice is for a busy machine",
                    100 * *share);
     }
@@ -114,10 +134,11 @@ class Adviser {
 
   const TrainOptions& options_;
   const TrainingData& data_;
+  TrainingData without_validation_;
   Log& log_;
   double program_bytes_;  // The process held this much before any trial.
   Advice given_;
-  std::unique_ptr<Trial> baseline_;
+  std::unique_ptr<Rehearsal> baseline_;
   double update_seconds_ = 0;
   std::vector<Advice> timed_;
 };

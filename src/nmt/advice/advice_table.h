@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "nmt/advice/paired_timing.h"
 #include "nmt/advice/speed_up_flags.h"
-#include "nmt/advice/trial.h"
 
 namespace nmt {
 

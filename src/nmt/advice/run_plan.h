@@ -1,49 +1,31 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
+#include <string>
 
-#include "kernels/planner.h"
-#include "nmt/train/learner.h"
-#include "nmt/train/validator.h"
+#include "nmt/profile/memory_tree.h"
+#include "nmt/train/training_data.h"
 
 namespace nmt {
 
-// Learns what a run needs by running the real model on a planner. It takes none of that memory.
-class RunPlan {
- public:
-  RunPlan(const TrainOptions& options, const TrainingData& data, kernels::Planner& planner);
+// What a run needs, as a rehearsal on a planner finds it without taking any of that memory.
+struct RunPlan {
+  std::string device;
+  bool on_gpu = false;
+  std::int64_t parameters = 0;
+  double device_bytes = 0;  // The device holds the weights, the gradients, the optimiser's state and all buffers.
+  double host_bytes = 0;    // The host needs this much more than it holds now, at the peak during a save.
+  double header_bytes = 0;
+  double checkpoint_bytes = 0;
+  MemoryTree memory;  // The device's memory is split by kind and module. The CPU's includes the rest of the process.
 
-  [[nodiscard]] Model& model() { return model_; }
-  [[nodiscard]] std::int64_t parameters() const { return model_.parameters().all.count(); }
-  // Counts the device's memory for weights, gradients, the optimiser's state and all buffers.
-  [[nodiscard]] double device_bytes() const { return static_cast<double>(planner_.planned_bytes()); }
-  [[nodiscard]] std::string device() const { return planner_.description(); }
-  // Counts what the run will take on the host beyond what it holds now, at its peak during a save.
-  [[nodiscard]] double host_bytes() const;
-  // Splits the device's memory by kind and module. On the CPU it includes the rest of the process.
-  [[nodiscard]] MemoryTree memory() const;
-  [[nodiscard]] double checkpoint_bytes() const;
   // Throws if the vocabularies are too large for a checkpoint's header.
   void check_header() const;
-  // Returns one epoch's tree, with its FLOPs and no times. A large corpus is sampled.
-  [[nodiscard]] profiler::Node count_work();
-
- private:
-  [[nodiscard]] double header_bytes() const;
-
-  const TrainOptions& options_;
-  bool on_gpu_;
-  const TrainingData& data_;
-  kernels::Planner& planner_;
-  profiler::Profiler profiler_;
-  Ranks alone_;  // As one process, it counts the work of all ranks.
-  Model model_;
-  Learner learner_;
-  std::optional<Validator> validator_;
 };
 
-// Logs the plan, as -dry_run shows it.
-void log_plan(RunPlan& plan, const TrainingData& data, bool on_gpu, Log& log);
+[[nodiscard]] RunPlan plan_run(const TrainOptions& options, const TrainingData& data);
+
+// Logs the plan as -dry_run shows it. `train` is an epoch's tree with its FLOPs.
+void log_plan(const RunPlan& plan, const profiler::Node& train, TokenCounts tokens, Log& log);
 
 }  // namespace nmt

@@ -2,9 +2,10 @@
 
 #include "kernels/host_memory.h"
 #include "nmt/advice/advice.h"
-#include "nmt/advice/expected_time.h"
 #include "nmt/advice/projection.h"
+#include "nmt/advice/rehearsal.h"
 #include "nmt/advice/run_plan.h"
+#include "nmt/advice/timed_strata.h"
 #include "nmt/base/errors.h"
 #include "nmt/base/memory_limit.h"
 #include "nmt/base/numbers.h"
@@ -44,26 +45,16 @@ std::unique_ptr<Model> make_model(const TrainingJob& job, const TrainingData& da
 
 // Linux grants memory that it does not have, and kills the process that then uses it, so ask first.
 MemoryTree check_memory(const TrainOptions& options, const TrainingData& data, const Neighbours& neighbours, Log& log) {
-  double device_bytes = 0;
-  double host_bytes = 0;
-  MemoryTree memory;
-  {
-    // The planner holds address space, which counts against ulimit -v.
-    const std::unique_ptr<kernels::Planner> planner = open_planner(options.device);
-    const RunPlan plan(options, data, *planner);
-    if (options.saves()) plan.check_header();
-    device_bytes = plan.device_bytes();
-    host_bytes = plan.host_bytes();
-    memory = plan.memory();
-  }
-  if (options.device.gpuid > 0) {
-    log.info("Memory: {} planned for the model and its buffers", with_prefix(device_bytes, "B"));
+  const RunPlan plan = plan_run(options, data);
+  if (options.saves()) plan.check_header();
+  if (plan.on_gpu) {
+    log.info("Memory: {} planned for the model and its buffers", with_prefix(plan.device_bytes, "B"));
   } else {
     log.info("Memory: {} planned for the model and its buffers, with the corpus and a save",
-             with_prefix(peak_after_taking(host_bytes), "B"));
+             with_prefix(peak_after_taking(plan.host_bytes), "B"));
   }
-  require_memory(host_bytes, neighbours, &log);
-  return memory;
+  require_memory(plan.host_bytes, neighbours, &log);
+  return plan.memory;
 }
 
 // Every update passes over the memory that belongs to a module.
@@ -86,17 +77,17 @@ void dry_run(const TrainingJob& job, Ranks& ranks, Log& log) {
   const TrainingData data = read_training_data(job, log);
   if (job.start && options.continues && !job.start->training().is_null())
     (void)resumed_state(*job.start, options, data, log);
-  double host_bytes = 0;
+  const RunPlan plan = plan_run(options, data);
+  plan.check_header();
   {
-    RunPlan plan(options, data, *planner);
-    plan.check_header();
-    if (!job.start) load_word_vectors(options, plan.model(), log);
-    log_plan(plan, data, options.device.gpuid > 0, log);
-    host_bytes = plan.host_bytes();
+    // The planner holds address space, which counts against ulimit -v.
+    constexpr int kMaxCountedBatches = 2000;
+    Rehearsal rehearsal(options, data, std::move(planner));
+    if (!job.start) load_word_vectors(options, rehearsal.model(), log);
+    log_plan(plan, time_strata(rehearsal.learner(), kMaxCountedBatches).main(), data.train.epoch_tokens(1), log);
   }
-  planner.reset();
   try {
-    require_memory(host_bytes, neighbours_of(ranks), &log);
+    require_memory(plan.host_bytes, neighbours_of(ranks), &log);
   } catch (const kernels::OutOfMemory& error) {
     warn_of_refusal(error.what());
   }
@@ -186,7 +177,7 @@ TrainingResult train(TrainingJob job, Ranks& ranks, LogSink& sink, const Observe
   recorder.describe(*model, ranks.size(), memory);
   Learner learner(options, data, *model, ranks, recorder.profiler());
   if (!options.saves()) {
-    project_epoch(options, data, learner, recorder, log);
+    project_epoch(learner, options.profiler_steps, recorder, log);
     recorder.finish();
     recorder.require_written();
     return {};
@@ -195,7 +186,7 @@ TrainingResult train(TrainingJob job, Ranks& ranks, LogSink& sink, const Observe
   if (!job.preset_lines.empty() && options.end_epoch > 0) {
     const int epochs = options.end_epoch - options.start_epoch + 1;
     log.info("Expected time: about {} for {} updates, without validation and saving",
-             format_duration(epochs * expected_epoch_seconds(data.train, learner)),
+             format_duration(epochs * expected_epoch_seconds(learner)),
              with_commas(options.planned_updates(data.train)));
   }
   Trainer trainer({job, log, observers, stop}, data, learner, recorder, claim ? &*claim : nullptr);

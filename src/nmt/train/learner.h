@@ -25,6 +25,9 @@ class Learner {
   int warm_up();
 
   [[nodiscard]] Model& model() const { return model_; }
+  [[nodiscard]] const Batches& batches() const { return data_.train; }
+  // Returns null if profiling is off.
+  [[nodiscard]] profiler::Profiler* profiler() const { return profiler_; }
   [[nodiscard]] Ranks& ranks() const { return ranks_; }
   [[nodiscard]] Network& network() { return network_; }
   [[nodiscard]] const Network& network() const { return network_; }

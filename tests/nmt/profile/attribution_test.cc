@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "kernels/device_limits.h"
-#include "nmt/advice/projection.h"
+#include "nmt/advice/timed_strata.h"
 #include "nmt/profile/latencies.h"
 #include "support/backends.h"
 #include "support/tiny_model.h"

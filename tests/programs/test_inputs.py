@@ -122,9 +122,8 @@ class Configuration(ProgramTest):
 
     def test_a_saved_configuration_means_the_same_to_other_yaml_readers(self):
         self.train(dry_run=True, save_config="saved", save_model="2024", learning_rate=1e-5, src_lang="no")
-        self.assertLessEqual(
-            {'save_model: "2024"', "learning_rate: 1.0e-05", 'src_lang: "no"'}, set(self.lines("saved"))
-        )
+        settings = {line.partition("  #")[0] for line in self.lines("saved")}
+        self.assertLessEqual({'save_model: "2024"', "learning_rate: 1.0e-05", 'src_lang: "no"'}, settings)
 
     def test_a_configuration_of_opennmt_py_is_named(self):
         self.write("run.yaml", "save_data: x\ndata:\n  corpus_1:\n    path_src: src\ntrain_steps: 9\n")

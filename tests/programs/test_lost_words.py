@@ -101,7 +101,7 @@ class Warnings(ProgramTest):
         self.write("mine", "a\tb\n")
         arguments = command("nmt-train", config="recipe.yaml", train_tsv="mine", dry_run=True)
         log = self.execute(arguments).stdout
-        self.assertIn("Both -train_tsv mine and -train_src src (recipe.yaml, line 1) are read", log)
+        self.assertIn("Both -train_tsv mine and -train_src src (from recipe.yaml, line 1) are read", log)
         log = self.execute(arguments + re.search("add: (.*)", log)[1].split()).stdout
         self.assertIn("mine: read 1, kept 1", log)
         self.assertNotIn("WARNING", log)

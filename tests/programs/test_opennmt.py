@@ -63,7 +63,7 @@ class CommandLines(ProgramTest):
         self.assertEqual(self.checkpoint()[0]["options"]["encoder_type"], "rnn")
         self.assertIn("src_vocab_size has no effect", self.run_line(line).stdout)
         options = self.checkpoint()[0]["options"]
-        self.assertEqual([options["encoder_type"], options["src_vocab_size"]], ["brnn", 20])
+        self.assertEqual([options["encoder_type"], options["src_vocab_size"]], ["brnn", [20]])
         configure(COMMON, SEARCH, "time=false detokenize_output=false")
         self.assertEqual(self.translate("a\n", config="saved.txt").stdout.count("\n"), 1)
         configure(COMMON, "lm_weight=0.2")

@@ -65,8 +65,10 @@ class Results(LauncherTest):
         options = {"optim": "adam", "end_epoch": 2, "valid_every": 3}
         self.train_together(2, save_model="whole", **options)
         self.train_together(2, max_steps=4, **options)
-        self.assertIn("their product must stay 2", self.train(2, **OPTIONS | CONTINUED).stderr)
-        self.assertIn("Iteration 7/7", self.train(save_model="alone", accum_count=2, **CONTINUED).stdout)
+        self.assertIn("-accum_count 1 (it has 2)", self.train(2, accum_count=1, **OPTIONS | CONTINUED).stderr)
+        refused = self.execute(mpirun(3, **CONTINUED), 2, env=os.environ | SETTINGS).stderr
+        self.assertIn("must divide the 2 batches", refused)
+        self.assertIn("Iteration 7/7", self.train(save_model="alone", **CONTINUED).stdout)
         self.train_together(2, **options | CONTINUED)
         self.assertEqual(self.checkpoint()[1], self.checkpoint("whole")[1])
         self.assertEqual(self.checkpoint()[0]["training"], self.checkpoint("whole")[0]["training"])

@@ -14,7 +14,7 @@ class Preprocess(ProgramTest):
         return self.execute(command("nmt-preprocess", **options), status)
 
     def test_training_from_the_file_equals_training_from_the_text(self):
-        for text in ({"src_vocab_size": 40, "tgt_seq_length": 9}, {"subword_vocab_size": 120}):
+        for text in ({"src_vocab_size": [40], "tgt_seq_length": 9}, {"subword_vocab_size": 120}):
             self.preprocess(**text, **VALID)
             self.train(save_model="text", save_vocab="text", validation_metric="bleu", **text, **VALID)
             self.train(validation_metric="bleu", **FROM_DATA)
@@ -74,7 +74,7 @@ class Preprocess(ProgramTest):
     def test_options_that_contradict_the_file_are_refused(self):
         self.preprocess(src_vocab_size=40)
         self.assertIn("and not -data", self.train(2, data="p-train.nmt").stderr)
-        self.assertIn("was made with 40", self.train(2, src_vocab_size=41, **FROM_DATA).stderr)
+        self.assertIn("-src_vocab_size 41 (it has 40)", self.train(2, src_vocab_size=41, **FROM_DATA).stderr)
         self.assertIn("needs -valid_src", self.train(2, early_stopping=1, **FROM_DATA).stderr)
         self.train(max_steps=1)
         self.assertIn("source vocabularies", self.train(1, train_from="m_checkpoint.safetensors", **FROM_DATA).stderr)

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <map>
 #include <string>
 
 #include "nmt/job/train.h"
@@ -25,24 +26,35 @@ class WithCorpus : public WithFiles {
     write("target", target);
   }
 
-  [[nodiscard]] TrainOptions small_run(std::string_view prefix = "model") const {
-    TrainOptions options;
-    options.train.source = options.valid.source = {path("source")};
-    options.train.target = options.valid.target = {path("target")};
-    options.save_model = path(prefix);
-    options.model.layers = 1;
-    options.model.rnn_size = options.model.word_vec_size = 16;
-    options.batches.max_batch_size = 16;
-    options.optim = kernels::UpdateMethod::adam;
-    options.end_epoch = 2;
-    options.device.threads = 1;
-    options.device.precision = kernels::Precision::fp32;
-    return options;
+  // Flags go by name, with one value each. An empty value clears a list.
+  using Flags = std::map<std::string, std::string>;
+
+  [[nodiscard]] Flags small_run(Flags changed = {}) const {
+    changed.merge(Flags{{"train_src", path("source")},
+                        {"train_tgt", path("target")},
+                        {"valid_src", path("source")},
+                        {"valid_tgt", path("target")},
+                        {"save_model", path("model")},
+                        {"layers", "1"},
+                        {"rnn_size", "16"},
+                        {"word_vec_size", "16"},
+                        {"max_batch_size", "16"},
+                        {"optim", "adam"},
+                        {"end_epoch", "2"},
+                        {"threads", "1"},
+                        {"precision", "fp32"}});
+    return changed;
   }
 
-  TrainingResult run(const TrainOptions& options, const Observers& observers = {}) {
+  TrainingResult run(const Flags& given, const Observers& observers, StopToken& stop) {
+    TrainFlags flags;
+    for (const auto& [name, value] : given) flags.table.give(name, {value});
+    Ranks alone;
+    return train(prepare_job(flags, {}, alone), alone, sink(), observers, stop);
+  }
+  TrainingResult run(const Flags& given, const Observers& observers = {}) {
     StopToken stop;
-    return train(options, sink(), observers, stop);
+    return run(given, observers, stop);
   }
 };
 

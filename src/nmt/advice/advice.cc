@@ -146,9 +146,9 @@ class Adviser {
 }  // namespace
 
 void advise(const TrainingJob& job, Log& log) {
-  // This settles -fallback_to_cpu, and reports a device that cannot be used before the corpus is read.
-  TrainOptions options = job.options;
-  (void)open_backend(options.device, log);
+  const TrainOptions& options = job.options;
+  DeviceOptions device = options.device;
+  (void)open_backend(device, log);  // A device that cannot be used is reported before the corpus is read.
   const TrainingData data = read_training_data(job, log);
   if (data.train.updates() < kFewestPairs)
     throw Error("-advise needs {} updates in an epoch, but this corpus gives {}", kFewestPairs, data.train.updates());

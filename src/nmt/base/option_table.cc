@@ -13,14 +13,10 @@
 #include "nmt/base/errors.h"
 #include "nmt/base/json.h"
 #include "nmt/base/numbers.h"
+#include "nmt/base/strings.h"
 
 namespace nmt {
 namespace {
-
-bool equal_ignoring_case(std::string_view a, std::string_view b) {
-  const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; };
-  return std::ranges::equal(a, b, {}, lower, lower);
-}
 
 template <typename Number, typename Field>
 bool parse_number(std::string_view text, Bounds bounds, Field& field) {
@@ -54,8 +50,7 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 Texts split_at_commas(const Texts& texts) {
   Texts parts;
   for (const std::string& text : texts) {
-    std::istringstream stream(text + ',');
-    for (std::string part; std::getline(stream, part, ',');) parts.push_back(part);
+    for (const std::string_view part : split_at(text, ',')) parts.emplace_back(part);
   }
   return parts;
 }
@@ -73,6 +68,7 @@ std::optional<std::string> assign(const Option& option, Texts texts) {
 }
 
 Texts texts_of(const OptionValue& value) {
+  if (const auto* numbers = std::get_if<std::vector<int>>(&value)) return stored_texts(*numbers);
   return std::holds_alternative<Texts>(value) ? std::get<Texts>(value) : Texts{to_text(value)};
 }
 
@@ -89,12 +85,10 @@ std::string with_home_folder(std::string_view path) {
   return expands ? home + std::string(path.substr(1)) : std::string(path);
 }
 
-std::string message_start(std::string_view place) { return place.empty() ? "" : fmt::format("{}: ", place); }
-
 }  // namespace
 
 std::optional<bool> boolean_in(std::string_view text) {
-  const auto is = [&](std::string_view word) { return equal_ignoring_case(text, word); };
+  const auto is = [lower = lower_ascii(text)](std::string_view word) { return lower == word; };
   if (is("true") || is("yes") || is("on") || is("1")) return true;
   if (is("false") || is("no") || is("off") || is("0")) return false;
   return std::nullopt;
@@ -110,6 +104,11 @@ Texts stored_texts(const nlohmann::json& value) {
   return texts;
 }
 
+std::string Origin::text() const {
+  if (!place.empty()) return place;
+  return source == Source::built_in ? "the default" : "the command line";
+}
+
 Texts Option::texts() const {
   Texts all = texts_of(value());
   std::erase(all, "");
@@ -121,7 +120,7 @@ std::string to_text(const OptionValue& value) {
       []<typename T>(const T& held) {
         if constexpr (std::is_same_v<T, std::monostate>) {
           return std::string();
-        } else if constexpr (std::is_same_v<T, Texts>) {
+        } else if constexpr (std::is_same_v<T, Texts> || std::is_same_v<T, std::vector<int>>) {
           return fmt::format("{}", fmt::join(held, " "));
         } else {
           return fmt::format("{}", held);
@@ -149,8 +148,12 @@ nlohmann::json to_json(const OptionValue& value) {
 }
 
 Option& OptionTable::add(Option option) {
-  option.section = section_;
-  option.inherited = section_inherited_;
+  option.section = section_.section;
+  option.inherited = section_.inherited;
+  option.fixed = section_.fixed;
+  option.reset = section_.reset;
+  option.describes_corpus = section_.describes_corpus;
+  option.is_per_process = section_.is_per_process;
   option.default_value = option.value();
   return options_.emplace_back(std::move(option));
 }
@@ -211,13 +214,12 @@ Option& OptionTable::add(std::string name, std::optional<double>& field, Bounds 
               .parse = [&field, bounds](std::string_view text) { return parse_number<double>(text, bounds, field); }});
 }
 
-// One path is stored as a plain text, so an option can become a list without changing a format.
 Option& OptionTable::add_paths(std::string name, Texts& field, std::string help) {
   return add({.name = std::move(name),
               .help = std::move(help),
               .takes = "one or more paths",
               .is_path = true,
-              .value = [&field] { return field.size() > 1 ? OptionValue(field) : OptionValue(to_text(field)); },
+              .value = [&field] { return field; },
               .parse =
                   [&field](std::string_view text) {
                     if (!text.empty()) field.push_back(with_home_folder(text));
@@ -241,17 +243,15 @@ Option& OptionTable::add(std::string name, std::vector<double>& field, Bounds bo
               .clear = [&field] { field.clear(); }});
 }
 
-// A list of one number is stored as a plain number, for the same reason as one path is.
 Option& OptionTable::add(std::string name, std::vector<int>& field, Bounds bounds, std::string help) {
-  return add(
-      {.name = std::move(name),
-       .help = std::move(help),
-       .takes = describe("whole numbers", bounds),
-       .splits_at_commas = true,
-       .value = [&field] { return field.size() == 1 ? OptionValue(field[0]) : OptionValue(stored_texts(field)); },
-       .parse = [&field,
-                 bounds](std::string_view text) { return parse_number<int>(text, bounds, field.emplace_back()); },
-       .clear = [&field] { field.clear(); }});
+  return add({.name = std::move(name),
+              .help = std::move(help),
+              .takes = describe("whole numbers", bounds),
+              .splits_at_commas = true,
+              .value = [&field] { return field; },
+              .parse = [&field, bounds](
+                           std::string_view text) { return parse_number<int>(text, bounds, field.emplace_back()); },
+              .clear = [&field] { field.clear(); }});
 }
 
 Option& OptionTable::add_list(std::string name, Texts& field, std::string takes,
@@ -288,8 +288,8 @@ Option& OptionTable::add_choice(std::string name, const std::function<std::size_
               .value = [get, names] { return names.at(get()); },
               .parse =
                   [set, names](std::string_view text) {
-                    const auto found =
-                        std::ranges::find_if(names, [&](const auto& word) { return equal_ignoring_case(text, word); });
+                    const auto found = std::ranges::find_if(
+                        names, [&](const auto& word) { return lower_ascii(text) == lower_ascii(word); });
                     if (found != names.end()) set(found - names.begin());
                     return found != names.end();
                   }});
@@ -311,35 +311,46 @@ bool OptionTable::has(std::string_view name) const {
   return std::ranges::find(options_, name, &Option::name) != options_.end();
 }
 
-const Option& OptionTable::find(std::string_view name, std::string_view place) const {
+const Option& OptionTable::find(std::string_view name, const Origin& origin) const {
   const auto found = std::ranges::find(options_, name, &Option::name);
   if (found != options_.end()) return *found;
 
   const auto distance = [&](const Option& option) { return edit_distance(name, option.name); };
   const Option& nearest = *std::ranges::min_element(options_, {}, distance);
-  const std::string start = message_start(place);
+  const std::string start = origin.prefix();
   if (is_unsupported(name)) throw UsageError("{}-{} is an OpenNMT option that this program does not have", start, name);
   if (distance(nearest) > 1 + name.size() / 4) throw UsageError("{}unknown option -{}", start, name);
   throw UsageError("{}unknown option -{}. Did you mean -{}?", start, name, nearest.name);
 }
 
-void OptionTable::give(std::string_view name, const Texts& texts, std::string_view place) {
-  Option& option = options_[&find(name, place) - options_.data()];
+void OptionTable::give(std::string_view name, const Texts& texts, const Origin& origin) {
+  Option& option = options_[&find(name, origin) - options_.data()];
+  if (origin.source < option.origin.source) return;
   if (const auto refused = assign(option, texts)) {
     const bool is_lacking = std::ranges::count(option.lacking_choices, *refused) > 0;
-    throw UsageError("{}-{} takes {}, not '{}'{}", message_start(place), name, option.takes, *refused,
+    throw UsageError("{}-{} takes {}, not '{}'{}", origin.prefix(), name, option.takes, *refused,
                      is_lacking ? ", which is a choice of OpenNMT that this program does not have" : "");
   }
-  option.given = true;
-  option.origin = place;
+  option.origin = origin;
 }
 
-void OptionTable::give_changed(const Texts& also) {
-  for (const std::string& name : also) options_[&find(name) - options_.data()].given = true;
-  for (const Option& option : options_) {
-    const OptionValue value = option.value();
-    if (value != option.default_value) give(option.name, texts_of(value));
+std::vector<const Option*> OptionTable::merge(const nlohmann::json& values, const Origin& origin) {
+  std::vector<const Option*> differing;
+  for (Option& option : options_) {
+    const auto entry = values.find(option.name);
+    if (entry == values.end() || entry->is_null()) continue;
+    // Only the field can tell whether two spellings mean the same, so even a value that loses is parsed.
+    const OptionValue before = option.value();
+    if (const auto refused = assign(option, stored_texts(*entry)))
+      throw Error("{}: its option {} is '{}', and not {}", origin.place, option.name, *refused, option.takes);
+    if (origin.source >= option.origin.source) {
+      option.origin = origin;
+    } else if (option.value() != before) {
+      assign(option, texts_of(before));
+      differing.push_back(&option);
+    }
   }
+  return differing;
 }
 
 void OptionTable::needs(std::initializer_list<const char*> names, bool holds, std::string_view what) const {
@@ -363,22 +374,6 @@ nlohmann::json OptionTable::to_json() const {
     if (nlohmann::json value = nmt::to_json(option.value()); !value.is_null()) object[option.name] = std::move(value);
   }
   return object;
-}
-
-std::vector<std::string> OptionTable::restore(const nlohmann::json& stored, const std::string& path) {
-  std::vector<std::string> changed;
-  for (const Option& option : options_) {
-    const auto entry = stored.find(option.name);
-    if (entry == stored.end() || entry->is_null()) continue;
-    const OptionValue before = option.value();
-    if (const auto refused = assign(option, stored_texts(*entry))) {
-      throw Error("{}: its option {} is '{}', and not {}", path, option.name, *refused, option.takes);
-    }
-    if (!option.given || option.value() == before) continue;
-    assign(option, texts_of(before));
-    changed.push_back(option.name);
-  }
-  return changed;
 }
 
 }  // namespace nmt

@@ -17,7 +17,7 @@ namespace nmt {
 
 using Texts = std::vector<std::string>;
 // Null stands for an optional number that is not set.
-using OptionValue = std::variant<std::monostate, bool, int, double, std::string, Texts>;
+using OptionValue = std::variant<std::monostate, bool, int, double, std::string, Texts, std::vector<int>>;
 
 [[nodiscard]] std::string to_text(const OptionValue& value);
 
@@ -39,6 +39,33 @@ enum class Restart : std::uint8_t {
   on_train_from,  // any -train_from
 };
 
+// Names the choices of -update_vocab that let a run choose an option afresh, though its checkpoint fixes it.
+enum class Reset : std::uint8_t { never, by_replace, by_replace_or_merge };
+
+// Says who set an option's value. Each source beats those before it, whatever the order in which they come.
+enum class Source : std::uint8_t {
+  built_in,
+  preset,
+  checkpoint,
+  data_file,
+  demo,
+  config_file,
+  command_line,  // Python's keyword arguments count as the command line.
+  derived,       // The value follows from what was given, as -train_from does from -resume.
+};
+
+struct Origin {
+  Source source = Source::command_line;
+  std::string place;  // Messages name the source in these words, such as "run.yaml, line 3".
+
+  // Whether the user asked for the value, directly or not.
+  [[nodiscard]] bool is_given() const { return source >= Source::demo; }
+  // Says where the value came from, as -save_config shows it.
+  [[nodiscard]] std::string text() const;
+  // Returns the start of a message about the value, which is empty for the command line.
+  [[nodiscard]] std::string prefix() const { return place.empty() ? "" : place + ": "; }
+};
+
 // Reads true, yes, on or 1, or their opposites, in any case.
 [[nodiscard]] std::optional<bool> boolean_in(std::string_view text);
 
@@ -54,8 +81,7 @@ struct Option {
   std::string help;
   std::string takes;  // Messages say what is allowed in these words: "a whole number from 1 to 64".
   OptionValue default_value;
-  bool given = false;    // The option was on the command line or in a configuration file.
-  std::string origin;    // A configuration file that gave the option is named here, with the line.
+  Origin origin{Source::built_in};
   bool is_path = false;  // The option names a file that no output may replace.
   bool splits_at_commas = false;
   bool may_be_empty = true;            // Only a list can be.
@@ -64,6 +90,9 @@ struct Option {
   std::vector<Output> outputs;
   std::optional<Restart> inherited;  // Every option of training must declare this, or its section.
   Restart fixed = Restart::never;
+  Reset reset = Reset::never;
+  bool describes_corpus = false;  // The option says where the text is, so -data takes its place.
+  bool is_per_process = false;    // The processes of one run may differ in the option.
 
   std::function<OptionValue()> value;
   std::function<bool(std::string_view)> parse;  // A text that the option does not take gives false.
@@ -78,6 +107,15 @@ struct Option {
   Option& fix(Restart when) {
     fixed = when;
     return inherit(std::max(inherited.value_or(when), when));
+  }
+
+  Option& reset_by(Reset updates) {
+    reset = updates;
+    return *this;
+  }
+  Option& per_process() {
+    is_per_process = true;
+    return *this;
   }
 
   Option& never_empty() {
@@ -97,7 +135,8 @@ struct Option {
 
   // Returns the value as the command line would give it. An empty value has no texts.
   [[nodiscard]] Texts texts() const;
-  [[nodiscard]] bool is_changed() const { return given && value() != default_value; }
+  [[nodiscard]] bool is_given() const { return origin.is_given(); }
+  [[nodiscard]] bool is_changed() const { return is_given() && value() != default_value; }
   [[nodiscard]] bool is_list() const { return static_cast<bool>(clear); }
   [[nodiscard]] bool is_boolean() const { return std::holds_alternative<bool>(default_value); }
 };
@@ -106,10 +145,9 @@ struct Option {
 // the manual's reference page all work from it. A field's value when it is added is its default.
 class OptionTable {
  public:
-  // Heads the options that are added next, and says when a run inherits those that declare nothing else.
-  void section(std::string title, std::optional<Restart> inherited = {}) {
-    section_ = std::move(title);
-    section_inherited_ = inherited;
+  // Heads the options that are added next. They start with the traits that are declared on the result.
+  Option& section(std::string title, std::optional<Restart> inherited = {}) {
+    return section_ = {.section = std::move(title), .inherited = inherited};
   }
 
   Option& add(std::string name, bool& field, std::string help);
@@ -143,12 +181,13 @@ class OptionTable {
   // Remembers that one of them was given, and returns whether that is the first time.
   bool note_unsupported(std::string_view name) { return given_unsupported_.emplace(name).second; }
 
-  // These throw a UsageError that starts with `place`, such as "run.yaml, line 3".
-  [[nodiscard]] const Option& find(std::string_view name, std::string_view place = "") const;
-  void give(std::string_view name, const Texts& texts, std::string_view place = "");
-  // Counts each option that is not at its default as given, and those named in `also`, for a caller that sets the
-  // fields itself. It throws if a value is one that the command line would refuse.
-  void give_changed(const Texts& also);
+  // Both throw a UsageError that starts with the origin's place.
+  [[nodiscard]] const Option& find(std::string_view name, const Origin& origin = {}) const;
+  // Sets the option, unless a higher source has.
+  void give(std::string_view name, const Texts& texts, const Origin& origin = {});
+  // Does that for each option of an object such as `to_json` returns. The result has the options for which a higher
+  // source holds another value.
+  std::vector<const Option*> merge(const nlohmann::json& values, const Origin& origin);
 
   [[nodiscard]] const std::vector<Option>& options() const { return options_; }
   [[nodiscard]] bool has(std::string_view name) const;
@@ -164,8 +203,6 @@ class OptionTable {
 
   // Returns the options as checkpoints store them, in an object by name.
   [[nodiscard]] nlohmann::json to_json() const;
-  // Sets each option that is in `stored` and was not given. Returns the names that were given another value.
-  std::vector<std::string> restore(const nlohmann::json& stored, const std::string& path);
 
  private:
   Option& add_choice(std::string name, const std::function<std::size_t()>& get,
@@ -173,8 +210,7 @@ class OptionTable {
                      std::string help);
   Option& add(Option option);
 
-  std::string section_;
-  std::optional<Restart> section_inherited_;
+  Option section_;
   std::vector<Option> options_;
   std::vector<std::string> unsupported_;
   std::set<std::string> given_unsupported_;

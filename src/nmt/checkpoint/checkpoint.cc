@@ -112,7 +112,7 @@ void Checkpoint::read_options() {
 
   OptionTable table;
   declare(table, model_options_);
-  table.restore(options_, path());
+  table.merge(options_, {Source::checkpoint, path()});
 }
 
 nlohmann::json Checkpoint::metadata(const std::string& key) const {

@@ -50,9 +50,7 @@ void check_effects(const TrainOptions& options, const OptionTable& table, bool v
 
 // The names of the epochs' checkpoints are not known in advance, so they are told by their form.
 void check_outputs(const TrainOptions& options, const OptionTable& table) {
-  const std::vector<NamedPath> paths = paths_of(table);
-  check_paths(paths);
-  for (const NamedPath& output : paths) {
+  for (const NamedPath& output : paths_of(table)) {
     const std::optional<std::string> prefix = prefix_of_checkpoint(output.path);
     if (!output.is_output || output.option == "save_model" || !prefix) continue;
     if (same_file(checkpoint_path(*prefix, kLatestSuffix), checkpoint_path(options.save_model, kLatestSuffix)))
@@ -106,6 +104,8 @@ void check_options(const TrainOptions& options, OptionTable& table, bool validat
   if (options.dry_run && options.profiler_steps > 0)
     throw UsageError("-dry_run computes nothing for -profiler_steps to time");
   table.needs({"dry_run", "profiler_steps"}, !options.advise, "a run of its own, and not -advise");
+  if (options.advise && options.batches.ranks > 1)
+    throw UsageError("-advise times one process. Run it without the launcher");
   // A configuration that profiles its run should serve for -advise as it is.
   table.warn_unless({"profiler_output", "profiler_trace"}, !options.advise, "a run of its own, and not -advise");
   if (options.profiler_steps == 1 || options.profiler_steps == 2) {
@@ -128,6 +128,7 @@ void check_options(const TrainOptions& options, OptionTable& table, bool validat
   }
   check_options(options.model);
   check_effects(options, table, validates);
+  table.warn_unless({"comm_timeout"}, options.batches.ranks > 1, "several processes");
   warn_of_idle_options(options.device, options.on_gpu(), table);
   check_outputs(options, table);
 }

@@ -8,7 +8,7 @@
 
 namespace nmt {
 
-// A run whose options are settled and checked, with the files that had a say in them.
+// A run whose options are settled and checked, with the files that had a say in them. Nothing changes them later.
 struct TrainingJob {
   profiler::Stopwatch age;  // -time_limit counts from the start of resolution.
   TrainOptions options;
@@ -21,13 +21,10 @@ struct TrainingJob {
   bool recovers = false;  // -resume starts from another file than the latest checkpoint, which is missing or behind.
 };
 
-// Applies -demo and -resume, takes over what a checkpoint and a data file say of the options that were not given, lets
-// -preset choose the rest, and checks the whole. It throws a UsageError if an option is missing, contradicts another or
-// could have no effect.
-//
-// In the first form, `table` is bound to `options` and knows which were given. It may hold a program's further options
-// too. In the second, an option counts as given if it is not at its default, or is named in `given`.
-[[nodiscard]] TrainingJob resolve_options(TrainOptions& options, OptionTable& table);
-[[nodiscard]] TrainingJob resolve_options(const TrainOptions& options);
+// Merges the other sources of options with those that the table was given: -demo, -resume, a checkpoint, a data file
+// and -preset. Then it checks the whole, and gives this rank its device. It throws a UsageError if an option is
+// missing, contradicts another or could have no effect. `table` is bound to `options`, and may hold further options
+// too.
+[[nodiscard]] TrainingJob resolve_options(TrainOptions& options, OptionTable& table, Ranks& ranks);
 
 }  // namespace nmt

@@ -59,8 +59,8 @@ class PresetChooser {
  private:
   void choose(const char* name, const nlohmann::json& value) {
     const Option& option = table_.find(name);
-    if (option.given) return;
-    table_.restore({{name, value}}, "-preset");
+    if (option.origin.source > Source::preset) return;
+    table_.merge({{name, value}}, {Source::preset, "-preset " + to_text(table_.find("preset").value())});
     flags_ += fmt::format(" -{} {}", name, to_text(option.value()));
   }
 
@@ -229,7 +229,7 @@ std::vector<std::string> apply_preset(const CorpusSize& corpus, const TrainOptio
   const std::string name = to_text(table.find("preset").value());
   const std::string flags = PresetChooser(corpus, options, table).choose_all();
   // A file from -save_config names its preset beside all of the choices, which is no mistake.
-  if (flags.empty() && table.find("preset").origin.empty())
+  if (flags.empty() && table.find("preset").origin.source == Source::command_line)
     table.warn(fmt::format("-preset {} has no effect, since all its options were given", name));
   return {fmt::format("-preset {} measured {} pairs of {} characters, for {}", name, with_commas(corpus.pairs),
                       with_commas(std::llround(corpus.characters)), options.on_gpu() ? "a GPU" : "the CPU"),

@@ -25,40 +25,29 @@ void declare_data(OptionTable& table, TrainOptions& options) {
           "and .tgt.model.")
       .writes(vocabulary_outputs());
 
-  table.section("Batches");
-  table.add("max_batch_size", options.batches.max_batch_size, {1}, "Most sentence pairs in a batch.").fix(on_continue);
-  table
-      .add("max_tokens", options.batches.max_tokens, {0},
-           "Most source tokens in a batch, counting each sentence as long as the longest. 0 sets no cap.")
-      .fix(on_continue);
-  table.add("uneven_batches", options.batches.uneven_batches, "Let a batch mix source lengths.").fix(on_continue);
-  table
-      .add("sort", options.batches.sort,
-           "Batch pairs of similar lengths. With false, each batch is a random sample, which needs -uneven_batches. "
-           "That "
-           "learns more in an epoch, but a GPU then computes more padding.")
-      .fix(on_continue);
-  table
-      .add("corpus_weights", options.batches.corpus_weights, {1e-6, 1e6},
-           "Mix the training files' pairs in these proportions, one for each file. An epoch ends when the first file "
-           "runs out.")
-      .fix(on_continue);
-  table
-      .add("sample", options.batches.sampling.pairs, {0},
-           "Unless 0, an epoch has only about this many pairs, in whole batches.")
-      .fix(on_continue);
+  table.section("Batches").fix(on_continue);
+  table.add("max_batch_size", options.batches.max_batch_size, {1}, "Most sentence pairs in a batch.");
+  table.add("max_tokens", options.batches.max_tokens, {0},
+            "Most source tokens in a batch, counting each sentence as long as the longest. 0 sets no cap.");
+  table.add("uneven_batches", options.batches.uneven_batches, "Let a batch mix source lengths.");
+  table.add("sort", options.batches.sort,
+            "Batch pairs of similar lengths. With false, each batch is a random sample, which needs -uneven_batches. "
+            "That learns more in an epoch, but a GPU then computes more padding.");
+  table.add("corpus_weights", options.batches.corpus_weights, {1e-6, 1e6},
+            "Mix the training files' pairs in these proportions, one for each file. An epoch ends when the first file "
+            "runs out.");
+  table.add("sample", options.batches.sampling.pairs, {0},
+            "Unless 0, an epoch has only about this many pairs, in whole batches.");
   table
       .add_choice("sample_type", options.batches.sampling.type, {"uniform", "partition"},
                   "uniform draws an epoch's batches at random. partition takes all batches in turn, with all lengths "
                   "in each epoch.")
-      .lacks({"perplexity"})
-      .fix(on_continue);
-  table
-      .add("curriculum", options.batches.curriculum, {0},
-           "Up to this epoch, batches come in order of source length, shortest first.")
-      .fix(on_continue);
-  table.add("accum_count", options.batches.accum_count, {1, 100'000}, "Batches whose gradients add up to one update.")
-      .inherit(on_continue);
+      .lacks({"perplexity"});
+  table.add("curriculum", options.batches.curriculum, {0},
+            "Up to this epoch, batches come in order of source length, shortest first.");
+  table.add("accum_count", options.batches.accum_count, {1, 100'000},
+            "Batches whose gradients add up to one update. A resumed run keeps the size of its updates, on any number "
+            "of processes that divides it.");
 }
 
 void declare_optimization(OptionTable& table, TrainOptions& options) {

@@ -82,9 +82,6 @@ struct TrainOptions : TextOptions {
   DeviceOptions device;
   ParallelOptions parallel;
 
-  // A field at its default takes the value of the checkpoint or the data file, unless its flag is named here.
-  std::vector<std::string> given;
-
   [[nodiscard]] std::vector<std::string> input_files() const;
   [[nodiscard]] bool on_gpu() const {
     return device.gpuid > 0 || std::ranges::any_of(parallel.gpuids, std::identity());

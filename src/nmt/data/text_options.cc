@@ -51,17 +51,15 @@ void check_cuts_words(const Segmenter& segmenter, std::string_view side) {
 }
 
 void declare_features(OptionTable& table, TextOptions& options) {
-  table.section("Word features");
-  table
-      .add_path_prefix("features_vocabs_prefix", options.features_vocabs_prefix,
-                       "Take the labels from PREFIX.source_feature_1.dict, PREFIX.target_feature_1.dict and so on.")
-      .fix(Restart::on_train_from);
-  table.add("time_shift_feature", options.time_shift_feature, "Predict a target word's labels one step after the word.")
-      .fix(Restart::on_train_from);
+  table.section("Word features").fix(Restart::on_train_from);
+  table.add_path_prefix("features_vocabs_prefix", options.features_vocabs_prefix,
+                        "Take the labels from PREFIX.source_feature_1.dict, PREFIX.target_feature_1.dict and so on.");
+  table.add("time_shift_feature", options.time_shift_feature,
+            "Predict a target word's labels one step after the word.");
 }
 
 void declare_corpus_files(OptionTable& table, TextOptions& options) {
-  table.section("Data", Restart::on_continue);
+  table.section("Data", Restart::on_continue).describes_corpus = true;
   table.add_paths("train_src", options.train.source, "Source sentences, one a line.");
   table.add_paths("train_tgt", options.train.target, "Target sentences: the translations of -train_src, line by line.");
   table.add_paths("train_tsv", options.train.tsv,
@@ -93,53 +91,36 @@ void declare_corpus_files(OptionTable& table, TextOptions& options) {
 }
 
 void declare_languages(OptionTable& table, Languages& languages) {
-  table
-      .add_text("src_lang", languages.source, "a language tag such as en or pt-BR", is_language_tag,
-                "The source language. It picks the text of TMX files, and the model keeps it.")
-      .inherit(Restart::on_train_from);
-  table
-      .add_text("tgt_lang", languages.target, "a language tag such as en or pt-BR", is_language_tag,
-                "The target language.")
-      .inherit(Restart::on_train_from);
+  table.section("Languages", Restart::on_train_from);
+  table.add_text("src_lang", languages.source, "a language tag such as en or pt-BR", is_language_tag,
+                 "The source language. It picks the text of TMX files, and the model keeps it.");
+  table.add_text("tgt_lang", languages.target, "a language tag such as en or pt-BR", is_language_tag,
+                 "The target language.");
 }
 
 void declare_subwords(OptionTable& table, TextOptions& options) {
-  using enum Restart;
-  table.section("Subwords");
+  table.section("Subwords").fix(Restart::on_train_from).reset_by(Reset::by_replace);
   SubwordOptions& subwords = options.subwords;
   table
       .add("subword_vocab_size", subwords.training.vocab_size, {0, 1'000'000},
            "Train SentencePiece on the corpus, with at most this many pieces. 0 keeps words whole.")
-      .fix(on_train_from);
-  table.add_choice("subword_type", subwords.training.type, {"unigram", "bpe"}, "SentencePiece's method.")
-      .fix(on_train_from);
-  table.add("subword_joint", subwords.joint, "Train one model for both sides, and not one for each.")
-      .fix(on_train_from);
-  table
-      .add("subword_coverage", subwords.training.coverage, {0.98, 1},
-           "Fraction of the text's characters that get a piece. 0.9995 suits Chinese and Japanese.")
-      .fix(on_train_from);
-  table
-      .add("subword_byte_fallback", subwords.training.byte_fallback,
-           "Spell a character that has no piece by its UTF-8 bytes, so that no text is unknown. It takes 256 pieces.")
-      .fix(on_train_from);
+      .reset_by(Reset::by_replace_or_merge);
+  table.add_choice("subword_type", subwords.training.type, {"unigram", "bpe"}, "SentencePiece's method.");
+  table.add("subword_joint", subwords.joint, "Train one model for both sides, and not one for each.");
+  table.add("subword_coverage", subwords.training.coverage, {0.98, 1},
+            "Fraction of the text's characters that get a piece. 0.9995 suits Chinese and Japanese.");
+  table.add("subword_byte_fallback", subwords.training.byte_fallback,
+            "Spell a character that has no piece by its UTF-8 bytes, so that no text is unknown. It takes 256 pieces.");
   const auto is_symbol = [](std::string_view text) {
     return split_words(normalise(text, TextRules::latest)).size() == 1 && std::ranges::count(kSpecialWords, text) == 0;
   };
-  table
-      .add_list("subword_symbols", subwords.training.symbols, "symbols without spaces, other than the special words",
-                is_symbol, "Tags such as <2de> that are always one piece, and always in both vocabularies.")
-      .fix(on_train_from);
-  table.add("subword_sample", subwords.sample, {1}, "Most pairs to train it on. A larger corpus is sampled.")
-      .fix(on_train_from);
-  table
-      .add_path("src_subword_model", options.corpus.source.subword_model,
-                "An existing SentencePiece model for the source.")
-      .fix(on_train_from);
-  table
-      .add_path("tgt_subword_model", options.corpus.target.subword_model,
-                "An existing SentencePiece model for the target.")
-      .fix(on_train_from);
+  table.add_list("subword_symbols", subwords.training.symbols, "symbols without spaces, other than the special words",
+                 is_symbol, "Tags such as <2de> that are always one piece, and always in both vocabularies.");
+  table.add("subword_sample", subwords.sample, {1}, "Most pairs to train it on. A larger corpus is sampled.");
+  table.add_path("src_subword_model", options.corpus.source.subword_model,
+                 "An existing SentencePiece model for the source.");
+  table.add_path("tgt_subword_model", options.corpus.target.subword_model,
+                 "An existing SentencePiece model for the target.");
 }
 
 // The forms of a corpus add up, so one on the command line does not replace another in a configuration file.
@@ -149,14 +130,13 @@ void warn_of_joined_corpora(const std::string& use, OptionTable& table) {
   for (const char* form : {"_src", "_tsv", "_csv", "_tmx"}) {
     const Option& option = table.find(use + form);
     if (option.texts().empty()) continue;
-    (option.given && option.origin.empty() ? typed : configured) = &option;
+    (option.origin.source == Source::command_line ? typed : configured) = &option;
   }
   if (typed == nullptr || configured == nullptr) return;
   const bool has_twin = configured->name.ends_with("_src");
-  table.warn(fmt::format("Both -{} {} and -{} {} ({}) are read. To use only the first, add: -{}={}", typed->name,
+  table.warn(fmt::format("Both -{} {} and -{} {} (from {}) are read. To use only the first, add: -{}={}", typed->name,
                          to_text(typed->value()), configured->name, to_text(configured->value()),
-                         configured->given ? configured->origin : "from the checkpoint", configured->name,
-                         has_twin ? " -" + use + "_tgt=" : ""));
+                         configured->origin.text(), configured->name, has_twin ? " -" + use + "_tgt=" : ""));
 }
 
 void check_choice(const TextOptions& options, const OptionTable& table) {
@@ -186,6 +166,7 @@ void declare(OptionTable& table, TextOptions& options) {
   using enum Restart;
   declare_corpus_files(table, options);
   declare_languages(table, options.choice.languages);
+  table.section("Vocabularies").reset_by(Reset::by_replace_or_merge);
   const auto declare_side = [&](const std::string& prefix, const std::string& side, SideOptions& fields) {
     table
         .add(prefix + "_vocab_size", fields.vocab_size, {0},
@@ -222,15 +203,6 @@ void declare(OptionTable& table, TextOptions& options) {
   table.unsupported(
       "shuffle keep_frequency data_type gsample gsample_dist "
       "check_plength train valid vocab vocab_size words_min_frequency seq_length suffix");
-}
-
-std::vector<std::string> corpus_file_options() {
-  TextOptions unused;
-  OptionTable table;
-  declare_corpus_files(table, unused);
-  std::vector<std::string> names;
-  for (const Option& option : table.options()) names.push_back(option.name);
-  return names;
 }
 
 void check_corpus_files(const TextOptions& options, const OptionTable& table) {

@@ -22,9 +22,6 @@ struct TextOptions {
   [[nodiscard]] std::vector<std::string> text_files() const;
 };
 
-// Returns the names of the options that list the corpus's files.
-[[nodiscard]] std::vector<std::string> corpus_file_options();
-
 void declare(OptionTable& table, TextOptions& options);
 // Throws if the files do not pair up, or the options do not say where their two sides are.
 void check_corpus_files(const TextOptions& options, const OptionTable& table);

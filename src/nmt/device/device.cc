@@ -7,26 +7,12 @@
 #include "nmt/base/errors.h"
 #include "nmt/base/option_table.h"
 
+#include <utility>
+
 namespace nmt {
 namespace {
 
 using kernels::Precision;
-
-void check_device(const DeviceOptions& options) {
-  if (options.gpuid == 0 && options.precision == Precision::tf32) throw UsageError("-precision tf32 needs -gpuid");
-  if (options.gpuid > 0 && options.precision == Precision::int8)
-    throw UsageError("-precision int8 runs on the CPU, not on -gpuid {}", options.gpuid);
-  if (options.gpuid == 0 && options.cudnn != Cudnn::none) throw UsageError("-cudnn RNN needs -gpuid");
-  if (!options.blas_library.empty() && options.gemm != kernels::GemmLibrary::blas)
-    throw UsageError("-blas_library needs -gemm blas");
-  if (options.precision == Precision::int8 && lacks_int8(options.gemm))
-    throw UsageError("-precision int8 needs -gemm auto, builtin or onednn");
-  if (options.backend != BackendKind::reference) return;
-  if (options.gpuid > 0) throw UsageError("-backend reference runs on the CPU, not on -gpuid {}", options.gpuid);
-  if (options.precision == Precision::bf16) throw UsageError("-backend reference has no -precision bf16");
-  if (options.gemm != kernels::GemmLibrary::automatic) throw UsageError("-backend reference has no choice of -gemm");
-  if (options.threads > 1) throw UsageError("-backend reference runs on one thread, not -threads {}", options.threads);
-}
 
 kernels::CudaSettings cuda_settings(const DeviceOptions& options) {
   return {.device = options.gpuid - 1,
@@ -75,7 +61,7 @@ std::string describe_gpus() {
 
 void declare(OptionTable& table, DeviceOptions& options, std::vector<int>* gpuids) {
   using enum Restart;
-  table.section("Machine", never);
+  table.section("Machine", never).per_process();
   table
       .add_choice("precision", options.precision, {"auto", "fp32", "bf16", "tf32", "int8"},
                   "The type of the GEMMs' operands. All else is fp32. auto takes bf16 where the device multiplies "
@@ -90,7 +76,7 @@ void declare(OptionTable& table, DeviceOptions& options, std::vector<int>* gpuid
   table.add_choice("backend", options.backend, {"cpu", "reference"},
                    "cpu is the tuned code. reference is the plain, slow definition that it is tested against.");
 
-  table.section("GPU", never);
+  table.section("GPU", never).per_process();
   const std::string help = "The NVIDIA GPU to use, counted from 1. 0 is the CPU.";
   if (gpuids == nullptr) {
     table.add("gpuid", options.gpuid, {0}, help);
@@ -101,6 +87,22 @@ void declare(OptionTable& table, DeviceOptions& options, std::vector<int>* gpuid
   table.add_choice("cudnn", options.cudnn, {"none", "RNN"}, "RNN runs the encoder's layers through cuDNN.");
   table.add("cuda_graphs", options.cuda_graphs, "Replay the time loops from CUDA graphs.");
   table.unsupported("fp16 no_nccl");
+}
+
+void check_device(const DeviceOptions& options) {
+  if (options.gpuid == 0 && options.precision == Precision::tf32) throw UsageError("-precision tf32 needs -gpuid");
+  if (options.gpuid > 0 && options.precision == Precision::int8)
+    throw UsageError("-precision int8 runs on the CPU, not on -gpuid {}", options.gpuid);
+  if (options.gpuid == 0 && options.cudnn != Cudnn::none) throw UsageError("-cudnn RNN needs -gpuid");
+  if (!options.blas_library.empty() && options.gemm != kernels::GemmLibrary::blas)
+    throw UsageError("-blas_library needs -gemm blas");
+  if (options.precision == Precision::int8 && lacks_int8(options.gemm))
+    throw UsageError("-precision int8 needs -gemm auto, builtin or onednn");
+  if (options.backend != BackendKind::reference) return;
+  if (options.gpuid > 0) throw UsageError("-backend reference runs on the CPU, not on -gpuid {}", options.gpuid);
+  if (options.precision == Precision::bf16) throw UsageError("-backend reference has no -precision bf16");
+  if (options.gemm != kernels::GemmLibrary::automatic) throw UsageError("-backend reference has no choice of -gemm");
+  if (options.threads > 1) throw UsageError("-backend reference runs on one thread, not -threads {}", options.threads);
 }
 
 void warn_of_idle_options(const DeviceOptions& options, bool on_gpu, OptionTable& table) {
@@ -115,6 +117,16 @@ bool may_default_to_int8(const DeviceOptions& options) {
 }
 
 bool prefers_int8(const DeviceOptions& options) { return may_default_to_int8(options) && kernels::int8_is_faster(); }
+
+void settle_fallback(DeviceOptions& options, OptionTable& table) try {
+  if (options.gpuid > 0 && options.fallback_to_cpu) (void)kernels::make_cuda_backend(cuda_settings(options));
+} catch (const kernels::GpuUnavailable& error) {
+  table.warn(fmt::format("-gpuid {}: {}. Using the CPU", std::exchange(options.gpuid, 0), error.what()));
+  const Origin fallback{Source::derived, "-fallback_to_cpu, since the GPU cannot be used"};
+  table.give("gpuid", {"0"}, fallback);
+  table.give("cudnn", {"none"}, fallback);
+  if (options.precision == Precision::tf32) table.give("precision", {"fp32"}, fallback);
+}
 
 std::unique_ptr<kernels::Backend> open_backend(DeviceOptions& options, Log& log) {
   check_device(options);

@@ -34,6 +34,8 @@ struct DeviceOptions {
 // With `gpuids`, -gpuid is a list that goes there, and the caller picks this process's.
 void declare(OptionTable& table, DeviceOptions& options, std::vector<int>* gpuids = nullptr);
 
+// Throws if the options ask for something that their back end lacks.
+void check_device(const DeviceOptions& options);
 // Gives the table a warning for each of these options that would have no effect.
 void warn_of_idle_options(const DeviceOptions& options, bool on_gpu, OptionTable& table);
 
@@ -42,6 +44,9 @@ void warn_of_idle_options(const DeviceOptions& options, bool on_gpu, OptionTable
 // Whether they do, and int8 is the fastest way to train on this processor.
 [[nodiscard]] bool prefers_int8(const DeviceOptions& options);
 
+// Does what -fallback_to_cpu asks ahead of opening the back end, so that the table's options name the device that is
+// used. The table is bound to the options, and gets the warning.
+void settle_fallback(DeviceOptions& options, OptionTable& table);
 // If it falls back to the CPU, it changes the options to say so.
 [[nodiscard]] std::unique_ptr<kernels::Backend> open_backend(DeviceOptions& options, Log& log);
 

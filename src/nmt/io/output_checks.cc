@@ -13,7 +13,7 @@ std::vector<NamedPath> paths_of(const OptionTable& table) {
   std::vector<NamedPath> paths;
   for (const Option& option : table.options()) {
     const bool is_read =
-        option.is_path && option.outputs.empty() && (option.given || option.fixed != Restart::on_train_from);
+        option.is_path && option.outputs.empty() && (option.is_given() || option.fixed != Restart::on_train_from);
     for (const std::string& value : option.texts()) {
       if (is_read) paths.push_back({option.name, value});
       for (const std::string& inner : option.inner_paths ? option.inner_paths() : Texts())

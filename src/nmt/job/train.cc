@@ -73,7 +73,6 @@ void dry_run(const TrainingJob& job, Ranks& ranks, Log& log) {
     check_writable("-save_model", options.save_model + std::string(kLockSuffix));
     if (const PrefixContents found(job); !found.refusal.empty()) warn_of_refusal(found.refusal);
   }
-  std::unique_ptr<kernels::Planner> planner = open_planner(options.device);
   const TrainingData data = read_training_data(job, log);
   if (job.start && options.continues && !job.start->training().is_null())
     (void)resumed_state(*job.start, options, data, log);
@@ -82,7 +81,7 @@ void dry_run(const TrainingJob& job, Ranks& ranks, Log& log) {
   {
     // The planner holds address space, which counts against ulimit -v.
     constexpr int kMaxCountedBatches = 2000;
-    Rehearsal rehearsal(options, data, std::move(planner));
+    Rehearsal rehearsal(options, data, open_planner(options.device));
     if (!job.start) load_word_vectors(options, rehearsal.model(), log);
     log_plan(plan, time_strata(rehearsal.learner(), kMaxCountedBatches).main(), data.train.epoch_tokens(1), log);
   }
@@ -91,15 +90,6 @@ void dry_run(const TrainingJob& job, Ranks& ranks, Log& log) {
   } catch (const kernels::OutOfMemory& error) {
     warn_of_refusal(error.what());
   }
-}
-
-void adapt_to_rank(TrainOptions& options, Ranks& ranks) {
-  place_rank(options.parallel, ranks, options.device);
-  options.batches.ranks = ranks.size();
-  if (ranks.is_root()) return;
-  // The other ranks profile as rank 0 does, but write nothing.
-  options.profiler = {.logs = options.profiler.enabled()};
-  options.save_vocab.clear();
 }
 
 // Hosts without a shared file system can hold different files under the same names.
@@ -131,30 +121,29 @@ void restore_run(const TrainingJob& job, const Checkpoint& start, Trainer& train
 
 }  // namespace
 
-TrainingResult train(const TrainOptions& options, LogSink& sink, const Observers& observers, StopToken& stop) {
-  Ranks alone;
-  return train(resolve_options(options), alone, sink, observers, stop);
-}
-
-TrainingResult train(TrainingJob job, Ranks& ranks, LogSink& sink, const Observers& observers, StopToken& stop) try {
+TrainingResult train(const PreparedJob& prepared, Ranks& ranks, LogSink& sink, Observers observers,
+                     StopToken& stop) try {
   Log log(sink);
-  TrainOptions& options = job.options;
+  const TrainingJob& job = prepared.training;
+  const TrainOptions& options = job.options;
   log.warnings(job.warnings);
   for (const std::string& line : job.preset_lines) log.info("{}", line);
-  adapt_to_rank(options, ranks);
-  const NewFolders folders("-save_model", ranks.is_root() ? options.save_model : "");
   check_writable(options.profiler);
   if (options.dry_run) {
     dry_run(job, ranks, log);
     return {};
   }
   if (options.advise) {
-    if (ranks.size() > 1) throw UsageError("-advise times one process. Run it without the launcher");
     advise(job, log);
     return {};
   }
 
-  const std::unique_ptr<kernels::Backend> backend = open_backend(options.device, log);
+  PrometheusObserver prometheus(prepared.monitoring, sink);
+  TensorBoardObserver tensorboard(prepared.monitoring, sink);
+  observers.add(prometheus);
+  observers.add(tensorboard);
+  DeviceOptions device = options.device;
+  const std::unique_ptr<kernels::Backend> backend = open_backend(device, log);
   std::optional<RunClaim> claim;
   if (options.saves() && ranks.is_root()) claim.emplace(job, log);
   observers.notify(&TrainingObserver::on_setup);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "nmt/base/log.h"
-#include "nmt/config/option_resolution.h"
+#include "nmt/job/prepared_job.h"
 #include "nmt/parallel/ranks.h"
 #include "nmt/train/stop_token.h"
 #include "nmt/train/training_observer.h"
@@ -11,9 +11,6 @@ namespace nmt {
 // Reads the corpus, makes the model or loads it, and trains until a limit or a request stops it. Bad input is refused
 // before the first update. The sink gets the notes on set-up, the warnings and the profile's table, and the observers
 // get the progress.
-TrainingResult train(const TrainOptions& options, LogSink& sink, const Observers& observers, StopToken& stop);
-
-// Does the same for options that are resolved already, as one of the processes that train together.
-TrainingResult train(TrainingJob job, Ranks& ranks, LogSink& sink, const Observers& observers, StopToken& stop);
+TrainingResult train(const PreparedJob& prepared, Ranks& ranks, LogSink& sink, Observers observers, StopToken& stop);
 
 }  // namespace nmt

@@ -14,7 +14,7 @@ void declare(OptionTable& table, MonitorOptions& options) {
       return std::isalnum(c) != 0 || c == '.' || c == ':' || c == '-';
     });
   };
-  table.section("Monitoring", never);
+  table.section("Monitoring", never).per_process();
   table.add("metrics_port", options.metrics_port, {0, 65535},
             "Serve Prometheus metrics on this port, at /metrics. 0 does not.");
   table.add_text("metrics_host", options.metrics_host, "an address or a host name", is_host,

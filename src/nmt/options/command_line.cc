@@ -20,7 +20,8 @@ void declare(OptionTable& table, Invocation& invocation) {
   table.section("Command line only");
   table.add_path("config", invocation.config,
                  "Read options from this file: YAML, or lines of name = value. The command line beats it.");
-  table.add_path("save_config", invocation.save_config, "Write all options to this file as YAML, and carry on.");
+  table.add_path("save_config", invocation.save_config,
+                 "Write all options to this file as YAML, each with where its value came from, and carry on.");
   table.add("help", invocation.help, "Print the options and exit. -h is the same.");
   table.add("md", invocation.markdown, "Print the options as Markdown and exit.");
   table.add("version", invocation.version, "Print the version and the back ends, and exit.");
@@ -46,11 +47,11 @@ Invocation parse_command_line(const std::vector<std::string>& arguments, OptionT
       Texts values;
       if (equals != std::string_view::npos) values.emplace_back(flag.substr(equals + 1));
       while (next != arguments.end() && !is_flag(*next)) values.push_back(*next++);
-      give_opennmt_flag(name, values, "", table);
+      give_opennmt_flag(name, values, {}, table);
       continue;
     }
     const Option& option = owner.find(name);
-    if (option.given) throw UsageError("-{} is given twice, perhaps under an older name", name);
+    if (option.is_given()) throw UsageError("-{} is given twice, perhaps under an older name", name);
 
     Texts values;
     if (equals != std::string_view::npos) values.emplace_back(flag.substr(equals + 1));
@@ -74,7 +75,7 @@ Invocation give_flags(const NamedFlags& flags, OptionTable& table) {
   declare(own, invocation);
   for (const auto& [name, values] : flags) {
     OptionTable& owner = name == "config" || name == "save_config" ? own : table;
-    owner.is_unsupported(name) ? give_opennmt_flag(name, values, "", table) : owner.give(name, values);
+    owner.is_unsupported(name) ? give_opennmt_flag(name, values, {}, table) : owner.give(name, values);
   }
   if (!invocation.config.empty()) read_config(invocation.config, table);
   return invocation;

@@ -141,6 +141,7 @@ Setting yaml_setting(const YAML::Node& key, const YAML::Node& value, const std::
   if (value.IsSequence() && option != nullptr && option->is_list()) return {name, value.as<Texts>(), line};
   if (!value.IsScalar()) throw UsageError("{}, line {}: {} takes one value, not a list or a mapping", path, line, name);
   const bool is_number = option != nullptr && (std::holds_alternative<int>(option->default_value) ||
+                                               std::holds_alternative<std::vector<int>>(option->default_value) ||
                                                std::holds_alternative<double>(option->default_value));
   return {name, Texts{is_number ? in_decimal(value.Scalar()) : value.Scalar()}, line};
 }
@@ -185,17 +186,18 @@ void write_scalar(std::string text, YAML::Emitter& yaml) {
 
 }  // namespace
 
-void read_config(const std::string& path, OptionTable& table) {
+void read_config(const std::string& path, OptionTable& table, Source source) {
   const std::vector<std::string> lines = read_lines(path);
   std::set<std::string> seen;
   for (const Setting& setting :
        holds_assignments(lines) ? parse_assignments(lines, path, table) : parse_yaml(lines, path, table)) {
-    const std::string place = fmt::format("{}, line {}", path, setting.line);
-    if (!seen.insert(setting.name).second) throw UsageError("{}: {} is set twice", place, setting.name);
+    const Origin origin{source, fmt::format("{}, line {}", path, setting.line)};
+    if (!seen.insert(setting.name).second) throw UsageError("{}{} is set twice", origin.prefix(), setting.name);
     if (table.is_unsupported(setting.name)) {
-      if (setting.values) give_opennmt_flag(setting.name, *setting.values, place, table);
-    } else if (!table.find(setting.name, place).given && setting.values) {
-      table.give(setting.name, *setting.values, place);
+      if (setting.values) give_opennmt_flag(setting.name, *setting.values, origin, table);
+    } else if (table.find(setting.name, origin).origin.source != source && setting.values) {
+      // An older name of the option may have set it, earlier in the file.
+      table.give(setting.name, *setting.values, origin);
     }
   }
 }
@@ -207,14 +209,18 @@ void write_config(const std::string& path, const OptionTable& table) {
     const OptionValue value = option.value();
     if (to_text(value).empty()) continue;
     yaml << YAML::Key << option.name << YAML::Value;
-    if (const auto* list = std::get_if<Texts>(&value)) {
+    if (option.is_list()) {
       yaml << YAML::Flow << YAML::BeginSeq;
-      for (const std::string& item : *list) option.is_path ? write_text(item, yaml) : write_scalar(item, yaml);
+      for (const std::string& item : option.texts()) option.is_path ? write_text(item, yaml) : write_scalar(item, yaml);
       yaml << YAML::EndSeq;
     } else {
       std::holds_alternative<std::string>(value) ? write_text(to_text(value), yaml)
                                                  : write_scalar(to_text(value), yaml);
     }
+    // A line break in a path would end the comment, and start an option.
+    std::string origin = option.origin.text();
+    std::ranges::replace_if(origin, [](unsigned char byte) { return byte < ' '; }, ' ');
+    yaml << YAML::Comment(origin);
   }
   yaml << YAML::EndMap;
   write_file(path, std::string(yaml.c_str()) + '\n');

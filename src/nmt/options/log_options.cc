@@ -5,21 +5,16 @@
 namespace nmt {
 
 void declare(OptionTable& table, LogOptions& options) {
-  table.section("Log");
-  table
-      .add_choice("log_level", options.level, {"DEBUG", "INFO", "WARNING", "ERROR", "NONE"},
-                  "The least important lines to log. DEBUG adds a line for each request of nmt-serve. An error that "
-                  "ends the program is "
-                  "always shown.")
-      .inherit(Restart::never);
+  table.section("Log", Restart::never).per_process();
+  table.add_choice("log_level", options.level, {"DEBUG", "INFO", "WARNING", "ERROR", "NONE"},
+                   "The least important lines to log. DEBUG adds a line for each request of nmt-serve. An error that "
+                   "ends the program is always shown.");
   table
       .add_path("log_file", options.file,
                 "Append the log to this file instead. A name that ends in .json gets JSON lines.")
-      .writes()
-      .inherit(Restart::never);
+      .writes();
   const auto is_tag = [](std::string_view text) { return text.find_first_of("[]\n\r") == std::string_view::npos; };
-  table.add_text("log_tag", options.tag, "a text without brackets", is_tag, "Start each line of the log with this.")
-      .inherit(Restart::never);
+  table.add_text("log_tag", options.tag, "a text without brackets", is_tag, "Start each line of the log with this.");
   table.unsupported("disable_logs hook_file tok_* idx_files");
 }
 

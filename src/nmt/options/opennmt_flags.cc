@@ -82,29 +82,29 @@ std::string_view advice_for(std::string_view name) {
   return name.starts_with("async_parallel") ? ". Several GPUs train in step, under mpirun" : "";
 }
 
-void give_synonym(const Synonym& synonym, const Texts& values, std::string_view place, OptionTable& table) {
+void give_synonym(const Synonym& synonym, const Texts& values, const Origin& origin, OptionTable& table) {
   const Option& option = table.find(synonym.option);
   const bool is_switch = synonym.value != nullptr;
   if (is_switch && means_same(to_text(values), "false")) return;
   if (is_switch && !means_same(to_text(values), "true"))
     throw UsageError("-{} takes true or false, not '{}'", synonym.name, to_text(values));
-  if (option.given && option.origin.empty() && !place.empty()) return;  // The command line beats the file.
+  if (origin.source < option.origin.source) return;
   Texts meant = is_switch ? Texts{synonym.value} : values;
   if (option.is_list() && values.size() == 1) {
     const std::vector<std::string_view> items = split_at(values[0], ',');
     meant.assign(items.begin(), items.end());
   }
   // A saved configuration has the option too, at its default.
-  if ((place.empty() ? option.given : option.is_changed()) && option.texts() != meant)
+  if ((origin.source == Source::command_line ? option.is_given() : option.is_changed()) && option.texts() != meant)
     throw UsageError("-{} contradicts -{} {}", synonym.name, option.name, to_text(option.value()));
-  table.give(option.name, meant, place);
+  table.give(option.name, meant, origin);
 }
 
 }  // namespace
 
-void give_opennmt_flag(std::string_view name, const Texts& values, std::string_view place, OptionTable& table) {
+void give_opennmt_flag(std::string_view name, const Texts& values, const Origin& origin, OptionTable& table) {
   if (!table.note_unsupported(name)) {
-    if (place.empty()) throw UsageError("-{} is given twice", name);
+    if (origin.source == Source::command_line) throw UsageError("-{} is given twice", name);
     return;  // The command line beats the file.
   }
   const auto* const synonym = std::ranges::find(kSynonyms, name, &Synonym::name);
@@ -112,7 +112,7 @@ void give_opennmt_flag(std::string_view name, const Texts& values, std::string_v
   const Texts given = !values.empty() ? values : Texts{default_of(name) == "true" ? "false" : "true"};
   if (synonym != kSynonyms.end()) {
     if (values.empty() && synonym->value == nullptr) throw UsageError("-{} needs a value", name);
-    return give_synonym(*synonym, given, place, table);
+    return give_synonym(*synonym, given, origin, table);
   }
   if (!values.empty() && means_same(to_text(values), default_of(name))) return;
   // These change no result in OpenNMT either.
@@ -120,8 +120,8 @@ void give_opennmt_flag(std::string_view name, const Texts& values, std::string_v
       name == "report_every") {
     return table.warn(fmt::format("-{} is not needed, and has no effect", name));
   }
-  throw UsageError("{}{}-{} is an OpenNMT option that this program does not have{}", place, place.empty() ? "" : ": ",
-                   name, advice_for(name));
+  throw UsageError("{}-{} is an OpenNMT option that this program does not have{}", origin.prefix(), name,
+                   advice_for(name));
 }
 
 }  // namespace nmt

@@ -60,12 +60,9 @@ Peers peers_with(Ranks& ranks, const std::string& trait) {
 }  // namespace
 
 void declare(OptionTable& table, ParallelOptions& options) {
-  using enum Restart;
-  table.section("Several processes");
-  table
-      .add("comm_timeout", options.timeout_seconds, {0.1, 1e7},
-           "Under mpirun, the job ends with an error if a process is this many seconds behind another.")
-      .inherit(never);
+  table.section("Several processes", Restart::never).per_process();
+  table.add("comm_timeout", options.timeout_seconds, {0.1, 1e7},
+            "Under mpirun, the job ends with an error if a process is this many seconds behind another.");
 }
 
 std::unique_ptr<Ranks> join_launch(double timeout_seconds) {

@@ -1,29 +1,12 @@
 #include <optional>
 
 #include "nmt/base/json.h"
-#include "nmt/io/output_checks.h"
 #include "nmt/job/train.h"
-#include "nmt/monitor/monitor.h"
 #include "nmt/monitor/training_log.h"
-#include "nmt/options/log_options.h"
 #include "nmt/python/bindings.h"
 
 namespace nmt::python {
 namespace {
-
-// These are all the flags of nmt-train, so that its configurations serve here too.
-struct TrainFlags {
-  TrainFlags() {
-    declare(table, options);
-    declare(table, monitoring);
-    declare(table, logging);
-  }
-
-  TrainOptions options;
-  MonitorOptions monitoring;
-  LogOptions logging;
-  OptionTable table;
-};
 
 // Carries a run's log and events to Python. Once there is something to save, an exception there, such as that of
 // Ctrl-C, waits until the run has stopped and saved.
@@ -103,23 +86,14 @@ std::string run_training(const Flags& flags, nb::handle log, nb::handle listener
   const NamedFlags named = named_flags(flags);
   const nb::gil_scoped_release unlocked;
   TrainFlags given;
-  auto& [options, monitoring, logging, table] = given;
-  const Invocation invocation = give_flags(named, table);
-  table.warn_unless({"comm_timeout"}, false, "several processes");
-  table.warn_unless({"log_tag"}, !logging.file.empty(), "-log_file");
-  TrainingJob job = resolve_options(options, table);
-  check_options(monitoring, table, options.saves());
-  check_paths(invocation, table);
-  const NewFolders folders("-save_model", options.save_model);
-  save_config(invocation, table);
-
-  PythonRun run(log, listener, logging);
-  TrainingLog lines(run, [](int /*code*/) { return "it was asked to stop"; });
-  PrometheusObserver prometheus(monitoring, run);
-  TensorBoardObserver tensorboard(monitoring, run);
+  const Invocation invocation = give_flags(named, given.table);
+  given.table.warn_unless({"log_tag"}, !given.logging.file.empty(), "-log_file");
   Ranks alone;
-  const TrainingResult result =
-      train(std::move(job), alone, run, {&run, &lines, &prometheus, &tensorboard}, run.token());
+  const PreparedJob job = prepare_job(given, invocation, alone);
+
+  PythonRun run(log, listener, job.logging);
+  TrainingLog lines(run, [](int /*code*/) { return "it was asked to stop"; });
+  const TrainingResult result = train(job, alone, run, {&run, &lines}, run.token());
   run.rethrow_failure();
   return dump_json({{"step", result.step},
                     {"stopped", result.ending == TrainingResult::Ending::stop_request},

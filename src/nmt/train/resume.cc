@@ -23,14 +23,7 @@ TrainingState resumed_state(const Checkpoint& checkpoint, const TrainOptions& op
         "are not the pairs that it was trained on. Without -continue, -train_from takes a new corpus",
         checkpoint.path(), options.data.empty() ? options.train.name() : options.data);
   }
-  if (stored.group_size == 0) {
-    const nlohmann::json count = checkpoint.options().value("accum_count", nlohmann::json());
-    stored.group_size = count.is_number_unsigned() ? count.get<int>() : 1;
-  }
-  if (stored.group_size != fresh.group_size) {
-    throw UsageError("{} cannot be continued with -accum_count {} and {} process(es): their product must stay {}",
-                     checkpoint.path(), options.batches.accum_count, options.batches.ranks, stored.group_size);
-  }
+  stored.group_size = fresh.group_size;
   if (stored.iteration >= data.train.updates()) {
     throw Error("{} is damaged: it stopped at batch {} of {}", checkpoint.path(), stored.iteration,
                 data.train.updates());

@@ -7,7 +7,7 @@ namespace nmt {
 
 [[nodiscard]] TrainingState initial_state(const TrainOptions& options, const TrainingData& data);
 
-// Returns the state that the checkpoint's run goes on from. Throws if the corpus or the size of an update has changed.
+// Returns the state that the checkpoint's run goes on from. Throws if the corpus has changed.
 [[nodiscard]] TrainingState resumed_state(const Checkpoint& checkpoint, const TrainOptions& options,
                                           const TrainingData& data, Log& log);
 

@@ -41,6 +41,8 @@ class Observers {
  public:
   Observers(std::initializer_list<TrainingObserver*> observers) : observers_(observers) {}
 
+  void add(TrainingObserver& observer) { observers_.push_back(&observer); }
+
   template <typename... Parameters, typename... Arguments>
   void notify(void (TrainingObserver::*event)(Parameters...), const Arguments&... arguments) const {
     for (TrainingObserver* observer : observers_) (observer->*event)(arguments...);

@@ -50,6 +50,23 @@ TEST(CommandLine, NamesWhatIsWrong) {
   expect_refusal({"-learning_rate", "inf"}, "-learning_rate takes");
 }
 
+TEST(Sources, TheHighestWinsInAnyOrder) {
+  std::array sources{Source::preset, Source::checkpoint, Source::data_file, Source::config_file, Source::command_line};
+  do {
+    int value = -1;
+    OptionTable table;
+    table.add("value", value, {0}, "");
+    Source highest = Source::built_in;
+    for (const Source source : sources) {
+      const auto differing = table.merge({{"value", static_cast<int>(source)}}, {source});
+      EXPECT_EQ(differing.size(), source < highest ? 1 : 0);
+      highest = std::max(highest, source);
+      EXPECT_EQ(value, static_cast<int>(highest));
+      EXPECT_EQ(table.find("value").origin.source, highest);
+    }
+  } while (std::ranges::next_permutation(sources).found);
+}
+
 using Configuration = WithFiles;
 
 TEST_F(Configuration, ReadsBothFormsAndLosesToTheCommandLine) {

@@ -48,11 +48,8 @@ std::string tensor_bytes(const std::string& checkpoint) {
 using Train = WithCorpus;
 
 TEST_F(Train, TellsItsObserversInOrderAndReturnsTheResult) {
-  TrainOptions options = small_run();
-  options.end_epoch = 1;
-  options.report_every = 3;
   EventList observer;
-  const TrainingResult result = run(options, {&observer});
+  const TrainingResult result = run(small_run({{"end_epoch", "1"}, {"report_every", "3"}}), {&observer});
 
   EXPECT_THAT(observer.events(),
               ElementsAre("setup", "start at 0", "epoch 1", "report at 3", "report at 4", "validation at 4",
@@ -73,32 +70,26 @@ TEST_F(Train, LeavesTheProcessAlone) {
 }
 
 TEST_F(Train, StopsOnRequestAndResumesToTheSameBits) {
-  TrainOptions options = small_run("whole");
-  options.average_decay = 0.1;
-  options.validation_metric = ValidationMetric::bleu;
+  Flags options = small_run({{"save_model", path("whole")}, {"average_decay", "0.1"}, {"validation_metric", "bleu"}});
   const TrainingResult whole = run(options);
 
-  options.save_model = path("cut");
+  options["save_model"] = path("cut");
   StopToken stop;
   EventList stopper([&](int updates) {
     if (updates == 5) stop.request_stop(7);
   });
-  const TrainingResult cut = train(options, sink(), {&stopper}, stop);
+  const TrainingResult cut = run(options, {&stopper}, stop);
   EXPECT_EQ(cut.ending, Ending::stop_request);
   EXPECT_EQ(cut.stop_code, 7);
   EXPECT_EQ(cut.step, 5);
 
-  TrainOptions inheriting;
-  inheriting.train_from = cut.checkpoint;
-  inheriting.continues = true;
-  inheriting.device.threads = 1;
+  Flags inheriting{{"train_from", cut.checkpoint}, {"continue", "true"}, {"threads", "1"}};
   const TrainingResult resumed = run(inheriting);
   EXPECT_EQ(resumed.step, whole.step);
   EXPECT_TRUE(tensor_bytes(resumed.checkpoint) == tensor_bytes(whole.checkpoint));
   EXPECT_EQ(run(inheriting).ending, Ending::nothing_to_train);
 
-  inheriting.given = {"end_epoch"};
-  inheriting.max_steps = static_cast<int>(whole.step) + 1;
+  inheriting.insert({{"end_epoch", "13"}, {"max_steps", std::to_string(whole.step + 1)}});  // The default counts too.
   EXPECT_EQ(run(inheriting).step, whole.step + 1);
 }
 
@@ -110,14 +101,12 @@ TEST_F(Train, SavesOnRequestAndGoesOn) {
       EXPECT_EQ(std::filesystem::exists(path("model_checkpoint.safetensors")), updates == 3);
     }
   });
-  EXPECT_EQ(train(small_run(), sink(), {&observer}, stop).step, 8);
+  EXPECT_EQ(run(small_run(), {&observer}, stop).step, 8);
 }
 
 TEST_F(Train, KeepsOnlyTheNewestEpochs) {
-  TrainOptions options = small_run();
-  options.valid = {};
-  options.end_epoch = 4;
-  options.keep_checkpoints = 2;
+  const Flags options =
+      small_run({{"valid_src", ""}, {"valid_tgt", ""}, {"end_epoch", "4"}, {"keep_checkpoints", "2"}});
   EXPECT_EQ(run(options).best_checkpoint, "");
   for (int epoch = 1; epoch <= 4; ++epoch) {
     EXPECT_EQ(std::filesystem::exists(path(fmt::format("model_epoch{}.safetensors", epoch))), epoch > 2) << epoch;
@@ -125,12 +114,8 @@ TEST_F(Train, KeepsOnlyTheNewestEpochs) {
 }
 
 TEST_F(Train, PlansAndProjectsWithoutSaving) {
-  TrainOptions options = small_run();
-  options.profiler_steps = 3;
-  EXPECT_EQ(run(options).ending, Ending::planned);
-  options.profiler_steps = 0;
-  options.dry_run = true;
-  EXPECT_EQ(run(options).ending, Ending::planned);
+  EXPECT_EQ(run(small_run({{"profiler_steps", "3"}})).ending, Ending::planned);
+  EXPECT_EQ(run(small_run({{"dry_run", "true"}})).ending, Ending::planned);
   EXPECT_FALSE(std::filesystem::exists(path("model_checkpoint.safetensors")));
 }
 
@@ -139,16 +124,6 @@ TEST_F(Train, GivesItsFilesUpWhenAnObserverThrows) {
   EXPECT_THROW(run(small_run(), {&failing}), std::range_error);
   EXPECT_EQ(run(small_run()).step, 8);
   EXPECT_THAT([&] { run(small_run()); }, fails_with("-overwrite"));
-}
-
-TEST_F(Train, RefusesTypedOptionsAsTheCommandLineWould) {
-  TrainOptions options = small_run();
-  options.valid = {};
-  options.early_stopping = 2;
-  EXPECT_THAT([&] { run(options); }, fails_with<UsageError>("-early_stopping 2 needs"));
-  options = small_run();
-  options.batches.max_batch_size = 0;
-  EXPECT_THAT([&] { run(options); }, fails_with<UsageError>("-max_batch_size"));
 }
 
 TEST(TrainOptions, EachSaysWhetherItIsInherited) {

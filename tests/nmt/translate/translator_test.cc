@@ -15,12 +15,14 @@ class TrainedTranslator : public WithCorpus {
  protected:
   // The model learns the corpus by heart.
   std::string trained_checkpoint() {
-    TrainOptions options = small_run();
-    options.valid = {};
-    options.model.dropout = 0;
-    options.learning_rate = 0.03;
-    options.schedule.start_epoch = options.save_every_epochs = options.end_epoch = 50;
-    return run(options).checkpoint;
+    return run(small_run({{"valid_src", ""},
+                          {"valid_tgt", ""},
+                          {"dropout", "0"},
+                          {"learning_rate", "0.03"},
+                          {"start_decay_at", "50"},
+                          {"save_every_epochs", "50"},
+                          {"end_epoch", "50"}}))
+        .checkpoint;
   }
 
   TrainedTranslator() { translator.load(translator.prepare({})); }

@@ -150,7 +150,7 @@ void run_profile_tool(const Texts& operands, const ProfileToolOptions& options, 
   }
   for (const Option& option : table.options()) {
     const bool applies = option.name == "output" || command->options.find(' ' + option.name + ' ') != std::string::npos;
-    if (option.given && !applies) throw UsageError("{} has no use for -{}", command->name, option.name);
+    if (option.is_given() && !applies) throw UsageError("{} has no use for -{}", command->name, option.name);
   }
   check_writable("-output", options.output);
   table.needs({"threads", "gemm"}, options.device.gpuid == 0, "the CPU as the device");

@@ -1,0 +1,245 @@
+#include "nmt/config/stored_options.h"
+
+#include <fmt/ranges.h>
+
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "nmt/base/errors.h"
+#include "nmt/io/output_checks.h"
+#include "nmt/run/checkpoint_names.h"
+#include "nmt/run/saved_run.h"
+#include "nmt/run/training_state.h"
+
+namespace nmt {
+namespace {
+
+std::string or_none(const Texts& texts) { return to_text(texts).empty() ? "none" : to_text(texts); }
+
+std::string describe_conflict(const Option& given, const nlohmann::json& stored) {
+  return fmt::format("-{} {}{} (it has {})", given.name, or_none(given.texts()),
+                     given.origin.place.empty() ? "" : " from " + given.origin.place,
+                     or_none(stored_texts(stored[given.name])));
+}
+
+void refuse_conflicts(const std::string& path, std::string_view use, const Texts& conflicts) {
+  if (conflicts.empty()) return;
+  throw UsageError("{} cannot be {} with {}. Leave {} out to take the file's", path, use, fmt::join(conflicts, ", "),
+                   conflicts.size() == 1 ? "that option" : "those options");
+}
+
+bool reset_by_update_vocab(const Option& option, VocabularyUpdate update) {
+  return update == VocabularyUpdate::replace
+             ? option.reset != Reset::never
+             : update == VocabularyUpdate::merge && option.reset == Reset::by_replace_or_merge;
+}
+
+// A file's options may say 0 for what were the latest rules then. A 0 that is given now contradicts no version.
+void set_stored_rules(TextRules rules, const OptionTable& table, nlohmann::json& stored) {
+  const Option& option = table.find("text_rules");
+  stored["text_rules"] = option.is_given() && !option.is_changed() ? 0 : static_cast<int>(rules);
+}
+
+// A run that was copied or moved goes on where it now lies, and not over the original or in a folder that is gone.
+void follow_copied_run(const Checkpoint& checkpoint, const TrainOptions& options, OptionTable& table) {
+  const std::optional<std::string> here = prefix_of_checkpoint(checkpoint.path());
+  const Texts stored = stored_texts(checkpoint.options().value("save_model", nlohmann::json::array()));
+  if (!continues_run(checkpoint, options) || table.find("save_model").is_given() || !here || stored.size() != 1) return;
+  const std::filesystem::path latest = checkpoint_path(stored[0], kLatestSuffix);
+  std::error_code unknown;
+  const bool is_free = checkpoints_of(stored[0]).empty() && is_directory(absolute(latest).parent_path(), unknown);
+  if (same_file(latest, checkpoint_path(*here, kLatestSuffix))) return;
+  if (is_free) {
+    return table.warn(
+        fmt::format("The run goes on as {}, its own -save_model, with a new best score. To go on beside its "
+                    "checkpoint, add -save_model {}",
+                    stored[0], *here));
+  }
+  table.give("save_model", {*here}, {Source::derived, "where the checkpoint lies"});
+  table.warn(
+      fmt::format("The run was saved as {}, and goes on as {}, where its checkpoint now lies. -save_model names "
+                  "another prefix",
+                  stored[0], *here));
+}
+
+// An update keeps its number of batches, however many processes now divide them.
+int accumulation_for(const Checkpoint& checkpoint, const nlohmann::json& stored_count, int ranks) {
+  int batches = TrainingState::from_json(checkpoint.training(), checkpoint.path()).group_size;
+  if (batches == 0) batches = stored_count.is_number_unsigned() ? stored_count.get<int>() : 1;
+  if (batches % ranks == 0) return batches / ranks;
+  throw UsageError("{} cannot be continued on {} processes: their number must divide the {} batches of its updates",
+                   checkpoint.path(), ranks, batches);
+}
+
+// A run that began in tf32 on a GPU, or in int8 on the CPU, can go on where that precision is missing.
+void replace_missing_precision(const TrainOptions& options, nlohmann::json& precision) {
+  if (precision == "tf32" && !options.on_gpu()) precision = "fp32";
+  if (precision == "int8" && (options.on_gpu() || lacks_int8(options.device.gemm))) precision = "auto";
+}
+
+// Returns all that a checkpoint says of its run. A run stores every option, so one that it lacks is newer than the run,
+// which had its default. A file without a run, such as an export, speaks only for its model.
+nlohmann::json options_of(const Checkpoint& checkpoint, const OptionTable& table) {
+  ModelOptions architecture = checkpoint.model_options();
+  OptionTable architecture_table;
+  declare(architecture_table, architecture);
+  nlohmann::json stored = checkpoint.options();
+  stored.update(architecture_table.to_json());
+  stored.emplace("time_shift_feature", checkpoint.vocabularies().shifts_labels);
+  if (checkpoint.training().is_null()) return stored;
+  for (const Option& option : table.options()) stored.emplace(option.name, to_json(option.default_value));
+  return stored;
+}
+
+// Returns the values that a checkpoint offers to this start of a run.
+nlohmann::json offer_of(const Checkpoint& checkpoint, Restart restart, VocabularyUpdate update,
+                        const TrainOptions& options, const OptionTable& table) {
+  nlohmann::json stored = options_of(checkpoint, table);
+  // New vocabularies get at least the second rules, which cut the pieces that they lack.
+  const TextRules least = update == VocabularyUpdate::none ? TextRules::v1 : TextRules::v2;
+  set_stored_rules(std::max(checkpoint.vocabularies().rules, least), table, stored);
+  if (restart == Restart::on_continue) {
+    stored["accum_count"] = accumulation_for(checkpoint, stored["accum_count"], options.batches.ranks);
+    replace_missing_precision(options, stored["precision"]);
+  }
+  // A corpus that is given in one form replaces the checkpoint's in the other.
+  if (!options.train.empty()) stored.erase("data");
+  // The record belongs with the run's own prefix.
+  const bool moves = table.find("save_model").is_given() && !options.resume &&
+                     stored.value("save_model", nlohmann::json()) != to_json(options.save_model);
+  if (moves || !options.saves()) stored.erase("profiler_output");
+
+  nlohmann::json offer = nlohmann::json::object();
+  for (const Option& option : table.options()) {
+    if (!option.inherited) throw std::logic_error("-" + option.name + " does not declare whether it is inherited");
+    const bool is_replaced =
+        (option.describes_corpus && !options.data.empty()) || (option.is_path && reset_by_update_vocab(option, update));
+    if (*option.inherited >= restart && !is_replaced && stored.contains(option.name))
+      offer[option.name] = stored[option.name];
+  }
+  return offer;
+}
+
+void warn_of_optimizer(const Checkpoint& checkpoint, const TrainOptions& options, OptionTable& table) {
+  const auto stored = [&](const char* name) { return checkpoint.options().value(name, nlohmann::json()); };
+  if (continues_run(checkpoint, options)) {
+    const double rate = TrainingState::from_json(checkpoint.training(), checkpoint.path()).schedule.learning_rate;
+    const double given = options.initial_learning_rate();
+    if (options.resume || !table.find("learning_rate").is_given() || stored("learning_rate") != given || rate == given)
+      return;
+    table.warn(
+        fmt::format("-learning_rate {} is the rate that the run began with, so it goes on at its current {:g}. Any "
+                    "other value replaces that",
+                    given, rate));
+  } else if (options.preset == Preset::none && stored("optim").is_string() && stored("optim") != "sgd" &&
+             !table.find("optim").is_given() && !table.find("learning_rate").is_given()) {
+    table.warn(
+        fmt::format("{0} was trained with -optim {1}, but this run takes SGD at a rate of 1, which may ruin it. Add "
+                    "-optim {1} and a -learning_rate no higher than {2}, or -preset finetune, or -continue",
+                    checkpoint.path(), stored("optim").get<std::string>(), stored("learning_rate").dump()));
+  }
+}
+
+// A run that has merged a checkpoint's words into those of -data has more than that file.
+void check_same_vocabularies(const DataFile& data, const Checkpoint& start, VocabularyUpdate update,
+                             OptionTable& table) {
+  const Vocabularies& own = start.vocabularies();
+  const Vocabularies given =
+      update == VocabularyUpdate::merge ? with_words_of(data.vocabularies(), own) : data.vocabularies();
+  if (const std::string what = own.difference(given); !what.empty()) {
+    throw Error(
+        "{} and {} differ in their {}. Preprocess with the checkpoint's, which -dry_run -save_vocab writes, or add "
+        "-update_vocab",
+        start.path(), data.path(), what);
+  }
+  if (own.rules != given.rules) {
+    table.warn(fmt::format("{} was made with other text rules than {}. The model takes the data file's", data.path(),
+                           start.path()));
+  }
+}
+
+void check_vocabularies(const DataFile& data, const Checkpoint& start, bool updates, VocabularyUpdate update,
+                        OptionTable& table) {
+  const Vocabularies& old = start.vocabularies();
+  if (!updates) {
+    check_same_vocabularies(data, start, update, table);
+  } else if (update == VocabularyUpdate::merge && (old.source_segmenter != data.vocabularies().source_segmenter ||
+                                                   old.target_segmenter != data.vocabularies().target_segmenter)) {
+    throw Error("{} and {} have different subword models. -update_vocab merge grows those only from text", start.path(),
+                data.path());
+  }
+  if (old.has_features_of(data.vocabularies())) return;
+  throw Error("{} and {} differ in their word features. Preprocess with {}", start.path(), data.path(),
+              old.has_features() ? "the checkpoint's as -features_vocabs_prefix, which -dry_run -save_vocab writes"
+                                 : "-text_rules 2, which reads labels as plain text");
+}
+
+}  // namespace
+
+bool continues_run(const Checkpoint& checkpoint, const TrainOptions& options) {
+  return options.continues && !checkpoint.training().is_null();
+}
+
+void merge_checkpoint(const Checkpoint& checkpoint, const TrainOptions& options, OptionTable& table) {
+  const bool resuming = continues_run(checkpoint, options);
+  if (!resuming && options.preset != Preset::none && options.preset != Preset::finetune)
+    throw UsageError(
+        "a preset's learning rate would undo what -train_from has learnt. Give -preset none or -preset finetune");
+  follow_copied_run(checkpoint, options, table);
+  const Restart restart = resuming ? Restart::on_continue : Restart::on_train_from;
+  const VocabularyUpdate update = resuming ? VocabularyUpdate::none : options.update_vocab;
+  const auto is_fixed = [&](const Option& option) {
+    return option.fixed >= restart && !reset_by_update_vocab(option, update);
+  };
+
+  const nlohmann::json offer = offer_of(checkpoint, restart, update, options, table);
+  const std::vector<const Option*> differing = table.merge(offer, {Source::checkpoint, checkpoint.path()});
+  Texts conflicts = architecture_differences(options.model, checkpoint.model_options());
+  for (const Option* option : differing) {
+    if (is_fixed(*option)) conflicts.push_back(describe_conflict(*option, offer));
+  }
+  if (options.subwords.training.vocab_size > 0 && !checkpoint.vocabularies().target_segmenter.subwords &&
+      conflicts.empty() && update != VocabularyUpdate::replace) {
+    conflicts.emplace_back("-subword_vocab_size (it has no subwords)");
+  }
+  refuse_conflicts(checkpoint.path(), resuming ? "continued" : "trained on", conflicts);
+
+  for (const Option& option : table.options()) {
+    if (!is_fixed(option) || !option.is_changed() || offer.contains(option.name)) continue;
+    table.warn(fmt::format("-{} {} has no effect, since {} brings the weights and the vocabularies", option.name,
+                           to_text(option.value()), checkpoint.path()));
+  }
+  warn_of_optimizer(checkpoint, options, table);
+}
+
+void merge_data_file(const DataFile& data, const Checkpoint* start, const TrainOptions& options, OptionTable& table) {
+  const bool updates =
+      start != nullptr && !continues_run(*start, options) && options.update_vocab != VocabularyUpdate::none;
+  nlohmann::json offer = data.options();
+  set_stored_rules(data.vocabularies().rules, table, offer);
+  for (const char* name : {"src_lang", "tgt_lang"}) {
+    if (offer.value(name, nlohmann::json()) == nlohmann::json("")) offer.erase(name);
+  }
+  for (const Option& option : table.options()) {
+    if (option.describes_corpus) table.needs({option.name.c_str()}, false, "text to train on, and not -data");
+    const bool is_the_checkpoints = start != nullptr && !updates && option.fixed == Restart::on_train_from;
+    if (option.describes_corpus || is_the_checkpoints) offer.erase(option.name);
+  }
+  if (start != nullptr) check_vocabularies(data, *start, updates, options.update_vocab, table);
+
+  Texts conflicts;
+  for (const Option* option : table.merge(offer, {Source::data_file, data.path()})) {
+    if (option->origin.source != Source::config_file || option->is_changed()) {
+      conflicts.push_back(describe_conflict(*option, offer));
+      continue;
+    }
+    // A configuration that OpenNMT saved lists the options of preprocessing at their defaults, even beside -data.
+    const Texts stored = stored_texts(offer[option->name]);
+    table.warn(fmt::format("{}{} has no effect, since {} was made with {}", option->origin.prefix(), option->name,
+                           data.path(), or_none(stored)));
+    table.give(option->name, stored, {Source::derived, data.path()});
+  }
+  refuse_conflicts(data.path(), "trained on", conflicts);
+}
+
+}  // namespace nmt

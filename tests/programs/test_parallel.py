@@ -107,10 +107,30 @@ class Faults(LauncherTest):
         self.assertEqual(run.returncode, 128 + signal.SIGTERM)
         self.assertIn(f"signal 15 came, and update {self.checkpoint()[0]['training']['step']} is saved", output)
 
-    def test_ranks_with_different_text_are_refused(self):
-        first, second = mpirun(1), mpirun(1, train_tgt="src")
-        result = self.execute([*first, ":", *second[second.index("-n") :]], 1, env=os.environ | SETTINGS)
-        self.assertIn("ranks 0 and 1 differ in their training pairs", result.stderr)
+    def launch_unlike(self, status, first, second):
+        first, second = mpirun(1, **first), mpirun(1, **second)
+        return self.execute([*first, ":", *second[second.index("-n") :]], status, env=os.environ | SETTINGS).stderr
+
+    def test_ranks_that_would_train_different_models_are_refused(self):
+        self.write("stale.yaml", "optim: adam\n")
+        self.write("old", "the 1 2\n")
+        self.write("new", "the 3 4\n")
+        for first, second, difference in (
+            ({}, {"train_tgt": "src"}, "training pairs"),
+            ({}, {"config": "stale.yaml"}, "-optim: 'sgd' from the default, and 'adam' from stale.yaml, line 1"),
+            ({"preset": "fast"}, {"preset": "fast", "accum_count": 4}, "-accum_count: '1'"),
+            ({}, {"rnn_size": 32}, "-rnn_size: '16'"),
+            ({"pre_word_vecs_enc": "old"}, {"pre_word_vecs_enc": "new"}, "first weights"),
+            ({"profiler_output": "record"}, {}, "use of the profiler"),
+        ):
+            with self.subTest(difference):
+                self.assertIn(f"ranks 0 and 1 differ in their {difference}", self.launch_unlike(1, first, second))
+        self.assertEqual(self.saved(), [])
+
+    def test_ranks_may_differ_in_their_machines_logs_and_paths(self):
+        self.write("copy", (self.folder / "src").read_text())
+        self.launch_unlike(0, {}, {"train_src": "copy", "gemm": "eigen", "log_tag": "second"})
+        self.assertEqual(self.checkpoint()[0]["training"]["epoch"], 2)
 
     def test_a_launch_that_mpi_does_not_see_is_refused(self):
         for variables, launcher in (

@@ -10,6 +10,7 @@
 #include "nmt/base/memory_limit.h"
 #include "nmt/base/numbers.h"
 #include "nmt/io/output_checks.h"
+#include "nmt/job/rank_checks.h"
 #include "nmt/run/checkpoint_names.h"
 #include "nmt/train/resume.h"
 #include "nmt/train/run_claim.h"
@@ -92,21 +93,6 @@ void dry_run(const TrainingJob& job, Ranks& ranks, Log& log) {
   }
 }
 
-// Hosts without a shared file system can hold different files under the same names.
-void check_same_run(const TrainOptions& options, const TrainingData& data, const Checkpoint* start, Ranks& ranks) {
-  const auto check = [&](std::string_view what, const std::string& mine) {
-    const std::vector<std::string> all = ranks.all_gather(mine, nullptr);
-    const auto odd = std::ranges::find_if(all, [&](const std::string& other) { return other != all[0]; });
-    if (odd != all.end()) throw Error("ranks 0 and {} differ in their {}", odd - all.begin(), what);
-  };
-  check("training pairs", data.train.corpus().fingerprint());
-  check("validation pairs", data.valid ? data.valid->corpus().fingerprint() : "");
-  check("checkpoints to start from", start != nullptr ? start->training().dump() : "");
-  check("-corpus_weights", nlohmann::json(options.batches.corpus_weights).dump());
-  check("-seed", std::to_string(options.seed));
-  check("kinds of device", options.device.gpuid > 0 ? "GPU" : "CPU");
-}
-
 void restore_run(const TrainingJob& job, const Checkpoint& start, Trainer& trainer, Log& log) {
   if (start.training().is_null()) {
     if (job.options.continues)
@@ -152,9 +138,8 @@ TrainingResult train(const PreparedJob& prepared, Ranks& ranks, LogSink& sink, O
     log.info("Processes: {}, and {} batches in an update", ranks.size(), ranks.size() * options.batches.accum_count);
   }
 
-  const Checkpoint* start = job.start ? &*job.start : nullptr;
   const TrainingData data = read_training_data(job, log);
-  check_same_run(options, data, start, ranks);
+  check_same_data(data, ranks);
   const MemoryTree memory = check_memory(options, data, neighbours_of(ranks), log);
 
   ProfilerOptions profiling = options.profiler;
@@ -162,6 +147,7 @@ TrainingResult train(const PreparedJob& prepared, Ranks& ranks, LogSink& sink, O
   profiling.monitored = observers.want_running_profile();
   Recorder recorder(profiling, "nmt-train", job.stored_options, *backend, streamed_bytes(memory), log);
   const std::unique_ptr<Model> model = make_model(job, data, *backend, log);
+  check_same_weights(*model, ranks);
   log.info("Parameters: {}", with_commas(model->parameters().all.count()));
   recorder.describe(*model, ranks.size(), memory);
   Learner learner(options, data, *model, ranks, recorder.profiler());
@@ -179,7 +165,7 @@ TrainingResult train(const PreparedJob& prepared, Ranks& ranks, LogSink& sink, O
              with_commas(options.planned_updates(data.train)));
   }
   Trainer trainer({job, log, observers, stop}, data, learner, recorder, claim ? &*claim : nullptr);
-  if (start != nullptr) restore_run(job, *start, trainer, log);
+  if (job.start) restore_run(job, *job.start, trainer, log);
   return trainer.run();
 } catch (const kernels::OutOfMemory& error) {
   throw Error("{}. Lower -max_batch_size, -max_tokens, -rnn_size or the vocabulary sizes", error.what());

@@ -14,7 +14,7 @@ class ProjectFiles(ProgramTest):
                 page,
                 f"run: {program} -md > docs/reference/{program}.md",
             )
-            self.assertIn("-config", self.execute(command(program, h=True)).stdout)
+            self.assertIn("-config", self.execute(command(program, h="all")).stdout)
             self.assertIn("Back ends:", self.execute(command(program, version=True)).stdout)
 
     def test_the_layer_check_refuses_an_include_of_a_layer_that_is_not_used(self):

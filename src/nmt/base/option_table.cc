@@ -6,11 +6,11 @@
 #include <cmath>
 #include <cstdlib>
 #include <filesystem>
-#include <numeric>
 #include <sstream>
 
 #include "nmt/base/base64.h"
 #include "nmt/base/errors.h"
+#include "nmt/base/flag_suggestions.h"
 #include "nmt/base/json.h"
 #include "nmt/base/numbers.h"
 #include "nmt/base/strings.h"
@@ -33,18 +33,6 @@ bool parse_number(std::string_view text, Bounds bounds, Field& field) {
 std::string describe(std::string_view kind, Bounds bounds) {
   if (std::isinf(bounds.high)) return fmt::format("{}, {} or more", kind, bounds.low);
   return fmt::format("{} from {} to {}{}", kind, bounds.low, bounds.high_excluded ? "below " : "", bounds.high);
-}
-
-std::size_t edit_distance(std::string_view a, std::string_view b) {
-  std::vector<std::size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : a) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t j = 0; j < b.size(); ++j) {
-      diagonal = std::exchange(row[j + 1], std::min({row[j] + 1, row[j + 1] + 1, diagonal + (letter == b[j] ? 0 : 1)}));
-    }
-  }
-  return row.back();
 }
 
 Texts split_at_commas(const Texts& texts) {
@@ -315,12 +303,10 @@ const Option& OptionTable::find(std::string_view name, const Origin& origin) con
   const auto found = std::ranges::find(options_, name, &Option::name);
   if (found != options_.end()) return *found;
 
-  const auto distance = [&](const Option& option) { return edit_distance(name, option.name); };
-  const Option& nearest = *std::ranges::min_element(options_, {}, distance);
-  const std::string start = origin.prefix();
-  if (is_unsupported(name)) throw UsageError("{}-{} is an OpenNMT option that this program does not have", start, name);
-  if (distance(nearest) > 1 + name.size() / 4) throw UsageError("{}unknown option -{}", start, name);
-  throw UsageError("{}unknown option -{}. Did you mean -{}?", start, name, nearest.name);
+  const std::string advice = did_you_mean(name, *this);
+  if (is_unsupported(name))
+    throw UsageError("{}-{} is an OpenNMT option that this program does not have{}", origin.prefix(), name, advice);
+  throw UsageError("{}unknown option -{}{}", origin.prefix(), name, advice);
 }
 
 void OptionTable::give(std::string_view name, const Texts& texts, const Origin& origin) {

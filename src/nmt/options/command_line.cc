@@ -22,7 +22,9 @@ void declare(OptionTable& table, Invocation& invocation) {
                  "Read options from this file: YAML, or lines of name = value. The command line beats it.");
   table.add_path("save_config", invocation.save_config,
                  "Write all options to this file as YAML, each with where its value came from, and carry on.");
-  table.add("help", invocation.help, "Print the options and exit. -h is the same.");
+  table.add_text(
+      "help", invocation.help_topic, "a word, or all", [](std::string_view) { return true; },
+      "Print examples, or the options that mention a word, or all options, and exit. -h is the same.");
   table.add("md", invocation.markdown, "Print the options as Markdown and exit.");
   table.add("version", invocation.version, "Print the version and the back ends, and exit.");
 }
@@ -41,7 +43,16 @@ Invocation parse_command_line(const std::vector<std::string>& arguments, OptionT
     }
     flag.remove_prefix(flag.starts_with("--") ? 2 : 1);
     const std::size_t equals = flag.find('=');
-    const std::string_view name = flag == "h" ? "help" : flag.substr(0, equals);
+    const std::string_view name = flag.substr(0, equals);
+    if (name == "h" || name == "help") {
+      // The topic may be written as a flag, as in -h -layers.
+      const bool has_topic = next != arguments.end() && (!is_flag(*next) || next + 1 == arguments.end());
+      const std::string_view topic = equals != std::string_view::npos ? flag.substr(equals + 1)
+                                     : has_topic                      ? std::string_view(*next)
+                                                                      : "";
+      return {.help = true,
+              .help_topic = std::string(topic.substr(std::min(topic.find_first_not_of('-'), topic.size())))};
+    }
     OptionTable& owner = own.has(name) ? own : table;
     if (owner.is_unsupported(name)) {
       Texts values;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <utility>
 #include <vector>
@@ -14,6 +13,7 @@ struct Invocation {
   std::string config;
   std::string save_config;
   bool help = false;
+  std::string help_topic;
   bool markdown = false;
   bool version = false;
   Texts operands;  // These arguments belong to no flag.

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "nmt/base/errors.h"
+#include "nmt/base/flag_suggestions.h"
 #include "nmt/base/numbers.h"
 #include "nmt/unicode/normalisation.h"
 
@@ -73,13 +74,12 @@ bool means_same(std::string_view a, std::string_view b) {
   return a == b || (as_number(a) && as_number(a) == as_number(b));
 }
 
-std::string_view advice_for(std::string_view name) {
+std::string advice_for(std::string_view name, const OptionTable& table) {
   if (name.starts_with("tok_"))
     return ". Tokenise the text first, as the pyonmttok package does, or use -subword_vocab_size in training";
   if (name == "sample_vocab" || name == "sample_tgt_vocab") return ". -sampled_softmax serves the same purpose";
   if (name.starts_with("gsample")) return ". See -sample and -corpus_weights of nmt-train";
-  if (name == "fp16") return ". See -precision";
-  return name.starts_with("async_parallel") ? ". Several GPUs train in step, under mpirun" : "";
+  return name.starts_with("async_parallel") ? ". Several GPUs train in step, under mpirun" : did_you_mean(name, table);
 }
 
 void give_synonym(const Synonym& synonym, const Texts& values, const Origin& origin, OptionTable& table) {
@@ -121,7 +121,7 @@ void give_opennmt_flag(std::string_view name, const Texts& values, const Origin&
     return table.warn(fmt::format("-{} is not needed, and has no effect", name));
   }
   throw UsageError("{}-{} is an OpenNMT option that this program does not have{}", origin.prefix(), name,
-                   advice_for(name));
+                   advice_for(name, table));
 }
 
 }  // namespace nmt

@@ -10,18 +10,14 @@
 #include "nmt/base/system.h"
 #include "nmt/device/device.h"
 #include "nmt/io/output_stream.h"
-#include "nmt/options/help.h"
 
 namespace nmt {
 namespace {
 
-std::string help(const Program& program, OptionTable table, bool markdown) {
+std::string help(const Program& program, OptionTable table, const Invocation& invocation) {
   Invocation defaults;
   declare(table, defaults);
-  if (!markdown)
-    return fmt::format("Usage: {} {}\n\n{}\n{}", program.name, program.usage, program.summary, help_text(table));
-  return fmt::format("# {0}\n\n{2}\n\n    {0} {1}\n\nThis page is the output of `{0} -md`.\n{3}", program.name,
-                     program.usage, program.summary, help_markdown(table));
+  return invocation.help ? help_text(program, table, invocation.help_topic) : help_markdown(program, table);
 }
 
 // The first file to be opened would take a closed stream's descriptor, and get its lines. So each closed one is held by
@@ -41,7 +37,7 @@ int run_program(const Program& program, int argc, char** argv, OptionTable& tabl
   hold_closed_streams();
   const Invocation invocation = parse_command_line({argv + 1, argv + argc}, table, program.takes_operands);
   if (invocation.help || invocation.markdown) {
-    write_file("-", help(program, table, invocation.markdown));
+    write_file("-", help(program, table, invocation));
   } else if (invocation.version) {
     write_file("-", fmt::format("{} {}\nBack ends:\n{}", program.name, version(), describe_backends()));
   } else {
@@ -51,7 +47,8 @@ int run_program(const Program& program, int argc, char** argv, OptionTable& tabl
 } catch (const Stopped& stopped) {
   return 128 + stopped.signal;
 } catch (const UsageError& error) {
-  std::cerr << program.name << ": " << error.what() << "\nRun '" << program.name << " -h' for the options.\n";
+  std::cerr << program.name << ": " << error.what() << "\nRun '" << program.name
+            << " -h' for examples, or '-h WORD' to find a flag.\n";
   return 2;
 } catch (const std::bad_alloc&) {
   std::cerr << program.name << ": out of memory\n";

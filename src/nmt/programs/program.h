@@ -1,11 +1,10 @@
 #pragma once
 
-#include <functional>
-#include <string>
-#include <string_view>
-
 #include <exception>
+#include <functional>
+
 #include "nmt/options/command_line.h"
+#include "nmt/options/help.h"
 
 namespace nmt {
 
@@ -13,13 +12,6 @@ namespace nmt {
 struct Stopped : std::exception {
   explicit Stopped(int number) : signal(number) {}
   int signal;
-};
-
-struct Program {
-  std::string_view name;
-  std::string_view usage;
-  std::string_view summary;
-  bool takes_operands = false;
 };
 
 // Does what every `main` does around its own work: it parses the arguments into `table`, answers -h and -version, runs

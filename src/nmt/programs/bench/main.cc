@@ -4,8 +4,11 @@
 
 int main(int argc, char** argv) {
   using namespace nmt;
+  constexpr std::string_view kExamples =
+      R"(# Time a grid that comes with nmt: training with each GEMM library.
+nmt-bench -config configs/grids/libraries.yaml -output results)";
   constexpr Program kProgram{"nmt-bench", "-config GRID -output FOLDER [options]",
-                             "Times training or translation at every point of a grid of settings."};
+                             "Times training or translation at every point of a grid of settings.", kExamples};
   BenchOptions options;
   OptionTable table;
   declare(table, options);

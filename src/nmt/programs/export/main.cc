@@ -105,8 +105,14 @@ void run_export(const ExportOptions& options, Log& log) {
 
 int main(int argc, char** argv) {
   using namespace nmt;
+  constexpr std::string_view kExamples =
+      R"(# Write a run's best model for shipping, at a quarter of its size.
+nmt-export -model en-de -precision int8 -output small.safetensors
+# Say what a file holds.
+nmt-export -model small.safetensors -describe)";
   constexpr Program kProgram{"nmt-export", "-model CHECKPOINT... [-output FILE] [options]",
-                             "Writes a weights-only model for shipping, from one checkpoint or the mean of several."};
+                             "Writes a weights-only model for shipping, from one checkpoint or the mean of several.",
+                             kExamples};
   ExportOptions options;
   OptionTable table;
   declare(table, options);

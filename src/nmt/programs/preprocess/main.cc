@@ -70,8 +70,13 @@ void run(const ProgramOptions& options, const Texts& warnings) {
 
 int main(int argc, char** argv) {
   using namespace nmt;
+  constexpr std::string_view kExamples =
+      R"(# Cut a large corpus into subwords once, for many runs of nmt-train -data.
+nmt-preprocess -train_src train.en -train_tgt train.de -valid_src valid.en \
+  -valid_tgt valid.de -subword_vocab_size 8000 -save_data corpus)";
   constexpr Program kProgram{"nmt-preprocess", "-train_src FILE -train_tgt FILE -save_data PREFIX [options]",
-                             "Turns parallel text into vocabularies and one binary file, for nmt-train -data."};
+                             "Turns parallel text into vocabularies and one binary file, for nmt-train -data.",
+                             kExamples};
   ProgramOptions options;
   OptionTable table;
   declare_program(table, options);

@@ -3,9 +3,18 @@
 
 int main(int argc, char** argv) {
   using namespace nmt;
+  constexpr std::string_view kExamples =
+      R"(# Explain the record of nmt-train -profiler_output.
+nmt-profile show cpu.json
+# Estimate the same epoch on a GPU.
+nmt-profile predict cpu.json -device a100 -output gpu.json
+# Compare two runs node by node, as a table and as a page.
+nmt-profile compare cpu.json gpu.json
+nmt-profile report cpu.json gpu.json -output report.html)";
   constexpr Program kProgram{
       "nmt-profile", "show|compare|report|export|calibrate|predict [FILE...] [options]",
-      "Explains, compares and predicts profiles. It reads records, logs of nmt or OpenNMT, and pasted trees.", true};
+      "Explains, compares and predicts profiles. It reads records, logs of nmt or OpenNMT, and pasted trees.",
+      kExamples, true};
   ProfileToolOptions options;
   OptionTable table;
   declare(table, options);

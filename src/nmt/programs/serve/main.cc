@@ -58,8 +58,11 @@ int serve(const ServeOptions& options, LogSink& log) {
 
 int main(int argc, char** argv) {
   using namespace nmt;
+  constexpr std::string_view kExamples =
+      R"(# Serve a run's best model, with a page at http://localhost:5000.
+nmt-serve -model en-de -src_lang en -tgt_lang de)";
   constexpr Program kProgram{"nmt-serve", "-model CHECKPOINT... [-port N] [options]",
-                             "Translates over HTTP, with the APIs of LibreTranslate and OpenNMT."};
+                             "Translates over HTTP, with the APIs of LibreTranslate and OpenNMT.", kExamples};
   ServeOptions options;
   LogOptions logging;
   OptionTable table;

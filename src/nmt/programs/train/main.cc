@@ -28,8 +28,19 @@ void run_rank(const PreparedJob& job, Ranks& ranks) {
 
 int main(int argc, char** argv) {
   using namespace nmt;
+  constexpr std::string_view kExamples =
+      R"(# Try nmt on the sample corpus that comes with it.
+nmt-train -demo -save_model demo
+# Train a good model on your own text, which has one sentence a line.
+nmt-train -preset fast -train_src train.en -train_tgt train.de \
+  -valid_src valid.en -valid_tgt valid.de -save_model en-de
+# Go on with a run that was stopped.
+nmt-train -save_model en-de -resume
+# See where an epoch's time goes. Add -gpuid 1 for a GPU.
+nmt-train -train_src train.en -train_tgt train.de -save_model timed \
+  -end_epoch 1 -profiler_output cpu.json)";
   constexpr Program kProgram{"nmt-train", "-train_src FILE -train_tgt FILE -save_model PREFIX [options]",
-                             "Trains an LSTM translation model on parallel text."};
+                             "Trains an LSTM translation model on parallel text.", kExamples};
   TrainFlags flags;
   return run_program(kProgram, argc, argv, flags.table, [&](const Invocation& invocation) {
     std::signal(SIGUSR1, SIG_IGN);  // There is nothing to save yet.

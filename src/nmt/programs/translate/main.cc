@@ -7,8 +7,15 @@
 
 int main(int argc, char** argv) {
   using namespace nmt;
+  constexpr std::string_view kExamples =
+      R"(# Translate a file with the best model of the run en-de.
+nmt-translate -model en-de -src test.en -output test.out
+# Translate standard input, with paragraphs, tags and addresses in it.
+nmt-translate -model en-de -split_sentences -protect < test.en
+# Score the translations against references, in BLEU and chrF.
+nmt-translate -model en-de -src test.en -tgt test.de -output test.out)";
   constexpr Program kProgram{"nmt-translate", "-model CHECKPOINT [-src FILE] [-output FILE] [options]",
-                             "Translates text with a trained model, and scores reference translations."};
+                             "Translates text with a trained model, and scores reference translations.", kExamples};
   TranslateOptions options;
   LogOptions logging;
   OptionTable table;

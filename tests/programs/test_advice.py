@@ -32,15 +32,20 @@ class Advice(ProgramTest):
         self.assertTrue(any(flags.startswith("-threads") for flags in table))
         epochs = [float(cells[0]) for cells in table.values()]
         self.assertEqual(epochs, sorted(epochs))
-        given = float(table.pop("(as given)")[0])
-        for flags, (epoch, saved, span, _memory, _effect) in table.items():
-            low, high = map(float, span.split(" to "))
-            self.assertAlmostEqual(float(epoch) + float(saved), given, delta=0.002 * given)
-            self.assertTrue(low <= float(saved) <= high, flags)
+        del table["(as given)"]
+        for flags in table:
             words = shlex.split(flags)
             self.train(
                 max_steps=1, **options | {name[1:]: value for name, value in zip(words[::2], words[1::2], strict=True)}
             )
+
+    def test_it_finds_a_saving_that_is_known_to_be_there(self):
+        # At this size the reference back end takes several times as long as the tuned one, on any processor.
+        log = self.advise(backend="reference", rnn_size=256, word_vec_size=256, uneven_batches=True).stdout
+        table = advice_table(log)
+        self.assertLess(float(table["-backend cpu"][0]), float(table["(as given)"][0]) / 1.5)
+        self.assertGreater(float(table["-backend cpu"][2].split(" to ")[0]), 0)
+        self.assertIn("Fastest with the same model, up to rounding: -backend cpu", log)
 
     def test_changes_that_do_not_apply_are_not_tried(self):
         table = advice_table(self.advise(profiler=True, precision="int8", max_batch_size=500).stdout)

@@ -74,20 +74,28 @@ class Prediction(RecordTest):
         self.assertAlmostEqual(prediction["high_seconds"] / prediction["low_seconds"], 4)
         self.assertIn("was not measured", self.profile_tool("predict", "there.json", threads=4, status=1).stderr)
 
-    def test_a_calibration_has_a_cost_for_each_node_of_a_real_run(self):
+    def test_a_calibration_prices_each_node_and_comes_near_a_real_run(self):
         log = self.profile_tool("calibrate", output="here.json", seconds=2, threads=1, precision="int8").stderr
         self.assertIn("shapes are left out", log)
         device = self.read_json("here.json")
         self.assertEqual((device["hardware"]["threads"], device["hardware"]["precision"]), (1, "int8"))
-        self.train(profiler_output="run.json", threads=2, **VALID)
-        real = nodes(self.read_json("run.json")["epochs"][0]["tree"])
+        self.train(
+            profiler_output="run.json",
+            threads=1,
+            precision="int8",
+            rnn_size=128,
+            word_vec_size=128,
+            end_epoch=3,
+            **VALID,
+        )
+        epochs = [nodes(epoch["tree"]) for epoch in self.read_json("run.json")["epochs"]]
+        real = min(epochs, key=lambda epoch: epoch["train"]["seconds"])
         working = {path for path, node in real.items() if node["steps"] > 0}
         self.assertEqual({path for path in working if path.startswith("train")}, set(device["costs"]))
         seconds, prediction = self.predicted("run.json", device="here.json")
         self.assertTrue(all(seconds[path] > 0 for path in working))
-        self.assertTrue(
-            prediction["calibrated"] and prediction["low_seconds"] < seconds["train"] < prediction["high_seconds"]
-        )
+        self.assertTrue(prediction["calibrated"])
+        self.assertTrue(1 / 3 < seconds["train"] / real["train"]["seconds"] < 3, (seconds["train"], real["train"]))
         self.assertFalse(self.predicted("run.json", device="here.json", threads=8)[1]["calibrated"])
 
     def test_what_cannot_be_predicted_is_refused(self):

@@ -283,6 +283,14 @@ Option& OptionTable::add_choice(std::string name, const std::function<std::size_
                   }});
 }
 
+void OptionTable::leave_unset(std::string_view name, bool& is_set, std::string_view help) {
+  Option& option = options_[&find(name) - options_.data()];
+  option.help += fmt::format(" {}", help);
+  option.default_value = {};
+  option.value = [&is_set, get = option.value] { return is_set ? get() : OptionValue(); };
+  option.parse = [&is_set, set = option.parse](std::string_view text) { return is_set = set(text); };
+}
+
 void OptionTable::unsupported(std::string_view names) {
   std::istringstream stream{std::string(names)};
   for (std::string name; stream >> name;) unsupported_.push_back(name);

@@ -175,6 +175,9 @@ class OptionTable {
         [&field](std::size_t index) { field = static_cast<Enum>(index); }, names, std::move(help));
   }
 
+  // Takes an option's default away, where a file decides that later. The option has no value while `is_set` is false.
+  void leave_unset(std::string_view name, bool& is_set, std::string_view help);
+
   // Takes space-separated names that OpenNMT has and this table lacks, for give_opennmt_flag. A * ends a pattern.
   void unsupported(std::string_view names);
   [[nodiscard]] bool is_unsupported(std::string_view name) const;

@@ -13,16 +13,7 @@ void declare(OptionTable& table, LoadOptions& options) {
   table.add_path("target_subdict", options.target_subdict,
                  "Consider only the target tokens that this file lists, one a line.");
   declare(table, options.device);
-
-  // The files decide a translator's precision, so here the device's option has no value until it is set.
-  auto& precision = const_cast<Option&>(table.find("precision"));
-  precision.help += " The default is int8 for files in int8, and else fp32.";
-  precision.default_value = {};
-  precision.value = [&options, get = precision.value] { return options.precision_is_set ? get() : OptionValue(); };
-  precision.parse = [&options, set = precision.parse](std::string_view text) {
-    options.precision_is_set = true;
-    return set(text);
-  };
+  table.leave_unset("precision", options.precision_is_set, "The default is int8 for files in int8, and else fp32.");
 }
 
 void declare_protect_pattern(OptionTable& table, CallOptions& options) {

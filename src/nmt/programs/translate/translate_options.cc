@@ -26,12 +26,8 @@ void declare_files(OptionTable& table, TranslateOptions& options) {
   table.add_choice("input_format", options.input_format, {"text", "jsonl"},
                    "With jsonl, each line is a JSON object with a text, and perhaps a prefix, terms and an id. The "
                    "output is then jsonl too.");
-  Option& format = table.add_choice("output_format", options.output_format, {"text", "jsonl"},
-                                    "text is the translation alone. jsonl is a JSON object with the scores too.");
-  format.parse = [&options, set = format.parse](std::string_view text) {
-    options.output_format_is_set = true;
-    return set(text);
-  };
+  table.add_choice("output_format", options.output_format, {"text", "jsonl"},
+                   "text is the translation alone. jsonl is a JSON object with the scores too.");
 
   declare_output(table, options.call);
   table
@@ -98,7 +94,8 @@ void declare(OptionTable& table, TranslateOptions& options) {
 }
 
 void resolve_options(TranslateOptions& options, OptionTable& table) {
-  if (!options.output_format_is_set) options.output_format = options.input_format;
+  if (!table.find("output_format").is_given())
+    table.give("output_format", table.find("input_format").texts(), {Source::derived, "-input_format"});
   options.call.search.keeps_attention = !options.save_attention.empty();
   options.load.one_batch_at_a_time = !options.profiler.trace.empty();
 

@@ -23,7 +23,6 @@ struct TranslateOptions {
   std::string output = "-";
   LineFormat input_format = LineFormat::text;
   LineFormat output_format = LineFormat::text;
-  bool output_format_is_set = false;  // Otherwise the output has the format of the input.
   std::string save_attention;
   bool time = false;
   std::string target_prefix;

@@ -20,6 +20,8 @@ RUN apt-get update && apt-get install -y --no-install-recommends /packages/*.deb
 RUN install -d -o 1000 -g 1000 /work
 USER 1000:1000
 WORKDIR /work
+# NVIDIA's entry point prints a banner on standard output, where it would join the translations.
+ENTRYPOINT []
 CMD ["nmt-train", "-demo", "-gpuid", "1"]
 
 # This stage comes last, so it is the default.

@@ -69,6 +69,8 @@ class GpuCheck(ProgramTest):
         steps += ["calibrate", "predict-calibration", "error-calibration"]
         for step in steps + (["perplexity-gpu-cudnn"] if HAS_CUDNN else []):
             self.assertIn(f"PASS     {step}\n", summary)
+        self.assertLess(summary.index("table-gpu-profiled"), summary.index("conformance-"))
+        self.assertRegex(summary, r"Between -batch_size 1 and 256, 0 of 8 translations differ, and \d scores")
         self.assertIn("emulated: no times", summary)
         self.assertRegex(summary, r"\n0 checks failed")
         self.assertRegex(self.log("table-gpu-profiled"), r"criterion")
@@ -82,9 +84,12 @@ class GpuCheck(ProgramTest):
         outside = {name.split(".")[0] for name, path in found if not path.startswith(str(libraries))}
         self.assertLessEqual(outside, {"libc", "libm", "libdl", "librt", "libpthread"})
 
-    def test_a_wrong_kernel_fails_it_and_the_summary_shows_why(self):
+    def test_the_smoke_check_starts_with_the_table_and_shows_why_a_wrong_kernel_fails_it(self):
         with mock.patch.dict(os.environ, NMT_CUDA_MODULE=str(MODULES / "libmutant-wrong-gate-order.so")):
             summary = self.check("--smoke", "--seconds", "540", status=1)
+        steps = re.findall(r"^(?:PASS|FAIL) +(\S+)", summary, re.MULTILINE)
+        self.assertEqual(steps[:4], ["train-gpu", "train-gpu-profiled", "project-cpu", "table-gpu-profiled"])
+        self.assertRegex(self.log("table-gpu-profiled"), r"(?s)CPU +GPU.*criterion.*projected +measured")
         self.assertRegex(summary, r"FAIL +gradients\n( {11}.*\n)+")
         self.assertIn("FAIL     conformance-Layers-cuda_bf16\n", summary)
         self.assertIn("PASS     conformance-Rows-cuda_bf16\n", summary)
@@ -93,16 +98,17 @@ class GpuCheck(ProgramTest):
         self.replace_trainer(
             '#!/bin/sh\ncase "$*" in *"-gpuid 1"*) exec "$0-real" "$@" -seed 7;; esac\nexec "$0-real" "$@"\n'
         )
-        summary = self.check("--published", status=1)
+        summary = self.check("--published", "2x500-50k", status=1)
         self.assertIn("PASS     train-gpu-2x500-50k\n", summary)
+        self.assertNotIn("4x1000", summary)
         self.assertRegex(summary, r"FAIL +perplexity-2x500-50k\n +1 values; the furthest is")
 
     def test_a_hung_trainer_is_killed_and_the_logs_are_kept(self):
         self.replace_trainer(HUNG_TRAINER)
         summary = self.check("--published", "--seconds", "9", status=1)
-        self.assertRegex(summary, r"TIMEOUT +train-gpu-2x500-50k\n +the trainer hangs here\n")
+        self.assertRegex(summary, r"TIMEOUT +train-gpu-4x1000-100k\n +the trainer hangs here\n")
         self.assertIn("s were over before this step", summary)
-        self.assertIn("the trainer hangs here", self.log("train-gpu-2x500-50k"))
+        self.assertIn("the trainer hangs here", self.log("train-gpu-4x1000-100k"))
 
     def test_a_check_that_is_stopped_leaves_its_summary_and_logs(self):
         self.replace_trainer(HUNG_TRAINER)
@@ -113,7 +119,7 @@ class GpuCheck(ProgramTest):
             check.terminate()
         self.assertEqual(check.returncode, 128 + signal.SIGTERM)
         self.assertRegex(self.summary(), r"STOPPED +by signal 15\n1 checks failed")
-        self.assertIn("the trainer hangs here", self.log("train-gpu-2x500-50k"))
+        self.assertIn("the trainer hangs here", self.log("train-gpu-4x1000-100k"))
 
     def test_only_one_suite_runs_if_asked(self):
         summary = self.check("--only", "Update")

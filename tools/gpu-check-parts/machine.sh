@@ -33,7 +33,8 @@ find_gpu() {
   fi
   say "Processor: $(sed -n '/^model name/{s/.*: //p;q}' /proc/cpuinfo)"
   local status=0
-  run version 30 "${ours[@]}" "$build/bin/nmt-train" -version || status=$?
+  # This step is the first to load cuBLAS, which a fresh machine reads cold from a file of over 500 MB.
+  run version 120 "${ours[@]}" "$build/bin/nmt-train" -version || status=$?
   ((status == 0)) || report version "$status" || exit 1
   say "$(<"$logs/version.log")"
   if ! grep -q 'CUDA (cuBLAS' "$logs/version.log"; then

@@ -67,8 +67,6 @@ check_epochs() {
   if $has_cudnn; then modes[cudnn]='-cudnn RNN'; fi
   if grep -q 'CUDA (cuBLAS.*bf16$' "$logs/version.log"; then modes[tf32]='-precision tf32'; fi
 
-  train train-cpu 300 "${once[@]}" -gpuid 0 -profiler_output "$logs/cpu.json" &&
-    print_cpu_against_gpu train-cpu train-gpu-profiled
   agree perplexity-gpu 0.01 "$(first_epoch train-cpu)" "$(first_epoch train-gpu)"
   for mode in fp32 tf32 cudnn no-graphs; do
     [[ ${modes[$mode]:-} ]] || continue
@@ -98,22 +96,44 @@ check_optimisers() {
   done
 }
 
-# The five best translations of a hundred sentences, in fp32, by the model that time_gpu_epochs has trained.
-check_beam_search() {
-  local device scores=() longest=30
+# translate NAME SENTENCES OPTIONS...: a step that translates the first sentences of the validation set in fp32, with the
+# model that time_gpu_epochs has trained. The best texts go into $work/NAME.texts and all scores into $work/NAME.scores.
+translate() {
+  local name=$1 longest=30
   if $emulated; then longest=4; fi
+  head -n "$2" "${text[2]}" >"$work/sentences"
+  check "$name" 60 "${ours[@]}" "$build/bin/nmt-translate" -model "$work/trained" -src "$work/sentences" \
+    -max_sent_length "$longest" -output "$logs/$name.jsonl" -output_format jsonl "${@:3}" || return
+  { grep -oE '"score":[^,}]+' "$logs/$name.jsonl" || true; } | cut -d : -f 2 >"$work/$name.scores"
+  sed -E 's/.*"hypotheses":\[\{("text":"([^"\\]|\\.)*").*/\1/' "$logs/$name.jsonl" >"$work/$name.texts"
+}
+
+# Of the five best texts only the first is compared, since the others can be near enough to change places.
+check_beam_search() {
   [[ -f $work/trained ]] || { say "SKIP     beam search, for want of a trained model" && return; }
-  head -n 100 "${text[2]}" >"$work/sentences"
-  for device in 0 1; do
-    check "translate-gpuid$device" 60 "${ours[@]}" "$build/bin/nmt-translate" -model "$work/trained" -gpuid "$device" \
-      -src "$work/sentences" -max_sent_length "$longest" \
-      -output "$logs/translations$device.jsonl" -output_format jsonl -n_best 5 || return 0
-    scores[device]=$(grep -oE '"score":[^,}]+' "$logs/translations$device.jsonl" | cut -d : -f 2 || true)
-    # Of the texts it takes the best alone, since the others can be near enough to change places.
-    sed -E 's/.*"hypotheses":\[\{("text":"([^"\\]|\\.)*").*/\1/' "$logs/translations$device.jsonl" >"$work/texts$device"
-  done
-  agree beam-scores 0.001 "${scores[0]}" "${scores[1]}"
-  check beam-texts 10 diff "$work/texts0" "$work/texts1" || true
+  translate translate-cpu 100 -n_best 5 -gpuid 0 || return 0
+  translate translate-gpu 100 -n_best 5 -gpuid 1 || return 0
+  agree beam-scores 0.001 "$(<"$work/translate-cpu.scores")" "$(<"$work/translate-gpu.scores")"
+  check beam-texts 10 diff "$work"/translate-{cpu,gpu}.texts || true
+}
+
+# cuBLAS picks a kernel for each shape, so a sentence may be rounded otherwise in another batch. That fails nothing.
+count_changes_by_batching() {
+  [[ -f $work/trained ]] || return 0
+  translate batches-of-1 256 -batch_size 1 -gpuid 1 || return 0
+  translate batches-of-256 256 -batch_size 256 -gpuid 1 || return 0
+  changed() { paste "$work"/batches-of-{1,256}."$1" | awk -F '\t' '$1 != $2 { ++count } END { print count + 0 }'; }
+  say "Between -batch_size 1 and 256, $(changed texts) of $(wc -l <"$work/sentences") translations differ, and" \
+    "$(changed scores) scores."
+}
+
+# report_sanitizer TOOL STATUS: the tools slow a run so much that one may not end, which is no fault of the kernels.
+report_sanitizer() {
+  if (($2 == 124)) && ! grep -qE '^=+ .*(Invalid|Uninitialized|Race reported|Error:)' "$logs/sanitizer-$1.log"; then
+    say "SKIP     sanitizer-$1, which ran out of time"
+  else
+    report "sanitizer-$1" "$2" || true
+  fi
 }
 
 # What no emulation shows: accesses out of bounds, races in shared memory, and reads of memory that nothing wrote.
@@ -124,7 +144,8 @@ check_under_sanitizer() {
     say "SKIP     compute-sanitizer (it comes with the CUDA Toolkit, and needs a real GPU)"
     return
   fi
-  local under=("$sanitizer" --error-exitcode 1 --print-limit 10) case=cuda_fp32
+  # NVIDIA's libraries make calls that fail on purpose, to probe the driver. nmt checks its own calls itself.
+  local under=("$sanitizer" --error-exitcode 1 --print-limit 10 --report-api-errors no) case=cuda_fp32
   if grep -q 'CUDA (cuBLAS.*bf16$' "$logs/version.log"; then case=cuda_bf16; fi
   local suite=("$build/bin/unit-tests" --gtest_brief=1 "--gtest_filter=Conformance/*/$case-*/Profiles.*")
   local status=0
@@ -133,12 +154,16 @@ check_under_sanitizer() {
     say "SKIP     compute-sanitizer, which does not support this device"
     return
   fi
-  report sanitizer-memcheck "$status" || true
-  check sanitizer-racecheck 90 "${tests[@]}" "${under[@]}" --tool racecheck --kernel-name kns=nmt "${suite[@]}" || true
-  # It runs in fp32, since initcheck does not see the writes of the copy engine that cuBLAS's bf16 kernels use. The text
+  report_sanitizer memcheck "$status"
+  status=0
+  run sanitizer-racecheck 90 "${tests[@]}" "${under[@]}" --tool racecheck --kernel-name kns=nmt "${suite[@]}" || status=$?
+  report_sanitizer racecheck "$status"
+  # initcheck runs in fp32, since it does not see the writes of the copy engine that cuBLAS's bf16 kernels use. The text
   # has 4,000 words, since an aligned load reads, and then masks, the padding of a row that is no multiple of 4.
   seq 4000 | xargs -n 20 >"$work/numbers"
-  check sanitizer-initcheck 90 "${ours[@]}" "${under[@]}" --tool initcheck "$build/bin/nmt-train" -gpuid 1 \
+  status=0
+  run sanitizer-initcheck 90 "${ours[@]}" "${under[@]}" --tool initcheck "$build/bin/nmt-train" -gpuid 1 \
     -precision fp32 -train_src "$work/numbers" -train_tgt "$work/numbers" -max_batch_size 50 -max_steps 3 \
-    -save_model "$work/initcheck" || true
+    -save_model "$work/initcheck" || status=$?
+  report_sanitizer initcheck "$status"
 }

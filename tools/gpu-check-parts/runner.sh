@@ -18,7 +18,7 @@ count_failure() {
   failures=$((failures + 1))
 }
 
-# It runs after every step, so that even a check that is killed outright leaves the logs so far.
+# The logs are archived after every step, so that even a check that is killed outright leaves the logs so far.
 archive_logs() {
   tar -C "$work" -czf "$out/logs.tar.gz.partial" logs && mv "$out/logs.tar.gz.partial" "$out/logs.tar.gz"
 }

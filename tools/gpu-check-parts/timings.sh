@@ -33,6 +33,17 @@ time_gpu_epochs() {
     sed 1d | median) s with the profiler (medians of $((epochs - 1)))."
 }
 
+time_cpu_epoch() {
+  train train-cpu 300 "${epoch[@]}" -end_epoch 1 -report_every 1000000000 -gpuid 0 -profiler_output "$logs/cpu.json" || return 0
+  print_cpu_against_gpu train-cpu train-gpu-profiled
+}
+
+# A whole epoch can take a CPU minutes, so this step times a few batches. The table says that its figures are projected.
+project_cpu_epoch() {
+  check project-cpu 30 "${ours[@]}" "$build/bin/nmt-train" "${epoch[@]}" -gpuid 0 -profiler_steps 8 || return 0
+  print_cpu_against_gpu project-cpu train-gpu-profiled
+}
+
 time_pytorch() {
   if [[ -z $gpu_seconds ]] || ! run find-pytorch 60 "$python" -c 'import torch; assert torch.cuda.is_available()'; then
     say "SKIP     PyTorch (it needs a GPU build of torch, a real GPU, and no --config)"
@@ -53,9 +64,11 @@ time_pytorch() {
 # print_cpu_against_gpu CPU_LOG GPU_LOG: the nodes of OpenNMT's published profiles, from each run's last epoch.
 print_cpu_against_gpu() {
   [[ -f $logs/$2.log ]] && grep -q 'profile: train' "$logs/$2.log" || return 0
-  values() { sed -n 's/.*profile: //p' "$logs/$1.log" | tail -n 1; }
-  values "$1" >"$work/CPU"
-  values "$2" >"$work/GPU"
+  last_profile() {
+    awk '/(profile|projection): train/ { kept = $0 } /PROJECTED/ { kept = kept "\n" $0 } END { print kept }' "$logs/$1.log"
+  }
+  last_profile "$1" >"$work/CPU"
+  last_profile "$2" >"$work/GPU"
   if check "table-${2#train-}" 10 "${ours[@]}" "$build/bin/nmt-profile" compare "$work/CPU" "$work/GPU" && ! $emulated; then
     { sed -n 's/.*Back end: //p' "$logs/$1.log" "$logs/$2.log" && cat "$logs/table-${2#train-}.log"; } | say_indented
   fi
@@ -111,10 +124,11 @@ time_kernels() {
   fi
 }
 
-# Whole epochs on synthetic text that fills the vocabularies. The CPU runs one, and the GPU's second is the one shown.
+# time_published_settings SETTING...: whole epochs on synthetic text that fills the vocabularies. The CPU runs one, and
+# the GPU's second is the one shown.
 time_published_settings() {
   local setting words pairs=6000 options
-  for setting in 2x500-50k 4x1000-50k 4x1000-100k; do
+  for setting; do
     words=${setting#*-} words=${words%k}000
     if $emulated; then words=30 pairs=4; fi
     check "text-$setting" 20 "${ours[@]}" "$build/bin/nmt-bench" -output "$work/$setting" -vocab_size "$words" \

@@ -9,6 +9,7 @@ option(NMT_PYTHON "Build the Python package for Python_EXECUTABLE, which must ha
 option(NMT_REQUIRE_TESTS "Fail where a missing package would leave tests out" OFF)
 option(NMT_WERROR "Treat compiler warnings as errors" OFF)
 option(NMT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(NMT_SANITIZE_THREADS "Build with ThreadSanitizer, which cannot join the other two" OFF)
 set(NMT_SKIP_TARGETS "" CACHE STRING "Highway targets to leave out, which shortens the checks' builds")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -19,6 +20,7 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)  # the static libraries also go into shared ones
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_OPTIMIZE_DEPENDENCIES ON)  # a layer compiles without waiting for those that it uses
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 20 CACHE STRING "Files compiled at a time")
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME nmt)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)  # for libraries outside the system's folders, as under conda
@@ -34,6 +36,9 @@ if(NMT_SANITIZE)
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=address,undefined;-fno-sanitize-recover=all>")
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
+elseif(NMT_SANITIZE_THREADS)
+  add_compile_options(-fsanitize=thread)
+  add_link_options(-fsanitize=thread)
 endif()
 
 function(leave_tests_out reason)

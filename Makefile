@@ -6,7 +6,7 @@ CMAKE_FLAGS ?=
 PREFIX ?= /usr/local
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo gpu install deb wheel test sanitize unjoined lint clean
+.PHONY: all demo gpu install deb wheel test sanitize races unjoined lint clean
 
 all:
 	@tools/setup build
@@ -47,21 +47,31 @@ test:
 	cmake --build $(BUILD) -j $(JOBS)
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
 
-# Of the instruction sets it runs the oldest and the machine's best, which keeps CI's time in bounds.
+# Instrumented code compiles fastest at -Og, and with each target as one unit.
+INSTRUMENTED = -DCMAKE_BUILD_TYPE=None -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0
+# Of the instruction sets, the sanitizers run only the oldest and the machine's best, so no other is compiled.
+NOT_THE_BEST = $(if $(shell grep -sow -m 1 avx512bw /proc/cpuinfo),HWY_AVX2,HWY_AVX3)
+
 sanitize:
 	@tools/setup test
-	cmake -B $(BUILD)/sanitize -DNMT_SANITIZE=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="-O1 -g1" \
-	  -DCMAKE_UNITY_BUILD=ON -DNMT_SKIP_TARGETS=HWY_SSE4
+	cmake -B $(BUILD)/sanitize $(INSTRUMENTED) -DNMT_SANITIZE=ON -DCMAKE_CXX_FLAGS="-Og -g1" \
+	  -DNMT_SKIP_TARGETS="HWY_SSE4;$(NOT_THE_BEST)"
 	cmake --build $(BUILD)/sanitize -j $(JOBS) --target unit-tests nmt-serve nmt-train nmt-translate
 	ctest --test-dir $(BUILD)/sanitize -j $(JOBS) --output-on-failure --no-tests=error -L unit -E 'conformance-(sse4|avx)'
 	ctest --test-dir $(BUILD)/sanitize --output-on-failure --no-tests=error -R '^server$$'
 
-# Joined sources hide a missing #include. This build also covers the stand-in for MPI, which no other one links.
+# Threads share memory alike on every instruction set, so ThreadSanitizer gets only one.
+races:
+	@tools/setup test
+	cmake -B $(BUILD)/races $(INSTRUMENTED) -DNMT_SANITIZE_THREADS=ON -DNMT_CUDA=OFF -DNMT_MPI=OFF \
+	  -DCMAKE_CXX_FLAGS="-Og -g1 -DHWY_COMPILE_ONLY_STATIC"
+	cmake --build $(BUILD)/races -j $(JOBS) --target race-tests
+	ctest --test-dir $(BUILD)/races --output-on-failure --no-tests=error
+
 unjoined:
-	@tools/setup build
-	cmake -B $(BUILD)/unjoined -DNMT_JOIN_SOURCES=OFF -DCMAKE_BUILD_TYPE=None -DNMT_WERROR=ON -DNMT_CUDA=OFF -DNMT_MPI=OFF \
-	  -DNMT_BUILD_TESTS=OFF -DNMT_SKIP_TARGETS="HWY_SSE4;HWY_AVX2"
-	cmake --build $(BUILD)/unjoined -j $(JOBS) --target programs
+	@tools/setup lint
+	cmake -B $(BUILD)/unjoined -DNMT_JOIN_SOURCES=OFF -DNMT_WERROR=ON -DNMT_CUDA=OFF -DNMT_BUILD_TESTS=OFF >/dev/null
+	tools/check-unjoined $(BUILD)/unjoined
 
 lint:
 	@tools/setup lint

@@ -1,3 +1,8 @@
+if(NMT_SANITIZE_THREADS)
+  add_subdirectory(races)
+  return()
+endif()
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS kernels/*.cc nmt/*.cc profiler/*.cc support/*.cc)
 add_executable(unit-tests ${sources} fuzz/property_test.cc fuzz/targets.cc)
 set_target_properties(unit-tests PROPERTIES UNITY_BUILD ${NMT_JOIN_SOURCES})
@@ -53,11 +58,6 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_unit_test(conformance-avx-vnni "Conformance*cpu_int8*" NMT_TEST_ISA=AVX2 ONEDNN_MAX_CPU_ISA=AVX2_VNNI)
   add_unit_test(conformance-avx512-vnni "Conformance*cpu_int8*" NMT_TEST_ISA=AVX3 ONEDNN_MAX_CPU_ISA=AVX512_CORE_VNNI)
   add_unit_test(conformance-avx512 ${on_cpu} NMT_TEST_ISA=AVX3 ONEDNN_MAX_CPU_ISA=AVX512_CORE)
-endif()
-
-# ThreadSanitizer cannot join the other two, so the profiler and the server's queue are built again for it.
-if(NMT_SANITIZE)
-  add_subdirectory(races)
 endif()
 
 # The environment that builds the Python package also has what its tests import.

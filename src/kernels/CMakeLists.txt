@@ -54,6 +54,9 @@ target_link_libraries(nmt_kernels
 target_compile_definitions(nmt_kernels PRIVATE EIGEN_DONT_PARALLELIZE NMT_HIGHWAY_VERSION="${hwy_VERSION}"
   NMT_EIGEN_VERSION="${Eigen3_VERSION}")
 
+# The sanitizers' build is otherwise at -Og, at which the tests would spend minutes in the kernels.
+target_compile_options(nmt_kernels PRIVATE $<$<BOOL:${NMT_SANITIZE}>:-O1>)
+
 function(add_eigen_gemm isa)
   add_library(nmt_eigen_${isa} OBJECT cpu/eigen_gemm.cc)
   target_link_libraries(nmt_eigen_${isa} PRIVATE Eigen3::Eigen nmt::profiler)
@@ -62,7 +65,7 @@ function(add_eigen_gemm isa)
   target_sources(nmt_kernels PRIVATE $<TARGET_OBJECTS:nmt_eigen_${isa}>)
 endfunction()
 add_eigen_gemm(baseline)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT NMT_SANITIZE)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT NMT_SANITIZE AND NOT NMT_SANITIZE_THREADS)
   # Always optimised, so that no inline function of the standard library is emitted with these instructions.
   add_eigen_gemm(avx2 -O2 -mavx2 -mfma)
   add_eigen_gemm(avx512 -O2 -mavx512f -mavx512dq -mfma -Wno-uninitialized $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)

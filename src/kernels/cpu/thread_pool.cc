@@ -49,6 +49,8 @@ int forks() {
   return count;
 }
 
+}  // namespace
+
 // Lets threads wait for a condition on atomic variables.
 class Signal {
  public:
@@ -82,8 +84,6 @@ class Signal {
   std::mutex mutex_;
   std::condition_variable changed_;
 };
-
-}  // namespace
 
 // Holds one process's threads, and all that they wait on.
 class ThreadPool::Threads {

@@ -6,7 +6,7 @@ CMAKE_FLAGS ?=
 PREFIX ?= /usr/local
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo gpu install deb wheel test sanitize races unjoined lint clean
+.PHONY: all demo gpu install deb wheel test sanitize races unjoined quality lint clean
 
 all:
 	@tools/setup build
@@ -72,6 +72,10 @@ unjoined:
 	@tools/setup lint
 	cmake -B $(BUILD)/unjoined -DNMT_JOIN_SOURCES=OFF -DNMT_WERROR=ON -DNMT_CUDA=OFF -DNMT_BUILD_TESTS=OFF >/dev/null
 	tools/check-unjoined $(BUILD)/unjoined
+
+# This check trains for minutes, so it is for a nightly job. CORPUS names a folder that has Multi30K already.
+quality: all
+	tools/check-quality --build $(BUILD) $(CORPUS)
 
 lint:
 	@tools/setup lint

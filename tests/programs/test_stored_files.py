@@ -140,6 +140,35 @@ class SecondRelease(StoredFilesTest):
         exported = json.loads(self.profile_tool("export", "record.json", format="json").stdout)
         self.assertEqual(fields_like(stored, exported), stored)
 
+    def test_the_records_options_equal_the_lists_that_are_stored_now(self):
+        self.resume("preset", profiler_output="resumed.json")
+        record = self.read_json("resumed.json")
+        self.assertEqual([record["options"][name] for name in ("train_src", "gpuid")], [["src"], [0]])
+        differences = json.loads(self.profile_tool("compare", "record.json", "resumed.json", format="json").stdout)
+        options = {name for name in differences["differences"] if name.startswith("-")}
+        self.assertEqual(options, {"-continue", "-max_steps", "-text_rules", "-train_from"})
+
+    def test_a_list_that_differs_shows_as_on_the_command_line(self):
+        for name, options in {
+            "old": {"gpuid": ["1", "2"]},
+            "new": {"gpuid": [1, 2], "train_src": ["a", "b"], "src_vocab_size": [7], "valid_src": []},
+        }.items():
+            record = self.read_json("record.json")
+            self.write(f"{name}.json", json.dumps(record | {"options": record["options"] | options}))
+        self.assertEqual(
+            json.loads(self.profile_tool("compare", "old.json", "new.json", format="json").stdout)["differences"],
+            {"-train_src": ["src", "a b"], "-src_vocab_size": ["50000", "7"], "-valid_src": ["first-src", "none"]},
+        )
+
+    def test_the_record_joins_a_sweep_of_records_with_lists(self):
+        record = self.read_json("record.json")
+        record["options"] |= {"gpuid": [0], "valid_src": ["first-src"], "src_words_min_frequency": [2]}
+        self.write("new.json", json.dumps(record))
+        page = self.profile_tool("report", "record.json", "new.json").stdout
+        (chart,) = json.loads(page.split('type="application/json">')[1].split("</script>")[0])["sweeps"]
+        (series,) = chart["series"]
+        self.assertEqual((chart["axis"], [x for x, _ in series["points"]]), ("src_words_min_frequency", [0, 2]))
+
     def test_the_device_file_predicts_as_it_did(self):
         text = self.profile_tool("predict", "record.json", device="device.json").stdout
         self.assertEqual(text.splitlines()[:1], self.lines("prediction.txt"))

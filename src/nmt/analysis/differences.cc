@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "nmt/base/json.h"
+#include "nmt/base/option_table.h"
 
 namespace nmt {
 namespace {
@@ -23,7 +23,7 @@ std::map<std::string, std::string> facts_of(const Record& record) {
   for (const auto& [name, value] : record.options.items()) {
     const bool told = name == "precision" || name == "threads" || name == "save_model" || name.starts_with("profiler");
     if (told) continue;
-    const std::string text = value.is_string() ? value.get<std::string>() : dump_json(value);
+    const std::string text = to_text(stored_texts(value));
     facts[printable('-' + name)] = printable(text.empty() ? "none" : text);
   }
   return facts;

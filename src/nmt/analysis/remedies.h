@@ -22,7 +22,7 @@ class Remedies {
  private:
   [[nodiscard]] bool trains() const { return epoch_.main().name == "train"; }
   [[nodiscard]] bool on_gpu() const { return !record_.hardware.gpu.empty(); }
-  [[nodiscard]] nlohmann::json option(const char* name) const { return record_.options.value(name, nlohmann::json()); }
+  [[nodiscard]] nlohmann::json option(const char* name) const { return record_.option(name); }
   [[nodiscard]] double number(const char* name) const;
   [[nodiscard]] bool names_file(const char* name) const;
   [[nodiscard]] bool may_take_cudnn() const;

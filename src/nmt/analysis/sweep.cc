@@ -4,7 +4,7 @@
 #include <array>
 #include <map>
 
-#include "nmt/base/json.h"
+#include "nmt/base/option_table.h"
 
 namespace nmt {
 namespace {
@@ -20,7 +20,7 @@ nlohmann::json swept_value(const Record& record, const std::string& option) {
   if (option == "threads") return record.hardware.threads;
   if (option == "tgt_vocab_size" && record.model.contains("target_words"))
     return record.model.at("target_words") - kSpecialCount;
-  return record.options.value(option, nlohmann::json());
+  return record.option(option);
 }
 
 std::vector<std::string> varied_options(const std::vector<Record>& records) {
@@ -39,7 +39,7 @@ std::string series_name(const Record& record, const std::string& axis, const std
   std::string name;
   for (const std::string& option : varied) {
     const nlohmann::json value = swept_value(record, option);
-    const std::string text = value.is_string() ? value.get<std::string>() : dump_json(value);
+    const std::string text = to_text(stored_texts(value));
     if (option == axis || value.is_null() || text.empty()) continue;
     name += (name.empty() ? "" : ", ") + option + ' ' + text;
   }

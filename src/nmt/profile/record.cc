@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
-
 #include <utility>
+
 #include "nmt/base/errors.h"
 #include "nmt/base/numbers.h"
+#include "nmt/base/option_table.h"
 #include "nmt/io/byte_source.h"
 #include "nmt/unicode/characters.h"
 
@@ -46,8 +46,14 @@ const EpochProfile& Record::epoch(int number) const {
   return epochs.back();
 }
 
+nlohmann::json Record::option(const std::string& key) const {
+  nlohmann::json value = options.value(key, nlohmann::json());
+  if (!value.is_array()) return value;
+  return value.size() == 1 ? value[0] : nlohmann::json(to_text(stored_texts(value)));
+}
+
 int Record::sampled_softmax() const {
-  const nlohmann::json size = options.value("sampled_softmax", nlohmann::json());
+  const nlohmann::json size = option("sampled_softmax");
   return size.is_number_integer() ? size.get<int>() : 0;
 }
 

@@ -110,6 +110,9 @@ struct Record {
 
   // With 0, it returns the last whole epoch, or else the last. Throws if there is no such epoch.
   [[nodiscard]] const EpochProfile& epoch(int number) const;
+  // Returns an option's value, or null. Releases differ in how they store a list, so a list of one comes back as its
+  // item, and any other as the text that the command line would give.
+  [[nodiscard]] nlohmann::json option(const std::string& key) const;
   // Returns the size of a sampled softmax, or 0 if it was exact.
   [[nodiscard]] int sampled_softmax() const;
   // Names the hardware's setting, and any sampled softmax.

@@ -91,6 +91,10 @@ class Bench(ProgramTest):
             self.assertAlmostEqual(words.count(side[0] + "10") / words.count(side[0] + "100"), 10, delta=2)
         self.assertIn("too few tokens", self.bench(2, output="other", vocab_size=5000).stderr)
 
+    def test_each_number_of_an_axis_is_a_point(self):
+        names = self.execute(command("nmt-bench", threads="1,2", batch_size=8, dry_run=True)).stdout
+        self.assertEqual(names.split(), ["t1_b8", "t2_b8"])
+
     def test_the_ready_grids(self):
         sizes = {
             path.stem: len(self.execute(command("nmt-bench", config=path, dry_run=True)).stdout.split())

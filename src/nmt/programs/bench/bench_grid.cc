@@ -20,12 +20,6 @@ bool has_precision(const BenchPoint& point) {
   return !point.on_gpu() && point.value("gemm") != "blas" && point.value("gemm") != "eigen";
 }
 
-Texts values_of(const Option& option) {
-  const OptionValue value = option.value();
-  if (std::holds_alternative<Texts>(value)) return std::get<Texts>(value);
-  return to_text(value).empty() ? Texts() : Texts{to_text(value)};
-}
-
 std::map<std::string, Texts> swept_values(const Texts& items) {
   std::map<std::string, Texts> by_flag;
   for (const std::string& item : items) {
@@ -91,7 +85,7 @@ Texts BenchPoint::run_flags(BenchTask task) const {
 std::vector<BenchPoint> grid_points(const OptionTable& table) {
   std::vector<BenchPoint> points(1);
   for (const std::string& axis : bench_axes()) {
-    const Texts values = values_of(table.find(axis));
+    const Texts values = table.find(axis).texts();
     std::vector<BenchPoint> longer;
     for (BenchPoint point : points) {
       if (values.empty() || !applies(axis, point)) {
@@ -107,7 +101,7 @@ std::vector<BenchPoint> grid_points(const OptionTable& table) {
   }
   if (points.empty())
     throw UsageError("-precision tf32 needs a -gpuid above 0, and int8 needs -gpuid 0 without -gemm blas or eigen");
-  for (const auto& [flag, values] : swept_values(values_of(table.find("sweep")))) {
+  for (const auto& [flag, values] : swept_values(table.find("sweep").texts())) {
     for (BenchPoint point : std::exchange(points, {})) {
       for (const std::string& value : values) {
         point.swept[flag] = value;

@@ -1,13 +1,18 @@
 #include "nmt/programs/bench/bench_grid.h"
 
 #include <algorithm>
-#include <sstream>
+#include <array>
 #include <utility>
 
 #include "nmt/base/errors.h"
+#include "nmt/base/strings.h"
 
 namespace nmt {
 namespace {
+
+// The axes run from the slowest to vary to the fastest.
+constexpr std::array kAxes{"network",   "vocab_size", "sampled_softmax", "gpuid",   "cudnn",
+                           "precision", "gemm",       "blas_library",    "threads", "batch_size"};
 
 bool applies(const std::string& axis, const BenchPoint& point) {
   if (axis == "cudnn") return point.on_gpu();
@@ -23,10 +28,9 @@ bool has_precision(const BenchPoint& point) {
 std::map<std::string, Texts> swept_values(const Texts& items) {
   std::map<std::string, Texts> by_flag;
   for (const std::string& item : items) {
-    std::istringstream stream(item);
-    std::string flag;
-    std::getline(stream, flag, '=');
-    for (std::string value; std::getline(stream, value, ',');) by_flag[flag].push_back(value);
+    const std::size_t equals = item.find('=');
+    for (const std::string_view value : split_at(std::string_view(item).substr(equals + 1), ','))
+      by_flag[item.substr(0, equals)].emplace_back(value);
   }
   return by_flag;
 }
@@ -39,18 +43,12 @@ void add_point(const BenchPoint& point, std::vector<BenchPoint>& points) {
 
 }  // namespace
 
-const Texts& bench_axes() {
-  static const Texts axes{"network",   "vocab_size", "sampled_softmax", "gpuid",   "cudnn",
-                          "precision", "gemm",       "blas_library",    "threads", "batch_size"};
-  return axes;
-}
-
 std::string BenchPoint::name() const {
   static const std::map<std::string, std::string> prefixes{{"vocab_size", "v"}, {"sampled_softmax", "sampled"},
                                                            {"cudnn", "cudnn"},  {"threads", "t"},
                                                            {"batch_size", "b"}, {"gpuid", "gpu"}};
   std::string name;
-  for (const std::string& axis : bench_axes()) {
+  for (const char* axis : kAxes) {
     if (!values.contains(axis)) continue;
     const std::string part = (prefixes.contains(axis) ? prefixes.at(axis) : "") + values.at(axis);
     name += (name.empty() ? "" : "_") + (part == "gpu0" ? "cpu" : part);
@@ -84,7 +82,7 @@ Texts BenchPoint::run_flags(BenchTask task) const {
 
 std::vector<BenchPoint> grid_points(const OptionTable& table) {
   std::vector<BenchPoint> points(1);
-  for (const std::string& axis : bench_axes()) {
+  for (const char* axis : kAxes) {
     const Texts values = table.find(axis).texts();
     std::vector<BenchPoint> longer;
     for (BenchPoint point : points) {

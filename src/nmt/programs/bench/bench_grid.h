@@ -27,9 +27,6 @@ struct BenchPoint {
   bool operator==(const BenchPoint&) const = default;
 };
 
-// The axes run from the slowest to vary to the fastest.
-[[nodiscard]] const Texts& bench_axes();
-
 // Returns every combination that differs in its effect.
 [[nodiscard]] std::vector<BenchPoint> grid_points(const OptionTable& table);
 

@@ -78,13 +78,10 @@ class BenchFolder {
     if (!options_.base_config.empty()) flags.push_back("-config=" + options_.base_config);
     if (options_.task == BenchTask::translate) {
       run_sibling("nmt-translate", flags + translation_flags(point, log), log);
-    } else if (options_.steps > 0) {
-      run_sibling("nmt-train", flags + corpus_flags(point) + Texts{fmt::format("-profiler_steps={}", options_.steps)},
-                  log);
     } else {
-      run_sibling("nmt-train",
-                  flags + corpus_flags(point) + Texts{"-end_epoch=1", "-overwrite", "-save_model", scratch() / "timed"},
-                  log);
+      const Texts length = options_.steps > 0 ? Texts{fmt::format("-profiler_steps={}", options_.steps)}
+                                              : Texts{"-end_epoch=1", "-overwrite", "-save_model", scratch() / "timed"};
+      run_sibling("nmt-train", flags + corpus_flags(point) + length, log);
     }
     fs::rename(record, run_path(point, repeat, "json"));
   }

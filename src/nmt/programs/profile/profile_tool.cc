@@ -8,12 +8,17 @@
 #include "nmt/analysis/comparison_views.h"
 #include "nmt/analysis/profile_reader.h"
 #include "nmt/analysis/report.h"
+#include "nmt/analysis/roofline.h"
 #include "nmt/analysis/run_view.h"
 #include "nmt/base/json.h"
 #include "nmt/base/option_table.h"
+#include "nmt/base/strings.h"
 #include "nmt/io/output_checks.h"
 #include "nmt/io/output_stream.h"
-#include "nmt/programs/profile/device_commands.h"
+#include "nmt/prediction/calibration.h"
+#include "nmt/prediction/prediction.h"
+#include "nmt/profile/profile_line.h"
+#include "nmt/programs/program_log.h"
 
 namespace nmt {
 namespace {
@@ -56,12 +61,36 @@ std::string folded(const EpochProfile& epoch) {
 
 void export_run(const Records& records, const ProfileToolOptions& options) {
   Record record = records[0];
-  if (options.format == ProfileFormat::folded) {
-    return write_file(options.output, folded(record.epoch(options.epoch)));
-  }
+  if (options.format == ProfileFormat::folded) return write_file(options.output, folded(record.epoch(options.epoch)));
   if (options.format != ProfileFormat::json) throw UsageError("export needs -format folded or json");
   if (options.epoch > 0) record.epochs = {record.epoch(options.epoch)};
   write_file(options.output, dump_json(to_json(record), 1) + '\n');
+}
+
+void run_calibrate(const Records& /*records*/, const ProfileToolOptions& options) {
+  ProgramLog sink(stderr);
+  Log log(sink);
+  DeviceOptions chosen = options.device;
+  const std::unique_ptr<kernels::Backend> backend = open_backend(chosen, log);
+  log.info("Calibrating {} for about {} s", backend->description(), options.seconds);
+  const DeviceDescription device = calibrate(*backend, options.seconds, log);
+  write_file(options.output, dump_json(to_json(device), 1) + '\n');
+  log.info("Measured: {}. Predictions should hold to within {:.0f}%", describe_limits(device.hardware),
+           100 * device.error);
+}
+
+// The epoch is printed, and also written as a record if -output names a file.
+void run_predict(const Records& records, const ProfileToolOptions& options) {
+  const bool as_json = options.format == ProfileFormat::json;
+  if (!as_json && options.format != ProfileFormat::text) throw UsageError("predict takes -format text or json");
+  std::optional<DeviceDescription> device;
+  if (!options.device_file.empty()) device = read_device(options.device_file);
+  const Record predicted = predict(records[0], options.epoch, device, options.device.threads);
+  if (as_json || options.output != "-") write_file(options.output, dump_json(to_json(predicted), 1) + '\n');
+  if (as_json) return;
+  const EpochProfile& epoch = predicted.epochs.at(0);
+  write_file("-", fmt::format("{}: {}\n{}", epoch.basis() == "predicted" ? "prediction" : "estimate",
+                              profile_line(epoch.tree), run_text(predicted, epoch, options.depth)));
 }
 
 struct Command {
@@ -149,7 +178,7 @@ void run_profile_tool(const Texts& operands, const ProfileToolOptions& options, 
                      command->takes_more ? " or more" : "", paths.size());
   }
   for (const Option& option : table.options()) {
-    const bool applies = option.name == "output" || command->options.find(' ' + option.name + ' ') != std::string::npos;
+    const bool applies = option.name == "output" || is_listed(option.name, command->options);
     if (option.is_given() && !applies) throw UsageError("{} has no use for -{}", command->name, option.name);
   }
   check_writable("-output", options.output);

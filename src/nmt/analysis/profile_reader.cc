@@ -2,17 +2,65 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <sstream>
 
-#include "nmt/analysis/json_log.h"
 #include "nmt/analysis/log_reader.h"
+#include "nmt/base/json.h"
 
 namespace nmt {
+namespace {
 
+// Our JSON log has an object on each line, and OpenNMT's is a list of [level, time, text].
+std::optional<std::string> message_of(const nlohmann::json& entry) {
+  const bool is_ours = entry.is_object() && entry.contains("level") && entry.contains("message");
+  if (!is_ours && (!entry.is_array() || entry.size() != 3)) return std::nullopt;
+  const nlohmann::json& message = is_ours ? entry["message"] : entry[2];
+  return message.is_string() ? std::optional("[INFO] " + message.get<std::string>()) : std::nullopt;
+}
+
+// OpenNMT ends each entry with a comma, and does not escape tabs.
+std::optional<std::string> message_on_line(std::string line) {
+  line.erase(line.find_last_not_of(", \t\r") + 1);
+  std::ranges::replace(line, '\t', ' ');
+  return message_of(nlohmann::json::parse(line, nullptr, /*allow_exceptions=*/false));
+}
+
+// Reading by line takes the log of a run that was killed, whose list never ends, and keeps the lines' numbers.
+std::string messages_by_line(const std::string& text, const std::string& path) {
+  std::istringstream lines(text);
+  std::string plain;
+  int number = 1;
+  for (std::string line; std::getline(lines, line); ++number) {
+    const std::optional<std::string> message = message_on_line(line);
+    if (!message && line.find("profile: ") != std::string::npos)
+      throw Error("{}, line {}: its JSON is damaged", path, number);
+    plain += message.value_or("") + '\n';
+  }
+  return plain;
+}
+
+std::string messages_in_list(const std::string& text, const std::string& path) {
+  if (!nlohmann::json::accept(text)) return messages_by_line(text, path);
+  std::string plain = "\n";  // The list's bracket has the first line.
+  for (const nlohmann::json& entry : parse_json(text, path)) plain += message_of(entry).value_or("") + '\n';
+  return plain;
+}
+
+}  // namespace
+
+// A JSON log is read as the plain one that has the same messages.
 Record parse_profile(const std::string& text, const std::string& path) {
-  if (const std::optional<std::string> plain = json_log_as_text(text, path)) return parse_log(*plain, path);
-  const std::size_t first = text.find_first_not_of(" \t\r\n");
-  const bool is_json = first != std::string::npos && text[first] == '{';
-  return is_json ? parse_record(text, path) : parse_log(text, path);
+  const auto from_first_sign = [](std::string_view rest) {
+    return rest.substr(std::min(rest.find_first_not_of(" \t\r\n"), rest.size()));
+  };
+  const std::string_view start = from_first_sign(text);
+  if (start.starts_with('{')) {
+    const bool is_log = message_on_line(std::string(start.substr(0, start.find('\n')))).has_value();
+    return is_log ? parse_log(messages_by_line(text, path), path) : parse_record(text, path);
+  }
+  const std::string_view inside = start.starts_with('[') ? from_first_sign(start.substr(1)) : "";
+  if (inside.starts_with('[') || inside.starts_with('{')) return parse_log(messages_in_list(text, path), path);
+  return parse_log(text, path);
 }
 
 Record read_profile(const std::string& path) {

@@ -51,8 +51,7 @@ std::vector<std::string> caveats(const Record& record, const EpochProfile& epoch
   if (const std::optional<std::string> excess = overfull_node(epoch.tree)) {
     lines.push_back(
         fmt::format("{} has children that exceed their parent: {}. OpenNMT adds up the times of several GPUs, so only "
-                    "the top node is "
-                    "wall time there.",
+                    "the top node is wall time there.",
                     subject, *excess));
   }
   return lines;

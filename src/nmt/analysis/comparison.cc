@@ -47,8 +47,8 @@ void add_rows(const std::vector<const EpochProfile*>& epochs, Comparison& compar
       row.values.push_back(seconds ? std::optional(*seconds * scale) : std::nullopt);
     }
   };
-  std::vector<const Node*> trees(epochs.size());
-  std::ranges::transform(epochs, trees.begin(), [](const EpochProfile* epoch) { return &epoch->tree; });
+  std::vector<const Node*> trees;
+  for (const EpochProfile* epoch : epochs) trees.push_back(&epoch->tree);
   const std::string& main = epochs[0]->main().name;
   Node outline = shared_outline(trees, std::min<std::size_t>(2, epochs.size()));
   // Validation does other work than the tokens count.

@@ -65,14 +65,14 @@ std::string elide(const std::string& text, std::size_t width) {
   return head + text.substr(text.size() - bytes_that_fit(characters, width - text_width(head)));
 }
 
-std::string wrap(std::string_view text, std::size_t width, std::string_view indent) {
+std::string wrap(std::string_view text, std::size_t width) {
   std::string lines;
   std::string line;
   for (std::size_t at = 0; at < text.size();) {
     const std::size_t end = std::min(text.find(' ', at), text.size());
-    const std::string word = elide(std::string(text.substr(at, end - at)), width - indent.size());
+    const std::string word = elide(std::string(text.substr(at, end - at)), width);
     if (at > 0 && text_width(line) + 1 + text_width(word) > width) {
-      lines += std::exchange(line, std::string(indent)) + '\n';
+      lines += std::exchange(line, {}) + '\n';
     } else if (at > 0) {
       line += ' ';
     }

@@ -22,8 +22,8 @@ using Grid = std::vector<std::vector<std::string>>;
 [[nodiscard]] std::size_t text_width(std::string_view text);
 // Replaces the middle of a text that is wider with "...".
 [[nodiscard]] std::string elide(const std::string& text, std::size_t width);
-// Breaks a paragraph at its spaces into lines that are at most `width` wide. All but the first begin with `indent`.
-[[nodiscard]] std::string wrap(std::string_view text, std::size_t width, std::string_view indent = "");
+// Breaks a paragraph at its spaces into lines that are at most `width` wide.
+[[nodiscard]] std::string wrap(std::string_view text, std::size_t width);
 
 [[nodiscard]] std::string escape_markdown(const std::string& text);
 

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "nmt/analysis/findings.h"
-#include "nmt/analysis/grid.h"
 #include "nmt/analysis/roofline.h"
 #include "nmt/profile/rank_spread.h"
 #include "profiler/table.h"

@@ -2,10 +2,10 @@
 
 #include <fmt/ranges.h>
 
-#include <cctype>
 #include <filesystem>
 #include <set>
 
+#include "nmt/base/strings.h"
 #include "nmt/base/system.h"
 #include "nmt/profile/json_fields.h"
 
@@ -37,11 +37,9 @@ std::string locate_device(const std::string& path_or_name) {
   namespace fs = std::filesystem;
   std::error_code unknown;
   if (path_or_name == "-" || fs::exists(path_or_name, unknown)) return path_or_name;
-  std::string name = path_or_name;
-  std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::tolower(letter); });
   std::set<std::string> names;
   for (const auto& sheet : fs::directory_iterator(installed_data_folder() / "configs/devices", unknown)) {
-    if (sheet.path().stem() == name) return sheet.path();
+    if (sheet.path().stem() == lower_ascii(path_or_name)) return sheet.path();
     names.insert(sheet.path().stem());
   }
   throw Error("-device {} is no file, and none of the data sheets: {}", path_or_name, fmt::join(names, ", "));
@@ -49,9 +47,8 @@ std::string locate_device(const std::string& path_or_name) {
 
 }  // namespace
 
-nlohmann::json to_json(const DeviceDescription& device) {
-  DeviceDescription copy = device;
-  nlohmann::json object = FieldWriter::value_of(copy);
+nlohmann::json to_json(DeviceDescription device) {
+  nlohmann::json object = FieldWriter::value_of(device);
   object["format"] = kDeviceFormat;
   object["format_version"] = kDeviceVersion;
   return object;

@@ -33,7 +33,7 @@ struct DeviceDescription {
   [[nodiscard]] bool calibrated() const { return !costs.empty(); }
 };
 
-[[nodiscard]] nlohmann::json to_json(const DeviceDescription& device);
+[[nodiscard]] nlohmann::json to_json(DeviceDescription device);
 // Reads a file, or the data sheet of that name that comes with nmt.
 [[nodiscard]] DeviceDescription read_device(const std::string& path_or_name);
 

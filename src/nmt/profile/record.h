@@ -5,17 +5,15 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include <string_view>
 #include "nmt/data/batch.h"
 #include "nmt/io/file.h"
 #include "nmt/profile/memory_tree.h"
 #include "profiler/tree.h"
 
 namespace nmt {
-
-constexpr int kRecordVersion = 1;
 
 // One node's seconds over the processes that trained together.
 struct RankSpread {
@@ -119,8 +117,8 @@ struct Record {
   [[nodiscard]] std::string setting() const;
 };
 
-[[nodiscard]] nlohmann::json to_json(const profiler::Node& node);
-[[nodiscard]] nlohmann::json to_json(const Record& record);
+[[nodiscard]] nlohmann::json to_json(profiler::Node node);
+[[nodiscard]] nlohmann::json to_json(Record record);
 // Reads the text of a record or a log, up to a limit on its size.
 [[nodiscard]] std::string read_profile_text(File file);
 // `path` names the source in errors.

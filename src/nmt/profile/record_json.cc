@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "nmt/profile/json_fields.h"
 #include "profiler/line_format.h"
 
@@ -100,6 +98,7 @@ void fields(auto& at, Record& record) {
 
 namespace {
 
+constexpr int kRecordVersion = 1;
 constexpr std::size_t kMaxMemoryNodes = 256;
 
 std::size_t count_nodes(const MemoryTree& tree) {
@@ -124,14 +123,10 @@ void check_tree(profiler::Node& tree, const std::string& place) {
 
 }  // namespace
 
-json to_json(const profiler::Node& node) {
-  profiler::Node copy = node;
-  return FieldWriter::value_of(copy);
-}
+json to_json(profiler::Node node) { return FieldWriter::value_of(node); }
 
-json to_json(const Record& record) {
-  Record copy = record;
-  json object = FieldWriter::value_of(copy);
+json to_json(Record record) {
+  json object = FieldWriter::value_of(record);
   object["format"] = "nmt-profile";
   object["format_version"] = kRecordVersion;
   return object;

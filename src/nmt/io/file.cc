@@ -46,12 +46,6 @@ File create_locked(const std::string& path, const std::string& name) {
   }
 }
 
-File create_emptied(const std::string& path) {
-  const int descriptor = ::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, kNewFileMode);
-  if (descriptor < 0) throw system_error("write", path);
-  return {descriptor, path};
-}
-
 }  // namespace
 
 File File::open(const std::string& path) {
@@ -64,7 +58,10 @@ File File::open(const std::string& path) {
 }
 
 File File::create(const std::string& path) {
-  return path == "-" ? File(dup(STDOUT_FILENO), "standard output") : create_emptied(path);
+  if (path == "-") return {dup(STDOUT_FILENO), "standard output"};
+  const int descriptor = ::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, kNewFileMode);
+  if (descriptor < 0) throw system_error("write", path);
+  return {descriptor, path};
 }
 
 File File::nameless(const std::string& path) {

@@ -4,7 +4,6 @@
 
 #include "nmt/base/errors.h"
 #include "nmt/base/strings.h"
-#include "nmt/unicode/normalisation.h"
 
 namespace nmt {
 

@@ -39,8 +39,6 @@ OutputStream::OutputStream(File& file) : file_(file), compressor_(nullptr, archi
   check(archive_write_header(compressor_.get(), entry.get()));
 }
 
-OutputStream::~OutputStream() = default;
-
 void OutputStream::write(std::string_view bytes) {
   if (!compressor_) return file_.write(bytes);
   // libarchive takes at most INT_MAX bytes in a call.

@@ -15,7 +15,6 @@ namespace nmt {
 class OutputStream {
  public:
   explicit OutputStream(File& file);
-  ~OutputStream();
   OutputStream(const OutputStream&) = delete;
   OutputStream& operator=(const OutputStream&) = delete;
 

@@ -2,7 +2,6 @@
 
 #include <memory>
 #include <string>
-#include <vector>
 
 #include "kernels/backend.h"
 #include "nmt/base/log.h"

@@ -102,7 +102,7 @@ class Views(ProfileToolTest):
         self.assertIn(
             "largest cost is generator + criterion: 478.9 s (51% of train)", self.profile_tool("show", "cpu.txt").stdout
         )
-        flags = self.execute(command("nmt-train", h=True)).stdout
+        flags = self.execute(command("nmt-train", h="all")).stdout
         names = ["encoder", "decoder", "optimizer", "save", "idle", "waiting"]
         for largest in names:
             for gpu in ("", "A GPU"):

@@ -6,7 +6,6 @@
 #include <cmath>
 #include <cstdlib>
 #include <filesystem>
-#include <sstream>
 
 #include "nmt/base/base64.h"
 #include "nmt/base/errors.h"
@@ -18,16 +17,18 @@
 namespace nmt {
 namespace {
 
-template <typename Number, typename Field>
-bool parse_number(std::string_view text, Bounds bounds, Field& field) {
-  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-  const std::optional<Number> number = number_in<Number>(text);
-  if (!number) return false;
-  const Number value = *number;
-  if (!std::isfinite(value) || value < bounds.low || value > bounds.high) return false;
-  if (bounds.high_excluded && value == bounds.high) return false;
-  field = value;
-  return true;
+template <typename Number>
+auto number_within(Bounds bounds) {
+  return [bounds](std::string_view text) -> std::optional<Number> {
+    if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+    const std::optional<Number> number = number_in<Number>(text);
+    if (!number || !std::isfinite(*number) || *number < bounds.low || *number > bounds.high) return std::nullopt;
+    return bounds.high_excluded && *number == bounds.high ? std::nullopt : number;
+  };
+}
+
+auto text_that(const std::function<bool(std::string_view)>& accepts) {
+  return [accepts](std::string_view text) { return accepts(text) ? std::optional(std::string(text)) : std::nullopt; };
 }
 
 std::string describe(std::string_view kind, Bounds bounds) {
@@ -45,7 +46,8 @@ Texts split_at_commas(const Texts& texts) {
 
 // Returns the text that the option does not take, if there is one.
 std::optional<std::string> assign(const Option& option, Texts texts) {
-  if (option.splits_at_commas) texts = split_at_commas(texts);
+  if (std::holds_alternative<std::vector<int>>(option.default_value)) texts = split_at_commas(texts);
+  if (option.is_list() && option.is_path) std::erase(texts, "");
   if (option.is_list() && (option.may_be_empty || !texts.empty())) {
     option.clear();
   } else if (texts.size() != 1) {
@@ -66,11 +68,20 @@ nlohmann::json stored_text(const std::string& text) {
 }
 
 // A shell expands ~ only at the start of an argument, and not in a configuration file or after -flag=.
-std::string with_home_folder(std::string_view path) {
+std::optional<std::string> path_in(std::string_view path) {
+  if (path.find('\0') != std::string_view::npos) return std::nullopt;
   const char* home = std::getenv("HOME");
   std::error_code unknown;
   const bool expands = path.starts_with("~/") && home != nullptr && !std::filesystem::exists("~", unknown);
   return expands ? home + std::string(path.substr(1)) : std::string(path);
+}
+
+OptionValue value_of(const auto& field) { return field; }
+OptionValue value_of(const std::optional<double>& field) { return field ? OptionValue(*field) : OptionValue(); }
+OptionValue value_of(const std::vector<double>& field) {
+  Texts texts;
+  for (const double number : field) texts.push_back(to_text(number));
+  return texts;
 }
 
 }  // namespace
@@ -135,130 +146,84 @@ nlohmann::json to_json(const OptionValue& value) {
       value);
 }
 
-Option& OptionTable::add(Option option) {
-  option.section = section_.section;
-  option.inherited = section_.inherited;
-  option.fixed = section_.fixed;
-  option.reset = section_.reset;
-  option.describes_corpus = section_.describes_corpus;
-  option.is_per_process = section_.is_per_process;
-  option.default_value = option.value();
-  return options_.emplace_back(std::move(option));
-}
-
-Option& OptionTable::add(std::string name, bool& field, std::string help) {
-  return add({.name = std::move(name),
-              .help = std::move(help),
-              .takes = "true or false",
-              .value = [&field] { return field; },
-              .parse =
-                  [&field](std::string_view text) {
-                    const std::optional<bool> value = boolean_in(text);
-                    if (value) field = *value;
-                    return value.has_value();
-                  }});
-}
-
-Option& OptionTable::add_path(std::string name, std::string& field, std::string help) {
-  return add({.name = std::move(name),
-              .help = std::move(help),
-              .takes = "a path",
-              .is_path = true,
-              .value = [&field] { return field; },
-              .parse =
-                  [&field](std::string_view text) {
-                    field = with_home_folder(text);
-                    return text.find('\0') == std::string_view::npos;
-                  }});
-}
-
-Option& OptionTable::add_path_prefix(std::string name, std::string& field, std::string help) {
-  Option& option = add_path(std::move(name), field, std::move(help));
-  option.is_path = false;
+template <class Field, class Read>
+Option& OptionTable::bind(std::string name, Field& field, std::string takes, Read read, std::string help) {
+  constexpr bool kIsList = !std::is_same_v<Field, std::string> && requires { field.clear(); };
+  Option& option =
+      add_unbound(std::move(name), std::move(takes), std::move(help), [&field] { return value_of(field); });
+  option.parse = [&field, read](std::string_view text) {
+    const auto value = read(text);
+    if (!value) return false;
+    if constexpr (kIsList) {
+      field.push_back(*value);
+    } else {
+      field = *value;
+    }
+    return true;
+  };
+  if constexpr (kIsList) option.clear = [&field] { field.clear(); };
   return option;
 }
 
+Option& OptionTable::add_unbound(std::string name, std::string takes, std::string help,
+                                 std::function<OptionValue()> value) {
+  Option& option = options_.emplace_back(section_);
+  option.name = std::move(name);
+  option.takes = std::move(takes);
+  option.help = std::move(help);
+  option.default_value = value();
+  option.value = std::move(value);
+  return option;
+}
+
+Option& OptionTable::add(std::string name, bool& field, std::string help) {
+  return bind(std::move(name), field, "true or false", boolean_in, std::move(help));
+}
+
 Option& OptionTable::add(std::string name, int& field, Bounds bounds, std::string help) {
-  return add({.name = std::move(name),
-              .help = std::move(help),
-              .takes = describe("a whole number", bounds),
-              .value = [&field] { return field; },
-              .parse = [&field, bounds](std::string_view text) { return parse_number<int>(text, bounds, field); }});
+  return bind(std::move(name), field, describe("a whole number", bounds), number_within<int>(bounds), std::move(help));
 }
 
 Option& OptionTable::add(std::string name, double& field, Bounds bounds, std::string help) {
-  return add({.name = std::move(name),
-              .help = std::move(help),
-              .takes = describe("a number", bounds),
-              .value = [&field] { return field; },
-              .parse = [&field, bounds](std::string_view text) { return parse_number<double>(text, bounds, field); }});
+  return bind(std::move(name), field, describe("a number", bounds), number_within<double>(bounds), std::move(help));
 }
 
 Option& OptionTable::add(std::string name, std::optional<double>& field, Bounds bounds, std::string help) {
-  return add({.name = std::move(name),
-              .help = std::move(help),
-              .takes = describe("a number", bounds),
-              .value = [&field] { return field ? OptionValue(*field) : OptionValue(); },
-              .parse = [&field, bounds](std::string_view text) { return parse_number<double>(text, bounds, field); }});
-}
-
-Option& OptionTable::add_paths(std::string name, Texts& field, std::string help) {
-  return add({.name = std::move(name),
-              .help = std::move(help),
-              .takes = "one or more paths",
-              .is_path = true,
-              .value = [&field] { return field; },
-              .parse =
-                  [&field](std::string_view text) {
-                    if (!text.empty()) field.push_back(with_home_folder(text));
-                    return text.find('\0') == std::string_view::npos;
-                  },
-              .clear = [&field] { field.clear(); }});
+  return bind(std::move(name), field, describe("a number", bounds), number_within<double>(bounds), std::move(help));
 }
 
 Option& OptionTable::add(std::string name, std::vector<double>& field, Bounds bounds, std::string help) {
-  return add({.name = std::move(name),
-              .help = std::move(help),
-              .takes = describe("numbers", bounds),
-              .value =
-                  [&field] {
-                    Texts texts;
-                    for (const double number : field) texts.push_back(to_text(number));
-                    return texts;
-                  },
-              .parse = [&field, bounds](
-                           std::string_view text) { return parse_number<double>(text, bounds, field.emplace_back()); },
-              .clear = [&field] { field.clear(); }});
+  return bind(std::move(name), field, describe("numbers", bounds), number_within<double>(bounds), std::move(help));
 }
 
 Option& OptionTable::add(std::string name, std::vector<int>& field, Bounds bounds, std::string help) {
-  return add({.name = std::move(name),
-              .help = std::move(help),
-              .takes = describe("whole numbers", bounds),
-              .splits_at_commas = true,
-              .value = [&field] { return field; },
-              .parse = [&field, bounds](
-                           std::string_view text) { return parse_number<int>(text, bounds, field.emplace_back()); },
-              .clear = [&field] { field.clear(); }});
+  return bind(std::move(name), field, describe("whole numbers", bounds), number_within<int>(bounds), std::move(help));
+}
+
+Option& OptionTable::add_path_prefix(std::string name, std::string& field, std::string help) {
+  return bind(std::move(name), field, "a path", path_in, std::move(help));
+}
+
+Option& OptionTable::add_path(std::string name, std::string& field, std::string help) {
+  Option& option = add_path_prefix(std::move(name), field, std::move(help));
+  option.is_path = true;
+  return option;
+}
+
+Option& OptionTable::add_paths(std::string name, Texts& field, std::string help) {
+  Option& option = bind(std::move(name), field, "one or more paths", path_in, std::move(help));
+  option.is_path = true;
+  return option;
 }
 
 Option& OptionTable::add_list(std::string name, Texts& field, std::string takes,
                               const std::function<bool(std::string_view)>& accepts, std::string help) {
-  return add({.name = std::move(name),
-              .help = std::move(help),
-              .takes = std::move(takes),
-              .value = [&field] { return field; },
-              .parse = [&field, accepts](std::string_view text) { return accepts(field.emplace_back(text)); },
-              .clear = [&field] { field.clear(); }});
+  return bind(std::move(name), field, std::move(takes), text_that(accepts), std::move(help));
 }
 
 Option& OptionTable::add_text(std::string name, std::string& field, std::string takes,
                               const std::function<bool(std::string_view)>& accepts, std::string help) {
-  return add({.name = std::move(name),
-              .help = std::move(help),
-              .takes = std::move(takes),
-              .value = [&field] { return field; },
-              .parse = [&field, accepts](std::string_view text) { return accepts(field = text); }});
+  return bind(std::move(name), field, std::move(takes), text_that(accepts), std::move(help));
 }
 
 Option& OptionTable::add_choices(std::string name, Texts& field, const Texts& names, std::string help) {
@@ -270,17 +235,14 @@ Option& OptionTable::add_choices(std::string name, Texts& field, const Texts& na
 Option& OptionTable::add_choice(std::string name, const std::function<std::size_t()>& get,
                                 const std::function<void(std::size_t)>& set, const std::vector<std::string>& names,
                                 std::string help) {
-  return add({.name = std::move(name),
-              .help = std::move(help),
-              .takes = fmt::format("{} or {}", fmt::join(names.begin(), names.end() - 1, ", "), names.back()),
-              .value = [get, names] { return names.at(get()); },
-              .parse =
-                  [set, names](std::string_view text) {
-                    const auto found = std::ranges::find_if(
-                        names, [&](const auto& word) { return lower_ascii(text) == lower_ascii(word); });
-                    if (found != names.end()) set(found - names.begin());
-                    return found != names.end();
-                  }});
+  const std::string takes = fmt::format("{} or {}", fmt::join(names.begin(), names.end() - 1, ", "), names.back());
+  Option& option = add_unbound(std::move(name), takes, std::move(help), [get, names] { return names.at(get()); });
+  option.parse = [set, names](std::string_view text) {
+    const auto found = std::ranges::find(names, lower_ascii(text), lower_ascii);
+    if (found != names.end()) set(found - names.begin());
+    return found != names.end();
+  };
+  return option;
 }
 
 void OptionTable::leave_unset(std::string_view name, bool& is_set, std::string_view help) {
@@ -292,8 +254,7 @@ void OptionTable::leave_unset(std::string_view name, bool& is_set, std::string_v
 }
 
 void OptionTable::unsupported(std::string_view names) {
-  std::istringstream stream{std::string(names)};
-  for (std::string name; stream >> name;) unsupported_.push_back(name);
+  for (const std::string_view name : split_at(names, ' ')) unsupported_.emplace_back(name);
 }
 
 bool OptionTable::is_unsupported(std::string_view name) const {

@@ -82,8 +82,7 @@ struct Option {
   std::string takes;  // Messages say what is allowed in these words: "a whole number from 1 to 64".
   OptionValue default_value;
   Origin origin{Source::built_in};
-  bool is_path = false;  // The option names a file that no output may replace.
-  bool splits_at_commas = false;
+  bool is_path = false;                // The option names a file that no output may replace.
   bool may_be_empty = true;            // Only a list can be.
   std::function<Texts()> inner_paths;  // An option that names a folder lists the files that are read from it.
   Texts lacking_choices;               // OpenNMT has these values too.
@@ -211,7 +210,10 @@ class OptionTable {
   Option& add_choice(std::string name, const std::function<std::size_t()>& get,
                      const std::function<void(std::size_t)>& set, const std::vector<std::string>& names,
                      std::string help);
-  Option& add(Option option);
+  // `read` turns a text into a value of the field, or into an entry of a list, if the option takes that text.
+  template <class Field, class Read>
+  Option& bind(std::string name, Field& field, std::string takes, Read read, std::string help);
+  Option& add_unbound(std::string name, std::string takes, std::string help, std::function<OptionValue()> value);
 
   Option section_;
   std::vector<Option> options_;

@@ -152,56 +152,43 @@ void declare_run(OptionTable& table, TrainOptions& options) {
       "Epochs between checkpoints that are kept under their own names. The last epoch always is, and with 0 no other.");
   table.add("keep_checkpoints", options.keep_checkpoints, {0},
             "Delete all but this many of those, oldest first. 0 keeps all.");
-  table
-      .add_path("train_from", options.train_from,
-                "Start from this checkpoint's weights, architecture and vocabularies.")
-      .inherit(never);
+
+  table.section("Starting and resuming", never);
+  table.add_path("train_from", options.train_from,
+                 "Start from this checkpoint's weights, architecture and vocabularies.");
   table
       .add_choice("update_vocab", options.update_vocab, {"none", "replace", "merge"},
                   "With -train_from, take the new corpus's vocabularies, or add its words and subwords to the "
                   "checkpoint's. Known words keep their weights.")
       .fix(on_continue);
-  table
-      .add("continue", options.continues,
-           "With -train_from, go on with that run: its options, optimiser, schedule and place in the data.")
-      .inherit(never);
-  table
-      .add("resume", options.resume,
-           "Continue from -save_model's newest whole checkpoint if there is one, and start otherwise.")
-      .inherit(never);
-  table.add("overwrite", options.overwrite, "Start a new run although -save_model has another's checkpoints.")
-      .inherit(never);
+  table.add("continue", options.continues,
+            "With -train_from, go on with that run: its options, optimiser, schedule and place in the data.");
+  table.add("resume", options.resume,
+            "Continue from -save_model's newest whole checkpoint if there is one, and start otherwise.");
+  table.add("overwrite", options.overwrite, "Start a new run although -save_model has another's checkpoints.");
 }
 
 }  // namespace
 
 void declare(OptionTable& table, TrainOptions& options) {
   using enum Restart;
-  table.section("Preset");
-  table
-      .add_choice("preset", options.preset, {"none", "fast", "best", "finetune"},
-                  "Choose the subwords, the model and its training from the corpus's size and the device: a good model "
-                  "soon, or a better one in several times as long. finetune chooses a gentle training for the model of "
-                  "-train_from. Any option that is given beats it.")
-      .fix(on_continue);
+  table.section("Preset").fix(on_continue);
+  table.add_choice(
+      "preset", options.preset, {"none", "fast", "best", "finetune"},
+      "Choose the subwords, the model and its training from the corpus's size and the device: a good model "
+      "soon, or a better one in several times as long. finetune chooses a gentle training for the model of "
+      "-train_from. Any option that is given beats it.");
   declare_data(table, options);
   declare(table, options.model);
-  table
-      .add("param_init", options.param_init, {0, 1000},
-           "Initial weights are uniform within plus and minus this. With 0, each layer has its own usual start.")
-      .fix(on_train_from);
-  table
-      .add("unigram_bias", options.unigram_bias,
-           "Start the generator's bias at the logarithms of the target words' frequencies.")
-      .fix(on_train_from);
-  table
-      .add_path("pre_word_vecs_enc", options.pre_word_vecs_enc,
-                "Start the source word vectors from this word2vec or GloVe text file.")
-      .fix(on_train_from);
-  table
-      .add_path("pre_word_vecs_dec", options.pre_word_vecs_dec,
-                "Start the target word vectors from this word2vec or GloVe text file.")
-      .fix(on_train_from);
+  table.section("First weights").fix(on_train_from);
+  table.add("param_init", options.param_init, {0, 1000},
+            "Initial weights are uniform within plus and minus this. With 0, each layer has its own usual start.");
+  table.add("unigram_bias", options.unigram_bias,
+            "Start the generator's bias at the logarithms of the target words' frequencies.");
+  table.add_path("pre_word_vecs_enc", options.pre_word_vecs_enc,
+                 "Start the source word vectors from this word2vec or GloVe text file.");
+  table.add_path("pre_word_vecs_dec", options.pre_word_vecs_dec,
+                 "Start the target word vectors from this word2vec or GloVe text file.");
   declare_optimization(table, options);
   declare_run(table, options);
   declare(table, options.device, &options.parallel.gpuids);

@@ -166,38 +166,33 @@ void declare(OptionTable& table, TextOptions& options) {
   using enum Restart;
   declare_corpus_files(table, options);
   declare_languages(table, options.choice.languages);
-  table.section("Vocabularies").reset_by(Reset::by_replace_or_merge);
+  table.section("Vocabularies").fix(on_train_from).reset_by(Reset::by_replace_or_merge);
   const auto declare_side = [&](const std::string& prefix, const std::string& side, SideOptions& fields) {
     table
         .add(prefix + "_vocab_size", fields.vocab_size, {0},
              fmt::format("Keep the most frequent {} words, and the 4 special ones. 0 keeps all. Further numbers are "
                          "for the features' labels.",
                          side))
-        .never_empty()
-        .fix(on_train_from);
+        .never_empty();
     table
         .add(prefix + "_words_min_frequency", fields.min_frequency, {0},
              fmt::format(
                  "Keep the {} words that occur this often. Unless 0, it overrides the same entry of -{}_vocab_size.",
                  side, prefix))
-        .never_empty()
-        .fix(on_train_from);
-    table
-        .add_path(prefix + "_vocab", fields.vocab,
-                  fmt::format("Take the {} vocabulary from this .dict file or list of words.", side))
-        .fix(on_train_from);
-    table
-        .add(prefix + "_seq_length", fields.seq_length, {1, kMaxSentenceTokens},
-             fmt::format("Drop pairs with more {} tokens, in validation too.", side))
-        .inherit(on_continue);
+        .never_empty();
+    table.add_path(prefix + "_vocab", fields.vocab,
+                   fmt::format("Take the {} vocabulary from this .dict file or list of words.", side));
   };
   declare_side("src", "source", options.corpus.source);
   declare_side("tgt", "target", options.corpus.target);
-  table
-      .add("text_rules", options.text_rules, {0, static_cast<int>(TextRules::latest)},
-           "The version of the text rules, where 0 is the latest. Version 2 reads labels and placeholders as plain "
-           "text.")
-      .fix(on_train_from);
+  table.add("text_rules", options.text_rules, {0, static_cast<int>(TextRules::latest)},
+            "The version of the text rules, where 0 is the latest. Version 2 reads labels and placeholders as plain "
+            "text.");
+  table.section("Lengths", on_continue);
+  table.add("src_seq_length", options.corpus.source.seq_length, {1, kMaxSentenceTokens},
+            "Drop pairs with more source tokens, in validation too.");
+  table.add("tgt_seq_length", options.corpus.target.seq_length, {1, kMaxSentenceTokens},
+            "Drop pairs with more target tokens, in validation too.");
   declare_features(table, options);
   declare_subwords(table, options);
   table.unsupported(

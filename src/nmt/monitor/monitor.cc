@@ -36,16 +36,8 @@ void PrometheusObserver::on_setup() {
   log_.info("Metrics: http://{}/metrics", address);
 }
 
-void PrometheusObserver::on_report(const IterationReport& report) {
-  if (server_) server_->set_figures("train", report.figures());
-}
-
-void PrometheusObserver::on_validation(const Validation& validation) {
-  if (server_) server_->set_figures("valid", validation.figures());
-}
-
-void PrometheusObserver::on_set_validation(const std::string& name, const Validation& validation) {
-  if (server_) server_->set_figures("valid_" + name, validation.figures());
+void PrometheusObserver::publish(const std::string& group, std::int64_t /*step*/, const Figures& figures) {
+  if (server_) server_->set_figures(group, figures);
 }
 
 void PrometheusObserver::on_running_profile(const profiler::Node& total) {
@@ -69,16 +61,8 @@ void TensorBoardObserver::on_start(std::int64_t step) {
   write_events([&](EventFile& events) { events.restart_at(step + 1); });
 }
 
-void TensorBoardObserver::on_report(const IterationReport& report) {
-  write_events([&](EventFile& events) { events.add_scalars("train", report.step, report.figures()); });
-}
-
-void TensorBoardObserver::on_validation(const Validation& validation) {
-  write_events([&](EventFile& events) { events.add_scalars("valid", validation.step, validation.figures()); });
-}
-
-void TensorBoardObserver::on_set_validation(const std::string& name, const Validation& validation) {
-  write_events([&](EventFile& events) { events.add_scalars("valid_" + name, validation.step, validation.figures()); });
+void TensorBoardObserver::publish(const std::string& group, std::int64_t step, const Figures& figures) {
+  write_events([&](EventFile& events) { events.add_scalars(group, step, figures); });
 }
 
 }  // namespace nmt

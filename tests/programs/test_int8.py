@@ -68,7 +68,7 @@ class Export(ProgramTest):
 
     def test_the_saved_configuration_has_the_precision_that_ran(self):
         self.translate(model="small", save_config="run.yaml")
-        self.assertIn("precision: int8", self.lines("run.yaml"))
+        self.assertIn("precision: int8  # the model's files", self.lines("run.yaml"))
         for precision in ("auto", "fp32"):
             self.assertNotIn("int8", self.translate(model="small", precision=precision).stderr)
 

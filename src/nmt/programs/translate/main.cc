@@ -36,7 +36,10 @@ nmt-translate -model en-de -src test.en -tgt test.de -output test.out)";
     log.warnings(table.warnings());
     sink.noting_errors([&] {
       Translator translator(options.load, log);
-      options.load = translator.options();  // A saved configuration and a profile then have the precision that runs.
+      // A saved configuration and a profile have the precision that runs.
+      options.load = translator.options();
+      if (const Option& precision = table.find("precision"); !precision.is_given())
+        table.give("precision", precision.texts(), {Source::derived, "the model's files"});
       save_config(invocation, table);
       run_translation(translator, options, table.to_json(), sink);
     });

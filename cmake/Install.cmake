@@ -25,7 +25,7 @@ foreach(header clock profiler table trace tree)
   install(FILES src/profiler/${header}.h DESTINATION include/nmt/profiler)
 endforeach()
 
-install(FILES README.md DESTINATION share/doc/nmt)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md DESTINATION share/doc/nmt)
 install(DIRECTORY docs DESTINATION share/doc/nmt)
 
 # The module is a package of its own, since NVIDIA's libraries seldom come from the distribution.

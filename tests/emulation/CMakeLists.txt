@@ -79,7 +79,7 @@ if(NMT_SANITIZE)
 endif()
 add_program_test(gpu_check ${emulated} ${on_gpu} NMT_EMULATED_MODULES=${CMAKE_CURRENT_BINARY_DIR})
 if(TEST gpu_check)
-  set_tests_properties(gpu_check PROPERTIES COST 200)  # It is the longest, so it starts first.
+  set_tests_properties(gpu_check PROPERTIES COST 200)  # This test is the longest, so it starts first.
 endif()
 
 # A mutant is the module with one planted fault. Its test passes only if the conformance suite fails.

@@ -16,13 +16,19 @@ from test_emulated_gpu import HAS_CUDNN, MODULES
 
 BUNDLE = [ROOT / "tools/gpu-check", "--build", BIN.parent, "--bundle", "check.tar.gz"]
 
-# It answers -version as the real one does, and otherwise ignores the signal that asks it to stop.
+# This trainer answers -version as the real one does, and otherwise ignores the signal that asks it to stop.
 HUNG_TRAINER = """#!/bin/sh
 [ "$1" = -version ] && exec "$0-real" -version
 trap '' TERM
 echo "the trainer hangs here"
 touch hanging
 while true; do sleep 1; done
+"""
+
+# The test conformance-emulated-gpu runs every suite, so these tests of the check itself leave out the two slowest.
+FEWER_SUITES = """#!/bin/sh
+case "$2" in --gtest_filter=Conformance/*) exec "$0-real" "$1" "$2-*/WholeNetwork.*:*/Generator.*";; esac
+exec "$0-real" "$@"
 """
 
 
@@ -55,14 +61,15 @@ class GpuCheck(ProgramTest):
         with tarfile.open(self.folder / "out/logs.tar.gz") as archive:
             return archive.extractfile(f"logs/{name}.log").read().decode()
 
-    def replace_trainer(self, script):
-        trainer = self.bundle / "build/bin/nmt-train"
-        real = trainer.rename(trainer.with_name("nmt-train-real"))
-        self.addCleanup(real.rename, trainer)
-        trainer.write_text(script)
-        trainer.chmod(0o755)
+    def replace(self, name, script):
+        program = self.bundle / "build/bin" / name
+        real = program.rename(program.with_name(f"{name}-real"))
+        self.addCleanup(real.rename, program)
+        program.write_text(script)
+        program.chmod(0o755)
 
     def test_the_whole_check_passes(self):
+        self.replace("unit-tests", FEWER_SUITES)
         summary = self.check()
         steps = ["gradients", "conformance-cuda_bf16", "streams-and-graphs", "table-gpu-profiled", "perplexity-gpu"]
         steps += ["perplexity-gpu-no-graphs", "steps-adam", "steps-adadelta", "beam-scores", "beam-texts"]
@@ -85,6 +92,7 @@ class GpuCheck(ProgramTest):
         self.assertLessEqual(outside, {"libc", "libm", "libdl", "librt", "libpthread"})
 
     def test_the_smoke_check_starts_with_the_table_and_shows_why_a_wrong_kernel_fails_it(self):
+        self.replace("unit-tests", FEWER_SUITES)
         with mock.patch.dict(os.environ, NMT_CUDA_MODULE=str(MODULES / "libmutant-wrong-gate-order.so")):
             summary = self.check("--smoke", "--seconds", "540", status=1)
         steps = re.findall(r"^(?:PASS|FAIL) +(\S+)", summary, re.MULTILINE)
@@ -95,8 +103,9 @@ class GpuCheck(ProgramTest):
         self.assertIn("PASS     conformance-Rows-cuda_bf16\n", summary)
 
     def test_a_trainer_that_ends_well_with_wrong_numbers_fails_it(self):
-        self.replace_trainer(
-            '#!/bin/sh\ncase "$*" in *"-gpuid 1"*) exec "$0-real" "$@" -seed 7;; esac\nexec "$0-real" "$@"\n'
+        self.replace(
+            "nmt-train",
+            '#!/bin/sh\ncase "$*" in *"-gpuid 1"*) exec "$0-real" "$@" -seed 7;; esac\nexec "$0-real" "$@"\n',
         )
         summary = self.check("--published", "2x500-50k", status=1)
         self.assertIn("PASS     train-gpu-2x500-50k\n", summary)
@@ -104,14 +113,14 @@ class GpuCheck(ProgramTest):
         self.assertRegex(summary, r"FAIL +perplexity-2x500-50k\n +1 values; the furthest is")
 
     def test_a_hung_trainer_is_killed_and_the_logs_are_kept(self):
-        self.replace_trainer(HUNG_TRAINER)
+        self.replace("nmt-train", HUNG_TRAINER)
         summary = self.check("--published", "--seconds", "9", status=1)
         self.assertRegex(summary, r"TIMEOUT +train-gpu-4x1000-100k\n +the trainer hangs here\n")
         self.assertIn("s were over before this step", summary)
         self.assertIn("the trainer hangs here", self.log("train-gpu-4x1000-100k"))
 
     def test_a_check_that_is_stopped_leaves_its_summary_and_logs(self):
-        self.replace_trainer(HUNG_TRAINER)
+        self.replace("nmt-train", HUNG_TRAINER)
         command = [self.bundle / "tools/gpu-check", "--out", "out", "--published"]
         with subprocess.Popen(command, cwd=self.folder, stdout=subprocess.DEVNULL) as check:
             while not (self.folder / "hanging").exists() and check.poll() is None:

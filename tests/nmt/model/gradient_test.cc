@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <cmath>
+#include <cstdlib>
 
 #include "support/backends.h"
 #include "support/tiny_model.h"
@@ -13,15 +15,20 @@ INSTANTIATE_TEST_SUITE_P(Model, Gradient, testing::Combine(testing::ValuesIn(tin
                            return std::get<0>(test.param).name + (std::get<1>(test.param) ? "_padded" : "");
                          });
 
-// Every element of every parameter, against central differences in double.
+// Every element of every parameter is held to central differences in double. A pass touches the same memory whichever
+// element is moved, so the sanitizers try only each parameter's steepest.
 void expect_finite_differences(Model& model, const std::function<double()>& objective) {
+  const bool is_sanitized = std::getenv("NMT_TEST_SANITIZED") != nullptr;
   kernels::Backend& backend = model.backend();
   for (const Parameter& parameter : model.parameters().all) {
     if (parameter.frozen()) continue;
     objective();
     const std::vector<float> analytic = dense_gradient(backend, parameter);
+    const auto steepest =
+        std::ranges::max_element(analytic, {}, [](float slope) { return std::abs(slope); }) - analytic.begin();
     double largest = 0;
     for (int i = 0; i < std::ssize(analytic); ++i) {
+      if (is_sanitized && i != steepest) continue;
       constexpr double kStep = 1e-5;
       double& value = parameter.value().row<double>(i / parameter.cols())[i % parameter.cols()];
       const double original = value;

@@ -41,7 +41,7 @@ std::pair<std::string_view, int> decode_first(std::string_view text) {
   const std::size_t size = text.size();
   std::size_t length = 0;
   UChar32 code = 0;
-  U8_NEXT(bytes, length, size, code);
+  U8_NEXT(bytes, length, size, code);  // NOLINT(bugprone-inc-dec-in-conditions): the macro is ICU's
   return {text.substr(0, code < 0 ? 1 : length), code};
 }
 

@@ -54,8 +54,12 @@ target_link_libraries(nmt_kernels
 target_compile_definitions(nmt_kernels PRIVATE EIGEN_DONT_PARALLELIZE NMT_HIGHWAY_VERSION="${hwy_VERSION}"
   NMT_EIGEN_VERSION="${Eigen3_VERSION}")
 
-# The sanitizers' build is otherwise at -Og, at which the tests would spend minutes in the kernels.
-target_compile_options(nmt_kernels PRIVATE $<$<BOOL:${NMT_SANITIZE}>:-O1>)
+if(NMT_SANITIZE)
+  # The rest of that build is at -Og, at which the tests would spend minutes in the kernels.
+  target_compile_options(nmt_kernels PRIVATE -O1)
+  # The loop that measures the peak has only registers to check, and instrumented it takes seconds.
+  set_source_files_properties(cpu/simd/peak.cc PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
+endif()
 
 function(add_eigen_gemm isa)
   add_library(nmt_eigen_${isa} OBJECT cpu/eigen_gemm.cc)

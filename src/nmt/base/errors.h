@@ -4,7 +4,6 @@
 
 #include <cerrno>
 #include <stdexcept>
-#include <string>
 #include <string_view>
 #include <system_error>
 #include <utility>

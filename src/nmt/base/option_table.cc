@@ -151,13 +151,13 @@ Option& OptionTable::bind(std::string name, Field& field, std::string takes, Rea
   constexpr bool kIsList = !std::is_same_v<Field, std::string> && requires { field.clear(); };
   Option& option =
       add_unbound(std::move(name), std::move(takes), std::move(help), [&field] { return value_of(field); });
-  option.parse = [&field, read](std::string_view text) {
+  option.parse = [&field, read = std::move(read)](std::string_view text) {
     const auto value = read(text);
     if (!value) return false;
     if constexpr (kIsList) {
       field.push_back(*value);
     } else {
-      field = *value;
+      field = *value;  // NOLINT(*-optional-value-conversion): most fields are not optional.
     }
     return true;
   };

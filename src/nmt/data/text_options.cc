@@ -1,7 +1,6 @@
 #include "nmt/data/text_options.h"
 
 #include <algorithm>
-#include <cctype>
 #include <filesystem>
 
 #include "nmt/base/numbers.h"

@@ -1,9 +1,9 @@
 #include "nmt/model/decoder.h"
+
 #include <ranges>
 #include <span>
 
 namespace nmt {
-
 namespace {
 
 // A table that is tied to the generator is trained as the generator's weight is.
@@ -43,8 +43,6 @@ Decoder::Decoder(const ExecutionContext& context, const ModelOptions& options, c
       attention_(context, sequences_, parameters.attention, source),
       bridge_(context, options, parameters.bridge, source.width),
       vectors_(context.workspace.operand(target.rows, input_.size())),
-      output_(sequences_, {}),
-      output_gradient_(sequences_, {}),
       residual_gradient_(
           context.matrix_if(context.training() && options.decoder_has_residual(0), target.rows, options.rnn_size)),
       origins_(context.workspace.indices(target.width)),

@@ -4,7 +4,6 @@ namespace nmt {
 
 Generator::Generator(const ExecutionContext& context, const SequenceBatch& sequences, const Parameters& parameters)
     : context_(context),
-      backend_(context.backend),
       sequences_(sequences),
       weight_(*parameters.weight),
       bias_(*parameters.bias),
@@ -12,8 +11,8 @@ Generator::Generator(const ExecutionContext& context, const SequenceBatch& seque
       log_probs_(context.workspace.matrix(sequences.extent().rows, 1)) {
   const int rows = sequences.extent().rows;
   if (context.training() && weight_.sparse()) sampled_.emplace(context, *parameters.weight, *parameters.bias, rows);
-  backend_.prepare_generator(weight_.weight, rows, sampled_ ? kernels::Purpose::inference : context.purpose);
-  if (!backend_.traits().pads_sequences) return;
+  context.backend.prepare_generator(weight_.weight, rows, sampled_ ? kernels::Purpose::inference : context.purpose);
+  if (!context.backend.traits().pads_sequences) return;
   packed_inputs_ = context.workspace.operand(rows, weight_.cols());
   packed_gradient_ = context.training_matrix(rows, weight_.cols());
   layout_rows_ = context.workspace.indices(rows);
@@ -65,14 +64,15 @@ kernels::GeneratorLoss Generator::loss_of(Matrix outputs) const {
 void Generator::run(const kernels::GeneratorLoss& loss) {
   const Matrix weight = loss.weight->values();
   const double tokens = sequences_.layout().tokens();
+  const Work gemm = gemm_work(context_.backend, weight, tokens);
   const Work logits = traffic(tokens * weight.rows);
-  context_.count(gemm_work(backend_, weight, tokens), {"generator", "fwd"});
+  context_.count(gemm, {"generator", "fwd"});
   context_.count(logits, {"criterion", "fwd"});
   if (loss.input_gradient.present()) {
     context_.count(logits, {"criterion", "bwd"});
-    context_.count(gemm_work(backend_, weight, tokens) + weight_gradient_work(weight, tokens), {"generator", "bwd"});
+    context_.count(gemm + weight_gradient_work(weight, tokens), {"generator", "bwd"});
   }
-  backend_.generator_loss(loss);
+  context_.backend.generator_loss(loss);
 }
 
 void Generator::score(Matrix outputs) { run(loss_of(outputs)); }
@@ -92,7 +92,7 @@ void Generator::train(Matrix outputs, double label_smoothing, Matrix output_grad
 }
 
 std::vector<float> Generator::token_log_probs() const {
-  const std::vector<float> by_row = kernels::to_host(backend_, log_probs_.top(targets_.uploaded().size));
+  const std::vector<float> by_row = kernels::to_host(context_.backend, log_probs_.top(targets_.uploaded().size));
   std::vector<float> in_order;
   for (const int row : sequences_.rows_by_sentence()) {
     in_order.push_back(by_row[packs_rows() ? host_packed_rows_[row] : row]);

@@ -55,7 +55,6 @@ class Generator {
   void run(const kernels::GeneratorLoss& loss);
 
   ExecutionContext context_;
-  kernels::Backend& backend_;
   const SequenceBatch& sequences_;
   const Parameter& weight_;
   const Parameter& bias_;

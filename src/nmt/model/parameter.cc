@@ -7,7 +7,7 @@ namespace nmt {
 
 Parameter* ParameterList::Module::declare(std::string_view name, std::vector<std::int64_t> shape, OptimizerGroup group,
                                           Initializer initializer) const {
-  return &list_.parameters_.emplace_back(Parameter{{qualified(name), std::move(shape), initializer, group, stage_}});
+  return &list_.parameters_.emplace_back(Parameter{qualified(name), std::move(shape), initializer, group, stage_});
 }
 
 ParameterList::Module ParameterList::module(const std::string& name, Stage stage) {

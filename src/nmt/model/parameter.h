@@ -27,16 +27,14 @@ enum class OptimizerGroup : std::uint8_t {
 // The parts of a backward pass, in order. A gradient's all-reduce can start once its stage is over.
 enum class Stage : std::uint8_t { generator, decoder, encoder };
 
-// A layer declares these facts about each of its parameters.
-struct ParameterSpec {
+struct Parameter {
+  // A layer declares this first group of facts.
   std::string name;                 // Checkpoints store it under this name.
   std::vector<std::int64_t> shape;  // [rows, columns], or [size] for a vector
   Initializer initializer = Initializer::uniform;
   OptimizerGroup group = OptimizerGroup::dense;
   Stage stage = Stage::decoder;
-};
 
-struct Parameter : ParameterSpec {
   kernels::Weight weight;
   kernels::Matrix gradient;  // The gradient is a sum over sentences, not a mean.
   UsedRows used;             // Only a sparse gradient lists its rows.

@@ -18,11 +18,7 @@ RnnLayer::RnnLayer(const ExecutionContext& context, const SequenceBatch& sequenc
       start_(start),
       id_(id),
       step_input_(step_input),
-      recurrent_(context, *parameters.recurrent, sequences.extent().rows),
-      hidden_(sequences, {}),
-      cell_(sequences, {}),
-      hidden_gradient_(sequences, {}),
-      cell_gradient_(sequences, {}) {
+      recurrent_(context, *parameters.recurrent, sequences.extent().rows) {
   kernels::Workspace& workspace = context.workspace;
   const int size = parameters.recurrent->cols();
   const int inputs = step_input ? step_input->linear.weight().values().cols : 0;

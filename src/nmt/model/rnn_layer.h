@@ -2,9 +2,9 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
-#include <string>
 #include "nmt/model/linear.h"
 #include "nmt/model/sequence_batch.h"
 

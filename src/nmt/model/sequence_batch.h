@@ -103,6 +103,7 @@ class SequenceBatch {
 // The steps start at a fixed row of the storage, and the initial state ends there.
 class StateSequence {
  public:
+  StateSequence() = default;
   StateSequence(const SequenceBatch& sequences, Matrix storage) : sequences_(&sequences), storage_(storage) {}
 
   static int rows_needed(const SequenceBatch& sequences) { return sequences.extent().width + sequences.extent().rows; }
@@ -131,7 +132,7 @@ class StateSequence {
   [[nodiscard]] Matrix all_before(Matrix scratch) const { return sequences_->all_before(storage_, scratch); }
 
  private:
-  const SequenceBatch* sequences_;
+  const SequenceBatch* sequences_ = nullptr;
   Matrix storage_;
 };
 

@@ -15,19 +15,18 @@ bool closes_phrase(int code) {
 // Says whether a space takes the place of a run of spans, between the characters `left` and `right`.
 bool leaves_space(std::span<const TakenSpan> run, int left, int right) {
   if (left < 0 || right < 0) return false;
-  if (!run.back().after.is_space() && closes_phrase(right)) return false;
-  if (!run.front().before.is_space() && has_category(left, "Ps")) return false;
-  if (std::ranges::any_of(run, [](const TakenSpan& span) { return span.before.is_space() || span.after.is_space(); }))
-    return true;
+  if (!is_white_space(run.back().after) && closes_phrase(right)) return false;
+  if (!is_white_space(run.front().before) && has_category(left, "Ps")) return false;
+  const auto was_spaced = [](const TakenSpan& span) {
+    return is_white_space(span.before) || is_white_space(span.after);
+  };
+  if (std::ranges::any_of(run, was_spaced)) return true;
   // One tag inside a word only formats it, as in <b>un</b>done.
   const bool formats = run.size() == 1 && run[0].kind <= SpanKind::closing_tag;
   return !formats && is_word_character(left) && is_word_character(right);
 }
 
 }  // namespace
-
-bool SpanNeighbour::is_space() const { return is_white_space(character); }
-bool SpanNeighbour::is_word() const { return is_word_character(character); }
 
 MaskedText mask(std::string_view line, TextRange range, std::span<const Span> spans) {
   if (spans.empty()) return {std::string(range.of(line))};
@@ -36,8 +35,8 @@ MaskedText mask(std::string_view line, TextRange range, std::span<const Span> sp
   for (std::size_t i = 0; i < spans.size(); ++i) {
     const Span& span = spans[i];
     masked.spans.push_back({std::string(span.of(line)), span.kind, masked.text.size(),
-                            SpanNeighbour{last_character(TextRange{range.begin, span.begin}.of(line))},
-                            SpanNeighbour{first_character(TextRange{span.end, range.end}.of(line))}});
+                            last_character(TextRange{range.begin, span.begin}.of(line)),
+                            first_character(TextRange{span.end, range.end}.of(line))});
     const std::string_view text =
         without_spaces(TextRange{span.end, i + 1 < spans.size() ? spans[i + 1].begin : range.end}.of(line));
     if (text.empty()) continue;

@@ -9,21 +9,13 @@
 
 namespace nmt {
 
-// What a span touched on one side.
-struct SpanNeighbour {
-  int character = -1;
-
-  [[nodiscard]] bool is_space() const;
-  [[nodiscard]] bool is_word() const;
-};
-
 // A span that is out of its sentence, with all that putting it back needs.
 struct TakenSpan {
   std::string text;
   SpanKind kind = SpanKind::placeholder;
   std::size_t offset = 0;  // The span stood at this byte of the masked text.
-  SpanNeighbour before;
-  SpanNeighbour after;
+  int before = -1;         // The span stood between these two characters. An end of the sentence is -1.
+  int after = -1;
 };
 
 // A sentence without its protected spans.

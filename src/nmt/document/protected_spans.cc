@@ -92,17 +92,15 @@ struct SpanFinder::Pattern {
 };
 
 SpanFinder::SpanFinder(const std::vector<std::string>& user_patterns) {
-  patterns_.push_back(std::make_unique<Pattern>(kTag, SpanKind::opening_tag));
-  for (const std::string_view pattern : kOpaqueMarkup)
-    patterns_.push_back(std::make_unique<Pattern>(pattern, SpanKind::empty_tag));
-  for (const std::string_view pattern : {kUrl, kEmailAddress, kPlaceholder})
-    patterns_.push_back(std::make_unique<Pattern>(pattern, SpanKind::placeholder));
-  for (const std::string& pattern : user_patterns)
-    patterns_.push_back(std::make_unique<Pattern>(pattern, SpanKind::user_pattern));
-  patterns_.push_back(std::make_unique<Pattern>(kEntity, SpanKind::entity));
+  const auto add = [&](std::string_view source, SpanKind kind) {
+    patterns_.push_back(std::make_shared<Pattern>(source, kind));
+  };
+  add(kTag, SpanKind::opening_tag);
+  for (const std::string_view pattern : kOpaqueMarkup) add(pattern, SpanKind::empty_tag);
+  for (const std::string_view pattern : {kUrl, kEmailAddress, kPlaceholder}) add(pattern, SpanKind::placeholder);
+  for (const std::string& pattern : user_patterns) add(pattern, SpanKind::user_pattern);
+  add(kEntity, SpanKind::entity);
 }
-
-SpanFinder::~SpanFinder() = default;
 
 std::vector<Span> SpanFinder::find(std::string_view text) const {
   // Each pattern's next match is kept until a span overtakes it.

@@ -46,9 +46,6 @@ class SpanFinder {
  public:
   // Throws a UsageError for a pattern that is not in RE2's syntax.
   explicit SpanFinder(const std::vector<std::string>& user_patterns = {});
-  ~SpanFinder();
-  SpanFinder(const SpanFinder&) = delete;
-  SpanFinder& operator=(const SpanFinder&) = delete;
 
   // Returns the spans in order. Of two that overlap the earlier wins, and then the longer. The search stops once
   // it has passed kMaxSpansInLine.
@@ -57,7 +54,7 @@ class SpanFinder {
  private:
   struct Pattern;
 
-  std::vector<std::unique_ptr<const Pattern>> patterns_;
+  std::vector<std::shared_ptr<const Pattern>> patterns_;
 };
 
 }  // namespace nmt

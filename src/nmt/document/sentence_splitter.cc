@@ -114,11 +114,9 @@ SentenceSplitter::SentenceSplitter(const std::string& language) {
   for (const auto& [languages, words] : kLocalAbbreviations) {
     if (language.empty() || is_listed(code, languages)) listed += words;
   }
-  rules_ = std::make_unique<const Rules>(
+  rules_ = std::make_shared<const Rules>(
       Rules{std::move(prototype), icu_abbreviations(locale), std::move(listed), is_listed(code, kOrdinalLanguages)});
 }
-
-SentenceSplitter::~SentenceSplitter() = default;
 
 std::vector<std::size_t> SentenceSplitter::sentence_ends(std::string_view text) const {
   text = text.substr(0, length_without_end_spaces(text));

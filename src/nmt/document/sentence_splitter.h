@@ -13,9 +13,6 @@ class SentenceSplitter {
   // `language` is a tag such as en or pt-BR, which picks the abbreviations. An empty one gets ICU's for English
   // and our own for all languages.
   explicit SentenceSplitter(const std::string& language);
-  ~SentenceSplitter();
-  SentenceSplitter(const SentenceSplitter&) = delete;
-  SentenceSplitter& operator=(const SentenceSplitter&) = delete;
 
   // Returns the offset just after the last visible character of each sentence but the last.
   [[nodiscard]] std::vector<std::size_t> sentence_ends(std::string_view text) const;
@@ -23,7 +20,7 @@ class SentenceSplitter {
  private:
   struct Rules;
 
-  std::unique_ptr<const Rules> rules_;
+  std::shared_ptr<const Rules> rules_;
 };
 
 }  // namespace nmt

@@ -118,21 +118,21 @@ class SpanPlacer {
   std::vector<std::vector<const TakenSpan*>> by_gap_;
 };
 
-// Says whether a span is spaced from the character beside it. A span keeps a space that it had, unless that would part
-// a mark from its word, and gains one where it would otherwise stick to a word.
-bool needs_space(SpanNeighbour had, int character, bool is_tag, bool is_inner_side, bool gap_has_space) {
+// Says whether a span is spaced from the character beside it, where the source `had` another. A span keeps a space that
+// it had, unless that would part a mark from its word, and gains one where it would otherwise stick to a word.
+bool needs_space(int had, int character, bool is_tag, bool is_inner_side, bool gap_has_space) {
   constexpr std::string_view kAddressSigns = "-_/@+=&%#~";
   const bool could_extend_it = !is_tag && character > 0 && character < 0x80 &&
                                kAddressSigns.find(static_cast<char>(character)) != std::string_view::npos;
-  if (could_extend_it) return character != had.character;
-  if (!is_word_character(character)) return had.is_space() && gap_has_space;
-  return had.is_space() || (!had.is_word() && !is_inner_side);
+  if (could_extend_it) return character != had;
+  if (!is_word_character(character)) return is_white_space(had) && gap_has_space;
+  return is_white_space(had) || (!is_word_character(had) && !is_inner_side);
 }
 
 // The inner side of a tag is spaced as it was.
 bool are_spaced(const TakenSpan& left, const TakenSpan& right) {
-  if (right.kind == SpanKind::closing_tag) return right.before.is_space();
-  return left.after.is_space() || (right.before.is_space() && left.kind != SpanKind::opening_tag);
+  if (right.kind == SpanKind::closing_tag) return is_white_space(right.before);
+  return is_white_space(left.after) || (is_white_space(right.before) && left.kind != SpanKind::opening_tag);
 }
 
 // Spells the spans of one gap. A unit is null at an end of the sentence.

@@ -11,6 +11,8 @@
 namespace nmt {
 namespace {
 
+constexpr std::string_view kPlaceholderStart = "\uff5f";
+constexpr std::string_view kPlaceholderEnd = "\uff60";
 constexpr std::string_view kValueMark = "\uff1a";
 constexpr std::string_view kEscapeMark = "\uff05";
 constexpr std::string_view kTokenEnds = " \t\n\v\f\r";

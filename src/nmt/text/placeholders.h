@@ -10,9 +10,6 @@
 // back.
 namespace nmt {
 
-constexpr std::string_view kPlaceholderStart = "\uff5f";
-constexpr std::string_view kPlaceholderEnd = "\uff60";
-
 struct Placeholder {
   std::size_t begin = 0;
   std::size_t end = 0;

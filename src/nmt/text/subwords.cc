@@ -7,6 +7,7 @@
 
 #include "nmt/base/errors.h"
 #include "nmt/base/protobuf.h"
+#include "nmt/base/strings.h"
 #include "nmt/io/file.h"
 #include "nmt/unicode/characters.h"
 
@@ -27,7 +28,7 @@ void check_pieces(const sentencepiece::util::Status& status) {
 struct SpacedText {
   void append(std::string_view part) {
     for (const char letter : part) {
-      const bool is_blank = letter == ' ' || letter == '\0' || (letter >= '\t' && letter <= '\r');
+      const bool is_blank = is_ascii_space(letter) || letter == '\0';
       if (!is_blank && follows_blank && !text.empty()) text += ' ';
       if (!is_blank) text += letter;
       follows_blank = is_blank;

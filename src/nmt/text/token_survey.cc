@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "nmt/base/numbers.h"
 #include "nmt/text/vocabulary.h"
@@ -47,20 +46,6 @@ void UnknownTokens::report(std::string_view files, std::string_view side, Log& l
       "{}. The model sees each as <unk>. The text must have the language, case and tokenisation that the vocabulary "
       "was made from, and subwords leave fewer unknown",
       text);
-}
-
-void to_json(nlohmann::json& json, const UnknownTokens& unknown) {
-  json = {{"tokens", unknown.tokens},
-          {"unknown", unknown.unknown},
-          {"examples", unknown.examples},
-          {"markup", unknown.markup}};
-}
-
-void from_json(const nlohmann::json& json, UnknownTokens& unknown) {
-  json.at("tokens").get_to(unknown.tokens);
-  json.at("unknown").get_to(unknown.unknown);
-  json.at("examples").get_to(unknown.examples);
-  json.at("markup").get_to(unknown.markup);
 }
 
 void TokenSurvey::add(std::string_view token, bool known, std::int64_t count) {

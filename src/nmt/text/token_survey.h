@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <nlohmann/json_fwd.hpp>
+#include <nlohmann/json.hpp>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -25,8 +25,7 @@ struct UnknownTokens {
   void report(std::string_view files, std::string_view side, Log& log) const;
 };
 
-void to_json(nlohmann::json& json, const UnknownTokens& unknown);
-void from_json(const nlohmann::json& json, UnknownTokens& unknown);
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UnknownTokens, tokens, unknown, examples, markup)
 
 // Looks over one side's tokens for what a model would lose in silence. Its memory is bounded.
 class TokenSurvey {

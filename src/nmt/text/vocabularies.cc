@@ -106,13 +106,11 @@ Vocabularies with_words_of(Vocabularies first, const Vocabularies& second) {
 
 std::map<std::string, std::string> to_json_fields(const Vocabularies& vocabularies) {
   std::map<std::string, std::string> fields{{"text_rules", std::to_string(static_cast<int>(vocabularies.rules))}};
-  const auto add_side = [&](const std::string& side, const Vocabulary& vocabulary, const Segmenter& segmenter) {
-    fields[side + "_vocab"] = word_list(vocabulary);
-    if (segmenter.subwords) fields[side + "_subword_model"] = dump_json(to_base64(segmenter.subwords->bytes()));
-  };
-  add_side("src", vocabularies.source, vocabularies.source_segmenter);
-  add_side("tgt", vocabularies.target, vocabularies.target_segmenter);
   for (const int side : {0, 1}) {
+    const std::string name = side == 0 ? "src" : "tgt";
+    fields[name + "_vocab"] = word_list(vocabularies.words(side));
+    if (const std::optional<Subwords>& subwords = vocabularies.segmenter(side).subwords)
+      fields[name + "_subword_model"] = dump_json(to_base64(subwords->bytes()));
     for (int feature = 0; feature < vocabularies.feature_count(side); ++feature)
       fields[feature_key(side, feature)] = word_list(vocabularies.features.at(side)[feature]);
   }

@@ -56,7 +56,7 @@ void save_checkpoint(const std::string& path, const Model& model, const Checkpoi
 
   std::vector<StoredMatrix> matrices = extras.matrices;
   for (const Parameter& parameter : model.parameters().all) matrices.push_back(stored(parameter));
-  std::map<std::string, TensorToWrite> tensors;
+  TensorsToWrite tensors;
   for (const StoredMatrix& source : matrices) {
     const auto produce = [&](const TensorToWrite::Sink& sink) {
       for_each_slice(source.matrix, [&](kernels::Matrix slice, int /*first_row*/) {
@@ -79,7 +79,14 @@ Checkpoint::Checkpoint(const std::string& path) : file_(path) {
     throw NewerFormat("{} has format version {}, but this release reads version {}. Upgrade nmt", path, version.dump(),
                       kCheckpointVersion);
   }
-  read_options();
+
+  options_ = metadata("options");
+  if (options_.is_null()) options_ = nlohmann::json::object();
+  if (!options_.is_object()) throw Error("{} is damaged: its options are not a JSON object", file_.path());
+  OptionTable table;
+  declare(table, model_options_);
+  table.merge(options_, {Source::checkpoint, file_.path()});
+
   training_ = metadata("training");
   vocabularies_ = from_json_fields([&](const std::string& key) { return file_.take_metadata(key); }, path);
   check_tensors();
@@ -105,16 +112,6 @@ void Checkpoint::check_tensors() try {
   throw Error("{}: {}", path(), error.what());
 }
 
-void Checkpoint::read_options() {
-  options_ = metadata("options");
-  if (options_.is_null()) options_ = nlohmann::json::object();
-  if (!options_.is_object()) throw Error("{} is damaged: its options are not a JSON object", path());
-
-  OptionTable table;
-  declare(table, model_options_);
-  table.merge(options_, {Source::checkpoint, path()});
-}
-
 nlohmann::json Checkpoint::metadata(const std::string& key) const {
   const auto found = file_.metadata().find(key);
   if (found == file_.metadata().end()) return nullptr;
@@ -131,6 +128,11 @@ int Checkpoint::longest_source() const {
     if (length.is_number_unsigned() && length <= kMaxSentenceTokens) return length.get<int>();
   }
   return 0;
+}
+
+std::string Checkpoint::language(int side) const {
+  const nlohmann::json tag = options_.value(side == 0 ? "src_lang" : "tgt_lang", nlohmann::json());
+  return tag.is_string() ? tag.get<std::string>() : "";
 }
 
 void Checkpoint::read(const std::string& name, std::int64_t first, std::span<float> values) const {

@@ -51,6 +51,8 @@ class Checkpoint {
   // Returns the most tokens that a source had in training. Where the file does not say, it returns the limit that the
   // run had, or else 0.
   [[nodiscard]] int longest_source() const;
+  // Side 0 is the source. The tag is empty if the run was not told its languages.
+  [[nodiscard]] std::string language(int side) const;
   [[nodiscard]] bool is_int8() const { return is_int8_; }
   [[nodiscard]] std::optional<Shortlist> read_shortlist() const;
 
@@ -65,7 +67,6 @@ class Checkpoint {
 
  private:
   [[nodiscard]] nlohmann::json metadata(const std::string& key) const;
-  void read_options();
   void check_tensors();
 
   SafetensorsReader file_;

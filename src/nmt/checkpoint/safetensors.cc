@@ -70,7 +70,7 @@ std::uint16_t to_bf16(float value) {
 }
 
 // Wider types come first, so that each tensor is aligned for its own.
-std::map<std::string, std::uint64_t> lay_out(const std::map<std::string, TensorToWrite>& tensors) {
+std::map<std::string, std::uint64_t> lay_out(const TensorsToWrite& tensors) {
   std::map<std::string, std::uint64_t> offsets;
   std::uint64_t end = 0;
   for (const std::uint64_t width : {4, 2, 1}) {
@@ -88,7 +88,7 @@ struct HeaderPlaces {
 };
 
 // Writes the header with a stand-in for the checksum's digits.
-HeaderPlaces write_header(File& file, Metadata metadata, const std::map<std::string, TensorToWrite>& tensors,
+HeaderPlaces write_header(File& file, Metadata metadata, const TensorsToWrite& tensors,
                           const std::map<std::string, std::uint64_t>& offsets) {
   const std::string stand_in(kChecksumDigits, '0');
   metadata[kChecksumKey] = checksum_value(stand_in);
@@ -131,8 +131,7 @@ void encode(const TensorToWrite& tensor, const Write& write) {
 
 }  // namespace
 
-void write_safetensors(const std::string& path, Metadata metadata,
-                       const std::map<std::string, TensorToWrite>& tensors) {
+void write_safetensors(const std::string& path, Metadata metadata, const TensorsToWrite& tensors) {
   Checksum checksum(metadata);
   AtomicFile output(path);
   const std::map<std::string, std::uint64_t> offsets = lay_out(tensors);
@@ -226,13 +225,6 @@ void SafetensorsReader::verify_checksum() const {
     throw Error("{} does not match its checksum: it is damaged. If you edited it, remove '{}' from its metadata",
                 path(), kChecksumKey);
   }
-}
-
-std::vector<std::string> SafetensorsReader::names() const {
-  std::vector<std::string> names;
-  names.reserve(tensors_.size());
-  for (const auto& [name, tensor] : tensors_) names.push_back(name);
-  return names;
 }
 
 const SafetensorsReader::Entry& SafetensorsReader::entry(const std::string& name) const {

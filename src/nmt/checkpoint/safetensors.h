@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <ranges>
 #include <span>
 #include <string>
 #include <vector>
@@ -29,9 +30,10 @@ struct TensorToWrite {
   StoredType type = StoredType::fp32;        // For int8 they must be whole numbers in its range.
   std::span<const std::int32_t> integers;    // An int32 tensor has these in place of `produce`.
 };
+using TensorsToWrite = std::map<std::string, TensorToWrite>;
 
 // Replaces the file atomically. If a `produce` throws, the old file stays.
-void write_safetensors(const std::string& path, Metadata metadata, const std::map<std::string, TensorToWrite>& tensors);
+void write_safetensors(const std::string& path, Metadata metadata, const TensorsToWrite& tensors);
 
 class SafetensorsReader {
  public:
@@ -42,7 +44,7 @@ class SafetensorsReader {
   [[nodiscard]] const Metadata& metadata() const { return metadata_; }
   // Removes a value from the metadata, to free its memory. The result is empty if the key is missing.
   [[nodiscard]] std::string take_metadata(const std::string& key);
-  [[nodiscard]] std::vector<std::string> names() const;
+  [[nodiscard]] auto names() const { return std::views::keys(tensors_); }
   [[nodiscard]] bool has(const std::string& name) const { return tensors_.contains(name); }
   [[nodiscard]] bool is_int8(const std::string& name) const { return has(name) && tensors_.at(name).type == "I8"; }
   [[nodiscard]] const Shape& shape(const std::string& name) const { return entry(name).shape; }

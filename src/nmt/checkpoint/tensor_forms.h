@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -10,8 +9,6 @@
 
 // The parts of a model that are stored as more than one tensor: int8 matrices and shortlists.
 namespace nmt {
-
-using TensorsToWrite = std::map<std::string, TensorToWrite>;
 
 // An int8 matrix has a second tensor of this name. Each row's values are its integers times its entry there.
 [[nodiscard]] inline std::string scales_name(const std::string& matrix) { return matrix + ".scales"; }

@@ -70,10 +70,7 @@ Translator::Translator(LoadOptions options, Log& log) : options_(std::move(optio
   check_ensemble(files_, log);
   shortlist_ = wanted_shortlist(options_, files_, log);
   longest_source_ = files_[0].longest_source();
-  for (const char* name : {"src_lang", "tgt_lang"}) {
-    const nlohmann::json tag = files_[0].options().value(name, nlohmann::json());
-    languages_.push_back(tag.is_string() ? tag.get<std::string>() : "");
-  }
+  languages_ = {files_[0].language(0), files_[0].language(1)};
 
   // Files in int8 need no fp32 copy if the device computes in int8.
   if (!std::exchange(options_.precision_is_set, true) && may_default_to_int8(options_.device) &&

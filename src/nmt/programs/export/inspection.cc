@@ -13,10 +13,6 @@
 namespace nmt {
 namespace {
 
-ModelParameters parameters_of(const Checkpoint& checkpoint) {
-  return {checkpoint.model_options(), checkpoint.vocabularies()};
-}
-
 // Returns the flags that make this model from the default one.
 std::string model_flags(const ModelOptions& model) {
   ModelOptions options;
@@ -30,12 +26,13 @@ std::string model_flags(const ModelOptions& model) {
   return flags.empty() ? " the default one" : flags;
 }
 
-std::string describe_side(const Vocabulary& vocabulary, const Segmenter& segmenter,
-                          const std::vector<Vocabulary>& features, const nlohmann::json& language) {
-  const std::string tag = language.is_string() ? language.get<std::string>() : "";
-  std::string text = fmt::format("{} {}{}", with_commas(vocabulary.size()), segmenter.subwords ? "subwords" : "words",
-                                 tag.empty() ? "" : " of " + tag);
-  for (const Vocabulary& labels : features) text += fmt::format(", a feature of {} labels", with_commas(labels.size()));
+std::string describe_side(const Checkpoint& checkpoint, int side) {
+  const Vocabularies& vocabularies = checkpoint.vocabularies();
+  std::string text = with_commas(vocabularies.words(side).size());
+  text += vocabularies.segmenter(side).subwords ? " subwords" : " words";
+  if (const std::string tag = checkpoint.language(side); !tag.empty()) text += " of " + tag;
+  for (const Vocabulary& labels : vocabularies.features.at(side))
+    text += fmt::format(", a feature of {} labels", with_commas(labels.size()));
   return text;
 }
 
@@ -67,25 +64,21 @@ void write_table(const Checkpoint& checkpoint, const Parameter& table, const Voc
 }  // namespace
 
 std::string describe_checkpoint(const Checkpoint& checkpoint) {
-  const Vocabularies& words = checkpoint.vocabularies();
-  const ModelParameters parameters = parameters_of(checkpoint);
-  const auto stored = [&](const char* name) { return checkpoint.options().value(name, nlohmann::json()); };
+  const ModelParameters parameters(checkpoint.model_options(), checkpoint.vocabularies());
   std::string text = fmt::format(
-      "File: {}\nModel:{}\nSource: {}\nTarget: {}\nText rules: version {}\nShortlist: {}\nTraining state: "
-      "{}\nParameters: "
-      "{}{}\n",
-      checkpoint.path(), model_flags(checkpoint.model_options()),
-      describe_side(words.source, words.source_segmenter, words.features[0], stored("src_lang")),
-      describe_side(words.target, words.target_segmenter, words.features[1], stored("tgt_lang")),
-      static_cast<int>(words.rules), checkpoint.read_shortlist() ? "yes" : "no", describe_run(checkpoint),
-      with_commas(parameters.all.count()), checkpoint.is_int8() ? ", in int8" : "");
+      "File: {}\nModel:{}\nSource: {}\nTarget: {}\nText rules: version {}\nShortlist: {}\nTraining state: {}\n"
+      "Parameters: {}{}\n",
+      checkpoint.path(), model_flags(checkpoint.model_options()), describe_side(checkpoint, 0),
+      describe_side(checkpoint, 1), static_cast<int>(checkpoint.vocabularies().rules),
+      checkpoint.read_shortlist() ? "yes" : "no", describe_run(checkpoint), with_commas(parameters.all.count()),
+      checkpoint.is_int8() ? ", in int8" : "");
   for (const Parameter& parameter : parameters.all)
     text += fmt::format("  {} [{}]\n", parameter.name, fmt::join(parameter.shape, ", "));
   return text;
 }
 
 void write_embeddings(const Checkpoint& checkpoint, const std::string& folder) {
-  const ModelParameters parameters = parameters_of(checkpoint);
+  const ModelParameters parameters(checkpoint.model_options(), checkpoint.vocabularies());
   write_table(checkpoint, *parameters.encoder.input.words, checkpoint.vocabularies().source,
               folder + "/src_embeddings.txt");
   write_table(checkpoint, *parameters.decoder.input.words, checkpoint.vocabularies().target,

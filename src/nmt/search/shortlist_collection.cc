@@ -1,6 +1,8 @@
 #include "nmt/search/shortlist_collection.h"
 
 #include <algorithm>
+#include <array>
+#include <memory>
 #include <numeric>
 #include <optional>
 
@@ -54,12 +56,6 @@ class AttentionTotals {
   std::vector<ScoredWord> totals_;
 };
 
-struct EncodedPair {
-  std::vector<WordId> source;
-  std::vector<WordId> target;
-  std::array<std::vector<WordId>, 2> labels;
-};
-
 class ShortlistCollector {
  public:
   ShortlistCollector(Model& model, const ShortlistOptions& options)
@@ -68,15 +64,12 @@ class ShortlistCollector {
         target_counts_(model.vocabularies().target.size()),
         totals_(model.vocabularies().source.size()) {}
 
-  void add(const std::vector<EncodedPair>& pairs) {
-    Batch batch;
-    for (const EncodedPair& pair : pairs)
-      batch.push_back({.source = pair.source, .target = pair.target, .labels = {pair.labels[0], pair.labels[1]}});
+  void add(const Batch& batch) {
     Capacity needed = capacity_;
     needed.include(model_.backend(), batch);
     if (std::exchange(capacity_, needed) != needed) network_.emplace(model_, needed, kernels::Purpose::inference);
     const std::vector<std::vector<float>> attention = network_->attend(batch);  // NOLINT(*-optional-access)
-    for (std::size_t i = 0; i < pairs.size(); ++i) count(pairs[i], attention[i]);
+    for (std::size_t i = 0; i < batch.size(); ++i) count(batch[i], attention[i]);
   }
 
   [[nodiscard]] Shortlist finish() {
@@ -96,7 +89,7 @@ class ShortlistCollector {
   }
 
  private:
-  void count(const EncodedPair& pair, const std::vector<float>& attention) {
+  void count(const Example& pair, const std::vector<float>& attention) {
     constexpr float kLeastWeight = 0.01F;
     const std::size_t kept = options_.frequent + 4 * options_.translations;
     for (auto weight = attention.begin(); const WordId target : pair.target) {
@@ -152,18 +145,19 @@ Shortlist collect_shortlist(Model& model, const ShortlistOptions& options, Log& 
   ShortlistCollector collector(model, options);
   TokenSurvey source_survey;
   TokenSurvey target_survey;
-  std::vector<EncodedPair> batch;
+  Batch batch;
   std::int64_t pairs = 0;
   std::size_t tokens = 0;
   while (next_in_step(readers)) {
-    TokenizedText source = read_side(readers[0], 0, model.vocabularies(), source_survey);
-    TokenizedText target = read_side(readers[1], 1, model.vocabularies(), target_survey);
-    EncodedPair pair{
-        std::move(source.ids), std::move(target.ids), {std::move(source.labels), std::move(target.labels)}};
-    if (pair.source.empty() || pair.target.empty()) continue;
+    const auto texts = std::make_shared<std::array<TokenizedText, 2>>();
+    auto& [source, target] = *texts;
+    source = read_side(readers[0], 0, model.vocabularies(), source_survey);
+    target = read_side(readers[1], 1, model.vocabularies(), target_survey);
+    if (source.ids.empty() || target.ids.empty()) continue;
     ++pairs;
-    tokens += pair.source.size() + pair.target.size();
-    batch.push_back(std::move(pair));
+    tokens += source.ids.size() + target.ids.size();
+    batch.push_back(
+        {.source = source.ids, .target = target.ids, .storage = texts, .labels = {source.labels, target.labels}});
     if (tokens < kBatchTokens) continue;
     collector.add(std::exchange(batch, {}));
     tokens = 0;

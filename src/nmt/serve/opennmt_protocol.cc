@@ -37,7 +37,7 @@ ServedModel& model_of(const json& first, ServedModels& models, int first_id) {
 
 json ranked(const TextTranslation& translation, bool with_attention) {
   json list = json::array();
-  for (const TextHypothesis& hypothesis : hypotheses_of(translation)) {
+  for (const TextHypothesis& hypothesis : translation.shown_hypotheses()) {
     json entry{{"src", translation.source.text},
                {"tgt", hypothesis.text},
                {"n_best", list.size() + 1},

@@ -104,7 +104,6 @@ std::vector<TextTranslation> TextTranslator::translate(const Batch& batch, const
   std::vector<Sentence*> pointers;
   Batch numbered = batch;
   for (int i = 0; i < std::ssize(batch); ++i) {
-    sentences[i].source.tokens = vocabularies_.source.to_tokens(batch[i].source);
     pointers.push_back(&sentences[i]);
     numbered[i].line = i;
   }
@@ -113,7 +112,7 @@ std::vector<TextTranslation> TextTranslator::translate(const Batch& batch, const
   const OutputForm form(vocabularies_, call);
   for (Sentence& sentence : sentences) {
     for (TextHypothesis& hypothesis : sentence.hypotheses) hypothesis.text = form.scored_translation(hypothesis.text);
-    translations.push_back({.source = std::move(sentence.source), .hypotheses = std::move(sentence.hypotheses)});
+    translations.push_back({.hypotheses = std::move(sentence.hypotheses)});
   }
   return translations;
 }

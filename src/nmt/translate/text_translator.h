@@ -32,7 +32,7 @@ class TextTranslator {
   [[nodiscard]] std::vector<TextTranslation> translate(std::span<const TextRequest> requests, const PreparedCall& call,
                                                        std::span<const std::string> references = {},
                                                        const BatchHooks& hooks = {});
-  // Translates one batch of a corpus that is already encoded. The texts have no labels.
+  // Translates one batch of a corpus that is already encoded. The results have only hypotheses, without labels.
   [[nodiscard]] std::vector<TextTranslation> translate(const Batch& batch, const SearchOptions& options);
 
   // Both take the memory for this much work at once, so that no batch within it has to.

@@ -41,11 +41,6 @@ Glossary terms_of(const nlohmann::json& value) {
   return Glossary(std::move(terms));
 }
 
-const std::vector<TextHypothesis>& hypotheses_of(const TextTranslation& translation) {
-  static const std::vector<TextHypothesis> empty(1);
-  return translation.hypotheses.empty() ? empty : translation.hypotheses;
-}
-
 nlohmann::ordered_json notices_json(const TextTranslation& translation) {
   nlohmann::ordered_json object = nlohmann::ordered_json::object();
   for (const Notice& notice : translation.notices) {
@@ -58,7 +53,7 @@ nlohmann::ordered_json notices_json(const TextTranslation& translation) {
 nlohmann::ordered_json to_json(const TextTranslation& translation, const CallOptions& options, bool has_reference) {
   nlohmann::ordered_json object = nlohmann::ordered_json::object();
   if (options.output_attention) object["source_tokens"] = translation.source.tokens;
-  for (const TextHypothesis& hypothesis : hypotheses_of(translation)) {
+  for (const TextHypothesis& hypothesis : translation.shown_hypotheses()) {
     if (!options.score_only) object["hypotheses"].push_back(hypothesis_json(hypothesis, options));
   }
   if (has_reference) {

@@ -2,7 +2,6 @@
 
 #include <nlohmann/json.hpp>
 #include <string>
-#include <vector>
 
 #include "nmt/translate/translation_types.h"
 
@@ -13,8 +12,6 @@ namespace nmt {
 [[nodiscard]] std::string text_of(const nlohmann::json& value, std::string_view what);
 [[nodiscard]] Glossary terms_of(const nlohmann::json& value);
 
-// An empty source stands in every output as one empty hypothesis.
-[[nodiscard]] const std::vector<TextHypothesis>& hypotheses_of(const TextTranslation& translation);
 // Returns an object with `notices`, and with the texts of the `warnings` among them. An empty list is left out.
 [[nodiscard]] nlohmann::ordered_json notices_json(const TextTranslation& translation);
 // docs/guides/translating.md lists the fields.

@@ -77,11 +77,12 @@ struct TextTranslation {
   // A reference's tokens include its EOS, as its score does.
   [[nodiscard]] std::ptrdiff_t scored_tokens() const { return reference_score ? std::ssize(reference.ids) + 1 : 0; }
 
-  // Returns an empty hypothesis if there is none.
-  [[nodiscard]] const TextHypothesis& best() const {
-    static const TextHypothesis none;
-    return hypotheses.empty() ? none : hypotheses.front();
+  // An empty source stands in every output as one empty hypothesis.
+  [[nodiscard]] const std::vector<TextHypothesis>& shown_hypotheses() const {
+    static const std::vector<TextHypothesis> empty(1);
+    return hypotheses.empty() ? empty : hypotheses;
   }
+  [[nodiscard]] const TextHypothesis& best() const { return shown_hypotheses().front(); }
 };
 
 }  // namespace nmt

@@ -10,8 +10,6 @@
 
 namespace nmt {
 
-class OptionTable;
-
 enum class LineFormat : std::uint8_t { text, jsonl };
 
 // The flags of nmt-translate, besides those of the log.

@@ -85,7 +85,7 @@ void TranslationInput::add_line(InputWindow& window) const {
 InputWindow TranslationInput::next_window() {
   constexpr std::int64_t kTokensPerLine = 50;
   if (failure_) std::rethrow_exception(failure_);
-  InputWindow window{readers_[0].line_number() + 1};
+  InputWindow window;
   std::int64_t tokens = 0;
   try {
     while (std::ssize(window.requests) < max_lines_ && tokens < kTokensPerLine * max_lines_ &&

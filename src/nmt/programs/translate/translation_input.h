@@ -13,8 +13,7 @@ namespace nmt {
 
 // Consecutive lines of the input, as they are written.
 struct InputWindow {
-  std::int64_t first_line = 0;
-  std::vector<TextRequest> requests;
+  std::vector<TextRequest> requests;                 // Each has its line's number.
   std::vector<RequestNotes> notes;                   // [lines]
   std::vector<std::vector<std::string>> references;  // [lines][files of -tgt]
 

@@ -13,25 +13,17 @@ void TranslationLog::add(const InputWindow& window, const std::vector<TextTransl
   const bool logs =
       options_.log_sentences && !options_.call.score_only &&
       (options_.output != "-" || (!options_.targets.empty() && options_.output_format == LineFormat::text));
-  lines_ += std::ssize(translations);
   for (int i = 0; i < std::ssize(translations); ++i) {
-    count(translations[i]);
+    const TextTranslation& translation = translations[i];
+    predicted_.add(translation.best().score, translation.best().tokens.size());
+    if (translation.reference_score) gold_.add(*translation.reference_score, translation.reference.ids.size());
     if (!options_.targets.empty() && !options_.call.score_only) {
       std::vector<std::string> references;
       for (const std::string& written : window.references[i])
         references.push_back(form_.scored_reference(written, window.requests[i].text));
-      scorer_.add(form_.scored_translation(translations[i].best().text), references);
+      scorer_.add(form_.scored_translation(translation.best().text), references);
     }
-    if (logs && !translations[i].source.ids.empty()) log_sentence(window.first_line + i, translations[i]);
-  }
-}
-
-void TranslationLog::count(const TextTranslation& translation) {
-  const TextHypothesis& best = translation.best();
-  predicted_ = {predicted_.score + best.score, predicted_.words + best.tokens.size()};
-  if (translation.reference_score) {
-    gold_ = {gold_.score + *translation.reference_score, gold_.words + translation.reference.ids.size(),
-             gold_.sentences + 1};
+    if (logs && !translation.source.ids.empty()) log_sentence(window.requests[i].number, translation);
   }
 }
 
@@ -52,7 +44,7 @@ void TranslationLog::log_sentence(std::int64_t line, const TextTranslation& tran
 }
 
 void TranslationLog::save_metrics() const {
-  nlohmann::ordered_json metrics{{"lines", lines_}};
+  nlohmann::ordered_json metrics{{"lines", predicted_.sentences}};
   if (!options_.call.score_only) {
     metrics["bleu"] = scorer_.bleu();
     metrics["chrf"] = scorer_.chrf();

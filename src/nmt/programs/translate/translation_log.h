@@ -20,20 +20,22 @@ class TranslationLog {
 
  private:
   struct Total {
+    void add(double sentence_score, std::size_t sentence_words) {
+      *this = {score + sentence_score, words + sentence_words, sentences + 1};
+    }
+
     double score = 0;
     std::size_t words = 0;
     std::size_t sentences = 0;
   };
 
-  void count(const TextTranslation& translation);
   void save_metrics() const;
   void log_sentence(std::int64_t line, const TextTranslation& translation) const;
 
   const TranslateOptions& options_;
   Log& log_;
   OutputForm form_;
-  std::int64_t lines_ = 0;
-  Total predicted_;
+  Total predicted_;  // Every line counts here.
   Total gold_;
   CorpusScorer scorer_;
 };

@@ -30,7 +30,7 @@ std::string consequence_of(NoticeKind kind, const PreparedCall& call) {
 
 void TranslationWarnings::add(const InputWindow& window, const std::vector<TextTranslation>& translations) {
   for (int i = 0; i < std::ssize(translations); ++i) {
-    lines_ = window.first_line + i;
+    lines_ = window.requests[i].number;
     if (!window.notes[i].error.empty()) log_.warning("{}, line {}: {}", input_.name(0), lines_, window.notes[i].error);
     add_line(translations[i]);
   }

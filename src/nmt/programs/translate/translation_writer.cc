@@ -39,7 +39,7 @@ std::string text_lines(const TextTranslation& translation, int n_best) {
 std::string attention_blocks(std::int64_t line, const TextTranslation& translation) {
   const std::vector<std::string>& source = translation.source.tokens;
   std::string text;
-  for (const TextHypothesis& hypothesis : hypotheses_of(translation)) {
+  for (const TextHypothesis& hypothesis : translation.shown_hypotheses()) {
     text += fmt::format("{} ||| {} ||| {:.6f} ||| {} ||| {} {}\n", line, fmt::join(hypothesis.tokens, " "),
                         hypothesis.score, fmt::join(source, " "), source.size(), hypothesis.tokens.size());
     for (const std::vector<float>& row : hypothesis.attention) text += fmt::format("{:.6f}\n", fmt::join(row, " "));
@@ -59,7 +59,7 @@ void TranslationWriter::write(const InputWindow& window, const std::vector<TextT
   constexpr std::size_t kBufferBytes = std::size_t{1} << 20U;
   std::string output;
   for (int i = 0; i < std::ssize(translations); ++i) {
-    const std::int64_t line = window.first_line + i;
+    const std::int64_t line = window.requests[i].number;
     output += options_.output_format == LineFormat::jsonl ? jsonl_line(line, window.notes[i], translations[i], options_)
               : options_.call.score_only                  ? score_line(translations[i])
                                                           : text_lines(translations[i], options_.call.search.n_best);

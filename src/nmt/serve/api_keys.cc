@@ -1,8 +1,8 @@
 #include "nmt/serve/api_keys.h"
 
 #include "nmt/base/errors.h"
+#include "nmt/base/strings.h"
 #include "nmt/io/sentence_reader.h"
-#include "nmt/unicode/normalisation.h"
 
 namespace nmt {
 

@@ -11,7 +11,7 @@
 #include <optional>
 
 #include "nmt/base/numbers.h"
-#include "nmt/unicode/normalisation.h"
+#include "nmt/base/strings.h"
 
 namespace nmt {
 namespace {

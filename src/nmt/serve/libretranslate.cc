@@ -74,12 +74,6 @@ std::string joined(const std::vector<TextRequest>& texts) {
   return all;
 }
 
-std::string language_pairs(const ServedModels& models) {
-  std::vector<std::string> pairs;
-  for (const ServedModel& model : models) pairs.push_back(model.source_language() + " to " + model.target_language());
-  return fmt::format("{}", fmt::join(pairs, ", "));
-}
-
 // Of several models for the languages, the first serves. With the source `auto`, the one that knows the text best does.
 std::pair<ServedModel*, json> choose_model(const json& parameters, const std::vector<TextRequest>& texts,
                                            ServedModels& models) {
@@ -97,8 +91,10 @@ std::pair<ServedModel*, json> choose_model(const json& parameters, const std::ve
     }
   }
   if (best != nullptr) return {best, detection(*best, confidence)};
+  Texts pairs;
+  for (const ServedModel& model : models) pairs.push_back(model.source_language() + " to " + model.target_language());
   throw Error("no model translates '{}' to '{}'. This server has {}", shown_token(source), shown_token(target),
-              language_pairs(models));
+              fmt::join(pairs, ", "));
 }
 
 // A form has numbers as text.

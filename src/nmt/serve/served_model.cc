@@ -38,7 +38,7 @@ ServedModel::ServedModel(const ServeOptions& options, std::size_t index, Log& lo
   }
 }
 
-CallOptions ServedModel::apply_style(const RequestStyle& style) const {
+PreparedCall ServedModel::prepare(std::span<const TextRequest> texts, const RequestStyle& style) {
   CallOptions options = call_options_;
   const bool is_raw = style.is_document && !vocabularies().has_features();
   options.split_sentences = is_raw;
@@ -48,11 +48,8 @@ CallOptions ServedModel::apply_style(const RequestStyle& style) const {
   options.output_attention = style.with_attention;
   options.search.n_best = style.n_best;
   options.search.needs_scores = !style.is_document;
-  return options;
-}
 
-PreparedCall ServedModel::prepare(std::span<const TextRequest> texts, const RequestStyle& style) {
-  PreparedCall call = translator_.prepare(apply_style(style));
+  PreparedCall call = translator_.prepare(std::move(options));
   for (const TextRequest& text : texts) {
     if (style.is_document && !call.splitter &&
         without_spaces(text.text).find_first_of("\n\r") != std::string_view::npos)

@@ -40,8 +40,6 @@ class ServedModel {
                                                        bool is_html);
 
  private:
-  [[nodiscard]] CallOptions apply_style(const RequestStyle& style) const;
-
   Translator translator_;
   CallOptions call_options_;
   std::string source_language_;

@@ -26,12 +26,12 @@ class TrainFlags(TypedDict, total=False):
     src_vocab_size: int | Sequence[int] | None
     src_words_min_frequency: int | Sequence[int] | None
     src_vocab: StrPath | None
-    src_seq_length: int | None
     tgt_vocab_size: int | Sequence[int] | None
     tgt_words_min_frequency: int | Sequence[int] | None
     tgt_vocab: StrPath | None
-    tgt_seq_length: int | None
     text_rules: int | None
+    src_seq_length: int | None
+    tgt_seq_length: int | None
     features_vocabs_prefix: StrPath | None
     time_shift_feature: bool | None
     subword_vocab_size: int | None

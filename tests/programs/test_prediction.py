@@ -74,9 +74,12 @@ class Prediction(RecordTest):
         self.assertAlmostEqual(prediction["high_seconds"] / prediction["low_seconds"], 4)
         self.assertIn("was not measured", self.profile_tool("predict", "there.json", threads=4, status=1).stderr)
 
-    def test_a_calibration_prices_each_node_and_comes_near_a_real_run(self):
-        log = self.profile_tool("calibrate", output="here.json", seconds=2, threads=1, precision="int8").stderr
+    def test_a_short_calibration_says_what_it_leaves_out(self):
+        log = self.profile_tool("calibrate", output="here.json", seconds=1, threads=1, precision="fp32").stderr
         self.assertIn("shapes are left out", log)
+
+    def test_a_calibration_prices_each_node_and_comes_near_a_real_run(self):
+        self.profile_tool("calibrate", output="here.json", seconds=2, threads=1, precision="int8")
         device = self.read_json("here.json")
         self.assertEqual((device["hardware"]["threads"], device["hardware"]["precision"]), (1, "int8"))
         self.train(

@@ -88,7 +88,7 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/nmt/serve/page.h @ONLY
 set_target_properties(nmt_api PROPERTIES CXX_VISIBILITY_PRESET hidden)
 add_library(nmt_nmt SHARED $<TARGET_OBJECTS:nmt_api>)
 add_library(nmt::nmt ALIAS nmt_nmt)
-set_target_properties(nmt_nmt PROPERTIES OUTPUT_NAME nmt EXPORT_NAME nmt VERSION ${PROJECT_VERSION} SOVERSION 1
+set_target_properties(nmt_nmt PROPERTIES OUTPUT_NAME nmt EXPORT_NAME nmt VERSION 1.0.0 SOVERSION 1
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 target_include_directories(nmt_nmt INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src> $<INSTALL_INTERFACE:include>)
 target_compile_features(nmt_nmt INTERFACE cxx_std_17)

@@ -82,7 +82,9 @@ std::vector<Translation> TranslationModel::translate(const std::vector<std::stri
     const TextHypothesis& best = result.best();
     translations.push_back({best.text, best.score, best.truncated});
     for (const Notice& notice : result.notices) {
-      if (settings.strict && notice.denies_request()) throw Error("line {}: {}", translations.size(), notice.text);
+      // The later kinds depend on what the model writes, and must not cost a caller its other lines.
+      if (settings.strict && notice.kind <= NoticeKind::unmet_constraint)
+        throw Error("line {}: {}", translations.size(), notice.text);
       translations.back().notices.push_back({std::string(notice.name()), notice.text});
     }
   }

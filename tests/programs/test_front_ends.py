@@ -195,6 +195,12 @@ class FrontEnds(ServerTest):
         shutil.copy(self.folder / "run_checkpoint.safetensors", self.folder / "m_best.safetensors")
         self.assertEqual(self.agreed(lines, model="m"), trained)
 
+    def test_a_prefix_passes_over_the_best_model_of_an_earlier_run(self):
+        shutil.copy(self.folder / "m", self.folder / "run_best.safetensors")
+        self.train(train_from="run_best.safetensors", save_model="run", overwrite=True, max_steps=1)
+        self.assertTrue((self.folder / "run_best.safetensors").exists())
+        self.assertIn("Loaded run_checkpoint.safetensors", self.translate(model="run").stderr)
+
     def test_a_prefix_exports_and_its_file_is_never_overwritten(self):
         shutil.copy(self.folder / "m", self.folder / "run.2_best.safetensors")
         self.assertIn("Reading run.2_best.safetensors", self.execute(command("nmt-export", model="run.2")).stderr)

@@ -66,9 +66,9 @@ class Export(ProgramTest):
         self.assertEqual(self.translate_to_json(src="src", tgt="tgt", model="small"), expected)
         self.assertEqual(self.translate_to_json(src="src", tgt="tgt", model="small", batch_size=1), expected)
 
-    def test_the_saved_configuration_has_the_precision_that_ran(self):
-        self.translate(model="small", save_config="run.yaml")
-        self.assertIn("precision: int8  # the model's files", self.lines("run.yaml"))
+    def test_a_record_has_the_precision_that_ran(self):
+        self.translate("a", model="small", profiler_output="run.json")
+        self.assertEqual(self.read_json("run.json")["options"]["precision"], "int8")
         for precision in ("auto", "fp32"):
             self.assertNotIn("int8", self.translate(model="small", precision=precision).stderr)
 

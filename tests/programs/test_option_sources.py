@@ -48,9 +48,18 @@ class OptionSources(ProgramTest):
         self.assertIn("cannot be continued with -seed 5 from run.yaml, line 2 (it has 3435)", error)
 
     def test_a_checkpoint_names_the_device_and_the_precision_that_its_run_used(self):
-        self.train(gpuid=99, fallback_to_cpu=True, precision="tf32", max_steps=1)
+        self.train(gpuid=99, fallback_to_cpu=True, precision="tf32", max_steps=1, save_config="saved.yaml")
+        saved = (self.folder / "saved.yaml").read_text()
+        self.assertRegex(saved, r"(?m)^gpuid: \[99\] +# the command line")
+        self.assertRegex(saved, "(?m)^precision: tf32")
         stored = self.checkpoint()[0]["options"]
         self.assertEqual((stored["precision"], stored["gpuid"]), ("fp32", [0]))
+
+    def test_a_saved_configuration_leaves_the_precision_to_the_next_model(self):
+        self.train(max_steps=1)
+        self.execute(command("nmt-export", model=LATEST, output="small", precision="int8"))
+        self.translate(save_config="saved.yaml")
+        self.assertRegex(self.translate(config="saved.yaml", model="small").stderr, "Back end: .*int8")
 
     def test_what_an_exported_model_settles_is_not_ignored_in_silence(self):
         self.train()

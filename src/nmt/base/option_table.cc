@@ -289,6 +289,12 @@ void OptionTable::give(std::string_view name, const Texts& texts, const Origin& 
   option.origin = origin;
 }
 
+void OptionTable::adapt(std::string_view name, const Texts& texts, std::string reason) {
+  Option& option = options_[&find(name) - options_.data()];
+  option.requested = {option.value(), option.origin};
+  give(name, texts, {Source::derived, std::move(reason)});
+}
+
 std::vector<const Option*> OptionTable::merge(const nlohmann::json& values, const Origin& origin) {
   std::vector<const Option*> differing;
   for (Option& option : options_) {

@@ -93,6 +93,9 @@ struct Option {
   bool describes_corpus = false;  // The option says where the text is, so -data takes its place.
   bool is_per_process = false;    // The processes of one run may differ in the option.
 
+  // Where this machine or these files have changed the value, a saved configuration still has what was asked for.
+  std::optional<std::pair<OptionValue, Origin>> requested;
+
   std::function<OptionValue()> value;
   std::function<bool(std::string_view)> parse;  // A text that the option does not take gives false.
   std::function<void()> clear;                  // Only lists have it, since their `parse` appends.
@@ -187,8 +190,10 @@ class OptionTable {
   [[nodiscard]] const Option& find(std::string_view name, const Origin& origin = {}) const;
   // Sets the option, unless a higher source has.
   void give(std::string_view name, const Texts& texts, const Origin& origin = {});
-  // Does that for each option of an object such as `to_json` returns. The result has the options for which a higher
-  // source holds another value.
+  // Sets the option for this run alone. See Option::requested.
+  void adapt(std::string_view name, const Texts& texts, std::string reason);
+  // Does as `give` for each option of an object such as `to_json` returns. The result has the options for which a
+  // higher source holds another value.
   std::vector<const Option*> merge(const nlohmann::json& values, const Origin& origin);
 
   [[nodiscard]] const std::vector<Option>& options() const { return options_; }

@@ -121,11 +121,12 @@ bool prefers_int8(const DeviceOptions& options) { return may_default_to_int8(opt
 void settle_fallback(DeviceOptions& options, OptionTable& table) try {
   if (options.gpuid > 0 && options.fallback_to_cpu) (void)kernels::make_cuda_backend(cuda_settings(options));
 } catch (const kernels::GpuUnavailable& error) {
-  table.warn(fmt::format("-gpuid {}: {}. Using the CPU", std::exchange(options.gpuid, 0), error.what()));
-  const Origin fallback{Source::derived, "-fallback_to_cpu, since the GPU cannot be used"};
-  table.give("gpuid", {"0"}, fallback);
-  table.give("cudnn", {"none"}, fallback);
-  if (options.precision == Precision::tf32) table.give("precision", {"fp32"}, fallback);
+  table.warn(fmt::format("-gpuid {}: {}. Using the CPU", options.gpuid, error.what()));
+  const std::string fallback = "-fallback_to_cpu, since the GPU cannot be used";
+  table.adapt("gpuid", {"0"}, fallback);
+  options.gpuid = 0;
+  table.adapt("cudnn", {"none"}, fallback);
+  if (options.precision == Precision::tf32) table.adapt("precision", {"fp32"}, fallback);
 }
 
 std::unique_ptr<kernels::Backend> open_backend(DeviceOptions& options, Log& log) {

@@ -2,6 +2,7 @@
 
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <charconv>
@@ -206,19 +207,20 @@ void write_config(const std::string& path, const OptionTable& table) {
   YAML::Emitter yaml;
   yaml << YAML::BeginMap;
   for (const Option& option : table.options()) {
-    const OptionValue value = option.value();
+    const auto [value, source] = option.requested.value_or(std::pair(option.value(), option.origin));
     if (to_text(value).empty()) continue;
     yaml << YAML::Key << option.name << YAML::Value;
     if (option.is_list()) {
       yaml << YAML::Flow << YAML::BeginSeq;
-      for (const std::string& item : option.texts()) option.is_path ? write_text(item, yaml) : write_scalar(item, yaml);
+      for (const std::string& item : stored_texts(to_json(value)))
+        option.is_path ? write_text(item, yaml) : write_scalar(item, yaml);
       yaml << YAML::EndSeq;
     } else {
       std::holds_alternative<std::string>(value) ? write_text(to_text(value), yaml)
                                                  : write_scalar(to_text(value), yaml);
     }
     // A line break in a path would end the comment, and start an option.
-    std::string origin = option.origin.text();
+    std::string origin = source.text();
     std::ranges::replace_if(origin, [](unsigned char byte) { return byte < ' '; }, ' ');
     yaml << YAML::Comment(origin);
   }

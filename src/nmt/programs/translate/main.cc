@@ -36,10 +36,11 @@ nmt-translate -model en-de -src test.en -tgt test.de -output test.out)";
     log.warnings(table.warnings());
     sink.noting_errors([&] {
       Translator translator(options.load, log);
-      // A saved configuration and a profile have the precision that runs.
-      options.load = translator.options();
-      if (const Option& precision = table.find("precision"); !precision.is_given())
-        table.give("precision", precision.texts(), {Source::derived, "the model's files"});
+      // A profile has the precision that runs.
+      if (!options.load.precision_is_set) {
+        const bool is_int8 = translator.options().device.precision == kernels::Precision::int8;
+        table.adapt("precision", {is_int8 ? "int8" : "fp32"}, "the model's files");
+      }
       save_config(invocation, table);
       run_translation(translator, options, table.to_json(), sink);
     });

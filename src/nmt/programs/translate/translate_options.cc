@@ -94,8 +94,8 @@ void declare(OptionTable& table, TranslateOptions& options) {
 }
 
 void resolve_options(TranslateOptions& options, OptionTable& table) {
-  if (!table.find("output_format").is_given())
-    table.give("output_format", table.find("input_format").texts(), {Source::derived, "-input_format"});
+  if (!table.find("output_format").is_given() && options.input_format == LineFormat::jsonl)
+    table.give("output_format", {"jsonl"}, {Source::derived, "-input_format"});
   options.call.search.keeps_attention = !options.save_attention.empty();
   options.load.one_batch_at_a_time = !options.profiler.trace.empty();
 

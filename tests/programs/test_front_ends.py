@@ -128,6 +128,10 @@ class FrontEnds(ServerTest):
             self.serve()
             self.assertIn("1,000 tokens", self.ask(lines, 413)["error"])
 
+    def test_a_reference_past_the_limit_is_named_by_its_own_file(self):
+        self.write("long", "le " * 1001)
+        self.assertIn("long, line 1: a reference of 1001 tokens", self.translate(SENTENCE, model="m", tgt="long").stderr)
+
     def test_documents_with_spans_patterns_and_terms(self):
         self.write("terms", "cat\tmatou\n")
         lines = [

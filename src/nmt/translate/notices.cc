@@ -21,8 +21,9 @@ void add_final_notices(TextTranslation& translation, const CallOptions& options,
   const TokenizedText& source = translation.source;
   for (const auto& [what, tokens] :
        {std::pair("sentence", source.uncut_length), {"reference", translation.reference.uncut_length}}) {
-    if (tokens > kMaxInputTokens)
-      translation.note(cut, "a {} of {} tokens was cut at the limit of {}", what, tokens, kMaxInputTokens);
+    if (tokens <= kMaxInputTokens) continue;
+    translation.note(cut, "a {} of {} tokens was cut at the limit of {}", what, tokens, kMaxInputTokens);
+    translation.notices.back().is_about_reference = what == std::string_view("reference");
   }
   if (const auto first = std::ranges::find(source.ids, kUnknown); first != source.ids.end()) {
     translation.note(unknown_tokens, "the vocabulary lacks {} of {} tokens, such as '{}'",

@@ -33,6 +33,7 @@ enum class NoticeKind : std::uint8_t {
 struct Notice {
   NoticeKind kind = NoticeKind::cut;
   std::string text;
+  bool is_about_reference = false;
 
   // Returns the kind as users see it, which is the enumerator's name.
   [[nodiscard]] std::string_view name() const;

@@ -191,7 +191,7 @@ TEST(Terms, RunAcrossFormattingAndAcrossNoOtherSpan) {
   EXPECT_EQ(prepare("a <b>hot</b> dog, one<x/>škoda").translation.matched_terms, 2);
   EXPECT_EQ(prepare("a hot {0} dog, hot 😀 dog, hot<br>dog").translation.matched_terms, 0);
   const auto has_only = [](NoticeKind kind, const char* text) {
-    return testing::ElementsAre(testing::FieldsAre(kind, testing::HasSubstr(text)));
+    return testing::ElementsAre(testing::FieldsAre(kind, testing::HasSubstr(text), false));
   };
   EXPECT_THAT(prepare("a <b>škoda</b>s").translation.notices, has_only(NoticeKind::copied_word, "'škoda'"));
   EXPECT_THAT(prepare("{0} apples").translation.notices, has_only(NoticeKind::unmet_constraint, "'{0} apples'"));

@@ -77,7 +77,7 @@ TEST_F(TrainedTranslator, CutsOrRefusesALongSource) {
   const TextTranslation cut = translate(source, {.search = {.beam_size = 1, .max_sent_length = 3}}).at(0);
   EXPECT_EQ(cut.source.tokens.size(), kMaxInputTokens);
   EXPECT_THAT(cut.notices,
-              testing::Contains(testing::FieldsAre(NoticeKind::cut, testing::HasSubstr("of 1001 tokens"))));
+              testing::Contains(testing::FieldsAre(NoticeKind::cut, testing::HasSubstr("of 1001 tokens"), false)));
   EXPECT_THAT([&] { return TranslationModel(checkpoint, {.threads = 1}).translate(source); },
               fails_with("limit of 1000"));
   EXPECT_ANY_THROW((void)translate(Strings{"1", "2"}, {}, Strings{"one"}));

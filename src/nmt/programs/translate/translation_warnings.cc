@@ -44,7 +44,7 @@ void TranslationWarnings::add_line(const TextTranslation& translation) {
   matched_terms_ += translation.matched_terms;
   for (const Notice& notice : translation.notices) {
     if (notice.denies_request()) {
-      log_.warning("{}, line {}: {}", input_.name(0), lines_, notice.text);
+      log_.warning("{}, line {}: {}", input_.name(notice.is_about_reference ? 1 : 0), lines_, notice.text);
     } else if (notice.kind != NoticeKind::unknown_tokens) {
       notices_[notice.kind].add(lines_, notice.text);
     }

@@ -25,13 +25,14 @@ struct LocalAbbreviations {
 };
 
 // Elsewhere many of these are words: "sen" in Finnish, "Gen" in German, "dra" in Swedish.
-constexpr std::array<LocalAbbreviations, 8> kLocalAbbreviations{{{" en ", " ca fr gen gov sen sr "},
+constexpr std::array<LocalAbbreviations, 9> kLocalAbbreviations{{{" en ", " ca fr gen gov sen sr "},
                                                                  {" de ", " bzw ca fr hr ing vgl z.b "},
                                                                  {" nl ", " ca hr ing sr vgl "},
                                                                  {" da nb nn no sv ", " ca fr hr ing "},
                                                                  {" ca es gl pt ", " dra fr ing sr sra "},
                                                                  {" it pt ", " ca gen gov sen "},
                                                                  {" cs it ro sk ", " ing "},
+                                                                 {" cs pl ro sk ", " gen "},
                                                                  {" fr ", " fr ing sr "}}};
 // These abbreviations are also words, or may end a sentence, so they count only before a number.
 constexpr std::string_view kAbbreviationsBeforeNumbers = " abb art ch fig no nos nr p pp sec vol ";

@@ -28,6 +28,7 @@ TEST(SentenceSplitter, CutsAtSentencesAndNotAtAbbreviations) {
            {"de", "Es ist sog. Abfall.| Ein Hund.| Ja."},
            {"fi", "Minä näin sen.| Se oli iso.| Dr. Smith tuli."},
            {"de", "Das ist ein Gen.| Es wirkt, vgl. Meier."},
+           {"pl", "To jest gen. Anders.| To sen.| Tak."},
            {"sv", "Vi måste dra.| Du är sen.| Kom."},
            {"es", "Es un gen.| Lo vio la Dra. Ruiz."},
            {"en", "Ask Sen. Hill and Gen. Lee.| Go."},

@@ -205,7 +205,9 @@ void merge_checkpoint(const Checkpoint& checkpoint, const TrainOptions& options,
   refuse_conflicts(checkpoint.path(), resuming ? "continued" : "trained on", conflicts);
 
   for (const Option& option : table.options()) {
-    if (!is_fixed(option) || !option.is_changed() || offer.contains(option.name)) continue;
+    // A merge trains subwords on the new corpus, with the options that are given.
+    const bool shapes_new_words = update != VocabularyUpdate::none && option.reset != Reset::never;
+    if (!is_fixed(option) || shapes_new_words || !option.is_changed() || offer.contains(option.name)) continue;
     table.warn(fmt::format("-{} {} has no effect, since {} brings the weights and the vocabularies", option.name,
                            to_text(option.value()), checkpoint.path()));
   }

@@ -99,7 +99,16 @@ nlohmann::json offer_of(const Checkpoint& checkpoint, Restart restart, Vocabular
   const TextRules least = update == VocabularyUpdate::none ? TextRules::v1 : TextRules::v2;
   set_stored_rules(std::max(checkpoint.vocabularies().rules, least), table, stored);
   if (restart == Restart::on_continue) {
-    stored["accum_count"] = accumulation_for(checkpoint, stored["accum_count"], options.batches.ranks);
+    const int ranks = options.batches.ranks;
+    const int count = accumulation_for(checkpoint, stored["accum_count"], ranks);
+    if (table.find("accum_count").is_given() && options.batches.accum_count != count &&
+        stored["accum_count"] != count) {
+      throw UsageError(
+          "{} has {} batches in an update, so -accum_count times the {} of this run must be {}. Leave that option out",
+          checkpoint.path(), count * ranks, ranks == 1 ? "one process" : fmt::format("{} processes", ranks),
+          count * ranks);
+    }
+    stored["accum_count"] = count;
     replace_missing_precision(options, stored["precision"]);
   }
   // A corpus that is given in one form replaces the checkpoint's in the other.

@@ -51,8 +51,10 @@ void check_cuts_words(const Segmenter& segmenter, std::string_view side) {
 
 void declare_features(OptionTable& table, TextOptions& options) {
   table.section("Word features").fix(Restart::on_train_from);
-  table.add_path_prefix("features_vocabs_prefix", options.features_vocabs_prefix,
-                        "Take the labels from PREFIX.source_feature_1.dict, PREFIX.target_feature_1.dict and so on.");
+  table
+      .add_path_prefix("features_vocabs_prefix", options.features_vocabs_prefix,
+                       "Take the labels from PREFIX.source_feature_1.dict, PREFIX.target_feature_1.dict and so on.")
+      .per_process();
   table.add("time_shift_feature", options.time_shift_feature,
             "Predict a target word's labels one step after the word.");
 }

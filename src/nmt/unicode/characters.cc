@@ -21,6 +21,12 @@ const std::uint8_t* unsigned_bytes(std::string_view text) { return reinterpret_c
 bool is_in_categories(int code, std::uint32_t mask) { return (U_GET_GC_MASK(code) & mask) != 0; }
 
 std::vector<std::string_view> graphemes_of(std::string_view text) {
+  std::vector<std::string_view> graphemes;
+  // Printable ASCII has a grapheme in each byte, so most text spares the cost of ICU's iterator.
+  if (std::ranges::all_of(text, [](char byte) { return byte >= ' ' && byte <= '~'; })) {
+    for (std::size_t at = 0; at < text.size(); ++at) graphemes.push_back(text.substr(at, 1));
+    return graphemes;
+  }
   UErrorCode status = U_ZERO_ERROR;
   thread_local const std::unique_ptr<icu::BreakIterator> breaks(
       icu::BreakIterator::createCharacterInstance(icu::Locale::getRoot(), status));
@@ -28,7 +34,6 @@ std::vector<std::string_view> graphemes_of(std::string_view text) {
   const icu::LocalUTextPointer utf8(utext_openUTF8(nullptr, text.data(), std::ssize(text), &status));
   if (breaks) breaks->setText(utf8.getAlias(), status);
   if (!breaks || U_FAILURE(status) != 0) throw Error("ICU cannot find graphemes: {}", u_errorName(status));
-  std::vector<std::string_view> graphemes;
   for (int begin = 0, end = 0; (end = breaks->next()) != icu::BreakIterator::DONE; begin = end)
     graphemes.push_back(text.substr(begin, end - begin));
   return graphemes;
@@ -86,6 +91,14 @@ bool has_category(int code, std::string_view category) {
 
 bool is_word_character(int code) {
   return is_in_categories(code, U_GC_L_MASK | U_GC_M_MASK | U_GC_N_MASK) && !is_unspaced(code);
+}
+
+int digit_value(int code) { return u_isdigit(code) != 0 ? u_charDigitValue(code) : -1; }
+
+bool has_digit(std::string_view text) {
+  bool found = false;
+  for_each_character(text, [&](std::string_view /*bytes*/, int code) { found = found || u_isdigit(code) != 0; });
+  return found;
 }
 
 std::string to_utf8(int code) {

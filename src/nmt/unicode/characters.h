@@ -47,6 +47,10 @@ inline bool is_unspaced(int code) { return is_han_or_kana(code) || is_southeast_
 // Word characters are the letters, marks and digits of the scripts that have spaces. No word ends between two.
 [[nodiscard]] bool is_word_character(int code);
 
+// Returns the value of a decimal digit of any script, or -1.
+[[nodiscard]] int digit_value(int code);
+[[nodiscard]] bool has_digit(std::string_view text);
+
 [[nodiscard]] std::string to_utf8(int code);
 
 // Both return -1 for an empty text.

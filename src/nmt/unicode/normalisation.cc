@@ -32,12 +32,12 @@ bool is_invisible(int code) {
          (category != U_UNASSIGNED && u_hasBinaryProperty(code, UCHAR_DEFAULT_IGNORABLE_CODE_POINT) != 0);
 }
 
-std::string compose(std::string_view text) {
+std::string compose(std::string_view text,
+                    decltype(&icu::Normalizer2::getNFCInstance) form = icu::Normalizer2::getNFCInstance) {
   UErrorCode status = U_ZERO_ERROR;
   std::string composed;
   icu::StringByteSink sink(&composed);
-  if (const icu::Normalizer2* nfc = icu::Normalizer2::getNFCInstance(status))
-    nfc->normalizeUTF8(0, text, sink, nullptr, status);
+  if (const icu::Normalizer2* normalizer = form(status)) normalizer->normalizeUTF8(0, text, sink, nullptr, status);
   if (U_FAILURE(status) != 0) throw Error("cannot normalise text: {}", u_errorName(status));
   return composed;
 }
@@ -112,6 +112,26 @@ std::string to_nfc(std::string_view text) {
       kept += bytes;
   });
   return compose(kept);
+}
+
+// NFKC would also turn symbols such as ² and ™ into other text, so it gets only letters, digits and punctuation.
+std::string without_typography(std::string_view text) {
+  constexpr std::u32string_view kApostrophes = U"'‘’‚‛‹›ʼ´′＇";
+  std::string plain;
+  for_each_character(text, [&](std::string_view bytes, int code) {
+    if (bytes.size() == 1) {
+      plain += bytes;
+    } else if (kApostrophes.find(static_cast<char32_t>(code)) != std::u32string_view::npos) {
+      plain += '\'';
+    } else if (u_hasBinaryProperty(code, UCHAR_QUOTATION_MARK) != 0) {
+      plain += '"';
+    } else if (u_hasBinaryProperty(code, UCHAR_DASH) != 0) {
+      plain += '-';
+    } else {
+      plain += u_isalnum(code) != 0 || u_ispunct(code) != 0 ? compose(bytes, icu::Normalizer2::getNFKCInstance) : bytes;
+    }
+  });
+  return plain;
 }
 
 std::string normalise(std::string_view line, TextRules rules) {

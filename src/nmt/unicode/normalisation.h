@@ -26,6 +26,8 @@ bool repair_utf8(std::string& text);
 
 // The text must be valid UTF-8.
 [[nodiscard]] std::string to_nfc(std::string_view text);
+// Returns the text as a typewriter has it: with straight quotes, hyphens for dashes, and no ligatures or wide forms.
+[[nodiscard]] std::string without_typography(std::string_view text);
 // Returns the line's words in their normal form, with single spaces between them.
 [[nodiscard]] std::string normalise(std::string_view line, TextRules rules);
 // Whether the line has no word under the latest rules.

@@ -77,7 +77,10 @@ std::optional<std::string> path_in(std::string_view path) {
 }
 
 OptionValue value_of(const auto& field) { return field; }
-OptionValue value_of(const std::optional<double>& field) { return field ? OptionValue(*field) : OptionValue(); }
+template <class Value>
+OptionValue value_of(const std::optional<Value>& field) {
+  return field ? OptionValue(*field) : OptionValue();
+}
 OptionValue value_of(const std::vector<double>& field) {
   Texts texts;
   for (const double number : field) texts.push_back(to_text(number));
@@ -177,7 +180,11 @@ Option& OptionTable::add_unbound(std::string name, std::string takes, std::strin
 }
 
 Option& OptionTable::add(std::string name, bool& field, std::string help) {
-  return bind(std::move(name), field, "true or false", boolean_in, std::move(help));
+  return bind(std::move(name), field, kTrueOrFalse, boolean_in, std::move(help));
+}
+
+Option& OptionTable::add(std::string name, std::optional<bool>& field, std::string help) {
+  return bind(std::move(name), field, kTrueOrFalse, boolean_in, std::move(help));
 }
 
 Option& OptionTable::add(std::string name, int& field, Bounds bounds, std::string help) {

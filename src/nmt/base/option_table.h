@@ -66,6 +66,8 @@ struct Origin {
   [[nodiscard]] std::string prefix() const { return place.empty() ? "" : place + ": "; }
 };
 
+constexpr const char* kTrueOrFalse = "true or false";
+
 // Reads true, yes, on or 1, or their opposites, in any case.
 [[nodiscard]] std::optional<bool> boolean_in(std::string_view text);
 
@@ -140,7 +142,7 @@ struct Option {
   [[nodiscard]] bool is_given() const { return origin.is_given(); }
   [[nodiscard]] bool is_changed() const { return is_given() && value() != default_value; }
   [[nodiscard]] bool is_list() const { return static_cast<bool>(clear); }
-  [[nodiscard]] bool is_boolean() const { return std::holds_alternative<bool>(default_value); }
+  [[nodiscard]] bool is_boolean() const { return takes == kTrueOrFalse; }
 };
 
 // Binds names to the typed fields that the code reads. The command line, configuration files, checkpoints, `-h` and
@@ -153,6 +155,8 @@ class OptionTable {
   }
 
   Option& add(std::string name, bool& field, std::string help);
+  // Adds a boolean whose default depends on something that is known only later.
+  Option& add(std::string name, std::optional<bool>& field, std::string help);
   Option& add_path(std::string name, std::string& field, std::string help);
   Option& add(std::string name, int& field, Bounds bounds, std::string help);
   Option& add(std::string name, double& field, Bounds bounds, std::string help);

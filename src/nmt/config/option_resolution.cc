@@ -77,7 +77,7 @@ void merge_preset(const TrainOptions& options, OptionTable& table, TrainingJob& 
   if (options.preset == Preset::finetune) {
     if (!job.start) throw UsageError("-preset finetune needs -train_from");
     if (!continues_run(*job.start, options))
-      job.preset_lines = apply_finetuning_preset(job.start->vocabularies().target.size(), options, table);
+      job.preset_lines = apply_finetuning_preset(job.start->vocabularies(), options, table);
     return;
   }
   if (options.preset == Preset::none || job.start || (!job.data && options.train.empty())) return;

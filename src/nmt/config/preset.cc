@@ -7,6 +7,7 @@
 
 #include "nmt/base/numbers.h"
 #include "nmt/base/option_table.h"
+#include "nmt/text/marks.h"
 
 namespace nmt {
 namespace {
@@ -25,6 +26,7 @@ class PresetChooser {
   // Returns the choices as a command line would give them.
   std::string choose_all() {
     if (options_.data.empty()) choose_text();
+    choose("augment", true);
     choose_model();
     choose_batches();
     choose("end_epoch", options_.start_epoch - 1 + nearest_multiple(planned_epochs(), 1));
@@ -36,9 +38,12 @@ class PresetChooser {
   }
 
   // Adam's steps have about the size of its rate whatever the gradient, so a low rate is safe for any checkpoint.
-  std::string choose_for_finetuning(int target_words) {
+  std::string choose_for_finetuning(const Vocabularies& vocabularies) {
     constexpr int kFewestToSample = 4096;
     if (options_.data.empty()) choose_lengths();
+    const int target_words = vocabularies.target.size();
+    // A model would forget its marks on a corpus without them.
+    if (has_marks(vocabularies)) choose("augment", true);
     choose("max_batch_size", 32);
     choose_batch_order();
     choose("end_epoch", options_.start_epoch + 3);
@@ -236,8 +241,9 @@ std::vector<std::string> apply_preset(const CorpusSize& corpus, const TrainOptio
           fmt::format("-preset {} chose{}", name, flags.empty() ? " nothing" : flags)};
 }
 
-std::vector<std::string> apply_finetuning_preset(int target_words, const TrainOptions& options, OptionTable& table) {
-  const std::string flags = PresetChooser({}, options, table).choose_for_finetuning(target_words);
+std::vector<std::string> apply_finetuning_preset(const Vocabularies& vocabularies, const TrainOptions& options,
+                                                 OptionTable& table) {
+  const std::string flags = PresetChooser({}, options, table).choose_for_finetuning(vocabularies);
   return {fmt::format("-preset finetune chose{}", flags.empty() ? " nothing" : flags)};
 }
 

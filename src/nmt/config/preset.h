@@ -14,8 +14,8 @@ constexpr int kPresetSentenceTokens = 200;  // A preset drops pairs with a longe
 // that were given, so the whole stays valid. `table` is bound to `options`. Returns the lines for the log.
 [[nodiscard]] std::vector<std::string> apply_preset(const CorpusSize& corpus, const TrainOptions& options,
                                                     OptionTable& table);
-// Does the same for -preset finetune, whose model and text come from a checkpoint with this many target words.
-[[nodiscard]] std::vector<std::string> apply_finetuning_preset(int target_words, const TrainOptions& options,
-                                                               OptionTable& table);
+// Does the same for -preset finetune, whose model and text come from a checkpoint with these vocabularies.
+[[nodiscard]] std::vector<std::string> apply_finetuning_preset(const Vocabularies& vocabularies,
+                                                               const TrainOptions& options, OptionTable& table);
 
 }  // namespace nmt

@@ -10,6 +10,7 @@
 #include "nmt/run/checkpoint_names.h"
 #include "nmt/run/saved_run.h"
 #include "nmt/run/training_state.h"
+#include "nmt/text/marks.h"
 
 namespace nmt {
 namespace {
@@ -153,8 +154,9 @@ void warn_of_optimizer(const Checkpoint& checkpoint, const TrainOptions& options
 void check_same_vocabularies(const DataFile& data, const Checkpoint& start, VocabularyUpdate update,
                              OptionTable& table) {
   const Vocabularies& own = start.vocabularies();
-  const Vocabularies given =
+  Vocabularies given =
       update == VocabularyUpdate::merge ? with_words_of(data.vocabularies(), own) : data.vocabularies();
+  if (has_marks(own)) add_marks(given);
   if (const std::string what = own.difference(given); !what.empty()) {
     throw Error(
         "{} and {} differ in their {}. Preprocess with the checkpoint's, which -dry_run -save_vocab writes, or add "

@@ -26,6 +26,9 @@ void declare_data(OptionTable& table, TrainOptions& options) {
       .writes(vocabulary_outputs());
 
   table.section("Batches").fix(on_continue);
+  table.add("augment", options.augment,
+            "Teach a model of plain text to copy placeholders and to translate single words, with pairs that are made "
+            "from the corpus's own word alignment.");
   table.add("max_batch_size", options.batches.max_batch_size, {1}, "Most sentence pairs in a batch.");
   table.add("max_tokens", options.batches.max_tokens, {0},
             "Most source tokens in a batch, counting each sentence as long as the longest. 0 sets no cap.");

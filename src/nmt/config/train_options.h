@@ -35,6 +35,7 @@ struct TrainOptions : TextOptions {
   std::string data;
   bool demo = false;
   std::string save_vocab;
+  bool augment = false;
   BatchOptions batches;
   ModelOptions model;
   double param_init = 0.1;

@@ -5,7 +5,9 @@
 
 #include "nmt/base/numbers.h"
 #include "nmt/config/option_checks.h"
+#include "nmt/data/augmentation.h"
 #include "nmt/io/output_checks.h"
+#include "nmt/text/marks.h"
 #include "nmt/train/vocabulary_update.h"
 
 namespace nmt {
@@ -34,6 +36,16 @@ void log_mix(const TrainOptions& options, const CorpusMix& mix, Log& log) {
   }
 }
 
+// Only new vocabularies can take the marks. A model that lacks them still learns the short segments.
+Corpus training_pairs(const TrainingJob& job, const Corpus& corpus, Vocabularies& vocabularies, Log& log) {
+  const bool is_new = !job.start || job.updates_vocabularies;
+  if ((job.options.augment && is_new) || (job.start && has_marks(job.start->vocabularies()))) add_marks(vocabularies);
+  if (!job.options.augment) return corpus;
+  if (reads_plain_text(vocabularies)) return augmented(corpus, vocabularies, job.options.seed, log);
+  if (job.options.preset == Preset::none) log.warning("-augment has no effect without subwords, or with word features");
+  return corpus;
+}
+
 TrainingData from_text(const TrainingJob& job, Log& log) {
   const TrainOptions& options = job.options;
   PairReader train_pairs(options.train, options.choice, log);
@@ -50,7 +62,7 @@ TrainingData from_text(const TrainingJob& job, Log& log) {
   const Corpus corpus = Corpus::read(train_pairs, options.corpus, plan, vocabularies, log);
   const bool mixes = !options.batches.corpus_weights.empty();
   if (mixes) require_pairs_in_each(options.train, corpus, "-corpus_weights");
-  Batches train(corpus, options.batches, options.seed);
+  Batches train(training_pairs(job, corpus, vocabularies, log), options.batches, options.seed);
   if (mixes) log_mix(options, train.mix(), log);
 
   std::optional<Batches> valid;
@@ -71,10 +83,12 @@ TrainingData from_data_file(const TrainingJob& job, const DataFile& file, Log& l
     corpus->unknown(0).report(fmt::format("{}, {}", file.path(), use), "source", log);
     corpus->unknown(1).report(fmt::format("{}, {}", file.path(), use), "target", log);
   }
-  TrainingData data{file.vocabularies(), Batches(file.train(), options.batches, options.seed)};
+  Vocabularies vocabularies = file.vocabularies();
   // The file's words stay first, since its pairs are stored as their ids.
   if (job.start && options.update_vocab == VocabularyUpdate::merge)
-    data.vocabularies = with_words_of(file.vocabularies(), job.start->vocabularies());
+    vocabularies = with_words_of(file.vocabularies(), job.start->vocabularies());
+  Batches train(training_pairs(job, file.train(), vocabularies, log), options.batches, options.seed);
+  TrainingData data{std::move(vocabularies), std::move(train)};
   if (file.valid() != nullptr) data.valid = validation_batches(*file.valid(), options);
   return data;
 }

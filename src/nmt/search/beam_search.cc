@@ -15,7 +15,8 @@ constexpr int kChoicesAfterTerm = 20;
 
 int length_limit(const SearchOptions& options, int source_length, const Constraints& constraints) {
   double limit = options.max_sent_length;
-  if (options.max_length_ratio > 0) limit = std::min(limit, std::ceil(options.max_length_ratio * source_length));
+  if (options.max_length_ratio > 0)
+    limit = std::min(limit, std::ceil(options.max_length_ratio * source_length) + options.length_allowance);
   const int forced = static_cast<int>(constraints.prefix.size()) + constraints.term_tokens();
   return std::max({static_cast<int>(limit), options.min_sent_length, forced});
 }
@@ -30,6 +31,13 @@ std::vector<WordId> repeating_words(const std::vector<WordId>& words, int n) {
   return repeating;
 }
 
+// Where scores can rise, or terms share out the beam, the moment of stopping decides the best hypothesis. So there it
+// must not depend on how many were asked for.
+int finished_to_keep(const SearchOptions& options, const Constraints& constraints) {
+  const bool stop_matters = options.scores_can_rise() || !constraints.terms.empty();
+  return stop_matters && !options.samples() ? options.beam_size : options.n_best;
+}
+
 // One sentence's search.
 class Beam {
  public:
@@ -39,6 +47,7 @@ class Beam {
         source_length_(source_length),
         term_tokens_(constraints.term_tokens()),
         max_length_(length_limit(options, source_length, constraints)),
+        wanted_(finished_to_keep(options, constraints)),
         live_(options.samples() ? options.n_best : 1) {
     constexpr float kLeastCoverage = 1e-4F;  // The floor keeps the logarithm finite.
     for (int i = 0; i < std::ssize(live_); ++i) {
@@ -70,19 +79,20 @@ class Beam {
     for (const Candidate& candidate : candidates) {
       if (candidate.word == kEos) finish(candidate, choices);
     }
-    // Without a length or coverage normalisation, scores only fall, so what is behind now could never win.
-    const bool can_rise = options_.length_norm > 0 || options_.coverage_norm > 0;
     std::vector<Live> next;
     for (const Candidate& candidate : candidates) {
       if (candidate.word == kEos) continue;
-      const bool behind = std::ssize(finished_) == options_.n_best && candidate.rank <= finished_.back().score;
-      if (behind && (!can_rise || next.empty())) break;
+      const bool behind = std::ssize(finished_) == wanted_ && candidate.rank <= finished_.back().score;
+      if (behind && (!options_.scores_can_rise() || next.empty())) break;
       next.push_back(successor(candidate, choices));
     }
     live_ = std::move(next);
   }
 
-  [[nodiscard]] std::vector<Hypothesis> take_results() { return std::move(finished_); }
+  [[nodiscard]] std::vector<Hypothesis> take_results() {
+    finished_.resize(std::min<std::size_t>(finished_.size(), options_.n_best));
+    return std::move(finished_);
+  }
 
  private:
   // Hypotheses share their beginnings, so each is a chain of links back to the start.
@@ -145,7 +155,7 @@ class Beam {
 
   // These rules give way where they would leave a hypothesis no word.
   [[nodiscard]] bool discourages(const Live& live, WordId word) const {
-    return std::ranges::count(live.repeating, word) > 0 ||
+    return std::ranges::count(live.repeating, word) > 0 || std::ranges::count(constraints_.reserved, word) > 0 ||
            (live.progress.has_just_met() && constraints_.has_role(word, TokenRole::continues_word));
   }
 
@@ -271,7 +281,7 @@ class Beam {
     std::ranges::reverse(hypothesis.attention);
     const auto place = std::ranges::upper_bound(finished_, hypothesis.score, std::greater{}, &Hypothesis::score);
     finished_.insert(place, std::move(hypothesis));
-    if (std::ssize(finished_) > options_.n_best) finished_.pop_back();
+    if (std::ssize(finished_) > wanted_) finished_.pop_back();
   }
 
   const SearchOptions& options_;
@@ -279,6 +289,7 @@ class Beam {
   int source_length_;
   int term_tokens_;
   int max_length_;
+  int wanted_;      // The search goes on until this many finished hypotheses rank above all that go on.
   int length_ = 0;  // Every candidate has this length.
   int first_row_ = 0;
   std::vector<Link> trail_;

@@ -20,6 +20,7 @@ struct Constraints {
   std::vector<WordId> prefix;
   std::vector<std::vector<WordId>> terms;  // None is empty. Each gets a place of its own in the translation.
   std::span<const TokenRole> roles;        // [target vocabulary], or empty
+  std::vector<WordId> reserved;            // These words stand in for something, and so come only within a term.
   std::uint64_t sample_key = 0;            // With the seed it decides the samples, so that the batch does not.
 
   [[nodiscard]] bool has_role(WordId word, TokenRole role) const { return !roles.empty() && roles[word] == role; }

@@ -14,6 +14,7 @@ struct SearchOptions {
   int n_best = 1;
   int min_sent_length = 1;
   double max_length_ratio = 0;  // Unless 0, a translation has at most this many tokens for each of its source's.
+  int length_allowance = 0;     // With a ratio, it may have this many more.
   double length_norm = 0;
   double coverage_norm = 0;
   double eos_norm = 0;
@@ -33,6 +34,8 @@ struct SearchOptions {
   [[nodiscard]] int choices() const {
     return (samples() ? sampling_topk : beam_size) + static_cast<int>(blank_words.size());
   }
+  // Without a normalisation scores only fall, so a hypothesis that is behind a finished one could never win.
+  [[nodiscard]] bool scores_can_rise() const { return length_norm > 0 || coverage_norm > 0; }
   [[nodiscard]] bool needs_attention() const { return keeps_attention || coverage_norm > 0; }
   // One hypothesis compares only the words of one row, so it needs no softmax unless EOS has a weight of its own.
   [[nodiscard]] bool needs_softmax() const { return needs_scores || width() > 1 || eos_norm > 0; }

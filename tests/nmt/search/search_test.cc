@@ -86,14 +86,22 @@ TEST(BeamSearch, TheNBestComeInOrderWithTheirAttention) {
 }
 
 TEST(BeamSearch, NormalisationsFollowOpenNmtsFormulas) {
-  // Asking for four keeps the search going, though the short ones end ahead of the long one.
-  const Hypothesis longer = search_table(branching(), {.n_best = 4, .length_norm = 4});
+  // The search goes on although the short ones end ahead of the long one, however few are asked for.
+  const Hypothesis longer = search_table(branching(), {.length_norm = 4});
+  EXPECT_EQ(search_table(branching(), {.n_best = 4, .length_norm = 4}).words, longer.words);
   EXPECT_EQ(longer.words, (Ids{kA, kB}));
   EXPECT_NEAR(longer.score, std::log(0.24) / std::pow(9.0 / 6, 4), 1e-6);
 
   EXPECT_EQ(search_table(branching(), {.coverage_norm = 0.1}).words, Ids{kB});
   EXPECT_NEAR(search_table(branching(), {.coverage_norm = 0.01}).score, std::log(0.36) + 0.01 * std::log(1e-4), 1e-6);
   EXPECT_NEAR(search_table(branching(), {.eos_norm = 0.5}).score, std::log(0.6) + 0.5 * 2 / 2 * std::log(0.6), 1e-6);
+}
+
+TEST(BeamSearch, TheSourceBoundsALoop) {
+  const Table endless{{kBos, {0, 0, 0, 0, 1, 0}}, {kA, {0, 0, 0, 1e-6F, 1, 0}}};
+  const Hypothesis found = search_table(endless, {.beam_size = 1, .max_length_ratio = 3, .length_allowance = 10});
+  EXPECT_EQ(found.words.size(), 3 * 2 + 10);
+  EXPECT_TRUE(found.truncated);
 }
 
 TEST(BeamSearch, RefusesScoresThatAreNotNumbers) {

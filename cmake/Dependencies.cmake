@@ -48,6 +48,9 @@ if(CSV_LIBRARY AND CSV_INCLUDE_DIR)
   target_link_libraries(nmt_csv INTERFACE ${CSV_LIBRARY})
 endif()
 
+# conda-forge lacks Gumbo too.
+pkg_check_modules(gumbo IMPORTED_TARGET gumbo)
+
 # Debian's CMake package for oneDNN asks for OpenCL, which the CPU engine does not need.
 find_library(DNNL_LIBRARY dnnl REQUIRED)
 # The library's own headers, where conda has one version and the system another.

@@ -27,7 +27,8 @@ target_link_libraries(fuzzer PRIVATE nmt_job nmt_monitor nmt_prediction -fsaniti
 # The fuzz targets also drive nmt-translate's requests and the server's routes, and compute a data file's checksums.
 foreach(target unit-tests fuzzer)
   target_sources(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src/nmt/programs/translate/json_request.cc)
-  target_compile_definitions(${target} PRIVATE NMT_HAS_SERVER=$<BOOL:${NMT_HAS_SERVER}>)
+  target_compile_definitions(${target} PRIVATE NMT_HAS_SERVER=$<BOOL:${NMT_HAS_SERVER}>
+    NMT_HAS_GUMBO=$<TARGET_EXISTS:PkgConfig::gumbo> NMT_HAS_CSV=$<TARGET_EXISTS:nmt_csv>)
   target_link_libraries(${target} PRIVATE PkgConfig::xxhash)
 endforeach()
 if(NMT_HAS_SERVER)

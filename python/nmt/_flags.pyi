@@ -46,6 +46,7 @@ class TrainFlags(TypedDict, total=False):
     data: StrPath | None
     demo: bool | None
     save_vocab: StrPath | None
+    augment: bool | None
     max_batch_size: int | None
     max_tokens: int | None
     uneven_batches: bool | None
@@ -154,9 +155,9 @@ class TranslateFlags(TypedDict, total=False):
     output_attention: bool | None
     output_alignment: bool | None
     split_sentences: bool | None
-    src_lang: str | None
     protect: bool | None
     protect_pattern: str | Sequence[str] | None
+    src_lang: str | None
     glossary: StrPath | Mapping[str, str] | None
     beam_size: int | None
     batch_size: int | None
@@ -175,6 +176,7 @@ class TranslateFlags(TypedDict, total=False):
     sampling_topk: int | None
     sampling_temperature: float | None
     seed: int | None
+    html: bool | None
 
 class LoadFlags(TranslateFlags, total=False):
     shortlist: bool | None

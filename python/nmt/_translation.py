@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import logging
 import math
 import os
 import threading
@@ -51,7 +50,7 @@ class Translation:
     """The result for one text. `text`, `score` and `alignment` are those of its best hypothesis."""
 
     hypotheses: list[Hypothesis]
-    warnings: list[str]  # The warnings are the texts of those notices that tell of lost text.
+    warnings: list[str]  # The warnings are the texts of the notices.
     source_tokens: list[str] | None  # The tokens need output_attention.
     notices: list[Notice]
 
@@ -90,8 +89,7 @@ def _log_notices(lines: list[dict[str, Any]]) -> None:
             numbered.setdefault(notice["kind"], {}).setdefault(number, notice["text"])
     for texts in numbered.values():
         number, text = min(texts.items())
-        level = logging.WARNING if text in lines[number - 1].get("warnings", ()) else logging.INFO
-        log.log(level, "sentence %d: %s (%d of %d)", number, text, len(texts), len(lines))
+        log.warning("sentence %d: %s (%d of %d)", number, text, len(texts), len(lines))
 
 
 def _list_of(name: str, texts: Iterable[str], count: int | None = None) -> list[str]:

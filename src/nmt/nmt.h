@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,16 +21,17 @@ struct LoadSettings {
 
 struct TranslateSettings {
   int beam_size = 5;
-  bool split_sentences = false;
-  bool protect = false;
+  std::optional<bool> split_sentences;  // Unless they are set, both are true for a model of plain text.
+  std::optional<bool> protect;
   std::vector<std::string> protect_patterns;
   std::map<std::string, std::string> glossary;  // The glossary gives each source term its target.
   std::string src_lang;
   int max_sent_length = 250;
   int batch_size = 30;
-  // A strict call throws for a line that it cannot honour in full: one of over 1,000 tokens, or whose terms or spans
-  // are not all kept. Any other call gives that line a notice.
+  // A strict call throws for a line that it cannot honour in full, such as one whose terms are not all kept. Any other
+  // call gives that line a notice.
   bool strict = true;
+  bool html = false;  // Each line is a page of HTML, or a fragment of one.
 };
 
 struct Translation {
@@ -41,7 +43,7 @@ struct Translation {
 
   std::string text;
   double score = 0;        // The score is the translation's log-probability.
-  bool truncated = false;  // The translation reached `max_sent_length`, and had to end.
+  bool truncated = false;  // The translation reached its length limit, and had to end.
   std::vector<Notice> notices;
 };
 

@@ -22,7 +22,8 @@
 #include "nmt/data/block_file.h"
 #include "nmt/data/data_file.h"
 #include "nmt/data/pair_reader.h"
-#include "nmt/document/glossary.h"
+#include "nmt/document/glossary_file.h"
+#include "nmt/document/html_page.h"
 #include "nmt/document/line_cutting.h"
 #include "nmt/document/masked_text.h"
 #include "nmt/io/byte_source.h"
@@ -265,7 +266,9 @@ void markup(std::string_view bytes) {
   for (const TextRange& sentence : sentences) {
     const auto count = std::ranges::count_if(rest, [&](const Span& span) { return span.begin < sentence.end; });
     promise(count == 0 || rest[count - 1].end <= sentence.end, "a sentence ends inside a span");
-    MaskedText masked = mask(line, sentence, rest.first(count));
+    std::vector<Span> own(rest.begin(), rest.begin() + count);
+    for (TextRange& span : own) span = {span.begin - sentence.begin, span.end - sentence.begin};
+    MaskedText masked = mask(sentence.of(line), own);
     for (auto span = masked.spans.rbegin(); span != masked.spans.rend(); ++span)
       masked.text.insert(span->offset, span->text);
     restored += masked.text;
@@ -277,8 +280,33 @@ void markup(std::string_view bytes) {
 Seeds markup_seeds() {
   return {
       "<p>A <a href='x>y'>red</a> d<b>o</b>g. See www.a.example/(x), jo@a.example!</p><br/>Then AB-12 &amp; caf\u00e9.",
-      "<!-- a. B --> 50%off %1$s {0} {{a}} \uff5fx\uff60.\u00a0<script>a. B</script></i> <![CDATA[<]]> (<1>)"};
+      "<!-- a. B --> 50%off %1$s {0} {{a}} \uff5fx\uff60.\u00a0<script>a. B</script></i> <![CDATA[<]]> (<1>)",
+      "- [a **b**](u_(v)) ![c](d) `e` f.pdf /g/h $i __j__ \\n -1,5% B52 3\u6708\n```\nk\n``` <l m=\"n\""};
 }
+
+#if NMT_HAS_GUMBO
+// A page's pieces cover it, and its texts can be put back without a change to what it says.
+void html(std::string_view bytes) try {
+  const std::string text = as_utf8(bytes);
+  std::size_t end = 0;
+  for (const HtmlPiece& piece : parse_html(text).pieces)
+    promise(piece.begin == std::exchange(end, piece.end) && piece.begin < piece.end, "the pieces leave a gap");
+  promise(end == text.size(), "the pieces end early");
+  const HtmlPage page(text);
+  const std::string again = page.with(page.texts());
+  promise(again.find(kMarkupStart) == std::string::npos || text.find(kMarkupStart) != std::string::npos,
+          "a number of markup was left");
+  promise(as_utf8(again) == again, "the page is not UTF-8");
+} catch (const Error&) {  // NOLINT(*-empty-catch): as above
+}
+
+Seeds html_seeds() {
+  return {
+      "<!doctype html><title>A &amp; b</title><p title=x>A <b>r<i>e</b>d</i>\n dog&#39;s <code>a<b</code><img alt='a "
+      "\"b\"'>",
+      "<table>a<tr><td translate=no>b<a translate=yes>c</table></td><svg><title>d</svg><select><option>e<template>f"};
+}
+#endif
 
 void splitting(std::string_view bytes) {
   static const std::array splitters{SentenceSplitter(""), SentenceSplitter("de"), SentenceSplitter("ja")};
@@ -290,7 +318,8 @@ void splitting(std::string_view bytes) {
     if (ranges.size() == 1) continue;
     promise_in_order(ranges, text);
     for (const TextRange& range : ranges) {
-      promise(find_letter(range.of(text)) != std::string_view::npos, "a sentence has no letter");
+      promise(&range == &ranges.back() || find_letter(range.of(text)) != std::string_view::npos,
+              "a sentence has no letter");
       promise(&range == &ranges.back() || !is_white_space(last_character(range.of(text))),
               "a sentence ends in a space");
     }
@@ -304,9 +333,9 @@ Seeds sentence_seeds() {
 
 // Each term of a glossary is found in its own source, and what is found in other text is a term.
 void glossary(std::string_view bytes) try {
-  const Glossary read = Glossary::read(MemoryFile(bytes).path(), quiet());
+  const Glossary read = read_glossary(MemoryFile(bytes).path(), quiet());
   const std::array glossaries{&read};
-  for (const Term& term : std::span(read.starting_with(""), read.size())) {
+  for (const Term& term : read.from("")) {
     const std::vector<TermMatch> own = match_terms(term.source, glossaries);
     promise(own.size() == 1 && own[0].target == term.target, "a term can never be found");
   }
@@ -318,6 +347,7 @@ void glossary(std::string_view bytes) try {
 Seeds glossary_seeds() {
   return {
       "big dog\tgro\u00dfer Hund\r\nbig ||| gro\u00df\n\ncafe\u0301\tC++\n\"a\"\tb\n",
+      "# terms\nen;de;note\n\"man\u2019s; hat\";Hut;\"a\nb\"\nDog;Rex\ndog;Hund\ncat;\n",
       "\u65e5\u672c\tJapan\nd\u00adog\u00a0x\ty\n\u0645\u06cc\u200c\u0631 \u0e01\u200b\u0e02\tz\n\u2764\ufe0f\tlove\n"};
 }
 
@@ -415,8 +445,11 @@ ServeOptions untrained_model_options() {
 
 void promise_spans_come_through(const std::string& text, const std::string& translation) {
   static const SpanFinder finder;
-  for (const Span& span : finder.find(text))
+  // A number may change its separators, and a term may take a name's place.
+  for (const Span& span : finder.find(text)) {
+    if (span.kind > SpanKind::user_pattern) continue;
     promise(translation.find(span.of(text)) != std::string::npos, "a protected span was lost");
+  }
 }
 
 // A line of JSON gets an error or a translation, and never ends the run.
@@ -466,8 +499,8 @@ void server_request(std::string_view bytes) {
                        [&](HttpResponse response) { responses.push_back(std::move(response)); });
   if (server.queue.size() > 0) {
     const TranslationJob job = server.queue.take().at(0);
-    const std::vector<TextTranslation> translations = job.model->translate(job.texts, job.call, job.style.is_html);
-    for (std::size_t i = 0; job.style.is_html && i < job.texts.size(); ++i)
+    const std::vector<TextTranslation> translations = translate_as(job, job.texts);
+    for (std::size_t i = 0; job.style.is_document && !job.style.is_html && i < job.texts.size(); ++i)
       promise_spans_come_through(job.texts[i].text, translations.at(i).best().text);
     job.respond({.body = dump_json(job.answer(translations))});
   }
@@ -520,6 +553,9 @@ std::span<const FuzzTarget> fuzz_targets() {
        {"checkpoint", checkpoint, checkpoint_seeds},
        {"profile", profile, profile_seeds},
        {"markup", markup, markup_seeds},
+#if NMT_HAS_GUMBO
+       {"html", html, html_seeds},
+#endif
        {"sentences", splitting, sentence_seeds},
        {"glossary", glossary, glossary_seeds},
        {"json", json_line, json_line_seeds},

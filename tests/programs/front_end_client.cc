@@ -23,9 +23,9 @@ int main(int argc, char** argv) try {
     if (name == "beam_size") call.beam_size = std::stoi(value);
     if (name == "batch_size") call.batch_size = std::stoi(value);
     if (name == "max_sent_length") call.max_sent_length = std::stoi(value);
-    if (name == "split_sentences") call.split_sentences = true;
+    if (name == "split_sentences") call.split_sentences = value != "false";
     if (name == "src_lang") call.src_lang = value;
-    if (name == "protect") call.protect = true;
+    if (name == "protect") call.protect = value != "false";
     if (name == "protect_pattern") call.protect_patterns.push_back(value);
     if (name != "glossary") continue;
     std::ifstream terms(value);

@@ -15,6 +15,7 @@ SAMPLE = ROOT / "data/sample"
 TINY = {"train_src": "src", "train_tgt": "tgt", "rnn_size": 16, "word_vec_size": 8, "max_batch_size": 16}
 TYPE_CODES = {"F32": "f", "BF16": "H", "I8": "b", "I32": "i"}
 VALID = {"valid_src": "src", "valid_tgt": "tgt"}
+HAS_GUMBO = b"has no Gumbo" not in (BIN / "nmt-translate").read_bytes()
 
 
 def command(program, **options):

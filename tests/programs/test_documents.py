@@ -50,16 +50,16 @@ class Documents(WithTrainedModel):
         self.execute(command("nmt-export", model=self.model, output="small.safetensors"))
         long = as_lines([SENTENCES[0], " ".join(SENTENCES * 4)])
         for model in (self.model, "small.safetensors"):
-            log = self.translate(long, model=model).stderr
+            log = self.translate(long, model=model, split_sentences="false").stderr
             self.assertRegex(log, r"line 2: \d+ tokens, .* at most \d+ \(1 of 2 lines\).*-split_sentences")
         self.assertNotIn("WARNING", self.translate(long, split_sentences=True).stderr)
 
     def test_spans_come_through_and_plain_text_is_unchanged(self):
         plain = self.translations(SENTENCES)
         self.assertEqual(self.translations(SENTENCES, protect=True), plain)
-        lines = [f"<li>{SENTENCES[0]}</li><li>{{0}} {SENTENCES[1]} 😀</li>", " https://a.example/?b=1 - %s", "a SKU-12"]
+        lines = [f"<li>{SENTENCES[0]}</li><li>{SENTENCES[1]} {{0}} 😀</li>", " https://a.example/?b=1 - %s", "a SKU-12"]
         output = self.translations(lines, protect_pattern=r"SKU-\d+")
-        self.assertEqual(output[:2], [f"<li>{plain[0]}</li><li>{{0}} {plain[1]} 😀</li>", lines[1]])
+        self.assertEqual(output[:2], [f"<li>{plain[0]}</li><li>{plain[1]} {{0}} 😀</li>", lines[1]])
         self.assertRegex(output[2], r"\S SKU-12$")
         self.assertIn("'Žižka' has letters that the model lacks", self.translate("a Žižka", protect=True).stderr)
         self.assertIn("-protect_pattern '(': missing )", self.translate(status=2, protect_pattern="(").stderr)
@@ -83,14 +83,12 @@ class Documents(WithTrainedModel):
     def test_a_limit_is_reported_for_its_line(self):
         self.write("terms", "cat\tzèbre\n")
         lines = ["a cat", "cat " * 65, "a dog" + " {0}" * 257, "{0}" * 10_001]
-        result = self.translate(as_lines(lines), glossary="terms", protect=True, output_format="jsonl", beam_size=2)
+        result = self.translate(as_lines(lines), glossary="terms", output_format="jsonl", beam_size=2)
         answers = [json.loads(line) for line in result.stdout.splitlines()]
-        self.assertNotIn("warnings", answers[0])
-        for line, limit in ((2, "64"), (3, "256"), (4, "10,000")):
-            self.assertIn(f"limit of {limit}", answers[line - 1]["warnings"][0])
-            self.assertRegex(result.stderr, f"line {line}: .*limit of {limit}")
-        self.assertGreaterEqual(answers[1]["hypotheses"][0]["text"].count("zèbre"), 64)
-        self.assertEqual([answer["hypotheses"][0]["text"] for answer in answers[2:]], lines[2:])
+        texts = [answer["hypotheses"][0]["text"] for answer in answers]
+        self.assertEqual([texts[1].count("zèbre"), texts[2].count("{0}"), texts[3]], [65, 257, lines[3]])
+        self.assertIn("limit of 10,000", answers[3]["warnings"][0])
+        self.assertRegex(result.stderr, "line 4: .*limit of 10,000")
 
     def test_a_prefix_begins_its_line(self):
         self.write("prefixes", "un Ω chien\n\nle cheval\n")
@@ -127,9 +125,9 @@ class Documents(WithTrainedModel):
             {"min_sent_length": 9, "max_sent_length": 8},
             {"score_only": True},
             {"glossary": "src", "score_only": True, "tgt": "tgt"},
-            {"save_attention": "a", "protect": True},
+            {"save_attention": "a", "input_format": "html"},
             {"input_format": "jsonl", "output_format": "text"},
-            {"src_lang": "de"},
+            {"src_lang": "de", "split_sentences": "false"},
         ):
             self.assertIn(f"-{next(iter(options))}", self.translate(status=2, **options).stderr)
 

@@ -25,9 +25,10 @@ class Encoders(ProgramTest):
         self.train(encoder_type="pdbrnn", uneven_batches=True)
         alone, together = (self.translate(src="src", max_sent_length=4, batch_size=size).stdout for size in (1, 30))
         self.assertEqual(alone, together)
-        flags = dict.fromkeys(("replace_unk", "output_attention", "output_alignment", "protect"), True)
+        flags = dict.fromkeys(("replace_unk", "output_attention", "output_alignment"), True)
         for name, value in (flags | {"coverage_norm": 0.2, "save_attention": "weights"}).items():
             error = self.translate("a", 2, output_format="jsonl", **{name: value}).stderr
             self.assertRegex(error, f"-{name} .* pdbrnn")
+        self.assertRegex(self.translate("the <b>cat</b> %s", protect=True, max_sent_length=4).stdout, "<b>.*</b>.*%s")
         export = command("nmt-export", model="m_checkpoint.safetensors", shortlist_src="src", shortlist_tgt="tgt")
         self.assertIn("pdbrnn", self.execute(export, 2).stderr)

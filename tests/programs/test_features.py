@@ -107,9 +107,9 @@ class Labelled(ProgramTest):
 
 
 class Plain(ProgramTest):
-    def test_a_model_without_features_refuses_labels_unless_its_rules_are_older(self):
+    def test_labels_are_plain_text_to_a_model_without_features_but_not_in_its_corpus(self):
         self.train()
-        self.assertIn("line 1: 'cat￨N' has 1 label", self.translate("cat￨N", 1).stderr)
+        self.assertIn("such as 'cat￨N'", self.translate("cat￨N").stderr)
         self.translate("Home ￨ About")
         self.translate("Home￨About", split_sentences=True)
         self.translate("cat￨N", model=ROOT / "tests/fixtures/ac4251d/words_checkpoint.safetensors")

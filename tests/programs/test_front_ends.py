@@ -122,15 +122,24 @@ class FrontEnds(ServerTest):
 
     def test_a_sentence_past_the_limit_of_tokens(self):
         lines = ["a " * 1001]
-        ((_, notices),) = self.agreed(lines, with_server=False, beam_size=1)
-        self.assertEqual(notices[0], ["cut", "a sentence of 1001 tokens was cut at the limit of 1000"])
-        if self.by_server in self.other_front_ends():
-            self.serve()
-            self.assertIn("1,000 tokens", self.ask(lines, 413)["error"])
+        ((_, notices),) = self.agreed(lines, beam_size=1)
+        self.assertEqual(notices[0], ["long_source", "a sentence of 1001 tokens was translated in parts"])
+
+    def test_a_model_of_plain_text_splits_and_protects_with_no_flag(self):
+        self.train(preset="fast", subword_vocab_size=150, max_batch_size=16, end_epoch=4, save_model="plain")
+        lines = [f"- {SENTENCE} {SENTENCE}", "42", "THE CAT SEES 4721 a.example.org", "the Żubr\u2019s {name} 😊"]
+        results = self.agreed(lines, model="plain")
+        for (text, _), parts in zip(
+            results, (["- "], ["42"], ["4721", "a.example.org"], ["Żubr", "{name}", "😊"]), strict=True
+        ):
+            self.assertEqual([part for part in parts if part in text], parts)
+        self.assertNotIn("4721", self.agreed(lines, model="plain", protect="false")[2][0])
 
     def test_a_reference_past_the_limit_is_named_by_its_own_file(self):
         self.write("long", "le " * 1001)
-        self.assertIn("long, line 1: a reference of 1001 tokens", self.translate(SENTENCE, model="m", tgt="long").stderr)
+        self.assertIn(
+            "long, line 1: a reference of 1001 tokens", self.translate(SENTENCE, model="m", tgt="long").stderr
+        )
 
     def test_documents_with_spans_patterns_and_terms(self):
         self.write("terms", "cat\tmatou\n")
@@ -146,7 +155,7 @@ class FrontEnds(ServerTest):
             self.assertIn(part, results[0][0])
         self.assertEqual(
             [kinds[:1] for kinds in kinds_of(results)[1:]],
-            [["copied_word"], ["untranslated"], ["unmet_constraint"], []],
+            [["copied_word"], ["long_source"], ["long_source"], []],
         )
 
     def test_greedy_search_finds_the_same_words_where_no_score_is_shown(self):
@@ -219,8 +228,6 @@ class FrontEnds(ServerTest):
         self.assert_refused("-shortlist: m has none", 1, shortlist=True)
         self.assert_refused("-beam_size takes a whole number from 1 to 1000", 2, beam_size=0)
         self.assert_refused("-protect_pattern '(': missing )", 2, protect_pattern="(")
-        self.train(max_steps=1, encoder_type="pdbrnn", save_model="pyramid")
-        self.assert_refused("-protect needs an attention weight for each source word", 2, model="pyramid", protect=True)
         self.add_labels("src", len)
         self.train(max_steps=1, save_model="labels")
         self.assert_refused("a model with word features takes labelled tokens", 2, model="labels", protect=True)

@@ -2,8 +2,9 @@
 
 import os
 import re
+import unittest
 
-from support import BIN, ROOT, SAMPLE, ProgramTest, command
+from support import BIN, HAS_GUMBO, ROOT, SAMPLE, ProgramTest, command
 
 
 class Guides(ProgramTest):
@@ -27,10 +28,11 @@ class Guides(ProgramTest):
         self.assertRegex(log, r"Validation on general before training(.|\n)*Validation on client: ")
         self.assertIn("bleu", self.read_json("general.json"))
 
+    @unittest.skipUnless(HAS_GUMBO, "the build has no Gumbo")
     def test_terminology_and_markup(self):
         (self.folder / "en-de_best.safetensors").rename(self.folder / "en-fr_best.safetensors")
         output = self.follow("documents.md")
-        for text in ('<a href="/help">', "{0}", "SKU-1234", "bouilloire", "chaton", '"id":1'):
+        for text in ('<a href="/help">', "{0}", "<code>make all</code>", "bouilloire", "chaton", '"id":1'):
             self.assertIn(text, output)
 
     def test_filtering(self):

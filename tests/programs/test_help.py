@@ -3,7 +3,7 @@
 import os
 import re
 
-from support import BIN, ROOT, ProgramTest, command
+from support import BIN, HAS_GUMBO, ROOT, ProgramTest, command
 
 PROGRAMS = sorted(path.name for path in BIN.glob("nmt-*"))
 
@@ -32,9 +32,12 @@ class Help(ProgramTest):
         for use in ("train", "valid", "test"):
             for side, language in (("src", "en"), ("tgt", "de")):
                 self.write(f"{use}.{language}", "\n".join(self.lines(side)[: 200 if use == "train" else 5]))
+        self.write("page.html", "<p>the cat</p>")
+        self.write("terms.csv", "cat,chat")
         (self.folder / "configs").symlink_to(ROOT / "configs")
         # These two would run for long, so only their flags are read.
         quick = {"nmt-train": " -rnn_size 16 -max_steps 3", "nmt-serve": " -version", "nmt-bench": " -version"}
+        quick["nmt-translate"] = "" if HAS_GUMBO else " -input_format text"
         for program in sorted(PROGRAMS, key=lambda name: name != "nmt-train"):
             self.assertTrue(self.examples(program), program)
             for line in self.examples(program):

@@ -64,6 +64,9 @@ class TokenisedText(ProgramTest):
 
     def test_a_placeholder_must_close_within_its_token(self):
         self.train()
+        self.assertEqual(len(self.translate("a\n｟a：b c｠").stdout.splitlines()), 2, "this model has no placeholders")
+        self.write("src", "\n".join(["｟a｠", *self.lines("src")[1:]]))
+        self.train()
         self.assertIn("line 2: the placeholder '｟a：b' does not close", self.translate("a\n｟a：b c｠", 1).stderr)
         self.write("tgt", "\n".join(["｟open", *self.lines("tgt")[1:]]))
         self.assertIn("tgt, line 1: the placeholder", self.train(1).stderr)

@@ -12,7 +12,7 @@ LEARNS = {"optim": "adam", "learning_rate": 0.02, "end_epoch": 6}
 class Pieces(ProgramTest):
     def unknown_counts(self, source, reference, **options):
         self.write("reference", reference)
-        log = self.translate(source, tgt="reference", max_sent_length=2, **options).stderr
+        log = self.translate(source, tgt="reference", max_sent_length=2, protect="false", **options).stderr
         return [int(count) for count in re.findall(r"not in the vocabulary \((\d+) of", log)]
 
     def test_each_side_spells_the_other_languages_words(self):
@@ -31,7 +31,7 @@ class Pieces(ProgramTest):
         for options in (own | {"save_vocab": "v"}, outside):
             self.train(max_steps=1, **LONG | options)
             self.assertEqual(self.unknown_counts("<2de> 猫 ▁\n", "😀\n"), [0, 0])
-            (line,) = self.translate_to_json('<2de> a,"b 猫\n', output_attention=True)
+            (line,) = self.translate_to_json('<2de> a,"b 猫\n', output_attention=True, protect="false")
             pieces = [token for token in line["source_tokens"] if token != "▁"]
             self.assertEqual(pieces, ["<2de>", 'a,"b', "<0xE7>", "<0x8C>", "<0xAB>"])
 
@@ -167,6 +167,14 @@ class Scores(ProgramTest):
             # Validation searches in the run's precision, and nmt-translate in fp32.
             log = self.train(validation_metric=metric, bleu_tokenize=tokenizer, precision="fp32", **options).stdout
             validated = float(re.findall(r"Validation (?:BLEU|chrF): (\S+)", log)[-1])
-            scores = self.scores("\n".join(text), beam_size=1, max_sent_length=200, bleu_tokenize=tokenizer)
+            scores = self.scores(
+                "\n".join(text),
+                beam_size=1,
+                max_sent_length=200,
+                bleu_tokenize=tokenizer,
+                protect="false",
+                split_sentences="false",
+                max_length_ratio=0,
+            )
             self.assertGreater(validated, 0)
             self.assertEqual(validated, scores[metric == "chrf"])

@@ -65,7 +65,9 @@ class Results(LauncherTest):
         options = {"optim": "adam", "end_epoch": 2, "valid_every": 3}
         self.train_together(2, save_model="whole", **options)
         self.train_together(2, max_steps=4, **options)
-        self.assertIn("times the one process of this run must be 2", self.train(2, accum_count=1, **OPTIONS | CONTINUED).stderr)
+        self.assertIn(
+            "times the one process of this run must be 2", self.train(2, accum_count=1, **OPTIONS | CONTINUED).stderr
+        )
         refused = self.execute(mpirun(3, **CONTINUED), 2, env=os.environ | SETTINGS).stderr
         self.assertIn("must divide the 2 batches", refused)
         self.assertIn("Iteration 7/7", self.train(save_model="alone", **CONTINUED).stdout)

@@ -127,7 +127,7 @@ class Translation(PackageTest):
             self.write("terms", f"cat\t{target}")
             self.assertIn(target, translator.translate(["the cat"], glossary="terms")[0].text)
         with self.assertLogs("nmt", logging.WARNING):
-            self.assertIn("was cut", translator.translate(["a " * 1001])[0].warnings[0])
+            self.assertIn("in parts", translator.translate(["a " * 1001])[0].warnings[0])
 
     def test_scoring_and_translating_in_turn_with_a_shortlist_plan_nothing_anew(self):
         self.write("subset", "le\nchat\n")
@@ -178,7 +178,7 @@ raise SystemExit(7)""",
             (ValueError, "both a source and a target", ["a"], {"glossary": {"a": ""}}),
             (ValueError, "threads is chosen when", ["a"], {"threads": 1}),
             (ValueError, "for each of the 1 sources", ["a"], {"target_prefix": []}),
-            (nmt.Error, "sentence 2: 'a￨b' has 1 label", ["a", "a￨b"], {}),
+            (nmt.Error, "a prefix needs lines of text", ["a"], {"html": True, "target_prefix": ["b"]}),
         ):
             with self.assertRaisesRegex(kind, message):
                 translator.translate(texts, **flags)

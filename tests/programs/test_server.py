@@ -3,10 +3,11 @@
 import json
 import os
 import socket
+import unittest
 import urllib.parse
 
 from server import LANGUAGES, ServerTest
-from support import command
+from support import HAS_GUMBO, command
 
 FORM = "application/x-www-form-urlencoded"
 SLOW = {"min_sent_length": 100, "max_sent_length": 100, "beam_size": 60, "threads": 1}
@@ -36,9 +37,12 @@ class LibreTranslate(ServerTest):
         lines = ["the cat", "", "a dog"]
         self.assertEqual(self.ask(lines)["translatedText"], self.expected(lines))
         self.assertEqual(self.ask("\n".join(lines))["translatedText"], "\n".join(self.expected(lines)))
+        bare = self.call("/translate", "q=a=b\nthe+cat&source=en&target=fr&format=&alternatives=-1", Content_Type=FORM)
+        self.assertEqual(bare["translatedText"], self.ask("a=b\nthe cat")["translatedText"])
         self.assertEqual(self.ask([]), {"translatedText": []})
         self.assertEqual(len(self.ask("the cat", alternatives=99)["alternatives"]), 4)
 
+    @unittest.skipUnless(HAS_GUMBO, "the build has no Gumbo")
     def test_markup_and_terms(self):
         self.write("terms", "cat\tmatou\ndog\ttoutou\n")
         self.serve(glossary="terms")
@@ -49,30 +53,69 @@ class LibreTranslate(ServerTest):
         words = self.ask("the cat sees a dog", terms={"dog": "cabot"})["translatedText"].split()
         self.assertLessEqual({"matou", "cabot"}, set(words))
         for page in ("dog", "<p>dog</p>"):
-            self.assertIn("&lt;x>", self.ask(page, terms={"dog": "<x>"}, format="html")["translatedText"])
+            self.assertIn("&lt;x&gt;", self.ask(page, terms={"dog": "<x>"}, format="html")["translatedText"])
+        self.assertIn("nested", self.ask("<i>" * 600, 400, format="html")["error"])
         escaped = "｟x：％003Cb％003E｠"
         self.assertNotIn(
             "<b>", self.ask(f"<p>dog {escaped}</p>", terms={"dog": escaped}, format="html")["translatedText"]
         )
 
-    def test_several_models_are_chosen_by_their_languages(self):
+    def test_regional_tags_find_their_language(self):
+        self.serve(model=["m", "m", "m"], src_lang=["en", "zh-Hant", "pt-BR"], tgt_lang=["fr"] * 3)
+        expected = self.ask("the cat")
+        for source, target in (
+            ("en-US", "fr-FR"),
+            ("EN_gb", "fr"),
+            ("eng", "fr"),
+            ("zt", "fr"),
+            ("zh-TW", "fr"),
+            ("pb", "fr"),
+            ("pt", "fr"),
+        ):
+            self.assertEqual(self.ask("the cat", source=source, target=target), expected, source)
+        self.assertIn("This server has en to fr, zh-Hant to fr", self.ask("a", 400, source="zh")["error"])
+        self.assertEqual(self.ask(" the cat", target="en"), {"translatedText": " the cat"})
+
+    def test_a_pair_without_a_model_goes_through_a_third_language(self):
         self.train(train_src="tgt", train_tgt="src", save_model="back")
-        self.serve(model=["m", "back_checkpoint.safetensors"], src_lang=["en", "fr-CA"], tgt_lang=["fr", "fr"])
+        self.serve(model=["back_checkpoint.safetensors", "m"], src_lang=["fr", "en"], tgt_lang=["de", "fr"])
         self.assertEqual(
             self.call("/languages"),
             [
-                {"code": "en", "name": "English", "targets": ["fr"]},
-                {"code": "fr", "name": "French", "targets": []},
-                {"code": "fr-CA", "name": "French (Canada)", "targets": ["fr"]},
+                {"code": "de", "name": "German", "targets": []},
+                {"code": "en", "name": "English", "targets": ["de", "fr"]},
+                {"code": "fr", "name": "French", "targets": ["de"]},
             ],
         )
+        french = self.expected(["the cat sees a dog ."])
+        expected = self.expected(french, model="back_checkpoint.safetensors")
+        self.assertEqual([self.ask("the cat sees a dog .", target="de")["translatedText"]], expected)
+        self.assertIn("goes through fr", self.ask("a", 400, target="de", terms={"a": "b"})["error"])
+        answer = self.ask(french[0], source="auto", target="de")
+        self.assertEqual(answer["detectedLanguage"], {"confidence": 100, "language": "fr"})
+        self.assertEqual([answer["translatedText"]], expected)
+
+    def test_another_language_is_not_taken_for_the_models(self):
+        self.serve()
         french = self.lines("tgt")[0]
-        answer = self.ask(french, source="auto")
-        self.assertEqual(answer["detectedLanguage"], {"confidence": 100, "language": "fr-CA"})
-        self.assertEqual([answer["translatedText"]], self.expected([french], model="back_checkpoint.safetensors"))
-        self.assertEqual(self.call("/detect", {"q": "the cat"})[0]["language"], "en")
-        self.assertIn("This server has en to fr, fr-CA to fr", self.ask("a", 400, target="de")["error"])
+        self.assertEqual([one["language"] for one in self.call("/detect", {"q": french})], ["fr", "en"])
+        for text, reason in ((french, "in French"), ("Ein Mann fährt Fahrrad.", "in none of")):
+            answer = self.ask(text, source="auto")
+            self.assertEqual(answer["translatedText"], text)
+            self.assertIn(reason, answer["warnings"][0])
+        self.assertEqual(
+            self.ask("THE <b>CAT</b>", source="auto")["detectedLanguage"], {"confidence": 100, "language": "en"}
+        )
+
+        mixed = self.ask([french, "the cat sees"], source="auto")
+        self.assertEqual(mixed["translatedText"], [french, *self.expected(["the cat sees"])])
+        self.assertEqual([one["language"] for one in mixed["detectedLanguage"]], ["fr", "en"])
+
+    def test_the_server_describes_itself(self):
+        self.serve()
         self.assertEqual(self.call("/spec")["info"]["title"], "LibreTranslate")
+        self.assertLessEqual({"supportedFilesFormat", "frontendTimeout"}, set(self.call("/frontend/settings")))
+        self.call("/translate_file", "", 403)
 
 
 class OpenNmt(ServerTest):
@@ -87,11 +130,11 @@ class OpenNmt(ServerTest):
         self.assertEqual([entry["tgt"] for entry in empty], [""])
         self.assertEqual(first[0]["src_tokens"], ["the", "cat"])
         self.assertEqual([len(row) for row in first[0]["attn"]], [2] * len(first[0]["tgt_tokens"]))
-        self.assertIn(
-            "id must be from 1 to 1", self.call("/translator/translate", [{"src": "a", "id": 2}], 400)["error"]
-        )
+        self.assertIn("id must be one of 1", self.call("/translator/translate", [{"src": "a", "id": 2}], 400)["error"])
 
-        self.serve(n_best=2, opennmt_py=True)
+        self.serve(n_best=2, opennmt_py=True, model_ids=100)
+        self.assertEqual([(one["model_id"], one["models"]) for one in self.call("/translator/models")], [(100, ["m"])])
+        body[0]["id"] = 100
         by_rank = self.call("/translator/translate", body)
         self.assertEqual(
             [[entry["tgt"] for entry in rank] for rank in by_rank],
@@ -106,7 +149,7 @@ class OpenNmt(ServerTest):
         self.assertEqual(entry["src"], "the￨news cat￨news")
         self.assertIn("has no label", self.call("/translator/translate", [{"src": "the cat"}], 400)["error"])
         languages = {"source": "src", "target": "tgt"}
-        self.assertIn("pdbrnn", self.ask("a￨news", 400, format="html", **languages)["error"])
+        self.assertIn("word features", self.ask("a￨news", 400, format="html", **languages)["error"])
         self.assertIn("one line", self.ask("a￨news\ncat￨news", 400, **languages)["error"])
         self.assertEqual(self.ask("a￨news\n", **languages), self.ask("a￨news", **languages))
 
@@ -121,11 +164,11 @@ class Guards(ServerTest):
             {"q": [None]},
             {"format": "pdf"},
             {"terms": {"a": ""}},
-            {"alternatives": -1},
+            {"alternatives": "x"},
             {"source": 7},
         ):
             self.assertIn("error", self.ask(**{"q": "a"} | parameters, status=400))
-        for body in ({}, [1], [{"src": 1}], [{"src": "a", "feats": "x"}], [{"src": "a", "id": "1"}], [{"src": "a￨b"}]):
+        for body in ({}, [1], [{"src": 1}], [{"src": "a", "feats": "x"}], [{"src": "a", "id": "1"}]):
             self.assertIn("error", self.call("/translator/translate", body, 400))
         self.call("/translate?source=en&target=fr&q=%ff%00+cat", "")
         self.call("/translate", status=405)
@@ -143,7 +186,8 @@ class Guards(ServerTest):
         self.assertIn("2,200 characters", self.ask("a\n" * 100, 413, terms={"a": "x" * 20})["error"])
         self.assertIn("200 bytes", self.ask("a", 413, terms={"a": "x" * 201})["error"])
         self.assertIn("1,001 texts", self.ask([""] * 1001, 413)["error"])
-        self.assertIn("1,000 tokens", self.ask("a " * 1001, 413)["error"])
+        long = [{"src": "a " * 1001, "withAttn": True}]
+        self.assertIn("limit of 1000 for attention", self.call("/translator/translate", long, 413)["error"])
         for body in (b"x" * 9001, b"x" * 8_000_000, iter([b"x" * 5000] * 2)):
             self.assertIn("9,000 bytes", self.call("/translate", body, 413)["error"])
         client = self.connect(b"POST /translate HTTP/1.1\r\nHost: a\r\nContent-Length: 9000000000\r\n\r\n")

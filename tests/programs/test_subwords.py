@@ -22,6 +22,7 @@ class Subwords(ProgramTest):
                 model=f"{kind}_checkpoint.safetensors",
                 output_attention=True,
                 output_alignment=True,
+                protect="false",
             )[0]
             best = line["hypotheses"][0]
             self.assertEqual("".join(line["source_tokens"]), "▁the▁dogs▁see▁猫▁.")

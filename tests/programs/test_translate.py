@@ -53,10 +53,10 @@ class Translation(ProgramTest):
             self.assertIn(f"INFO] {start}", result.stderr)
         self.assertIn("fp32", result.stderr)
 
-    def test_an_overlong_line_is_cut_with_a_warning(self):
+    def test_an_overlong_line_is_translated_in_parts_with_a_warning(self):
         result = self.translate("a dog\n" + "cat " * 5000 + "\na cat\n")
         self.assertEqual(len(result.stdout.splitlines()), 3)
-        self.assertIn("line 2: a sentence of 5000 tokens was cut at the limit of 1000", result.stderr)
+        self.assertIn("line 2: a sentence of 5000 tokens was translated in parts", result.stderr)
 
     def test_a_line_in_an_open_pipe_is_answered_at_once(self):
         arguments = command("nmt-translate", model="m_checkpoint.safetensors", log_level="ERROR")

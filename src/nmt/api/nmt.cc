@@ -28,14 +28,13 @@ LoadOptions load_options_of(const std::string& path, const LoadSettings& setting
 }
 
 CallOptions call_options_of(const TranslateSettings& settings) {
-  return TranslatorFlags({{"beam_size", as_flag(settings.beam_size)},
-                          {"max_sent_length", as_flag(settings.max_sent_length)},
-                          {"batch_size", as_flag(settings.batch_size)},
-                          {"split_sentences", as_flag(settings.split_sentences)},
-                          {"src_lang", as_flag(settings.src_lang)},
-                          {"protect", as_flag(settings.protect)},
-                          {"protect_pattern", settings.protect_patterns}})
-      .call;
+  TranslatorFlags::Named flags{
+      {"beam_size", as_flag(settings.beam_size)},     {"max_sent_length", as_flag(settings.max_sent_length)},
+      {"batch_size", as_flag(settings.batch_size)},   {"src_lang", as_flag(settings.src_lang)},
+      {"protect_pattern", settings.protect_patterns}, {"html", as_flag(settings.html)}};
+  if (settings.split_sentences) flags.emplace_back("split_sentences", as_flag(*settings.split_sentences));
+  if (settings.protect) flags.emplace_back("protect", as_flag(*settings.protect));
+  return TranslatorFlags(flags).call;
 }
 
 }  // namespace
@@ -48,7 +47,7 @@ struct __attribute__((visibility("hidden"))) TranslationModel::State {
     if (wanted == targets) return glossary;
     std::vector<Term> terms;
     for (const auto& [source, target] : wanted) repair_utf8(terms.emplace_back(Term{source, target}).target);
-    glossary = Glossary(std::move(terms));
+    glossary = Glossary(terms);
     targets = wanted;
     return glossary;
   }

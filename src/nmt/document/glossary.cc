@@ -1,12 +1,12 @@
 #include "nmt/document/glossary.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "nmt/base/errors.h"
-#include "nmt/base/numbers.h"
 #include "nmt/base/strings.h"
-#include "nmt/io/sentence_reader.h"
 #include "nmt/unicode/characters.h"
+#include "nmt/unicode/letter_case.h"
 #include "nmt/unicode/normalisation.h"
 
 namespace nmt {
@@ -15,6 +15,7 @@ namespace {
 // A term may begin and end at the borders of these parts of a text.
 struct TermPart : TextRange {
   std::string normalised;  // The text begins with a space if one comes before the part.
+  std::string key;
 };
 
 std::vector<TermPart> term_parts(std::string_view text) {
@@ -22,10 +23,11 @@ std::vector<TermPart> term_parts(std::string_view text) {
   bool after_space = false;
   for (const std::string_view part : words_and_signs(text)) {
     after_space = after_space || is_white_space(first_character(part));
-    const std::string normalised = normalise(part, TextRules::latest);
+    std::string normalised = without_typography(normalise(part, TextRules::latest));
     if (normalised.empty()) continue;
+    if (after_space) normalised.insert(0, " ");
     const auto begin = static_cast<std::size_t>(part.data() - text.data());
-    parts.push_back({{begin, begin + part.size()}, after_space ? ' ' + normalised : normalised});
+    parts.push_back({{begin, begin + part.size()}, normalised, to_lower(normalised)});
     after_space = false;
   }
   return parts;
@@ -33,80 +35,82 @@ std::vector<TermPart> term_parts(std::string_view text) {
 
 // A source is normalised part by part, as the text will be, since whether an invisible character stays can depend on
 // its neighbours.
-std::string searchable(std::string_view source) {
-  std::string joined;
-  for (const TermPart& part : term_parts(normalise(source, TextRules::latest))) joined += part.normalised;
-  return std::string(trimmed(joined));
+Glossary::Entry entry_of(const Term& term) {
+  std::string source;
+  std::string key;
+  for (const TermPart& part : term_parts(normalise(term.source, TextRules::latest))) {
+    source += part.normalised;
+    key += part.key;
+  }
+  return {{std::string(trimmed(source)), join_words(split_words(term.target))}, std::string(trimmed(key))};
 }
 
-bool is_in_quotes(std::string_view cell) { return trimmed(cell).starts_with('"') && trimmed(cell).ends_with('"'); }
+// The text and the source differ only in case. "Apple" in a text may be the term "apple", but not the reverse.
+std::optional<Spelling> spelling_of(const std::string& text, const std::string& source) {
+  if (text == source) return Spelling::exact;
+  if (text == capitalised(source)) return Spelling::first_capital;
+  return count_letters(text).upper > count_letters(source).upper ? std::optional(Spelling::more_capitals)
+                                                                 : std::nullopt;
+}
 
-// Returns the longest term that the parts begin with, and how many of them it takes.
-std::pair<const Term*, std::size_t> longest_term(std::span<const TermPart> parts, const Glossary& glossary) {
-  std::pair<const Term*, std::size_t> longest;
-  std::string text;
-  for (std::size_t count = 1; count <= parts.size(); ++count) {
-    text += count == 1 ? trimmed(parts[0].normalised) : std::string_view(parts[count - 1].normalised);
-    const Term* term = glossary.starting_with(text);
-    if (term == nullptr) break;
-    if (term->source.size() == text.size()) longest = {term, count};
+struct FoundTerm {
+  std::size_t parts = 0;
+  Spelling spelling = Spelling::exact;
+  std::string_view target;
+
+  [[nodiscard]] bool beats(const FoundTerm& other) const {
+    return parts > other.parts || (parts == other.parts && spelling < other.spelling);
   }
-  return longest;
+};
+
+// Replaces `best` by any better term that the parts begin with.
+void find_longest(std::span<const TermPart> parts, const Glossary& glossary, FoundTerm& best) {
+  std::string text;
+  std::string key;
+  for (std::size_t count = 1; count <= parts.size(); ++count) {
+    const TermPart& part = parts[count - 1];
+    text += count == 1 ? trimmed(part.normalised) : std::string_view(part.normalised);
+    key += count == 1 ? trimmed(part.key) : std::string_view(part.key);
+    const std::span<const Glossary::Entry> entries = glossary.from(key);
+    if (entries.empty() || !entries[0].key.starts_with(key)) return;
+    for (auto entry = entries.begin(); entry != entries.end() && entry->key == key; ++entry) {
+      const std::optional<Spelling> spelling = spelling_of(text, entry->source);
+      if (spelling && FoundTerm{count, *spelling}.beats(best)) best = {count, *spelling, entry->target};
+    }
+  }
 }
 
 }  // namespace
 
-Glossary::Glossary(std::vector<Term> terms) {
-  for (Term& term : terms) {
-    term = {searchable(term.source), join_words(split_words(term.target))};
-    if (term.source.empty() || is_blank(term.target)) throw Error("a term needs both a source and a target");
+void Glossary::check(const Term& term) {
+  if (is_blank(term.source) || is_blank(term.target)) throw Error("a term needs both a source and a target");
+  if (term.source.size() > kMaxSourceBytes) throw Error("a term is past the limit of {} bytes", kMaxSourceBytes);
+}
+
+Glossary::Glossary(const std::vector<Term>& terms) {
+  std::vector<Entry> entries;
+  entries.reserve(terms.size());
+  for (const Term& term : terms) {
+    check(term);
+    entries.push_back(entry_of(term));
   }
-  std::ranges::stable_sort(terms, {}, &Term::source);
-  std::vector<Term> kept;
-  kept.reserve(terms.size());
-  for (Term& term : terms) {
-    if (!kept.empty() && kept.back().source == term.source) {
-      if (kept.back().target != term.target) contradiction_ = term.source;
+  std::ranges::stable_sort(entries, {}, [](const Entry& entry) { return std::tie(entry.key, entry.source); });
+  std::vector<Entry> kept;
+  kept.reserve(entries.size());
+  for (Entry& entry : entries) {
+    if (!kept.empty() && kept.back().source == entry.source) {
+      if (kept.back().target != entry.target) contradiction_ = entry.source;
       kept.pop_back();
     }
-    kept.push_back(std::move(term));
+    kept.push_back(std::move(entry));
   }
-  terms_ = std::make_shared<const std::vector<Term>>(std::move(kept));
+  entries_ = std::make_shared<const std::vector<Entry>>(std::move(kept));
 }
 
-Glossary Glossary::read(const std::string& path, Log& log) {
-  std::vector<Term> terms;
-  SentenceReader reader(path);
-  LineFaults quoted;
-  while (reader.next()) {
-    const std::string_view line = trimmed(reader.line());
-    if (is_blank(line)) continue;
-    const std::string_view separator = line.find('\t') != std::string_view::npos ? "\t" : "|||";
-    const std::size_t at = line.find(separator);
-    const std::string_view target = at == std::string_view::npos ? "" : line.substr(at + separator.size());
-    if (is_blank(line.substr(0, at)) || is_blank(target) || target.find(separator) != std::string_view::npos) {
-      throw Error("{}, line {}: expected a source term and its target, with one tab or ||| between them", reader.name(),
-                  reader.line_number());
-    }
-    if (is_in_quotes(line.substr(0, at)) || is_in_quotes(target)) quoted.add(reader.line_number(), "a term in quotes");
-    terms.push_back({std::string(line.substr(0, at)), std::string(target)});
-  }
-  reader.check_encoding(log);
-  quoted.warn(path, reader.line_number(), "The quotes count as part of it, so save the file without quoting", log);
-
-  Glossary glossary(std::move(terms));
-  if (glossary.contradiction_)
-    log.warning("{} gives some terms two targets, such as '{}'. The later one counts", path, *glossary.contradiction_);
-  if (glossary.size() == 0) log.warning("{} has no terms", path);
-  log.info("Glossary: {} terms", with_commas(glossary.size()));
-  return glossary;
-}
-
-const Term* Glossary::starting_with(std::string_view text) const {
-  if (!terms_) return nullptr;
-  const auto found =
-      std::ranges::lower_bound(*terms_, text, {}, [](const Term& term) { return std::string_view(term.source); });
-  return found != terms_->end() && found->source.starts_with(text) ? &*found : nullptr;
+std::span<const Glossary::Entry> Glossary::from(std::string_view key) const {
+  if (!entries_) return {};
+  return {std::ranges::lower_bound(*entries_, key, {}, [](const Entry& entry) { return std::string_view(entry.key); }),
+          entries_->end()};
 }
 
 std::vector<TermMatch> match_terms(std::string_view text, std::span<const Glossary* const> glossaries) {
@@ -114,13 +118,10 @@ std::vector<TermMatch> match_terms(std::string_view text, std::span<const Glossa
   if (glossaries.empty()) return matches;
   const std::vector<TermPart> parts = term_parts(text);
   for (std::span<const TermPart> rest = parts; !rest.empty();) {
-    std::pair<const Term*, std::size_t> longest;
-    for (const Glossary* glossary : glossaries) {
-      if (const auto found = longest_term(rest, *glossary); found.second > longest.second) longest = found;
-    }
-    const auto [term, count] = longest;
-    if (term != nullptr) matches.push_back({{rest[0].begin, rest[count - 1].end}, term->target});
-    rest = rest.subspan(std::max<std::size_t>(count, 1));
+    FoundTerm best;
+    for (const Glossary* glossary : glossaries) find_longest(rest, *glossary, best);
+    if (best.parts > 0) matches.push_back({{rest[0].begin, rest[best.parts - 1].end}, best.target, best.spelling});
+    rest = rest.subspan(std::max<std::size_t>(best.parts, 1));
   }
   return matches;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
@@ -7,7 +8,6 @@
 #include <string_view>
 #include <vector>
 
-#include "nmt/base/log.h"
 #include "nmt/document/protected_spans.h"
 
 namespace nmt {
@@ -17,30 +17,43 @@ struct Term {
   std::string target;
 };
 
-// Terms with their required translations. Copies share them.
-class Glossary {
- public:
-  Glossary() = default;
-  // Normalises the sources, and throws if a side is blank. Of two with the same source, the later one counts.
-  explicit Glossary(std::vector<Term> terms);
-  // Reads lines that have a tab or ||| between the two sides.
-  static Glossary read(const std::string& path, Log& log);
-
-  [[nodiscard]] std::size_t size() const { return terms_ ? terms_->size() : 0; }
-  // Returns the first term whose source starts with this text, or null. One that equals the text comes first.
-  [[nodiscard]] const Term* starting_with(std::string_view text) const;
-
- private:
-  std::shared_ptr<const std::vector<Term>> terms_;  // The terms are sorted by source.
-  std::optional<std::string> contradiction_;        // This source came with two targets.
-};
+// How a text spells a term.
+enum class Spelling : std::uint8_t { exact, first_capital, more_capitals };
 
 struct TermMatch : TextRange {
   std::string_view target;
+  Spelling spelling = Spelling::exact;
 };
 
-// Finds the terms in a text from left to right, each as long as it can be and between word borders. Where two
-// glossaries have the same source, the first counts.
+// Terms with their required translations. Copies share them.
+class Glossary {
+ public:
+  static constexpr std::size_t kMaxSourceBytes = 1000;
+
+  // A term's source is normalised, and its key is that in lower case.
+  struct Entry : Term {
+    std::string key;
+  };
+
+  Glossary() = default;
+  // Throws as `check` does. Of two terms with the same source, the later one counts.
+  explicit Glossary(const std::vector<Term>& terms);
+  // Throws if a side is blank, or the source is too long.
+  static void check(const Term& term);
+
+  [[nodiscard]] std::size_t size() const { return entries_ ? entries_->size() : 0; }
+  // Returns the entries in the order of their keys, from the first whose key is not less than this one.
+  [[nodiscard]] std::span<const Entry> from(std::string_view key) const;
+  // Returns a source that came with two targets, if there is one.
+  [[nodiscard]] const std::optional<std::string>& contradiction() const { return contradiction_; }
+
+ private:
+  std::shared_ptr<const std::vector<Entry>> entries_;
+  std::optional<std::string> contradiction_;
+};
+
+// Finds the terms in a text from left to right, each as long as it can be and between word borders. The text may have
+// other quotes and dashes than a term, and more capitals. Where two glossaries have the same source, the first counts.
 [[nodiscard]] std::vector<TermMatch> match_terms(std::string_view text, std::span<const Glossary* const> glossaries);
 
 }  // namespace nmt

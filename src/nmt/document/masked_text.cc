@@ -26,23 +26,44 @@ bool leaves_space(std::span<const TakenSpan> run, int left, int right) {
   return !formats && is_word_character(left) && is_word_character(right);
 }
 
+// Returns a range between two spans, edited and without the spaces at its ends. An edit may run across spans, and its
+// text stands where it begins. `edits` loses those that are done.
+MaskedText edited(std::string_view sentence, TextRange range, std::span<const Edit>& edits) {
+  MaskedText part;
+  for (std::size_t at = range.begin; at < range.end; ++at) {
+    while (!edits.empty() && edits[0].end <= at) edits = edits.subspan(1);
+    if (edits.empty() || at < edits[0].begin) {
+      part.text += sentence[at];
+    } else if (at == edits[0].begin) {
+      part.text += edits[0].text;
+    }
+    part.origins.resize(part.text.size(), at);
+  }
+  const std::string_view kept = without_spaces(part.text);
+  const auto first = part.origins.begin() + (kept.data() - part.text.data());
+  return {.text = std::string(kept), .origins = {first, first + std::ssize(kept)}};
+}
+
 }  // namespace
 
-MaskedText mask(std::string_view line, TextRange range, std::span<const Span> spans) {
-  if (spans.empty()) return {std::string(range.of(line))};
-  MaskedText masked{std::string(without_spaces(TextRange{range.begin, spans[0].begin}.of(line)))};
+MaskedText mask(std::string_view sentence, std::span<const Span> spans, std::span<const Edit> edits) {
+  MaskedText masked = edited(sentence, {0, spans.empty() ? sentence.size() : spans[0].begin}, edits);
   std::size_t run_start = 0;
   for (std::size_t i = 0; i < spans.size(); ++i) {
     const Span& span = spans[i];
-    masked.spans.push_back({std::string(span.of(line)), span.kind, masked.text.size(),
-                            last_character(TextRange{range.begin, span.begin}.of(line)),
-                            first_character(TextRange{span.end, range.end}.of(line))});
-    const std::string_view text =
-        without_spaces(TextRange{span.end, i + 1 < spans.size() ? spans[i + 1].begin : range.end}.of(line));
-    if (text.empty()) continue;
-    if (leaves_space(std::span(masked.spans).subspan(run_start), last_character(masked.text), first_character(text)))
+    masked.spans.push_back({std::string(span.of(sentence)), span.kind, masked.text.size(),
+                            last_character(sentence.substr(0, span.begin)), first_character(sentence.substr(span.end)),
+                            span.begin});
+    const MaskedText next =
+        edited(sentence, {span.end, i + 1 < spans.size() ? spans[i + 1].begin : sentence.size()}, edits);
+    if (next.text.empty()) continue;
+    if (leaves_space(std::span(masked.spans).subspan(run_start), last_character(masked.text),
+                     first_character(next.text))) {
       masked.text += ' ';
-    masked.text += text;
+      masked.origins.push_back(span.begin);
+    }
+    masked.text += next.text;
+    masked.origins.insert(masked.origins.end(), next.origins.begin(), next.origins.end());
     run_start = i + 1;
   }
   return masked;

@@ -1,5 +1,6 @@
 #include "nmt/document/sentence_splitter.h"
 
+#include <re2/re2.h>
 #include <unicode/brkiter.h>
 #include <unicode/resbund.h>
 
@@ -35,7 +36,15 @@ constexpr std::array<LocalAbbreviations, 9> kLocalAbbreviations{{{" en ", " ca f
                                                                  {" cs pl ro sk ", " gen "},
                                                                  {" fr ", " fr ing sr "}}};
 // These abbreviations are also words, or may end a sentence, so they count only before a number.
-constexpr std::string_view kAbbreviationsBeforeNumbers = " abb art ch fig no nos nr p pp sec vol ";
+constexpr std::string_view kAbbreviationsBeforeNumbers =
+    " abb approx art ca ch ext fig max min no nos nr p pp ref sec tel v ver vol ";
+// So do these of ICU's, in their own case.
+constexpr std::string_view kWordsAmongAbbreviations =
+    " AA AB AD Act All Alt App Art As Ben Best Bien By CA Cap Card DC Do Ed Ex Gb Go Hat Hz I Id In Is Jam Jan Job Joe "
+    "Kb"
+    " Kit Lib Link Long Mar Mart Max Mb OK Ok On Or PC PIN Port Pro RAM Rol So Sol Test To Up am aux bull cam col com "
+    "dez"
+    " jeu mar mer pal quart set ver vid voit ";
 // These languages write an ordinal as a number with a full stop.
 constexpr std::string_view kOrdinalLanguages = " cs da de et fi hr hu is lv nb nn no pl sk sl sr tr ";
 
@@ -83,9 +92,13 @@ struct SentenceSplitter::Rules {
     const std::string_view before = sentence.substr(0, sentence.size() - 1);
     const std::string_view word = before.substr(before.find_last_of(" \t(\"") + 1);
     if (word.empty()) return false;  // A tokeniser leaves an abbreviation its full stop.
-    const bool is_initial = character_count(word) == 1 && has_category(first_character(word), "Lu");
+    if (kWordsAmongAbbreviations.find(' ' + std::string(word) + ' ') != std::string_view::npos) return is_digit(next);
+    const std::string_view last_letters = word.substr(word.rfind('.') + 1);  // As in J.P. Morgan
+    const bool is_initial = character_count(last_letters) == 1 && has_category(first_character(last_letters), "Lu");
     const bool is_ordinal = has_ordinals && word.size() <= 2 && std::ranges::all_of(word, is_digit);
-    return is_initial || is_ordinal || abbreviations.contains(word) || is_listed(word, abbreviations_in_any_case) ||
+    const bool is_dotted = word.find('.') != std::string_view::npos && has_category(next, "Ll");  // As in 5 p.m. today
+    return is_initial || is_ordinal || is_dotted || abbreviations.contains(word) ||
+           is_listed(word, abbreviations_in_any_case) ||
            (is_digit(next) && is_listed(word, kAbbreviationsBeforeNumbers));
   }
 
@@ -94,8 +107,11 @@ struct SentenceSplitter::Rules {
     constexpr int kAscii = 0x80;
     if (spaces.find_first_of("\n\r") != std::string_view::npos) return true;
     const int last = last_character(sentence);
-    if (spaces.empty() && last < kAscii && next < kAscii) return false;  // As in a?b=1
-    if (last == '.') return next != '.' && !ends_with_abbreviation(sentence, next);
+    const bool has_footnote = last == '.' && (next == '[' || is_digit(next));
+    if (spaces.empty() && last < kAscii && next < kAscii && !has_footnote) return false;  // As in a?b=1
+    if (last == '.')
+      return (next != '.' || !(sentence.ends_with(" .") || sentence.ends_with(".."))) &&
+             !ends_with_abbreviation(sentence, next);
     return last == '!' || last == '?' || !has_category(next, "Ll");  // As in "Stop!" she said.
   }
 
@@ -124,6 +140,19 @@ std::vector<std::size_t> SentenceSplitter::sentence_ends(std::string_view text) 
   std::set<std::size_t> starts = rules_->unicode_starts(text);
   // Unicode's rules never start a sentence in lower case. In tokenised text, a full stop on its own tells.
   for (std::size_t at = 0; (at = text.find(" . ", at)) != std::string_view::npos; at += 2) starts.insert(at + 3);
+  // Nor do they start one with a number or a dash, or after the mark of a footnote.
+  static const RE2 border(
+      R"re([^\s.!?][.!?]+["')\x{201D}\x{2019}]* +()(?:[-\x{2013}\x{2014}$\x{20AC}#\d\[]|\.\.|\x{2026})|[a-z]{2}[.!?]()(?:\[\d+\]|\d{1,3}(?: |$)))re");
+  std::array<re2::StringPiece, 3> match;
+  for (std::size_t at = 0;
+       border.Match({text.data(), text.size()}, at, text.size(), RE2::UNANCHORED, match.data(), match.size());)
+    starts.insert(at = (match[1].data() != nullptr ? match[1] : match[2]).data() - text.data());
+  // Any full stop does, in the text of someone who writes no capitals.
+  if (has_category(first_character(text.substr(std::min(find_letter(text), text.size()))), "Ll")) {
+    for (std::size_t at = 0; (at = text.find(". ", at)) != std::string_view::npos; at += 2) {
+      if (at > 0 && text[at - 1] != '.') starts.insert(at + 2);
+    }
+  }
 
   std::vector<std::size_t> ends;
   std::size_t first = 0;
@@ -136,8 +165,8 @@ std::vector<std::size_t> SentenceSplitter::sentence_ends(std::string_view text) 
     if (!rules_->confirms(text.substr(first, end - first), text.substr(end, start - end), first_character(rest)))
       continue;
     const std::size_t next_letter = find_letter(text.substr(end));
-    if (next_letter == std::string_view::npos) break;
     ends.push_back(first = end);
+    if (next_letter == std::string_view::npos) break;
     first_letter = end + next_letter;
   }
   return ends;

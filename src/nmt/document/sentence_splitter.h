@@ -14,7 +14,8 @@ class SentenceSplitter {
   // and our own for all languages.
   explicit SentenceSplitter(const std::string& language);
 
-  // Returns the offset just after the last visible character of each sentence but the last.
+  // Returns the offset just after the last visible character of each sentence but the last. Only the last may lack a
+  // letter.
   [[nodiscard]] std::vector<std::size_t> sentence_ends(std::string_view text) const;
 
  private:

@@ -14,7 +14,7 @@ TextWithoutMarkup::TextWithoutMarkup(std::string_view line, std::span<const Span
     }
   };
   for (const Span& span : spans) {
-    if (span.kind == SpanKind::unspellable) continue;
+    if (span.kind == SpanKind::unspellable || span.kind == SpanKind::number) continue;
     // As in the text that the model reads, only a single opening or closing tag leaves a word whole.
     const bool parts_words = (span.begin == from || span.kind == SpanKind::empty_tag) &&
                              is_word_character(first_character(line.substr(span.end)));

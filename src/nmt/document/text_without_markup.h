@@ -10,7 +10,7 @@
 namespace nmt {
 
 // A line as its reader sees it, with a way back to the line's own offsets. Tags that only format are gone, and block
-// tags and other spans have stand-ins. What the model cannot spell is prose like any other.
+// tags and other spans have stand-ins. Numbers, and what the model cannot spell, are prose like any other.
 class TextWithoutMarkup {
  public:
   TextWithoutMarkup(std::string_view line, std::span<const Span> spans, std::string_view stand_in,

@@ -15,7 +15,7 @@ using TermPairs = std::vector<std::pair<std::string, std::string>>;
 Glossary glossary_of(const TermPairs& pairs) try {
   std::vector<Term> terms;
   for (const auto& [source, target] : pairs) repair_utf8(terms.emplace_back(Term{source, target}).target);
-  return Glossary(std::move(terms));
+  return Glossary(terms);
 } catch (const Error& error) {
   throw UsageError("glossary: {}", error.what());
 }

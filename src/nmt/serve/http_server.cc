@@ -4,6 +4,7 @@
 #include <netdb.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <condition_variable>
@@ -43,11 +44,29 @@ void read_query(MHD_Connection* connection, HttpRequest& request) {
   MHD_get_connection_values_n(connection, MHD_GET_ARGUMENT_KIND, add, &request);
 }
 
+// The library's own reader refuses a bare = or a line end within a value, which other servers take.
+void read_url_encoded(HttpRequest& request) {
+  const auto decoded = [](std::string_view encoded) {
+    std::string text(encoded);
+    std::ranges::replace(text, '+', ' ');
+    text.resize(MHD_http_unescape(text.data()));
+    return text;
+  };
+  for (const std::string_view field : split_at(trimmed(request.body), '&')) {
+    const std::size_t equals = std::min(field.find('='), field.size());
+    request.fields.emplace_back(decoded(field.substr(0, equals)),
+                                decoded(field.substr(std::min(equals + 1, field.size()))));
+  }
+  request.body.clear();
+}
+
 // curl calls any body a form unless it is told otherwise, so one that begins as JSON does is left alone.
 void read_form(MHD_Connection* connection, HttpRequest& request) {
   constexpr std::size_t kBufferBytes = 4096;
   const std::string_view start = trimmed(request.body);
   if (start.empty() || start.starts_with('{') || start.starts_with('[')) return;
+  if (lower_ascii(header_of(connection, "Content-Type")).starts_with(MHD_HTTP_POST_ENCODING_FORM_URLENCODED))
+    return read_url_encoded(request);
   const auto add = [](void* target, MHD_ValueKind /*kind*/, const char* key, const char* /*file*/, const char* /*type*/,
                       const char* /*encoding*/, const char* data, std::uint64_t offset, std::size_t size) {
     auto& fields = static_cast<HttpRequest*>(target)->fields;

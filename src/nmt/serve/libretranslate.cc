@@ -8,10 +8,9 @@
 
 #include "nmt/base/numbers.h"
 #include "nmt/base/system.h"
+#include "nmt/document/masked_text.h"
 #include "nmt/text/token_survey.h"
-#include "nmt/text/tokenizer.h"
 #include "nmt/translate/translation_json.h"
-#include "nmt/unicode/characters.h"
 #include "nmt/unicode/language_names.h"
 
 namespace nmt::libretranslate {
@@ -33,68 +32,66 @@ const json& parameter(const json& parameters, const char* name) {
 bool is_html(const json& parameters) {
   const json* value = optional_parameter(parameters, "format");
   const std::string format = value != nullptr ? text_of(*value, "format") : "text";
-  if (format != "text" && format != "html") throw Error("format must be text or html");
+  if (!format.empty() && format != "text" && format != "html") throw Error("format must be text or html");
   return format == "html";
 }
 
 std::vector<TextRequest> texts_to_translate(const json& parameters) {
   const json& texts = parameter(parameters, "q");
   const json* terms = optional_parameter(parameters, "terms");
-  const Glossary glossary = terms != nullptr ? request_terms(*terms, is_html(parameters)) : Glossary();
+  const Glossary glossary = terms != nullptr ? request_terms(*terms) : Glossary();
   if (!texts.is_array()) return {{.text = text_of(texts, "q"), .terms = glossary}};
   std::vector<TextRequest> requests;
   for (const json& text : texts) requests.push_back({.text = text_of(text, "each q"), .terms = glossary});
   return requests;
 }
 
-// Returns the percentage of a text's first words that are one token of the model's source vocabulary.
-double familiarity(const ServedModel& model, std::string_view text) {
-  constexpr std::size_t kMaxWords = 100;
-  constexpr std::size_t kMaxWordBytes = 100;
-  Tokenizer tokenizer(model.vocabularies(), 0, /*cuts=*/false);
-  std::vector<std::string_view> words = words_and_signs(text);
-  std::erase_if(words, [](std::string_view word) {
-    return word.size() > kMaxWordBytes || find_letter(word) == std::string_view::npos;
-  });
-  words.resize(std::min(words.size(), kMaxWords));
-  const auto known = std::ranges::count_if(words, [&](std::string_view word) {
-    tokenizer.read_words(word);
-    return tokenizer.tokens().size() == 1 && model.vocabularies().source.has(tokenizer.tokens()[0]);
-  });
-  return words.empty() ? 0 : std::round(100.0 * static_cast<double>(known) / static_cast<double>(words.size()));
+json to_json(const Detection& detection) {
+  return {{"confidence", detection.confidence}, {"language", detection.language}};
 }
 
-json detection(const ServedModel& model, double confidence) {
-  return {{"confidence", confidence}, {"language", model.source_language()}};
+// Markup, addresses and the like are in no language.
+std::vector<Detection> languages_of(std::span<const TextRequest> texts, const ServedModels& models) {
+  static const SpanFinder finder;
+  std::string words;
+  for (const TextRequest& text : texts) words += mask(text.text, finder.find(text.text)).text + ' ';
+  return detect_language(words, models);
 }
 
-std::string joined(const std::vector<TextRequest>& texts) {
-  std::string all;
-  for (const TextRequest& text : texts) all += text.text + ' ';
-  return all;
-}
-
-// Of several models for the languages, the first serves. With the source `auto`, the one that knows the text best does.
-std::pair<ServedModel*, json> choose_model(const json& parameters, const std::vector<TextRequest>& texts,
-                                           ServedModels& models) {
-  const std::string source = lower_ascii(text_of(parameter(parameters, "source"), "source"));
-  const std::string target = lower_ascii(text_of(parameter(parameters, "target"), "target"));
-  const std::string text = source == "auto" ? joined(texts) : "";
-  ServedModel* best = nullptr;
-  double confidence = -1;
-  for (ServedModel& model : models) {
-    if (lower_ascii(model.target_language()) != target) continue;
-    if (lower_ascii(model.source_language()) == source) return {&model, nullptr};
-    if (const double known = source == "auto" ? familiarity(model, text) : -1; known > confidence) {
-      best = &model;
-      confidence = known;
-    }
-  }
-  if (best != nullptr) return {best, detection(*best, confidence)};
+ModelRoute required_route(const std::string& source, const std::string& target, ServedModels& models) {
+  if (const std::optional<ModelRoute> route = find_route(source, target, models)) return *route;
   Texts pairs;
   for (const ServedModel& model : models) pairs.push_back(model.source_language() + " to " + model.target_language());
   throw Error("no model translates '{}' to '{}'. This server has {}", shown_token(source), shown_token(target),
               fmt::join(pairs, ", "));
+}
+
+// A job has one route, which is that of the likeliest source language. A text in any other is copied. Returns the
+// language of each text.
+json detect_route(const std::string& target, ServedModels& models, TranslationJob& job) {
+  std::set<std::string> sources;
+  for (const ServedModel& model : models) {
+    const std::optional<ModelRoute> route = find_route(model.source_language(), target, models);
+    if (route && route->first != nullptr) sources.insert(model.source_language());
+  }
+  const std::vector<Detection> of_all = languages_of(job.texts, models);
+  const auto best = std::ranges::find_if(of_all, [&](const Detection& one) { return sources.contains(one.language); });
+  const std::string source = (best != of_all.end() ? *best : of_all[0]).language;
+  job.route = required_route(source, target, models);
+
+  json detected = json::array();
+  for (TextRequest& text : job.texts) {
+    const Detection own = std::ranges::max(languages_of({&text, 1}, models), {}, [&](const Detection& one) {
+      return std::pair(one.confidence, one.language == source);
+    });
+    detected.push_back(to_json(own));
+    if (own.is_plausible && own.language == source) continue;
+    text.is_copied = true;
+    text.reason_to_copy =
+        fmt::format("the text seems to be in {}, and is copied. Name its source to have it translated",
+                    own.is_plausible ? language_name(own.language) : "none of this server's languages");
+  }
+  return detected;
 }
 
 // A form has numbers as text.
@@ -102,8 +99,8 @@ int alternatives_of(const json& parameters) {
   const json* value = optional_parameter(parameters, "alternatives");
   if (value == nullptr) return 0;
   const std::optional<int> count = number_in<int>(value->is_string() ? value->get<std::string>() : value->dump());
-  if (!count || *count < 0) throw Error("alternatives must be a whole number, 0 or more");
-  return *count;
+  if (!count) throw Error("alternatives must be a whole number");
+  return std::max(*count, 0);
 }
 
 json other_texts(const TextTranslation& translation) {
@@ -119,12 +116,14 @@ json other_texts(const TextTranslation& translation) {
 
 TranslationJob translate(const json& parameters, ServedModels& models) {
   TranslationJob job{.texts = texts_to_translate(parameters)};
-  json detected;
-  std::tie(job.model, detected) = choose_model(parameters, job.texts, models);
+  const std::string source = text_of(parameter(parameters, "source"), "source");
+  const std::string target = text_of(parameter(parameters, "target"), "target");
+  const json detected = lower_ascii(source) == "auto" ? detect_route(target, models, job) : json();
+  if (detected.is_null()) job.route = required_route(source, target, models);
   const int alternatives = alternatives_of(parameters);
   job.style = {.is_document = true,
                .is_html = is_html(parameters),
-               .n_best = 1 + std::min(alternatives, job.model->search().width() - 1)};
+               .n_best = 1 + std::min(alternatives, models[0].search().width() - 1)};
   job.answer = [is_list = parameters["q"].is_array(), detected,
                 alternatives](std::span<const TextTranslation> translations) {
     json answer{{"translatedText", json::array()}};
@@ -135,7 +134,7 @@ TranslationJob translate(const json& parameters, ServedModels& models) {
       if (has_notices) answer["notices"].push_back(notices.value("notices", json::array()));
       for (const json& warning : notices["warnings"]) warnings.push_back(warning);
       answer["translatedText"].push_back(translation.best().text);
-      if (!detected.is_null()) answer["detectedLanguage"].push_back(detected);
+      if (!detected.is_null()) answer["detectedLanguage"] = detected;
       if (alternatives > 0) answer["alternatives"].push_back(other_texts(translation));
     }
     if (!is_list) {
@@ -148,13 +147,8 @@ TranslationJob translate(const json& parameters, ServedModels& models) {
 }
 
 json detect(const json& parameters, const ServedModels& models) {
-  const std::string text = joined(texts_to_translate(parameters));
-  std::vector<json> found;
-  std::set<std::string> seen;
-  for (const ServedModel& model : models) {
-    if (seen.insert(model.source_language()).second) found.push_back(detection(model, familiarity(model, text)));
-  }
-  std::ranges::stable_sort(found, std::greater{}, [](const json& one) { return one["confidence"].get<double>(); });
+  json found = json::array();
+  for (const Detection& one : languages_of(texts_to_translate(parameters), models)) found.push_back(to_json(one));
   return found;
 }
 
@@ -163,6 +157,11 @@ json languages(const ServedModels& models) {
   for (const ServedModel& model : models) {
     targets[model.source_language()].insert(model.target_language());
     targets.try_emplace(model.target_language());
+    for (const ServedModel& next : models) {
+      if (language_match(model.target_language(), next.source_language()) > 0 &&
+          language_match(model.source_language(), next.target_language()) == 0)
+        targets[model.source_language()].insert(next.target_language());
+    }
   }
   json list = json::array();
   for (const auto& [code, others] : targets)
@@ -178,6 +177,8 @@ json frontend_settings(const ServedModels& models, const ServeOptions& options) 
           {"keyRequired", needs_key},
           {"suggestions", false},
           {"filesTranslation", false},
+          {"supportedFilesFormat", json::array()},
+          {"frontendTimeout", 500},
           {"language",
            {{"source", language(models[0].source_language())}, {"target", language(models[0].target_language())}}}};
 }

@@ -1,5 +1,9 @@
 #include "nmt/serve/opennmt_protocol.h"
 
+#include <fmt/ranges.h>
+
+#include <filesystem>
+
 #include "nmt/text/word_features.h"
 #include "nmt/translate/translation_json.h"
 
@@ -13,7 +17,7 @@ TextRequest request_of(const json& item) {
   if (!item.is_object() || !item.contains("src"))
     throw Error(R"(each item must be an object, such as {{"src": "Hello"}})");
   TextRequest request{text_of(item["src"], "src")};
-  if (item.contains("terms")) request.terms = request_terms(item["terms"], /*is_html=*/false);
+  if (item.contains("terms")) request.terms = request_terms(item["terms"]);
   const json feats = item.value("feats", json::array());
   if (!feats.is_array() || std::ssize(feats) > kMaxFeatures)
     throw Error("feats must be a list of up to {} labels", kMaxFeatures);
@@ -27,12 +31,10 @@ TextRequest request_of(const json& item) {
   return request;
 }
 
-ServedModel& model_of(const json& first, ServedModels& models, int first_id) {
-  const json id = first.value("id", json(first_id));
-  const auto last_id = first_id + std::ssize(models) - 1;
-  if (!id.is_number_integer() || id < first_id || id > last_id)
-    throw Error("id must be from {} to {}", first_id, last_id);
-  return models[id.get<int>() - first_id];
+ServedModel& model_of(const json& first, ServedModels& models, const std::vector<int>& ids) {
+  const auto found = std::ranges::find(ids, first.value("id", json(ids[0])), [](int id) { return json(id); });
+  if (found == ids.end()) throw Error("id must be one of {}", fmt::join(ids, ", "));
+  return models[found - ids.begin()];
 }
 
 json ranked(const TextTranslation& translation, bool with_attention) {
@@ -72,8 +74,9 @@ TranslationJob translate(const json& body, ServedModels& models, const ServeOpti
     job.texts.push_back(request_of(item));
     with_attention.push_back(item.value("withAttn", json()) == true);
   }
-  job.model = body.empty() ? &models[0] : &model_of(body[0], models, options.opennmt_py ? 0 : 1);
-  job.style = {.with_attention = std::ranges::count(with_attention, true) > 0, .n_best = job.model->search().n_best};
+  job.route.first = body.empty() ? &models[0] : &model_of(body[0], models, options.ids());
+  job.style = {.with_attention = std::ranges::count(with_attention, true) > 0,
+               .n_best = job.route.first->search().n_best};
   job.answer = [with_attention, transposes = options.opennmt_py,
                 n_best = job.style.n_best](std::span<const TextTranslation> translations) {
     json by_sentence = json::array();
@@ -82,6 +85,19 @@ TranslationJob translate(const json& body, ServedModels& models, const ServeOpti
     return transposes ? by_rank(by_sentence, n_best) : by_sentence;
   };
   return job;
+}
+
+// The route needs no key, so it names each file without its folder.
+json describe(const ServedModels& models, const ServeOptions& options) {
+  json list = json::array();
+  for (const ServedModel& model : models) {
+    list.push_back({{"model_id", options.ids()[list.size()]},
+                    {"opt", {{"beam_size", model.search().beam_size}, {"n_best", model.search().n_best}}},
+                    {"models", {std::filesystem::path(model.file()).filename().string()}},
+                    {"loaded", true},
+                    {"timeout", -1}});
+  }
+  return list;
 }
 
 }  // namespace nmt::opennmt

@@ -77,7 +77,8 @@ Answer submit(const Routes& routes, TranslationJob job, const Respond& respond) 
   if (characters > routes.options.max_text_chars)
     throw HttpError(413, "the request has {} characters with the targets of its terms, past the limit of {}",
                     with_commas(characters), with_commas(routes.options.max_text_chars));
-  job.call = job.model->prepare(job.texts, job.style);
+  prepare_calls(job);
+  if (job.route.first == nullptr) return json_response(job.answer(translate_as(job, job.texts)));
 
   job.respond = respond;
   const Admission admission = routes.queue.push(std::move(job));
@@ -97,7 +98,7 @@ struct Route {
   Answer (*answer)(const Routes&, const HttpRequest&, const Respond&);
 };
 
-constexpr std::array<Route, 10> kRoutes{{
+constexpr std::array<Route, 12> kRoutes{{
     {"/translate", true,
      [](const Routes& routes, const HttpRequest& request, const Respond& respond) {
        return submit(routes, libretranslate::translate(admitted_parameters(routes, request), routes.models), respond);
@@ -121,6 +122,14 @@ constexpr std::array<Route, 10> kRoutes{{
      }},
     {"/spec", false,
      [](const Routes&, const HttpRequest&, const Respond&) { return json_response(libretranslate::spec()); }},
+    {"/translate_file", true,
+     [](const Routes&, const HttpRequest&, const Respond&) -> Answer {
+       throw HttpError(403, "this server translates no files");
+     }},
+    {"/translator/models", false,
+     [](const Routes& routes, const HttpRequest&, const Respond&) {
+       return json_response(opennmt::describe(routes.models, routes.options));
+     }},
     {"/health", false, health},
     {"/translator/health", false, health},
     {"/metrics", false,

@@ -1,10 +1,19 @@
 #include "nmt/serve/serve_options.h"
 
+#include <numeric>
+#include <set>
+
 #include "nmt/base/errors.h"
 #include "nmt/translate/model_names.h"
 #include "nmt/unicode/language_names.h"
 
 namespace nmt {
+
+std::vector<int> ServeOptions::ids() const {
+  std::vector<int> places(load.models.size());
+  std::iota(places.begin(), places.end(), opennmt_py ? 0 : 1);
+  return model_ids.empty() ? places : model_ids;
+}
 
 void declare(OptionTable& table, ServeOptions& options) {
   const auto is_tag = [](std::string_view text) { return !text.empty() && is_language_tag(text); };
@@ -18,9 +27,9 @@ void declare(OptionTable& table, ServeOptions& options) {
                  "Each model's target language.");
   table.add_paths("glossary", options.glossaries,
                   "A glossary for each model, as nmt-translate reads it. /dev/null stands for none.");
-  table.add("protect", options.call.protect,
-            "Copy URLs, tags and placeholders in plain text too, as in the format html.");
-  declare_protect_pattern(table, options.call);
+  table.add("model_ids", options.model_ids, {0},
+            "Each model's id on OpenNMT's route. The default is its place in -model.");
+  declare_plain_text(table, options.call);
   table.add(
       "detokenize_output", options.call.detokenize_output,
       "Undo OpenNMT's tokeniser in each translation: on OpenNMT's route, and on both for a model with word features.");
@@ -43,12 +52,14 @@ void declare(OptionTable& table, ServeOptions& options) {
 
 void resolve_options(ServeOptions& options, OptionTable& table) {
   if (options.load.models.empty()) throw UsageError("-model is required");
-  for (const char* name : {"src_lang", "tgt_lang", "glossary"}) {
+  for (const char* name : {"src_lang", "tgt_lang", "glossary", "model_ids"}) {
     const std::size_t count = table.find(name).texts().size();
     if (count > 0 && count != options.load.models.size())
       throw UsageError("-{} needs one value for each -model, so {} and not {}", name, options.load.models.size(),
                        count);
   }
+  if (std::set(options.model_ids.begin(), options.model_ids.end()).size() < options.model_ids.size())
+    throw UsageError("-model_ids names one id twice");
   table.needs({"lexical_constraints"}, options.glossaries.empty(), "-phrase_table, and no -glossary");
   check_search(options.call, table);
   check_options(options.load, table);

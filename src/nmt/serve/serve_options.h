@@ -10,9 +10,10 @@ struct ServeOptions {
   // The requests of a few dozen clients are fastest as one batch.
   ServeOptions() { call.batch_size = 64; }
 
-  Texts source_languages;  // These three lists are empty, or have an entry for each model.
+  Texts source_languages;  // These four lists are empty, or have an entry for each model.
   Texts target_languages;
   Texts glossaries;
+  std::vector<int> model_ids;
   std::string host = "127.0.0.1";
   int port = 5000;
   std::string api_key_file;
@@ -22,6 +23,9 @@ struct ServeOptions {
   int max_queue = 256;
   LoadOptions load;  // Each of these models is served alone, and not in an ensemble.
   CallOptions call;
+
+  // Returns each model's id on OpenNMT's route.
+  [[nodiscard]] std::vector<int> ids() const;
 };
 
 void declare(OptionTable& table, ServeOptions& options);

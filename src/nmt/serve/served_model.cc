@@ -1,6 +1,8 @@
 #include "nmt/serve/served_model.h"
 
 #include "nmt/base/errors.h"
+#include "nmt/document/html_parser.h"
+#include "nmt/text/marks.h"
 #include "nmt/unicode/characters.h"
 
 namespace nmt {
@@ -12,10 +14,6 @@ LoadOptions one_model_of(LoadOptions options, std::size_t index) {
 }
 
 }  // namespace
-
-void escape_brackets(std::string& text) {
-  for (std::size_t at = 0; (at = text.find('<', at)) != std::string::npos;) text.replace(at, 1, "&lt;");
-}
 
 ServedModel::ServedModel(const ServeOptions& options, std::size_t index, Log& log)
     : translator_(one_model_of(options.load, index), log),
@@ -41,33 +39,28 @@ ServedModel::ServedModel(const ServeOptions& options, std::size_t index, Log& lo
 PreparedCall ServedModel::prepare(std::span<const TextRequest> texts, const RequestStyle& style) {
   CallOptions options = call_options_;
   const bool is_raw = style.is_document && !vocabularies().has_features();
-  options.split_sentences = is_raw;
-  options.protect = style.is_html || (is_raw && options.protects());
-  if (!options.protect) options.protect_patterns.clear();
   options.detokenize_output = options.detokenize_output && !is_raw;
+  if (is_raw) {
+    options.split_sentences = options.split_sentences.value_or(true);
+  } else if (!reads_plain_text(vocabularies()) || options.detokenize_output) {
+    // OpenNMT's clients send such a model one tokenised sentence at a time.
+    options.split_sentences = options.protect = false;
+    options.protect_patterns.clear();
+  }
+  options.html = style.is_html;
   options.output_attention = style.with_attention;
   options.search.n_best = style.n_best;
   options.search.needs_scores = !style.is_document;
 
   PreparedCall call = translator_.prepare(std::move(options));
   for (const TextRequest& text : texts) {
-    if (style.is_document && !call.splitter &&
+    if (style.is_document && vocabularies().has_features() &&
         without_spaces(text.text).find_first_of("\n\r") != std::string_view::npos)
       throw Error("this model has word features, so each q must be one line. Send a list of the sentences");
     check_input(text.text, 0, vocabularies(), call);
+    if (style.is_html) (void)parse_html(text.text);
   }
   return call;
-}
-
-std::vector<TextTranslation> ServedModel::translate(const std::vector<TextRequest>& texts, const PreparedCall& call,
-                                                    bool is_html) {
-  std::vector<TextTranslation> translations = translator_.translate(texts, call);
-  for (std::size_t i = 0; is_html && i < texts.size(); ++i) {
-    // A line without spans comes back as the model wrote it.
-    if (!call.protection->find(texts[i].text).empty()) continue;
-    for (TextHypothesis& hypothesis : translations[i].hypotheses) escape_brackets(hypothesis.text);
-  }
-  return translations;
 }
 
 }  // namespace nmt

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <span>
 #include <string>
 #include <vector>
@@ -8,9 +9,6 @@
 #include "nmt/translate/translator.h"
 
 namespace nmt {
-
-// Keeps each < from beginning a tag.
-void escape_brackets(std::string& text);
 
 // What a request may choose about its translation. Requests of one style share batches.
 struct RequestStyle {
@@ -31,13 +29,15 @@ class ServedModel {
 
   [[nodiscard]] const std::string& source_language() const { return source_language_; }
   [[nodiscard]] const std::string& target_language() const { return target_language_; }
+  [[nodiscard]] const std::string& file() const { return translator_.options().models[0]; }
   [[nodiscard]] const Vocabularies& vocabularies() const { return translator_.vocabularies(); }
   [[nodiscard]] const SearchOptions& search() const { return call_options_.search; }
 
   // Throws if the model cannot translate those texts in that style.
   [[nodiscard]] PreparedCall prepare(std::span<const TextRequest> texts, const RequestStyle& style);
-  [[nodiscard]] std::vector<TextTranslation> translate(const std::vector<TextRequest>& texts, const PreparedCall& call,
-                                                       bool is_html);
+  [[nodiscard]] std::vector<TextTranslation> translate(std::vector<TextRequest> texts, const PreparedCall& call) {
+    return translator_.translate(std::move(texts), call);
+  }
 
  private:
   Translator translator_;
@@ -45,5 +45,7 @@ class ServedModel {
   std::string source_language_;
   std::string target_language_;
 };
+
+using ServedModels = std::deque<ServedModel>;
 
 }  // namespace nmt

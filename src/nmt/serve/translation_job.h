@@ -1,27 +1,25 @@
 #pragma once
 
-#include <deque>
+#include <array>
 #include <functional>
 #include <nlohmann/json.hpp>
 #include <span>
 #include <vector>
 
 #include "nmt/serve/http.h"
-#include "nmt/serve/served_model.h"
+#include "nmt/serve/routing.h"
 
 namespace nmt {
 
-using ServedModels = std::deque<ServedModel>;
-
-// Reads a request's terms, whose targets have a limit since each match repeats them. In HTML they are text.
-[[nodiscard]] Glossary request_terms(nlohmann::json terms, bool is_html);
+// Reads a request's terms, whose targets have a limit since each match repeats them.
+[[nodiscard]] Glossary request_terms(const nlohmann::json& terms);
 
 // A request to translate, in whichever protocol it came.
 struct TranslationJob {
-  ServedModel* model = nullptr;
+  ModelRoute route;
   RequestStyle style;
   std::vector<TextRequest> texts;
-  PreparedCall call;
+  std::array<PreparedCall, 2> calls;  // Each model of the route has one.
   std::function<nlohmann::json(std::span<const TextTranslation>)> answer;
   Respond respond;
 
@@ -32,7 +30,12 @@ struct TranslationJob {
     for (const TextRequest& text : texts) bytes += std::max(text.text.size(), kLeastBytes);
     return bytes;
   }
-  [[nodiscard]] bool joins(const TranslationJob& other) const { return model == other.model && style == other.style; }
+  [[nodiscard]] bool joins(const TranslationJob& other) const { return route == other.route && style == other.style; }
 };
+
+// Checks that the models can translate a job's texts, and gives it its calls.
+void prepare_calls(TranslationJob& job);
+// Translates texts by a job's route and in its style.
+[[nodiscard]] std::vector<TextTranslation> translate_as(const TranslationJob& job, std::vector<TextRequest> texts);
 
 }  // namespace nmt

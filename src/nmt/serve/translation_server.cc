@@ -14,9 +14,8 @@ constexpr std::size_t kBatchBytes = 20'000;
 
 HttpResponse response_to(const TranslationJob& job, std::span<const TextTranslation> translations) {
   for (const TextTranslation& translation : translations) {
-    if (std::ranges::count(translation.notices, NoticeKind::cut, &Notice::kind) > 0)
-      return error_response(413,
-                            fmt::format("a sentence is past the limit of {} tokens", with_commas(kMaxInputTokens)));
+    const auto cut = std::ranges::find(translation.notices, NoticeKind::cut, &Notice::kind);
+    if (cut != translation.notices.end()) return error_response(413, cut->text);
   }
   return {.body = dump_json(job.answer(translations))};
 }
@@ -67,8 +66,7 @@ void TranslationServer::stop() {
 std::vector<HttpResponse> TranslationServer::translate(std::span<TranslationJob> jobs) try {
   std::vector<TextRequest> texts;
   for (const TranslationJob& job : jobs) texts.insert(texts.end(), job.texts.begin(), job.texts.end());
-  const std::vector<TextTranslation> translations =
-      jobs[0].model->translate(texts, jobs[0].call, jobs[0].style.is_html);
+  const std::vector<TextTranslation> translations = translate_as(jobs[0], std::move(texts));
 
   std::vector<HttpResponse> responses;
   std::span<const TextTranslation> rest = translations;

@@ -26,6 +26,13 @@ TokenizedText tokenize_side(const std::string& line, const Vocabularies& vocabul
 
 }  // namespace
 
+void TokenizedText::append(const TokenizedText& sentence) {
+  tokens.insert(tokens.end(), sentence.tokens.begin(), sentence.tokens.end());
+  ids.insert(ids.end(), sentence.ids.begin(), sentence.ids.end());
+  labels.insert(labels.end(), sentence.labels.begin(), sentence.labels.end());
+  uncut_length = std::max(uncut_length, sentence.uncut_length);
+}
+
 TokenizedText tokenize_source(const std::string& line, const Vocabularies& vocabularies) {
   return tokenize_side(line, vocabularies, 0, vocabularies.feature_count(0) > 0);
 }

@@ -17,6 +17,9 @@ struct TokenizedText {
   std::vector<WordId> ids;
   std::size_t uncut_length = 0;  // A text that was cut had more tokens than are left.
   std::vector<WordId> labels;    // [tokens][features]
+
+  // Adds the tokens of another sentence. The uncut length becomes the greater one.
+  void append(const TokenizedText& sentence);
 };
 
 // Both throw if `check_sentence` does, on a side that has features.

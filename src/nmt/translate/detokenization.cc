@@ -28,7 +28,8 @@ std::vector<std::pair<int, int>> align_words(const TextHypothesis& hypothesis, c
     // A replacement from the phrase table, or a placeholder's value, may be several words.
     const std::string joined = vocabularies.target_segmenter.join(pieces);
     const std::string text = vocabularies.rules >= TextRules::v3 ? sentence.values.fill(joined) : joined;
-    for (std::size_t n = split_words(text).size(); n > 0; --n) pairs.emplace_back(most_attended(totals), pairs.size());
+    for (std::size_t n = split_words(text).size(); n > 0; --n)
+      pairs.emplace_back(sentence.offset_of_word(most_attended(totals)), pairs.size());
   }
   return pairs;
 }
@@ -61,16 +62,20 @@ TextHypothesis detokenize(Hypothesis hypothesis, const Sentence& sentence, const
                         .tokens = vocabularies.target.to_tokens(hypothesis.words),
                         .attention = std::move(hypothesis.attention),
                         .truncated = hypothesis.truncated};
-  for (std::size_t i = 0; call.options.replace_unk && i < result.tokens.size(); ++i) {
-    if (hypothesis.words[i] != kUnknown) continue;
+  for (std::size_t i = 0; i < result.tokens.size(); ++i) {
+    // The search writes a stand-in outside its slot only where it has no other word.
+    if (std::ranges::count(sentence.constraints.reserved, hypothesis.words[i]) > 0) result.tokens[i].clear();
+    if (!call.options.replace_unk || hypothesis.words[i] != kUnknown) continue;
     const std::string& attended = sentence.source.tokens[most_attended(result.attention[i])];
     result.tokens[i] = call.phrases && call.phrases->contains(attended) ? call.phrases->at(attended) : attended;
   }
   std::ranges::copy(sentence.prefix_tokens, result.tokens.begin());
-  for (std::size_t term = 0; term < sentence.term_tokens.size(); ++term) {
-    const int first = hypothesis.term_starts[term];
-    std::ranges::copy(sentence.term_tokens[term], result.tokens.begin() + first);
-    result.terms.push_back({first, first + static_cast<int>(sentence.term_tokens[term].size())});
+  auto start = hypothesis.term_starts.begin();
+  for (const Slot& slot : sentence.slots) {
+    TokenRange& tokens = result.slots.emplace_back();
+    if (slot.reading == Slot::Reading::as_written) continue;
+    tokens = {*start, *start + static_cast<int>(slot.tokens.size())};
+    std::ranges::copy(slot.tokens, result.tokens.begin() + *start++);
   }
   result.text = vocabularies.feature_count(1) > 0 ? join_with_labels(result.tokens, hypothesis.labels, vocabularies)
                                                   : vocabularies.target_segmenter.join(result.tokens);

@@ -9,9 +9,20 @@
 namespace nmt {
 
 std::string_view Notice::name() const {
-  constexpr std::array kNames{"cut",           "untranslated", "unmet_constraint", "lost_placeholder",
-                              "invented_span", "truncated",    "unknown_tokens",   "unknown_labels",
-                              "long_source",   "copied_word",  "was_empty",        "empty"};
+  constexpr std::array kNames{"cut",
+                              "untranslated",
+                              "unmet_constraint",
+                              "lost_placeholder",
+                              "invented_span",
+                              "truncated",
+                              "unknown_tokens",
+                              "unknown_labels",
+                              "unknown_output",
+                              "long_source",
+                              "loop",
+                              "copied_word",
+                              "was_empty",
+                              "empty"};
   static_assert(kNames.size() == static_cast<std::size_t>(NoticeKind::empty) + 1);
   return kNames.at(static_cast<std::size_t>(kind));
 }
@@ -36,16 +47,19 @@ void add_final_notices(TextTranslation& translation, const CallOptions& options,
 
   constexpr double kFarLonger = 1.25;
   if (longest_source > 0 && static_cast<double>(source.uncut_length) > kFarLonger * longest_source) {
-    translation.note(long_source, "{} tokens, where the model was trained on at most {}", source.uncut_length,
-                     longest_source);
+    translation.note_once(long_source, "{} tokens, where the model was trained on at most {}", source.uncut_length,
+                          longest_source);
   }
   const TextHypothesis& best = translation.best();
+  if (std::ranges::count(best.tokens, kSpecialWords[kUnknown]) > 0)
+    translation.note(unknown_output, "the model wrote <unk> for something that its vocabulary lacks");
   if (best.truncated) {
     translation.note(truncated, "the translation was cut at {}-max_sent_length",
                      options.search.max_length_ratio > 0 ? "-max_length_ratio or " : "");
   }
   const bool is_empty = best.text.empty() && !source.ids.empty();
-  if (is_empty || best.was_empty) translation.note(is_empty ? empty : was_empty, "the model's translation was empty");
+  if (is_empty || best.was_empty)
+    translation.note_once(is_empty ? empty : was_empty, "the model's translation was empty");
 }
 
 }  // namespace nmt

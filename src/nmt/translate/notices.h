@@ -11,8 +11,8 @@ struct TextTranslation;
 
 enum class NoticeKind : std::uint8_t {
   // Part of the request was not honoured.
-  cut,               // A sentence or a reference was past kMaxInputTokens.
-  untranslated,      // A sentence or a line had too many spans, and was copied.
+  cut,               // A reference, or a sentence that has no place to cut it into parts, was past kMaxInputTokens.
+  untranslated,      // A line had too many spans, and was copied.
   unmet_constraint,  // A term, a prefix or their labels were left out.
   lost_placeholder,
   invented_span,  // The model wrote what would pass for a protected span, and that was removed.
@@ -23,9 +23,11 @@ enum class NoticeKind : std::uint8_t {
   // The translation is whole, but doubtful.
   unknown_tokens,
   unknown_labels,
-  long_source,  // A sentence is far longer than those of training.
-  copied_word,  // A word was protected, since the model cannot spell it.
-  was_empty,    // The model's own choice spelled nothing, and was replaced.
+  unknown_output,  // The model wrote <unk>.
+  long_source,     // A sentence is far longer than those of training, or was translated in parts.
+  loop,            // The model repeated itself, and the repeats were removed.
+  copied_word,     // A word was protected, since the model cannot spell it.
+  was_empty,       // The model's own choice spelled nothing, and was replaced.
   empty,
 };
 
@@ -38,8 +40,6 @@ struct Notice {
   // Returns the kind as users see it, which is the enumerator's name.
   [[nodiscard]] std::string_view name() const;
   [[nodiscard]] bool denies_request() const { return kind < NoticeKind::truncated; }
-  // A warning tells of text that was lost.
-  [[nodiscard]] bool is_warning() const { return kind <= NoticeKind::truncated; }
 };
 
 // Adds the notices that a finished translation shows by itself. `longest_source` is the model's in training, or 0 if

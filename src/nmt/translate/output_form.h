@@ -14,6 +14,7 @@ class OutputForm {
  public:
   OutputForm(const Vocabularies& vocabularies, const PreparedCall& call);
 
+  [[nodiscard]] bool detokenizes() const { return detokenizes_; }
   // `values` are those of the sentence's source.
   [[nodiscard]] std::string finish(std::string_view text, const PlaceholderValues& values) const;
   // BLEU and chrF compare these two texts, which have no labels. The first takes the result of `finish`.

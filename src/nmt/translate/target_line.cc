@@ -1,119 +1,98 @@
 #include "nmt/translate/target_line.h"
 
 #include <algorithm>
-#include <set>
 
-#include "nmt/text/token_survey.h"
-#include "nmt/translate/span_placement.h"
-#include "nmt/unicode/characters.h"
+#include "nmt/translate/aligned_text.h"
 
 namespace nmt {
 namespace {
 
-// Finds what the model wrote itself and would pass for a span: any markup, placeholder or address, a second copy of
-// another span, and a < that could begin a tag with what follows it, even in a later sentence.
-std::vector<TextRange> invented_spans(std::string_view text, std::string_view source,
-                                      const std::set<std::string_view>& own_spans, const FindSpans& find_spans) {
-  std::vector<TextRange> invented;
-  for (const Span& span : find_spans(text)) {
-    if (span.kind < SpanKind::user_pattern || own_spans.contains(span.of(text)))
-      invented.push_back({span.begin, span.end});
-  }
-  const bool source_compares = source.find('<') != std::string_view::npos;
-  for (std::size_t at = 0; (at = text.find('<', at)) != std::string_view::npos; ++at) {
-    const int next = first_character(text.substr(at + 1));
-    const bool compares = next == ' ' || next == '=' || has_category(next, "N");
-    if (!source_compares || !compares) invented.push_back({at, at + 1});
-  }
-  return invented;
-}
-
-// Removes the units of the first invented span, but no term. Returns that span, or nothing.
-std::string remove_invented_span(std::vector<TargetUnit>& units, std::string_view source,
-                                 const std::set<std::string_view>& own_spans, const FindSpans& find_spans) {
-  std::string text;
-  std::vector<TextRange> ranges;
-  for (const TargetUnit& unit : units) {
-    if (unit.follows_space) text += ' ';
-    ranges.push_back({text.size(), text.size() + unit.text.size()});
-    text += unit.text;
-  }
-  for (const TextRange span : invented_spans(text, source, own_spans, find_spans)) {
-    const std::size_t before = units.size();
-    for (std::size_t i = before; i-- > 0;) {
-      if (units[i].is_term || ranges[i].end <= span.begin || ranges[i].begin >= span.end) continue;
-      if (i + 1 < units.size() && is_word_character(first_character(units[i + 1].text)))
-        units[i + 1].follows_space = units[i + 1].follows_space || units[i].follows_space;
-      units.erase(units.begin() + static_cast<std::ptrdiff_t>(i));
-    }
-    if (units.size() < before) return std::string(span.of(text));
-  }
-  return {};
-}
-
-void restore_spans(SourceLine& line, const Segmenter& segmenter, const FindSpans& find_spans) {
-  std::set<std::string_view> own_spans;
-  for (const Sentence& sentence : line.sentences) {
-    for (const TakenSpan& span : sentence.spans) own_spans.insert(span.text);
-    // A sentence that is copied has not had its spans taken out.
-    for (const Span& span : find_spans(sentence.verbatim)) own_spans.insert(span.of(sentence.verbatim));
-  }
-  std::string first_invented;
-  for (Sentence& sentence : line.sentences) {
-    for (TextHypothesis& hypothesis : sentence.hypotheses) {
-      std::vector<TargetUnit> units = target_units(hypothesis, sentence.source, segmenter);
-      for (std::string invented;
-           !(invented = remove_invented_span(units, sentence.source.text, own_spans, find_spans)).empty();) {
-        if (first_invented.empty() && &hypothesis == sentence.hypotheses.data()) first_invented = invented;
-      }
-      hypothesis.text = place_spans(sentence, units);
-    }
-  }
-  if (first_invented.empty()) return;
-  line.translation.note(NoticeKind::invented_span,
-                        "the model wrote '{}', which would pass for a protected span and is left out",
-                        shown_token(first_invented));
-}
-
 // Sentences of a script without spaces need one between them when their translations are in another.
 bool lacks_space(std::string_view left, std::string_view right) {
   constexpr int kFirstWideSign = 0x3000;
-  const auto is_spaced = [](int code) { return code >= 0 && code < kFirstWideSign && !is_unspaced(code); };
+  const auto is_spaced = [](int code) {
+    return code >= 0 && (code < kFirstWideSign || is_hangul_syllable(code)) && !is_unspaced(code);
+  };
   return is_spaced(last_character(left)) && is_spaced(first_character(right));
 }
 
-TextHypothesis join_sentences(const SourceLine& line, std::size_t rank) {
-  TextHypothesis joined;
+const TextHypothesis& hypothesis_of(const Sentence& sentence, std::size_t rank) {
+  return sentence.hypotheses[std::min(rank, sentence.hypotheses.size() - 1)];
+}
+
+AlignedText join_texts(const SourceLine& line, std::size_t rank, bool is_unspaced) {
+  AlignedText joined;
   bool follows_translation = false;
   for (const Sentence& sentence : line.sentences) {
-    joined.text += sentence.spacing + sentence.verbatim;
-    if (!sentence.hypotheses.empty()) {
-      const TextHypothesis& part = sentence.hypotheses[std::min(rank, sentence.hypotheses.size() - 1)];
-      if (follows_translation && sentence.spacing.empty() && lacks_space(joined.text, part.text)) joined.text += ' ';
-      joined.text += part.text;
-      joined.score += part.score;
-      joined.tokens.insert(joined.tokens.end(), part.tokens.begin(), part.tokens.end());
-      joined.truncated = joined.truncated || part.truncated;
-      joined.was_empty = joined.was_empty || part.was_empty;
+    const bool is_translated = !sentence.hypotheses.empty();
+    const bool joins_translations = std::exchange(follows_translation, is_translated) && is_translated;
+    if (!joins_translations || !is_unspaced || sentence.spacing.find_first_not_of(' ') != std::string::npos)
+      joined.copy(sentence.spacing, sentence.begin - sentence.spacing.size());
+    if (!is_translated) {
+      joined.copy(sentence.text, sentence.begin);
+      continue;
     }
-    follows_translation = !sentence.hypotheses.empty();
+    const TextHypothesis& part = hypothesis_of(sentence, rank);
+    if (joins_translations && !is_unspaced && sentence.spacing.empty() && lacks_space(joined.text, part.text))
+      joined.text += ' ';
+    joined.append(part.text, [&](std::ptrdiff_t /*byte*/, int word) {
+      return static_cast<int>(sentence.begin) + (word < std::ssize(part.alignment) ? part.alignment[word].first : 0);
+    });
   }
-  joined.text += line.spacing;
+  joined.copy(line.spacing, line.text.size() - line.spacing.size());
   return joined;
+}
+
+// Turns the bytes of a line into the numbers of its words.
+void number_words(const SourceLine& line, std::vector<std::pair<int, int>>& links) {
+  AlignedText words;
+  words.append(line.tags, [](auto... /*place*/) { return -1; });
+  words.copy(line.text, 0);
+  for (auto& [source, target] : links) {
+    const auto next = std::ranges::upper_bound(words.links, source, {}, &std::pair<int, int>::first);
+    source = std::max(static_cast<int>(next - words.links.begin()) - 1, 0);
+  }
+}
+
+// A token attends only to its own sentence, so the rest of its row is 0.
+void join_attention(const SourceLine& line, std::size_t rank, TextHypothesis& joined) {
+  std::ptrdiff_t before = 0;
+  for (const Sentence& sentence : line.sentences) {
+    if (sentence.hypotheses.empty()) continue;
+    for (const std::vector<float>& row : hypothesis_of(sentence, rank).attention)
+      std::ranges::copy(row, joined.attention.emplace_back(line.translation.source.ids.size()).begin() + before);
+    before += std::ssize(sentence.source.ids);
+  }
 }
 
 }  // namespace
 
-TextTranslation assemble_line(SourceLine line, const Segmenter& target_segmenter, const FindSpans& find_spans) {
-  if (line.has_spans) restore_spans(line, target_segmenter, find_spans);
+TextTranslation assemble_line(SourceLine line, Finishing finishing, const CallOptions& options, bool is_unspaced) {
   TextTranslation& translation = line.translation;
-  if (!line.has_spans && line.sentences.size() == 1 && line.sentences[0].spacing.empty() && line.spacing.empty()) {
-    translation.hypotheses = std::move(line.sentences[0].hypotheses);
-    return std::move(translation);
+  if (line.own_spans.empty()) finishing.find_spans = nullptr;
+  finishing.own_spans = std::move(line.own_spans);
+  std::size_t ranks = line.is_copied_if_unread ? 1 : 0;
+  for (Sentence& sentence : line.sentences) {
+    finish_sentence(sentence, finishing, translation);
+    translation.source.append(sentence.source);
+    ranks = std::max(ranks, sentence.hypotheses.size());
   }
-  std::size_t ranks = line.has_spans ? 1 : 0;
-  for (const Sentence& sentence : line.sentences) ranks = std::max(ranks, sentence.hypotheses.size());
-  for (std::size_t rank = 0; rank < ranks; ++rank) translation.hypotheses.push_back(join_sentences(line, rank));
+  bool has_attention = options.output_attention || options.search.keeps_attention;
+  if (has_attention && std::ssize(translation.source.ids) > kMaxInputTokens) {
+    translation.note(NoticeKind::cut, "a line of {} tokens is past the limit of {} for attention, and has none",
+                     translation.source.ids.size(), kMaxInputTokens);
+    has_attention = false;
+  }
+
+  for (std::size_t rank = 0; rank < ranks; ++rank) {
+    AlignedText text = join_texts(line, rank, is_unspaced);
+    TextHypothesis& joined = translation.hypotheses.emplace_back(TextHypothesis{std::move(text.text)});
+    if (options.output_alignment) number_words(line, joined.alignment = std::move(text.links));
+    if (has_attention) join_attention(line, rank, joined);
+    for (const Sentence& sentence : line.sentences) {
+      if (!sentence.hypotheses.empty()) joined.add(hypothesis_of(sentence, rank));
+    }
+  }
   return std::move(translation);
 }
 

@@ -8,8 +8,11 @@
 #include "nmt/base/errors.h"
 #include "nmt/text/word_features.h"
 #include "nmt/translate/detokenization.h"
+#include "nmt/translate/loops.h"
 #include "nmt/translate/output_form.h"
+#include "nmt/translate/slots.h"
 #include "nmt/translate/target_line.h"
+#include "nmt/unicode/characters.h"
 
 namespace nmt {
 namespace {
@@ -50,6 +53,21 @@ std::vector<Batch> sorted_batches(Batch sentences, int batch_size) {
   return batches;
 }
 
+std::vector<Batch> batches_of(const std::vector<Sentence*>& sentences, int batch_size) {
+  Batch all;
+  for (const Sentence* sentence : sentences)
+    all.push_back({.source = sentence->source.ids, .line = std::ssize(all), .labels = {sentence->source.labels}});
+  return sorted_batches(std::move(all), batch_size);
+}
+
+// In such a script, the frequent pieces do not begin with the mark of a space.
+bool has_unspaced_target(const Vocabularies& vocabularies) {
+  constexpr int kFrequent = 500;
+  const auto frequent = std::span(vocabularies.target.words()).first(std::min(kFrequent, vocabularies.target.size()));
+  const auto unspaced = std::ranges::count_if(frequent, is_han_or_kana, first_character);
+  return vocabularies.target_segmenter.subwords && 2 * unspaced > std::ssize(frequent);
+}
+
 }  // namespace
 
 // The requests of one call, ready to be searched and scored.
@@ -67,6 +85,7 @@ TextTranslator::TextTranslator(const std::vector<Model*>& models, profiler::Prof
       backend_(models[0]->backend()),
       profiler_(profiler),
       preparer_(vocabularies_),
+      target_is_unspaced_(has_unspaced_target(vocabularies_)),
       lanes_(one_batch_at_a_time ? 1 : backend_.traits().concurrency) {
   for (std::unique_ptr<Ensemble>& lane : lanes_) lane = std::make_unique<Ensemble>(models, profiler);
 }
@@ -77,23 +96,16 @@ std::vector<TextTranslation> TextTranslator::translate(std::span<const TextReque
   PreparedRequests work = prepare(requests, call, references);
   reserve(work, call.options.search);
   search_all(work, call, hooks);
+  for (const bool is_last_try : {false, true, true}) search_for_lacking_slots(work, call, hooks, is_last_try);
   score_all(work, call.options.score_only ? hooks : BatchHooks{});
 
   std::vector<TextTranslation> translations;
-  const FindSpans find_spans = [&](std::string_view text) {
-    return preparer_.alphabet().add_unspellable(text, call.protection->find(text));
-  };
   const OutputForm form(vocabularies_, call);
+  const Finishing finishing{vocabularies_, form, call.protection != nullptr,
+                            [&](std::string_view text) { return preparer_.spans_of(text, call); }};
   for (SourceLine& line : work.lines) {
     const profiler::Scope scope(profiler_, "detokenizing");
-    for (Sentence& sentence : line.sentences) {
-      const std::string_view best = sentence.hypotheses.empty() ? std::string_view() : sentence.hypotheses[0].text;
-      for (const std::string& loss : sentence.values.losses(best))
-        line.translation.note(NoticeKind::lost_placeholder, "{}", loss);
-      for (TextHypothesis& hypothesis : sentence.hypotheses)
-        hypothesis.text = form.finish(hypothesis.text, sentence.values);
-    }
-    translations.push_back(assemble_line(std::move(line), vocabularies_.target_segmenter, find_spans));
+    translations.push_back(assemble_line(std::move(line), finishing, call.options, target_is_unspaced_));
   }
   return translations;
 }
@@ -126,17 +138,13 @@ TextTranslator::PreparedRequests TextTranslator::prepare(std::span<const TextReq
   check_inputs(requests, references, vocabularies_, call);
   PreparedRequests work{.lines = std::vector<SourceLine>(requests.size()),
                         .scored_sources = std::vector<TokenizedText>(references.size())};
-  Batch searched;
   Batch scored;
   for (int i = 0; i < std::ssize(requests); ++i) {
     const profiler::Scope scope(profiler_, "tokenizing");
     SourceLine& line = work.lines[i];
     if (!options.score_only) line = preparer_.prepare(requests[i], call);
     for (Sentence& sentence : line.sentences) {
-      if (sentence.source.ids.empty()) continue;
-      searched.push_back(
-          {.source = sentence.source.ids, .line = std::ssize(work.sentences), .labels = {sentence.source.labels}});
-      work.sentences.push_back(&sentence);
+      if (!sentence.source.ids.empty()) work.sentences.push_back(&sentence);
     }
     TextTranslation& translation = line.translation;
     if (!references.empty()) {
@@ -147,7 +155,7 @@ TextTranslator::PreparedRequests TextTranslator::prepare(std::span<const TextReq
       if (options.score_only) translation.source = whole;
     }
   }
-  work.searches = sorted_batches(std::move(searched), options.batch_size);
+  work.searches = batches_of(work.sentences, options.batch_size);
   work.scorings = sorted_batches(std::move(scored), options.batch_size);
   return work;
 }
@@ -233,6 +241,20 @@ void TextTranslator::search_all(const PreparedRequests& work, const PreparedCall
   }
 }
 
+void TextTranslator::search_for_lacking_slots(PreparedRequests& work, const PreparedCall& call, const BatchHooks& hooks,
+                                              bool is_last_try) {
+  std::erase_if(work.sentences, [&](Sentence* sentence) {
+    if (settle_slots(*sentence, vocabularies_.target_segmenter, is_last_try)) return true;
+    const profiler::Scope scope(profiler_, "tokenizing");
+    preparer_.encoder().encode(*sentence, call);
+    return sentence->source.ids.empty();
+  });
+  work.searches = batches_of(work.sentences, call.options.batch_size);
+  if (work.searches.empty()) return;
+  reserve(work, call.options.search);
+  search_all(work, call, hooks);
+}
+
 void TextTranslator::score_all(PreparedRequests& work, const BatchHooks& hooks) {
   for (const Batch& batch : work.scorings) {
     if (hooks.poll && &batch != work.scorings.data()) hooks.poll();
@@ -283,15 +305,22 @@ void TextTranslator::search(Ensemble& ensemble, const Batch& batch, const Prepar
                             const std::vector<Sentence*>& sentences) {
   const CallOptions& options = call.options;
   SearchOptions settings = options.search;
+  const auto is_placed_by_attention = [&](const Example& example) {
+    return sentences[example.line]->needs_attention();
+  };
   settings.keeps_attention = settings.keeps_attention || options.replace_unk || options.output_attention ||
-                             options.output_alignment || call.protection;
+                             options.output_alignment ||
+                             (call.has_attention && std::ranges::any_of(batch, is_placed_by_attention));
   std::vector<std::vector<Hypothesis>> found = ensemble.translate(batch, settings, constraints_of(batch, sentences));
 
   const profiler::Scope scope(profiler_, "detokenizing");
   for (std::size_t i = 0; i < batch.size(); ++i) {
     Sentence& sentence = *sentences[batch[i].line];
-    for (Hypothesis& hypothesis : found[i])
+    for (Hypothesis& hypothesis : found[i]) {
+      std::string loop = call.removes_loops ? remove_loops(hypothesis, sentence, vocabularies_) : "";
+      if (sentence.hypotheses.empty()) sentence.loop = std::move(loop);
       sentence.hypotheses.push_back(detokenize(std::move(hypothesis), sentence, vocabularies_, call));
+    }
   }
 }
 

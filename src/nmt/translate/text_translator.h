@@ -54,6 +54,9 @@ class TextTranslator {
   void reserve(const PreparedRequests& work, const SearchOptions& search);
   [[nodiscard]] std::size_t lanes_for(const std::vector<Batch>& batches) const;
   void search_all(const PreparedRequests& work, const PreparedCall& call, const BatchHooks& hooks);
+  // Searches again, with stand-ins, for the sentences whose best translation lacks a term or a number.
+  void search_for_lacking_slots(PreparedRequests& work, const PreparedCall& call, const BatchHooks& hooks,
+                                bool is_last_try);
   void score_all(PreparedRequests& work, const BatchHooks& hooks);
   // In both, each example's `line` is its index in `sentences`.
   void search(Ensemble& ensemble, const Batch& batch, const PreparedCall& call,
@@ -64,6 +67,7 @@ class TextTranslator {
   kernels::Backend& backend_;
   profiler::Profiler* profiler_;
   LinePreparer preparer_;
+  bool target_is_unspaced_;
   std::vector<std::unique_ptr<Ensemble>> lanes_;  // Each lane of the back end has its own buffers.
 };
 

@@ -38,13 +38,13 @@ Glossary terms_of(const nlohmann::json& value) {
   if (!value.is_object()) throw Error(R"(terms must be an object, such as {{"cat": "Katze"}})");
   std::vector<Term> terms;
   for (const auto& [source, target] : value.items()) terms.push_back({source, text_of(target, "a term's target")});
-  return Glossary(std::move(terms));
+  return Glossary(terms);
 }
 
 nlohmann::ordered_json notices_json(const TextTranslation& translation) {
   nlohmann::ordered_json object = nlohmann::ordered_json::object();
   for (const Notice& notice : translation.notices) {
-    if (notice.is_warning()) object["warnings"].push_back(notice.text);
+    object["warnings"].push_back(notice.text);
     object["notices"].push_back({{"kind", notice.name()}, {"text", notice.text}});
   }
   return object;

@@ -8,13 +8,38 @@
 #include "nmt/base/errors.h"
 #include "nmt/base/memory_limit.h"
 #include "nmt/base/numbers.h"
+#include "nmt/document/glossary_file.h"
 #include "nmt/search/target_subdict.h"
 #include "nmt/text/joiners.h"
+#include "nmt/text/marks.h"
+#include "nmt/translate/html_requests.h"
 #include "nmt/translate/model_names.h"
 #include "nmt/unicode/normalisation.h"
 
 namespace nmt {
 namespace {
+
+// A sentence is cut into parts where it is longer than any of training, but within these bounds. The translation of the
+// longest part still fits the default -max_sent_length.
+constexpr int kShortestLimit = 40;
+constexpr int kLongestPart = 150;
+constexpr int kLengthAllowance = 10;
+
+// A translation seldom has three times its source's tokens, unless the target's tokens are the shorter ones. Their mean
+// lengths follow from Zipf's law.
+double usual_length_ratio(const Vocabularies& vocabularies) {
+  const auto mean_bytes = [](const Vocabulary& vocabulary) {
+    double bytes = 1;
+    double weights = 1;
+    for (WordId id = kSpecialCount; id < vocabulary.size(); ++id) {
+      const std::string& token = vocabulary.words()[id];
+      bytes += static_cast<double>(token.size() - (token.starts_with(kSpaceMark) ? kSpaceMark.size() - 1 : 0)) / id;
+      weights += 1.0 / id;
+    }
+    return bytes / weights;
+  };
+  return 3 * std::max(mean_bytes(vocabularies.source) / mean_bytes(vocabularies.target), 1.0);
+}
 
 void check_ensemble(const std::deque<Checkpoint>& files, Log& log) {
   const Checkpoint& first = files.at(0);
@@ -70,6 +95,8 @@ Translator::Translator(LoadOptions options, Log& log) : options_(std::move(optio
   check_ensemble(files_, log);
   shortlist_ = wanted_shortlist(options_, files_, log);
   longest_source_ = files_[0].longest_source();
+  has_own_placeholders_ = has_own_placeholders(vocabularies());
+  usual_length_ratio_ = usual_length_ratio(vocabularies());
   languages_ = {files_[0].language(0), files_[0].language(1)};
 
   // Files in int8 need no fp32 copy if the device computes in int8.
@@ -90,12 +117,11 @@ void Translator::check(const CallOptions& options) const {
                                      {"coverage_norm", options.search.coverage_norm > 0},
                                      {"output_attention", options.output_attention},
                                      {"output_alignment", options.output_alignment},
-                                     {"save_attention", options.search.keeps_attention},
-                                     {"protect", options.protects()}}) {
+                                     {"save_attention", options.search.keeps_attention}}) {
     if (is_set && !attends_to_tokens_)
       throw UsageError("-{} needs an attention weight for each source word, which a pdbrnn model has not", flag);
   }
-  if ((options.split_sentences || options.protects()) && vocabularies().has_features())
+  if ((options.split_sentences == true || options.protects()) && vocabularies().has_features())
     throw UsageError(
         "-split_sentences and -protect take raw text, but a model with word features takes labelled tokens");
 }
@@ -108,16 +134,23 @@ PreparedCall Translator::prepare(CallOptions options) {
     log_.warning(
         "-detokenize_output restores no case, since the target's first feature has other labels than C, L, M, N and U");
 
-  PreparedCall call;
-  if (options.split_sentences) {
+  const bool is_plain = reads_plain_text(words) && !options.detokenize_output;
+  PreparedCall call{
+      .has_own_placeholders = has_own_placeholders_ && !options.protects(),
+      .has_attention = attends_to_tokens_,
+      .removes_loops = is_plain && options.max_length_ratio != 0 && options.search.min_sent_length == 1,
+      .part_tokens = std::clamp(longest_source_ > 0 ? longest_source_ : kLongestPart, kShortestLimit, kLongestPart)};
+  options.search.max_length_ratio = options.max_length_ratio.value_or(is_plain ? usual_length_ratio_ : 0);
+  options.search.length_allowance = options.max_length_ratio ? 0 : kLengthAllowance;
+  if (options.split_sentences.value_or(is_plain)) {
     const std::string& tag = options.source_language.empty() ? language(0) : options.source_language;
     call.splitter = splitter_.get(tag, [&] { return std::make_shared<SentenceSplitter>(tag); });
   }
-  if (options.protects())
+  if (options.protects() || options.protect.value_or(is_plain))
     call.protection = protection_.get(options.protect_patterns,
                                       [&] { return std::make_shared<SpanFinder>(options.protect_patterns); });
   if (const std::string& path = options.terms_file(); !path.empty())
-    call.glossary = glossary_.get(path, [&] { return std::make_shared<Glossary>(Glossary::read(path, log_)); });
+    call.glossary = glossary_.get(path, [&] { return std::make_shared<Glossary>(read_glossary(path, log_)); });
   if (options.replace_unk && !options.phrase_table.empty())
     call.phrases = phrases_.get(options.phrase_table,
                                 [&] { return std::make_shared<PhraseTable>(phrases_for(options, words, log_)); });
@@ -159,7 +192,7 @@ void Translator::load(const PreparedCall& call, const MemoryPlan& plan, profiler
       options_.one_batch_at_a_time || backend_->traits().concurrency == 1 || !has_room_for_lanes(call.options);
   const auto reserve = [&](TextTranslator& text) {
     if (plan.covers_any_text) return text.reserve_for_any_text(call.options);
-    if (plan.first_requests.empty()) return text.reserve_one_word(call);
+    if (plan.first_requests.empty() || call.options.html) return text.reserve_one_word(call);
     text.reserve(plan.first_requests, call, plan.first_references);
   };
   const double bytes = planned_bytes(one_batch_at_a_time, reserve);
@@ -190,8 +223,11 @@ std::vector<TextTranslation> Translator::translate(std::vector<TextRequest> requ
     repair_utf8(request.prefix);
   }
   for (std::string& reference : references) repair_utf8(reference);
-  std::vector<TextTranslation> translations = text_->translate(requests, call, references, hooks);
+  const std::optional<HtmlRequests> pages = call.options.html ? std::optional(HtmlRequests(requests)) : std::nullopt;
+  std::vector<TextTranslation> translations =
+      text_->translate(pages ? pages->texts() : requests, call, references, hooks);
   for (TextTranslation& translation : translations) add_final_notices(translation, call.options, longest_source_);
+  if (pages) return pages->assemble(translations);
   return translations;
 } catch (const kernels::OutOfMemory& error) {
   throw with_remedy(error);

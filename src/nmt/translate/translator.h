@@ -86,6 +86,8 @@ class Translator {
   Texts languages_;
   std::int64_t parameters_ = 0;
   int longest_source_ = 0;
+  double usual_length_ratio_ = 0;
+  bool has_own_placeholders_ = false;
   bool attends_to_tokens_ = true;  // Every model has an attention weight for each source token.
 
   LastBuilt<std::string, SentenceSplitter> splitter_;

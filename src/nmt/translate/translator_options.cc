@@ -16,7 +16,14 @@ void declare(OptionTable& table, LoadOptions& options) {
   table.leave_unset("precision", options.precision_is_set, "The default is int8 for files in int8, and else fp32.");
 }
 
-void declare_protect_pattern(OptionTable& table, CallOptions& options) {
+void declare_plain_text(OptionTable& table, CallOptions& options) {
+  table.add(
+      "split_sentences", options.split_sentences,
+      "Translate each sentence of a line apart. The default is true for a model of plain text, which has subwords "
+      "and no word features.");
+  table.add("protect", options.protect,
+            "Copy numbers, addresses, markup, placeholders and what the model cannot spell, and read capitals and "
+            "typographic marks as their plain forms. The default is as for -split_sentences.");
   table.add_list(
       "protect_pattern", options.protect_patterns, "regular expressions", [](std::string_view) { return true; },
       "Also protect what these match, in RE2's syntax. It implies -protect.");
@@ -33,16 +40,11 @@ void declare_output(OptionTable& table, CallOptions& options) {
 
 void declare_documents(OptionTable& table, CallOptions& options) {
   table.section("Documents");
-  table.add("split_sentences", options.split_sentences,
-            "Translate each sentence of a line apart, and join them with the line's own spacing.");
+  declare_plain_text(table, options);
   table.add_text("src_lang", options.source_language, "a language tag such as en or pt-BR", is_language_tag,
                  "The language whose abbreviations end no sentence. The default is the model's, or else English.");
-  table.add("protect", options.protect,
-            "Copy URLs, e-mail addresses, tags, format placeholders and characters that the model cannot spell.");
-  declare_protect_pattern(table, options);
-  table.add_path(
-      "glossary", options.glossary,
-      "Lines of a source term, a tab and its target. The translation of a sentence with the source holds the target.");
+  table.add_path("glossary", options.glossary,
+                 "A table of source terms and their targets, as TSV or CSV. Each target takes its source's place.");
 }
 
 void declare_search(OptionTable& table, CallOptions& options) {
@@ -51,8 +53,10 @@ void declare_search(OptionTable& table, CallOptions& options) {
             "Hypotheses kept for each sentence. 1 is greedy.");
   table.add("batch_size", options.batch_size, {1, 10000}, "Most sentences translated at once.");
   table.add("max_sent_length", options.search.max_sent_length, {1, 10000}, "Most tokens in a translation.");
-  table.add("max_length_ratio", options.search.max_length_ratio, {0, 1000},
-            "Unless 0, a translation also has at most this many tokens for each token of its source.");
+  table.add(
+      "max_length_ratio", options.max_length_ratio, {0, 1000},
+      "A translation also has at most this many tokens for each token of its source. For a model of plain text the "
+      "default is about 3, with 10 tokens more. 0 sets no such limit, and leaves loops in.");
   table.add("min_sent_length", options.search.min_sent_length, {1, 10000}, "Fewest tokens in a translation.");
   table.add("block_ngram_repeat", options.search.block_ngram_repeat, {0, 100},
             "Unless 0, no run of this many tokens comes twice in a translation.");
@@ -96,11 +100,10 @@ void check_search(const CallOptions& options, const OptionTable& table) {
 
 void check_options(const CallOptions& options, const OptionTable& table) {
   check_search(options, table);
-  const bool reads_whole_lines = !options.split_sentences && !options.protects();
-  table.needs({"src_lang"}, options.split_sentences, "-split_sentences");
-  table.needs({"output_attention", "output_alignment"}, reads_whole_lines,
-              "lines that the model reads whole, without -split_sentences or -protect");
-  table.needs({"detokenize_output"}, reads_whole_lines, "tokenised lines, without -split_sentences or -protect");
+  table.needs({"src_lang"}, options.split_sentences != false, "-split_sentences");
+  table.needs({"detokenize_output"}, options.split_sentences != true && !options.protects(),
+              "tokenised lines, without -split_sentences or -protect");
+  table.needs({"output_attention", "output_alignment"}, !options.html, "lines of text, and not HTML");
   table.needs({"output_alignment"}, !options.detokenize_output, "the model's own words, without -detokenize_output");
 }
 
@@ -113,6 +116,7 @@ TranslatorFlags::TranslatorFlags(const Named& flags) {
   declare_output(table, call);
   declare_documents(table, call);
   declare_search(table, call);
+  table.add("html", call.html, "");
   table.add_paths("model", load.models, "");
   declare(table, load);
   for (const auto& [name, values] : flags) table.give(name, values);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -30,17 +31,22 @@ struct CallOptions {
   std::string phrase_table;
   bool lexical_constraints = false;
 
-  bool split_sentences = false;
+  // Where these three are not set, Translator::prepare chooses for the model.
+  std::optional<bool> split_sentences;
+  std::optional<bool> protect;
+  std::optional<double> max_length_ratio;
+
   std::string source_language;
-  bool protect = false;
   Texts protect_patterns;
   std::string glossary;
+  bool html = false;  // Each text is a page of HTML, or a fragment of one.
 
   bool detokenize_output = false;  // See undo_tokenization.
   bool output_attention = false;
   bool output_alignment = false;
 
-  [[nodiscard]] bool protects() const { return protect || !protect_patterns.empty(); }
+  // Whether protection was asked for, in any of the ways.
+  [[nodiscard]] bool protects() const { return protect == true || !protect_patterns.empty() || html; }
   [[nodiscard]] const std::string& terms_file() const { return lexical_constraints ? phrase_table : glossary; }
 };
 
@@ -48,7 +54,7 @@ struct CallOptions {
 void declare(OptionTable& table, LoadOptions& options);
 // Each declares one group of a call's flags. The first two join the section that is open.
 void declare_output(OptionTable& table, CallOptions& options);
-void declare_protect_pattern(OptionTable& table, CallOptions& options);
+void declare_plain_text(OptionTable& table, CallOptions& options);
 void declare_documents(OptionTable& table, CallOptions& options);
 void declare_search(OptionTable& table, CallOptions& options);
 

@@ -1,11 +1,14 @@
 #include <fmt/ranges.h>
 
+#include <map>
 #include <random>
 
 #include "kernels/cpu/cpu_backend.h"
+#include "nmt/text/marks.h"
 #include "nmt/text/subword_training.h"
 #include "nmt/translate/span_placement.h"
 #include "nmt/translate/text_translator.h"
+#include "nmt/unicode/letter_case.h"
 #include "support/files.h"
 #include "support/tiny_model.h"
 
@@ -14,9 +17,12 @@ namespace {
 
 constexpr std::array kPlainWords{"the", "red", "dog", "sees", "a", "cat", "and", "runs", ",", "home"};
 
+constexpr std::array kBreaks{"runs. The", "runs.\n  - The", "RUNS HOME", "dog’s"};
+
 // Each side can also spell tags and placeholders, so that an untrained model writes some of its own.
-Vocabularies guarantee_vocabularies(bool with_subwords) {
-  const std::string text = fmt::format("{} . The <b> </b> <i> %s {{0}} big bone", fmt::join(kPlainWords, " "));
+Vocabularies guarantee_vocabularies(bool with_subwords, bool with_marks) {
+  const std::string text =
+      fmt::format("{} . The <b> </b> <i> %s {{0}} big bone Rome 12 7", fmt::join(kPlainWords, " "));
   Vocabularies vocabularies;
   if (with_subwords) vocabularies.source_segmenter.subwords = train_subwords({text}, {40, SubwordType::bpe});
   for (const std::string& token : vocabularies.source_segmenter.split(text, TextRules::latest))
@@ -26,6 +32,7 @@ Vocabularies guarantee_vocabularies(bool with_subwords) {
   }
   vocabularies.target = vocabularies.source;
   vocabularies.target_segmenter = vocabularies.source_segmenter;
+  if (with_marks) add_marks(vocabularies);
   return vocabularies;
 }
 
@@ -34,42 +41,47 @@ class RandomLine {
  public:
   RandomLine(std::mt19937& random, const std::vector<Term>& terms) : random_(random), terms_(terms) {
     add_span("%s");
-    add_phrase(0);
+    add_phrase(0, "");
   }
 
   std::string text;
   std::vector<std::string> spans;
   std::vector<std::string> targets;
+  std::map<std::string, std::string> parents;  // Each span in braces lies within the tag of this name.
 
  private:
   void add_span(const std::string& span) { text += spans.emplace_back(span); }
 
-  void add_phrase(int depth) {
+  void add_phrase(int depth, const std::string& parent) {
     for (unsigned parts = 1 + random_() % 5; parts > 0; --parts) {
       text += ' ';
       const std::string number = std::to_string(spans.size());
-      const std::array<std::string, 8> atoms{"https://a.example/" + number + "/",
-                                             "u" + number + "@a.example",
-                                             "%" + number + "$s",
-                                             "{" + number + "}",
-                                             "{{n" + number + "}}",
-                                             "<br id='" + number + "'/>",
-                                             "👩‍🔬",
-                                             "Žižka"};
+      const std::array<std::string, 11> atoms{"90" + number + ":45",
+                                              "$8" + number + "3",
+                                              "file_" + number + "_.pdf",
+                                              "https://a.example/" + number + "/",
+                                              "u" + number + "@a.example",
+                                              "%" + number + "$s",
+                                              "{" + number + "}",
+                                              "{{n" + number + "}}",
+                                              "<br id='" + number + "'/>",
+                                              "👩‍🔬",
+                                              "Žižka"};
       const unsigned kind = random_() % 10;
       if (kind < 2) {
         add_span(atoms.at(random_() % atoms.size()));
+        if (spans.back().starts_with('{')) parents[spans.back()] = parent;
       } else if (kind < 4 && depth < 3) {
         const std::string name = (kind == 2 ? "t" : "u") + number;
         add_span("<" + name + " k=\"v\">");
-        add_phrase(depth + 1);
+        add_phrase(depth + 1, name);
         add_span("</" + name + ">");
       } else if (kind < 6) {
         const Term& term = terms_[random_() % terms_.size()];
         text += term.source + " and";
         targets.push_back(term.target);
       } else {
-        text += kind == 6 ? "runs. The" : kPlainWords.at(random_() % kPlainWords.size());
+        text += kind == 6 ? kBreaks.at(random_() % kBreaks.size()) : kPlainWords.at(random_() % kPlainWords.size());
       }
     }
   }
@@ -88,11 +100,17 @@ void expect_guarantees(const RandomLine& line, const std::string& output) {
   SCOPED_TRACE(line.text + "\n" + output);
   for (const std::string& span : line.spans)
     EXPECT_EQ(occurrences(output, span), std::ranges::count(line.spans, span)) << span;
+  EXPECT_EQ(occurrences(output, "\n  - "), occurrences(line.text, "\n"));
+  EXPECT_EQ(occurrences(output, "\n"), occurrences(line.text, "\n"));
+  EXPECT_EQ(occurrences(output, "｟"), 0);
   for (const std::string& target : line.targets)
-    EXPECT_GE(occurrences(output, target), std::ranges::count(line.targets, target)) << target;
+    EXPECT_GE(occurrences(to_lower(output), to_lower(target)), std::ranges::count(line.targets, target)) << target;
   std::vector<std::string> open;
   for (const Span& span : SpanFinder().find(output)) {
     const std::string name = tag_name(span.of(output));
+    if (const auto parent = line.parents.find(std::string(span.of(output))); parent != line.parents.end()) {
+      EXPECT_EQ(open.empty() ? "" : open.back(), parent->second) << parent->first;
+    }
     if (span.kind == SpanKind::opening_tag) open.push_back(name);
     if (span.kind != SpanKind::closing_tag) continue;
     ASSERT_TRUE(!open.empty() && open.back() == name) << name;
@@ -110,8 +128,8 @@ TEST(Guarantees, HoldForAnUntrainedModelAtEveryBeamSizeAndBatch) {
                                 {"Škoda", "ŠKODA\u00a0™"}};
   PreparedCall call{.protection = std::make_shared<SpanFinder>(), .glossary = std::make_shared<Glossary>(terms)};
   std::mt19937 random(18);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the test must repeat.
-  for (const bool with_subwords : {false, true}) {
-    Model model(*backend, tiny_options(), guarantee_vocabularies(with_subwords));
+  for (const auto& [with_subwords, with_marks] : {std::pair(false, false), {true, false}, {true, true}}) {
+    Model model(*backend, tiny_options(), guarantee_vocabularies(with_subwords, with_marks));
     TextTranslator translator(std::vector{&model});
     for (const int beam_size : {1, 2, 3, 5, 12}) {
       model.initialize(1.5, random());
@@ -124,6 +142,8 @@ TEST(Guarantees, HoldForAnUntrainedModelAtEveryBeamSizeAndBatch) {
                              .block_ngram_repeat = beam_size == 5 ? 1 : 0,
                              .sampling_topk = beam_size == 3 ? 9 : 1};
       call.splitter = beam_size % 2 == 1 ? std::make_shared<SentenceSplitter>("") : nullptr;
+      call.removes_loops = with_subwords && beam_size != 2;
+      call.part_tokens = beam_size == 5 ? 12 : kMaxInputTokens;
       std::vector<std::string> alone;
       for (const int batch_size : {1, 5, 64}) {
         call.options.batch_size = batch_size;
@@ -149,7 +169,7 @@ std::string with_spans_placed(const std::string& line, const std::vector<std::st
       LinePreparer(vocabularies).prepare({line}, {.protection = std::make_shared<SpanFinder>()}).sentences.at(0);
   TextHypothesis hypothesis{.text = Segmenter().join(target), .tokens = target};
   for (const int link : links) hypothesis.attention.emplace_back(sentence.source.ids.size()).at(link) = 1;
-  return place_spans(sentence, target_units(hypothesis, sentence.source, {}));
+  return place_spans(sentence, target_units(hypothesis, sentence, vocabularies)).text;
 }
 
 TEST(SpanPlacement, FollowsTheAttention) {
@@ -170,7 +190,8 @@ TEST(TargetUnits, EndWhereThePiecesOfAWordOrOfACharacterDo) {
   hypothesis.text = segmenter.join(hypothesis.tokens);
   hypothesis.attention.assign(hypothesis.tokens.size(), {1});
   std::vector<std::string> texts;
-  for (const TargetUnit& unit : target_units(hypothesis, {.ids = {kUnknown}}, segmenter))
+  const Sentence sentence{.source = {.tokens = {"a"}, .ids = {kUnknown}}};
+  for (const TargetUnit& unit : target_units(hypothesis, sentence, {.target_segmenter = segmenter}))
     texts.push_back((unit.follows_space ? " " : "") + unit.text);
   EXPECT_THAT(texts, testing::ElementsAre("réd", " dog", "!"));
 }

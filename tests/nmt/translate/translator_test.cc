@@ -56,7 +56,8 @@ TEST_F(TrainedTranslator, AnswersEachSourceInOrderWhateverItsBatch) {
 
 TEST_F(TrainedTranslator, ScoresAReferenceAsTheSearchDoes) {
   const Strings source{"1 2 3"};
-  const TextTranslation found = translate(source, {.search = {.n_best = 3}, .output_alignment = true}).at(0);
+  const TextTranslation found =
+      translate(source, {.search = {.n_best = 3}, .output_attention = true, .output_alignment = true}).at(0);
   ASSERT_EQ(found.hypotheses.size(), 3);
   EXPECT_GT(found.hypotheses[0].score, found.hypotheses[1].score);
   for (const TextHypothesis& hypothesis : found.hypotheses) {
@@ -71,15 +72,14 @@ TEST_F(TrainedTranslator, ScoresAReferenceAsTheSearchDoes) {
   }
 }
 
-TEST_F(TrainedTranslator, CutsOrRefusesALongSource) {
+TEST_F(TrainedTranslator, TranslatesALongSourceInParts) {
   Strings source{""};
   for (int i = 0; i <= kMaxInputTokens; ++i) source[0] += "1 ";
-  const TextTranslation cut = translate(source, {.search = {.beam_size = 1, .max_sent_length = 3}}).at(0);
-  EXPECT_EQ(cut.source.tokens.size(), kMaxInputTokens);
-  EXPECT_THAT(cut.notices,
-              testing::Contains(testing::FieldsAre(NoticeKind::cut, testing::HasSubstr("of 1001 tokens"), false)));
-  EXPECT_THAT([&] { return TranslationModel(checkpoint, {.threads = 1}).translate(source); },
-              fails_with("limit of 1000"));
+  const TextTranslation whole = translate(source, {.search = {.beam_size = 1}}).at(0);
+  EXPECT_EQ(whole.source.tokens.size(), kMaxInputTokens + 1);
+  EXPECT_THAT(whole.notices, testing::Contains(testing::Field(
+                                 &Notice::text, testing::HasSubstr("of 1001 tokens was translated in parts"))));
+  EXPECT_FALSE(whole.has(NoticeKind::cut));
   EXPECT_ANY_THROW((void)translate(Strings{"1", "2"}, {}, Strings{"one"}));
 }
 
@@ -87,8 +87,9 @@ TEST_F(TrainedTranslator, BuildsAToolAgainOnlyForOtherSettings) {
   const CallOptions options{.split_sentences = true, .protect_patterns = {"a+"}, .glossary = write("terms", "1\tone")};
   const PreparedCall first = translator.prepare(options);
   EXPECT_FALSE(translator.prepare({}).reads_documents());
-  EXPECT_THAT(translator.prepare(options),
-              testing::FieldsAre(testing::_, first.splitter, first.protection, first.glossary, nullptr));
+  const PreparedCall again = translator.prepare(options);
+  EXPECT_EQ(std::tie(again.splitter, again.protection, again.glossary),
+            std::tie(first.splitter, first.protection, first.glossary));
   translator.forget_files();
   EXPECT_NE(translator.prepare(options).glossary, first.glossary);
   EXPECT_NE(translator.prepare({.protect = true}).protection, first.protection);
@@ -100,9 +101,9 @@ TEST_F(TrainedTranslator, GivesTheInstalledInterfaceDocumentsAndTerms) {
   const TranslateSettings settings{.split_sentences = true, .protect = true, .glossary = {{"3", "drei"}}};
   EXPECT_THAT(model.translate({"<p>3 1 2</p>"}, settings).at(0).text, testing::MatchesRegex("<p>.*drei.*</p>"));
   std::string many;
-  for (int i = 0; i <= kMaxTerms; ++i) many += "3 ";
+  for (int i = 0; i <= kMaxSpansInLine; ++i) many += "%s ";
   EXPECT_THAT([&] { return model.translate({many}, settings); },
-              testing::ThrowsMessage<std::exception>(testing::HasSubstr("limit of 64")));
+              testing::ThrowsMessage<std::exception>(testing::HasSubstr("limit of 10,000")));
 }
 
 TEST_F(TrainedTranslator, ServesTheInstalledInterfaceFromTwoThreads) {

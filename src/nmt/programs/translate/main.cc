@@ -10,8 +10,8 @@ int main(int argc, char** argv) {
   constexpr std::string_view kExamples =
       R"(# Translate a file with the best model of the run en-de.
 nmt-translate -model en-de -src test.en -output test.out
-# Translate standard input, with paragraphs, tags and addresses in it.
-nmt-translate -model en-de -split_sentences -protect < test.en
+# Translate a web page, with a client's terms.
+nmt-translate -model en-de -src page.html -glossary terms.csv
 # Score the translations against references, in BLEU and chrF.
 nmt-translate -model en-de -src test.en -tgt test.de -output test.out)";
   constexpr Program kProgram{"nmt-translate", "-model CHECKPOINT [-src FILE] [-output FILE] [options]",

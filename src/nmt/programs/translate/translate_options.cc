@@ -4,6 +4,7 @@
 
 #include "nmt/base/errors.h"
 #include "nmt/base/option_table.h"
+#include "nmt/base/strings.h"
 #include "nmt/translate/model_names.h"
 
 namespace nmt {
@@ -23,9 +24,10 @@ void declare_files(OptionTable& table, TranslateOptions& options) {
                 "Where to write the translations, in the input's order. - is standard output. A name that ends in .gz, "
                 ".xz, .bz2 or .zst is compressed.")
       .writes();
-  table.add_choice("input_format", options.input_format, {"text", "jsonl"},
+  table.add_choice("input_format", options.input_format, {"text", "jsonl", "html"},
                    "With jsonl, each line is a JSON object with a text, and perhaps a prefix, terms and an id. The "
-                   "output is then jsonl too.");
+                   "output is then jsonl too. With html, the input is one page. That is the default for a -src that "
+                   "ends in .html or .htm.");
   table.add_choice("output_format", options.output_format, {"text", "jsonl"},
                    "text is the translation alone. jsonl is a JSON object with the scores too.");
 
@@ -51,8 +53,7 @@ void declare_scores(OptionTable& table, TranslateOptions& options) {
 }
 
 void check_formats(const TranslateOptions& options, const OptionTable& table) {
-  table.needs({"save_attention"}, !options.call.split_sentences && !options.call.protects(),
-              "lines that the model reads whole, without -split_sentences or -protect");
+  table.needs({"save_attention", "tgt", "n_best"}, !options.call.html, "lines of text, and not -input_format html");
   table.needs({"target_prefix"}, options.input_format == LineFormat::text,
               "-input_format text. A JSON request has its own prefix");
   if (options.input_format == LineFormat::jsonl && options.output_format == LineFormat::text)
@@ -62,15 +63,20 @@ void check_formats(const TranslateOptions& options, const OptionTable& table) {
 void check_scores(const TranslateOptions& options, const OptionTable& table) {
   table.needs({"score_only", "save_metrics", "bleu_tokenize"}, !options.targets.empty(), "-tgt");
   table.needs({"output_attention", "output_alignment",  "save_attention",
-               "bleu_tokenize",    "detokenize_output", "split_sentences",
-               "protect",          "protect_pattern",   "glossary",
-               "target_prefix",    "beam_size",         "max_sent_length",
-               "max_length_ratio", "min_sent_length",   "block_ngram_repeat",
+               "bleu_tokenize",    "detokenize_output", "protect_pattern",
+               "glossary",         "target_prefix",     "beam_size",
+               "max_sent_length",  "min_sent_length",   "block_ngram_repeat",
                "n_best",           "length_norm",       "coverage_norm",
                "eos_norm",         "max_num_unks",      "shortlist",
                "replace_unk",      "sampling_topk",     "lexical_constraints",
                "target_subdict"},
               !options.call.score_only, "a search, and not -score_only");
+  // A saved configuration may say false or 0 for these, which asks for nothing.
+  if (options.call.split_sentences == true)
+    table.needs({"split_sentences"}, !options.call.score_only, "a search, and not -score_only");
+  if (options.call.protect == true) table.needs({"protect"}, !options.call.score_only, "a search, and not -score_only");
+  if (options.call.max_length_ratio > 0)
+    table.needs({"max_length_ratio"}, !options.call.score_only, "a search, and not -score_only");
   if (options.call.score_only && options.targets.size() > 1) throw UsageError("-score_only scores one file of -tgt");
 }
 
@@ -94,8 +100,12 @@ void declare(OptionTable& table, TranslateOptions& options) {
 }
 
 void resolve_options(TranslateOptions& options, OptionTable& table) {
+  const std::string name = lower_ascii(options.source);
+  if (!table.find("input_format").is_given() && (name.ends_with(".html") || name.ends_with(".htm")))
+    table.give("input_format", {"html"}, {Source::derived, "the name of -src"});
   if (!table.find("output_format").is_given() && options.input_format == LineFormat::jsonl)
     table.give("output_format", {"jsonl"}, {Source::derived, "-input_format"});
+  options.call.html = options.input_format == LineFormat::html;
   options.call.search.keeps_attention = !options.save_attention.empty();
   options.load.one_batch_at_a_time = !options.profiler.trace.empty();
 

@@ -59,7 +59,7 @@ std::string TranslationInput::fault_in(std::string_view text, int side) const tr
 }
 
 // A JSON request has its own place for an error. Any other bad line ends the run.
-void TranslationInput::add_line(InputWindow& window) const {
+void TranslationInput::add_line(InputWindow& window) {
   const SentenceReader& source = readers_[0];
   const bool is_json = options_.input_format == LineFormat::jsonl;
   for (int side = is_json ? 1 : 0; side < (options_.targets.empty() ? 1 : 2); ++side) {
@@ -73,6 +73,7 @@ void TranslationInput::add_line(InputWindow& window) const {
   if (is_json && notes.error.empty()) notes.error = fault_in(request.text, 0);
   if (!notes.error.empty()) request = {};
   request.number = source.line_number();
+  if (call_.protection && !is_json) request.is_copied = code_.takes(request.text);
   if (!options_.target_prefix.empty()) request.prefix = readers_.back().line();
 
   std::vector<std::string>& references = window.references.emplace_back();
@@ -81,19 +82,25 @@ void TranslationInput::add_line(InputWindow& window) const {
     references.push_back(std::string(reader.had_byte_order_mark() ? kByteOrderMark : "") + reader.line());
 }
 
+InputWindow TranslationInput::whole_page() {
+  std::string page;
+  while (readers_[0].next()) page.append(readers_[0].line_number() > 1 ? "\n" : "").append(readers_[0].line());
+  if (page.empty()) return {};
+  return {{{.text = std::move(page), .number = 1}}, {{}}, {{}}};
+}
+
 // A window's translations are held until it is done, and each may have a row of attention for every token.
 InputWindow TranslationInput::next_window() {
   constexpr std::int64_t kTokensPerLine = 50;
   if (failure_) std::rethrow_exception(failure_);
+  if (call_.options.html) return whole_page();
   InputWindow window;
   std::int64_t tokens = 0;
   try {
     while (std::ssize(window.requests) < max_lines_ && tokens < kTokensPerLine * max_lines_ &&
            (window.requests.empty() || ready()) && next_in_step(readers_)) {
       add_line(window);
-      const std::int64_t estimate = estimate_tokens(window.requests.back().text);
-      // A line that is translated whole is cut at the limit.
-      tokens += call_.reads_documents() ? estimate : std::min<std::int64_t>(estimate, kMaxInputTokens);
+      tokens += estimate_tokens(window.requests.back().text);
     }
   } catch (const Error&) {
     if (window.requests.empty()) throw;
@@ -104,6 +111,8 @@ InputWindow TranslationInput::next_window() {
 
 void TranslationInput::warn_of_faults(Log& log) const {
   for (const SentenceReader& reader : readers_) reader.warn_of_faults(log);
+  if (!code_.awaited().empty())
+    log.warning("{} ends within code that lacks its {}, so its last lines are copied", name(0), code_.awaited());
 }
 
 }  // namespace nmt

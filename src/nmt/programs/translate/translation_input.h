@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "nmt/document/open_markup.h"
 #include "nmt/io/sentence_reader.h"
 #include "nmt/programs/translate/json_request.h"
 #include "nmt/programs/translate/translate_options.h"
@@ -40,7 +41,8 @@ class TranslationInput {
   [[nodiscard]] std::vector<SentenceReader> open_readers() const;
   // Returns what keeps the model from reading that side's text, or nothing.
   [[nodiscard]] std::string fault_in(std::string_view text, int side) const;
-  void add_line(InputWindow& window) const;
+  void add_line(InputWindow& window);
+  [[nodiscard]] InputWindow whole_page();
 
   const TranslateOptions& options_;
   const Translator& translator_;
@@ -48,6 +50,7 @@ class TranslationInput {
   std::int64_t max_lines_;
   std::vector<std::string> paths_;  // The source comes first, then the references, then any prefixes.
   std::vector<SentenceReader> readers_;
+  OpenMarkup code_;
   std::exception_ptr failure_;  // A failure waits until the good lines before it are translated.
 };
 

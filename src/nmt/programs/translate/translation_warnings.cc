@@ -11,16 +11,14 @@ std::string consequence_of(NoticeKind kind, const PreparedCall& call) {
                  ? "Raise them, unless the model repeats itself"
                  : fmt::format("Raise that from {}, unless the model repeats itself", search.max_sent_length);
     case NoticeKind::long_source:
-      return call.splitter ? "Parts of such a sentence may be lost"
+      return call.splitter ? "Such a translation may be clumsy, or lack some words"
                            : "Parts may be lost. If these are several sentences, add -split_sentences";
     case NoticeKind::unknown_labels:
       return "The model sees each as <unk>";
     case NoticeKind::copied_word:
-      return "-protect copies such words untranslated";
+      return "Such words are copied untranslated";
     case NoticeKind::was_empty:
       return "Its best one with some text stands there";
-    case NoticeKind::empty:
-      return "The options leave it no token with some text";
     default:
       return "Such a translation may be wrong";
   }

@@ -7,8 +7,8 @@
 
 namespace nmt {
 
-// Reads the first two columns of a table, whose cells lie between tabs, |||, semicolons or commas. It skips a header,
-// comments, and rows that have no target yet.
+// Reads the first two columns of a table, or those that its header calls the source and the target. Its cells lie
+// between tabs, |||, semicolons or commas. It skips a header, comments, and rows that have no target yet.
 [[nodiscard]] Glossary read_glossary(const std::string& path, Log& log);
 
 }  // namespace nmt

@@ -220,6 +220,7 @@ TEST_F(GlossaryFile, IsReadAsTranslatorsSaveIt) {
                                  "# my terms\nsource\ttarget\tnote\nred car\trotes Auto\ta, b; c\ndog\tDackel\n",
                                  "# a, b\nen-US,de\nred car,rotes Auto\ndog,Dackel,\n,,\n",
                                  "red car,rotes Auto,noun; neuter\ndog,Dackel,noun; masculine\n",
+                                 "id,Target,Source\n1,rotes Auto,red car\n2,Dackel,dog\n",
                                  "sep=;\nEnglish;Deutsch\nred car;rotes Auto;a, b, c\ndog;Dackel\n"};
   if (NMT_HAS_CSV)
     files.emplace_back("\"Source term\",Translation\n\"red car\",\"rotes Auto\",\"a\nb,c\"\ndog,Dackel\n");

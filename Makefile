@@ -56,7 +56,7 @@ sanitize:
 	@tools/setup test
 	cmake -B $(BUILD)/sanitize $(INSTRUMENTED) -DNMT_SANITIZE=ON -DCMAKE_CXX_FLAGS="-Og -g1" \
 	  -DNMT_SKIP_TARGETS="HWY_SSE4;$(NOT_THE_BEST)"
-	cmake --build $(BUILD)/sanitize -j $(JOBS) --target unit-tests nmt-serve nmt-train nmt-translate
+	cmake --build $(BUILD)/sanitize -j $(JOBS) --target unit-tests nmt-export nmt-serve nmt-train nmt-translate
 	ctest --test-dir $(BUILD)/sanitize -j $(JOBS) --output-on-failure --no-tests=error -L unit -E 'conformance-(sse4|avx)'
 	ctest --test-dir $(BUILD)/sanitize --output-on-failure --no-tests=error -R '^server$$'
 

@@ -163,7 +163,9 @@ class WithoutMarks(ProgramTest):
         answer = self.answer("the cat sees a dog", model="endless")
         self.assertEqual(answer["hypotheses"][0]["text"], "chat")
         self.assertEqual(answer["notices"][0]["kind"], "loop")
-        self.assertEqual(len(self.translations(["cat"], model="endless", beam_size=1, max_length_ratio=0)[0].split()), 250)
+        self.assertEqual(
+            len(self.translations(["cat"], model="endless", beam_size=1, max_length_ratio=0)[0].split()), 250
+        )
         # A source that repeats itself keeps its translation's repeats.
         self.assertIn(len(self.translations(["cat cat"], model="endless", beam_size=1)[0].split()), range(16, 20))
 

@@ -7,6 +7,7 @@
 #include <ctime>
 #include "nmt/base/errors.h"
 #include "nmt/base/json.h"
+#include "nmt/base/strings.h"
 
 namespace nmt {
 namespace {
@@ -20,7 +21,7 @@ std::string plain_line(const LogRecord& record, const std::string& tag) {
   std::tm local{};
   localtime_r(&now, &local);
   return fmt::format("{}[{:%m/%d/%y %H:%M:%S} {}] {}\n", tag.empty() ? "" : tag + ' ', local, level_name(record),
-                     record.text);
+                     escape_controls(record.text));
 }
 
 std::string json_line(const LogRecord& record, const std::string& tag) {

@@ -35,6 +35,10 @@ namespace nmt {
   return list.find(' ' + lower_ascii(word) + ' ') != std::string_view::npos;
 }
 
+// Writes the control characters as \x1b and the like, so that the text can neither drive a terminal nor end a log's
+// line. Those in `kept` stay. The controls of Latin-1 and Unicode's two line ends count too.
+[[nodiscard]] std::string escape_controls(std::string_view text, std::string_view kept = "\t");
+
 // Returns the text as a cell of a CSV file: in quotes, and with its own quotes doubled.
 [[nodiscard]] inline std::string csv_quoted(std::string_view text) {
   std::string quoted = "\"";

@@ -6,11 +6,14 @@
 #include <filesystem>
 #include <map>
 
+#include <unistd.h>
 #include "nmt/base/errors.h"
+#include "nmt/base/strings.h"
 
 namespace nmt {
 
-OutputStream::OutputStream(File& file) : file_(file), compressor_(nullptr, archive_write_free) {
+OutputStream::OutputStream(File& file)
+    : file_(file), is_terminal_(isatty(file.descriptor()) != 0), compressor_(nullptr, archive_write_free) {
   static const std::map<std::string, int> filters{{".gz", ARCHIVE_FILTER_GZIP},
                                                   {".xz", ARCHIVE_FILTER_XZ},
                                                   {".bz2", ARCHIVE_FILTER_BZIP2},
@@ -40,7 +43,7 @@ OutputStream::OutputStream(File& file) : file_(file), compressor_(nullptr, archi
 }
 
 void OutputStream::write(std::string_view bytes) {
-  if (!compressor_) return file_.write(bytes);
+  if (!compressor_) return is_terminal_ ? file_.write(escape_controls(bytes, "\t\n")) : file_.write(bytes);
   // libarchive takes at most INT_MAX bytes in a call.
   while (!bytes.empty()) {
     const la_ssize_t count = archive_write_data(compressor_.get(), bytes.data(), bytes.size());

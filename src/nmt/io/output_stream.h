@@ -11,7 +11,8 @@ struct archive;
 
 namespace nmt {
 
-// Writes to a file, and compresses if the file's name ends in .gz, .xz, .bz2 or .zst.
+// Writes to a file, and compresses if the file's name ends in .gz, .xz, .bz2 or .zst. A terminal gets no control
+// character but tabs and line ends.
 class OutputStream {
  public:
   explicit OutputStream(File& file);
@@ -26,6 +27,7 @@ class OutputStream {
   void check(long status) const;
 
   File& file_;
+  bool is_terminal_;
   std::exception_ptr failure_;  // An exception may not pass through libarchive's frames.
   std::unique_ptr<archive, int (*)(archive*)> compressor_;
 };

@@ -7,6 +7,7 @@
 #include <iostream>
 
 #include "nmt/base/errors.h"
+#include "nmt/base/strings.h"
 #include "nmt/base/system.h"
 #include "nmt/device/device.h"
 #include "nmt/io/output_stream.h"
@@ -47,14 +48,14 @@ int run_program(const Program& program, int argc, char** argv, OptionTable& tabl
 } catch (const Stopped& stopped) {
   return 128 + stopped.signal;
 } catch (const UsageError& error) {
-  std::cerr << program.name << ": " << error.what() << "\nRun '" << program.name
+  std::cerr << program.name << ": " << escape_controls(error.what()) << "\nRun '" << program.name
             << " -h' for examples, or '-h WORD' to find a flag.\n";
   return 2;
 } catch (const std::bad_alloc&) {
   std::cerr << program.name << ": out of memory\n";
   return 1;
 } catch (const std::exception& error) {
-  std::cerr << program.name << ": " << error.what() << '\n';
+  std::cerr << program.name << ": " << escape_controls(error.what()) << '\n';
   return 1;
 }
 

@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "nmt/base/errors.h"
+#include "nmt/base/strings.h"
 
 namespace nmt {
 namespace {
@@ -46,10 +47,10 @@ void ProgramLog::require_written() const {
   if (sink_.failure()) throw Error("cannot write the result to {}: {}", name_, sink_.failure().message());
 }
 
-void ProgramLog::set_status(std::string status) noexcept {
+void ProgramLog::set_status(std::string_view status) noexcept {
   if (!shows_status_) return;
   erase_status();
-  status_ = std::move(status);
+  status_ = escape_controls(status);
   draw_status();
 }
 

@@ -33,7 +33,7 @@ class ProgramLog final : public LogSink {
 
   [[nodiscard]] bool shows_status() const { return shows_status_; }
   // Replaces the status line. An empty one removes it.
-  void set_status(std::string status) noexcept;
+  void set_status(std::string_view status) noexcept;
 
  private:
   void erase_status() noexcept;

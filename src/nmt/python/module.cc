@@ -2,6 +2,7 @@
 
 #include "kernels/host_memory.h"
 #include "nmt/base/json.h"
+#include "nmt/base/strings.h"
 #include "nmt/base/system.h"
 #include "nmt/python/bindings.h"
 
@@ -50,7 +51,7 @@ nb::str to_str(std::string_view text) {
 void PythonSink::write(const LogRecord& record) {
   constexpr std::array kLevels{10, 20, 30, 40};
   const nb::gil_scoped_acquire gil;
-  log_(kLevels.at(static_cast<std::size_t>(record.level)), to_str(record.text));
+  log_(kLevels.at(static_cast<std::size_t>(record.level)), to_str(escape_controls(record.text)));
 }
 
 }  // namespace nmt::python

@@ -25,7 +25,7 @@ struct TranslateOptions {
   bool time = false;
   std::string target_prefix;
   std::string save_metrics;
-  bool log_sentences = true;
+  bool log_sentences = false;
   BleuTokenizer bleu_tokenize = BleuTokenizer::mteval_13a;
   int sort_window = 20;  // The window counts batches.
   ProfilerOptions profiler;

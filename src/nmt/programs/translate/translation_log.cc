@@ -9,10 +9,7 @@
 namespace nmt {
 
 void TranslationLog::add(const InputWindow& window, const std::vector<TextTranslation>& translations) {
-  // Beside standard output the log's lines would be noise, unless they alone show the references' scores.
-  const bool logs =
-      options_.log_sentences && !options_.call.score_only && !options_.call.html &&
-      (options_.output != "-" || (!options_.targets.empty() && options_.output_format == LineFormat::text));
+  const bool logs = options_.log_sentences && !options_.call.score_only && !options_.call.html;
   for (int i = 0; i < std::ssize(translations); ++i) {
     const TextTranslation& translation = translations[i];
     predicted_.add(translation.best().score, translation.best().tokens.size());

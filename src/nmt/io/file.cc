@@ -46,6 +46,18 @@ File create_locked(const std::string& path, const std::string& name) {
   }
 }
 
+// Returns the path at which a chain of links ends, whether or not a file is there. A link in /proc stands for an open
+// file, and is left as it is.
+std::filesystem::path behind_links(std::filesystem::path path) {
+  constexpr int kMaxLinks = 40;
+  std::error_code unknown;
+  for (int links = 0; links < kMaxLinks && is_symlink(path, unknown); ++links) {
+    if (canonical(absolute(path).parent_path(), unknown).string().starts_with("/proc/")) break;
+    path = path.parent_path() / read_symlink(path);
+  }
+  return path;
+}
+
 }  // namespace
 
 File File::open(const std::string& path) {
@@ -144,6 +156,17 @@ void LockedFile::keep_as(const std::string& path) {
   path_.clear();
 }
 
+AtomicFile::AtomicFile(const std::string& path)
+    : path_(behind_links(path)), temporary_(path_ + std::string(kSuffix), path) {
+  struct stat old{};
+  if (stat(path_.c_str(), &old) != 0) return;
+  if (access(path_.c_str(), W_OK) != 0) throw system_error("write", path);
+  // Only root may keep another user as the owner. The rights of a group that cannot be kept must not pass to ours.
+  const int descriptor = file().descriptor();
+  const bool keeps_group = fchown(descriptor, old.st_uid, old.st_gid) == 0 || fchown(descriptor, -1, old.st_gid) == 0;
+  fchmod(descriptor, old.st_mode & (keeps_group ? ACCESSPERMS : S_IRWXU | S_IRWXO));
+}
+
 void AtomicFile::commit() {
   file().sync();
   temporary_.keep_as(path_);
@@ -155,7 +178,7 @@ void AtomicFile::commit() {
 
 bool can_replace(const std::string& path) {
   std::error_code unknown;
-  const std::filesystem::file_status status = std::filesystem::symlink_status(path, unknown);
+  const std::filesystem::file_status status = std::filesystem::symlink_status(behind_links(path), unknown);
   return path != "-" && (!exists(status) || is_regular_file(status));
 }
 

@@ -80,7 +80,8 @@ class AtomicFile {
   // The temporary file's name is fixed, so what a killed process leaves behind is taken over by the next.
   static constexpr std::string_view kSuffix = ".nmt-tmp";
 
-  explicit AtomicFile(const std::string& path) : path_(path), temporary_(path + std::string(kSuffix), path) {}
+  // A link is followed. The new file has the permissions of the old one, and a read-only one is not replaced.
+  explicit AtomicFile(const std::string& path);
 
   File& file() { return temporary_.file(); }
   void commit();
@@ -90,7 +91,7 @@ class AtomicFile {
   LockedFile temporary_;
 };
 
-// Renaming would replace a link or a device, such as /dev/stdout, where the user means to write through it.
+// Pipes, terminals and names for open files, such as /dev/stdout, are written through, and never replaced.
 [[nodiscard]] bool can_replace(const std::string& path);
 
 // Regular files can be read twice, and pipes and standard input cannot.

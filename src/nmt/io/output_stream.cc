@@ -63,21 +63,19 @@ void OutputStream::check(long status) const {
   throw Error("cannot compress {}: {}", file_.name(), reason != nullptr ? reason : "no reason given");
 }
 
+OutputFile::OutputFile(const std::string& path)
+    : stream_(can_replace(path) ? replacement_.emplace(path).file() : direct_.emplace(File::create(path))) {}
+
+void OutputFile::commit() {
+  stream_.finish();
+  if (replacement_) replacement_->commit();
+  if (direct_) direct_->close();
+}
+
 void write_file(const std::string& path, std::string_view contents) {
-  const auto write_to = [&](File& file) {
-    OutputStream stream(file);
-    stream.write(contents);
-    stream.finish();
-  };
-  if (can_replace(path)) {
-    AtomicFile output(path);
-    write_to(output.file());
-    output.commit();
-  } else {
-    File output = File::create(path);
-    write_to(output);
-    output.close();
-  }
+  OutputFile output(path);
+  output.write(contents);
+  output.commit();
 }
 
 }  // namespace nmt

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include <optional>
 #include "nmt/io/file.h"
 
 struct archive;
@@ -32,7 +33,22 @@ class OutputStream {
   std::unique_ptr<archive, int (*)(archive*)> compressor_;
 };
 
-// Writes a whole file as OutputStream does, and atomically where the path allows that.
+// An output that takes the place of an earlier file only when it is whole. A pipe or a terminal gets each write at
+// once.
+class OutputFile {
+ public:
+  explicit OutputFile(const std::string& path);
+
+  void write(std::string_view bytes) { stream_.write(bytes); }
+  void commit();
+
+ private:
+  std::optional<AtomicFile> replacement_;
+  std::optional<File> direct_;
+  OutputStream stream_;
+};
+
+// Writes a whole OutputFile.
 void write_file(const std::string& path, std::string_view contents);
 
 }  // namespace nmt

@@ -57,9 +57,8 @@ void run_translation(Translator& translator, const TranslateOptions& options, co
                   recorder.profiler());
   recorder.describe(translator.model());
 
-  // The output is opened once the input has proved readable, so that a mistake does not empty an earlier result.
-  if (!input_is_ready) window = input.next_window();
   TranslationWriter writer(options);
+  if (!input_is_ready) window = input.next_window();
   TranslationWarnings warnings(options, call, input, log);
   TranslationLog translation_log(options, OutputForm(translator.vocabularies(), call), log);
   TranslationProgress progress(options, sink);

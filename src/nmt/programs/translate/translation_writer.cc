@@ -52,7 +52,7 @@ std::string attention_blocks(std::int64_t line, const TextTranslation& translati
 
 TranslationWriter::TranslationWriter(const TranslateOptions& options)
     : options_(options),
-      attention_(options.save_attention.empty() ? nullptr : std::make_unique<Destination>(options.save_attention)),
+      attention_(options.save_attention.empty() ? nullptr : std::make_unique<OutputFile>(options.save_attention)),
       output_(options.output) {}
 
 void TranslationWriter::write(const InputWindow& window, const std::vector<TextTranslation>& translations) {
@@ -63,18 +63,15 @@ void TranslationWriter::write(const InputWindow& window, const std::vector<TextT
     output += options_.output_format == LineFormat::jsonl ? jsonl_line(line, window.notes[i], translations[i], options_)
               : options_.call.score_only                  ? score_line(translations[i])
                                                           : text_lines(translations[i], options_.call.search.n_best);
-    if (attention_) attention_->stream.write(attention_blocks(line, translations[i]));
-    if (output.size() > kBufferBytes) output_.stream.write(std::exchange(output, {}));
+    if (attention_) attention_->write(attention_blocks(line, translations[i]));
+    if (output.size() > kBufferBytes) output_.write(std::exchange(output, {}));
   }
-  output_.stream.write(output);
+  output_.write(output);
 }
 
 void TranslationWriter::finish() {
-  for (Destination* destination : {attention_.get(), &output_}) {
-    if (destination == nullptr) continue;
-    destination->stream.finish();
-    destination->file.close();
-  }
+  if (attention_) attention_->commit();
+  output_.commit();
 }
 
 }  // namespace nmt

@@ -13,20 +13,13 @@ class TranslationWriter {
   explicit TranslationWriter(const TranslateOptions& options);
 
   void write(const InputWindow& window, const std::vector<TextTranslation>& translations);
-  // Only this tells whether all has been written.
+  // Earlier files are replaced only now.
   void finish();
 
  private:
-  struct Destination {
-    explicit Destination(const std::string& path) : file(File::create(path)), stream(file) {}
-
-    File file;
-    OutputStream stream;
-  };
-
   const TranslateOptions& options_;
-  std::unique_ptr<Destination> attention_;
-  Destination output_;
+  std::unique_ptr<OutputFile> attention_;
+  OutputFile output_;
 };
 
 }  // namespace nmt

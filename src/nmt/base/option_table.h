@@ -73,8 +73,12 @@ constexpr const char* kTrueOrFalse = "true or false";
 
 // A file that an option makes the program write.
 struct Output {
+  // A run decides for itself which of its checkpoints it may replace.
+  enum class Format : std::uint8_t { text, model, data, checkpoint };
+
   std::string suffix;       // The suffix follows the option's value, if that is a prefix.
   std::string may_replace;  // This option may name the same file, since it is read first and the output continues it.
+  Format format = Format::text;
 };
 
 struct Option {

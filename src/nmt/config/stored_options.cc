@@ -2,13 +2,11 @@
 
 #include <fmt/ranges.h>
 
-#include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "nmt/base/errors.h"
 #include "nmt/io/output_checks.h"
 #include "nmt/run/checkpoint_names.h"
-#include "nmt/run/saved_run.h"
 #include "nmt/run/training_state.h"
 #include "nmt/text/marks.h"
 
@@ -46,16 +44,10 @@ void follow_copied_run(const Checkpoint& checkpoint, const TrainOptions& options
   const std::optional<std::string> here = prefix_of_checkpoint(checkpoint.path());
   const Texts stored = stored_texts(checkpoint.options().value("save_model", nlohmann::json::array()));
   if (!continues_run(checkpoint, options) || table.find("save_model").is_given() || !here || stored.size() != 1) return;
-  const std::filesystem::path latest = checkpoint_path(stored[0], kLatestSuffix);
-  std::error_code unknown;
-  const bool is_free = checkpoints_of(stored[0]).empty() && is_directory(absolute(latest).parent_path(), unknown);
+  const std::string latest = checkpoint_path(stored[0], kLatestSuffix);
+
   if (same_file(latest, checkpoint_path(*here, kLatestSuffix))) return;
-  if (is_free) {
-    return table.warn(
-        fmt::format("The run goes on as {}, its own -save_model, with a new best score. To go on beside its "
-                    "checkpoint, add -save_model {}",
-                    stored[0], *here));
-  }
+
   table.give("save_model", {*here}, {Source::derived, "where the checkpoint lies"});
   table.warn(
       fmt::format("The run was saved as {}, and goes on as {}, where its checkpoint now lies. -save_model names "

@@ -144,8 +144,8 @@ void declare_run(OptionTable& table, TrainOptions& options) {
   table
       .add_path_prefix("save_model", options.save_model,
                        "The start of the checkpoints' paths. A missing folder is made. Required to train.")
-      .writes({{checkpoint_path("", kLatestSuffix), "train_from"},
-               {checkpoint_path("", kBestSuffix), "train_from"},
+      .writes({{checkpoint_path("", kLatestSuffix), "train_from", Output::Format::checkpoint},
+               {checkpoint_path("", kBestSuffix), "train_from", Output::Format::checkpoint},
                {std::string(kLockSuffix)}});
   table.add("save_every", options.save_every, {0}, "Updates between saves within an epoch. 0 saves at its end only.");
   table.add("save_every_minutes", options.save_every_minutes, {0},

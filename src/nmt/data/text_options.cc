@@ -21,9 +21,15 @@ void check_corpus(const CorpusFiles& files, std::string_view use) {
   throw UsageError("-{0}_src lists {1} files, but -{0}_tgt lists {2}", use, files.source.size(), files.target.size());
 }
 
+// A subword model that lies beside an earlier vocabulary would pass for the new one's.
 void save_side(const std::string& prefix, const Vocabulary& vocabulary, const Segmenter& segmenter) {
+  const std::string model = prefix + ".model";
+  if (!segmenter.subwords && std::filesystem::exists(prefix + ".dict") && std::filesystem::exists(model)) {
+    keep_copy(model);
+    std::filesystem::remove(model);
+  }
   write_dictionary(prefix + ".dict", vocabulary);
-  if (segmenter.subwords) write_file(prefix + ".model", segmenter.subwords->bytes());
+  if (segmenter.subwords) write_file(model, segmenter.subwords->bytes());
 }
 
 std::string feature_dictionary(const std::string& prefix, int side, int feature) {

@@ -160,14 +160,16 @@ AtomicFile::AtomicFile(const std::string& path)
     : path_(behind_links(path)), temporary_(path_ + std::string(kSuffix), path) {
   struct stat old{};
   if (stat(path_.c_str(), &old) != 0) return;
-  if (access(path_.c_str(), W_OK) != 0) throw system_error("write", path);
+
   // Only root may keep another user as the owner. The rights of a group that cannot be kept must not pass to ours.
   const int descriptor = file().descriptor();
   const bool keeps_group = fchown(descriptor, old.st_uid, old.st_gid) == 0 || fchown(descriptor, -1, old.st_gid) == 0;
-  fchmod(descriptor, old.st_mode & (keeps_group ? ACCESSPERMS : S_IRWXU | S_IRWXO));
+  mode_ = old.st_mode & (keeps_group ? ACCESSPERMS : S_IRWXU | S_IRWXO);
+  fchmod(descriptor, *mode_ | S_IWUSR);  // The next process must be able to take over what a killed one leaves.
 }
 
 void AtomicFile::commit() {
+  if (mode_) fchmod(file().descriptor(), *mode_);
   file().sync();
   temporary_.keep_as(path_);
   // The new name survives a power cut only once its folder is on disk too.

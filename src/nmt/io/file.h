@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include <sys/types.h>
+#include <optional>
 #include "nmt/base/errors.h"
 
 namespace nmt {
@@ -80,7 +82,7 @@ class AtomicFile {
   // The temporary file's name is fixed, so what a killed process leaves behind is taken over by the next.
   static constexpr std::string_view kSuffix = ".nmt-tmp";
 
-  // A link is followed. The new file has the permissions of the old one, and a read-only one is not replaced.
+  // A link is followed. The new file has the permissions of the old one.
   explicit AtomicFile(const std::string& path);
 
   File& file() { return temporary_.file(); }
@@ -89,6 +91,7 @@ class AtomicFile {
  private:
   std::string path_;
   LockedFile temporary_;
+  std::optional<mode_t> mode_;
 };
 
 // Pipes, terminals and names for open files, such as /dev/stdout, are written through, and never replaced.

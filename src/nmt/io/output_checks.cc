@@ -2,12 +2,54 @@
 
 #include <unistd.h>
 
+#include <array>
 #include "nmt/base/option_table.h"
+#include "nmt/base/strings.h"
 #include "nmt/io/file.h"
 
 namespace nmt {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+using Format = Output::Format;
+
+// A safetensors file has its header's length, which is below 2^32, and then a JSON object.
+Format format_of_file(const std::string& path) {
+  if (!can_read_twice(path) || access(path.c_str(), R_OK) != 0) return Format::text;
+  std::array<char, 9> bytes{};
+  const std::string_view start(bytes.data(), File::open(path).read_some(bytes.data(), bytes.size()));
+  if (start.starts_with("nmt-data")) return Format::data;
+  return start.size() == bytes.size() && start.ends_with(std::string_view("\0\0\0\0{", 5)) ? Format::model
+                                                                                           : Format::text;
+}
+
+void check_earlier_file(const NamedPath& named, bool overwrite) {
+  const Format earlier = named.output.format == Format::checkpoint ? Format::text : format_of_file(named.path);
+  const bool is_same_kind = earlier == named.output.format;
+  if (earlier == Format::text || (is_same_kind && overwrite)) return;
+  throw UsageError("-{} would overwrite the {} {}. Name another file{}", named.option,
+                   earlier == Format::model ? "model" : "data file", named.path,
+                   is_same_kind ? ", or add -overwrite" : "");
+}
+
+// OpenNMT's scripts call their models .t7, so that name stays open to one.
+void check_name(const NamedPath& named) {
+  constexpr std::string_view kNeverWritten =
+      " .onnx .pt .pth .ckpt .gguf .tflite .pb .h5 .npz .npy .mat .mlmodel .pkl .parquet .zip .7z .rar .tar .tgz .lz4 "
+      ".pdf"
+      " .doc .docx .odt .rtf .epub .xls .xlsx .ods .ppt .pptx .png .jpg .jpeg .svg .tmx .xlf .xliff .sdlxliff .po .mo ";
+  const bool is_text = named.output.format == Format::text;
+  const std::string_view other_kind = is_text ? " .safetensors .nmt .t7 " : " .gz .xz .bz2 .zst .txt .json ";
+  const std::string extension = fs::path(named.path).extension();
+  if (!named.output.suffix.empty() || (!is_listed(extension, kNeverWritten) && !is_listed(extension, other_kind)))
+    return;
+  throw UsageError("-{} {}: the name promises a {} file, but it would be {}", named.option, named.path, extension,
+                   is_text ? "plain text" : "safetensors. End it in .safetensors");
+}
+
+}  // namespace
 
 std::vector<NamedPath> paths_of(const OptionTable& table) {
   std::vector<NamedPath> paths;
@@ -18,18 +60,17 @@ std::vector<NamedPath> paths_of(const OptionTable& table) {
       if (is_read) paths.push_back({option.name, value});
       for (const std::string& inner : option.inner_paths ? option.inner_paths() : Texts())
         paths.push_back({option.name, inner});
-      for (const Output& output : option.outputs)
-        paths.push_back({option.name, value + output.suffix, true, output.may_replace});
+      for (const Output& output : option.outputs) paths.push_back({option.name, value + output.suffix, true, output});
     }
   }
   return paths;
 }
 
-void check_paths(const std::vector<NamedPath>& paths) {
+void check_paths(const std::vector<NamedPath>& paths, bool overwrite) {
   for (auto output = paths.rbegin(); output != paths.rend(); ++output) {
     if (!output->is_output || output->path == "-") continue;
     for (const NamedPath& other : paths) {
-      if (&other == &*output || (!other.option.empty() && other.option == output->may_replace)) continue;
+      if (&other == &*output || (!other.option.empty() && other.option == output->output.may_replace)) continue;
       if (other.is_output && other.path == "-") continue;
       if (!same_file(output->path, other.path == "-" ? "/dev/stdin" : other.path)) continue;
       if (!other.is_output)
@@ -37,6 +78,8 @@ void check_paths(const std::vector<NamedPath>& paths) {
       throw UsageError("-{0} {1} would overwrite another output: -{2} and -{0} name the same file", output->option,
                        output->path, other.option);
     }
+    check_name(*output);
+    check_earlier_file(*output, overwrite);
   }
 }
 

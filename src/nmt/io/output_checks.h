@@ -4,23 +4,23 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include "nmt/base/option_table.h"
 
 namespace nmt {
-
-class OptionTable;
 
 // A file that a program reads or writes.
 struct NamedPath {
   std::string option;
   std::string path;
   bool is_output = false;
-  std::string may_replace;  // See Output.
+  Output output;
 };
 
 // Lists the files that the options name, apart from those that a checkpoint only remembers.
 [[nodiscard]] std::vector<NamedPath> paths_of(const OptionTable& table);
-// Throws if an output is also an input or another output.
-void check_paths(const std::vector<NamedPath>& paths);
+// Throws if an output is also an input or another output, if its name promises another format than it will have, or if
+// it would replace a model or a data file. With `overwrite`, such a file may give way to one of its own kind.
+void check_paths(const std::vector<NamedPath>& paths, bool overwrite);
 
 // Whether two paths name one file, however they are spelled and whether or not it exists yet.
 [[nodiscard]] bool same_file(const std::string& first, const std::string& second);

@@ -64,7 +64,9 @@ void OutputStream::check(long status) const {
 }
 
 OutputFile::OutputFile(const std::string& path)
-    : stream_(can_replace(path) ? replacement_.emplace(path).file() : direct_.emplace(File::create(path))) {}
+    : stream_(can_replace(path) ? replacement_.emplace(path).file() : direct_.emplace(File::create(path))) {
+  if (replacement_ && access(path.c_str(), W_OK) != 0 && errno != ENOENT) throw system_error("write", path);
+}
 
 void OutputFile::commit() {
   stream_.finish();

@@ -145,6 +145,7 @@ TrainingResult train(const PreparedJob& prepared, Ranks& ranks, LogSink& sink, O
   ProfilerOptions profiling = options.profiler;
   profiling.logs = profiling.logs || options.profiler_steps > 0;
   profiling.monitored = observers.want_running_profile();
+  profiling.overwrites = options.overwrite;
   Recorder recorder(profiling, "nmt-train", job.stored_options, *backend, streamed_bytes(memory), log);
   const std::unique_ptr<Model> model = make_model(job, data, *backend, log);
   check_same_weights(*model, ranks);

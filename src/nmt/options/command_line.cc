@@ -2,7 +2,9 @@
 
 #include "nmt/base/errors.h"
 #include "nmt/base/numbers.h"
+#include "nmt/io/byte_source.h"
 #include "nmt/io/output_checks.h"
+#include "nmt/io/output_stream.h"
 #include "nmt/options/config_file.h"
 #include "nmt/options/opennmt_flags.h"
 
@@ -96,12 +98,18 @@ void check_paths(const Invocation& invocation, const OptionTable& table) {
   std::vector<NamedPath> paths = paths_of(table);
   for (const std::string& operand : invocation.operands) paths.push_back({.path = operand});
   paths.push_back({"config", invocation.config});
-  paths.push_back({"save_config", invocation.save_config, true, "config"});
-  check_paths(paths);
+  paths.push_back({"save_config", invocation.save_config, true, {.may_replace = "config"}});
+  check_paths(paths, table.has("overwrite") && table.find("overwrite").value() == OptionValue(true));
 }
 
 void save_config(const Invocation& invocation, const OptionTable& table) {
-  if (!invocation.save_config.empty()) write_config(invocation.save_config, table);
+  if (invocation.save_config.empty()) return;
+  const std::string text = config_text(table);
+  // The file that was read has the user's own comments.
+  if (same_file(invocation.config, invocation.save_config) &&
+      read_text(File::open(invocation.config), text.size()) != text)
+    keep_copy(invocation.config);
+  write_file(invocation.save_config, text);
 }
 
 }  // namespace nmt

@@ -14,7 +14,6 @@
 #include "nmt/base/errors.h"
 #include "nmt/base/numbers.h"
 #include "nmt/io/line_reader.h"
-#include "nmt/io/output_stream.h"
 #include "nmt/options/opennmt_flags.h"
 #include "nmt/options/opennmt_py.h"
 #include "nmt/unicode/normalisation.h"
@@ -203,7 +202,7 @@ void read_config(const std::string& path, OptionTable& table, Source source) {
   }
 }
 
-void write_config(const std::string& path, const OptionTable& table) {
+std::string config_text(const OptionTable& table) {
   YAML::Emitter yaml;
   yaml << YAML::BeginMap;
   for (const Option& option : table.options()) {
@@ -225,7 +224,7 @@ void write_config(const std::string& path, const OptionTable& table) {
     yaml << YAML::Comment(origin);
   }
   yaml << YAML::EndMap;
-  write_file(path, std::string(yaml.c_str()) + '\n');
+  return std::string(yaml.c_str()) + '\n';
 }
 
 }  // namespace nmt

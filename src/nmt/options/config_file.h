@@ -9,7 +9,7 @@ namespace nmt {
 // Gives the options of a YAML mapping, or of OpenNMT's `name = value` lines. The command line beats them.
 void read_config(const std::string& path, OptionTable& table, Source source = Source::config_file);
 
-// Writes every option that has a value, as YAML, with its origin in a comment.
-void write_config(const std::string& path, const OptionTable& table);
+// Returns every option that has a value, as YAML, with its origin in a comment.
+[[nodiscard]] std::string config_text(const OptionTable& table);
 
 }  // namespace nmt

@@ -17,11 +17,12 @@ struct Synonym {
   const char* value = nullptr;  // A switch stands for this value. Any other synonym passes its own on.
 };
 
-constexpr std::array<Synonym, 6> kSynonyms{{{"brnn", "encoder_type", "brnn"},
+constexpr std::array<Synonym, 7> kSynonyms{{{"brnn", "encoder_type", "brnn"},
                                             {"dbrnn", "encoder_type", "dbrnn"},
                                             {"pdbrnn", "encoder_type", "pdbrnn"},
                                             {"disable_logs", "log_level", "NONE"},
                                             {"models", "model"},
+                                            {"force", "overwrite", "true"},
                                             {"output_model", "output"}}};
 
 // Returns OpenNMT's default for a flag that we lack. Those that are not listed are off, 0 or empty.
@@ -116,8 +117,7 @@ void give_opennmt_flag(std::string_view name, const Texts& values, const Origin&
   }
   if (!values.empty() && means_same(to_text(values), default_of(name))) return;
   // These change no result in OpenNMT either.
-  if (name == "force" || name == "gpuid" || name == "preprocess_pthreads" || name == "report_progress_every" ||
-      name == "report_every") {
+  if (name == "gpuid" || name == "preprocess_pthreads" || name == "report_progress_every" || name == "report_every") {
     return table.warn(fmt::format("-{} is not needed, and has no effect", name));
   }
   throw UsageError("{}-{} is an OpenNMT option that this program does not have{}", origin.prefix(), name,

@@ -127,6 +127,7 @@ void Recorder::describe(const Model& model, int processes, MemoryTree memory) {
 }
 
 void Recorder::keep_history(std::int64_t step, int epoch) {
+  options_.overwrites = true;
   std::error_code unknown;
   if (!std::filesystem::is_regular_file(options_.output, unknown)) return;
   try {
@@ -247,8 +248,18 @@ void Recorder::keep(EpochProfile epoch) {
   if (since_record_.seconds() >= 20 * record_write_seconds_) write_record();
 }
 
+// A record may be the only trace of hours on a machine that was rented.
+void Recorder::keep_earlier_record() try {
+  if (std::exchange(options_.overwrites, true) || !can_read_twice(options_.output)) return;
+  if (std::filesystem::file_size(options_.output) > 0)
+    log_.info("The earlier {} is kept as {}", options_.output, keep_copy(options_.output));
+} catch (const std::filesystem::filesystem_error& error) {
+  log_.warning("The earlier {} could not be kept: {}", options_.output, error.code().message());
+}
+
 void Recorder::write_record() {
   if (!std::exchange(record_is_stale_, false)) return;
+  keep_earlier_record();
   const profiler::Stopwatch watch;
   std::string text = dump_json(to_json(record_), 1);
   while (text.size() > kMaxRecordBytes && record_.epochs.size() >= 4) {

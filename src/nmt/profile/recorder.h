@@ -17,6 +17,7 @@ struct ProfilerOptions {
   bool logs = false;
   int depth = 0;
   std::string output;
+  bool overwrites = false;  // Otherwise an earlier file at `output` is kept under another name.
   std::string trace;
   int trace_skip = 2;
   int trace_steps = 3;
@@ -78,6 +79,7 @@ class Recorder {
   void confirm_peak();
   void keep(EpochProfile epoch);
   void write_record();
+  void keep_earlier_record();
   void write_trace();
   void write(const std::string& path, const std::string& contents);
 

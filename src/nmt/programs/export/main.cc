@@ -17,6 +17,7 @@ namespace {
 struct ExportOptions {
   Texts models;
   std::string output;
+  bool overwrite = false;
   StoredType precision = StoredType::fp32;
   ShortlistOptions shortlist;
   int threads = 0;
@@ -35,7 +36,8 @@ void declare(OptionTable& table, ExportOptions& options) {
   table
       .add_path("output", options.output,
                 "The file to write. For one model, the default is its name with _release added.")
-      .writes();
+      .writes({{.format = Output::Format::model}});
+  table.add("overwrite", options.overwrite, "Replace a model that is already at -output.");
   table.add_choice("precision", options.precision, {"fp32", "bf16", "int8"},
                    "How weights are stored. bf16 halves the file, and int8 quarters it.");
   table.section("Inspection");

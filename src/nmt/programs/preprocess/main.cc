@@ -12,6 +12,7 @@ namespace {
 
 struct ProgramOptions : PreprocessOptions {
   int report_every = 100'000;
+  bool overwrite = false;
   LogOptions logging;
 };
 
@@ -19,11 +20,12 @@ void declare_program(OptionTable& table, ProgramOptions& options) {
   declare(table, static_cast<TextOptions&>(options));
   table.section("Run");
   std::vector<Output> outputs = vocabulary_outputs();
-  outputs.push_back({"-train.nmt"});
+  outputs.push_back({.suffix = "-train.nmt", .format = Output::Format::data});
   table
       .add_path_prefix("save_data", options.save_data,
                        "The start of the paths: it writes -train.nmt, .src.dict and .tgt.dict. Required.")
       .writes(outputs);
+  table.add("overwrite", options.overwrite, "Replace an earlier data file, although a run may need it to resume.");
   table.add("preprocess_pthreads", options.threads, {1, 256},
             "Threads that turn text into ids. They change no result.");
   table.add("report_progress_every", options.report_every, {1},

@@ -19,6 +19,7 @@ nmt-profile report cpu.json gpu.json -output report.html)";
   OptionTable table;
   declare(table, options);
   return run_program(kProgram, argc, argv, table, [&](const Invocation& invocation) {
+    follow_output_name(invocation.operands, options, table);
     check_paths(invocation, table);
     save_config(invocation, table);
     run_profile_tool(invocation.operands, options, table);

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <span>
 
+#include <filesystem>
+#include <map>
 #include "nmt/analysis/comparison_json.h"
 #include "nmt/analysis/comparison_views.h"
 #include "nmt/analysis/profile_reader.h"
@@ -98,17 +100,19 @@ struct Command {
   void (*run)(const Records&, const ProfileToolOptions&);
   std::size_t fewest_files;
   bool takes_more;
-  std::string_view options;  // The command takes these besides -output. Each name has a space on either side.
+  std::string_view options;        // The command takes these besides -output. Each name has a space on either side.
+  std::string_view output_format;  // Without one, -format decides.
 };
 
-constexpr std::array kCommands{Command{"show", show, 1, false, " epoch depth "},
-                               Command{"compare", compare_runs, 2, true,
-                                       " epoch depth format price_per_hour fail_if_slower time_to target_tokens "},
-                               Command{"report", report, 1, true, " epoch price_per_hour time_to target_tokens "},
-                               Command{"export", export_run, 1, false, " epoch format target_tokens "},
-                               Command{"calibrate", run_calibrate, 0, false,
-                                       " seconds precision threads gemm blas_library gpuid cudnn cuda_graphs "},
-                               Command{"predict", run_predict, 1, false, " epoch depth format device threads "}};
+constexpr std::array kCommands{
+    Command{"show", show, 1, false, " epoch depth ", "text"},
+    Command{"compare", compare_runs, 2, true,
+            " epoch depth format price_per_hour fail_if_slower time_to target_tokens "},
+    Command{"report", report, 1, true, " epoch price_per_hour time_to target_tokens ", "html"},
+    Command{"export", export_run, 1, false, " epoch format target_tokens "},
+    Command{"calibrate", run_calibrate, 0, false,
+            " seconds precision threads gemm blas_library gpuid cudnn cuda_graphs ", "json"},
+    Command{"predict", run_predict, 1, false, " epoch depth format device threads ", "json"}};
 
 void give_token_counts(const std::vector<double>& counts, Records& records) {
   if (!counts.empty() && counts.size() != records.size())
@@ -165,6 +169,24 @@ void declare(OptionTable& table, ProfileToolOptions& options) {
   table.add("seconds", options.seconds, {1, 3600},
             "For calibrate: about how long to measure. It takes the options below too.");
   declare(table, options.device);
+}
+
+void follow_output_name(const Texts& operands, const ProfileToolOptions& options, OptionTable& table) {
+  const std::string extension = lower_ascii(std::filesystem::path(options.output).extension().string());
+  const std::map<std::string, std::string> formats{
+      {".csv", "csv"}, {".md", "markdown"}, {".json", "json"}, {".html", "html"}, {".htm", "html"}};
+  const auto* command = std::ranges::find(kCommands, operands.empty() ? "" : operands[0], &Command::name);
+  if (command == kCommands.end() || !formats.contains(extension)) return;
+  const std::string& promised = formats.at(extension);
+  std::string written(command->output_format);
+  if (written.empty()) {
+    if (!table.find("format").is_given() && promised != "html")
+      table.give("format", {promised}, {Source::derived, "the name of -output"});
+    written = to_text(table.find("format").value());
+  }
+  if (written != promised)
+    throw UsageError("-output {}: the name promises {}, but {} would write {}", options.output, promised, command->name,
+                     written);
 }
 
 void run_profile_tool(const Texts& operands, const ProfileToolOptions& options, const OptionTable& table) {

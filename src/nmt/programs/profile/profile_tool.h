@@ -29,6 +29,10 @@ struct ProfileToolOptions {
 
 void declare(OptionTable& table, ProfileToolOptions& options);
 
+// Takes -format from the name of -output, and throws if the command would write another format than that promises.
+void follow_output_name(const std::vector<std::string>& operands, const ProfileToolOptions& options,
+                        OptionTable& table);
+
 // `operands` are the command and its files. `table` tells which options were given.
 void run_profile_tool(const std::vector<std::string>& operands, const ProfileToolOptions& options,
                       const OptionTable& table);

@@ -103,6 +103,8 @@ void resolve_options(TranslateOptions& options, OptionTable& table) {
   const std::string name = lower_ascii(options.source);
   if (!table.find("input_format").is_given() && (name.ends_with(".html") || name.ends_with(".htm")))
     table.give("input_format", {"html"}, {Source::derived, "the name of -src"});
+  if (!table.find("output_format").is_given() && lower_ascii(options.output).ends_with(".jsonl"))
+    table.give("output_format", {"jsonl"}, {Source::derived, "the name of -output"});
   if (!table.find("output_format").is_given() && options.input_format == LineFormat::jsonl)
     table.give("output_format", {"jsonl"}, {Source::derived, "-input_format"});
   options.call.html = options.input_format == LineFormat::html;

@@ -198,12 +198,18 @@ Comparison compare(const std::vector<Record>& records, int epoch, const std::vec
 
 void require_no_slower(const Comparison& comparison, double percent) {
   const Comparison::Row& main = comparison.rows[0];
+  std::string doubt;
   for (std::size_t run = 1; run < comparison.runs.size(); ++run) {
     const double slower = 100 * (main.values[run].value_or(NAN) / main.values[0].value_or(NAN) - 1);
-    if (slower <= percent + 1e-9) continue;
-    throw Error("{} is {:.1f}% slower than {} in {}, and -fail_if_slower is {}", comparison.runs[run], slower,
-                comparison.runs[0], main.name, percent);
+    const Verdict& verdict = comparison.verdicts.at(run - 1);
+    if (slower <= percent + 1e-9 || verdict.kind == Verdict::Kind::within_noise) continue;
+    if (verdict.kind == Verdict::Kind::different) {
+      throw Error("{} is {:.1f}% slower than {} in {}, and -fail_if_slower is {}", comparison.runs[run], slower,
+                  comparison.runs[0], main.name, percent);
+    }
+    doubt = verdict.text;
   }
+  if (!doubt.empty()) throw Undecided("-fail_if_slower {} cannot tell: {}", percent, doubt);
 }
 
 }  // namespace nmt

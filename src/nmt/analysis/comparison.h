@@ -57,7 +57,8 @@ struct Comparison {
 [[nodiscard]] Comparison compare(const std::vector<Record>& records, int epoch, const std::vector<double>& prices,
                                  const std::vector<QualityGoal>& goals = {});
 
-// Throws if the main node of a later run is slower than the first's by more than `percent`.
+// Throws if the main node of a later run is slower than the first's by more than `percent`, and beyond noise. Where the
+// noise is unknown or the machine changed, the error is Undecided.
 void require_no_slower(const Comparison& comparison, double percent);
 
 }  // namespace nmt

@@ -24,6 +24,12 @@ class UsageError : public Error {
   using Error::Error;
 };
 
+// A check could tell neither yes nor no. Programs exit with status 3.
+class Undecided : public Error {
+ public:
+  using Error::Error;
+};
+
 // A later release wrote the file. It is not damaged, so nothing may replace it.
 class NewerFormat : public Error {
  public:

@@ -44,7 +44,7 @@ bool LineReader::find_line_end() {
   end_ = std::min(buffer_.find(separator_, end_), buffer_.size());
   if (end_ < buffer_.size() && !ends_lines_with_cr()) return true;
   if (!ended_ && end_ - start_ <= kMaxLineBytes) return false;
-  if (line_number_ == 0 && separator_ == '\n' && !tolerates_) {
+  if (line_number_ == 0 && separator_ == '\n' && (!tolerates_ || buffer_.find('\r') < end_)) {
     separator_ = '\r';
     end_ = std::min(buffer_.find(separator_), buffer_.size());
   }

@@ -30,7 +30,7 @@ class LineReader {
   explicit LineReader(File file)
       : name_(file.name()), is_regular_(file.is_regular()), source_(decode(std::move(file))) {}
 
-  // From now on only LF ends a line, and no line is an error. One past the limit comes back empty.
+  // From now on no line is an error, and a CR ends none in a file that has any LF. One past the limit comes back empty.
   void tolerate_bad_lines() { tolerates_ = true; }
   [[nodiscard]] bool was_too_long() const { return was_too_long_; }
 

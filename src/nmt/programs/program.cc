@@ -56,7 +56,7 @@ int run_program(const Program& program, int argc, char** argv, OptionTable& tabl
   return 1;
 } catch (const std::exception& error) {
   std::cerr << program.name << ": " << escape_controls(error.what()) << '\n';
-  return 1;
+  return dynamic_cast<const Undecided*>(&error) != nullptr ? 3 : 1;
 }
 
 }  // namespace nmt

@@ -153,7 +153,8 @@ void declare(OptionTable& table, ProfileToolOptions& options) {
   table.add("price_per_hour", options.price_per_hour, {0, 1e9},
             "For compare and report: each run's price, which gives its cost per epoch.");
   table.add("fail_if_slower", options.fail_if_slower, {0},
-            "For compare: exit with status 1 if a run is slower than the first by more than this percentage.");
+            "For compare: exit with status 1 if a run is slower than the first by more than this percentage, and "
+            "beyond noise. The status is 3 if the profiles cannot tell.");
   table.add_list(
       "time_to", options.time_to, "scores such as perplexity=6.5, bleu=35 or chrf=60",
       [](std::string_view text) { return parse_goal(text).has_value(); },

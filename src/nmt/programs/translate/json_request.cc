@@ -19,7 +19,7 @@ TextRequest parse_request(const std::string& line, RequestNotes& notes) try {
     } else if (key == "terms") {
       if (!value.is_null()) request.terms = terms_of(value);
     } else if (key != "text" && key != "id") {
-      throw Error("unknown key '{}'. A request has text, prefix, terms and id", shown_token(key));
+      notes.unknown_keys.push_back(shown_token(key));
     }
   }
   return request;

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <string>
 
+#include <vector>
 #include "nmt/translate/translation_types.h"
 
 namespace nmt {
@@ -11,6 +12,7 @@ namespace nmt {
 struct RequestNotes {
   nlohmann::json id;  // The id is null if the request has none.
   std::string error;  // A line with an error is not translated.
+  std::vector<std::string> unknown_keys;
 };
 
 // Reads {"text": ..., "prefix": ..., "terms": {source: target}, "id": ...}. A bad line gives an empty request and an

@@ -58,19 +58,17 @@ std::string TranslationInput::fault_in(std::string_view text, int side) const tr
   return error.what();
 }
 
-// A JSON request has its own place for an error. Any other bad line ends the run.
+// A bad source fails only its own line. A bad reference would falsify the scores, and ends the run.
 void TranslationInput::add_line(InputWindow& window) {
   const SentenceReader& source = readers_[0];
   const bool is_json = options_.input_format == LineFormat::jsonl;
-  for (int side = is_json ? 1 : 0; side < (options_.targets.empty() ? 1 : 2); ++side) {
-    if (const std::string fault = fault_in(readers_[side].line(), side); !fault.empty())
-      throw Error("{}, line {}: {}", name(side), source.line_number(), fault);
-  }
+  if (const std::string fault = options_.targets.empty() ? "" : fault_in(readers_[1].line(), 1); !fault.empty())
+    throw Error("{}, line {}: {}", name(1), source.line_number(), fault);
   RequestNotes& notes = window.notes.emplace_back();
   if (source.was_too_long()) notes.error = fmt::format("longer than the limit of {} bytes", LineReader::kMaxLineBytes);
   TextRequest& request =
       window.requests.emplace_back(is_json ? parse_request(source.line(), notes) : TextRequest{source.line()});
-  if (is_json && notes.error.empty()) notes.error = fault_in(request.text, 0);
+  if (notes.error.empty()) notes.error = fault_in(request.text, 0);
   if (!notes.error.empty()) request = {};
   request.number = source.line_number();
   if (call_.protection && !is_json) request.is_copied = code_.takes(request.text);

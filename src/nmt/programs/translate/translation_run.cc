@@ -84,12 +84,13 @@ void run_translation(Translator& translator, const TranslateOptions& options, co
     latencies.add(watch.seconds(), std::ssize(translations));
     progress.add(translations, watch.seconds());
   }
-  writer.finish();
+  if (!warnings.all_lines_failed()) writer.finish();
   input.warn_of_faults(log);
   warnings.finish(translator.vocabularies());
   progress.finish();
   translation_log.finish();
   report_profile(counts, latencies, recorder, log);
+  warnings.require_no_failed_line();
 }
 
 }  // namespace nmt

@@ -29,9 +29,27 @@ std::string consequence_of(NoticeKind kind, const PreparedCall& call) {
 void TranslationWarnings::add(const InputWindow& window, const std::vector<TextTranslation>& translations) {
   for (int i = 0; i < std::ssize(translations); ++i) {
     lines_ = window.requests[i].number;
-    if (!window.notes[i].error.empty()) log_.warning("{}, line {}: {}", input_.name(0), lines_, window.notes[i].error);
+    add_notes(window.notes[i]);
     add_line(translations[i]);
   }
+}
+
+void TranslationWarnings::add_notes(const RequestNotes& notes) {
+  constexpr std::size_t kMostNamedKeys = 20;
+  if (!notes.error.empty()) {
+    ++failed_lines_;
+    log_.warning("{}, line {}: {}", input_.name(0), lines_, notes.error);
+  }
+  for (const std::string& key : notes.unknown_keys) {
+    if (unknown_keys_.size() == kMostNamedKeys || !unknown_keys_.insert(key).second) continue;
+    log_.warning("{}, line {}: the key '{}' is ignored, here and later. A request has text, prefix, terms and id",
+                 input_.name(0), lines_, key);
+  }
+}
+
+void TranslationWarnings::require_no_failed_line() const {
+  if (failed_lines_ > 0)
+    throw Error("{}: {} of {} lines could not be translated", input_.name(0), failed_lines_, lines_);
 }
 
 // Unknown tokens are shown by the surveys, as a share of the whole input.

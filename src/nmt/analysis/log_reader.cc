@@ -119,11 +119,23 @@ class LogReader {
     if (label.ends_with("projection:")) next_.projection_error = 0;
     if (label.ends_with("prediction: ") || label.ends_with("estimate: "))
       next_.prediction = Prediction{.calibrated = label.ends_with("prediction: ")};
-    record_.epochs.push_back(std::exchange(next_, {}));
+    keep(std::exchange(next_, {}));
   } catch (const profiler::SyntaxError& error) {
     const std::string_view before = text_.substr(0, error.offset);
     throw Error("{}, line {}, column {}: {}", path_, std::ranges::count(before, '\n') + 1,
                 before.size() - (before.rfind('\n') + 1) + 1, error.what());
+  }
+
+  // A node takes a few bytes of a log, and a hundred of memory.
+  void keep(EpochProfile epoch) {
+    constexpr std::size_t kMaxEpochs = 50'000;
+    constexpr std::int64_t kMaxNodes = 500'000;
+    profiler::for_each_node(epoch.tree, [&](const auto&... /*node*/) { ++nodes_; });
+    if (record_.epochs.size() == kMaxEpochs || nodes_ > kMaxNodes) {
+      throw Error("{} is past the limit of {} profiles, or of {} nodes in all. Give its last part", path_,
+                  with_commas(kMaxEpochs), with_commas(kMaxNodes));
+    }
+    record_.epochs.push_back(std::move(epoch));
   }
 
   void read_line(std::string_view line) {
@@ -193,7 +205,7 @@ class LogReader {
     if (run.tree.children.empty()) return;
     read_summary(summary_line, run);
     record_.program = "nmt-translate";
-    record_.epochs.push_back(std::move(run));
+    keep(std::move(run));
   }
 
   // A log times only whole epochs, so each one's last validation stands at its end. After a restart, or in a log that
@@ -239,6 +251,7 @@ class LogReader {
   std::string_view text_;
   const std::string& path_;
   std::size_t at_ = 0;
+  std::int64_t nodes_ = 0;
   Record record_;
   EpochProfile next_;
   std::map<std::size_t, QualityPoint> scores_;  // The key is an index of the record's epochs.

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include <unicode/utf8.h>
 #include "nmt/base/errors.h"
 #include "nmt/base/strings.h"
 #include "nmt/unicode/characters.h"
@@ -32,12 +33,32 @@ bool is_invisible(int code) {
          (category != U_UNASSIGNED && u_hasBinaryProperty(code, UCHAR_DEFAULT_IGNORABLE_CODE_POINT) != 0);
 }
 
+// Putting combining marks in order takes quadratic time, so a run that no script has is normalised in parts, as in
+// UAX 15. Returns the length of the first part.
+std::size_t stream_safe_length(std::string_view text, const icu::Normalizer2& normalizer) {
+  constexpr int kLongestRun = 100;
+  std::size_t length = 0;
+  for (int run = 0; length < text.size() && text.size() > kLongestRun;) {
+    const std::size_t start = length;
+    UChar32 code = 0;
+    U8_NEXT_OR_FFFD(reinterpret_cast<const std::uint8_t*>(text.data()), length, text.size(), code);
+    run = normalizer.hasBoundaryBefore(code) != 0 ? 0 : run + 1;
+    if (run > kLongestRun) return start;
+  }
+  return text.size();
+}
+
 std::string compose(std::string_view text,
                     decltype(&icu::Normalizer2::getNFCInstance) form = icu::Normalizer2::getNFCInstance) {
   UErrorCode status = U_ZERO_ERROR;
   std::string composed;
   icu::StringByteSink sink(&composed);
-  if (const icu::Normalizer2* normalizer = form(status)) normalizer->normalizeUTF8(0, text, sink, nullptr, status);
+  const icu::Normalizer2* normalizer = form(status);
+  while (!text.empty() && U_SUCCESS(status) != 0) {
+    const std::size_t length = stream_safe_length(text, *normalizer);
+    normalizer->normalizeUTF8(0, text.substr(0, length), sink, nullptr, status);
+    text.remove_prefix(length);
+  }
   if (U_FAILURE(status) != 0) throw Error("cannot normalise text: {}", u_errorName(status));
   return composed;
 }

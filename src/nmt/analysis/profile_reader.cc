@@ -46,6 +46,24 @@ std::string messages_in_list(const std::string& text, const std::string& path) {
   return plain;
 }
 
+// Web pages indent and space their text with no-break spaces.
+std::string with_plain_spaces(std::string_view text) {
+  constexpr std::string_view kNoBreakSpace = "\u00a0";
+  std::string plain;
+  for (std::size_t at = 0; (at = text.find(kNoBreakSpace)) != std::string_view::npos;
+       text.remove_prefix(at + kNoBreakSpace.size()))
+    plain.append(text.substr(0, at)) += ' ';
+  return plain.append(text);
+}
+
+// Returns a record that was pasted into other text, such as a Markdown fence, with its lines' numbers as they were.
+std::optional<std::string> pasted_record(std::string_view text) {
+  const std::size_t start = text.find("\n{");
+  const std::size_t end = text.rfind('}');
+  if (text.find("\"epochs\"", start) >= end) return std::nullopt;
+  return std::string(std::ranges::count(text.substr(0, start), '\n'), '\n').append(text.substr(start, end + 1 - start));
+}
+
 }  // namespace
 
 // A JSON log is read as the plain one that has the same messages.
@@ -60,7 +78,8 @@ Record parse_profile(const std::string& text, const std::string& path) {
   }
   const std::string_view inside = start.starts_with('[') ? from_first_sign(start.substr(1)) : "";
   if (inside.starts_with('[') || inside.starts_with('{')) return parse_log(messages_in_list(text, path), path);
-  return parse_log(text, path);
+  const std::optional<std::string> record = pasted_record(text);
+  return record ? parse_record(*record, path) : parse_log(text, path);
 }
 
 Record read_profile(const std::string& path) {
@@ -69,9 +88,8 @@ Record read_profile(const std::string& path) {
   std::string text = read_profile_text(std::move(file));
   if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
   if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
-  // Web pages indent with no-break spaces.
-  for (std::size_t at = 0; (at = text.find("\xc2\xa0", at)) != std::string::npos;) text[at] = text[at + 1] = ' ';
-  Record record = parse_profile(text, name);
+
+  Record record = parse_profile(with_plain_spaces(text), name);
   record.name = printable(path == "-" ? name : std::filesystem::path(path).stem().string());
   return record;
 }

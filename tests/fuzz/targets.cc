@@ -27,6 +27,7 @@
 #include "nmt/document/line_cutting.h"
 #include "nmt/document/masked_text.h"
 #include "nmt/io/byte_source.h"
+#include "nmt/io/output_stream.h"
 #include "nmt/io/sentence_reader.h"
 #include "nmt/options/config_file.h"
 #include "nmt/programs/translate/json_request.h"
@@ -148,7 +149,7 @@ nlohmann::json configured(const std::string& path, const MemoryFile& saved) {
   OptionTable table;
   declare(table, options);
   read_config(path, table);
-  write_config(saved.path(), table);
+  write_file(saved.path(), config_text(table));
   return table.to_json();
 }
 

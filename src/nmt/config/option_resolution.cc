@@ -14,6 +14,7 @@
 #include "nmt/options/config_file.h"
 #include "nmt/run/checkpoint_names.h"
 #include "nmt/run/saved_run.h"
+#include "nmt/run/training_state.h"
 
 namespace nmt {
 namespace {
@@ -108,6 +109,8 @@ TrainingJob resolve_options(TrainOptions& options, OptionTable& table, Ranks& ra
   TrainingJob job;
   options.batches.ranks = ranks.size();
   merge_sources(options, table, job);
+  if (job.start && continues_run(*job.start, options))
+    options.choice.rules = TrainingState::from_json(job.start->training(), job.start->path()).reading_rules;
   check_options(options, table, job.data ? job.data->valid() != nullptr : !options.valid.empty());
   place_rank(options.parallel, ranks, options.device);
   check_device(options.device);

@@ -25,9 +25,30 @@ struct Languages {
   std::string target;
 };
 
-void read_tsv(File file, const Columns& columns, const PairSink& sink, Log& log);
+// A stopped run resumes only on the same pairs, so it keeps the rules that its files were read by.
+enum class ReadingRules : std::uint8_t {
+  // Every row is a pair, quotes in TSV are text, and a TMX tag must begin with the wanted one. Validation has the
+  // length
+  // limits of training.
+  v1 = 1,
+  v2,
+  latest = v2,
+};
+
+// Says where the two sides are in a file that holds both.
+struct PairChoice {
+  Columns columns;
+  Languages languages;
+  ReadingRules rules = ReadingRules::latest;
+};
+
+// Cells are plain text between tabs, unless the first rows show that a spreadsheet has quoted them.
+void read_tsv(File file, const PairChoice& choice, const PairSink& sink, Log& log);
+
 // Cells may be quoted as in RFC 4180. The first rows decide whether commas, semicolons or tabs separate them.
-void read_csv(File file, const Columns& columns, const PairSink& sink, Log& log);
-void read_tmx(File file, const Languages& languages, const PairSink& sink);
+void read_csv(File file, const PairChoice& choice, const PairSink& sink, Log& log);
+
+// A unit that is not well-formed XML is dropped and counted.
+void read_tmx(File file, const PairChoice& choice, const PairSink& sink, Log& log);
 
 }  // namespace nmt

@@ -142,9 +142,9 @@ void PairReader::read_files(const Visit& visit) {
   last_lines_.clear();
   auto target = files_.target.begin();
   for_each_file(files_.source, [&](File source) { read_aligned(std::move(source), open(*target++), sink, log); });
-  for_each_file(files_.tsv, [&](File file) { read_tsv(std::move(file), choice_.columns, sink, log); });
-  for_each_file(files_.csv, [&](File file) { read_csv(std::move(file), choice_.columns, sink, log); });
-  for_each_file(files_.tmx, [&](File file) { read_tmx(std::move(file), choice_.languages, sink); });
+  for_each_file(files_.tsv, [&](File file) { read_tsv(std::move(file), choice_, sink, log); });
+  for_each_file(files_.csv, [&](File file) { read_csv(std::move(file), choice_, sink, log); });
+  for_each_file(files_.tmx, [&](File file) { read_tmx(std::move(file), choice_, sink, log); });
 }
 
 }  // namespace nmt

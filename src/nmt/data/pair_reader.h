@@ -33,12 +33,6 @@ struct CorpusFiles {
   [[nodiscard]] std::vector<std::string> parts() const;
 };
 
-// Says where the two sides are in a file that holds both.
-struct PairChoice {
-  Columns columns;
-  Languages languages;
-};
-
 // Goes through a corpus, pair by pair.
 class PairReader {
  public:

@@ -7,13 +7,14 @@
 #include <utility>
 
 #include "nmt/base/numbers.h"
+#include "nmt/io/table_header.h"
 
 namespace nmt {
 namespace {
 
 constexpr std::string_view kAdvice =
-    "-tsv_columns A B picks two columns by number or by the header's names. -train_tsv reads plain cells between tabs, "
-    "-train_csv a spreadsheet's quoted cells, and -train_tmx a translation memory";
+    "-tsv_columns A B picks two columns by number or by the header's names. -train_tsv reads cells between tabs, "
+    "-train_csv a spreadsheet's, and -train_tmx a translation memory";
 
 // Returns the place that a column's number stands for, from 0.
 std::optional<std::size_t> numbered_place(std::string_view column) {
@@ -48,28 +49,48 @@ std::size_t filled_width(Words cells) {
 
 }  // namespace
 
-TableRows::TableRows(std::string file, std::string separator, const Columns& columns, const PairSink& sink, Log& log)
-    : file_(std::move(file)), separator_(std::move(separator)), columns_(columns), sink_(sink), log_(log) {
-  const auto source = columns.empty() ? 0 : numbered_place(columns.at(0));
-  const auto target = columns.empty() ? 1 : numbered_place(columns.at(1));
+TableRows::TableRows(std::string file, std::string separator, const PairChoice& choice, const PairSink& sink, Log& log)
+    : file_(std::move(file)),
+      separator_(std::move(separator)),
+      columns_(choice.columns),
+      rules_(choice.rules),
+      sink_(sink),
+      log_(log) {
+  const auto source = columns_.empty() ? 0 : numbered_place(columns_.at(0));
+  const auto target = columns_.empty() ? 1 : numbered_place(columns_.at(1));
   if (source && target) places_ = {*source, *target};
 }
 
 void TableRows::add(Words cells, std::int64_t line) {
   if (!places_) return look_for_header(cells, line);
   const bool is_filled = filled_width(cells) > 0;
+  if (!is_filled && rules_ >= ReadingRules::v2) {
+    ++blank_rows_;
+    return;
+  }
   if (const std::string fault = fault_in(cells); !fault.empty())
     return is_filled ? drop(line, 1, fault) : sink_("", "", line);
 
   const auto [source, target] = *places_;
   if (is_filled && header_width_ == 0) {
+    if (rows_ == 0 && rules_ >= ReadingRules::v2 &&
+        header_columns(std::array{cells[source], cells[target]}) == HeaderColumns{0, 1}) {
+      log_.info("{}, line {} is taken for a header", file_, line);
+      header_width_ = cells.size();
+      return;
+    }
     warn_of_header(trimmed(cells[source]), trimmed(cells[target]));
     if (rows_ == 1) first_width_ = cells.size();
     if (!columns_.empty() && cells.size() != first_width_)
       ragged_.add(line, fmt::format("{} cells, but the first row has {}", cells.size(), first_width_));
   }
   // Even a blank row goes on as it is, since the model's text rules decide what is blank.
-  sink_(cells[source], cells[target], line);
+  pass_on(cells[source], cells[target], line);
+}
+
+void TableRows::pass_on(std::string_view source, std::string_view target, std::int64_t line) {
+  for (; blank_rows_ > 0; --blank_rows_) sink_("", "", line - blank_rows_);
+  sink_(source, target, line);
 }
 
 std::string TableRows::fault_in(Words cells) const {
@@ -90,7 +111,7 @@ void TableRows::drop(std::int64_t line, std::int64_t lines, std::string_view fau
   dropped_.add(line, fault, lines);
   if (dropped_.count() >= kEnoughToTell && 2 * dropped_.count() > line)
     dropped_.refuse_if_common(file_, line + lines - 1, kAdvice);
-  sink_("", "", line);
+  pass_on("", "", line);
 }
 
 // A spreadsheet may have a title above its header.

@@ -15,7 +15,7 @@ namespace nmt {
 class TableRows {
  public:
   // `separator` is the name of what lies between two cells, such as "tab".
-  TableRows(std::string file, std::string separator, const Columns& columns, const PairSink& sink, Log& log);
+  TableRows(std::string file, std::string separator, const PairChoice& choice, const PairSink& sink, Log& log);
 
   void add(Words cells, std::int64_t line);
   // Drops a row that could not be cut into cells.
@@ -25,6 +25,7 @@ class TableRows {
 
  private:
   void look_for_header(Words cells, std::int64_t line);
+  void pass_on(std::string_view source, std::string_view target, std::int64_t line);
   void warn_of_header(std::string_view source, std::string_view target);
   [[nodiscard]] std::string fault_in(Words cells) const;
   [[nodiscard]] Error missing_header() const;
@@ -32,6 +33,7 @@ class TableRows {
   std::string file_;
   std::string separator_;
   const Columns& columns_;
+  ReadingRules rules_;
   const PairSink& sink_;
   Log& log_;
   std::optional<std::array<std::size_t, 2>> places_;  // Named columns have no places until the header is found.
@@ -40,6 +42,7 @@ class TableRows {
   std::string first_row_;
   std::string possible_header_;
   std::int64_t rows_ = 0;
+  std::int64_t blank_rows_ = 0;  // These wait for a filled row, since the blank ones at the end do not count.
   LineFaults dropped_;
   LineFaults ragged_;
 };

@@ -150,7 +150,8 @@ void check_choice(const TextOptions& options, const OptionTable& table) {
   const auto any = [&](auto CorpusFiles::* form) {
     return !(options.train.*form).empty() || !(options.valid.*form).empty();
   };
-  const auto& [columns, languages] = options.choice;
+  const Columns& columns = options.choice.columns;
+  const Languages& languages = options.choice.languages;
   table.needs({"tsv_columns"}, any(&CorpusFiles::tsv) || any(&CorpusFiles::csv), "-train_tsv or -train_csv");
   if (!columns.empty() && (columns.size() != 2 || columns[0] == columns[1]))
     throw UsageError("-tsv_columns takes two different columns, the source's and the target's, not '{}'",

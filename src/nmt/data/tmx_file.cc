@@ -6,13 +6,17 @@
 #include <cctype>
 #include <exception>
 #include <memory>
-#include <set>
 #include <utility>
 
+#include <map>
+#include <ranges>
 #include "nmt/base/errors.h"
+#include "nmt/base/strings.h"
 #include "nmt/data/pair_formats.h"
+#include "nmt/data/xml_text.h"
+#include "nmt/io/line_faults.h"
 #include "nmt/io/line_reader.h"
-#include "nmt/unicode/normalisation.h"
+#include "nmt/unicode/language_names.h"
 
 namespace nmt {
 namespace {
@@ -20,6 +24,7 @@ namespace {
 constexpr int kMaxXmlDepth = 64;
 constexpr std::int64_t kMaxXmlTokenBytes = std::int64_t{4} << 20U;  // Expat holds a whole tag or comment in memory.
 constexpr std::size_t kMaxVariants = 1000;
+constexpr int kMaxDeclaredAttributes = 200;  // TMX's own DTD has about 80.
 
 std::string canonical_language(std::string tag) {
   std::ranges::replace(tag, '_', '-');
@@ -30,51 +35,108 @@ std::string canonical_language(std::string tag) {
 struct Variant {
   std::string language;
   std::string text;
+  std::array<int, 2> fits{};  // [source, target]
 };
 
-// Takes a variant in exactly that language if there is one, and else one in a region of it, as en-GB is of en.
-std::string take_text(std::vector<Variant>& variants, const std::string& language) {
-  auto found = std::ranges::find(variants, language, &Variant::language);
-  if (found == variants.end()) {
-    found =
-        std::ranges::find_if(variants, [&](const Variant& one) { return one.language.starts_with(language + '-'); });
+// Says how well a variant's tag serves for the wanted one: 3 if it is the same, 2 if it names a region of it, as en-GB
+// does of en, and 1 if it leaves the region open or spells the language in another way. Another region gives 0.
+int fit_of(const std::string& wanted, const std::string& tag, ReadingRules rules) {
+  if (tag == wanted) return 3;
+  if (tag.starts_with(wanted + '-')) return 2;
+  if (rules < ReadingRules::v2) return 0;
+  const bool both_have_regions = wanted.find('-') != std::string::npos && tag.find('-') != std::string::npos;
+  return language_match(wanted, tag) > (both_have_regions ? 1 : 0) ? 1 : 0;
+}
+
+// Returns where the next unit begins, or the text's end.
+std::size_t find_unit(std::string_view text) {
+  for (std::size_t at = 0; (at = text.find("<tu", at)) != std::string_view::npos; ++at) {
+    if (at + 3 < text.size() && (text[at + 3] == '>' || is_ascii_space(text[at + 3]))) return at;
   }
-  if (found == variants.end()) return {};
-  std::string text = std::move(found->text);
-  variants.erase(found);
-  return text;
+  return text.size();
 }
 
 class TmxParser {
  public:
-  TmxParser(std::string name, const Languages& languages, const PairSink& sink)
+  TmxParser(std::string name, std::int64_t first_line, const PairChoice& choice, const PairSink& sink)
       : name_(std::move(name)),
-        languages_{canonical_language(languages.source), canonical_language(languages.target)},
-        sink_(sink) {
+        languages_{canonical_language(choice.languages.source), canonical_language(choice.languages.target)},
+        rules_(choice.rules),
+        sink_(sink),
+        line_(first_line) {
+    start_parser();
+  }
+
+  // The text goes to Expat unit by unit, so that a new parser can take over at the one after a fault.
+  void parse(std::string_view text) {
+    while (!text.empty()) {
+      const std::string_view part = text.substr(0, 1 + find_unit(text.substr(1)));
+      if (is_skipping_ && find_unit(part) == 0) {
+        start_parser();
+        feed("<tmx><body>");
+      }
+      if (!is_skipping_) feed(part);
+      line_ += std::ranges::count(part, '\n');
+      text.remove_prefix(part.size());
+    }
+  }
+
+  void finish(Log& log) {
+    if (!is_skipping_ && XML_Parse(parser_.get(), "", 0, 1) != XML_STATUS_OK) throw fault(parse_failure());
+    if (failure_) std::rethrow_exception(failure_);
+    const std::int64_t all = units_ + damaged_.count();
+    if (pairs_ == 0 || damaged_.count() > std::max<std::int64_t>(all / 10, 10))
+      damaged_.refuse_if_common(name_, all, "So many are damaged that its encoding may not be the declared one",
+                                "units");
+    const std::string tags =
+        seen_languages_.empty() ? "none" : fmt::format("{}", fmt::join(std::views::keys(seen_languages_), ", "));
+    if (pairs_ == 0) {
+      throw Error("{} has no unit in both -src_lang {} and -tgt_lang {}. Its languages are: {}", name_, languages_[0],
+                  languages_[1], tags);
+    }
+    damaged_.warn(name_, all, "Those units are dropped", log, "units");
+    if (lacking_ > 0) {
+      log.info("{}: {} of {} units lack -src_lang {} or -tgt_lang {}. Its languages are: {}", name_, lacking_, units_,
+               languages_[0], languages_[1], tags);
+    }
+  }
+
+ private:
+  void start_parser() {
+    parser_.reset(XML_ParserCreate("UTF-8"));
     if (!parser_) throw std::bad_alloc();
     XML_SetUserData(parser_.get(), this);
     XML_SetElementHandler(parser_.get(), handler<&TmxParser::start_element>, handler<&TmxParser::end_element>);
     XML_SetCharacterDataHandler(parser_.get(), handler<&TmxParser::add_text>);
     XML_SetEntityDeclHandler(parser_.get(), handler<&TmxParser::refuse_declaration>);
-    XML_SetSkippedEntityHandler(parser_.get(), handler<&TmxParser::refuse_reference>);
+    XML_SetAttlistDeclHandler(parser_.get(), handler<&TmxParser::count_attribute>);
+    XML_SetSkippedEntityHandler(parser_.get(), handler<&TmxParser::note_unknown_entity>);
+    first_line_ = line_;
+    bytes_fed_ = bytes_parsed_ = depth_ = segment_depth_ = code_depth_ = 0;
+    is_skipping_ = after_placeholder_ = false;
+    variants_.clear();
+    unknown_entity_.clear();
   }
 
-  void parse(std::string_view bytes, bool last) {
-    const XML_Status status = XML_Parse(parser_.get(), bytes.data(), static_cast<int>(bytes.size()), last ? 1 : 0);
+  void feed(std::string_view bytes) {
+    const XML_Status status = XML_Parse(parser_.get(), bytes.data(), static_cast<int>(bytes.size()), 0);
     if (failure_) std::rethrow_exception(failure_);
-    if (status != XML_STATUS_OK) throw parse_failure();
+    if (status != XML_STATUS_OK) {
+      if (depth_ == 0) throw fault(parse_failure());
+      is_skipping_ = true;
+      return drop_unit(parse_failure());
+    }
     bytes_fed_ += std::ssize(bytes);
     bytes_parsed_ = std::max<std::int64_t>(bytes_parsed_, XML_GetCurrentByteIndex(parser_.get()));
     if (bytes_fed_ - bytes_parsed_ > kMaxXmlTokenBytes)
       throw fault(fmt::format("a tag or a comment is longer than the limit of {} bytes", kMaxXmlTokenBytes));
-    if (last && !has_pairs_) {
-      throw Error("{} has no unit in both -src_lang {} and -tgt_lang {}. Its languages are: {}", name_, languages_[0],
-                  languages_[1],
-                  seen_languages_.empty() ? "none" : fmt::format("{}", fmt::join(seen_languages_, ", ")));
-    }
   }
 
- private:
+  void drop_unit(std::string_view reason) {
+    damaged_.add(current_line(), reason);
+    sink_("", "", current_line());
+  }
+
   // An exception may not pass through Expat's frames, so it waits for `parse`.
   template <auto method, typename... Arguments>
   static void handler(void* context, Arguments... arguments) {
@@ -104,7 +166,6 @@ class TmxParser {
   }
 
   void start_variant(const char** attributes) {
-    constexpr std::size_t kListedLanguages = 50;
     constexpr std::size_t kMaxTagBytes = 64;
     if (variants_.size() == kMaxVariants)
       throw fault(fmt::format("a unit is past the limit of {} languages", kMaxVariants));
@@ -114,8 +175,15 @@ class TmxParser {
       if (name == "xml:lang" || name == "lang")
         variant.language = canonical_language(std::string(std::string_view(attributes[1]).substr(0, kMaxTagBytes)));
     }
-    if (seen_languages_.size() < kListedLanguages && !variant.language.empty())
-      seen_languages_.insert(variant.language);
+    variant.fits = fits_of(variant.language);
+  }
+
+  std::array<int, 2> fits_of(const std::string& tag) {
+    constexpr std::size_t kListedLanguages = 50;
+    if (const auto seen = seen_languages_.find(tag); seen != seen_languages_.end()) return seen->second;
+    const std::array fits{fit_of(languages_[0], tag, rules_), fit_of(languages_[1], tag, rules_)};
+    if (seen_languages_.size() < kListedLanguages && !tag.empty()) seen_languages_[tag] = fits;
+    return fits;
   }
 
   void end_element(std::string_view element) {
@@ -125,14 +193,30 @@ class TmxParser {
     --depth_;
   }
 
-  // The longer tag chooses first, so that en does not take the variant of en-GB.
+  // The side that fits better chooses first, so that neither en nor en-US takes the variant of en-GB from that.
   void end_unit() {
+    std::vector<Variant> variants = std::exchange(variants_, {});
+    if (!unknown_entity_.empty())
+      return drop_unit(fmt::format("XML does not define the entity &{};", std::exchange(unknown_entity_, {})));
+    const auto best = [&](int side) {
+      return std::ranges::max_element(variants, {}, [&](const Variant& one) { return one.fits.at(side); });
+    };
+    const auto rank = [&](int side) {
+      return std::pair(variants.empty() ? 0 : best(side)->fits.at(side), languages_.at(side).size());
+    };
     std::array<std::string, 2> texts;
-    const int first = languages_[1].size() > languages_[0].size() ? 1 : 0;
-    for (const int side : {first, 1 - first}) texts.at(side) = take_text(variants_, languages_.at(side));
-    variants_.clear();
-    has_pairs_ = has_pairs_ || (!texts[0].empty() && !texts[1].empty());
-    sink_(texts[0], texts[1], static_cast<std::int64_t>(XML_GetCurrentLineNumber(parser_.get())));
+    int found = 0;
+    const int first = rank(1) > rank(0) ? 1 : 0;
+    for (const int side : {first, 1 - first}) {
+      if (rank(side).first == 0) continue;
+      texts.at(side) = std::move(best(side)->text);
+      variants.erase(best(side));
+      ++found;
+    }
+    ++units_;
+    if (found < 2) ++lacking_;
+    if (!texts[0].empty() && !texts[1].empty()) ++pairs_;
+    sink_(texts[0], texts[1], current_line());
   }
 
   void add_text(const char* text, int length) {
@@ -152,28 +236,39 @@ class TmxParser {
     throw fault(fmt::format(
         "it declares the entity {}, and none may be. Expand them first with: xmllint --noent --dropdtd", entity));
   }
-  void refuse_reference(const char* entity, int /*is_parameter*/) const {
-    throw fault(fmt::format("XML does not define the entity &{};. Write the character itself", entity));
+  // Expat goes through all of an element's declared attributes at each of its tags.
+  void count_attribute(const char* /*element*/, const char* /*name*/, const char* /*type*/, const char* /*value*/,
+                       int /*is_required*/) {
+    if (++declared_attributes_ > kMaxDeclaredAttributes)
+      throw fault(fmt::format("it declares attributes past the limit of {}", kMaxDeclaredAttributes));
   }
 
-  [[nodiscard]] Error parse_failure() const {
+  void note_unknown_entity(const char* entity, int /*is_parameter*/) {
+    if (segment_depth_ > 0) unknown_entity_ = entity;
+  }
+
+  [[nodiscard]] std::string parse_failure() const {
     const XML_Error code = XML_GetErrorCode(parser_.get());
-    if (code == XML_ERROR_UNKNOWN_ENCODING)
-      return fault("its encoding is not UTF-8, UTF-16 or ISO-8859-1. Convert it with: xmllint --encode UTF-8");
-    return fault(
-        fmt::format("not well-formed XML at column {}: {}. Mend it there, or with: xmllint --recover",
-                    XML_GetCurrentColumnNumber(parser_.get()) + 1,
-                    code == XML_ERROR_INVALID_TOKEN ? "a character that may not stand there" : XML_ErrorString(code)));
+    return fmt::format("not well-formed XML: {}", code == XML_ERROR_INVALID_TOKEN
+                                                      ? "a character that may not stand there"
+                                                      : XML_ErrorString(code));
+  }
+
+  [[nodiscard]] std::int64_t current_line() const {
+    return first_line_ - 1 + static_cast<std::int64_t>(XML_GetCurrentLineNumber(parser_.get()));
   }
 
   [[nodiscard]] Error fault(std::string_view what) const {
-    return Error("{}, line {}: {}", name_, XML_GetCurrentLineNumber(parser_.get()), what);
+    return Error("{}, line {}: {}", name_, current_line(), what);
   }
 
   std::string name_;
   std::array<std::string, 2> languages_;
+  ReadingRules rules_;
   const PairSink& sink_;
-  std::unique_ptr<XML_ParserStruct, void (*)(XML_Parser)> parser_{XML_ParserCreate(nullptr), XML_ParserFree};
+  std::int64_t line_;            // The text has been handed over up to this line.
+  std::int64_t first_line_ = 1;  // The current parser began at this line.
+  std::unique_ptr<XML_ParserStruct, void (*)(XML_Parser)> parser_{nullptr, XML_ParserFree};
   std::exception_ptr failure_;
   std::int64_t bytes_fed_ = 0;
   std::int64_t bytes_parsed_ = 0;
@@ -182,22 +277,25 @@ class TmxParser {
   int segment_depth_ = 0;  // Outside a <seg> this depth is 0.
   int code_depth_ = 0;     // The outermost open code began at this depth, which is 0 outside any.
   std::vector<Variant> variants_;
-  std::set<std::string> seen_languages_;
+  std::map<std::string, std::array<int, 2>> seen_languages_;  // Each tag has its fits.
+  std::string unknown_entity_;
   bool after_placeholder_ = false;
-  bool has_pairs_ = false;
+  bool is_skipping_ = false;  // The parser has failed, and the next unit has not begun.
+  int declared_attributes_ = 0;
+  std::int64_t units_ = 0;
+  std::int64_t lacking_ = 0;
+  std::int64_t pairs_ = 0;
+  LineFaults damaged_;
 };
 
 }  // namespace
 
-// Expat finds the encoding itself, from the byte-order mark and the declaration.
-void read_tmx(File file, const Languages& languages, const PairSink& sink) {
-  TmxParser parser(file.name(), languages, sink);
-  const std::unique_ptr<ByteSource> source = decompress(std::move(file));
-  for (bool more = true; more;) {
-    std::string bytes;
-    more = source->read(bytes);
-    parser.parse(bytes, !more);
-  }
+void read_tmx(File file, const PairChoice& choice, const PairSink& sink, Log& log) {
+  const std::string name = file.name();
+  XmlText text(std::move(file));
+  TmxParser parser(name, 1 + text.skipped_lines(), choice, sink);
+  for (std::string piece; !(piece = text.next()).empty();) parser.parse(piece);
+  parser.finish(log);
 }
 
 }  // namespace nmt

@@ -10,7 +10,7 @@
 #include "nmt/base/numbers.h"
 #include "nmt/io/csv_parser.h"
 #include "nmt/io/sentence_reader.h"
-#include "nmt/unicode/language_names.h"
+#include "nmt/io/table_header.h"
 #include "nmt/unicode/normalisation.h"
 
 namespace nmt {
@@ -43,25 +43,6 @@ bool is_comment(std::string_view line, char separator) {
          (line.find(separator) == std::string_view::npos && line.find(kBars) == std::string_view::npos);
 }
 
-using TermColumns = std::array<std::size_t, 2>;
-
-// Returns the columns of the source and the target, if the row is a header. "English" and "Englisch" name one language,
-// and so are a term.
-std::optional<TermColumns> columns_of(const std::vector<std::string>& row) {
-  const auto column_named = [&](std::string_view words) -> std::size_t {
-    const auto begins_with_one = [&](std::string_view cell) {
-      return is_listed(cell.substr(0, cell.find_first_of(" _(")), words);
-    };
-    return std::ranges::find_if(row, begins_with_one, trimmed) - row.begin();
-  };
-  const TermColumns named{column_named(" source src term terms original "),
-                          column_named(" target tgt trg translation translations ")};
-  if (std::ranges::max(named) < row.size()) return named;
-  const std::string source = language_named(row[0]);
-  const std::string target = language_named(row[1]);
-  return !source.empty() && !target.empty() && source != target ? std::optional(TermColumns{0, 1}) : std::nullopt;
-}
-
 class GlossaryRows {
  public:
   GlossaryRows(std::string file, std::vector<std::string> lines)
@@ -70,14 +51,16 @@ class GlossaryRows {
   std::vector<Term> read(Log& log) {
     std::vector<Term> terms;
     LineFaults unfinished;
-    TermColumns columns{0, 1};
+    HeaderColumns columns{0, 1};
     for (bool is_first = true; next_ < lines_.size();) {
       const auto number = static_cast<std::int64_t>(next_) + 1;
       std::vector<std::string> cells = next_row();
       if (std::ranges::all_of(cells, is_blank)) continue;
       cells.resize(std::max(cells.size(), std::ranges::max(columns) + 1));
       const Term row{std::string(trimmed(cells[columns[0]])), std::string(trimmed(cells[columns[1]]))};
-      if (const std::optional<TermColumns> named = std::exchange(is_first, false) ? columns_of(cells) : std::nullopt) {
+      if (const std::optional<HeaderColumns> named =
+              std::exchange(is_first, false) ? header_columns(std::vector<std::string_view>(cells.begin(), cells.end()))
+                                             : std::nullopt) {
         columns = *named;
         log.info("{}, line {} is read as a header", file_, number);
       } else if (is_blank(row.source) || is_blank(row.target)) {

@@ -214,6 +214,19 @@ class ArchiveFilter final : public Filter {
   bool ended_ = false;
 };
 
+// A zip file may hold any number of files, or be a workbook.
+class ZipRefusal final : public Filter {
+ public:
+  ZipRefusal(std::unique_ptr<ByteSource> source, std::string name)
+      : Filter(std::move(source), std::move(name), {"PK\3\4"}) {}
+
+ private:
+  bool convert(std::string& /*input*/, std::string& /*output*/) override {
+    throw Error("{} is a zip file. Unpack it first, or save a workbook or a document as CSV or as text", name());
+  }
+  void finish() override {}
+};
+
 // ICU reads the byte-order mark, and holds back a character that is cut between two pieces.
 class Utf16Filter final : public Filter {
  public:
@@ -254,8 +267,8 @@ class Utf16Filter final : public Filter {
 
 std::unique_ptr<ByteSource> decompress(File file) {
   const std::string name = file.name();
-  return std::make_unique<ArchiveFilter>(
-      std::make_unique<GzipFilter>(std::make_unique<FileSource>(std::move(file)), name), name);
+  auto stored = std::make_unique<ZipRefusal>(std::make_unique<FileSource>(std::move(file)), name);
+  return std::make_unique<ArchiveFilter>(std::make_unique<GzipFilter>(std::move(stored), name), name);
 }
 
 std::unique_ptr<ByteSource> decode(File file) {

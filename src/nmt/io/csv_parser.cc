@@ -60,7 +60,7 @@ CsvParser::Outcome CsvParser::add(std::string line) {
   if (parsed && state.row_ended) return Outcome::row;
   csv_free(&state.parser);
   state.start();
-
+  if (parsed) return Outcome::too_long;
   // In a row where no cell starts with a quote, a quote can only be text, as in: a 5" nail.
   const std::vector<std::string_view> plain = split_at(line, state.separator);
   cells_.assign(plain.begin(), plain.end());

@@ -12,7 +12,7 @@ namespace nmt {
 // after it.
 class CsvParser {
  public:
-  enum class Outcome : std::uint8_t { row, unfinished, malformed };
+  enum class Outcome : std::uint8_t { row, unfinished, malformed, too_long };
 
   // In a build without libcsv this throws, and names the file.
   CsvParser(char separator, std::string_view file);

@@ -20,17 +20,19 @@ class LineFaults {
 
   [[nodiscard]] std::int64_t count() const { return count_; }
 
-  void warn(std::string_view file, std::int64_t lines, std::string_view consequence, Log& log) const {
-    if (count_ > 0) log.warning("{}. {}", describe(file, lines), consequence);
+  void warn(std::string_view file, std::int64_t lines, std::string_view consequence, Log& log,
+            std::string_view counted = "lines") const {
+    if (count_ > 0) log.warning("{}. {}", describe(file, lines, counted), consequence);
   }
   // Throws if they are over 1% of the lines.
-  void refuse_if_common(std::string_view file, std::int64_t lines, std::string_view advice) const {
-    if (count_ * 100 > lines) throw Error("{}. {}", describe(file, lines), advice);
+  void refuse_if_common(std::string_view file, std::int64_t lines, std::string_view advice,
+                        std::string_view counted = "lines") const {
+    if (count_ * 100 > lines) throw Error("{}. {}", describe(file, lines, counted), advice);
   }
 
  private:
-  [[nodiscard]] std::string describe(std::string_view file, std::int64_t lines) const {
-    return fmt::format("{}, {} ({} of {} lines)", file, first_, count_, lines);
+  [[nodiscard]] std::string describe(std::string_view file, std::int64_t lines, std::string_view counted) const {
+    return fmt::format("{}, {} ({} of {} {})", file, first_, count_, lines, counted);
   }
 
   std::int64_t count_ = 0;

@@ -41,7 +41,7 @@ void SentenceReader::warn_of_faults(Log& log) const {
 void SentenceReader::check_encoding(Log& log) const {
   zero_bytes_.refuse_if_common(name(), line_number(), "This is a binary file, or UTF-16 without a byte-order mark");
   bad_bytes_.refuse_if_common(name(), line_number(),
-                              "Convert the file first, for example with: iconv -f latin1 -t utf8");
+                              "Convert the file first, for example with: iconv -f cp1252 -t utf8");
   warn_of_faults(log);
 }
 

@@ -16,6 +16,7 @@ nlohmann::json TrainingState::to_json() const {
           {"group_size", group_size},
           {"corpus", corpus},
           {"validation_set", validation_set},
+          {"reading_rules", reading_rules},
           {"learning_rate", schedule.learning_rate},
           {"decaying", schedule.decaying},
           {"last_cost", or_null(schedule.last_cost)},
@@ -43,6 +44,7 @@ TrainingState TrainingState::from_json(const nlohmann::json& json, const std::st
   if (json.contains("group_size")) read("group_size", state.group_size);
   json.at("corpus").get_to(state.corpus);
   state.validation_set = json.value("validation_set", "");
+  state.reading_rules = json.value("reading_rules", 1) == 1 ? ReadingRules::v1 : ReadingRules::v2;
   read("learning_rate", state.schedule.learning_rate);
   json.at("decaying").get_to(state.schedule.decaying);
   if (const auto& cost = json.at("last_cost"); !cost.is_null()) state.schedule.last_cost = cost.get<double>();

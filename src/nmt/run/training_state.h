@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "kernels/operations.h"
+#include "nmt/data/pair_formats.h"
 #include "nmt/run/schedule.h"
 
 namespace nmt {
@@ -23,6 +24,7 @@ struct TrainingState {
   int group_size = 0;
   std::string corpus;          // A resumed run knows its training pairs by this fingerprint.
   std::string validation_set;  // The best score holds only for the validation pairs with this fingerprint.
+  ReadingRules reading_rules = ReadingRules::latest;
   std::optional<double> best_cost;
   double best_loss = std::numeric_limits<double>::max();  // The validation loss at the best cost breaks ties.
   int validations_since_best = 0;

@@ -10,7 +10,8 @@ TrainingState initial_state(const TrainOptions& options, const TrainingData& dat
           .schedule = {options.initial_learning_rate()},
           .group_size = data.train.group_size(),
           .corpus = data.train.corpus().fingerprint(),
-          .validation_set = data.valid ? data.valid->corpus().fingerprint() : ""};
+          .validation_set = data.valid ? data.valid->corpus().fingerprint() : "",
+          .reading_rules = options.choice.rules};
 }
 
 TrainingState resumed_state(const Checkpoint& checkpoint, const TrainOptions& options, const TrainingData& data,

@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "nmt/config/train_options.h"
+#include "nmt/io/output_stream.h"
 #include "nmt/options/command_line.h"
 #include "nmt/options/config_file.h"
 #include "support/files.h"
@@ -98,7 +99,7 @@ TEST_F(Configuration, WhatIsSavedReadsBackTheSame) {
     OptionTable table;
     declare(table, options);
     parse_command_line(arguments, table);
-    write_config(path("saved"), table);
+    write_file(path("saved"), config_text(table));
     return table.to_json();
   };
   const nlohmann::json given = values(

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <optional>
+
+#include "nmt/unicode/normalisation.h"
+
+namespace nmt {
+
+using HeaderColumns = std::array<std::size_t, 2>;
+
+// Returns the columns of the source and the target if a row of two cells or more is a header, such as "Source text,
+// Target text" or "English, French".
+[[nodiscard]] std::optional<HeaderColumns> header_columns(Words row);
+
+}  // namespace nmt

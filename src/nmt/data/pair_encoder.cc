@@ -16,16 +16,21 @@ struct PairCounts {
   std::int64_t kept = 0;
   std::int64_t empty = 0;
   std::int64_t too_long = 0;
+  std::int64_t malformed = 0;  // These have a stray sign of a label or a placeholder.
 };
 
 void report(const CorpusFiles& files, const CorpusOptions& options, const PairCounts& counts, Log& log) {
-  const std::int64_t dropped = counts.empty + counts.too_long;
+  const std::int64_t dropped = counts.empty + counts.too_long + counts.malformed;
   std::string text = fmt::format("{}: read {}, kept {} pairs", files.name(), with_commas(counts.kept + dropped),
                                  with_commas(counts.kept));
   if (dropped > 0) {
-    text += fmt::format(" ({} with an empty side, {} too long for -src_seq_length {} or -tgt_seq_length {})",
-                        with_commas(counts.empty), with_commas(counts.too_long), options.source.seq_length,
-                        options.target.seq_length);
+    const std::string limits =
+        options.source.seq_length == kMaxSentenceTokens && options.target.seq_length == kMaxSentenceTokens
+            ? fmt::format("the limit of {} tokens", with_commas(kMaxSentenceTokens))
+            : fmt::format("-src_seq_length {} or -tgt_seq_length {}", options.source.seq_length,
+                          options.target.seq_length);
+    text += fmt::format(" ({} with an empty side, {} too long for {})", with_commas(counts.empty),
+                        with_commas(counts.too_long), limits);
   }
   if (counts.kept == 0) throw Error("{}. No pair is left to use", text);
   if (dropped * 20 > counts.kept + dropped) {
@@ -118,6 +123,7 @@ class EncodingPass {
 
   EncodingResult run(const std::function<void(const EncodedPairs&)>& sink, bool will_read_again, Log& log) {
     read(sink, will_read_again);
+    report_malformed(log);
     report(pairs_.files(), options_, counts_, log);
     EncodingResult result{{sides_[0].finish(options_.source.limits(0), vocabularies_.source_segmenter),
                            sides_[1].finish(options_.target.limits(0), vocabularies_.target_segmenter)},
@@ -156,8 +162,8 @@ class EncodingPass {
             ++counts_.empty;
             return;
           }
-          check(source, 0);
-          check(target, 1);
+          // An empty pair keeps the later ones at their lines.
+          if (!is_well_formed(source, 0) || !is_well_formed(target, 1)) source = target = "";
           if (text.pairs() == 0) text.first_line = line;
           text.add(source);
           text.add(target);
@@ -188,10 +194,23 @@ class EncodingPass {
     return true;
   }
 
-  void check(std::string_view sentence, int side) const try {
+  bool is_well_formed(std::string_view sentence, int side) try {
     check_sentence(sentence, vocabularies_.feature_count(side), vocabularies_.rules);
+    return true;
   } catch (const Error& error) {
-    throw Error("{}: {}{}", pairs_.place(side), error.what(),
+    if (counts_.malformed++ == 0) first_fault_ = fmt::format("{}: {}", pairs_.place(side), error.what());
+    return false;
+  }
+
+  // A few such pairs are strays. Many mean that the corpus is not what its first line made it seem.
+  void report_malformed(Log& log) {
+    if (counts_.malformed == 0) return;
+    const std::int64_t all = counts_.kept + counts_.empty + counts_.too_long;
+    counts_.empty -= counts_.malformed;
+    const std::string text =
+        fmt::format("{} ({} of {} pairs)", first_fault_, with_commas(counts_.malformed), with_commas(all));
+    if (100 * counts_.malformed <= all) return log.warning("{}. Those pairs are dropped", text);
+    throw Error("{}{}", text,
                 plan_.checks_word_lists && !vocabularies_.has_features()
                     ? ". If such signs are plain text, add -text_rules 2"
                     : "");
@@ -202,7 +221,7 @@ class EncodingPass {
     EncodedPairs pairs{.lines = std::move(chunk.lines), .references = std::move(chunk.references)};
     for (const int side : {0, 1}) join_side(side, chunk.sides[side], pairs);
     counts_ = {counts_.kept + std::ssize(pairs.lines), counts_.empty + chunk.counts.empty,
-               counts_.too_long + chunk.counts.too_long};
+               counts_.too_long + chunk.counts.too_long, counts_.malformed};
     if (counts_.kept > kMaxPairs)
       throw Error("{}: past the limit of {} pairs", pairs_.files().name(), with_commas(kMaxPairs));
     return pairs;
@@ -242,6 +261,7 @@ class EncodingPass {
   std::array<std::int64_t, 2> tokens_{};
   bool counts_features_;  // No pair with words on both sides has come yet.
   PairCounts counts_;
+  std::string first_fault_;
 };
 
 }  // namespace

@@ -68,8 +68,7 @@ CorpusSize measure_text(const TrainOptions& options) {
   }
   // The tokens are not known yet, but in no language is their mean length near to this.
   constexpr std::size_t kMaxTokenBytes = 20;
-  const int tokens =
-      std::max({kPresetSentenceTokens, options.corpus.source.seq_length, options.corpus.target.seq_length});
+  const int tokens = std::max({kMaxSubwordTokens, options.corpus.source.seq_length, options.corpus.target.seq_length});
   return measure(pairs, kMaxTokenBytes * tokens, options.rules());
 }
 
@@ -101,6 +100,8 @@ void merge_sources(const TrainOptions& options, OptionTable& table, TrainingJob&
   if (start != nullptr) merge_checkpoint(*start, options, table);
   if (!options.data.empty()) merge_data_file(job.data.emplace(options.data), start, options, table);
   merge_preset(options, table, job);
+  if (!job.data)
+    choose_for_subwords(options, start != nullptr && start->vocabularies().target_segmenter.subwords, table);
 }
 
 }  // namespace

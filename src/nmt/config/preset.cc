@@ -79,8 +79,8 @@ class PresetChooser {
   }
 
   void choose_lengths() {
-    choose("src_seq_length", kPresetSentenceTokens);
-    choose("tgt_seq_length", kPresetSentenceTokens);
+    choose("src_seq_length", kMaxSubwordTokens);
+    choose("tgt_seq_length", kMaxSubwordTokens);
   }
 
   void choose_text() {

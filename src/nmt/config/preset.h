@@ -8,8 +8,6 @@
 
 namespace nmt {
 
-constexpr int kPresetSentenceTokens = 200;  // A preset drops pairs with a longer side.
-
 // Sets the options that -preset decides for a corpus of this size, unless they were given. Each choice follows those
 // that were given, so the whole stays valid. `table` is bound to `options`. Returns the lines for the log.
 [[nodiscard]] std::vector<std::string> apply_preset(const CorpusSize& corpus, const TrainOptions& options,

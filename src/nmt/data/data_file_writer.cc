@@ -40,8 +40,8 @@ class Spool {
 };
 
 // Returns the corpus's entry in the index.
-nlohmann::json write_corpus(const PreprocessOptions& options, PairReader& pairs, EncodingPlan plan,
-                            Vocabularies& vocabularies, BlockFileWriter& output, Log& log,
+nlohmann::json write_corpus(const PreprocessOptions& options, const CorpusOptions& limits, PairReader& pairs,
+                            EncodingPlan plan, Vocabularies& vocabularies, BlockFileWriter& output, Log& log,
                             const PreprocessCallback& on_progress) {
   const std::string beside = options.data_path();
   Spool<std::int64_t> lines(beside);
@@ -51,18 +51,17 @@ nlohmann::json write_corpus(const PreprocessOptions& options, PairReader& pairs,
   std::vector<std::string> references;
   std::int64_t kept = 0;
   plan.threads = options.threads;
-  const EncodingResult result =
-      encode_pairs(pairs, options.corpus, plan, vocabularies, log, [&](const EncodedPairs& more) {
-        lines.append(more.lines);
-        for (const int side : {0, 1}) {
-          words[side].append(more.words[side]);
-          ends[side].append(more.ends[side]);
-          labels[side].append(more.labels[side]);
-        }
-        references.insert(references.end(), more.references.begin(), more.references.end());
-        kept += std::ssize(more.lines);
-        on_progress({PreprocessProgress::Phase::reading, kept, pairs.fraction_read()});
-      });
+  const EncodingResult result = encode_pairs(pairs, limits, plan, vocabularies, log, [&](const EncodedPairs& more) {
+    lines.append(more.lines);
+    for (const int side : {0, 1}) {
+      words[side].append(more.words[side]);
+      ends[side].append(more.ends[side]);
+      labels[side].append(more.labels[side]);
+    }
+    references.insert(references.end(), more.references.begin(), more.references.end());
+    kept += std::ssize(more.lines);
+    on_progress({PreprocessProgress::Phase::reading, kept, pairs.fraction_read()});
+  });
 
   on_progress({PreprocessProgress::Phase::writing, kept});
   Fingerprint fingerprint;
@@ -90,9 +89,11 @@ void preprocess(const PreprocessOptions& options, Log& log, const PreprocessCall
   BlockFileWriter output(options.data_path());
   Vocabularies vocabularies;
   const EncodingPlan plan = prepare_vocabularies(options, options.seed, train, vocabularies, log);
-  nlohmann::json index{{"train", write_corpus(options, train, plan, vocabularies, output, log, on_progress)}};
+  nlohmann::json index{
+      {"train", write_corpus(options, options.corpus, train, plan, vocabularies, output, log, on_progress)}};
   if (!options.valid.empty())
-    index["valid"] = write_corpus(options, valid, {.keeps_references = true}, vocabularies, output, log, on_progress);
+    index["valid"] = write_corpus(options, options.corpus.for_any_length(), valid, {.keeps_references = true},
+                                  vocabularies, output, log, on_progress);
   report_vocabularies(vocabularies, log);
   check_features(options, vocabularies, log);
 

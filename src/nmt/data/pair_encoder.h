@@ -19,6 +19,12 @@ struct CorpusOptions {
   SideOptions target;
 
   [[nodiscard]] const SideOptions& side(int index) const { return index == 0 ? source : target; }
+  // Returns these options for a validation set, which must not lose its hardest pairs.
+  [[nodiscard]] CorpusOptions for_any_length() const {
+    CorpusOptions options = *this;
+    options.source.seq_length = options.target.seq_length = kMaxSentenceTokens;
+    return options;
+  }
 };
 
 struct EncodingPlan {

@@ -117,7 +117,8 @@ void declare_subwords(OptionTable& table, TextOptions& options) {
   table.add("subword_coverage", subwords.training.coverage, {0.98, 1},
             "Fraction of the text's characters that get a piece. 0.9995 suits Chinese and Japanese.");
   table.add("subword_byte_fallback", subwords.training.byte_fallback,
-            "Spell a character that has no piece by its UTF-8 bytes, so that no text is unknown. It takes 256 pieces.");
+            "Spell a character that has no piece by its UTF-8 bytes, so that no text is unknown. The 256 bytes come on "
+            "top of -subword_vocab_size, with which the default is true.");
   const auto is_symbol = [](std::string_view text) {
     return split_words(normalise(text, TextRules::latest)).size() == 1 && std::ranges::count(kSpecialWords, text) == 0;
   };
@@ -198,14 +199,24 @@ void declare(OptionTable& table, TextOptions& options) {
             "text.");
   table.section("Lengths", on_continue);
   table.add("src_seq_length", options.corpus.source.seq_length, {1, kMaxSentenceTokens},
-            "Drop pairs with more source tokens, in validation too.");
+            "Drop training pairs with more source tokens. With subwords, the default is 200.");
   table.add("tgt_seq_length", options.corpus.target.seq_length, {1, kMaxSentenceTokens},
-            "Drop pairs with more target tokens, in validation too.");
+            "Drop training pairs with more target tokens. With subwords, the default is 200.");
   declare_features(table, options);
   declare_subwords(table, options);
   table.unsupported(
       "shuffle keep_frequency data_type gsample gsample_dist "
       "check_plength train valid vocab vocab_size words_min_frequency seq_length suffix");
+}
+
+void choose_for_subwords(const TextOptions& options, bool has_subwords, OptionTable& table) {
+  const Origin origin{Source::preset, "the default with subwords"};
+  const bool trains = options.subwords.training.vocab_size > 0;
+  if (trains) table.give("subword_byte_fallback", {"true"}, origin);
+  for (const int side : {0, 1}) {
+    if (trains || has_subwords || !options.corpus.side(side).subword_model.empty())
+      table.give(side == 0 ? "src_seq_length" : "tgt_seq_length", {std::to_string(kMaxSubwordTokens)}, origin);
+  }
 }
 
 void check_corpus_files(const TextOptions& options, const OptionTable& table) {

@@ -5,6 +5,9 @@
 
 namespace nmt {
 
+// OpenNMT's limit of 50 counts words. In pieces it would drop a third of some corpora.
+constexpr int kMaxSubwordTokens = 200;
+
 // These options turn text files into ids, for nmt-train and nmt-preprocess alike.
 struct TextOptions {
   CorpusFiles train;
@@ -23,6 +26,10 @@ struct TextOptions {
 };
 
 void declare(OptionTable& table, TextOptions& options);
+// Sets the defaults that differ where the text is cut into subwords. `has_subwords` says that a checkpoint brings some.
+// `table` is bound to `options`.
+void choose_for_subwords(const TextOptions& options, bool has_subwords, OptionTable& table);
+
 // Throws if the files do not pair up, or the options do not say where their two sides are.
 void check_corpus_files(const TextOptions& options, const OptionTable& table);
 // Does that, and throws if an option was given that could have no effect. The table gets any warnings.

@@ -83,18 +83,17 @@ bool plan_training(const std::vector<std::string>& sentences, SubwordType type) 
 }
 
 Error too_few_pieces(const SubwordTraining& options) {
-  return Error("-subword_vocab_size {} is less than the text has characters{}. Raise it, or lower -subword_coverage",
-               options.vocab_size, options.byte_fallback ? ", with the 256 bytes of -subword_byte_fallback" : "");
+  return Error("-subword_vocab_size {} is less than the text has characters. Raise it, or lower -subword_coverage",
+               options.vocab_size);
 }
 
 }  // namespace
 
 Subwords train_subwords(const std::vector<std::string>& sentences, const SubwordTraining& options) {
   constexpr int kControlPieces = 3;
-  if (options.vocab_size <= kControlPieces + (options.byte_fallback ? 256 : 0) + std::ssize(options.symbols))
-    throw too_few_pieces(options);
+  if (options.vocab_size <= kControlPieces + std::ssize(options.symbols)) throw too_few_pieces(options);
   std::unordered_map<std::string, std::string> settings{
-      {"vocab_size", std::to_string(options.vocab_size)},
+      {"vocab_size", std::to_string(options.vocab_size + (options.byte_fallback ? 256 : 0))},
       {"model_type", options.type == SubwordType::bpe ? "bpe" : "unigram"},
       {"character_coverage", fmt::format("{}", options.coverage)},
       {"byte_fallback", fmt::format("{}", options.byte_fallback)},

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include <climits>
 #include "nmt/base/numbers.h"
 #include "nmt/config/option_checks.h"
 #include "nmt/data/augmentation.h"
@@ -68,7 +69,9 @@ TrainingData from_text(const TrainingJob& job, Log& log) {
   std::optional<Batches> valid;
   if (!options.valid.empty()) {
     plan = {.keeps_references = scores_translations(options.validation_metric)};
-    const Corpus pairs = Corpus::read(valid_pairs, options.corpus, plan, vocabularies, log);
+    const bool keeps_all = options.choice.rules >= ReadingRules::v2;
+    const Corpus pairs = Corpus::read(valid_pairs, keeps_all ? options.corpus.for_any_length() : options.corpus, plan,
+                                      vocabularies, log);
     if (!options.valid_names.empty()) require_pairs_in_each(options.valid, pairs, "-valid_names");
     valid = validation_batches(pairs, options);
   }
@@ -100,6 +103,10 @@ Batches validation_batches(Corpus corpus, const TrainOptions& options) {
   BatchOptions sorted = options.batches;
   sorted.sort = true;
   sorted.sampling = {};
+  // Sentences that are longer than any of training come in smaller batches, which then need no more memory.
+  if (sorted.max_tokens == 0)
+    sorted.max_tokens = static_cast<int>(
+        std::min<std::int64_t>(std::int64_t{sorted.max_batch_size} * options.corpus.source.seq_length, INT_MAX));
   sorted.corpus_weights.assign(options.valid_names.size(), 1);
   return {std::move(corpus), sorted, static_cast<std::uint64_t>(options.seed)};
 }

@@ -83,6 +83,7 @@ nmt-preprocess -train_src train.en -train_tgt train.de -valid_src valid.en \
   OptionTable table;
   declare_program(table, options);
   return run_program(kProgram, argc, argv, table, [&](const Invocation& invocation) {
+    choose_for_subwords(options, /*has_subwords=*/false, table);
     check_options(options, table);
     check_paths(invocation, table);
     const NewFolders folders("-save_data", options.save_data);

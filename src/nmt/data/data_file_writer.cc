@@ -2,6 +2,7 @@
 
 #include "nmt/base/option_table.h"
 #include "nmt/data/block_file.h"
+#include "nmt/data/corpus_checks.h"
 #include "nmt/data/fingerprint.h"
 
 namespace nmt {
@@ -87,6 +88,7 @@ void preprocess(const PreprocessOptions& options, Log& log, const PreprocessCall
   PairReader train(options.train, options.choice, log);
   PairReader valid(options.valid, options.choice, log);
   BlockFileWriter output(options.data_path());
+  CorpusChecks checks(train, valid);
   Vocabularies vocabularies;
   const EncodingPlan plan = prepare_vocabularies(options, options.seed, train, vocabularies, log);
   nlohmann::json index{
@@ -94,6 +96,7 @@ void preprocess(const PreprocessOptions& options, Log& log, const PreprocessCall
   if (!options.valid.empty())
     index["valid"] = write_corpus(options, options.corpus.for_any_length(), valid, {.keeps_references = true},
                                   vocabularies, output, log, on_progress);
+  checks.report(log);
   report_vocabularies(vocabularies, log);
   check_features(options, vocabularies, log);
 

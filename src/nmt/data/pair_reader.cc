@@ -71,8 +71,19 @@ std::string CorpusFiles::name() const {
                            : fmt::format("{} and {}", fmt::join(paths.begin(), paths.end() - 1, ", "), paths.back());
 }
 
-PairReader::PairReader(const CorpusFiles& files, PairChoice choice, Log& log)
-    : files_(files.with_folder_listed()), choice_(std::move(choice)), log_(log) {
+struct PairReader::Kept {
+  struct Pair {
+    std::string source;
+    std::string target;
+    Place place;
+  };
+
+  std::vector<Pair> pairs;
+  std::vector<std::int64_t> last_lines;
+};
+
+PairReader::PairReader(const CorpusFiles& files, PairChoice choice, Log& log, std::shared_ptr<const Kept> kept)
+    : files_(files.with_folder_listed()), choice_(std::move(choice)), log_(log), kept_(std::move(kept)) {
   for (const std::string& path : files_.all()) {
     std::error_code unknown;
     if (!std::filesystem::is_fifo(path, unknown)) (void)File::open(path);  // Closing a pipe would end its writer.
@@ -80,20 +91,28 @@ PairReader::PairReader(const CorpusFiles& files, PairChoice choice, Log& log)
 }
 
 void PairReader::for_each(const Visit& visit, bool will_read_again) {
+  const Visit watcher = std::exchange(watcher_, {});
+  const Visit both = [&](std::string_view source, std::string_view target, std::int64_t line) {
+    if (watcher) watcher(source, target, line);
+    visit(source, target, line);
+  };
   if (kept_) {
     std::int64_t line = 0;
-    for (const KeptPair& pair : *kept_) {
+    for (const Kept::Pair& pair : kept_->pairs) {
       place_ = pair.place;
-      visit(pair.source, pair.target, ++line);
+      both(pair.source, pair.target, ++line);
     }
+    last_lines_ = kept_->last_lines;
     return;
   }
-  if (!will_read_again || std::ranges::all_of(files_.all(), can_read_twice)) return read_files(visit);
-  auto& kept = kept_.emplace();
+  if (!will_read_again || std::ranges::all_of(files_.all(), can_read_twice)) return read_files(both);
+  const auto kept = std::make_shared<Kept>();
   read_files([&](std::string_view source, std::string_view target, std::int64_t line) {
-    kept.push_back({std::string(source), std::string(target), place_});
-    visit(source, target, line);
+    kept->pairs.push_back({std::string(source), std::string(target), place_});
+    both(source, target, line);
   });
+  kept->last_lines = last_lines_;
+  kept_ = kept;
 }
 
 std::string PairReader::place(int side) const {

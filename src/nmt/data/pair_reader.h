@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include <memory>
 #include "nmt/base/log.h"
 #include "nmt/data/pair_formats.h"
 
@@ -39,18 +40,25 @@ class PairReader {
   // The sides are valid UTF-8, and not yet normalised. Pairs count from 1 through all the files.
   using Visit = std::function<void(std::string_view source, std::string_view target, std::int64_t line)>;
 
-  // Throws at once if a file is missing.
-  PairReader(const CorpusFiles& files, PairChoice choice, Log& log);
+  // Holds what came from a pipe, which cannot be read twice.
+  struct Kept;
+
+  // Throws at once if a file is missing. `kept` is what an earlier reader of the same files has kept, if anything.
+  PairReader(const CorpusFiles& files, PairChoice choice, Log& log, std::shared_ptr<const Kept> kept = {});
 
   [[nodiscard]] const CorpusFiles& files() const { return files_; }
   // `will_read_again` says that another pass will follow, for which what comes from a pipe is kept in memory.
   void for_each(const Visit& visit, bool will_read_again = false);
+  // The watcher gets each pair of the next pass, before its visitor does.
+  void watch_next_pass(Visit watcher) { watcher_ = std::move(watcher); }
+  [[nodiscard]] const std::shared_ptr<const Kept>& kept() const { return kept_; }
   // Says how far the current pass has come, from 0 to 1, when `visit` asks. That is unknown if a file is a pipe.
   [[nodiscard]] std::optional<double> fraction_read() const;
   // Names the file and the line of one side of the current pair, when `visit` asks. Side 0 is the source.
   [[nodiscard]] std::string place(int side) const;
   // Returns the index of the current pair's file in CorpusFiles::parts, when `visit` asks.
   [[nodiscard]] std::size_t part() const { return place_.part; }
+  [[nodiscard]] std::int64_t line_in_file() const { return place_.line; }
   // After a pass, this returns the number of the last pair in each of the files' parts.
   [[nodiscard]] const std::vector<std::int64_t>& last_lines() const { return last_lines_; }
 
@@ -58,11 +66,6 @@ class PairReader {
   struct Place {
     std::size_t part = 0;  // See CorpusFiles::parts.
     std::int64_t line = 0;
-  };
-  struct KeptPair {
-    std::string source;
-    std::string target;
-    Place place;
   };
 
   void read_files(const Visit& visit);
@@ -77,7 +80,8 @@ class PairReader {
   double bytes_done_ = 0;
   std::vector<std::int64_t> last_lines_;
   Place place_;
-  std::optional<std::vector<KeptPair>> kept_;
+  std::shared_ptr<const Kept> kept_;
+  Visit watcher_;
 };
 
 }  // namespace nmt

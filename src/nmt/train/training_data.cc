@@ -7,6 +7,7 @@
 #include "nmt/base/numbers.h"
 #include "nmt/config/option_checks.h"
 #include "nmt/data/augmentation.h"
+#include "nmt/data/corpus_checks.h"
 #include "nmt/io/output_checks.h"
 #include "nmt/text/marks.h"
 #include "nmt/train/vocabulary_update.h"
@@ -19,6 +20,14 @@ void require_pairs_in_each(const CorpusFiles& files, const Corpus& corpus, std::
     if (corpus.file_ends()[i] == (i == 0 ? 0 : corpus.file_ends()[i - 1]))
       throw Error("{} has no pair left for {}", files.parts()[i], flag);
   }
+}
+
+void warn_of_few_pairs(const Corpus& corpus, const std::string& name, Log& log) {
+  constexpr int kFewestPairs = 500;
+  if (corpus.size() >= kFewestPairs) return;
+  log.warning(
+      "{}: {} pairs are too few for a new model, which needs thousands. To adapt one that exists, add -train_from",
+      name, corpus.size());
 }
 
 void log_mix(const TrainOptions& options, const CorpusMix& mix, Log& log) {
@@ -51,6 +60,7 @@ TrainingData from_text(const TrainingJob& job, Log& log) {
   const TrainOptions& options = job.options;
   PairReader train_pairs(options.train, options.choice, log);
   PairReader valid_pairs(options.valid, options.choice, log);
+  CorpusChecks checks(train_pairs, valid_pairs);
   Vocabularies vocabularies;
   EncodingPlan plan;
   if (!job.start) {
@@ -61,6 +71,8 @@ TrainingData from_text(const TrainingJob& job, Log& log) {
     vocabularies = job.start->vocabularies();
   }
   const Corpus corpus = Corpus::read(train_pairs, options.corpus, plan, vocabularies, log);
+  checks.report(log);
+  if (!job.start) warn_of_few_pairs(corpus, options.train.name(), log);
   const bool mixes = !options.batches.corpus_weights.empty();
   if (mixes) require_pairs_in_each(options.train, corpus, "-corpus_weights");
   Batches train(training_pairs(job, corpus, vocabularies, log), options.batches, options.seed);
@@ -81,6 +93,7 @@ TrainingData from_text(const TrainingJob& job, Log& log) {
 TrainingData from_data_file(const TrainingJob& job, const DataFile& file, Log& log) {
   const TrainOptions& options = job.options;
   log.info("{}: {} pairs", file.path(), with_commas(file.train().size()));
+  if (!job.start) warn_of_few_pairs(file.train(), file.path(), log);
   for (const auto& [corpus, use] : {std::pair(&file.train(), "training"), {file.valid(), "validation"}}) {
     if (corpus == nullptr) continue;
     corpus->unknown(0).report(fmt::format("{}, {}", file.path(), use), "source", log);

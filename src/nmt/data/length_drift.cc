@@ -1,0 +1,59 @@
+#include "nmt/data/length_drift.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace nmt {
+
+void LengthDrift::add(std::size_t source_bytes, std::size_t target_bytes, std::int64_t line) {
+  constexpr float kLeastBytes = 5;  // This keeps empty and tiny lines from weighing more than the others.
+  for (const int side : {0, 1}) {
+    const float length = std::log(kLeastBytes + static_cast<float>(side == 0 ? source_bytes : target_bytes));
+    std::shift_right(changes_[side].begin(), changes_[side].end(), 1);
+    changes_[side][0] = pairs_ == 0 ? 0 : length - last_[side];
+    last_[side] = length;
+    squares_[side] += changes_[side][0] * changes_[side][0];
+  }
+  products_ += changes_[0][0] * changes_[1][0];
+  bytes_ += static_cast<double>(std::min(source_bytes, target_bytes));
+  ++pairs_;
+  weigh(line);
+}
+
+// Where lengths say nothing, as in a word list, all offsets fit alike, and the margin keeps each sum near zero.
+void LengthDrift::weigh(std::int64_t line) {
+  constexpr float kWorstMisfit = 0.5F;
+  constexpr float kMargin = 0.05F;
+  constexpr float kEnough = 8;
+  const auto misfit = [&](float a, float b) { return std::min(std::abs(a - b), kWorstMisfit); };
+  const float aligned = misfit(changes_[0][0], changes_[1][0]);
+  bool is_shifted = false;
+  for (const int ahead : {0, 1}) {
+    for (int offset = 1; offset <= kMaxOffset && offset < pairs_; ++offset) {
+      Evidence& evidence = evidence_[ahead][offset - 1];
+      if (evidence.sum == 0) evidence.first_line = line;
+      const float gain = aligned - misfit(changes_[ahead][offset], changes_[1 - ahead][0]) - kMargin;
+      evidence.sum = std::clamp(evidence.sum + gain, 0.0F, 2 * kEnough);
+      if (evidence.sum < kEnough) continue;
+      is_shifted = true;
+      if (!first_) first_ = {evidence.first_line, ahead == 0 ? offset : -offset};
+    }
+  }
+  if (is_shifted) ++shifted_pairs_;
+}
+
+// Many real corpora have a few short passages that are out of step, which cost a model little.
+std::optional<LengthDrift::Shift> LengthDrift::shift() const {
+  constexpr int kHarmlessPercent = 2;
+  return 100 * shifted_pairs_ > kHarmlessPercent * pairs_ ? first_ : std::nullopt;
+}
+
+bool LengthDrift::are_unrelated() const {
+  constexpr std::int64_t kEnoughPairs = 300;
+  constexpr double kSentenceBytes = 30;
+  constexpr double kLeastCorrelation = 0.15;
+  return pairs_ >= kEnoughPairs && bytes_ >= kSentenceBytes * static_cast<double>(pairs_) &&
+         std::abs(products_) < kLeastCorrelation * std::sqrt(squares_[0] * squares_[1]);
+}
+
+}  // namespace nmt

@@ -1,5 +1,6 @@
 # A start for a corpus of millions of raw pairs, on a GPU. These settings are common practice, and were not tuned.
 # Add -train_src, -train_tgt, -valid_src, -valid_tgt and -gpuid. Check the cost first with -dry_run.
+preset: none
 save_model: large
 
 subword_vocab_size: 32000

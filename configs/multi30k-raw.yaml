@@ -1,4 +1,5 @@
 # Multi30K English-German, as raw text. Run `tools/get-corpus multi30k` first, from the repository's root.
+preset: none
 train_src: data/multi30k/train.en.gz
 train_tgt: data/multi30k/train.de.gz
 valid_src: data/multi30k/val.en.gz

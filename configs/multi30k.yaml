@@ -1,4 +1,5 @@
 # Multi30K English-German, lower-cased and tokenised. Run `tools/get-corpus multi30k` first, from the repository's root.
+preset: none
 train_src: data/multi30k/train.tok.en
 train_tgt: data/multi30k/train.tok.de
 valid_src: data/multi30k/val.tok.en

@@ -1,5 +1,6 @@
 # A setting of OpenNMT's published profiles: 2 layers of 500 units, and up to 50,000 words a side.
 # Give -train_src and -train_tgt. A small corpus has fewer words than that: the log gives the actual sizes.
+preset: none
 save_model: published-2x500-50k
 layers: 2
 rnn_size: 500

@@ -1,5 +1,6 @@
 # A setting of OpenNMT's published profiles: 4 layers of 1000 units, and up to 100,000 words a side.
 # Give -train_src and -train_tgt. A small corpus has fewer words than that: the log gives the actual sizes.
+preset: none
 save_model: published-4x1000-100k
 layers: 4
 rnn_size: 1000

@@ -1,4 +1,5 @@
 # A small model for the synthetic English-French sample. Run it from the repository's root.
+preset: none
 train_src: data/sample/train.en
 train_tgt: data/sample/train.fr
 valid_src: data/sample/valid.en

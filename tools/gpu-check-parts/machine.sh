@@ -71,7 +71,7 @@ choose_data() {
     done
     tiny=(-rnn_size 12 -word_vec_size 12 -param_init 0.5 -max_batch_size 8)
   fi
-  demo=(-train_src "${text[0]}" -train_tgt "${text[1]}" -valid_src "${text[2]}" -valid_tgt "${text[3]}" "${tiny[@]}")
+  demo=(-preset none -train_src "${text[0]}" -train_tgt "${text[1]}" -valid_src "${text[2]}" -valid_tgt "${text[3]}" "${tiny[@]}")
 
   epoch=("${demo[@]}" -learning_rate "$calm_rate")
   [[ -z $config ]] || epoch=(-config "$config")

@@ -163,7 +163,7 @@ check_under_sanitizer() {
   seq 4000 | xargs -n 20 >"$work/numbers"
   status=0
   run sanitizer-initcheck 90 "${ours[@]}" "${under[@]}" --tool initcheck "$build/bin/nmt-train" -gpuid 1 \
-    -precision fp32 -train_src "$work/numbers" -train_tgt "$work/numbers" -max_batch_size 50 -max_steps 3 \
+    -preset none -precision fp32 -train_src "$work/numbers" -train_tgt "$work/numbers" -max_batch_size 50 -max_steps 3 \
     -save_model "$work/initcheck" || status=$?
   report_sanitizer initcheck "$status"
 }

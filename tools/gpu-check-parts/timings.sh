@@ -117,7 +117,7 @@ time_kernels() {
   ncu=$(PATH=$PATH:/usr/local/cuda/bin command -v ncu || true)
   if ! $emulated && [[ $ncu ]] && run kernel-times 60 "${ours[@]}" "$ncu" --clock-control none --cache-control none \
     --metrics gpu__time_duration.sum --print-summary per-kernel "$build/bin/nmt-train" -gpuid 1 -cuda_graphs false \
-    -train_src "${text[0]}" -train_tgt "${text[1]}" -max_steps 1 -save_model "$work/ncu"; then
+    -preset none -train_src "${text[0]}" -train_tgt "${text[1]}" -max_steps 1 -save_model "$work/ncu"; then
     say "Each kernel's time in one batch is in the log kernel-times."
   else
     say "SKIP     kernel times (they need ncu, a real GPU, and access to its counters)"

@@ -3,9 +3,9 @@
 #include <filesystem>
 
 #include "nmt/base/errors.h"
-#include "nmt/base/log_sinks.h"
 #include "nmt/base/option_table.h"
 #include "nmt/base/system.h"
+#include "nmt/config/default_preset.h"
 #include "nmt/config/option_checks.h"
 #include "nmt/config/preset.h"
 #include "nmt/config/stored_options.h"
@@ -54,40 +54,47 @@ void merge_resume(const std::string& prefix, OptionTable& table, TrainingJob& jo
   job.start.emplace(std::move(*newest));
 }
 
-// The run reads the text again, and reports its faults then.
-CorpusSize measure_text(const TrainOptions& options) {
-  NullSink nowhere;
-  Log quiet(nowhere);
-  PairReader pairs(options.train, options.choice, quiet);
-  for (const std::string& path : options.train.all()) {
-    if (can_read_twice(path)) continue;
-    throw UsageError(
-        "-preset measures the corpus first, but {} can be read only once. Save it to a file, which may be "
-        "compressed, or run nmt-preprocess",
-        path);
+// Holds what the reading of a pipe has to say, since the run cannot read that again.
+struct WarningList final : LogSink {
+  void write(const LogRecord& record) override {
+    if (record.level >= LogLevel::warning) texts.emplace_back(record.text);
   }
+
+  Texts texts;
+};
+
+CorpusSize measure_text(const TrainOptions& options, OptionTable& table, TrainingJob& job) {
+  WarningList warnings;
+  Log log(warnings);
+  PairReader pairs(options.train, options.choice, log);
   // The tokens are not known yet, but in no language is their mean length near to this.
   constexpr std::size_t kMaxTokenBytes = 20;
   const int tokens = std::max({kMaxSubwordTokens, options.corpus.source.seq_length, options.corpus.target.seq_length});
-  return measure(pairs, kMaxTokenBytes * tokens, options.rules());
+  CorpusSize size = measure(pairs, kMaxTokenBytes * tokens, options.rules());
+  job.piped_pairs = pairs.kept();
+  for (const std::string& warning : job.piped_pairs ? warnings.texts : Texts()) table.warn(warning);
+  return size;
+}
+
+bool has_validation_set(const TrainOptions& options, const TrainingJob& job) {
+  return job.data ? job.data->valid() != nullptr : !options.valid.empty();
 }
 
 // Only a new run takes a preset's choices. A resumed one has them in its checkpoint.
 void merge_preset(const TrainOptions& options, OptionTable& table, TrainingJob& job) {
-  if (options.preset == Preset::finetune) {
-    if (!job.start) throw UsageError("-preset finetune needs -train_from");
-    if (!continues_run(*job.start, options))
-      job.preset_lines = apply_finetuning_preset(job.start->vocabularies(), options, table);
-    return;
-  }
-  if (options.preset == Preset::none || job.start || (!job.data && options.train.empty())) return;
+  if (options.preset == Preset::finetune && !job.start) throw UsageError("-preset finetune needs -train_from");
+  const bool resumes = job.start && continues_run(*job.start, options);
+  if (options.preset == Preset::none || resumes || (!job.data && options.train.empty())) return;
   if (!job.data) check_corpus_files(options, table);
   check_file_lists(options, table);
-  const CorpusSize size = job.data ? measure(job.data->train(), job.data->vocabularies()) : measure_text(options);
+  const CorpusSize size =
+      job.data ? measure(job.data->train(), job.data->vocabularies()) : measure_text(options, table, job);
   if (size.pairs == 0)
     throw Error("{}: no pair has a sentence on both sides. They are empty or too long",
                 job.data ? options.data : options.train.name());
-  job.preset_lines = apply_preset(size, options, table);
+  const PresetCorpus corpus{size, has_validation_set(options, job)};
+  job.preset_lines = job.start ? apply_finetuning_preset(corpus, job.start->vocabularies(), options, table)
+                               : apply_preset(corpus, options, table);
 }
 
 // The sources' ranks decide every value. They are asked in this order only because one names the next.
@@ -97,7 +104,13 @@ void merge_sources(const TrainOptions& options, OptionTable& table, TrainingJob&
   if (options.resume && !options.save_model.empty()) merge_resume(options.save_model, table, job);
   if (!job.start && !options.train_from.empty()) job.start.emplace(options.train_from);
   const Checkpoint* start = job.start ? &*job.start : nullptr;
-  if (start != nullptr) merge_checkpoint(*start, options, table);
+  job.defaults_line = choose_default_preset(start, options, table);
+  if (start != nullptr) {
+    // This choice of the preset comes first, since it decides what the checkpoint has to say.
+    if (options.preset == Preset::finetune && !continues_run(*start, options) && options.data.empty())
+      table.give("update_vocab", {"extend"}, {Source::preset, "-preset finetune"});
+    merge_checkpoint(*start, options, table);
+  }
   if (!options.data.empty()) merge_data_file(job.data.emplace(options.data), start, options, table);
   merge_preset(options, table, job);
   if (!job.data)
@@ -112,7 +125,9 @@ TrainingJob resolve_options(TrainOptions& options, OptionTable& table, Ranks& ra
   merge_sources(options, table, job);
   if (job.start && continues_run(*job.start, options))
     options.choice.rules = TrainingState::from_json(job.start->training(), job.start->path()).reading_rules;
-  check_options(options, table, job.data ? job.data->valid() != nullptr : !options.valid.empty());
+  const bool has_set = has_validation_set(options, job);
+  if (!options.continues) table.needs({"hold_out"}, !has_set, "a run without validation files");
+  check_options(options, table, has_set || options.hold_out > 0);
   place_rank(options.parallel, ranks, options.device);
   check_device(options.device);
   if (!options.dry_run) settle_fallback(options.device, table);

@@ -15,9 +15,11 @@ struct TrainingJob {
   nlohmann::json stored_options;    // Checkpoints and records hold these, by flag name.
   std::optional<Checkpoint> start;  // -train_from or -resume names this file.
   std::optional<DataFile> data;
-  std::vector<std::string> warnings;      // Warnings about the options wait here for the log.
-  std::vector<std::string> preset_lines;  // So do the choices of -preset, which only a new run makes.
-  bool updates_vocabularies = false;      // A run that continues has had its -update_vocab already.
+  std::shared_ptr<const PairReader::Kept> piped_pairs;  // A preset has had to read these to measure them.
+  std::string defaults_line;                            // This tells the log whose defaults apply, and why.
+  std::vector<std::string> warnings;                    // Warnings about the options wait here for the log.
+  std::vector<std::string> preset_lines;                // So do the choices of -preset, which only a new run makes.
+  bool updates_vocabularies = false;                    // A run that continues has had its -update_vocab already.
   bool recovers = false;  // -resume starts from another file than the latest checkpoint, which is missing or behind.
 };
 

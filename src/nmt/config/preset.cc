@@ -20,7 +20,7 @@ double two_digits(double value) { return number_in<double>(fmt::format("{:.2g}",
 // Makes the choices in an order in which each can read the options that came before it, whoever set those.
 class PresetChooser {
  public:
-  PresetChooser(const CorpusSize& corpus, const TrainOptions& options, OptionTable& table)
+  PresetChooser(const PresetCorpus& corpus, const TrainOptions& options, OptionTable& table)
       : corpus_(corpus), options_(options), table_(table), recipe_(recipe_for(options.preset, corpus.characters)) {}
 
   // Returns the choices as a command line would give them.
@@ -33,6 +33,7 @@ class PresetChooser {
     choose_optimizer();
     if (options_.decays()) choose_decay();
     choose_loss();
+    choose_validation();
     choose_run();
     return flags_;
   }
@@ -57,6 +58,7 @@ class PresetChooser {
     choose("label_smoothing", 0.1);
     if (!options_.on_gpu() && target_words >= kFewestToSample)
       choose("sampled_softmax", nearest_multiple(target_words / 8.0, 128));
+    choose_validation();
     choose_run();
     return flags_;
   }
@@ -76,6 +78,16 @@ class PresetChooser {
   void choose_run() {
     if (!options_.on_gpu() && prefers_int8(options_.device)) choose("precision", "int8");
     choose("keep_checkpoints", 1);
+  }
+
+  // On a small corpus, perplexity is at its best long before the translations are.
+  void choose_validation() {
+    constexpr std::int64_t kFewestToSpare = 200;
+    constexpr std::int64_t kMostHeldOut = 500;
+    const std::int64_t pairs = corpus_.pairs;
+    if (!corpus_.has_validation_set && pairs >= kFewestToSpare)
+      choose("hold_out", std::clamp(pairs / 50, std::min<std::int64_t>(pairs / 10, 100), kMostHeldOut));
+    if (corpus_.has_validation_set || options_.hold_out > 0) choose("validation_metric", "chrf");
   }
 
   void choose_lengths() {
@@ -221,7 +233,7 @@ class PresetChooser {
     return pairs * batches.accum_count * batches.ranks;
   }
 
-  const CorpusSize& corpus_;
+  const PresetCorpus& corpus_;
   const TrainOptions& options_;
   OptionTable& table_;
   Recipe recipe_;
@@ -230,7 +242,7 @@ class PresetChooser {
 
 }  // namespace
 
-std::vector<std::string> apply_preset(const CorpusSize& corpus, const TrainOptions& options, OptionTable& table) {
+std::vector<std::string> apply_preset(const PresetCorpus& corpus, const TrainOptions& options, OptionTable& table) {
   const std::string name = to_text(table.find("preset").value());
   const std::string flags = PresetChooser(corpus, options, table).choose_all();
   // A file from -save_config names its preset beside all of the choices, which is no mistake.
@@ -241,9 +253,9 @@ std::vector<std::string> apply_preset(const CorpusSize& corpus, const TrainOptio
           fmt::format("-preset {} chose{}", name, flags.empty() ? " nothing" : flags)};
 }
 
-std::vector<std::string> apply_finetuning_preset(const Vocabularies& vocabularies, const TrainOptions& options,
-                                                 OptionTable& table) {
-  const std::string flags = PresetChooser({}, options, table).choose_for_finetuning(vocabularies);
+std::vector<std::string> apply_finetuning_preset(const PresetCorpus& corpus, const Vocabularies& vocabularies,
+                                                 const TrainOptions& options, OptionTable& table) {
+  const std::string flags = PresetChooser(corpus, options, table).choose_for_finetuning(vocabularies);
   return {fmt::format("-preset finetune chose{}", flags.empty() ? " nothing" : flags)};
 }
 

@@ -8,12 +8,17 @@
 
 namespace nmt {
 
+struct PresetCorpus : CorpusSize {
+  bool has_validation_set = false;
+};
+
 // Sets the options that -preset decides for a corpus of this size, unless they were given. Each choice follows those
 // that were given, so the whole stays valid. `table` is bound to `options`. Returns the lines for the log.
-[[nodiscard]] std::vector<std::string> apply_preset(const CorpusSize& corpus, const TrainOptions& options,
+[[nodiscard]] std::vector<std::string> apply_preset(const PresetCorpus& corpus, const TrainOptions& options,
                                                     OptionTable& table);
 // Does the same for -preset finetune, whose model and text come from a checkpoint with these vocabularies.
-[[nodiscard]] std::vector<std::string> apply_finetuning_preset(const Vocabularies& vocabularies,
+[[nodiscard]] std::vector<std::string> apply_finetuning_preset(const PresetCorpus& corpus,
+                                                               const Vocabularies& vocabularies,
                                                                const TrainOptions& options, OptionTable& table);
 
 }  // namespace nmt

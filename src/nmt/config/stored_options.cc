@@ -122,24 +122,15 @@ nlohmann::json offer_of(const Checkpoint& checkpoint, Restart restart, Vocabular
   return offer;
 }
 
-void warn_of_optimizer(const Checkpoint& checkpoint, const TrainOptions& options, OptionTable& table) {
-  const auto stored = [&](const char* name) { return checkpoint.options().value(name, nlohmann::json()); };
-  if (continues_run(checkpoint, options)) {
-    const double rate = TrainingState::from_json(checkpoint.training(), checkpoint.path()).schedule.learning_rate;
-    const double given = options.initial_learning_rate();
-    if (options.resume || !table.find("learning_rate").is_given() || stored("learning_rate") != given || rate == given)
-      return;
-    table.warn(
-        fmt::format("-learning_rate {} is the rate that the run began with, so it goes on at its current {:g}. Any "
-                    "other value replaces that",
-                    given, rate));
-  } else if (options.preset == Preset::none && stored("optim").is_string() && stored("optim") != "sgd" &&
-             !table.find("optim").is_given() && !table.find("learning_rate").is_given()) {
-    table.warn(
-        fmt::format("{0} was trained with -optim {1}, but this run takes SGD at a rate of 1, which may ruin it. Add "
-                    "-optim {1} and a -learning_rate no higher than {2}, or -preset finetune, or -continue",
-                    checkpoint.path(), stored("optim").get<std::string>(), stored("learning_rate").dump()));
-  }
+void warn_of_first_rate(const Checkpoint& checkpoint, const TrainOptions& options, OptionTable& table) {
+  const double rate = TrainingState::from_json(checkpoint.training(), checkpoint.path()).schedule.learning_rate;
+  const double given = options.initial_learning_rate();
+  const bool is_first_rate = checkpoint.options().value("learning_rate", nlohmann::json()) == given;
+  if (options.resume || !table.find("learning_rate").is_given() || !is_first_rate || rate == given) return;
+  table.warn(
+      fmt::format("-learning_rate {} is the rate that the run began with, so it goes on at its current {:g}. Any "
+                  "other value replaces that",
+                  given, rate));
 }
 
 // A run that has merged a checkpoint's words into those of -data has more than that file.
@@ -214,12 +205,14 @@ void merge_checkpoint(const Checkpoint& checkpoint, const TrainOptions& options,
     table.warn(fmt::format("-{} {} has no effect, since {} brings the weights and the vocabularies", option.name,
                            to_text(option.value()), checkpoint.path()));
   }
-  warn_of_optimizer(checkpoint, options, table);
+  if (resuming) warn_of_first_rate(checkpoint, options, table);
 }
 
 void merge_data_file(const DataFile& data, const Checkpoint* start, const TrainOptions& options, OptionTable& table) {
   const bool updates =
       start != nullptr && !continues_run(*start, options) && options.update_vocab != VocabularyUpdate::none;
+  if (updates && options.update_vocab == VocabularyUpdate::extend)
+    throw UsageError("-update_vocab extend needs text, and not -data");
   nlohmann::json offer = data.options();
   set_stored_rules(data.vocabularies().rules, table, offer);
   for (const char* name : {"src_lang", "tgt_lang"}) {

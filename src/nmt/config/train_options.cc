@@ -100,6 +100,11 @@ void declare_optimization(OptionTable& table, TrainOptions& options) {
   };
   table.add_list("valid_names", options.valid_names, "names of letters, digits and underscores", is_name,
                  "A name for each validation file, which is then also scored and logged on its own.");
+  table
+      .add("hold_out", options.hold_out, {0, 1'000'000},
+           "Validate on this many of the training pairs, and do not train on them. A preset chooses it where there are "
+           "no validation files.")
+      .fix(on_continue);
   table.add("valid_every", options.valid_every, {0},
             "Validate after every so many updates, as well as after each epoch.");
   table
@@ -160,9 +165,10 @@ void declare_run(OptionTable& table, TrainOptions& options) {
   table.add_path("train_from", options.train_from,
                  "Start from this checkpoint's weights, architecture and vocabularies.");
   table
-      .add_choice("update_vocab", options.update_vocab, {"none", "replace", "merge"},
+      .add_choice("update_vocab", options.update_vocab, {"none", "replace", "merge", "extend"},
                   "With -train_from, take the new corpus's vocabularies, or add its words and subwords to the "
-                  "checkpoint's. Known words keep their weights.")
+                  "checkpoint's, or add only what those cannot spell, as -preset finetune does. Known words keep their "
+                  "weights.")
       .fix(on_continue);
   table.add("continue", options.continues,
             "With -train_from, go on with that run: its options, optimiser, schedule and place in the data.");
@@ -178,9 +184,12 @@ void declare(OptionTable& table, TrainOptions& options) {
   table.section("Preset").fix(on_continue);
   table.add_choice(
       "preset", options.preset, {"none", "fast", "best", "finetune"},
-      "Choose the subwords, the model and its training from the corpus's size and the device: a good model "
+      "fast and best choose the subwords, the model and its training from the corpus's size and the device: a good "
+      "model "
       "soon, or a better one in several times as long. finetune chooses a gentle training for the model of "
-      "-train_from. Any option that is given beats it.");
+      "-train_from. Any option that is given beats them. none has OpenNMT's defaults. Without -optim, the default is "
+      "fast for a new run on text, and "
+      "finetune for a model that SGD is not known to have trained.");
   declare_data(table, options);
   declare(table, options.model);
   table.section("First weights").fix(on_train_from);

@@ -28,7 +28,7 @@ constexpr bool scores_translations(ValidationMetric metric) {
   return metric == ValidationMetric::bleu || metric == ValidationMetric::chrf;
 }
 
-enum class VocabularyUpdate : std::uint8_t { none, replace, merge };
+enum class VocabularyUpdate : std::uint8_t { none, replace, merge, extend };
 
 struct TrainOptions : TextOptions {
   Preset preset = Preset::none;
@@ -53,6 +53,7 @@ struct TrainOptions : TextOptions {
   double average_decay = 0;
 
   std::vector<std::string> valid_names;
+  int hold_out = 0;
   int valid_every = 0;
   ValidationMetric validation_metric = ValidationMetric::perplexity;
   BleuTokenizer bleu_tokenize = BleuTokenizer::mteval_13a;

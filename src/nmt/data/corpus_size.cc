@@ -35,14 +35,16 @@ CorpusSize measure(PairReader& pairs, std::size_t max_bytes, TextRules rules) {
   CharacterCounter counter;
   std::int64_t count = 0;
   std::vector<int> file_pairs(pairs.files().parts().size());
-  pairs.for_each([&](std::string_view source, std::string_view target, std::int64_t /*line*/) {
-    const std::array words{bare_words(source, count_features(source) > 0, rules),
-                           bare_words(target, count_features(target) > 0, rules)};
-    if (is_blank(words[0]) || is_blank(words[1]) || std::max(words[0].size(), words[1].size()) > max_bytes) return;
-    ++count;
-    ++file_pairs.at(pairs.part());
-    for (const std::string& side : words) counter.add(side);
-  });
+  pairs.for_each(
+      [&](std::string_view source, std::string_view target, std::int64_t /*line*/) {
+        const std::array words{bare_words(source, count_features(source) > 0, rules),
+                               bare_words(target, count_features(target) > 0, rules)};
+        if (is_blank(words[0]) || is_blank(words[1]) || std::max(words[0].size(), words[1].size()) > max_bytes) return;
+        ++count;
+        ++file_pairs.at(pairs.part());
+        for (const std::string& side : words) counter.add(side);
+      },
+      /*will_read_again=*/true);
   return {count, counter.characters(), counter.alphabet(), file_pairs};
 }
 

@@ -17,8 +17,8 @@ struct CorpusSize {
   std::vector<int> file_pairs;  // Each of CorpusFiles::parts has this many pairs. A data file does not keep them apart.
 };
 
-// Reads all pairs. Those with a side that is empty, or longer than `max_bytes`, would not be trained on and do not
-// count.
+// Reads all pairs, and leaves them to be read again. Those with a side that is empty, or longer than `max_bytes`, would
+// not be trained on and do not count.
 [[nodiscard]] CorpusSize measure(PairReader& pairs, std::size_t max_bytes, TextRules rules);
 // Gives the characters of the tokens, from a sample of the pairs.
 [[nodiscard]] CorpusSize measure(const Corpus& corpus, const Vocabularies& vocabularies);

@@ -15,15 +15,6 @@ struct Sample {
   std::vector<std::string> target;
 };
 
-// Labels and placeholders are never cut, so they get no pieces.
-std::string text_to_learn(std::string_view sentence, TextRules rules) {
-  if (rules < TextRules::v3) return normalise(sentence, rules);
-  std::string text = bare_words(sentence, count_features(sentence) > 0, rules);
-  for (std::optional<Placeholder> one = find_placeholder(text); one; one = find_placeholder(text, one->end))
-    text.replace(one->begin, one->end - one->begin, one->end - one->begin, ' ');
-  return normalise(text, rules);
-}
-
 // Reservoir sampling makes every pair as likely to end up in the sample.
 Sample sample_pairs(PairReader& pairs, std::size_t size, std::uint64_t seed, TextRules rules) {
   Sample sample;
@@ -45,6 +36,14 @@ Sample sample_pairs(PairReader& pairs, std::size_t size, std::uint64_t seed, Tex
 }
 
 }  // namespace
+
+std::string text_to_learn(std::string_view sentence, TextRules rules) {
+  if (rules < TextRules::v3) return normalise(sentence, rules);
+  std::string text = bare_words(sentence, count_features(sentence) > 0, rules);
+  for (std::optional<Placeholder> one = find_placeholder(text); one; one = find_placeholder(text, one->end))
+    text.replace(one->begin, one->end - one->begin, one->end - one->begin, ' ');
+  return normalise(text, rules);
+}
 
 void set_up_subwords(const SubwordOptions& options, const CorpusOptions& sides, std::uint64_t seed, PairReader& pairs,
                      Vocabularies& vocabularies, Log& log) {

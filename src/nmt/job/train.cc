@@ -112,6 +112,7 @@ TrainingResult train(const PreparedJob& prepared, Ranks& ranks, LogSink& sink, O
   Log log(sink);
   const TrainingJob& job = prepared.training;
   const TrainOptions& options = job.options;
+  log.info("{}", job.defaults_line);
   log.warnings(job.warnings);
   for (const std::string& line : job.preset_lines) log.info("{}", line);
   check_writable(options.profiler);

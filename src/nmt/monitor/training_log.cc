@@ -6,6 +6,19 @@
 
 namespace nmt {
 
+namespace {
+
+std::string one_line(std::string_view title, const Validation& validation) {
+  std::string line = fmt::format("{}{}: perplexity {}", title, validation.step == 0 ? " before training" : "",
+                                 format_score(validation.perplexity()));
+  if (validation.translation_score)
+    line +=
+        fmt::format(", {} {:.2f}", validation.metric == ValidationMetric::bleu ? "BLEU" : "chrF", validation.score());
+  return line;
+}
+
+}  // namespace
+
 void TrainingLog::on_report(const IterationReport& report) {
   constexpr std::array kOptimizerNames{"SGD", "ADAM", "ADAGRAD", "ADADELTA"};
   std::string line = fmt::format(
@@ -20,6 +33,7 @@ void TrainingLog::on_validation(const Validation& validation) {
   const auto log_event = [&](Figures figures, const std::string& line) {
     log_.event("validation", validation.dated(std::move(figures)), line);
   };
+  if (validation.step == 0) return log_event(validation.figures(), one_line("Validation", validation));
   log_event({{"loss", validation.loss}, {"perplexity", validation.perplexity()}},
             "Validation perplexity: " + format_score(validation.perplexity()));
   if (validation.metric == ValidationMetric::loss) log_.info("Validation loss: {:.4f}", validation.loss);
@@ -30,12 +44,8 @@ void TrainingLog::on_validation(const Validation& validation) {
 }
 
 void TrainingLog::on_set_validation(const std::string& name, const Validation& validation) {
-  std::string line = fmt::format("Validation on {}{}: perplexity {}", name,
-                                 validation.step == 0 ? " before training" : "", format_score(validation.perplexity()));
-  if (validation.translation_score)
-    line +=
-        fmt::format(", {} {:.2f}", validation.metric == ValidationMetric::bleu ? "BLEU" : "chrF", validation.score());
-  log_.event("validation_" + name, validation.dated(validation.figures()), line);
+  log_.event("validation_" + name, validation.dated(validation.figures()),
+             one_line("Validation on " + name, validation));
 }
 
 void TrainingLog::on_profile(const EpochProfile& epoch) { log_.info("profile: {}", profile_line(epoch.tree)); }

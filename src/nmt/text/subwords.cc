@@ -118,7 +118,7 @@ bool Subwords::is_byte(std::string_view token) const {
 }
 
 // A protocol buffer's repeated field grows by whatever is appended to its bytes.
-Subwords Subwords::with_pieces_of(const Subwords& other) const {
+Subwords Subwords::with_pieces(const std::vector<std::string>& pieces) const {
   constexpr unsigned kPiecesField = 1;
   constexpr unsigned kTextField = 1;
   constexpr unsigned kScoreField = 2;
@@ -128,14 +128,21 @@ Subwords Subwords::with_pieces_of(const Subwords& other) const {
   for (int id = 0; id < size(); ++id) score = std::min(score, processor_->GetScore(id));
 
   std::string grown = bytes();
-  for (int id = 0; id < other.size(); ++id) {
-    const std::string& piece = other.processor_->IdToPiece(id);
-    const bool is_new = processor_->IsUnknown(processor_->PieceToId(piece));
-    if (!is_new || !other.is_piece(piece) || other.is_byte(piece)) continue;
+  for (const std::string& piece : pieces) {
+    if (!processor_->IsUnknown(processor_->PieceToId(piece))) continue;
     score = std::min(score - kScoreStep, std::nextafter(score, -INFINITY));
     grown += proto_field(kPiecesField, proto_field(kTextField, piece) + proto_field(kScoreField, score));
   }
   return {std::move(grown), "the grown subword model"};
+}
+
+Subwords Subwords::with_pieces_of(const Subwords& other) const {
+  std::vector<std::string> pieces;
+  for (int id = 0; id < other.size(); ++id) {
+    const std::string& piece = other.processor_->IdToPiece(id);
+    if (other.is_piece(piece) && !other.is_byte(piece)) pieces.push_back(piece);
+  }
+  return with_pieces(pieces);
 }
 
 std::vector<std::string> Subwords::alphabet() const {

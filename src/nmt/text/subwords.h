@@ -40,8 +40,9 @@ class Subwords {
   // has them all can spell whatever the model can.
   [[nodiscard]] std::vector<std::string> alphabet() const;
 
-  // Returns this model with the other's pieces added. The new ones rank last, so the model cuts text as before, and
-  // then joins neighbours where a new piece spells them.
+  // Returns this model with the pieces added that it lacks. The new ones rank last, so the model cuts text as before,
+  // and then joins neighbours where a new piece spells them.
+  [[nodiscard]] Subwords with_pieces(const std::vector<std::string>& pieces) const;
   [[nodiscard]] Subwords with_pieces_of(const Subwords& other) const;
 
   bool operator==(const Subwords& other) const { return bytes() == other.bytes(); }

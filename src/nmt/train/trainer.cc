@@ -93,9 +93,7 @@ TrainingResult Trainer::run() try {
   observers_.notify(&TrainingObserver::on_start, state_.step);
   // With several ranks, code that loads during an all-reduce would wait for it with no deadline.
   if (backend_.traits().loads_lazily && (options_.profiler.enabled() || ranks_.size() > 1)) warm_up();
-  // These are the scores that the run starts from, against which forgetting shows.
-  if (validator_ && state_.step == 0 && !options_.train_from.empty() && !options_.valid_names.empty())
-    notify_of_sets(validator_->run(state_.epoch - 1, 0, log_));
+  if (validator_ && state_.step == 0 && !options_.train_from.empty()) score_start(*validator_);
   ranks_.barrier();
   (void)recorder_.take();
   do {
@@ -106,6 +104,8 @@ TrainingResult Trainer::run() try {
   recorder_.finish();
 
   TrainingResult result = stop_.result();
+  if (start_is_best_)
+    log_.warning("No validation beat the starting model, so {} is that model", result.best_checkpoint);
   observers_.notify(&TrainingObserver::on_end, result);
   ranks_.barrier();  // A launcher ends every rank as soon as one exits with a failure.
   return result;
@@ -260,13 +260,27 @@ void Trainer::validate(Validator& validator) {
     throw diverged("the validation perplexity is not finite");
   }
   recorder_.add(quality_of(validation));
-  const bool wins_tie = validation.cost() == state_.best_cost && validation.loss < state_.best_loss;
-  const bool is_best = !state_.best_cost || validation.cost() < *state_.best_cost || wins_tie;
+  const bool is_best = keep_if_best(validation);
   state_.validations_since_best = is_best ? 0 : state_.validations_since_best + 1;
-  if (!is_best) return;
+  start_is_best_ = start_is_best_ && !is_best;
+}
+
+// Forgetting shows against these scores, and only a better model replaces the one that the run starts from.
+void Trainer::score_start(Validator& validator) {
+  const Validation validation = validator.run(state_.epoch - 1, 0, log_);
+  observers_.notify(&TrainingObserver::on_validation, validation);
+  notify_of_sets(validation);
+  start_is_best_ = std::isfinite(validation.perplexity()) && keep_if_best(validation);
+  keeper_.save_scheduled();
+}
+
+bool Trainer::keep_if_best(const Validation& validation) {
+  const bool wins_tie = validation.cost() == state_.best_cost && validation.loss < state_.best_loss;
+  if (state_.best_cost && validation.cost() >= *state_.best_cost && !wins_tie) return false;
   state_.best_cost = validation.cost();
   state_.best_loss = validation.loss;
   keeper_.schedule_best_save();
+  return true;
 }
 
 void Trainer::report_profile(bool with_other_ranks) {

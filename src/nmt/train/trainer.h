@@ -59,6 +59,8 @@ class Trainer {
   // Both throw if the run has diverged.
   void report(const SinceLastReport& since_report);
   void validate(Validator& validator);
+  void score_start(Validator& validator);
+  [[nodiscard]] bool keep_if_best(const Validation& validation);
   void notify_of_sets(const Validation& validation) const;
   void report_profile(bool with_other_ranks);
   void end_epoch();
@@ -79,6 +81,7 @@ class Trainer {
   StopPolicy stop_;
   EpochProgress progress_;
   bool has_updated_ = false;
+  bool start_is_best_ = false;
   std::optional<Validator> validator_;
   std::optional<Validation> validation_;  // A validation is kept while the weights are those that it measured.
 };

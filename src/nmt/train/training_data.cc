@@ -8,6 +8,7 @@
 #include "nmt/config/option_checks.h"
 #include "nmt/data/augmentation.h"
 #include "nmt/data/corpus_checks.h"
+#include "nmt/data/hold_out.h"
 #include "nmt/io/output_checks.h"
 #include "nmt/text/marks.h"
 #include "nmt/train/vocabulary_update.h"
@@ -56,9 +57,29 @@ Corpus training_pairs(const TrainingJob& job, const Corpus& corpus, Vocabularies
   return corpus;
 }
 
+// Validation files that a resumed run is given take the place of the pairs that it holds out.
+TrainingData batched(const TrainingJob& job, Vocabularies vocabularies, Corpus corpus, std::optional<Corpus> valid,
+                     Log& log) {
+  const TrainOptions& options = job.options;
+  if (options.hold_out > 0) {
+    const CorpusSplit split = hold_out(corpus, options.hold_out, vocabularies, options.seed);
+    log.info("{} of the {} pairs are held out for validation, and not trained on", with_commas(options.hold_out),
+             with_commas(corpus.size()));
+    corpus = split.train;
+    if (!valid) valid = split.held_out;
+  }
+  const bool mixes = !options.batches.corpus_weights.empty();
+  if (mixes) require_pairs_in_each(options.train, corpus, "-corpus_weights");
+  Batches train(training_pairs(job, corpus, vocabularies, log), options.batches, options.seed);
+  if (mixes) log_mix(options, train.mix(), log);
+  TrainingData data{std::move(vocabularies), std::move(train)};
+  if (valid) data.valid = validation_batches(*valid, options);
+  return data;
+}
+
 TrainingData from_text(const TrainingJob& job, Log& log) {
   const TrainOptions& options = job.options;
-  PairReader train_pairs(options.train, options.choice, log);
+  PairReader train_pairs(options.train, options.choice, log, job.piped_pairs);
   PairReader valid_pairs(options.valid, options.choice, log);
   CorpusChecks checks(train_pairs, valid_pairs);
   Vocabularies vocabularies;
@@ -73,21 +94,15 @@ TrainingData from_text(const TrainingJob& job, Log& log) {
   const Corpus corpus = Corpus::read(train_pairs, options.corpus, plan, vocabularies, log);
   checks.report(log);
   if (!job.start) warn_of_few_pairs(corpus, options.train.name(), log);
-  const bool mixes = !options.batches.corpus_weights.empty();
-  if (mixes) require_pairs_in_each(options.train, corpus, "-corpus_weights");
-  Batches train(training_pairs(job, corpus, vocabularies, log), options.batches, options.seed);
-  if (mixes) log_mix(options, train.mix(), log);
-
-  std::optional<Batches> valid;
+  std::optional<Corpus> valid;
   if (!options.valid.empty()) {
     plan = {.keeps_references = scores_translations(options.validation_metric)};
     const bool keeps_all = options.choice.rules >= ReadingRules::v2;
-    const Corpus pairs = Corpus::read(valid_pairs, keeps_all ? options.corpus.for_any_length() : options.corpus, plan,
-                                      vocabularies, log);
-    if (!options.valid_names.empty()) require_pairs_in_each(options.valid, pairs, "-valid_names");
-    valid = validation_batches(pairs, options);
+    valid = Corpus::read(valid_pairs, keeps_all ? options.corpus.for_any_length() : options.corpus, plan, vocabularies,
+                         log);
+    if (!options.valid_names.empty()) require_pairs_in_each(options.valid, *valid, "-valid_names");
   }
-  return {std::move(vocabularies), std::move(train), std::move(valid)};
+  return batched(job, std::move(vocabularies), corpus, valid, log);
 }
 
 TrainingData from_data_file(const TrainingJob& job, const DataFile& file, Log& log) {
@@ -103,10 +118,8 @@ TrainingData from_data_file(const TrainingJob& job, const DataFile& file, Log& l
   // The file's words stay first, since its pairs are stored as their ids.
   if (job.start && options.update_vocab == VocabularyUpdate::merge)
     vocabularies = with_words_of(file.vocabularies(), job.start->vocabularies());
-  Batches train(training_pairs(job, file.train(), vocabularies, log), options.batches, options.seed);
-  TrainingData data{std::move(vocabularies), std::move(train)};
-  if (file.valid() != nullptr) data.valid = validation_batches(*file.valid(), options);
-  return data;
+  return batched(job, std::move(vocabularies), file.train(),
+                 file.valid() != nullptr ? std::optional(*file.valid()) : std::nullopt, log);
 }
 
 }  // namespace

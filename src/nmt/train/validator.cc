@@ -71,8 +71,15 @@ void Validator::measure_loss(Validation& result) {
 
 void Validator::score_translations(Validation& result, Log& log) {
   Ranks& ranks = learner_.ranks();
-  const SearchOptions greedy{
-      .beam_size = 1, .max_sent_length = options_.corpus.target.seq_length, .needs_scores = false};
+  SearchOptions greedy{.beam_size = 1, .max_sent_length = options_.corpus.target.seq_length, .needs_scores = false};
+  // A young model never ends some sentences. The bound saves that time, as it does in translation.
+  if (options_.choice.rules >= ReadingRules::v2) {
+    const TokenCounts tokens = batches_.corpus().tokens();
+    greedy.max_length_ratio =
+        2 * std::max(static_cast<double>(tokens.target) / static_cast<double>(tokens.source), 1.0);
+    greedy.length_allowance = 10;
+    greedy.max_sent_length = std::max(greedy.max_sent_length, SearchOptions().max_sent_length);
+  }
   nlohmann::json mine = nlohmann::json::array();  // [[pair, translation], ...]
   for (int i = ranks.rank(); i < batches_.size(); i += ranks.size()) {
     const std::vector<TextTranslation> translations = translator_.translate(batches_[i], greedy);

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include <set>
 #include "nmt/base/numbers.h"
+#include "nmt/unicode/characters.h"
 
 namespace nmt {
 namespace {
@@ -82,6 +84,45 @@ EncodingPlan prepare_merged(const TextOptions& options, std::uint64_t seed, cons
   return plan;
 }
 
+// Subwords gain only the characters that they lack, so any other text keeps its ids. Whole words gain the new ones.
+EncodingPlan prepare_extended(const TextOptions& options, std::uint64_t /*seed*/, const Vocabularies& old,
+                              PairReader& pairs, Vocabularies& vocabularies, Log& /*log*/) {
+  vocabularies = old;
+  vocabularies.rules = options.rules();
+  std::array<std::set<std::string, std::less<>>, 2> characters;
+  pairs.for_each(
+      [&](std::string_view source, std::string_view target, std::int64_t /*line*/) {
+        for (const int side : {0, 1}) {
+          for_each_character(text_to_learn(side == 0 ? source : target, options.rules()),
+                             [&](std::string_view bytes, int code) {
+                               if (code != ' ' && !characters.at(side).contains(bytes))
+                                 characters.at(side).emplace(bytes);
+                             });
+        }
+      },
+      /*will_read_again=*/true);
+  for (const int side : {0, 1}) {
+    std::optional<Subwords>& subwords =
+        (side == 0 ? vocabularies.source_segmenter : vocabularies.target_segmenter).subwords;
+    if (!subwords) continue;
+    Vocabulary& words = side == 0 ? vocabularies.source : vocabularies.target;
+    // An outside model may have rules that turn a character into others.
+    const auto is_spelled = [&](const std::string& character) {
+      return std::ranges::all_of(subwords->split(character, options.rules()), [&](const std::string& piece) {
+        return subwords->is_piece(piece) && !subwords->is_byte(piece);
+      });
+    };
+    std::vector<std::string> added;
+    std::ranges::remove_copy_if(characters.at(side), std::back_inserter(added), is_spelled);
+    subwords = subwords->with_pieces(added);
+    for (const std::string& character : characters.at(side)) {
+      if (subwords->is_piece(character)) words.add(character);
+    }
+  }
+  return {.makes_source_vocabulary = !old.source_segmenter.subwords,
+          .makes_target_vocabulary = !old.target_segmenter.subwords};
+}
+
 }  // namespace
 
 // The sizes of the features' vectors follow from their vocabularies, so those stay as they are.
@@ -93,8 +134,10 @@ EncodingPlan prepare_updated_vocabularies(const TrainOptions& options, const Voc
     log.warning("-update_vocab leaves the features' vocabularies as they are, so the limits on labels have no effect");
   TextOptions text = static_cast<const TextOptions&>(options);
   text.features_vocabs_prefix = "";
-  EncodingPlan plan = (options.update_vocab == VocabularyUpdate::replace ? prepare_replaced : prepare_merged)(
-      text, options.seed, old, pairs, vocabularies, log);
+  const auto prepare = options.update_vocab == VocabularyUpdate::replace ? prepare_replaced
+                       : options.update_vocab == VocabularyUpdate::merge ? prepare_merged
+                                                                         : prepare_extended;
+  EncodingPlan plan = prepare(text, options.seed, old, pairs, vocabularies, log);
   plan.makes_features = false;
   vocabularies.features = old.features;
   vocabularies.shifts_labels = old.shifts_labels;

@@ -81,6 +81,7 @@ class BenchFolder {
     } else {
       const Texts length = options_.steps > 0 ? Texts{fmt::format("-profiler_steps={}", options_.steps)}
                                               : Texts{"-end_epoch=1", "-overwrite", "-save_model", scratch() / "timed"};
+      if (!chooses_preset(point)) flags.emplace_back("-preset=none");
       run_sibling("nmt-train", flags + corpus_flags(point) + length, log);
     }
     fs::rename(record, run_path(point, repeat, "json"));
@@ -124,6 +125,13 @@ class BenchFolder {
     write_file(path, dump_json(work, 1) + '\n');
   }
 
+  // A grid times the models that it names, with OpenNMT's defaults, unless it or its configuration asks for a preset.
+  [[nodiscard]] bool chooses_preset(const BenchPoint& point) const {
+    const std::string config = contents_of(options_.base_config);
+    return point.values.contains("preset") || config.starts_with("preset") ||
+           config.find("\npreset") != std::string::npos;
+  }
+
   [[nodiscard]] Texts corpus_flags(const BenchPoint& point) const {
     const auto [source, target] = text_for(point);
     return point.model_flags() + Texts{"-train_src=" + source, "-train_tgt=" + target};
@@ -141,8 +149,10 @@ class BenchFolder {
     const std::string prefix = scratch() / (point.value("network") + '_' + point.value("vocab_size"));
     const std::string model = prefix + "_checkpoint.safetensors";
     if (!fs::exists(model)) {
-      run_sibling("nmt-train", corpus_flags(point) + Texts{"-max_steps=1", "-learning_rate=0", "-save_model=" + prefix},
-                  log);
+      run_sibling(
+          "nmt-train",
+          corpus_flags(point) + Texts{"-preset=none", "-max_steps=1", "-learning_rate=0", "-save_model=" + prefix},
+          log);
     }
     // An untrained model seldom ends a sentence, so the cap stands in for a usual length.
     return flags + Texts{"-model=" + model, "-max_sent_length=24"};

@@ -7,7 +7,7 @@
 
 namespace nmt {
 
-// Answers Prometheus from threads of its own, with the values that were last set. Setting never waits for a client.
+// Answers Prometheus from a thread of its own, with the values that were last set. Setting never waits for a client.
 class MetricsServer {
  public:
   virtual ~MetricsServer() = default;
@@ -17,7 +17,7 @@ class MetricsServer {
   virtual void set_profile(const profiler::Node& running_total) = 0;
 };
 
-// `address` is HOST:PORT. Throws if it cannot listen there, or if the build has no prometheus-cpp.
-[[nodiscard]] std::unique_ptr<MetricsServer> serve_metrics(const std::string& address);
+// Throws if it cannot listen there, or if the build has no HTTP server.
+[[nodiscard]] std::unique_ptr<MetricsServer> serve_metrics(const std::string& host, int port);
 
 }  // namespace nmt

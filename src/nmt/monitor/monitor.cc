@@ -32,7 +32,7 @@ void PrometheusObserver::on_setup() {
   const std::string& host = options_.metrics_host;
   const bool ipv6 = host.find(':') != std::string::npos;
   const std::string address = fmt::format("{}:{}", ipv6 ? '[' + host + ']' : host, options_.metrics_port);
-  server_ = serve_metrics(address);
+  server_ = serve_metrics(host, options_.metrics_port);
   log_.info("Metrics: http://{}/metrics", address);
 }
 

@@ -3,8 +3,9 @@
 
 namespace nmt {
 
-std::unique_ptr<MetricsServer> serve_metrics(const std::string& /*address*/) {
-  throw Error("-metrics_port needs prometheus-cpp, which this build lacks. Install it and build again");
+std::unique_ptr<MetricsServer> serve_metrics(const std::string& /*host*/, int /*port*/) {
+  throw Error(
+      "-metrics_port needs libmicrohttpd and prometheus-cpp, which this build lacks. Install them and build again");
 }
 
 }  // namespace nmt

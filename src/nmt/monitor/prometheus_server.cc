@@ -1,13 +1,13 @@
-#include <prometheus/collectable.h>
-#include <prometheus/exposer.h>
 #include <prometheus/metric_family.h>
 
 #include <algorithm>
 #include <map>
 #include <mutex>
 
+#include <prometheus/text_serializer.h>
 #include "nmt/base/errors.h"
 #include "nmt/base/system.h"
+#include "nmt/http/http_server.h"
 #include "nmt/monitor/metrics_server.h"
 
 namespace nmt {
@@ -23,14 +23,14 @@ MetricFamily one_metric(std::string name, std::string help, MetricType type, dou
 }
 
 // The lock is held only to copy, so a slow client cannot hold it.
-class LatestMetrics final : public prometheus::Collectable {
+class LatestMetrics {
  public:
   void set(const MetricFamily& family) {
     const std::scoped_lock lock(mutex_);
     families_[family.name] = family;
   }
 
-  std::vector<MetricFamily> Collect() const override {
+  [[nodiscard]] std::vector<MetricFamily> collect() const {
     std::vector<MetricFamily> all{
         one_metric("process_cpu_seconds_total", "CPU time of all threads.", MetricType::Counter, cpu_seconds()),
         one_metric("process_resident_memory_bytes", "Memory in use.", MetricType::Gauge,
@@ -47,15 +47,16 @@ class LatestMetrics final : public prometheus::Collectable {
 
 class PrometheusServer final : public MetricsServer {
  public:
-  explicit PrometheusServer(const std::string& address)
-      : exposer_(std::vector<std::string>{"listening_ports", address, "num_threads", kThreads, "request_timeout_ms",
-                                          kTimeout}) {
-    exposer_.RegisterCollectable(latest_);
+  PrometheusServer(const std::string& host, int port) : http_({.host = host, .port = port}) {
+    http_.start([this](const HttpRequest& request, const Respond& respond) {
+      if (request.path != "/metrics") return respond({404, "The metrics are at /metrics\n", "text/plain"});
+      respond({200, prometheus::TextSerializer().Serialize(latest_.collect()), "text/plain; version=0.0.4"});
+    });
   }
 
   void set_figures(std::string_view group, const Figures& figures) override {
     for (const auto& [name, value] : figures) {
-      latest_->set(one_metric(
+      latest_.set(one_metric(
           fmt::format("nmt_{}_{}", group, name),
           fmt::format("The {} of the last {} line in the log.", name, group == "train" ? "iteration" : "validation"),
           MetricType::Gauge, value));
@@ -76,28 +77,22 @@ class PrometheusServer final : public MetricsServer {
       // An open scope's own time is not yet known, and a counter may never fall.
       add(own, path, self_seconds_[path] = std::max(self_seconds_[path], node.self_seconds()));
     });
-    latest_->set(family);
-    latest_->set(own);
+    latest_.set(family);
+    latest_.set(own);
   }
 
  private:
-  // A connection that sends nothing holds a thread until the timeout, which must be shorter than a scraper's 10 s.
-  static constexpr const char* kThreads = "8";
-  static constexpr const char* kTimeout = "2000";
-
-  std::shared_ptr<LatestMetrics> latest_ = std::make_shared<LatestMetrics>();
+  LatestMetrics latest_;
   std::map<std::string, double> self_seconds_;
-  prometheus::Exposer exposer_;
+  HttpServer http_;  // The HTTP server comes last, since its thread reads the rest.
 };
 
 }  // namespace
 
-std::unique_ptr<MetricsServer> serve_metrics(const std::string& address) try {
-  return std::make_unique<PrometheusServer>(address);
-} catch (const std::runtime_error&) {
-  throw Error(
-      "-metrics_port: cannot listen on {}. The port is in use or reserved, or -metrics_host is not this machine{}",
-      address, address.starts_with('[') ? ". Many builds of prometheus-cpp, Debian 12's among them, lack IPv6" : "");
+std::unique_ptr<MetricsServer> serve_metrics(const std::string& host, int port) try {
+  return std::make_unique<PrometheusServer>(host, port);
+} catch (const Error& error) {
+  throw Error("-metrics_port: {}", error.what());
 }
 
 }  // namespace nmt

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "nmt/base/errors.h"
+#include "nmt/http/origin_policy.h"
 #include "nmt/translate/model_names.h"
 #include "nmt/unicode/language_names.h"
 
@@ -39,6 +40,9 @@ void declare(OptionTable& table, ServeOptions& options) {
       "host", options.host, "an address or a host name", [](std::string_view text) { return !text.empty(); },
       "Where to listen. 0.0.0.0 lets any machine connect.");
   table.add("port", options.port, {0, 65535}, "The port. 0 takes a free one, which the log names.");
+  table.add_list("allow_origin", options.allowed_origins, "origins such as https://example.org, or *", is_origin,
+                 "Let the web pages of these origins use the server. On loopback it also goes by their hosts' names, "
+                 "as it must behind a proxy.");
   table.add_path("api_key_file", options.api_key_file,
                  "Translate only for clients that send a key from this file, which has one a line.");
   table.add("opennmt_py", options.opennmt_py,

@@ -16,6 +16,7 @@ struct ServeOptions {
   std::vector<int> model_ids;
   std::string host = "127.0.0.1";
   int port = 5000;
+  Texts allowed_origins;
   std::string api_key_file;
   bool opennmt_py = false;
   int max_body_bytes = 256 << 10;

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "nmt/serve/http.h"
+#include "nmt/http/http.h"
 #include "nmt/serve/routing.h"
 
 namespace nmt {

@@ -27,7 +27,8 @@ TranslationServer::TranslationServer(ServeOptions options, LogSink& sink)
       sink_(sink),
       keys_(options_.api_key_file),
       queue_(options_.max_queue, kBatchBytes),
-      http_(options_.host, options_.port, options_.max_body_bytes) {
+      http_({options_.host, options_.port, static_cast<std::size_t>(options_.max_body_bytes), options_.allowed_origins,
+             ". See -allow_origin"}) {
   for (std::size_t index = 0; index < options_.load.models.size(); ++index) {
     const ServedModel& model = models_.emplace_back(options_, index, log_);
     log_.info("{} translates {} to {}", options_.load.models[index], model.source_language(), model.target_language());

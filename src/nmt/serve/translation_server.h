@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "nmt/serve/http_server.h"
+#include "nmt/http/http_server.h"
 #include "nmt/serve/routes.h"
 
 namespace nmt {

@@ -1,4 +1,4 @@
-#include "nmt/serve/http_server.h"
+#include "nmt/http/http_server.h"
 
 #include <microhttpd.h>
 #include <netdb.h>
@@ -11,8 +11,14 @@
 #include <mutex>
 #include <optional>
 
+#include <netinet/in.h>
+#include <poll.h>
+#include <sys/resource.h>
+#include <list>
+#include "nmt/base/json.h"
 #include "nmt/base/numbers.h"
 #include "nmt/base/strings.h"
+#include "nmt/http/origin_policy.h"
 
 namespace nmt {
 namespace {
@@ -26,6 +32,7 @@ struct Exchange {
   HttpRequest request;
   std::size_t body_bytes = 0;
   bool is_handed_over = false;
+  std::string allowed_origin;
   std::optional<HttpResponse> response;
 };
 
@@ -81,15 +88,17 @@ void read_form(MHD_Connection* connection, HttpRequest& request) {
   if (is_whole) request.body.clear();
 }
 
-MHD_Result send_response(MHD_Connection* connection, HttpResponse& response) {
+MHD_Result send_response(MHD_Connection* connection, HttpResponse& response, const std::string& allowed_origin) {
   MHD_Response* sent =
       MHD_create_response_from_buffer(response.body.size(), response.body.data(), MHD_RESPMEM_PERSISTENT);
   if (sent == nullptr) return MHD_NO;
   MHD_add_response_header(sent, "Content-Type", response.content_type);
   MHD_add_response_header(sent, "X-Content-Type-Options", "nosniff");
-  // LibreTranslate's clients include web pages of other origins.
-  MHD_add_response_header(sent, "Access-Control-Allow-Origin", "*");
-  MHD_add_response_header(sent, "Access-Control-Allow-Headers", "Authorization, Content-Type");
+  MHD_add_response_header(sent, "Vary", "Origin");
+  if (!allowed_origin.empty()) {
+    MHD_add_response_header(sent, "Access-Control-Allow-Origin", allowed_origin.c_str());
+    MHD_add_response_header(sent, "Access-Control-Allow-Headers", "Authorization, Content-Type");
+  }
   if (response.status == MHD_HTTP_TOO_MANY_REQUESTS) MHD_add_response_header(sent, "Retry-After", "1");
   const MHD_Result result = MHD_queue_response(connection, response.status, sent);
   MHD_destroy_response(sent);
@@ -100,7 +109,7 @@ int bind_socket(const std::string& host, int port) {
   const addrinfo wanted{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
   if (const int code = getaddrinfo(host.c_str(), std::to_string(port).c_str(), &wanted, &found); code != 0)
-    throw Error("-host {}: {}", host, gai_strerror(code));
+    throw Error("cannot listen on {}: {}", host, gai_strerror(code));
   const std::unique_ptr<addrinfo, void (*)(addrinfo*)> address(found, freeaddrinfo);
   const int descriptor = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
   const int yes = 1;
@@ -110,7 +119,36 @@ int bind_socket(const std::string& host, int port) {
   }
   const int code = errno;
   if (descriptor >= 0) close(descriptor);
-  throw SystemError(code, "listen on", fmt::format("-host {} -port {}", host, port));
+  throw SystemError(code, "listen on", fmt::format("{}, port {}", host, port));
+}
+
+bool is_on_loopback(int socket) {
+  sockaddr_in6 address{};
+  socklen_t size = sizeof(address);
+  getsockname(socket, reinterpret_cast<sockaddr*>(&address), &size);
+  if (address.sin6_family == AF_INET6) return IN6_IS_ADDR_LOOPBACK(&address.sin6_addr);
+  return ntohl(reinterpret_cast<sockaddr_in*>(&address)->sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+}
+
+// Each connection takes a file descriptor, and the rest of the program needs some too.
+unsigned connection_limit() {
+  constexpr rlim_t kOtherFiles = 24;
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  return std::clamp<rlim_t>(files.rlim_cur, 2 * kOtherFiles, HttpServer::kMaxConnections + kOtherFiles) - kOtherFiles;
+}
+
+int socket_of(MHD_Connection* connection) {
+  return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+}
+
+// A client such as netcat closes its half as soon as it has sent, and still reads. That looks the same as leaving, so a
+// request that need not wait is answered in any case.
+std::function<bool()> watch_client(int socket) {
+  return [socket, patience = std::chrono::steady_clock::now() + std::chrono::milliseconds(100)] {
+    pollfd request{socket, POLLRDHUP, 0};
+    return std::chrono::steady_clock::now() > patience && poll(&request, 1, 0) > 0;
+  };
 }
 
 }  // namespace
@@ -127,7 +165,7 @@ struct HttpServer::State {
       return MHD_YES;
     }
     Exchange& exchange = *static_cast<Exchange*>(*context);
-    if (exchange.response) return send_response(connection, *exchange.response);
+    if (exchange.response) return send_response(connection, *exchange.response, exchange.allowed_origin);
     if (*size > 0) return state.add_to_body(exchange, {data, std::exchange(*size, 0)});
     state.hand_over(connection, exchange);
     return MHD_YES;
@@ -135,14 +173,29 @@ struct HttpServer::State {
     return MHD_NO;
   }
 
-  static void end(void* self, MHD_Connection* /*connection*/, void** context, MHD_RequestTerminationCode /*how*/) {
+  static void end(void* self, MHD_Connection* connection, void** context, MHD_RequestTerminationCode /*how*/) {
     State& state = *static_cast<State*>(self);
     const std::unique_ptr<Exchange> exchange(static_cast<Exchange*>(std::exchange(*context, nullptr)));
+    if (exchange && exchange->is_handed_over) state.unserved.push_back(connection);
     const std::scoped_lock lock(state.mutex);
     if (exchange && exchange->is_handed_over && --state.unanswered == 0) state.all_answered.notify_all();
   }
 
+  // Silent connections must not keep a new client out, so the one that has been silent longest makes room.
+  static void count(void* self, MHD_Connection* connection, void** /*context*/, MHD_ConnectionNotificationCode change) {
+    State& state = *static_cast<State*>(self);
+    state.unserved.remove(connection);
+    if (change == MHD_CONNECTION_NOTIFY_CLOSED) return void(--state.connections);
+    if (++state.connections >= state.max_connections && !state.unserved.empty()) {
+      shutdown(socket_of(state.unserved.front()), SHUT_RDWR);
+      state.unserved.pop_front();
+    }
+    state.unserved.push_back(connection);
+  }
+
   void begin(MHD_Connection* connection, Exchange& exchange) {
+    unserved.remove(connection);
+    unserved.push_back(connection);
     const std::size_t announced = number_in<std::size_t>(header_of(connection, "Content-Length")).value_or(0);
     exchange.request.is_too_large = announced > max_body_bytes;
     if (!exchange.request.is_too_large) return;
@@ -161,22 +214,38 @@ struct HttpServer::State {
   // The library leaves a suspended connection alone, so its exchange lives until the response resumes it.
   void hand_over(MHD_Connection* connection, Exchange& exchange) {
     HttpRequest request = std::move(exchange.request);
-    read_query(connection, request);
-    read_form(connection, request);
+    const std::string_view origin = header_of(connection, "Origin");
+    const std::string refusal = policy.refusal(header_of(connection, "Host"), origin);
+    if (refusal.empty()) {
+      exchange.allowed_origin = origin;
+      read_query(connection, request);
+      read_form(connection, request);
+    }
+    request.is_abandoned = watch_client(socket_of(connection));
+    unserved.remove(connection);
     {
       const std::scoped_lock lock(mutex);
       exchange.is_handed_over = true;
       ++unanswered;
     }
     MHD_suspend_connection(connection);
-    handler(request, [connection, &exchange](HttpResponse response) {
+    const Respond respond = [connection, &exchange](HttpResponse response) {
       exchange.response = std::move(response);
       MHD_resume_connection(connection);
-    });
+    };
+    if (refusal.empty()) return handler(std::move(request), respond);
+    respond({MHD_HTTP_FORBIDDEN, dump_json({{"error", refusal + origin_advice}})});
   }
 
   int socket = -1;
   std::size_t max_body_bytes = 0;
+  OriginPolicy policy;
+  std::string origin_advice;
+  // Only the server's thread uses these. A connection is unserved while it has no whole request, and the oldest is
+  // first.
+  std::list<MHD_Connection*> unserved;
+  unsigned connections = 0;
+  unsigned max_connections = connection_limit();
   Handler handler;
   MHD_Daemon* daemon = nullptr;
   std::mutex listening_mutex;
@@ -186,10 +255,11 @@ struct HttpServer::State {
   int unanswered = 0;
 };
 
-HttpServer::HttpServer(const std::string& host, int port, std::size_t max_body_bytes)
-    : state_(std::make_unique<State>()) {
-  state_->socket = bind_socket(host, port);
-  state_->max_body_bytes = max_body_bytes;
+HttpServer::HttpServer(const HttpOptions& options) : state_(std::make_unique<State>()) {
+  state_->socket = bind_socket(options.host, options.port);
+  state_->max_body_bytes = options.max_body_bytes;
+  state_->policy = {options.allowed_origins, options.host, is_on_loopback(state_->socket)};
+  state_->origin_advice = options.origin_advice;
 }
 
 HttpServer::~HttpServer() {
@@ -220,12 +290,14 @@ void HttpServer::start(Handler handler) {
   const std::scoped_lock lock(state_->listening_mutex);
   if (listen(state_->socket, SOMAXCONN) != 0) throw system_error("listen on", url());
   state_->handler = std::move(handler);
-  // The library keeps half of a connection's memory for writing.
-  state_->daemon = MHD_start_daemon(MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0, nullptr, nullptr,
-                                    &State::advance, state_.get(), MHD_OPTION_LISTEN_SOCKET, state_->socket,
-                                    MHD_OPTION_NOTIFY_COMPLETED, &State::end, state_.get(), MHD_OPTION_CONNECTION_LIMIT,
-                                    unsigned{kMaxConnections}, MHD_OPTION_CONNECTION_TIMEOUT, unsigned{kIdleSeconds},
-                                    MHD_OPTION_CONNECTION_MEMORY_LIMIT, 2 * kHeadBytes, MHD_OPTION_END);
+  // The library keeps half of a connection's memory for writing. With epoll, it misses a close that comes with the last
+  // data.
+  state_->daemon =
+      MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0, nullptr, nullptr, &State::advance,
+                       state_.get(), MHD_OPTION_LISTEN_SOCKET, state_->socket, MHD_OPTION_NOTIFY_COMPLETED, &State::end,
+                       state_.get(), MHD_OPTION_NOTIFY_CONNECTION, &State::count, state_.get(),
+                       MHD_OPTION_CONNECTION_LIMIT, state_->max_connections, MHD_OPTION_CONNECTION_TIMEOUT,
+                       unsigned{kIdleSeconds}, MHD_OPTION_CONNECTION_MEMORY_LIMIT, 2 * kHeadBytes, MHD_OPTION_END);
   if (state_->daemon == nullptr) throw system_error("serve", url());
   state_->listens = true;
 }

@@ -17,6 +17,8 @@ struct HttpRequest {
   std::vector<std::pair<std::string, std::string>> fields;
   std::string body;           // A form leaves it empty.
   bool is_too_large = false;  // The body was past the limit, and is left out.
+  // Any thread may ask whether the client has left, until it responds.
+  std::function<bool()> is_abandoned = [] { return false; };
 };
 
 struct HttpResponse {

@@ -485,10 +485,11 @@ struct Server {
   ServeOptions options = untrained_model_options();
   ApiKeys keys{""};
   ServedModels models;
+  BatchQueue<UnreadRequest> unread{1, 1};
   BatchQueue<TranslationJob> queue{1, 1};
   ServerMetrics metrics;
   NullSink log;
-  Routes routes{options, keys, models, queue, metrics, log};
+  Routes routes{options, keys, models, unread, queue, metrics, log};
 };
 
 // Each request gets one answer, in JSON, and none is the server's fault. The input's first line is the path.
@@ -498,6 +499,7 @@ void server_request(std::string_view bytes) {
   std::vector<HttpResponse> responses;
   server.routes.handle({.method = "POST", .path = path, .body = std::string(bytes.substr(path.size()))},
                        [&](HttpResponse response) { responses.push_back(std::move(response)); });
+  if (server.unread.size() > 0) server.routes.read(server.unread.take().at(0));
   if (server.queue.size() > 0) {
     const TranslationJob job = server.queue.take().at(0);
     const std::vector<TextTranslation> translations = translate_as(job, job.texts);

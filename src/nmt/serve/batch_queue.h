@@ -50,6 +50,12 @@ class BatchQueue {
     return batch;
   }
 
+  template <class Predicate>
+  void remove_if(const Predicate& goes) {
+    const std::scoped_lock lock(mutex_);
+    std::erase_if(jobs_, goes);
+  }
+
   // Refuses further jobs. Those that were accepted can still be taken.
   void close() {
     const std::scoped_lock lock(mutex_);

@@ -36,13 +36,18 @@ bool is_html(const json& parameters) {
   return format == "html";
 }
 
-std::vector<TextRequest> texts_to_translate(const json& parameters) {
+std::vector<TextRequest> texts_to_translate(const json& parameters, const ServeOptions& options) {
   const json& texts = parameter(parameters, "q");
+  TextLimits limits(options);
+  std::vector<TextRequest> requests;
+  if (texts.is_array()) {
+    for (const json& text : texts) requests.push_back({limits.admit(text_of(text, "each q"))});
+  } else {
+    requests.push_back({limits.admit(text_of(texts, "q"))});
+  }
   const json* terms = optional_parameter(parameters, "terms");
   const Glossary glossary = terms != nullptr ? request_terms(*terms) : Glossary();
-  if (!texts.is_array()) return {{.text = text_of(texts, "q"), .terms = glossary}};
-  std::vector<TextRequest> requests;
-  for (const json& text : texts) requests.push_back({.text = text_of(text, "each q"), .terms = glossary});
+  for (TextRequest& request : requests) request.terms = glossary;
   return requests;
 }
 
@@ -114,8 +119,8 @@ json other_texts(const TextTranslation& translation) {
 
 }  // namespace
 
-TranslationJob translate(const json& parameters, ServedModels& models) {
-  TranslationJob job{.texts = texts_to_translate(parameters)};
+TranslationJob translate(const json& parameters, ServedModels& models, const ServeOptions& options) {
+  TranslationJob job{.texts = texts_to_translate(parameters, options)};
   const std::string source = text_of(parameter(parameters, "source"), "source");
   const std::string target = text_of(parameter(parameters, "target"), "target");
   const json detected = lower_ascii(source) == "auto" ? detect_route(target, models, job) : json();
@@ -146,9 +151,10 @@ TranslationJob translate(const json& parameters, ServedModels& models) {
   return job;
 }
 
-json detect(const json& parameters, const ServedModels& models) {
+json detect(const json& parameters, const ServedModels& models, const ServeOptions& options) {
   json found = json::array();
-  for (const Detection& one : languages_of(texts_to_translate(parameters), models)) found.push_back(to_json(one));
+  for (const Detection& one : languages_of(texts_to_translate(parameters, options), models))
+    found.push_back(to_json(one));
   return found;
 }
 

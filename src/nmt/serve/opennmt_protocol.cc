@@ -13,10 +13,10 @@ namespace {
 using nlohmann::json;
 
 // The labels of `feats` go after any that each token has.
-TextRequest request_of(const json& item) {
+TextRequest request_of(const json& item, TextLimits& limits) {
   if (!item.is_object() || !item.contains("src"))
     throw Error(R"(each item must be an object, such as {{"src": "Hello"}})");
-  TextRequest request{text_of(item["src"], "src")};
+  TextRequest request{limits.admit(text_of(item["src"], "src"))};
   if (item.contains("terms")) request.terms = request_terms(item["terms"]);
   const json feats = item.value("feats", json::array());
   if (!feats.is_array() || std::ssize(feats) > kMaxFeatures)
@@ -69,9 +69,10 @@ json by_rank(const json& by_sentence, int n_best) {
 TranslationJob translate(const json& body, ServedModels& models, const ServeOptions& options) {
   if (!body.is_array()) throw Error(R"(the body must be a JSON list, such as [{{"src": "Hello"}}])");
   TranslationJob job;
+  TextLimits limits(options);
   std::vector<bool> with_attention;
   for (const json& item : body) {
-    job.texts.push_back(request_of(item));
+    job.texts.push_back(request_of(item, limits));
     with_attention.push_back(item.value("withAttn", json()) == true);
   }
   job.route.first = body.empty() ? &models[0] : &model_of(body[0], models, options.ids());

@@ -65,10 +65,9 @@ std::int64_t forced_characters(const TextRequest& text) {
   return characters;
 }
 
-Answer submit(const Routes& routes, TranslationJob job, const Respond& respond) {
-  if (job.texts.size() > Routes::kMaxTexts)
-    throw HttpError(413, "the request has {} texts, past the limit of {}", with_commas(job.texts.size()),
-                    with_commas(Routes::kMaxTexts));
+HttpResponse abandoned() { return error_response(499, "the client closed the connection while its request waited"); }
+
+Answer submit(const Routes& routes, TranslationJob job, const HttpRequest& request, const Respond& respond) {
   std::int64_t characters = 0;
   for (std::int64_t number = 0; TextRequest & text : job.texts) {
     characters += static_cast<std::int64_t>(character_count(text.text)) + forced_characters(text);
@@ -79,8 +78,9 @@ Answer submit(const Routes& routes, TranslationJob job, const Respond& respond) 
                     with_commas(characters), with_commas(routes.options.max_text_chars));
   prepare_calls(job);
   if (job.route.first == nullptr) return json_response(job.answer(translate_as(job, job.texts)));
-
   job.respond = respond;
+  job.is_abandoned = request.is_abandoned;
+  routes.queue.remove_if(drop_if_abandoned);
   const Admission admission = routes.queue.push(std::move(job));
   if (admission == Admission::full)
     throw HttpError(429, "{} requests are waiting already. Try again shortly", routes.options.max_queue);
@@ -101,16 +101,19 @@ struct Route {
 constexpr std::array<Route, 12> kRoutes{{
     {"/translate", true,
      [](const Routes& routes, const HttpRequest& request, const Respond& respond) {
-       return submit(routes, libretranslate::translate(admitted_parameters(routes, request), routes.models), respond);
+       return submit(routes,
+                     libretranslate::translate(admitted_parameters(routes, request), routes.models, routes.options),
+                     request, respond);
      }},
     {"/translator/translate", true,
      [](const Routes& routes, const HttpRequest& request, const Respond& respond) {
        check_key(routes, request, fields_of(request));
-       return submit(routes, opennmt::translate(body_of(request), routes.models, routes.options), respond);
+       return submit(routes, opennmt::translate(body_of(request), routes.models, routes.options), request, respond);
      }},
     {"/detect", true,
      [](const Routes& routes, const HttpRequest& request, const Respond&) {
-       return json_response(libretranslate::detect(admitted_parameters(routes, request), routes.models));
+       return json_response(
+           libretranslate::detect(admitted_parameters(routes, request), routes.models, routes.options));
      }},
     {"/languages", false,
      [](const Routes& routes, const HttpRequest&, const Respond&) {
@@ -164,7 +167,7 @@ Answer answer_request(const Routes& routes, const Route* route, const HttpReques
 HttpResponse error_response(int status, std::string_view message) { return {status, dump_json({{"error", message}})}; }
 
 // The log and the metrics name the route, and nothing that a client wrote.
-void Routes::handle(const HttpRequest& request, Respond respond) const {
+void Routes::handle(HttpRequest request, Respond respond) const {
   const Route* route = std::ranges::find(kRoutes, request.path, &Route::path);
   const std::string name(route != kRoutes.end() ? route->path : "other");
   const Respond finish = [this, name, watch = profiler::Stopwatch(),
@@ -174,7 +177,24 @@ void Routes::handle(const HttpRequest& request, Respond respond) const {
                fmt::format("{}: status {} after {:.1f} ms", name, response.status, 1000 * watch.seconds())});
     respond(std::move(response));
   };
-  if (Answer answer = answer_request(*this, route, request, finish)) finish(std::move(*answer));
+  if (route == kRoutes.end() || !route->needs_post) {
+    finish(answer_request(*this, route, request, finish).value_or(HttpResponse{500}));
+  } else if (unread.push({std::move(request), finish}) != Admission::accepted) {
+    finish(error_response(503, "the server is shutting down"));
+  }
+}
+
+void Routes::read(const UnreadRequest& unread_request) const {
+  const auto& [request, respond] = unread_request;
+  if (request.is_abandoned()) return respond(abandoned());
+  const Route* route = std::ranges::find(kRoutes, request.path, &Route::path);
+  if (Answer answer = answer_request(*this, route, request, respond)) respond(std::move(*answer));
+}
+
+bool drop_if_abandoned(const TranslationJob& job) {
+  if (!job.is_abandoned()) return false;
+  job.respond(abandoned());
+  return true;
 }
 
 }  // namespace nmt

@@ -1,8 +1,19 @@
 #include "nmt/serve/translation_job.h"
 
+#include "nmt/base/numbers.h"
 #include "nmt/translate/translation_json.h"
+#include "nmt/unicode/characters.h"
 
 namespace nmt {
+
+std::string TextLimits::admit(std::string text) {
+  constexpr std::size_t kMaxTexts = 1000;
+  if (++texts_ > kMaxTexts) throw HttpError(413, "the request is past the limit of {} texts", with_commas(kMaxTexts));
+  characters_ += character_count(text);
+  if (characters_ > max_characters_)
+    throw HttpError(413, "the request is past the limit of {} characters", with_commas(max_characters_));
+  return text;
+}
 
 Glossary request_terms(const nlohmann::json& terms) {
   constexpr std::size_t kMaxTermBytes = 200;

@@ -11,6 +11,19 @@
 
 namespace nmt {
 
+// Counts a request's texts as they are read, and refuses it before any work on one that is past the limits.
+class TextLimits {
+ public:
+  explicit TextLimits(const ServeOptions& options) : max_characters_(options.max_text_chars) {}
+
+  [[nodiscard]] std::string admit(std::string text);
+
+ private:
+  std::size_t max_characters_;
+  std::size_t characters_ = 0;
+  std::size_t texts_ = 0;
+};
+
 // Reads a request's terms, whose targets have a limit since each match repeats them.
 [[nodiscard]] Glossary request_terms(const nlohmann::json& terms);
 
@@ -22,6 +35,7 @@ struct TranslationJob {
   std::array<PreparedCall, 2> calls;  // Each model of the route has one.
   std::function<nlohmann::json(std::span<const TextTranslation>)> answer;
   Respond respond;
+  std::function<bool()> is_abandoned;
 
   // Even an empty text takes some memory while it is translated.
   [[nodiscard]] std::size_t cost() const {

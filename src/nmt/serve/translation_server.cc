@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include <thread>
 #include "nmt/base/json.h"
 #include "nmt/base/numbers.h"
 
@@ -41,6 +42,10 @@ TranslationServer::TranslationServer(ServeOptions options, LogSink& sink)
 void TranslationServer::run() {
   using Clock = std::chrono::steady_clock;
   constexpr std::chrono::milliseconds kLongestWait{10};
+  const std::jthread reader([&](const std::stop_token& ending) {
+    const std::stop_callback wake(ending, [&] { unread_.close(); });
+    for (std::vector<UnreadRequest> next; !(next = unread_.take()).empty();) routes_.read(next[0]);
+  });
   http_.start(std::bind_front(&Routes::handle, &routes_));
   log_.info("Listening on {}", http_.url());
 
@@ -48,6 +53,8 @@ void TranslationServer::run() {
   std::size_t expected = 0;
   Clock::time_point deadline;
   for (std::vector<TranslationJob> jobs; !(jobs = queue_.take(expected, deadline)).empty();) {
+    std::erase_if(jobs, drop_if_abandoned);
+    if (jobs.empty()) continue;
     const Clock::time_point start = Clock::now();
     std::vector<HttpResponse> responses = translate(jobs);
     expected = queue_.size() + jobs.size();

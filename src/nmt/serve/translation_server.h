@@ -7,8 +7,8 @@
 
 namespace nmt {
 
-// Translates for HTTP clients. One thread reads requests into a queue, and the one that calls `run` translates those
-// that have come together as a batch.
+// Translates for HTTP clients. One thread has the connections, a second reads and checks each request, and the one that
+// calls `run` translates those that have come together as a batch.
 class TranslationServer {
  public:
   // Takes the port, and then loads the models with all the memory that they will need.
@@ -20,7 +20,7 @@ class TranslationServer {
   void stop();
 
  private:
-  // Two threads log.
+  // All three threads log.
   class LockedSink final : public LogSink {
    public:
     explicit LockedSink(LogSink& sink) : sink_(sink) {}
@@ -41,9 +41,10 @@ class TranslationServer {
   Log log_{sink_};
   ApiKeys keys_;
   ServedModels models_;
+  BatchQueue<UnreadRequest> unread_{HttpServer::kMaxConnections, 0};
   BatchQueue<TranslationJob> queue_;
   ServerMetrics metrics_;
-  Routes routes_{options_, keys_, models_, queue_, metrics_, sink_};
+  Routes routes_{options_, keys_, models_, unread_, queue_, metrics_, sink_};
   HttpServer http_;  // The HTTP server comes last, since its thread uses all the rest.
 };
 

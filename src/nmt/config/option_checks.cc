@@ -17,7 +17,8 @@ void check_effects(const TrainOptions& options, const OptionTable& table, bool v
   const std::string_view validation = "-valid_src and -valid_tgt";
   table.needs({"valid_every", "validation_metric", "early_stopping", "start_decay_score_delta"}, validates, validation);
   table.needs({"decay"}, validates || options.schedule.rule != DecayRule::score_only, validation);
-  table.needs({"bleu_tokenize"}, options.validation_metric == ValidationMetric::bleu, "-validation_metric bleu");
+  table.needs({"bleu_tokenize"}, options.validation_metric == ValidationMetric::bleu || is_usual(options.bleu_tokenize),
+              "-validation_metric bleu");
   table.needs({"learning_rate_decay", "decay", "decay_method", "start_decay_at", "start_decay_score_delta",
                "min_learning_rate"},
               options.decays(), "-optim sgd or adam");

@@ -56,7 +56,7 @@ struct TrainOptions : TextOptions {
   int hold_out = 0;
   int valid_every = 0;
   ValidationMetric validation_metric = ValidationMetric::perplexity;
-  BleuTokenizer bleu_tokenize = BleuTokenizer::mteval_13a;
+  BleuTokenizer bleu_tokenize = BleuTokenizer::automatic;
   int early_stopping = 0;
 
   int start_epoch = 1;

@@ -6,6 +6,7 @@ namespace nmt {
 
 void CorpusScorer::add(std::string_view hypothesis, References references) {
   bleu_.add(hypothesis, references);
+  if (chooses_) character_bleu_.add(hypothesis, references);
   chrf_.add(hypothesis, references);
   const auto holds = [&](std::string_view mark) { return hypothesis.find(mark) != std::string_view::npos; };
   if (holds("@@ ") || holds("\uffed") || holds("\u2581")) ++marked_hypotheses_;
@@ -18,7 +19,7 @@ void CorpusScorer::add(std::string_view hypothesis, References references) {
 }
 
 void CorpusScorer::warn_of_pitfalls(bool uses_bleu, Log& log) const {
-  const bool counts_words = tokenizer_ == BleuTokenizer::mteval_13a || tokenizer_ == BleuTokenizer::none;
+  const bool counts_words = tokenizer() == BleuTokenizer::mteval_13a || tokenizer() == BleuTokenizer::none;
   if (uses_bleu && counts_words && reference_words_.lacks_spaces()) {
     log.warning(
         "The references have no spaces between their words, so BLEU stays near 0. Add -bleu_tokenize zh for "

@@ -130,7 +130,8 @@ void declare(OptionTable& table, BleuTokenizer& tokenizer) {
   table
       .add_choice("bleu_tokenize", tokenizer, {kBleuTokenizerNames.begin(), kBleuTokenizerNames.end()},
                   "How BLEU cuts text into words, as in sacreBLEU. none is for text that is tokenised already, zh for "
-                  "Chinese, and char for other scripts without spaces.")
+                  "Chinese, and char for other scripts without spaces. auto takes char where the references have no "
+                  "spaces, and else 13a.")
       .inherit(Restart::on_continue);
 }
 

@@ -12,8 +12,14 @@ namespace nmt {
 
 class OptionTable;
 
-enum class BleuTokenizer : std::uint8_t { mteval_13a, none, zh, characters };
-constexpr std::array<std::string_view, 4> kBleuTokenizerNames{"13a", "none", "zh", "char"};
+// Only a CorpusScorer takes `automatic`, since the choice needs all the references.
+enum class BleuTokenizer : std::uint8_t { mteval_13a, none, zh, characters, automatic };
+constexpr std::array<std::string_view, 5> kBleuTokenizerNames{"13a", "none", "zh", "char", "auto"};
+
+// A saved configuration names one of these whether or not it asks for BLEU.
+constexpr bool is_usual(BleuTokenizer tokenizer) {
+  return tokenizer == BleuTokenizer::automatic || tokenizer == BleuTokenizer::mteval_13a;
+}
 
 void declare(OptionTable& table, BleuTokenizer& tokenizer);
 

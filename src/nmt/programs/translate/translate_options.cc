@@ -61,14 +61,15 @@ void check_formats(const TranslateOptions& options, const OptionTable& table) {
 }
 
 void check_scores(const TranslateOptions& options, const OptionTable& table) {
-  table.needs({"score_only", "save_metrics", "bleu_tokenize"}, !options.targets.empty(), "-tgt");
-  table.needs({"output_attention", "output_alignment",  "save_attention",
-               "bleu_tokenize",    "detokenize_output", "protect_pattern",
-               "glossary",         "target_prefix",     "beam_size",
-               "max_sent_length",  "min_sent_length",   "block_ngram_repeat",
-               "n_best",           "length_norm",       "coverage_norm",
-               "eos_norm",         "max_num_unks",      "shortlist",
-               "replace_unk",      "sampling_topk",     "lexical_constraints",
+  table.needs({"score_only", "save_metrics"}, !options.targets.empty(), "-tgt");
+  if (!is_usual(options.bleu_tokenize)) {
+    table.needs({"bleu_tokenize"}, !options.targets.empty(), "-tgt");
+    table.needs({"bleu_tokenize"}, !options.call.score_only, "a search, and not -score_only");
+  }
+  table.needs({"output_attention",   "output_alignment", "save_attention", "detokenize_output", "protect_pattern",
+               "glossary",           "target_prefix",    "beam_size",      "max_sent_length",   "min_sent_length",
+               "block_ngram_repeat", "n_best",           "length_norm",    "coverage_norm",     "eos_norm",
+               "max_num_unks",       "shortlist",        "replace_unk",    "sampling_topk",     "lexical_constraints",
                "target_subdict"},
               !options.call.score_only, "a search, and not -score_only");
   // A saved configuration may say false or 0 for these, which asks for nothing.

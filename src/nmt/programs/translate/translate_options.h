@@ -26,7 +26,7 @@ struct TranslateOptions {
   std::string target_prefix;
   std::string save_metrics;
   bool log_sentences = false;
-  BleuTokenizer bleu_tokenize = BleuTokenizer::mteval_13a;
+  BleuTokenizer bleu_tokenize = BleuTokenizer::automatic;
   int sort_window = 20;  // The window counts batches.
   ProfilerOptions profiler;
 

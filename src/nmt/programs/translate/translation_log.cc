@@ -45,7 +45,7 @@ void TranslationLog::save_metrics() const {
   if (!options_.call.score_only) {
     metrics["bleu"] = scorer_.bleu();
     metrics["chrf"] = scorer_.chrf();
-    metrics["bleu_tokenize"] = kBleuTokenizerNames.at(static_cast<std::size_t>(options_.bleu_tokenize));
+    metrics["bleu_tokenize"] = kBleuTokenizerNames.at(static_cast<std::size_t>(scorer_.tokenizer()));
   }
   // As in validation, each sentence's EOS counts as a token.
   const std::size_t tokens = gold_.words + gold_.sentences;
@@ -64,7 +64,7 @@ void TranslationLog::finish() const {
   }
   if (options_.targets.empty() || options_.call.score_only) return;
   log_.info("BLEU: {:.2f} (tok:{}), chrF: {:.2f}", scorer_.bleu(),
-            kBleuTokenizerNames.at(static_cast<std::size_t>(options_.bleu_tokenize)), scorer_.chrf());
+            kBleuTokenizerNames.at(static_cast<std::size_t>(scorer_.tokenizer())), scorer_.chrf());
 }
 
 }  // namespace nmt

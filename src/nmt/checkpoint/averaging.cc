@@ -61,7 +61,8 @@ std::unique_ptr<Model> MeanModel::load(kernels::Backend& backend) const {
   return model;
 }
 
-void MeanModel::write(const std::string& path, StoredType type, const std::optional<Shortlist>& shortlist) const {
+void MeanModel::write(const std::string& path, StoredType type, const std::optional<Shortlist>& shortlist,
+                      Log& log) const {
   const Checkpoint& first = checkpoints_[0];
   ModelOptions architecture = first.model_options();
   OptionTable table;
@@ -72,6 +73,14 @@ void MeanModel::write(const std::string& path, StoredType type, const std::optio
     const TensorToWrite tensor{parameter.shape, [&](const auto& sink) { produce(parameter, sink); },
                                type == StoredType::int8 ? StoredType::fp32 : type};
     if (type == StoredType::int8 && parameter.is_gemm_operand()) {
+      // A trained matrix loses about 1%. One huge weight in a row coarsens all the others.
+      constexpr double kHarmlessError = 0.08;
+      if (const double error = int8_error(tensor); error > kHarmlessError) {
+        log.warning(
+            "int8 changes the weights of {} by {:.0f}%, since a few are far larger than the rest. Compare the "
+            "translations, or take -precision bf16",
+            parameter.name, 100 * error);
+      }
       add_int8_matrix(parameter.name, tensor, tensors);
     } else {
       tensors[parameter.name] = tensor;

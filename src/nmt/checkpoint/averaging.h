@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "nmt/base/log.h"
 #include "nmt/checkpoint/checkpoint.h"
 
 namespace nmt {
@@ -20,7 +21,7 @@ class MeanModel {
   [[nodiscard]] std::optional<Shortlist> shortlist() const;
   [[nodiscard]] std::unique_ptr<Model> load(kernels::Backend& backend) const;
   // Writes what translation needs, and nothing of the runs that trained the checkpoints.
-  void write(const std::string& path, StoredType type, const std::optional<Shortlist>& shortlist) const;
+  void write(const std::string& path, StoredType type, const std::optional<Shortlist>& shortlist, Log& log) const;
 
  private:
   // Passes the values on in slices of whole rows.

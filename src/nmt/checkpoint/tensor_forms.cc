@@ -3,6 +3,7 @@
 #include <array>
 #include <numeric>
 
+#include <cmath>
 #include "kernels/quantization.h"
 #include "nmt/base/errors.h"
 
@@ -44,6 +45,19 @@ void add_int8_matrix(const std::string& name, const TensorToWrite& matrix, Tenso
   };
   tensors[name] = {matrix.shape, by_rows(matrix, integers), StoredType::int8};
   tensors[scales_name(name)] = {{matrix.shape[0]}, by_rows(matrix, scale)};
+}
+
+double int8_error(const TensorToWrite& matrix) {
+  double lost = 0;
+  double all = 0;
+  const auto compare = [&](std::span<const float> row, const kernels::Grid& grid, std::vector<float>& /*output*/) {
+    for (const float value : row) {
+      lost += std::abs(value - static_cast<float>(grid.round(value, 0)) * grid.step);
+      all += std::abs(value);
+    }
+  };
+  by_rows(matrix, compare)([](std::span<const float> /*output*/) {});
+  return all > 0 ? lost / all : 0;
 }
 
 void apply_scales(const SafetensorsReader& file, const std::string& name, std::int64_t first, std::span<float> values) {

@@ -15,6 +15,9 @@ namespace nmt {
 
 // Adds a matrix as int8 with its scales. It must produce whole rows.
 void add_int8_matrix(const std::string& name, const TensorToWrite& matrix, TensorsToWrite& tensors);
+
+// Returns the mean error of that rounding, as a fraction of the mean magnitude.
+[[nodiscard]] double int8_error(const TensorToWrite& matrix);
 // Turns the integers of an int8 matrix, read from the `first` on, into its values.
 void apply_scales(const SafetensorsReader& file, const std::string& name, std::int64_t first, std::span<float> values);
 

@@ -95,11 +95,11 @@ void run_export(const ExportOptions& options, Log& log) {
   }
   if (options.output.empty()) return;
   const MeanModel mean(options.models);
-  if (options.shortlist.source.empty()) return mean.write(options.output, options.precision, mean.shortlist());
+  if (options.shortlist.source.empty()) return mean.write(options.output, options.precision, mean.shortlist(), log);
   // Only the order of the attention's totals matters, so the fastest precision serves.
   DeviceOptions device{.precision = kernels::Precision::int8, .threads = options.threads};
   const std::unique_ptr<kernels::Backend> backend = open_backend(device, log);
-  mean.write(options.output, options.precision, collect_shortlist(*mean.load(*backend), options.shortlist, log));
+  mean.write(options.output, options.precision, collect_shortlist(*mean.load(*backend), options.shortlist, log), log);
 }
 
 }  // namespace

@@ -84,7 +84,7 @@ endfunction()
 
 # These topics need more than the programs, and are added where that is found. Every other file is a test as it is.
 set(conditional_topics corpus_formats dashboard emulated_gpu gpu_check installation monitoring parallel parallel_gpu python
-  report server server_clients server_page)
+  report server server_clients server_guards server_page)
 file(GLOB topics CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/programs programs/test_*.py)
 list(TRANSFORM topics REPLACE "^test_(.*)\\.py$" "\\1")
 list(REMOVE_ITEM topics ${conditional_topics})
@@ -99,6 +99,7 @@ else()
 endif()
 if(NMT_HAS_SERVER)
   add_program_test(server ${sanitized})
+  add_program_test(server_guards)
   if(NMT_CHROMIUM)
     add_program_test(server_page NMT_TEST_CHROMIUM=${NMT_CHROMIUM})
   endif()

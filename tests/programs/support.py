@@ -12,7 +12,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("NMT_BIN", ROOT / "build/bin")).resolve()
 SAMPLE = ROOT / "data/sample"
-TINY = {"train_src": "src", "train_tgt": "tgt", "rnn_size": 16, "word_vec_size": 8, "max_batch_size": 16}
+TEXT = {"train_src": "src", "train_tgt": "tgt"}
+TINY = TEXT | {"preset": "none", "rnn_size": 16, "word_vec_size": 8, "max_batch_size": 16}
 TYPE_CODES = {"F32": "f", "BF16": "H", "I8": "b", "I32": "i"}
 VALID = {"valid_src": "src", "valid_tgt": "tgt"}
 HAS_GUMBO = b"has no Gumbo" not in (BIN / "nmt-translate").read_bytes()

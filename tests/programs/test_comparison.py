@@ -29,10 +29,15 @@ class Verdicts(RecordTest):
         )
         self.assertEqual(self.verdict(200, noise=0.01, run_queue_seconds=200)["kind"], "machine_changed")
 
-    def test_the_gate_fails_whatever_the_noise(self):
-        self.assertEqual(self.verdict(107, noise=0.5)["kind"], "within_noise")
-        self.profile_tool("compare", "a.json", "b.json", fail_if_slower=5, status=1)
-        self.profile_tool("compare", "a.json", "b.json", fail_if_slower=8)
+    def test_the_gate_fails_only_beyond_noise(self):
+        for conditions, status in (
+            ({"noise": 0.01}, 1),
+            ({"noise": 0.5}, 0),
+            ({"noise": 0.01, "run_queue_seconds": 200}, 3),
+        ):
+            self.verdict(107, **conditions)
+            self.profile_tool("compare", "a.json", "b.json", fail_if_slower=5, status=status)
+            self.profile_tool("compare", "a.json", "b.json", fail_if_slower=8)
 
 
 class Quality(RecordTest):

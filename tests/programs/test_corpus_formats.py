@@ -62,17 +62,24 @@ class Tables(FormatTest):
         self.assertIn("4 cells, but -tsv_columns needs 5", self.refusal("tsv", rows, tsv_columns=[1, 5]))
         self.assertIn("two different columns", self.refusal("tsv", rows, 2, tsv_columns=[1, 1]))
 
-    def test_a_header_and_quotes_that_are_read_as_text_are_pointed_out(self):
-        self.write("pairs", 'en\tfr\n"he said ""hi"""\t"il a dit ""salut"""\n')
-        log = self.train(train_tsv="pairs", **NO_SIDES).stdout
-        self.assertIn("If it is a header, add -tsv_columns en fr", log)
-        self.assertRegex(log, "WARNING. pairs, line 2: a cell is quoted as in CSV.*-train_csv")
+    def test_a_header_and_blank_last_rows_are_no_pairs(self):
+        rows = "".join(f"{a}\t{b}\n" for a, b in self.pairs)
+        for header in ("en\tfr", "English\tFrançais", "Source text\tTarget text"):
+            self.assert_reads("tsv", f"{header}\n{rows}" + "\n\t\n" * 20)
+            self.assertIn("read 200, kept 200 pairs", self.log)
+        self.write("pairs", "left\tright\n" + rows)
+        self.assertIn(
+            "If it is a header, add -tsv_columns left right", self.train(train_tsv="pairs", **NO_SIDES).stdout
+        )
+
+    def test_the_quotes_of_dialogue_are_text(self):
+        self.write("pairs", '"Yes, sir"\t"Oui"\nno, sir\tnon\n')
+        self.assertIn('"Oui"', self.weights(train_tsv="pairs", **NO_SIDES)[1])
 
     def test_a_tab_that_shifts_numbered_columns_is_pointed_out(self):
-        self.write("pairs", "id\tEnglish\tFrançais\n1\ta dog\tun chien\n2\ta\tcat\tun chat\n")
+        self.write("pairs", "0\ta bird\tun oiseau\n1\ta dog\tun chien\n2\ta\tcat\tun chat\n")
         log = self.train(train_tsv="pairs", tsv_columns=[2, 3], **NO_SIDES).stdout
         self.assertIn("pairs, line 3: 4 cells, but the first row has 3 (1 of 3 lines)", log)
-        self.assertIn("add -tsv_columns English Français", log)
 
     def test_one_bad_line_costs_only_itself(self):
         rows = [f"{a}\t{b}\n" for a, b in self.pairs]
@@ -98,13 +105,22 @@ class Spreadsheets(FormatTest):
                 self.assert_reads("csv", self.as_csv(rows, delimiter=separator, quoting=quoting))
                 self.assertNotIn("WARNING", self.log)
 
+    def test_a_spreadsheets_quotes_between_tabs(self):
+        for quoting in (csv.QUOTE_MINIMAL, csv.QUOTE_ALL):
+            self.assert_reads("tsv", self.as_csv(self.pairs, delimiter="\t", quoting=quoting))
+
+    def test_a_huge_cell_names_the_limit(self):
+        self.assertIn(
+            "line 1: a quoted cell is longer than the limit", self.refusal("csv", 'a,"' + "b\n" * 2**20 + '"')
+        )
+
     def test_excels_habits(self):
         rows = [("Strings", "", ""), ("fr", "en", ""), *((b, a, "") for a, b in self.pairs), ("", "", "")]
         text = "sep=;\r\n" + self.as_csv(rows, delimiter=";")
         for encoding in ("utf-8-sig", "utf-16"):
             self.assert_reads("csv", text.encode(encoding), tsv_columns=["en", "fr"])
         self.assertIn("read 0, kept 0", self.refusal("csv", ""))
-        self.assertIn("iconv", self.refusal("csv", text.encode("cp1252"), tsv_columns=["en", "fr"]))
+        self.assertIn("iconv -f cp1252", self.refusal("csv", text.encode("cp1252"), tsv_columns=["en", "fr"]))
 
     def test_a_stray_quote_never_swallows_rows_in_silence(self):
         text = self.as_csv(self.pairs[6:])
@@ -134,6 +150,32 @@ class TranslationMemories(FormatTest):
         self.execute(command("nmt-export", model="next_checkpoint.safetensors", output="x_checkpoint.safetensors"))
         self.assertLessEqual(LANGUAGES.items(), self.checkpoint("x")[0]["options"].items())
 
+    def test_what_tools_get_wrong_is_read_as_it_was_meant(self):
+        self.pairs[7] = ("a red car \U0001f600", "l\u2019auto à 5 €")
+        for side, name in enumerate(("src", "tgt")):
+            self.write(name, "".join(pair[side] + "\n" for pair in self.pairs))
+        self.expected, clean = self.weights(), self.as_tmx()
+        for data in (
+            *(clean.replace(b"red car", b"red" + space + b"car") for space in (b"&#xB;", b"\x0b", b"&nbsp;")),
+            clean.replace("\U0001f600".encode(), b"&#xD83D;&#xDE00;"),
+            *(clean.replace(b"UTF-8", name) for name in (b"utf8", b"UTF-16")),
+            *(self.as_tmx(encoding) for encoding in ("windows-1252", "UTF-16LE", "Shift_JIS")),
+            b"\n" + clean,
+            clean.replace(b"en-GB", b"eng-GB"),
+        ):
+            self.assert_reads("tmx", data, **LANGUAGES)
+        self.assert_reads("tmx", clean.replace(b"en-GB", b"en"), src_lang="en-US", tgt_lang="fr-FR")
+
+    def test_a_bad_unit_is_dropped_and_counted(self):
+        for fault in (b"a & b", b"<b>a", b"&unknown;", b"\xff"):
+            unit = b'<tu><tuv lang="en"><seg>' + fault + b'</seg></tuv><tuv lang="fr"><seg>x</seg></tuv></tu>\n'
+            self.assert_reads("tmx", self.as_tmx().replace(b"</tu>\n", b"</tu>\n" + unit, 2), **LANGUAGES)
+            self.assertRegex(self.log, r"WARNING. pairs, line 5: .*\(2 of 202 units\)")
+        other = self.as_tmx().replace(b'"FR"', b'"fr-CA"', 3).replace(b'"FR"', b'"fr-FR"')
+        self.write("pairs", other)
+        log = self.train(train_tmx="pairs", src_lang="en", tgt_lang="fr-FR", **NO_SIDES).stdout
+        self.assertRegex(log, "3 of 200 units lack .* are: de, en-gb, fr-ca, fr-fr")
+
     def test_a_placeholder_parts_two_words(self):
         self.assert_reads("tmx", self.as_tmx().replace(b"the ", b"the<ph>&lt;br/&gt;</ph>"), **LANGUAGES)
 
@@ -143,12 +185,13 @@ class TranslationMemories(FormatTest):
         for data, message in (
             (self.as_tmx()[:-99], "not well-formed XML"),
             ('<!DOCTYPE tmx [<!ENTITY a "b">]><tmx>&a;</tmx>', "line 1: it declares the entity a"),
-            ('<!DOCTYPE tmx SYSTEM "x"><tmx>&nbsp;</tmx>', "does not define the entity &nbsp;"),
+            ("<!DOCTYPE tmx [" + '<!ATTLIST tu a CDATA "b">' * 201 + "]><tmx/>", "attributes past the limit of 200"),
             ("<tmx>" + "<a>" * 64, "the limit of 64 levels"),
             ("<tmx><tuv><seg>" + "a" * 2**21, "a segment is longer than the limit"),
             ("<tmx><!--" + "a" * 2**23, "a tag or a comment is longer than the limit"),
-            (self.as_tmx("windows-1252"), "xmllint --encode UTF-8"),
-            ("<tmx>\x01</tmx>", "line 1: not well-formed XML at column 6: a character"),
+            (self.as_tmx("windows-1252").replace(b"windows-1252", b"UTF-8"), "may not be the declared one"),
+            ('<?xml version="1.0" encoding="none"?><tmx/>', "the encoding none is not known"),
+            (b"PK\x03\x04" + bytes(30), "pairs is a zip file"),
             ("<xliff/>", "its root is <xliff>"),
         ):
             self.assertIn(message, self.refusal("tmx", data, **LANGUAGES))

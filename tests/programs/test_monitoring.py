@@ -18,12 +18,12 @@ def scrape(port):
     return {line.split()[0]: float(line.split()[1]) for line in lines if not line.startswith("#")}
 
 
-@unittest.skipUnless(os.environ.get("NMT_TEST_PROMETHEUS", "1"), "built without prometheus-cpp")
+@unittest.skipUnless(os.environ.get("NMT_TEST_PROMETHEUS", "1"), "built without an HTTP server")
 class Metrics(ProgramTest):
     def test_a_port_in_use_is_an_error_before_training(self):
         with socket.create_server(("127.0.0.1", 0)) as taken:
             result = self.train(1, metrics_port=taken.getsockname()[1])
-        self.assertIn("-metrics_port: cannot listen on 127.0.0.1:", result.stderr)
+        self.assertIn("-metrics_port: cannot listen on 127.0.0.1, port", result.stderr)
         self.assertNotIn("Iteration", result.stdout)
 
     def test_they_follow_the_run_whatever_clients_do(self):
@@ -38,7 +38,13 @@ class Metrics(ProgramTest):
         listening = f"0100007F:{port:04X} 00000000:0000 0A"  # on loopback alone
         self.assertIn(listening, Path("/proc/net/tcp").read_text())
 
-        # More clients that never finish their request than the server has threads, while whole epochs go by.
+        for headers in ({"Host": "example.org"}, {"Origin": "https://example.org"}):
+            foreign = http.client.HTTPConnection("127.0.0.1", port, timeout=30)
+            foreign.request("GET", "/metrics", headers=headers)
+            self.assertEqual(foreign.getresponse().status, 403)
+            foreign.close()
+
+        # These clients never finish their request, while whole epochs go by.
         stalled = [socket.create_connection(("127.0.0.1", port)) for _ in range(12)]
         for client in stalled:
             client.send(b"GET /metrics HTTP/1.1\r\n")

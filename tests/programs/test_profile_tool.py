@@ -69,11 +69,21 @@ class Compare(ProfileToolTest):
         )
         self.assertEqual(wide, self.profile_tool("compare", "cpu.txt", "abcdefghijkl.txt").stdout)
 
+    def test_a_record_is_found_in_other_text_and_a_logs_size_is_bounded(self):
+        self.train(profiler_output="a.json")
+        self.write("a.md", "My run:\n\n```json\n" + (self.folder / "a.json").read_text() + "```\n")
+        self.assertEqual(self.profile_tool("show", "a.md").stdout, self.profile_tool("show", "a.json").stdout)
+        line = "Epoch 1 ; Iteration 5/9 ; Source tokens/s 7 ; Perplexity 3.5\n"
+        self.write("spaced", line.replace(" ", "\u00a0") + CPU)
+        self.assertEqual(len(json.loads(self.profile_tool("export", "spaced", format="json").stdout)["curve"]), 1)
+        self.write("many", "a:{total:1}\n" * 60_000)
+        self.assertIn("past the limit of 50,000 profiles", self.profile_tool("show", "many", status=1).stderr)
+
     def test_it_is_a_regression_gate(self):
         self.write("slower.txt", CPU.replace("934.303", "1000"))
         self.profile_tool("compare", "cpu.txt", "gpu.txt", "slower.txt", fail_if_slower=8)
-        result = self.profile_tool("compare", "cpu.txt", "gpu.txt", "slower.txt", fail_if_slower=7, status=1)
-        self.assertIn("slower is 7.0% slower than cpu", result.stderr)
+        result = self.profile_tool("compare", "cpu.txt", "gpu.txt", "slower.txt", fail_if_slower=7, status=3)
+        self.assertIn("cannot tell: slower takes 7.0% more time than cpu", result.stderr)
         self.assertIn("speed-up", result.stdout)
 
     def test_runs_of_different_work_go_per_token_with_what_differs(self):

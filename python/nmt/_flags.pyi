@@ -103,6 +103,7 @@ class TrainFlags(TypedDict, total=False):
     decay_method: str | None
     average_decay: float | None
     valid_names: str | Sequence[str] | None
+    hold_out: int | None
     valid_every: int | None
     validation_metric: str | None
     bleu_tokenize: str | None

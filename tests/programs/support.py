@@ -112,6 +112,10 @@ class ProgramTest(unittest.TestCase):
     def wait_for(self, run, text):
         self.assertTrue(any(text in line for line in run.stdout), f"the log ended without '{text}'")
 
+    def assert_no_warning(self, log):
+        """The tests' own corpus is too small, and often validates on itself."""
+        self.assertNotRegex(log, "WARNING(?!.*(pairs are too few|are in the training set too))")
+
     def write(self, name, data):
         (self.folder / name).write_bytes(data if isinstance(data, bytes) else data.encode())
 

@@ -56,7 +56,7 @@ class Tables(FormatTest):
         rows = "".join(f"{i}\t{b}\t{a}\tCC-BY 2.0 #{i}\n" for i, (a, b) in enumerate(self.pairs))
         self.assert_reads("tsv", rows, tsv_columns=[3, 2])
         self.assert_reads("tsv", "\ufeffid\tFrench\tEnglish\tterms\n" + rows, tsv_columns=["english", "French"])
-        self.assertNotIn("WARNING", self.log)
+        self.assert_no_warning(self.log)
         self.assertIn("-tsv_columns A B picks", self.refusal("tsv", rows))
         self.assertIn("line 1 has '0', ", self.refusal("tsv", rows, tsv_columns=["en", "fr"]))
         self.assertIn("4 cells, but -tsv_columns needs 5", self.refusal("tsv", rows, tsv_columns=[1, 5]))
@@ -103,7 +103,7 @@ class Spreadsheets(FormatTest):
         for separator in ",;\t":
             for rows, quoting in ((self.pairs, csv.QUOTE_MINIMAL), (broken, csv.QUOTE_ALL)):
                 self.assert_reads("csv", self.as_csv(rows, delimiter=separator, quoting=quoting))
-                self.assertNotIn("WARNING", self.log)
+                self.assert_no_warning(self.log)
 
     def test_a_spreadsheets_quotes_between_tabs(self):
         for quoting in (csv.QUOTE_MINIMAL, csv.QUOTE_ALL):
@@ -111,7 +111,8 @@ class Spreadsheets(FormatTest):
 
     def test_a_huge_cell_names_the_limit(self):
         self.assertIn(
-            "line 1: a quoted cell is longer than the limit", self.refusal("csv", 'a,"' + "b\n" * 2**20 + '"')
+            "line 301: a quoted cell is longer than the limit",
+            self.refusal("csv", "a,b\n" * 300 + 'a,"' + "b\n" * 2**20 + '"'),
         )
 
     def test_excels_habits(self):

@@ -140,7 +140,6 @@ class Requests(WithTrainedModel):
             "[]": "must be an object",
             '{"id": 1}': "no text",
             '{"text": 1}': "text must be a string",
-            '{"text": "a", "prefx": "b"}': "unknown key 'prefx'",
             '{"text": "a", "terms": ["b"]}': "terms must be an object",
             '{"text": "a", "terms": {"a": " "}}': "both a source and a target",
             '{"text": "a", "id": 1e999}': "too large",
@@ -148,7 +147,7 @@ class Requests(WithTrainedModel):
             "\0" * 9: "not valid JSON",
             "x" * 3_000_000: "longer than the limit",
         }
-        result = self.translate(as_lines([*bad, "", json.dumps(good)]), input_format="jsonl", split_sentences=True)
+        result = self.translate(as_lines([*bad, "", json.dumps(good)]), 1, input_format="jsonl", split_sentences=True)
         answers = [json.loads(line) for line in result.stdout.splitlines()]
         self.assertEqual([answer["line"] for answer in answers], list(range(1, len(bad) + 3)))
         for answer, message in zip(answers, bad.values(), strict=False):

@@ -45,7 +45,8 @@ class Vocabularies(WithNewDomain):
                 self.assertEqual(self.checkpoint()[1][name], tensor)
                 continue
             old, new = self.rows("base", name), self.rows("m", name)
-            rare = list(old.values())[-math.ceil(len(old) / 10) :]
+            trained = [row for word, row in old.items() if not word.startswith("<0x")]
+            rare = trained[-math.ceil(len(trained) / 10) :]
             self.assertTrue(new.keys() - old.keys())
             for word, row in new.items():
                 expected = old.get(word) or [sum(column) / len(rare) for column in zip(*rare, strict=True)]
@@ -113,7 +114,7 @@ class Mixing(WithNewDomain):
         log = self.train(profiler_output="record.json", **options).stdout
         self.assertIn("96 pairs of src (67%)", log)
         self.assertIn("48 pairs of new.src (33%)", log)
-        self.assertNotIn("WARNING", log)
+        self.assert_no_warning(log)
         self.assertIn("whole updates", self.train(**options | {"max_batch_size": 300}).stdout)
         epochs = self.read_json("record.json")["epochs"]
         self.assertEqual([epoch["sentences"] for epoch in epochs], [144, 144])
@@ -130,9 +131,11 @@ class Mixing(WithNewDomain):
 
         self.train(save_model="base", optim="adam", learning_rate=0.02, end_epoch=5)
         named = events(**BOTH_SETS)
-        self.assertEqual([line["event"] for line in named if line["step"] == 0], ["validation_old", "validation_new"])
+        self.assertEqual(
+            [line["event"] for line in named if line["step"] == 0], ["validation", "validation_old", "validation_new"]
+        )
         self.assertTrue(
-            re.fullmatch(r"Validation on old before training: perplexity \S+, chrF \S+", named[0]["message"])
+            re.fullmatch(r"Validation on old before training: perplexity \S+, chrF \S+", named[1]["message"])
         )
         for event, files in (
             ("validation_old", VALID),

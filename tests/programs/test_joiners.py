@@ -33,7 +33,12 @@ class TokenisedText(ProgramTest):
         self.assertIn("BLEU: 75.98", self.translate(source, tgt="reference", detokenize_output=True).stderr)
 
     def test_a_placeholder_is_one_token_among_subwords(self):
-        self.learn("see ｟url：a.example｠.", "｟url：a.example｠: voir (｟n：1｠)", subword_vocab_size=20)
+        self.learn(
+            "see ｟url：a.example｠.",
+            "｟url：a.example｠: voir (｟n：1｠)",
+            subword_vocab_size=20,
+            subword_byte_fallback="false",
+        )
         self.assertEqual([word for word in self.checkpoint()[0]["src_vocab"] if "｟" in word], ["｟url｠"])
         self.assertEqual(self.translate("see ｟url：b.example：80｠.").stdout, "b.example：80: voir (｟n｠)\n")
         self.assertIn("lacks 'x', the value of the placeholder other", self.translate("｟other：x｠").stderr)
@@ -68,5 +73,5 @@ class TokenisedText(ProgramTest):
         self.write("src", "\n".join(["｟a｠", *self.lines("src")[1:]]))
         self.train()
         self.assertIn("line 2: the placeholder '｟a：b' does not close", self.translate("a\n｟a：b c｠", 1).stderr)
-        self.write("tgt", "\n".join(["｟open", *self.lines("tgt")[1:]]))
+        self.write("tgt", "\n".join(["｟open"] * 3 + self.lines("tgt")[3:]))
         self.assertIn("tgt, line 1: the placeholder", self.train(1).stderr)

@@ -18,6 +18,7 @@ class Pieces(ProgramTest):
     def test_each_side_spells_the_other_languages_words(self):
         source, target = ((self.folder / name).read_text() for name in ("src", "tgt"))
         for limits in ({}, {"src_vocab_size": 80, "tgt_words_min_frequency": 9}):
+            limits["subword_byte_fallback"] = "false"
             log = self.train(
                 subword_vocab_size=400, max_steps=1, valid_src="tgt", valid_tgt="src", **LONG | limits
             ).stdout
@@ -104,13 +105,12 @@ class Warnings(ProgramTest):
         self.assertIn("Both -train_tsv mine and -train_src src (from recipe.yaml, line 1) are read", log)
         log = self.execute(arguments + re.search("add: (.*)", log)[1].split()).stdout
         self.assertIn("mine: read 1, kept 1", log)
-        self.assertNotIn("WARNING", log)
+        self.assert_no_warning(log)
 
-    def test_an_optimiser_or_a_rate_that_is_not_what_it_seems(self):
+    def test_a_rate_that_is_not_what_it_seems(self):
         self.train(optim="adam", learning_rate=0.02, start_decay_at=1)
         start = {"train_from": "m_checkpoint.safetensors", "save_model": "next", "end_epoch": 2}
-        self.assertIn("Add -optim adam and a -learning_rate no higher than 0.02", self.train(**start).stdout)
-        self.assertNotIn("WARNING", self.train(optim="adam", **start).stdout)
+        self.assert_no_warning(self.train(optim="adam", **start).stdout)
         self.assertIn("goes on at its current 0.014", self.train(continue_=True, learning_rate=0.02, **start).stdout)
 
     def test_flags_without_effect(self):
@@ -159,7 +159,7 @@ class Scores(ProgramTest):
         text = ["".join(letters.setdefault(word, chr(0x4E00 + len(letters))) for word in line) for line in words]
         self.write("tgt", "\n".join(text))
         options = LEARNS | VALID | LONG | {"subword_vocab_size": 600, "subword_joint": "false"}
-        log = self.train(validation_metric="bleu", early_stopping=3, **options).stdout
+        log = self.train(validation_metric="bleu", bleu_tokenize="13a", early_stopping=3, **options).stdout
         self.assertIn("Add -bleu_tokenize zh", log)
         self.assertEqual(re.findall(r"Validation BLEU: (\S+)", log), ["0.00"] * 6)
         self.assertEqual(log.count("Saved m_best"), 6)

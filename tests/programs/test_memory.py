@@ -58,7 +58,9 @@ class Plans(ProgramTest):
 
     def test_what_does_not_fit_is_refused_before_the_first_step(self):
         self.write_words(500_000)
-        arguments = command("nmt-train", train_src="src", train_tgt="tgt", save_model="m", tgt_vocab="words", threads=1)
+        arguments = command(
+            "nmt-train", train_src="src", train_tgt="tgt", save_model="m", tgt_vocab="words", threads=1, preset="none"
+        )
         result = self.execute(arguments, 1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31)))
         self.assertRegex(result.stdout, r"Memory: 3.\d+ GB planned")
         self.assertRegex(result.stderr, "but ulimit -v leaves .* Lower -max_batch_size")

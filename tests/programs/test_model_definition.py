@@ -105,7 +105,14 @@ class Definition(ProgramTest):
             self.assertAlmostEqual(best["score"], model.log_prob(pair[0], best["text"]), delta=1e-3)
 
         # One SGD step of rate 1 moves each weight by the slope of the mean log-probability of a sentence.
-        step = {"uneven_batches": True, "dropout": 0, "precision": "fp32", "max_steps": 1, "max_grad_norm": 0}
+        step = {
+            "optim": "sgd",
+            "uneven_batches": True,
+            "dropout": 0,
+            "precision": "fp32",
+            "max_steps": 1,
+            "max_grad_norm": 0,
+        }
         self.execute(command("nmt-train", train_from="bare", train_src="src", train_tgt="tgt", save_model="m", **step))
         trained = self.checkpoint()[1]
         self.assertEqual({name: shape for name, (shape, _) in trained.items()}, shapes(suffixes))

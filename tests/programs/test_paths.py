@@ -73,7 +73,7 @@ class Streams(ProgramTest):
         return self.execute(["sh", "-c", f"{shlex.join(command(program, **options))} {redirection}"], status)
 
     def test_no_log_line_lands_in_an_output_when_a_stream_is_closed(self):
-        text = {"train_src": "src", "train_tgt": "tgt", "save_data": "d"}
+        text = {"train_src": "src", "train_tgt": "tgt", "save_data": "d", "overwrite": True}
         self.execute(command("nmt-preprocess", **text))
         expected = (self.folder / "d-train.nmt").read_bytes()
         for closed in (">&-", "<&- >&- 2>&-"):

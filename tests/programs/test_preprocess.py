@@ -10,7 +10,7 @@ VALID = {"valid_src": "src", "valid_tgt": "tgt"}
 
 class Preprocess(ProgramTest):
     def preprocess(self, status=0, **options):
-        options = {"train_src": "src", "train_tgt": "tgt", "save_data": "p"} | options
+        options = {"train_src": "src", "train_tgt": "tgt", "save_data": "p", "overwrite": True} | options
         return self.execute(command("nmt-preprocess", **options), status)
 
     def test_training_from_the_file_equals_training_from_the_text(self):

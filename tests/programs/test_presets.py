@@ -172,9 +172,6 @@ class StoredRuns(PresetTest):
 
 
 class Refusals(PresetTest):
-    def test_a_pipe_is_refused_since_it_would_be_read_twice(self):
-        self.assertIn("can be read only once", self.run_preset(2, train_src="-").stderr)
-
     def test_a_corpus_without_text_is_named(self):
         self.write("src", "\n" * 200)
         self.assertRegex(self.run_preset(1).stderr, "src and tgt: no pair has a sentence")

@@ -85,7 +85,7 @@ class Search(TrainedTest):
 class Export(TrainedTest):
     def export(self, *epochs, status=0, **options):
         models = [f"m_epoch{epoch}.safetensors" if isinstance(epoch, int) else epoch for epoch in epochs]
-        return self.execute(command("nmt-export", model=models, **{"output": "out"} | options), status)
+        return self.execute(command("nmt-export", model=models, **{"output": "out"} | options, overwrite=True), status)
 
     def test_it_keeps_only_what_translation_needs(self):
         self.export(4)

@@ -182,7 +182,7 @@ class Guards(ServerTest):
     def test_what_is_past_a_limit_gets_413(self):
         self.serve(max_body_bytes=9000, max_text_chars=2100)
         self.ask("é" * 1000)
-        self.assertIn("2,101 characters", self.ask(["a" * 2000, "b" * 101], 413)["error"])
+        self.assertIn("limit of 2,100 characters", self.ask(["a" * 2000, "b" * 101], 413)["error"])
         self.assertIn("2,200 characters", self.ask("a\n" * 100, 413, terms={"a": "x" * 20})["error"])
         self.assertIn("200 bytes", self.ask("a", 413, terms={"a": "x" * 201})["error"])
         self.assertIn("1,001 texts", self.ask([""] * 1001, 413)["error"])
@@ -214,7 +214,7 @@ class Guards(ServerTest):
         self.serve()
         self.write("empty", "\n")
         for message, status, options in (
-            (f"cannot listen on -host 127.0.0.1 -port {self.port}", 1, {"port": self.port}),
+            (f"cannot listen on 127.0.0.1, port {self.port}", 1, {"port": self.port}),
             ("has no key", 1, {"api_key_file": "empty"}),
             ("one value for each -model", 2, {"src_lang": ["en", "de"]}),
             ("cannot read gone", 1, {"model": "gone"}),

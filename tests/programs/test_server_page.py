@@ -32,7 +32,7 @@ const submit = async () => {
 class Page(ServerTest):
     def test_a_translation_stays_text(self):
         self.write("keys", "key")
-        self.serve(api_key_file="keys")
+        self.serve(api_key_file="keys", allow_origin="null")  # A copy of the page is opened from a file.
         text = 'the cat </textarea><img src="data:," onerror="document.body.remove()"> sees a dog .'
         script = USER.replace("TEXT", json.dumps(text).replace("<", "\\u003c"))
         self.write("page.html", self.call("/").replace("<head>", f'<head><base href="{self.url}">') + script)

@@ -22,7 +22,7 @@ class Shortlist(ProgramTest):
 
     def export(self, status=0, **options):
         files = {"model": "m_checkpoint.safetensors", "output": "out", "shortlist_src": "src", "shortlist_tgt": "tgt"}
-        return self.execute(command("nmt-export", **files | options), status)
+        return self.execute(command("nmt-export", **files | options, overwrite=True), status)
 
     def lists(self, name="out"):
         metadata, tensors = read_safetensors(self.folder / name)

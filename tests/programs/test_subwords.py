@@ -16,7 +16,7 @@ class Subwords(ProgramTest):
             self.train(save_model=kind, subword_vocab_size=120, subword_type=kind, **QUICK)
             metadata = self.checkpoint(kind)[0]
             self.assertEqual(metadata["src_subword_model"], metadata["tgt_subword_model"])
-            self.assertLessEqual(len(metadata["tgt_vocab"]), 124)
+            self.assertLessEqual(len(metadata["tgt_vocab"]), 124 + 256)
             line = self.translate_to_json(
                 "the dogs see 猫 .\n",
                 model=f"{kind}_checkpoint.safetensors",

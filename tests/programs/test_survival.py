@@ -158,7 +158,9 @@ class Prefixes(ProgramTest):
         moved = command("nmt-train", train_from="moved/m_checkpoint.safetensors", continue_=True, end_epoch=3)
         (self.folder / "copy").rename(self.folder / "moved")
         (self.folder / "copy").mkdir()
-        self.assertIn("add -save_model moved/m", self.execute(moved).stdout)
+        self.execute(moved)
+        self.assertEqual(self.checkpoint("moved/m")[0]["training"]["epoch"], 4)
+        self.assertEqual(list((self.folder / "copy").iterdir()), [])
 
     def test_the_best_score_lasts_until_the_validation_set_changes(self):
         self.train(end_epoch=3, optim="adam", learning_rate=0.02, **VALID)

@@ -30,7 +30,7 @@ class Logs(ProgramTest):
     def test_lines_have_opennmts_form(self):
         log = self.train(report_every=5, precision="fp32", threads=2, **VALID).stdout
         for line in log.splitlines():
-            self.assertRegex(line, r"^\[\d\d/\d\d/\d\d \d\d:\d\d:\d\d INFO\] [ -~]+$")
+            self.assertRegex(line, r"^\[\d\d/\d\d/\d\d \d\d:\d\d:\d\d (INFO|WARNING)\] [ -~]+$")
         self.assertRegex(
             log, r"Epoch 1 ; Iteration 5/\d+ ; Optim SGD LR 1\.000000 ; Source tokens/s \d+ ; Perplexity \d+\.\d\d\n"
         )

@@ -92,7 +92,7 @@ class NewRun(DefaultsTest):
 
     def test_bleu_counts_characters_where_references_have_no_spaces(self):
         self.write("tgt", "猫が赤いりんごを見ている。\n" * 200)
-        flags = {"optim": "adam", "learning_rate": 0.05, "end_epoch": 3, "subword_vocab_size": 60}
+        flags = {"optim": "adam", "learning_rate": 0.05, "end_epoch": 3}
         self.train(**flags)
         self.write("reference", "猫が赤いりんごを見ていた。\n")
         self.assertRegex(self.translate("the cat\n", tgt="reference").stderr, r"BLEU: [5-9]\d\.\d\d \(tok:char\)")

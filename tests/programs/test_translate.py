@@ -39,7 +39,7 @@ class Translation(ProgramTest):
         self.assertAlmostEqual(math.exp(-sum(line["gold_score"] for line in lines) / tokens), logged, delta=0.006)
 
     def test_writing_to_a_file_logs_opennmts_lines(self):
-        result = self.translate(src="src", tgt="tgt", output="out", max_sent_length=2)
+        result = self.translate(src="src", tgt="tgt", output="out", max_sent_length=2, log_sentences=True)
         self.assertEqual(result.stdout, "")
         self.assertEqual({len(line.split()) for line in (self.folder / "out").read_bytes().splitlines()} - {1}, {2})
         for start in (

@@ -12,9 +12,10 @@ void LengthDrift::add(std::size_t source_bytes, std::size_t target_bytes, std::i
     std::shift_right(changes_[side].begin(), changes_[side].end(), 1);
     changes_[side][0] = pairs_ == 0 ? 0 : length - last_[side];
     last_[side] = length;
-    squares_[side] += changes_[side][0] * changes_[side][0];
+    sums_[side] += length;
+    squares_[side] += double{length} * length;
   }
-  products_ += changes_[0][0] * changes_[1][0];
+  products_ += double{last_[0]} * last_[1];
   bytes_ += static_cast<double>(std::min(source_bytes, target_bytes));
   ++pairs_;
   weigh(line);
@@ -52,8 +53,13 @@ bool LengthDrift::are_unrelated() const {
   constexpr std::int64_t kEnoughPairs = 300;
   constexpr double kSentenceBytes = 30;
   constexpr double kLeastCorrelation = 0.15;
-  return pairs_ >= kEnoughPairs && bytes_ >= kSentenceBytes * static_cast<double>(pairs_) &&
-         std::abs(products_) < kLeastCorrelation * std::sqrt(squares_[0] * squares_[1]);
+  constexpr double kLeastVariance = 0.01;  // Lines of nearly one length cannot tell.
+  const auto pairs = static_cast<double>(pairs_);
+  if (pairs_ < kEnoughPairs || bytes_ < kSentenceBytes * pairs) return false;
+  const auto variance = [&](int side) { return (squares_.at(side) - sums_.at(side) * sums_.at(side) / pairs) / pairs; };
+  const double covariance = (products_ - sums_[0] * sums_[1] / pairs) / pairs;
+  return std::min(variance(0), variance(1)) > kLeastVariance &&
+         covariance < kLeastCorrelation * std::sqrt(variance(0) * variance(1));
 }
 
 }  // namespace nmt

@@ -43,6 +43,8 @@ class LengthDrift {
   std::int64_t pairs_ = 0;
   std::int64_t shifted_pairs_ = 0;
   double bytes_ = 0;
+  // These sums of the logarithms give their correlation.
+  std::array<double, 2> sums_{};
   double products_ = 0;
   std::array<double, 2> squares_{};
 };

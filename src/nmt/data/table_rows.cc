@@ -64,7 +64,7 @@ TableRows::TableRows(std::string file, std::string separator, const PairChoice& 
 void TableRows::add(Words cells, std::int64_t line) {
   if (!places_) return look_for_header(cells, line);
   const bool is_filled = filled_width(cells) > 0;
-  if (!is_filled && rules_ >= ReadingRules::v2) {
+  if (rules_ >= ReadingRules::v2 && std::ranges::all_of(cells, &std::string_view::empty, trimmed)) {
     ++blank_rows_;
     return;
   }

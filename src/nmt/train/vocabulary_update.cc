@@ -9,24 +9,31 @@
 namespace nmt {
 namespace {
 
-// Vocabularies have their most frequent words first.
-std::vector<float> mean_of_rare_rows(const Checkpoint& checkpoint, const std::string& tensor, int words, int width) {
+// Vocabularies have their most frequent words first. Bytes are left out, since training may never have met one.
+std::vector<float> mean_of_rare_rows(const Checkpoint& checkpoint, const std::string& tensor, int side, int width) {
   constexpr int kRareShare = 10;
-  const int rare = kernels::divide_up(words, kRareShare);
+  const std::vector<std::string>& words = checkpoint.vocabularies().words(side).words();
+  const std::optional<Subwords>& subwords = checkpoint.vocabularies().segmenter(side).subwords;
+  std::vector<std::int64_t> ids;
+  for (int id = 0; id < std::ssize(words); ++id) {
+    if (!subwords || !subwords->is_byte(words[id])) ids.push_back(id);
+  }
+  const int rare = kernels::divide_up(static_cast<int>(ids.size()), kRareShare);
   std::vector<float> row(width);
   std::vector<double> sums(width);
-  for (std::int64_t word = words - rare; word < words; ++word) {
-    checkpoint.read(tensor, word * width, row);
+  for (const std::int64_t id : std::span(ids).last(rare)) {
+    checkpoint.read(tensor, id * width, row);
     for (int i = 0; i < width; ++i) sums[i] += row[i];
   }
   for (int i = 0; i < width; ++i) row[i] = static_cast<float>(sums[i] / rare);
   return row;
 }
 
-void load_rows(const Checkpoint& checkpoint, const Parameter& parameter, const Vocabulary& old, const Vocabulary& now,
-               kernels::Backend& backend) {
+void load_rows(const Checkpoint& checkpoint, const Parameter& parameter, int side, const Model& model) {
+  const Vocabulary& old = checkpoint.vocabularies().words(side);
+  const Vocabulary& now = model.vocabularies().words(side);
   const int width = parameter.is_vector() ? 1 : parameter.cols();
-  const std::vector<float> rare = mean_of_rare_rows(checkpoint, parameter.name, old.size(), width);
+  const std::vector<float> rare = mean_of_rare_rows(checkpoint, parameter.name, side, width);
   WordId id = 0;
   for_each_slice(parameter.value(), [&](Matrix slice, int /*first_row*/) {
     std::vector<float> values(slice.size());
@@ -39,7 +46,7 @@ void load_rows(const Checkpoint& checkpoint, const Parameter& parameter, const V
         std::ranges::copy(rare, rest.begin());
       }
     }
-    backend.upload(values.data(), slice);
+    model.backend().upload(values.data(), slice);
   });
   parameter.weight.values_changed();
 }
@@ -151,10 +158,10 @@ void load_with_new_vocabularies(const Checkpoint& checkpoint, Model& model, Log&
   for (const Parameter& parameter : parameters.all) {
     const auto* const address = &parameter;
     if (address == parameters.encoder.input.words) {
-      load_rows(checkpoint, parameter, old.source, now.source, model.backend());
+      load_rows(checkpoint, parameter, 0, model);
     } else if (address == parameters.decoder.input.words || address == parameters.generator.weight ||
                address == parameters.generator.bias) {
-      load_rows(checkpoint, parameter, old.target, now.target, model.backend());
+      load_rows(checkpoint, parameter, 1, model);
     } else {
       checkpoint.load({parameter.name, parameter.shape, parameter.value(), &parameter.weight}, model.backend());
     }

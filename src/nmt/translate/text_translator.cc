@@ -5,6 +5,7 @@
 #include <exception>
 #include <thread>
 
+#include <ranges>
 #include "nmt/base/errors.h"
 #include "nmt/text/word_features.h"
 #include "nmt/translate/detokenization.h"
@@ -63,9 +64,14 @@ std::vector<Batch> batches_of(const std::vector<Sentence*>& sentences, int batch
 // In such a script, the frequent pieces do not begin with the mark of a space.
 bool has_unspaced_target(const Vocabularies& vocabularies) {
   constexpr int kFrequent = 500;
-  const auto frequent = std::span(vocabularies.target.words()).first(std::min(kFrequent, vocabularies.target.size()));
-  const auto unspaced = std::ranges::count_if(frequent, is_han_or_kana, first_character);
-  return vocabularies.target_segmenter.subwords && 2 * unspaced > std::ssize(frequent);
+  const std::optional<Subwords>& subwords = vocabularies.target_segmenter.subwords;
+  if (!subwords) return false;
+  int unspaced = 0;
+  int others = 0;
+  for (const std::string& piece : vocabularies.target.words() | std::views::take(kFrequent)) {
+    if (!subwords->is_byte(piece)) ++(is_han_or_kana(first_character(piece)) ? unspaced : others);
+  }
+  return unspaced > others;
 }
 
 }  // namespace

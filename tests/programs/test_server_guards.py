@@ -3,6 +3,7 @@
 import json
 import resource
 import socket
+from pathlib import Path
 
 from server import LANGUAGES, ServerTest
 
@@ -63,6 +64,16 @@ class Costs(ServerTest):
         client.settimeout(15)
         self.assertIn(b"200 OK", client.recv(1000))
         self.assertEqual(silent[0].recv(1), b"")
+
+    def test_closed_connections_give_their_descriptors_back(self):
+        self.serve()
+        descriptors = Path(f"/proc/{self.server.pid}/fd")
+        before = len(list(descriptors.iterdir()))
+        for start in (b"POST /translate HTTP/1.1\r\nContent-Length: 100\r\n\r\n{", b"GET /hea") * 100:
+            self.connect(start).close()
+        for _ in range(3):
+            self.call("/health")
+        self.assertLess(len(list(descriptors.iterdir())), before + 5)
 
     def test_clients_that_left_are_not_translated_for(self):
         self.serve(**SLOW)

@@ -2,19 +2,19 @@
 
 #include <microhttpd.h>
 #include <netdb.h>
+#include <netinet/in.h>
+#include <poll.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <chrono>
 #include <condition_variable>
+#include <list>
 #include <mutex>
 #include <optional>
 
-#include <netinet/in.h>
-#include <poll.h>
-#include <sys/resource.h>
-#include <list>
 #include "nmt/base/json.h"
 #include "nmt/base/numbers.h"
 #include "nmt/base/strings.h"
@@ -151,6 +151,17 @@ std::function<bool()> watch_client(int socket) {
   };
 }
 
+// The library's edge-triggered epoll misses a close that comes with the last data. A shutdown makes it look again.
+void wake_closed(const std::list<MHD_Connection*>& connections) {
+  std::vector<pollfd> sockets;
+  for (MHD_Connection* connection : connections) sockets.push_back({socket_of(connection), POLLRDHUP, 0});
+  poll(sockets.data(), sockets.size(), 0);
+  for (const pollfd& one : sockets) {
+    char unread = 0;
+    if (one.revents != 0 && recv(one.fd, &unread, 1, MSG_PEEK | MSG_DONTWAIT) == 0) shutdown(one.fd, SHUT_RDWR);
+  }
+}
+
 }  // namespace
 
 struct HttpServer::State {
@@ -186,6 +197,7 @@ struct HttpServer::State {
     State& state = *static_cast<State*>(self);
     state.unserved.remove(connection);
     if (change == MHD_CONNECTION_NOTIFY_CLOSED) return void(--state.connections);
+    wake_closed(state.unserved);
     if (++state.connections >= state.max_connections && !state.unserved.empty()) {
       shutdown(socket_of(state.unserved.front()), SHUT_RDWR);
       state.unserved.pop_front();
@@ -290,10 +302,10 @@ void HttpServer::start(Handler handler) {
   const std::scoped_lock lock(state_->listening_mutex);
   if (listen(state_->socket, SOMAXCONN) != 0) throw system_error("listen on", url());
   state_->handler = std::move(handler);
-  // The library keeps half of a connection's memory for writing. With epoll, it misses a close that comes with the last
-  // data.
+  // The library keeps half of a connection's memory for writing. With poll, it would drop a client that has closed its
+  // half.
   state_->daemon =
-      MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0, nullptr, nullptr, &State::advance,
+      MHD_start_daemon(MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0, nullptr, nullptr, &State::advance,
                        state_.get(), MHD_OPTION_LISTEN_SOCKET, state_->socket, MHD_OPTION_NOTIFY_COMPLETED, &State::end,
                        state_.get(), MHD_OPTION_NOTIFY_CONNECTION, &State::count, state_.get(),
                        MHD_OPTION_CONNECTION_LIMIT, state_->max_connections, MHD_OPTION_CONNECTION_TIMEOUT,

@@ -85,6 +85,7 @@ class Labelled(ProgramTest):
         self.write("c", "x\nx\nx\n")
         self.write("d", "x￨1\n" * 3)
         self.write("t", "en\tfr\nx￨1￨2\ty￨1\nx￨1￨2\ty\n")
+        table = {"train_tsv": "t", "tsv_columns": ["en", "fr"]}
         for message, files in (
             (
                 "a, line 3: 'z￨1' has 1 label, but every word of this side must have 2",
@@ -92,7 +93,7 @@ class Labelled(ProgramTest):
             ),
             ("b, line 3: 'x' has no label", {"train_src": "c", "train_tgt": "b"}),
             ("b, line 1: 'x￨1' has 1 label", {"train_src": ["c", "b"], "train_tgt": ["c", "c"]}),
-            ("t, line 3: 'y' has no label", {"train_tsv": "t", "tsv_columns": ["en", "fr"]}),
+            ("t, line 3: 'y' has no label", {"train_src": None, "train_tgt": None} | table),
         ):
             self.assertIn(message, self.train(1, save_model="bad", **files).stderr)
         result = self.translate(status=1, src="a")

@@ -65,12 +65,13 @@ class Vocabularies(WithNewDomain):
         self.assertEqual(self.checkpoint()[0]["tgt_vocab"], [*old, "Quokka"])
 
     def test_subwords_grow_and_the_model_learns_to_write_the_new_word(self):
+        size = {"rnn_size": 32, "word_vec_size": 32}
         for kind, update in (("bpe", "merge"), ("unigram", "merge"), ("bpe", "replace")):
-            self.train(save_model="base", subword_vocab_size=100, subword_type=kind, layers=1, dropout=0)
-            self.train(update_vocab=update, learning_rate=0, **NEW | FROM_BASE)
+            self.train(save_model="base", subword_vocab_size=100, subword_type=kind, layers=1, dropout=0, **size)
+            self.train(update_vocab=update, learning_rate=0, **NEW | FROM_BASE | size)
             self.assert_rows_are_kept()
             options = {"preset": "finetune", "learning_rate": 0.03, "end_epoch": 80, "save_every_epochs": 80}
-            self.train(update_vocab=update, **NEW | FROM_BASE | options)
+            self.train(update_vocab=update, **NEW | FROM_BASE | size | options)
             result = self.translate("the Žebra sees a quokka .")
             self.assertEqual(result.stdout, "le ŽÈBRE voit un Quokka .\n")
             self.assertIn("0.00% of the source", result.stderr)

@@ -185,7 +185,7 @@ class Guards(ServerTest):
         self.assertIn("limit of 2,100 characters", self.ask(["a" * 2000, "b" * 101], 413)["error"])
         self.assertIn("2,200 characters", self.ask("a\n" * 100, 413, terms={"a": "x" * 20})["error"])
         self.assertIn("200 bytes", self.ask("a", 413, terms={"a": "x" * 201})["error"])
-        self.assertIn("1,001 texts", self.ask([""] * 1001, 413)["error"])
+        self.assertIn("limit of 1,000 texts", self.ask([""] * 1001, 413)["error"])
         long = [{"src": "a " * 1001, "withAttn": True}]
         self.assertIn("limit of 1000 for attention", self.call("/translator/translate", long, 413)["error"])
         for body in (b"x" * 9001, b"x" * 8_000_000, iter([b"x" * 5000] * 2)):

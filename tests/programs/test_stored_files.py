@@ -75,6 +75,12 @@ class FirstRelease(StoredFilesTest):
         for model in self.models:
             self.assert_translates_as_it_did(model, "marked-" if model == "invisible" else "")
 
+    def test_invisible_characters_that_an_old_model_never_saw_change_no_translation(self):
+        plain, marked = (
+            self.translate_to_json(model="subwords_checkpoint.safetensors", src=name) for name in ("src", "marked-src")
+        )
+        self.assertEqual([line["hypotheses"] for line in marked], [line["hypotheses"] for line in plain])
+
     def test_the_runs_resume_in_mid_epoch_and_end_with_the_same_weights(self):
         for model in self.models:
             self.assert_resumes_to_the_same_weights(model, steps=26)

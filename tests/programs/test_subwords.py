@@ -25,7 +25,7 @@ class Subwords(ProgramTest):
                 protect="false",
             )[0]
             best = line["hypotheses"][0]
-            self.assertEqual("".join(line["source_tokens"]), "▁the▁dogs▁see▁猫▁.")
+            self.assertEqual("".join(line["source_tokens"]), "▁the▁dogs▁see▁<0xE7><0x8C><0xAB>▁.")
             self.assertEqual(best["text"].split(), "".join(best["tokens"]).replace("▁", " ").split())
             self.assertEqual([target for _, target in best["alignment"]], list(range(len(best["text"].split()))))
             self.assertLess(max(source for source, _ in best["alignment"]), 5)

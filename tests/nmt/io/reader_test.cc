@@ -140,6 +140,18 @@ TEST_F(Reader, DropsInvisibleCharactersButNotThoseThatSpell) {
   EXPECT_EQ(normalise("d\u00adog \u200b", TextRules::v1), "d\u00adog \u200b");
 }
 
+// Marks of the class 220 sort before those of 230, but only within a part, which is what keeps the time linear.
+TEST(TextRules, OrderALongRunOfMarksInParts) {
+  const auto repeated = [](std::string_view marks, int count) {
+    std::string text;
+    for (int i = 0; i < count; ++i) text += marks;
+    return text;
+  };
+  const std::string part = repeated("\u0323", 50) + repeated("\u0301", 50);
+  EXPECT_EQ(normalise("q" + repeated("\u0301\u0323", 50), TextRules::latest), "q" + part);
+  EXPECT_EQ(normalise("q" + repeated("\u0301\u0323", 5000), TextRules::latest), "q" + repeated(part, 100));
+}
+
 // Stored models depend on these cases, in which Unicode's own definitions would give other ids.
 TEST(TextRules, DoNotFollowUnicodeWhereStoredModelsDiffer) {
   const auto normal = [](std::string_view text) { return normalise(text, TextRules::latest); };

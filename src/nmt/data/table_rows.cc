@@ -53,6 +53,7 @@ TableRows::TableRows(std::string file, std::string separator, const PairChoice& 
     : file_(std::move(file)),
       separator_(std::move(separator)),
       columns_(choice.columns),
+      picks_columns_(!columns_.empty()),
       rules_(choice.rules),
       sink_(sink),
       log_(log) {
@@ -68,17 +69,15 @@ void TableRows::add(Words cells, std::int64_t line) {
     ++blank_rows_;
     return;
   }
+  if (rows_ == 0 && header_width_ == 0 && rules_ >= ReadingRules::v2 && takes_header(cells)) {
+    log_.info("{}, line {} is taken for a header", file_, line);
+    return;
+  }
   if (const std::string fault = fault_in(cells); !fault.empty())
     return is_filled ? drop(line, 1, fault) : sink_("", "", line);
 
   const auto [source, target] = *places_;
   if (is_filled && header_width_ == 0) {
-    if (rows_ == 0 && rules_ >= ReadingRules::v2 &&
-        header_columns(std::array{cells[source], cells[target]}) == HeaderColumns{0, 1}) {
-      log_.info("{}, line {} is taken for a header", file_, line);
-      header_width_ = cells.size();
-      return;
-    }
     warn_of_header(trimmed(cells[source]), trimmed(cells[target]));
     if (rows_ == 1) first_width_ = cells.size();
     if (!columns_.empty() && cells.size() != first_width_)
@@ -88,13 +87,28 @@ void TableRows::add(Words cells, std::int64_t line) {
   pass_on(cells[source], cells[target], line);
 }
 
+// Among more than two columns, a header also says which ones to take, unless -tsv_columns has.
+bool TableRows::takes_header(Words cells) {
+  if (!places_ || cells.size() <= std::ranges::max(*places_)) return false;
+  if (columns_.empty() && filled_width(cells) > 2) {
+    const std::optional<HeaderColumns> named = named_columns(cells);
+    if (!named) return false;
+    places_ = named;
+    picks_columns_ = true;
+  } else if (header_columns(std::array{cells[(*places_)[0]], cells[(*places_)[1]]}) != HeaderColumns{0, 1}) {
+    return false;
+  }
+  header_width_ = cells.size();
+  return true;
+}
+
 void TableRows::pass_on(std::string_view source, std::string_view target, std::int64_t line) {
   for (; blank_rows_ > 0; --blank_rows_) sink_("", "", line - blank_rows_);
   sink_(source, target, line);
 }
 
 std::string TableRows::fault_in(Words cells) const {
-  if (columns_.empty()) {
+  if (!picks_columns_) {
     if (cells.size() >= 2 && filled_width(cells) <= 2) return {};
     return fmt::format("expected one {} between the source and the target, and found {}", separator_, cells.size() - 1);
   }
@@ -107,9 +121,9 @@ std::string TableRows::fault_in(Words cells) const {
 
 // A file that is all wrong is refused early, since it may take minutes to read.
 void TableRows::drop(std::int64_t line, std::int64_t lines, std::string_view fault) {
-  constexpr std::int64_t kEnoughToTell = 1000;
+  constexpr std::int64_t kLinesToTell = 1000;
   dropped_.add(line, fault, lines);
-  if (dropped_.count() >= kEnoughToTell && 2 * dropped_.count() > line)
+  if (dropped_.count() >= kLinesToTell && 2 * dropped_.count() > line)
     dropped_.refuse_if_common(file_, line + lines - 1, kAdvice);
   pass_on("", "", line);
 }

@@ -25,6 +25,7 @@ class TableRows {
 
  private:
   void look_for_header(Words cells, std::int64_t line);
+  [[nodiscard]] bool takes_header(Words cells);
   void pass_on(std::string_view source, std::string_view target, std::int64_t line);
   void warn_of_header(std::string_view source, std::string_view target);
   [[nodiscard]] std::string fault_in(Words cells) const;
@@ -33,6 +34,7 @@ class TableRows {
   std::string file_;
   std::string separator_;
   const Columns& columns_;
+  bool picks_columns_;  // Otherwise a row must have just two.
   ReadingRules rules_;
   const PairSink& sink_;
   Log& log_;

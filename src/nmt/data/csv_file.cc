@@ -38,43 +38,6 @@ const Separator* declared_separator(const std::vector<std::string>& lines) {
   return found == kSeparators.end() ? nullptr : found;
 }
 
-bool is_quoted(std::string_view cell) {
-  if (cell.size() < 2 || !cell.starts_with('"') || !cell.ends_with('"')) return false;
-  const std::vector<std::string_view> parts = split_at(cell.substr(1, cell.size() - 2), '"');
-  for (std::size_t i = 1; i < parts.size(); i += 2) {
-    if (!parts[i].empty() || i + 1 == parts.size()) return false;
-  }
-  return true;
-}
-
-// A spreadsheet quotes every cell that holds a quote, and some quote those with a comma, or all. Dialogue stands in
-// quotes too, but doubles none, and is neither on most lines nor wherever a comma is.
-bool is_from_spreadsheet(const std::vector<std::string>& lines) {
-  int quoted = 0;
-  int plain = 0;
-  int plain_with_comma = 0;
-  int quoted_with_comma = 0;
-  bool doubles = false;
-  for (const std::string& line : lines) {
-    for (const std::string_view cell : split_at(line, '\t')) {
-      const bool has_quote = cell.find('"') != std::string_view::npos;
-      if (has_quote && !is_quoted(cell)) return false;
-      if (!cell.empty()) ++(has_quote ? quoted : plain);
-      if (cell.find(',') != std::string_view::npos) ++(has_quote ? quoted_with_comma : plain_with_comma);
-      doubles = doubles || std::ranges::count(cell, '"') > 2;
-    }
-  }
-  return doubles || quoted > plain || (quoted > 2 && quoted_with_comma == quoted && plain_with_comma == 0);
-}
-
-// Returns a cell's text if its doubled quotes leave no doubt that a spreadsheet wrote it, and else the cell.
-std::string unquoted(std::string_view cell) {
-  if (std::ranges::count(cell, '"') <= 2 || !is_quoted(cell)) return std::string(cell);
-  std::string text;
-  for (std::size_t i = 1; i + 1 < cell.size(); i += cell[i] == '"' ? 2 : 1) text += cell[i];
-  return text;
-}
-
 std::vector<std::string> first_lines(SentenceReader& reader) {
   constexpr std::size_t kSampledLines = 200;
   std::vector<std::string> sample;
@@ -128,26 +91,6 @@ void read_csv(File file, const PairChoice& choice, const PairSink& sink, Log& lo
     return regular_rows(sample, CsvParser(one.character, reader.name()));
   });
   read_quoted_rows(reader, sample, separator, choice, sink, log);
-}
-
-void read_tsv(File file, const PairChoice& choice, const PairSink& sink, Log& log) {
-  SentenceReader reader(std::move(file));
-  const std::vector<std::string> sample = first_lines(reader);
-  const bool unquotes = choice.rules >= ReadingRules::v2;
-  if (unquotes && is_from_spreadsheet(sample))
-    return read_quoted_rows(reader, sample, kSeparators[0], choice, sink, log);
-  TableRows rows(reader.name(), "tab", choice, sink, log);
-  std::int64_t number = 0;
-  const auto add = [&](const std::string& line) {
-    std::vector<std::string> cells;
-    for (const std::string_view cell : split_at(line, '\t'))
-      cells.push_back(unquotes ? unquoted(cell) : std::string(cell));
-    rows.add(std::vector<std::string_view>(cells.begin(), cells.end()), ++number);
-  };
-  std::ranges::for_each(sample, add);
-  while (reader.next()) add(reader.line());
-  reader.check_encoding(log);
-  rows.finish(reader.line_number());
 }
 
 }  // namespace nmt

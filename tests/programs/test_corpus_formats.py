@@ -72,6 +72,16 @@ class Tables(FormatTest):
             "If it is a header, add -tsv_columns left right", self.train(train_tsv="pairs", **NO_SIDES).stdout
         )
 
+    def test_a_header_names_the_two_columns_among_others(self):
+        rows = "".join(f"{i}\t{b}\t{a}\tok\n" for i, (a, b) in enumerate(self.pairs))
+        self.assert_reads("tsv", "ID\tTarget\tSource\tComment\n" + rows)
+
+    def test_a_quote_that_is_left_open_costs_no_row(self):
+        dialogue = '"Stop," he said.\t"Halte", dit-il.\n"Wait\t"Attends\nnow."\tun peu."\nso\t"donc\nyes"\toui\n'
+        self.write("pairs", '"a ""b"" c"\td\n' + "a\tb\n" * 250 + dialogue * 10)
+        self.assertIn('"Halte",', self.weights(train_tsv="pairs", **NO_SIDES)[1])
+        self.assertIn("read 301, kept 301 pairs", self.log)
+
     def test_the_quotes_of_dialogue_are_text(self):
         self.write("pairs", '"Yes, sir"\t"Oui"\nno, sir\tnon\n')
         self.assertIn('"Oui"', self.weights(train_tsv="pairs", **NO_SIDES)[1])
@@ -106,8 +116,13 @@ class Spreadsheets(FormatTest):
                 self.assert_no_warning(self.log)
 
     def test_a_spreadsheets_quotes_between_tabs(self):
-        for quoting in (csv.QUOTE_MINIMAL, csv.QUOTE_ALL):
-            self.assert_reads("tsv", self.as_csv(self.pairs, delimiter="\t", quoting=quoting))
+        broken = [
+            (a.replace(" ", "\n", i % 3), b.replace(" ", "\n", i % 2)) for i, (a, b) in enumerate(self.pairs, start=1)
+        ]
+        for rows in (self.pairs, broken):
+            for quoting in (csv.QUOTE_MINIMAL, csv.QUOTE_ALL):
+                self.assert_reads("tsv", self.as_csv(rows, delimiter="\t", quoting=quoting))
+                self.assert_no_warning(self.log)
 
     def test_a_huge_cell_names_the_limit(self):
         self.assertIn(
@@ -162,13 +177,15 @@ class TranslationMemories(FormatTest):
             *(clean.replace(b"UTF-8", name) for name in (b"utf8", b"UTF-16")),
             *(self.as_tmx(encoding) for encoding in ("windows-1252", "UTF-16LE", "Shift_JIS")),
             b"\n" + clean,
+            b"\xef\xbb\xbf" + clean.replace(b"UTF-8", b"ISO-8859-1"),
+            clean.replace(b"<tu>", b"<!-- <tu>old</tu> --><tu>", 2),
             clean.replace(b"en-GB", b"eng-GB"),
         ):
             self.assert_reads("tmx", data, **LANGUAGES)
         self.assert_reads("tmx", clean.replace(b"en-GB", b"en"), src_lang="en-US", tgt_lang="fr-FR")
 
     def test_a_bad_unit_is_dropped_and_counted(self):
-        for fault in (b"a & b", b"<b>a", b"&unknown;", b"\xff"):
+        for fault in (b"a & b", b"<b>a", b"&unknown;", b"\xff", b"a <!-- b", b"<![CDATA[a"):
             unit = b'<tu><tuv lang="en"><seg>' + fault + b'</seg></tuv><tuv lang="fr"><seg>x</seg></tuv></tu>\n'
             self.assert_reads("tmx", self.as_tmx().replace(b"</tu>\n", b"</tu>\n" + unit, 2), **LANGUAGES)
             self.assertRegex(self.log, r"WARNING. pairs, line 5: .*\(2 of 202 units\)")
@@ -185,6 +202,7 @@ class TranslationMemories(FormatTest):
         self.assertIn("are: de, en-gb, fr", self.refusal("tmx", self.as_tmx(), src_lang="en", tgt_lang="es"))
         for data, message in (
             (self.as_tmx()[:-99], "not well-formed XML"),
+            (self.as_tmx()[:-99] + bytes(99), "the file is cut off"),
             ('<!DOCTYPE tmx [<!ENTITY a "b">]><tmx>&a;</tmx>', "line 1: it declares the entity a"),
             ("<!DOCTYPE tmx [" + '<!ATTLIST tu a CDATA "b">' * 201 + "]><tmx/>", "attributes past the limit of 200"),
             ("<tmx>" + "<a>" * 64, "the limit of 64 levels"),

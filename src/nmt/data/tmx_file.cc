@@ -5,11 +5,11 @@
 #include <array>
 #include <cctype>
 #include <exception>
+#include <map>
 #include <memory>
+#include <ranges>
 #include <utility>
 
-#include <map>
-#include <ranges>
 #include "nmt/base/errors.h"
 #include "nmt/base/strings.h"
 #include "nmt/data/pair_formats.h"
@@ -71,6 +71,12 @@ class TmxParser {
   void parse(std::string_view text) {
     while (!text.empty()) {
       const std::string_view part = text.substr(0, 1 + find_unit(text.substr(1)));
+      // A comment or a CDATA section that is left open would swallow the units after it.
+      if (unit_line_ > 0 && !is_skipping_ && rules_ >= ReadingRules::v2 && find_unit(part) == 0) {
+        is_skipping_ = true;
+        drop_unit("the unit has not ended where the next begins", unit_line_);
+      }
+      has_ended_ = has_ended_ || part.find("</tmx") != std::string_view::npos;
       if (is_skipping_ && find_unit(part) == 0) {
         start_parser();
         feed("<tmx><body>");
@@ -82,6 +88,7 @@ class TmxParser {
   }
 
   void finish(Log& log) {
+    if (is_skipping_ && !has_ended_) throw fault("not well-formed XML: the file is cut off");
     if (!is_skipping_ && XML_Parse(parser_.get(), "", 0, 1) != XML_STATUS_OK) throw fault(parse_failure());
     if (failure_) std::rethrow_exception(failure_);
     const std::int64_t all = units_ + damaged_.count();
@@ -112,7 +119,7 @@ class TmxParser {
     XML_SetAttlistDeclHandler(parser_.get(), handler<&TmxParser::count_attribute>);
     XML_SetSkippedEntityHandler(parser_.get(), handler<&TmxParser::note_unknown_entity>);
     first_line_ = line_;
-    bytes_fed_ = bytes_parsed_ = depth_ = segment_depth_ = code_depth_ = 0;
+    unit_line_ = bytes_fed_ = bytes_parsed_ = depth_ = segment_depth_ = code_depth_ = 0;
     is_skipping_ = after_placeholder_ = false;
     variants_.clear();
     unknown_entity_.clear();
@@ -124,7 +131,7 @@ class TmxParser {
     if (status != XML_STATUS_OK) {
       if (depth_ == 0) throw fault(parse_failure());
       is_skipping_ = true;
-      return drop_unit(parse_failure());
+      return drop_unit(parse_failure(), current_line());
     }
     bytes_fed_ += std::ssize(bytes);
     bytes_parsed_ = std::max<std::int64_t>(bytes_parsed_, XML_GetCurrentByteIndex(parser_.get()));
@@ -132,9 +139,9 @@ class TmxParser {
       throw fault(fmt::format("a tag or a comment is longer than the limit of {} bytes", kMaxXmlTokenBytes));
   }
 
-  void drop_unit(std::string_view reason) {
-    damaged_.add(current_line(), reason);
-    sink_("", "", current_line());
+  void drop_unit(std::string_view reason, std::int64_t line) {
+    damaged_.add(line, reason);
+    sink_("", "", line);
   }
 
   // An exception may not pass through Expat's frames, so it waits for `parse`.
@@ -158,6 +165,8 @@ class TmxParser {
     if (segment_depth_ > 0) {
       after_placeholder_ = after_placeholder_ || element == "ph";
       if (code_depth_ == 0 && std::ranges::count(kCodes, element) > 0) code_depth_ = depth_;
+    } else if (element == "tu") {
+      unit_line_ = current_line();
     } else if (element == "tuv") {
       start_variant(attributes);
     } else if (element == "seg" && !variants_.empty()) {
@@ -195,9 +204,11 @@ class TmxParser {
 
   // The side that fits better chooses first, so that neither en nor en-US takes the variant of en-GB from that.
   void end_unit() {
+    unit_line_ = 0;
     std::vector<Variant> variants = std::exchange(variants_, {});
     if (!unknown_entity_.empty())
-      return drop_unit(fmt::format("XML does not define the entity &{};", std::exchange(unknown_entity_, {})));
+      return drop_unit(fmt::format("XML does not define the entity &{};", std::exchange(unknown_entity_, {})),
+                       current_line());
     const auto best = [&](int side) {
       return std::ranges::max_element(variants, {}, [&](const Variant& one) { return one.fits.at(side); });
     };
@@ -280,6 +291,8 @@ class TmxParser {
   std::map<std::string, std::array<int, 2>> seen_languages_;  // Each tag has its fits.
   std::string unknown_entity_;
   bool after_placeholder_ = false;
+  std::int64_t unit_line_ = 0;  // The open unit began at this line, which is 0 outside any.
+  bool has_ended_ = false;
   bool is_skipping_ = false;  // The parser has failed, and the next unit has not begun.
   int declared_attributes_ = 0;
   std::int64_t units_ = 0;

@@ -74,11 +74,12 @@ std::string mended(std::string_view text) {
 XmlText::XmlText(File file) : name_(file.name()), source_(decode(std::move(file))) {
   constexpr std::size_t kDeclarationBytes = 1000;
   while (!ended_ && text_.size() < kDeclarationBytes) read_more();
-  if (text_.starts_with(kByteOrderMark)) text_.erase(0, kByteOrderMark.size());
+  const bool is_marked = text_.starts_with(kByteOrderMark);
+  if (is_marked) text_.erase(0, kByteOrderMark.size());
   const auto start = std::ranges::find_if_not(text_, is_ascii_space);
   skipped_lines_ = static_cast<int>(std::count(text_.begin(), start, '\n'));
   text_.erase(text_.begin(), start);
-  const std::string encoding = encoding_of(text_);
+  const std::string encoding = is_marked ? "" : encoding_of(text_);
   if (encoding.empty()) return;
   UErrorCode status = U_ZERO_ERROR;
   converter_.reset(ucnv_open(encoding.c_str(), &status), ucnv_close);

@@ -54,6 +54,10 @@ class CorpusChecks(ProgramTest):
         self.put(tgt=random.Random(1).sample(self.target, len(self.target)))
         self.assertIn("seem not to belong together", self.warnings())
 
+    def test_a_part_that_is_far_out_of_step_is_found_with_its_line(self):
+        self.put(tgt=self.target[:1400] + self.target[1450:] + self.target[:50])
+        self.assertIn("src and tgt: from about line 1401,", self.warnings())
+
     def test_copies_are_found(self):
         self.assertIn("src and src: the two sides are copies in 3,000 of 3,000", self.warnings(train_tgt="src"))
 
@@ -64,8 +68,9 @@ class CorpusChecks(ProgramTest):
         self.assertRegex(
             self.warnings(valid_src=SAMPLE / "valid.fr", valid_tgt=SAMPLE / "valid.en"), "valid.en: .*swapped"
         )
-        self.put(fr=[f"<2en> {line}" for line in self.target[:500]])
-        self.assertEqual(self.warnings(**both), "")
+        for tag in ("<2en>", ">>eng<<", "__en__"):
+            self.put(fr=[f"{tag} {line}" for line in self.target[:500]])
+            self.assertEqual(self.warnings(**both), "")
 
     def test_validation_pairs_that_are_trained_on_are_counted(self):
         self.put(en=[*self.source[:50], "new"], fr=[*self.target[:50], "neuf"])

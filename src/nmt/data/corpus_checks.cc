@@ -19,9 +19,10 @@ std::uint64_t hash_of_pair(std::string_view source, std::string_view target) {
   return XXH3_64bits_withSeed(target.data(), target.size(), XXH3_64bits(source.data(), source.size()));
 }
 
-void count_trigrams(std::string_view text, std::span<float> counts) {
+void count_trigrams(std::string_view text, std::span<float> counts, float weight = 1) {
   constexpr std::size_t kTrigram = 3;
-  for (std::size_t i = 0; i + kTrigram <= text.size(); ++i) ++counts[XXH3_64bits(&text[i], kTrigram) % counts.size()];
+  for (std::size_t i = 0; i + kTrigram <= text.size(); ++i)
+    counts[XXH3_64bits(&text[i], kTrigram) % counts.size()] += weight;
 }
 
 double correlation(std::span<const float> first, std::span<const float> second) {
@@ -40,7 +41,7 @@ void CorpusChecks::Part::add(std::string_view source, std::string_view target, s
   drift.add(source.size(), target.size(), line);
   if (source.empty() || target.empty()) return;
   if (source == target) ++copies;
-  if (source.starts_with('<')) ++tagged;
+  if (source.find_first_of("<>[_") == 0) ++tagged;
   if (++pairs > kSampledPairs) return;
   count_trigrams(source, trigrams[0]);
   count_trigrams(target, trigrams[1]);
@@ -66,8 +67,10 @@ void CorpusChecks::Part::report(Log& log) const {
         "Look for a line that was lost, split or joined",
         name, shift->line, std::abs(shift->offset), std::abs(shift->offset) == 1 ? "line" : "lines",
         shift->offset > 0 ? "below" : "above");
-  } else if (drift.are_unrelated()) {
-    log.warning("{}: the two sides' lengths do not agree, so their lines seem not to belong together", name);
+  } else if (const std::optional<std::int64_t> line = drift.unrelated_from()) {
+    log.warning(
+        "{}: from about line {}, the two sides' lengths do not agree, so their lines seem not to belong together", name,
+        *line);
   }
 }
 
@@ -107,6 +110,26 @@ void CorpusChecks::report(Log& log) const {
     }
   }
   report_overlap(log);
+}
+
+// A vocabulary has its most frequent tokens first, so Zipf's law gives the trigrams of the text that it was made from.
+void CorpusChecks::compare_with_model(const Vocabularies& vocabularies, const std::string& name, Log& log) const {
+  constexpr float kRankOffset = 10;
+  Part model;
+  for (const int side : {0, 1}) {
+    const std::vector<std::string>& tokens = vocabularies.words(side).words();
+    const bool has_pieces = vocabularies.segmenter(side).subwords.has_value();
+    for (WordId id = kSpecialCount; id < std::ssize(tokens); ++id) {
+      const std::string& token = tokens[id];
+      const std::string text = !has_pieces                     ? ' ' + token + ' '
+                               : token.starts_with(kSpaceMark) ? ' ' + token.substr(kSpaceMark.size())
+                                                               : token;
+      count_trigrams(text, model.trigrams.at(side), 1 / (kRankOffset + static_cast<float>(id)));
+    }
+  }
+  const Part& largest = *std::ranges::max_element(train_, {}, &Part::pairs);
+  if (largest.is_reverse_of(model))
+    log.warning("{}: the sides seem swapped, since their languages are those of {} in reverse", largest.name, name);
 }
 
 // Short sentences recur in any large corpus, so a few are no mistake.

@@ -8,6 +8,7 @@
 
 #include "nmt/data/length_drift.h"
 #include "nmt/data/pair_reader.h"
+#include "nmt/text/vocabularies.h"
 
 namespace nmt {
 
@@ -22,6 +23,8 @@ class CorpusChecks {
 
   // Call it after that pass.
   void report(Log& log) const;
+  // Warns if the pairs run the other way than the model that is to be trained on them.
+  void compare_with_model(const Vocabularies& vocabularies, const std::string& name, Log& log) const;
 
  private:
   // A text's counts of byte trigrams, by their hashes, tell its language from another's.
@@ -36,7 +39,7 @@ class CorpusChecks {
     std::string name;
     std::int64_t pairs = 0;
     std::int64_t copies = 0;
-    std::int64_t tagged = 0;  // These sources begin with a tag such as <2de>.
+    std::int64_t tagged = 0;  // These sources begin with a tag such as <2de>, >>deu<< or __de__.
     std::array<Trigrams, 2> trigrams{};
     LengthDrift drift;
   };

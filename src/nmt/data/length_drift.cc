@@ -12,13 +12,27 @@ void LengthDrift::add(std::size_t source_bytes, std::size_t target_bytes, std::i
     std::shift_right(changes_[side].begin(), changes_[side].end(), 1);
     changes_[side][0] = pairs_ == 0 ? 0 : length - last_[side];
     last_[side] = length;
-    sums_[side] += length;
-    squares_[side] += double{length} * length;
   }
-  products_ += double{last_[0]} * last_[1];
-  bytes_ += static_cast<double>(std::min(source_bytes, target_bytes));
   ++pairs_;
+  add_to_block(std::min(source_bytes, target_bytes), line);
   weigh(line);
+}
+
+void LengthDrift::add_to_block(std::size_t bytes, std::int64_t line) {
+  constexpr int kBlockPairs = 200;
+  if (block_.pairs++ == 0) block_.first_line = line;
+  block_.bytes += static_cast<double>(bytes);
+  for (const int side : {0, 1}) {
+    block_.sums[side] += last_[side];
+    block_.squares[side] += double{last_[side]} * last_[side];
+  }
+  block_.products += double{last_[0]} * last_[1];
+  if (block_.pairs < kBlockPairs) return;
+  if (block_.is_unrelated()) {
+    unrelated_pairs_ += block_.pairs;
+    first_unrelated_line_ = first_unrelated_line_.value_or(block_.first_line);
+  }
+  block_ = {};
 }
 
 // Where lengths say nothing, as in a word list, all offsets fit alike, and the margin keeps each sum near zero.
@@ -49,15 +63,21 @@ std::optional<LengthDrift::Shift> LengthDrift::shift() const {
   return 100 * shifted_pairs_ > kHarmlessPercent * pairs_ ? first_ : std::nullopt;
 }
 
-bool LengthDrift::are_unrelated() const {
-  constexpr std::int64_t kEnoughPairs = 300;
+std::optional<std::int64_t> LengthDrift::unrelated_from() const {
+  constexpr int kHarmlessPercent = 10;
+  const std::int64_t unrelated = unrelated_pairs_ + (block_.is_unrelated() ? block_.pairs : 0);
+  if (100 * unrelated <= kHarmlessPercent * pairs_) return std::nullopt;
+  return first_unrelated_line_.value_or(block_.first_line);
+}
+
+bool LengthDrift::Block::is_unrelated() const {
+  constexpr int kEnoughPairs = 100;
   constexpr double kSentenceBytes = 30;
   constexpr double kLeastCorrelation = 0.15;
   constexpr double kLeastVariance = 0.01;  // Lines of nearly one length cannot tell.
-  const auto pairs = static_cast<double>(pairs_);
-  if (pairs_ < kEnoughPairs || bytes_ < kSentenceBytes * pairs) return false;
-  const auto variance = [&](int side) { return (squares_.at(side) - sums_.at(side) * sums_.at(side) / pairs) / pairs; };
-  const double covariance = (products_ - sums_[0] * sums_[1] / pairs) / pairs;
+  if (pairs < kEnoughPairs || bytes < kSentenceBytes * pairs) return false;
+  const auto variance = [&](int side) { return (squares.at(side) - sums.at(side) * sums.at(side) / pairs) / pairs; };
+  const double covariance = (products - sums[0] * sums[1] / pairs) / pairs;
   return std::min(variance(0), variance(1)) > kLeastVariance &&
          covariance < kLeastCorrelation * std::sqrt(variance(0) * variance(1));
 }

@@ -20,8 +20,8 @@ class LengthDrift {
 
   // Returns the first shift, if enough of the pairs suffer from one.
   [[nodiscard]] std::optional<Shift> shift() const;
-  // Whether these are sentences whose lengths agree no better than by chance.
-  [[nodiscard]] bool are_unrelated() const;
+  // Returns the line from which the lengths of sentences agree no better than by chance, if many pairs are so.
+  [[nodiscard]] std::optional<std::int64_t> unrelated_from() const;
 
  private:
   static constexpr int kMaxOffset = 32;
@@ -32,6 +32,19 @@ class LengthDrift {
     std::int64_t first_line = 0;
   };
 
+  // These sums over a run of pairs give the correlation of their lengths' logarithms.
+  struct Block {
+    [[nodiscard]] bool is_unrelated() const;
+
+    std::int64_t first_line = 0;
+    int pairs = 0;
+    double bytes = 0;
+    std::array<double, 2> sums{};
+    std::array<double, 2> squares{};
+    double products = 0;
+  };
+
+  void add_to_block(std::size_t bytes, std::int64_t line);
   void weigh(std::int64_t line);
 
   // These are the last changes in the logarithm of each side's length, newest first. A change from the line before
@@ -42,11 +55,9 @@ class LengthDrift {
   std::optional<Shift> first_;
   std::int64_t pairs_ = 0;
   std::int64_t shifted_pairs_ = 0;
-  double bytes_ = 0;
-  // These sums of the logarithms give their correlation.
-  std::array<double, 2> sums_{};
-  double products_ = 0;
-  std::array<double, 2> squares_{};
+  Block block_;
+  std::int64_t unrelated_pairs_ = 0;
+  std::optional<std::int64_t> first_unrelated_line_;
 };
 
 }  // namespace nmt

@@ -1,5 +1,6 @@
 """What nmt-train does for someone who gives it files and nothing else."""
 
+import random
 import re
 
 from support import SAMPLE, TEXT, VALID, ProgramTest, command, read_safetensors
@@ -56,7 +57,18 @@ class NewRun(DefaultsTest):
         self.assertNotIn("held out", self.bare(**SMALL, hold_out=0, save_model="all").stdout)
         self.assertNotIn("all_best.safetensors", self.saved())
         self.assertIn("without validation files", self.bare(2, **VALID, hold_out=5).stderr)
-        self.assertIn("more than half", self.bare(2, hold_out=101, save_model="half").stderr)
+        self.assertIn("50 of the 200 pairs are held out", self.bare(hold_out=101, dry_run=True).stdout)
+
+    def test_the_copies_of_held_out_pairs_are_not_trained_on(self):
+        twice = {"train_src": ["src", "src"], "train_tgt": ["tgt", "tgt"], "augment": False, "max_batch_size": 10}
+        log = self.bare(**twice, dry_run=True).stdout
+        self.assertRegex(log, "40 of the 400 pairs are held out .* Nor are 40 with the same sources")
+        self.assertIn("Batches: 32 for training", log)
+
+    def test_a_presets_choices_give_way_to_later_flags(self):
+        self.bare(dry_run=True, save_config="saved.yaml")
+        self.assertNotIn("held out", self.bare(config="saved.yaml", dry_run=True, **VALID).stdout)
+        self.bare(curriculum=2, dry_run=True)
 
     def test_the_best_is_the_epoch_of_the_highest_chrf(self):
         log = self.bare(end_epoch=12, rnn_size=64, threads=1).stdout
@@ -126,6 +138,28 @@ class TrainingOn(DefaultsTest):
         _, best = read_safetensors(self.folder / "m_best.safetensors")
         for name, tensor in read_safetensors(self.folder / "export.safetensors")[1].items():
             self.assertEqual(best[name], tensor)
+
+    # Random targets can be learnt by heart, and in no other way.
+    def test_a_corpus_that_has_grown_holds_out_nothing_that_the_start_has_seen(self):
+        generator = random.Random(1)
+        for name in ("src", "tgt"):
+            lines = [" ".join(generator.choices("abcdefghijklmnopqrstuvwxyz", k=4)) + "\n" for _ in range(330)]
+            self.write(name, "".join(lines[:200]))
+            self.write(f"more-{name}", "".join(reversed(lines)))
+        by_heart = {"preset": "fast", "learning_rate": 0.02, "max_batch_size": 16, "end_epoch": 80, "rnn_size": 64}
+        log = self.bare(**by_heart, dropout=0, augment=False, save_every_epochs=0, threads=1).stdout
+        seen = float(re.findall(r"; Perplexity ([\d.]+)", log)[-1])
+        unseen = float(re.findall(r"Validation perplexity: ([\d.]+)", log)[-1])
+        self.assertLess(10 * seen, unseen)
+        more = {"train_src": "more-src", "train_tgt": "more-tgt", "train_from": "m_checkpoint.safetensors"}
+        log = self.bare(**more, save_model="on", max_steps=1).stdout
+        self.assertGreater(float(re.search(r"before training: perplexity ([\d.]+),", log)[1]), 0.5 * unseen)
+
+    def test_pairs_in_the_other_direction_get_a_warning(self):
+        flags = {"train_from": "export.safetensors", "dry_run": True}
+        self.assertNotIn("swapped", self.bare(**flags).stdout)
+        log = self.bare(**flags, train_src="tgt", train_tgt="src").stdout
+        self.assertRegex(log, "tgt and src: the sides seem swapped.* export.safetensors")
 
     def test_new_characters_are_learnt_and_no_other_id_changes(self):
         self.write("tgt", "żółć\n" * 200)

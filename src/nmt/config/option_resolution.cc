@@ -126,7 +126,10 @@ TrainingJob resolve_options(TrainOptions& options, OptionTable& table, Ranks& ra
   if (job.start && continues_run(*job.start, options))
     options.choice.rules = TrainingState::from_json(job.start->training(), job.start->path()).reading_rules;
   const bool has_set = has_validation_set(options, job);
-  if (!options.continues) table.needs({"hold_out"}, !has_set, "a run without validation files");
+  // A file from -save_config has the preset's number, which validation files that are added later make needless.
+  if (has_set && !options.continues && table.find("hold_out").origin.source == Source::config_file)
+    table.give("hold_out", {"0"}, {Source::derived, "the validation files"});
+  if (!options.continues && options.hold_out > 0) table.needs({"hold_out"}, !has_set, "a run without validation files");
   check_options(options, table, has_set || options.hold_out > 0);
   place_rank(options.parallel, ranks, options.device);
   check_device(options.device);

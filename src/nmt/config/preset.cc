@@ -148,7 +148,7 @@ class PresetChooser {
     // A GPU pads a batch to its longest sentence, so there it needs similar lengths, and a cap for the long ones.
     if (options_.on_gpu()) {
       choose("max_tokens", kMaxPaddedTokens);
-    } else if (options_.batches.uneven_batches) {
+    } else if (options_.batches.uneven_batches && options_.batches.curriculum == 0) {
       choose("sort", false);
     }
   }

@@ -102,8 +102,8 @@ void declare_optimization(OptionTable& table, TrainOptions& options) {
                  "A name for each validation file, which is then also scored and logged on its own.");
   table
       .add("hold_out", options.hold_out, {0, 1'000'000},
-           "Validate on this many of the training pairs, and do not train on them. A preset chooses it where there are "
-           "no validation files.")
+           "Validate on up to this many of the training pairs, and do not train on them. A preset chooses it where "
+           "there are no validation files.")
       .fix(on_continue);
   table.add("valid_every", options.valid_every, {0},
             "Validate after every so many updates, as well as after each epoch.");

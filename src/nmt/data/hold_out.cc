@@ -3,10 +3,8 @@
 #include <xxhash.h>
 
 #include <algorithm>
-#include <numeric>
-#include <unordered_map>
+#include <map>
 
-#include "kernels/random.h"
 #include "nmt/base/errors.h"
 #include "nmt/data/fingerprint.h"
 
@@ -49,46 +47,56 @@ std::uint64_t hash_of_source(const Corpus& corpus, int pair) {
   return XXH3_64bits(one[0].source.data(), one[0].source.size_bytes());
 }
 
-// Each of as many equal stretches of the corpus gives one pair, which is the rarest of a few that are drawn. These
-// numbers are part of a run's state, since a resumed run must hold out the same pairs.
-std::vector<int> choose_pairs(const Corpus& corpus, int pairs, std::uint64_t seed) {
-  constexpr std::uint64_t kDraws = 8;
-  constexpr int kMostPairsCompared = 2'000'000;
-  std::vector<std::array<int, kDraws>> drawn(pairs);
-  std::unordered_map<std::uint64_t, int> occurrences;
-  for (int stretch = 0; stretch < pairs; ++stretch) {
-    const std::int64_t first = std::int64_t{stretch} * corpus.size() / pairs;
-    const std::int64_t size = std::int64_t{stretch + 1} * corpus.size() / pairs - first;
-    for (std::uint64_t draw = 0; draw < kDraws; ++draw) {
-      const std::uint64_t random = kernels::hash_counters({seed, static_cast<std::uint64_t>(stretch), draw});
-      drawn[stretch][draw] = static_cast<int>(first + static_cast<std::int64_t>(random % size));
-      occurrences[hash_of_source(corpus, drawn[stretch][draw])] = 0;
-    }
+struct Copies {
+  int first = 0;
+  int count = 0;
+};
+
+// The sources with the lowest hashes are chosen, whatever the seed and their places. So a corpus that has grown gives
+// up none that its earlier model was trained on. This rule is part of a run's state, since a resumed run must repeat
+// it.
+std::map<std::uint64_t, Copies> choose_sources(const Corpus& corpus, int wanted) {
+  constexpr std::size_t kCandidatesForEach = 4;
+  std::map<std::uint64_t, Copies> sources;
+  for (int pair = 0; pair < corpus.size(); ++pair) {
+    ++sources.try_emplace(hash_of_source(corpus, pair), Copies{.first = pair}).first->second.count;
+    if (sources.size() > kCandidatesForEach * wanted) sources.erase(std::prev(sources.end()));
   }
-  for (int pair = 0; pair < std::min(corpus.size(), kMostPairsCompared); ++pair) {
-    if (const auto found = occurrences.find(hash_of_source(corpus, pair)); found != occurrences.end()) ++found->second;
+  // Each file keeps its last pair, so that none is left empty.
+  for (const int end : corpus.file_ends()) {
+    if (end > 0) sources.erase(hash_of_source(corpus, end - 1));
   }
-  std::vector<int> chosen;
-  // A file's last pair is the last choice, so that no file is left empty.
-  const auto rank = [&](int pair) {
-    return std::pair(std::ranges::binary_search(corpus.file_ends(), pair + 1),
-                     occurrences.at(hash_of_source(corpus, pair)));
-  };
-  for (const auto& draws : drawn) chosen.push_back(std::ranges::min(draws, {}, rank));
+  std::map<std::uint64_t, Copies> chosen;
+  int room = corpus.size() / 4;
+  for (const auto& [hash, copies] : sources) {
+    if (copies.count > room || std::ssize(chosen) == wanted) continue;
+    room -= copies.count;
+    chosen.emplace(hash, copies);
+  }
   return chosen;
 }
 
 }  // namespace
 
-CorpusSplit hold_out(const Corpus& corpus, int pairs, const Vocabularies& vocabularies, std::uint64_t seed) {
-  if (pairs > corpus.size() / 2)
-    throw UsageError("-hold_out {} is more than half of the {} pairs that are kept", pairs, corpus.size());
-  const auto held_out = std::make_shared<ChosenPairs>(corpus, choose_pairs(corpus, pairs, seed));
+CorpusSplit hold_out(const Corpus& corpus, int pairs, const Vocabularies& vocabularies) {
+  const std::map<std::uint64_t, Copies> sources = choose_sources(corpus, pairs);
+  if (sources.empty()) {
+    throw UsageError("the {} pairs that are kept have too few different sources to hold any out. Add -hold_out 0",
+                     corpus.size());
+  }
+  std::vector<int> chosen;
+  std::vector<int> rest;
+  for (int pair = 0; pair < corpus.size(); ++pair) {
+    const auto found = sources.find(hash_of_source(corpus, pair));
+    if (found == sources.end()) {
+      rest.push_back(pair);
+    } else if (found->second.first == pair) {
+      chosen.push_back(pair);
+    }
+  }
+  const auto held_out = std::make_shared<ChosenPairs>(corpus, std::move(chosen));
   for (const Example& pair : corpus.batch(held_out->origins))
     held_out->references.push_back(vocabularies.target_segmenter.join(vocabularies.target.to_tokens(pair.target)));
-  std::vector<int> rest(corpus.size());
-  std::iota(rest.begin(), rest.end(), 0);
-  std::erase_if(rest, [&](int pair) { return std::ranges::binary_search(held_out->origins, pair); });
   return {Corpus(std::make_shared<ChosenPairs>(corpus, std::move(rest))), Corpus(held_out)};
 }
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstdint>
-
 #include "nmt/data/corpus.h"
 
 namespace nmt {
@@ -11,9 +9,8 @@ struct CorpusSplit {
   Corpus held_out;  // These pairs have their references.
 };
 
-// Takes so many pairs out of a corpus, evenly from all its parts. It prefers those whose source comes only once,
-// since training would otherwise have seen it. Throws if that is more than half of the corpus.
-[[nodiscard]] CorpusSplit hold_out(const Corpus& corpus, int pairs, const Vocabularies& vocabularies,
-                                   std::uint64_t seed);
+// Takes up to so many pairs out of a corpus. Other pairs with one of their sources are left out of both parts, and
+// training keeps at least three quarters. Throws if that leaves none to hold out.
+[[nodiscard]] CorpusSplit hold_out(const Corpus& corpus, int pairs, const Vocabularies& vocabularies);
 
 }  // namespace nmt

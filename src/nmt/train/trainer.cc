@@ -104,8 +104,13 @@ TrainingResult Trainer::run() try {
   recorder_.finish();
 
   TrainingResult result = stop_.result();
-  if (start_is_best_)
-    log_.warning("No validation beat the starting model, so {} is that model", result.best_checkpoint);
+  if (start_is_best_) {
+    log_.warning(
+        "No validation beat the starting model, so {} is that model{}", result.best_checkpoint,
+        options_.hold_out > 0
+            ? ". Held-out pairs favour it if it was trained on them. Then name validation files that are new to it"
+            : "");
+  }
   observers_.notify(&TrainingObserver::on_end, result);
   ranks_.barrier();  // A launcher ends every rank as soon as one exits with a failure.
   return result;

@@ -1,9 +1,9 @@
 #include "nmt/train/training_data.h"
 
+#include <climits>
 #include <cmath>
 #include <numeric>
 
-#include <climits>
 #include "nmt/base/numbers.h"
 #include "nmt/config/option_checks.h"
 #include "nmt/data/augmentation.h"
@@ -62,9 +62,11 @@ TrainingData batched(const TrainingJob& job, Vocabularies vocabularies, Corpus c
                      Log& log) {
   const TrainOptions& options = job.options;
   if (options.hold_out > 0) {
-    const CorpusSplit split = hold_out(corpus, options.hold_out, vocabularies, options.seed);
-    log.info("{} of the {} pairs are held out for validation, and not trained on", with_commas(options.hold_out),
-             with_commas(corpus.size()));
+    const CorpusSplit split = hold_out(corpus, options.hold_out, vocabularies);
+    const int copies = corpus.size() - split.train.size() - split.held_out.size();
+    log.info("{} of the {} pairs are held out for validation, and not trained on{}", with_commas(split.held_out.size()),
+             with_commas(corpus.size()),
+             copies > 0 ? fmt::format(". Nor are {} with the same sources", with_commas(copies)) : "");
     corpus = split.train;
     if (!valid) valid = split.held_out;
   }
@@ -93,6 +95,7 @@ TrainingData from_text(const TrainingJob& job, Log& log) {
   }
   const Corpus corpus = Corpus::read(train_pairs, options.corpus, plan, vocabularies, log);
   checks.report(log);
+  if (job.start) checks.compare_with_model(job.start->vocabularies(), job.start->path(), log);
   if (!job.start) warn_of_few_pairs(corpus, options.train.name(), log);
   std::optional<Corpus> valid;
   if (!options.valid.empty()) {

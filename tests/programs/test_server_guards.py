@@ -90,6 +90,9 @@ class Costs(ServerTest):
 
     def test_a_client_that_closes_its_half_is_answered(self):
         self.serve()
-        client = self.connect(b"POST /translate?q=a&source=en&target=fr HTTP/1.0\r\nContent-Length: 0\r\n\r\n")
+        client = self.connect(b"")
+        # The request and the close arrive together. A later close may be read first, and then ends the connection.
+        client.setsockopt(socket.IPPROTO_TCP, socket.TCP_CORK, 1)
+        client.sendall(b"POST /translate?q=a&source=en&target=fr HTTP/1.0\r\nContent-Length: 0\r\n\r\n")
         client.shutdown(socket.SHUT_WR)
         self.assertIn(b"200 OK", client.recv(1000))

@@ -143,7 +143,7 @@ int socket_of(MHD_Connection* connection) {
 }
 
 // A client such as netcat closes its half as soon as it has sent, and still reads. That looks the same as leaving, so a
-// request that need not wait is answered in any case.
+// request that need not wait is never taken for abandoned.
 std::function<bool()> watch_client(int socket) {
   return [socket, patience = std::chrono::steady_clock::now() + std::chrono::milliseconds(100)] {
     pollfd request{socket, POLLRDHUP, 0};

@@ -169,7 +169,8 @@ AtomicFile::AtomicFile(const std::string& path)
 }
 
 void AtomicFile::commit() {
-  if (mode_) fchmod(file().descriptor(), *mode_);
+  const int written = file().descriptor();
+  if (mode_) fchmod(written, *mode_);
   file().sync();
   temporary_.keep_as(path_);
   // The new name survives a power cut only once its folder is on disk too.

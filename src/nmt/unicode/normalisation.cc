@@ -41,6 +41,7 @@ std::size_t stream_safe_length(std::string_view text, const icu::Normalizer2& no
   for (int run = 0; length < text.size() && text.size() > kLongestRun;) {
     const std::size_t start = length;
     UChar32 code = 0;
+    // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): the macro is ICU's.
     U8_NEXT_OR_FFFD(reinterpret_cast<const std::uint8_t*>(text.data()), length, text.size(), code);
     run = normalizer.hasBoundaryBefore(code) != 0 ? 0 : run + 1;
     if (run > kLongestRun) return start;

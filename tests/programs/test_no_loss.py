@@ -37,13 +37,26 @@ class Overwriting(ProgramTest):
     def test_a_name_that_promises_another_format_is_refused(self):
         for name in ("m.onnx", "m.PT", "m.safetensors.gz"):
             self.assertIn("the name promises", self.execute(command("nmt-export", model=MODEL, output=name), 2).stderr)
-        for name in ("out.docx", "out.safetensors"):
+        for name in ("out.docx", "out.docx.gz", "out.safetensors", "out.json", "out.csv", "out.html"):
             self.assertIn("the name promises", self.translate(output=name, status=2).stderr)
+        self.assertIn("the name promises", self.translate(log_file="log.gz", status=2).stderr)
         self.profile_tool("report", "record.json", output="r.pdf", status=2)
         self.profile_tool("show", "record.json", output="r.html", status=2)
         self.profile_tool("compare", "record.json", "record.json", output="r.csv", format="json", status=2)
         self.profile_tool("compare", "record.json", "record.json", output="r.json")
         self.assertIn("runs", self.read_json("r.json"))
+
+    def test_the_name_jsonl_gives_the_format(self):
+        self.write("in.jsonl", '{"id": 7, "text": "the cat"}\n')
+        self.assertEqual(json.loads(self.translate(src="in.jsonl").stdout)["id"], 7)
+        self.translate("the cat\n", output="out.jsonl.gz")
+        self.assertEqual(json.loads(gzip.decompress((self.folder / "out.jsonl.gz").read_bytes()))["line"], 1)
+
+    def test_an_export_replaces_no_text(self):
+        self.assertIn(
+            "tgt, which is no model", self.execute(command("nmt-export", model=MODEL, output="tgt"), 2).stderr
+        )
+        self.assertEqual(len(self.lines("tgt")), 200)
 
     def test_a_data_file_stays_and_stale_subwords_go(self):
         self.execute(command("nmt-preprocess", **TEXT, save_data="d", subword_vocab_size=100))

@@ -74,7 +74,7 @@ constexpr const char* kTrueOrFalse = "true or false";
 // A file that an option makes the program write.
 struct Output {
   // A run decides for itself which of its checkpoints it may replace.
-  enum class Format : std::uint8_t { text, model, data, checkpoint };
+  enum class Format : std::uint8_t { text, log, model, data, checkpoint };
 
   std::string suffix;       // The suffix follows the option's value, if that is a prefix.
   std::string may_replace;  // This option may name the same file, since it is read first and the output continues it.

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <array>
+
 #include "nmt/base/option_table.h"
 #include "nmt/base/strings.h"
 #include "nmt/io/file.h"
@@ -28,6 +29,12 @@ Format format_of_file(const std::string& path) {
 void check_earlier_file(const NamedPath& named, bool overwrite) {
   const Format earlier = named.output.format == Format::checkpoint ? Format::text : format_of_file(named.path);
   const bool is_same_kind = earlier == named.output.format;
+  std::error_code unknown;
+  if (earlier == Format::text && named.output.format == Format::model && !overwrite &&
+      fs::is_regular_file(named.path, unknown) && !fs::is_empty(named.path, unknown)) {
+    throw UsageError("-{} would overwrite {}, which is no model. Name another file, or add -overwrite", named.option,
+                     named.path);
+  }
   if (earlier == Format::text || (is_same_kind && overwrite)) return;
   throw UsageError("-{} would overwrite the {} {}. Name another file{}", named.option,
                    earlier == Format::model ? "model" : "data file", named.path,
@@ -38,11 +45,14 @@ void check_earlier_file(const NamedPath& named, bool overwrite) {
 void check_name(const NamedPath& named) {
   constexpr std::string_view kNeverWritten =
       " .onnx .pt .pth .ckpt .gguf .tflite .pb .h5 .npz .npy .mat .mlmodel .pkl .parquet .zip .7z .rar .tar .tgz .lz4 "
-      ".pdf"
-      " .doc .docx .odt .rtf .epub .xls .xlsx .ods .ppt .pptx .png .jpg .jpeg .svg .tmx .xlf .xliff .sdlxliff .po .mo ";
-  const bool is_text = named.output.format == Format::text;
+      ".pdf .doc .docx .odt .rtf .epub .xls .xlsx .ods .ppt .pptx .png .jpg .jpeg .svg .tmx .xlf .xliff .sdlxliff .po "
+      ".mo ";
+  const bool is_text = named.output.format == Format::text || named.output.format == Format::log;
   const std::string_view other_kind = is_text ? " .safetensors .nmt .t7 " : " .gz .xz .bz2 .zst .txt .json ";
-  const std::string extension = fs::path(named.path).extension();
+  if (named.output.format == Format::log &&
+      inner_extension(named.path) != lower_ascii(fs::path(named.path).extension().string()))
+    throw UsageError("-{} {}: the name promises a compressed file, but a log is not", named.option, named.path);
+  const std::string extension = is_text ? inner_extension(named.path) : fs::path(named.path).extension().string();
   if (!named.output.suffix.empty() || (!is_listed(extension, kNeverWritten) && !is_listed(extension, other_kind)))
     return;
   throw UsageError("-{} {}: the name promises a {} file, but it would be {}", named.option, named.path, extension,
@@ -50,6 +60,11 @@ void check_name(const NamedPath& named) {
 }
 
 }  // namespace
+
+std::string inner_extension(const std::string& path) {
+  const fs::path name = lower_ascii(path);
+  return is_listed(name.extension().string(), " .gz .xz .bz2 .zst ") ? name.stem().extension() : name.extension();
+}
 
 std::vector<NamedPath> paths_of(const OptionTable& table) {
   std::vector<NamedPath> paths;

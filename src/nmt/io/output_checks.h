@@ -8,6 +8,9 @@
 
 namespace nmt {
 
+// Returns a name's extension in lower case, or the one before that of a compressor: ".jsonl" for "out.JSONL.gz".
+[[nodiscard]] std::string inner_extension(const std::string& path);
+
 // A file that a program reads or writes.
 struct NamedPath {
   std::string option;

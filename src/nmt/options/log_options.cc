@@ -12,7 +12,7 @@ void declare(OptionTable& table, LogOptions& options) {
   table
       .add_path("log_file", options.file,
                 "Append the log to this file instead. A name that ends in .json gets JSON lines.")
-      .writes();
+      .writes({{.format = Output::Format::log}});
   const auto is_tag = [](std::string_view text) { return text.find_first_of("[]\n\r") == std::string_view::npos; };
   table.add_text("log_tag", options.tag, "a text without brackets", is_tag, "Start each line of the log with this.");
   table.unsupported("disable_logs hook_file tok_* idx_files");

@@ -5,6 +5,7 @@
 #include "nmt/base/errors.h"
 #include "nmt/base/option_table.h"
 #include "nmt/base/strings.h"
+#include "nmt/io/output_checks.h"
 #include "nmt/translate/model_names.h"
 
 namespace nmt {
@@ -81,6 +82,24 @@ void check_scores(const TranslateOptions& options, const OptionTable& table) {
   if (options.call.score_only && options.targets.size() > 1) throw UsageError("-score_only scores one file of -tgt");
 }
 
+// A file's name gives its format, unless a flag does.
+void choose_formats(const TranslateOptions& options, OptionTable& table) {
+  const std::string source = inner_extension(options.source);
+  const std::string output = inner_extension(options.output);
+  if (!table.find("input_format").is_given() && is_listed(source, " .html .htm .jsonl "))
+    table.give("input_format", {source == ".jsonl" ? "jsonl" : "html"}, {Source::derived, "the name of -src"});
+  if (table.find("output_format").is_given()) return;
+  if (output == ".jsonl") return table.give("output_format", {"jsonl"}, {Source::derived, "the name of -output"});
+  if (options.input_format == LineFormat::jsonl)
+    return table.give("output_format", {"jsonl"}, {Source::derived, "-input_format"});
+  if (options.input_format == LineFormat::text && output != source &&
+      is_listed(output, " .json .csv .xml .html .htm ")) {
+    throw UsageError(
+        "-output {}: the name promises a {} file, but it would be plain text. Rename it, or add -output_format text",
+        options.output, output);
+  }
+}
+
 }  // namespace
 
 void declare(OptionTable& table, TranslateOptions& options) {
@@ -101,13 +120,7 @@ void declare(OptionTable& table, TranslateOptions& options) {
 }
 
 void resolve_options(TranslateOptions& options, OptionTable& table) {
-  const std::string name = lower_ascii(options.source);
-  if (!table.find("input_format").is_given() && (name.ends_with(".html") || name.ends_with(".htm")))
-    table.give("input_format", {"html"}, {Source::derived, "the name of -src"});
-  if (!table.find("output_format").is_given() && lower_ascii(options.output).ends_with(".jsonl"))
-    table.give("output_format", {"jsonl"}, {Source::derived, "the name of -output"});
-  if (!table.find("output_format").is_given() && options.input_format == LineFormat::jsonl)
-    table.give("output_format", {"jsonl"}, {Source::derived, "-input_format"});
+  choose_formats(options, table);
   options.call.html = options.input_format == LineFormat::html;
   options.call.search.keeps_attention = !options.save_attention.empty();
   options.load.one_batch_at_a_time = !options.profiler.trace.empty();

@@ -3,6 +3,7 @@
 import json
 import resource
 import socket
+import time
 from pathlib import Path
 
 from server import LANGUAGES, ServerTest
@@ -71,9 +72,10 @@ class Costs(ServerTest):
         before = len(list(descriptors.iterdir()))
         for start in (b"POST /translate HTTP/1.1\r\nContent-Length: 100\r\n\r\n{", b"GET /hea") * 100:
             self.connect(start).close()
-        for _ in range(3):
-            self.call("/health")
-        self.assertLess(len(list(descriptors.iterdir())), before + 5)
+        # They would stay for 30 s, until they count as silent.
+        deadline = time.monotonic() + 15
+        self.wait_until(lambda: self.call("/health") and len(list(descriptors.iterdir())) < before + 5)
+        self.assertLess(time.monotonic(), deadline)
 
     def test_clients_that_left_are_not_translated_for(self):
         self.serve(**SLOW)

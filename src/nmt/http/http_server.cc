@@ -197,7 +197,11 @@ struct HttpServer::State {
     State& state = *static_cast<State*>(self);
     state.unserved.remove(connection);
     if (change == MHD_CONNECTION_NOTIFY_CLOSED) return void(--state.connections);
-    wake_closed(state.unserved);
+    // A look at every connection for each new one would make a burst of them quadratic.
+    if (const auto now = std::chrono::steady_clock::now(); now > state.next_look) {
+      wake_closed(state.unserved);
+      state.next_look = now + std::chrono::milliseconds(5);
+    }
     if (++state.connections >= state.max_connections && !state.unserved.empty()) {
       shutdown(socket_of(state.unserved.front()), SHUT_RDWR);
       state.unserved.pop_front();
@@ -256,6 +260,7 @@ struct HttpServer::State {
   // Only the server's thread uses these. A connection is unserved while it has no whole request, and the oldest is
   // first.
   std::list<MHD_Connection*> unserved;
+  std::chrono::steady_clock::time_point next_look;
   unsigned connections = 0;
   unsigned max_connections = connection_limit();
   Handler handler;

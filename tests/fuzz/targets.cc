@@ -473,7 +473,7 @@ void json_line(std::string_view bytes) {
 
 Seeds json_line_seeds() {
   return {
-      R"({"text":"<p>The <b>red</b> dog %s. A <i>caf\u00e9</b></i> &amp; {0}</p>"})",
+      R"({"text":"<p>The <b>red</b> dog %s. A <i>caf\u00e9</b></i> &amp; {0}</p>"})", R"({"text":"<2p<i> a dog</i>"})",
       R"({"id":[1e9],"text":"a <b>red</b> dog\u0000. The dog","prefix":"a <b>d","terms":{"red dog":"r\ud83d\ude00"}})"};
 }
 

@@ -1,6 +1,7 @@
 #include "nmt/translate/source_line.h"
 
 #include <algorithm>
+#include <cctype>
 
 #include "kernels/random.h"
 #include "nmt/base/numbers.h"
@@ -50,13 +51,19 @@ bool is_symbol(std::string_view text, const Vocabularies& vocabularies) {
          vocabularies.source.has(text) && !vocabularies.source.has("</" + std::string(text.substr(1)));
 }
 
+// Such a tag is left out of the translation, so it may hold nothing but a name, as <2de> and <2zh_Hant> do.
+bool is_language_tag(std::string_view word) {
+  const auto is_in_name = [](unsigned char byte) { return std::isalnum(byte) != 0 || byte == '-' || byte == '_'; };
+  return word.starts_with("<2") && word.ends_with('>') && find_letter(word) == 2 &&
+         std::ranges::all_of(word.substr(2, word.size() - 3), is_in_name);
+}
+
 // Returns the tags such as <2de> that begin a line, with their spaces.
 std::string_view leading_tags(std::string_view line, const Vocabularies& vocabularies) {
   std::size_t end = 0;
   for (std::size_t space = 0; (space = line.find(' ', end)) != std::string_view::npos; end = space + 1) {
     const std::string_view word = line.substr(end, space - end);
-    const bool names_language = word.starts_with("<2") && word.ends_with('>') && find_letter(word) == 2;
-    if (!names_language && !is_symbol(word, vocabularies)) break;
+    if (!is_language_tag(word) && !is_symbol(word, vocabularies)) break;
   }
   return line.substr(0, end);
 }

@@ -190,7 +190,7 @@ class Guards(ServerTest):
         self.assertIn("limit of 1000 for attention", self.call("/translator/translate", long, 413)["error"])
         for body in (b"x" * 9001, b"x" * 8_000_000, iter([b"x" * 5000] * 2)):
             self.assertIn("9,000 bytes", self.call("/translate", body, 413)["error"])
-        client = self.connect(b"POST /translate HTTP/1.1\r\nHost: a\r\nContent-Length: 9000000000\r\n\r\n")
+        client = self.connect(b"POST /translate HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9000000000\r\n\r\n")
         self.assertIn(b" 413 ", client.recv(100), "it does not wait for the body")
 
     def test_a_key_is_needed_to_translate(self):

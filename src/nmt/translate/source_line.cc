@@ -52,7 +52,7 @@ bool is_symbol(std::string_view text, const Vocabularies& vocabularies) {
 }
 
 // Such a tag is left out of the translation, so it may hold nothing but a name, as <2de> and <2zh_Hant> do.
-bool is_language_tag(std::string_view word) {
+bool names_language(std::string_view word) {
   const auto is_in_name = [](unsigned char byte) { return std::isalnum(byte) != 0 || byte == '-' || byte == '_'; };
   return word.starts_with("<2") && word.ends_with('>') && find_letter(word) == 2 &&
          std::ranges::all_of(word.substr(2, word.size() - 3), is_in_name);
@@ -63,7 +63,7 @@ std::string_view leading_tags(std::string_view line, const Vocabularies& vocabul
   std::size_t end = 0;
   for (std::size_t space = 0; (space = line.find(' ', end)) != std::string_view::npos; end = space + 1) {
     const std::string_view word = line.substr(end, space - end);
-    if (!is_language_tag(word) && !is_symbol(word, vocabularies)) break;
+    if (!names_language(word) && !is_symbol(word, vocabularies)) break;
   }
   return line.substr(0, end);
 }

@@ -64,6 +64,7 @@ TableRows::TableRows(std::string file, std::string separator, const PairChoice& 
 
 void TableRows::add(Words cells, std::int64_t line) {
   if (!places_) return look_for_header(cells, line);
+  const auto [source, target] = *places_;
   const bool is_filled = filled_width(cells) > 0;
   if (rules_ >= ReadingRules::v2 && std::ranges::all_of(cells, &std::string_view::empty, trimmed)) {
     ++blank_rows_;
@@ -76,7 +77,6 @@ void TableRows::add(Words cells, std::int64_t line) {
   if (const std::string fault = fault_in(cells); !fault.empty())
     return is_filled ? drop(line, 1, fault) : sink_("", "", line);
 
-  const auto [source, target] = *places_;
   if (is_filled && header_width_ == 0) {
     warn_of_header(trimmed(cells[source]), trimmed(cells[target]));
     if (rows_ == 1) first_width_ = cells.size();

@@ -7,6 +7,7 @@
 #include "nmt/base/system.h"
 #include "nmt/programs/program_log.h"
 #include "nmt/programs/translate/translate_options.h"
+#include "nmt/translate/translation_types.h"
 
 namespace nmt {
 

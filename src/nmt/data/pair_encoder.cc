@@ -142,8 +142,8 @@ class EncodingPass {
 
  private:
   void read(const std::function<void(const EncodedPairs&)>& sink, bool will_read_again) {
-    constexpr std::size_t kChunkBytes = 2'000'000;
-    constexpr int kChunkPairs = 10'000;
+    constexpr std::size_t kChunkBytes = 500'000;
+    constexpr int kChunkPairs = 2'500;
     std::deque<std::future<EncodedChunk>> under_way;
     const auto join_oldest = [&] {
       EncodedChunk chunk = under_way.front().get();

@@ -1,5 +1,7 @@
 #include "nmt/data/subword_setup.h"
 
+#include <future>
+
 #include "kernels/random.h"
 #include "nmt/base/errors.h"
 #include "nmt/base/numbers.h"
@@ -59,6 +61,13 @@ void set_up_subwords(const SubwordOptions& options, const CorpusOptions& sides, 
     sample.source.insert(sample.source.end(), std::move_iterator(sample.target.begin()),
                          std::move_iterator(sample.target.end()));
     source = target = train_subwords(sample.source, options.training);
+  }
+  // The trainer has one thread. Two at once take twice the memory, which only a small sample can surely spare.
+  constexpr std::size_t kMostPairsAtOnce = 100'000;
+  if (!source && !target && sample.source.size() <= kMostPairsAtOnce) {
+    auto other = std::async(std::launch::async, [&] { return train_subwords(sample.target, options.training); });
+    source = train_subwords(sample.source, options.training);
+    target = other.get();
   }
   if (!source) source = train_subwords(sample.source, options.training);
   if (!target) target = train_subwords(sample.target, options.training);

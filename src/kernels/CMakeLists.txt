@@ -20,7 +20,7 @@ endif()
 
 # Highway has each of these include itself once per instruction set, so they cannot join a unity build.
 set(simd attention.cc gemm.cc elementwise.cc gru.cc int8_gemm.cc lstm.cc optimizer.cc packing.cc peak.cc quantize.cc
-  softmax.cc)
+  softmax.cc sparse.cc)
 list(TRANSFORM simd PREPEND cpu/simd/)
 set_source_files_properties(${simd} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # A fused multiply-add would round some values to other integers than the reference does. Fused for some
@@ -40,6 +40,7 @@ add_library(nmt_kernels STATIC
   cpu/panels.cc
   cpu/peak_flops.cc
   cpu/processor.cc
+  cpu/sparse_products.cc
   cpu/tiled_gemm.cc
   cpu/thread_pool.cc
   cpu/thread_team.cc

@@ -37,6 +37,7 @@ struct BackendTraits {
   bool reads_bf16_copies = false;  // GEMMs take their operands from Matrix::bf16 where there is one.
   bool loads_lazily = false;       // Each new shape may load code, which a warm-up should keep out of the profile.
   bool holds_int8 = false;         // GEMMs and `gather_rows` can read weights that are held in int8.
+  bool sparse_gradient = false;    // See GeneratorLoss::sparse_keys.
   int weight_bytes = 4;            // A GEMM reads this many bytes for each value of a weight.
   int concurrency = 1;             // See Backend::run_concurrently.
 };
@@ -51,6 +52,7 @@ struct SequencePlan {
   const SequenceLayout* layout = nullptr;
   bool backward = false;    // The loop runs from the last step to the first.
   bool in_decoder = false;  // The log counts the decoder's steps.
+  double weight_bytes = 0;  // Each step's GEMMs read this many bytes of weights.
 };
 
 // Results to fetch with one wait, each into a dense host array.

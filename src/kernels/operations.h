@@ -107,9 +107,11 @@ struct AttentionMemory {
   Matrix values;  // [source tokens, H]
   Spans spans;    // [N]
   Matrix scorer;  // [1, H] a score is scorer . tanh(key + query), or without it key . query
+  // This optional list of all the queries has those of one span together, which a back end may follow for its cache.
+  Indices order;
 };
 
-// One step of attention with its output layer: activation = tanh(weights . values + states . state_weight^T). The GEMM
+// Attention with its output layer: activation = tanh(weights . values + states . state_weight^T). The GEMM
 // is part of the call so that a back end can run it on whichever side leaves the rest in one kernel.
 struct AttentionForward {
   AttentionMemory memory;
@@ -166,6 +168,10 @@ struct GeneratorLoss {
   // uniform.
   Matrix smoothing_weights;
 
+  // [N]. With a key for each row's draws the gradient is sparse, as sparse_gradient.h defines. Only a back end that
+  // has the trait `sparse_gradient` takes them.
+  Indices sparse_keys;
+
   // Returns a range of the rows, as one of several parts that are computed in order.
   [[nodiscard]] GeneratorLoss row_range(int first, int count) const {
     GeneratorLoss part = *this;
@@ -173,6 +179,7 @@ struct GeneratorLoss {
     part.targets = targets.range(first, count);
     part.log_probs = log_probs.row_range(first, count);
     if (input_gradient.present()) part.input_gradient = input_gradient.row_range(first, count);
+    if (sparse_keys.present()) part.sparse_keys = sparse_keys.range(first, count);
     if (first > 0) part.write = Write::add;
     return part;
   }

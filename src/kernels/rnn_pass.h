@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
+
 #include "kernels/matrix.h"
 #include "kernels/sequence_layout.h"
 
@@ -48,6 +50,9 @@ class RnnPass {
 
   // Uploads what both passes need to know of the batch.
   virtual void prepare(const SequenceLayout& layout) = 0;
+  // A first layer may be told each row's word, or nothing if the word does not decide the input. It may then put the
+  // sum of a word's input gradients in any one of that word's rows, and zero in the others.
+  virtual void prepare_words(const std::vector<std::int32_t>& /*words*/) {}
   // Computes the output and the last cell from the input.
   virtual void forward(const SequenceLayout& layout) = 0;
   // Computes the gradients of the input and the weights from those of the output and the last cell. It may overwrite

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "kernels/conformance.h"
+#include "kernels/sparse_gradient.h"
 
 namespace nmt::test {
 namespace {
@@ -45,22 +46,73 @@ TEST_P(Generator, LossAlone) {
   });
 }
 
+GeneratorLoss with_gradients(Arguments& make, GeneratorLoss loss, Write write) {
+  loss.label_smoothing = write == Write::add ? 0.2 : 0;
+  loss.input_gradient = make.random(loss.inputs.rows, loss.inputs.cols, 0.1F);
+  loss.weight_gradient = make.random(loss.weight->values().rows, loss.weight->values().cols, 0.1F);
+  loss.bias_gradient = make.random(1, loss.bias.cols, 0.1F);
+  loss.write = write;
+  return loss;
+}
+
 TEST_P(Generator, LossAndGradients) {
   const auto calls = [](Backend& backend, Arguments& make) {
     for (const auto& shape : kLossShapes) {
       for (const Write write : kBothWrites) {
-        GeneratorLoss loss = random_loss(make, shape, 1);
-        loss.label_smoothing = write == Write::add ? 0.2 : 0;
-        loss.input_gradient = make.random(loss.inputs.rows, loss.inputs.cols, 0.1F);
-        loss.weight_gradient = make.random(loss.weight->values().rows, loss.weight->values().cols, 0.1F);
-        loss.bias_gradient = make.random(1, loss.bias.cols, 0.1F);
-        loss.write = write;
+        GeneratorLoss loss = with_gradients(make, random_loss(make, shape, 1), write);
         if (shape[0] % 2 == 1) loss.smoothing_weights = uneven_shares(backend, make, loss.weight->values().rows);
         run(backend, make, loss);
       }
     }
   };
   expect_conformance(GetParam(), calls, GetParam().tolerance());
+}
+
+TEST_P(Generator, SparseGradients) {
+  if (!GetParam().make()->traits().sparse_gradient) GTEST_SKIP() << "this back end has only the dense gradient";
+  const auto calls = [](Backend& backend, Arguments& make) {
+    for (const auto& shape : {std::array{1, 1, 5}, {17, 33, 257}, {140, 20, 1031}, {530, 5, 70}, {20, 9, 5200}}) {
+      for (const Write write : kBothWrites) {
+        GeneratorLoss loss = with_gradients(make, random_loss(make, shape, 1), write);
+        loss.sparse_keys = make.random_indices(shape[0], -2'000'000'000, 2'000'000'000);
+        if (shape[0] % 2 == 1) loss.smoothing_weights = uneven_shares(backend, make, loss.weight->values().rows);
+        run(backend, make, loss);
+      }
+    }
+  };
+  expect_conformance(GetParam(), calls, GetParam().tolerance());
+}
+
+double distance(const std::vector<float>& actual, const std::vector<float>& expected, double scale) {
+  double squares = 0;
+  for (std::size_t i = 0; i < actual.size(); ++i) squares += std::pow(actual[i] * scale - expected[i], 2);
+  return std::sqrt(squares);
+}
+
+// With one row the bias's gradient is that of the logits. The error of a mean of n unbiased draws falls as 1 / sqrt(n).
+TEST_P(Generator, TheMeanOfSparseGradientsTendsToTheDenseOne) {
+  const auto backend = GetParam().make();
+  if (!backend->traits().sparse_gradient) GTEST_SKIP() << "this back end has only the dense gradient";
+  Arguments make(*backend);
+  GeneratorLoss loss = with_gradients(make, random_loss(make, {1, 6, 1500}, 1), Write::overwrite);
+  const auto gradient = [&] { return to_host(*backend, loss.bias_gradient); };
+  backend->generator_loss(loss);
+  const std::vector<float> dense = gradient();
+  const double dense_loss = backend->take_loss().objective;
+
+  loss.sparse_keys = make.indices({0});
+  backend->generator_loss(loss);
+  EXPECT_EQ(backend->take_loss().objective, dense_loss);
+  EXPECT_NEAR(1500 - static_cast<double>(std::ranges::count(gradient(), 0.0F)), kSparseEntries, 25);
+  const double error_of_one = distance(gradient(), dense, 1);
+
+  constexpr int kDraws = 900;
+  loss.write = Write::add;
+  for (std::int32_t key = 1; key < kDraws; ++key) {
+    backend->upload(&key, loss.sparse_keys);
+    backend->generator_loss(loss);
+  }
+  EXPECT_LT(distance(gradient(), dense, 1.0 / kDraws), 1.5 * error_of_one / std::sqrt(kDraws));
 }
 
 TEST_P(Generator, ANaNReachesTheLoss) {

@@ -7,6 +7,7 @@
 #include "kernels/cpu/simd/elementwise.h"
 #include "kernels/cpu/simd/packing.h"
 #include "kernels/cpu/simd/softmax.h"
+#include "kernels/sparse_gradient.h"
 
 namespace nmt::kernels::cpu {
 namespace {
@@ -54,7 +55,7 @@ void TiledGenerator::run(const GeneratorLoss& loss, LossTotals& totals) {
     const GeneratorLoss part = loss.row_range(first, std::min(rows_per_pass, rows - first));
     reshape(part.weight->values(), part.inputs.rows, purpose);
     forward(part, totals);
-    if (purpose == Purpose::training) backward(part);
+    if (purpose == Purpose::training) part.sparse_keys.present() ? sparse_backward(part) : backward(part);
   }
 }
 
@@ -301,6 +302,42 @@ void TiledGenerator::backward_block(const GeneratorLoss& loss, Range tiles, int 
   for_each_target(loss.targets, {0, words_}, tokens, [&](int word, int token) {
     add_scaled_rows(weight.row_range(word, 1), target_gradients_[tokens.first + token], output.row_range(token, 1));
   });
+}
+
+void TiledGenerator::sparse_backward(const GeneratorLoss& loss) {
+  profiler::Profiler* profiler = workers_.team.profiler();
+  const auto timed_sparse = [&](std::string_view node, const auto& work) {
+    const auto pass = timed(node, "bwd");
+    const profiler::Scope scope(profiler, kSparseNode);
+    work();
+  };
+  streams_.assign(tokens_, 0);
+  std::transform(loss.sparse_keys.data, loss.sparse_keys.data + loss.inputs.rows, streams_.begin(), sparse_stream);
+  timed_sparse("generator", [&] { sparse_.begin(loss, tiles_, kChunkTokens); });
+  workers_.team.for_each(tiles_, [&](int tile, int thread) {
+    timed_sparse("criterion", [&] { select_tile(loss, tile); });
+    timed_sparse("generator", [&] {
+      sparse_.weight_gradient(loss, tile, words_of(tile), smoothing_weights_of(loss, tile), thread);
+    });
+  });
+  timed_sparse("generator", [&] { sparse_.input_gradient(loss); });
+  count_sparse_products(profiler, loss, sparse_.count());
+}
+
+// No draw keeps a target, whose exponential is 0, nor a token without one, whose factor is 0.
+void TiledGenerator::select_tile(const GeneratorLoss& loss, int tile) {
+  const Range words = words_of(tile);
+  for (int chunk = 0; chunk < transposed_inputs_.count(); ++chunk) {
+    const Range tokens = transposed_inputs_.columns(chunk);
+    std::vector<SparseEntry>& entries = sparse_.entries(tile, chunk);
+    select_entries({exponentials(tile, chunk), factors_.row(tile) + tokens.first, &streams_[tokens.first], words.first,
+                    tokens.first},
+                   entries);
+    for_each_target(loss.targets, words, tokens, [&](int word, int token) {
+      entries.push_back({words.first + word, tokens.first + token, target_gradients_[tokens.first + token]});
+    });
+    ThreadTeam::count(std::int64_t{kLogitOperations} * words.count * tokens.count);
+  }
 }
 
 }  // namespace nmt::kernels::cpu

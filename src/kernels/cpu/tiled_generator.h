@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "kernels/cpu/panels.h"
+#include "kernels/cpu/sparse_products.h"
 #include "kernels/cpu/workers.h"
 #include "kernels/pass_scope.h"
 
@@ -21,6 +22,7 @@ namespace nmt::kernels::cpu {
 // The backward pass takes a few tiles for each thread at a time, as a round. First each tile makes its weights'
 // gradient and packs its logits' gradient. Then each block of the inputs' gradient sums over the round's tiles. The
 // targets' own terms, which are far larger than the rest, stay out of these GEMMs and are added in fp32.
+// For a sparse gradient it only picks each tile's entries, and SparseProducts does the rest.
 class TiledGenerator {
  public:
   TiledGenerator(Workers& workers, std::size_t exponentials_budget);
@@ -58,6 +60,8 @@ class TiledGenerator {
   [[nodiscard]] std::vector<float> largest_gradients(const GeneratorLoss& loss, int tile) const;
   [[nodiscard]] Matrix logit_gradient(const GeneratorLoss& loss, int tile, int chunk, Worker& worker) const;
   void backward_block(const GeneratorLoss& loss, Range tiles, int chunk, int block, Worker& worker) const;
+  void sparse_backward(const GeneratorLoss& loss);
+  void select_tile(const GeneratorLoss& loss, int tile);
 
   Workers& workers_;
   std::size_t budget_;
@@ -85,6 +89,8 @@ class TiledGenerator {
   std::vector<float> target_gradients_;
   std::vector<float> smoothing_;        // [tokens], with 0 for a token that has no target
   std::vector<float> uniform_weights_;  // [one tile's words]
+  std::vector<std::uint32_t> streams_;  // [tokens] the draws of a sparse gradient
+  SparseProducts sparse_{workers_.team};
 };
 
 }  // namespace nmt::kernels::cpu

@@ -41,7 +41,10 @@ struct Workers {
   }
 
   [[nodiscard]] BackendTraits traits() const {
-    return {.holds_int8 = format.quantized(), .weight_bytes = 4 / format.values_per_lane(), .concurrency = team.size()};
+    return {.holds_int8 = format.quantized(),
+            .sparse_gradient = true,
+            .weight_bytes = 4 / format.values_per_lane(),
+            .concurrency = team.size()};
   }
 
   ThreadTeam team;

@@ -7,6 +7,7 @@
 #include "kernels/pass_scope.h"
 #include "kernels/reference/eigen_views.h"
 #include "kernels/reference/reference_backend.h"
+#include "kernels/sparse_gradient.h"
 
 namespace nmt::kernels {
 
@@ -45,18 +46,41 @@ void ReferenceBackend<T>::generator_loss(const GeneratorLoss& loss) {
   });
   if (!loss.input_gradient.present()) return;
 
+  const bool sparse = loss.sparse_keys.present();
+  std::int64_t entries = 0;
   timed("criterion", "bwd", [&] {
+    const profiler::Scope scope(sparse ? profiler_ : nullptr, kSparseNode);
     for (int r = 0; r < loss.inputs.rows; ++r) {
       if (loss.targets.data[r] == kNoIndex) {
         scores.row(r).setZero();
         continue;
       }
-      scores.row(r) = scores.row(r).exp() - smoothing * smoothing_weights;
-      scores(r, loss.targets.data[r]) -= 1 - smoothing;
+      const int target = loss.targets.data[r];
+      scores.row(r) = scores.row(r).exp();
+      for (int word = 0; sparse && word < scores.cols(); ++word) {
+        if (word != target)
+          scores(r, word) = sparse_entry(scores(r, word), sparse_stream(loss.sparse_keys.data[r]), word);
+        if (word == target || scores(r, word) != 0) ++entries;
+      }
+      scores.row(r) -= smoothing * smoothing_weights;
+      scores(r, target) -= 1 - smoothing;
     }
     sum_rows(matrix_over(scores), loss.bias_gradient, loss.write);
   });
-  timed("generator", "bwd", [&] { generator_gradients(loss, matrix_over(scores)); });
+  if (!sparse) return timed("generator", "bwd", [&] { generator_gradients(loss, matrix_over(scores)); });
+  timed("generator", "bwd", [&] { sparse_generator_gradients(loss, matrix_over(scores)); });
+  count_sparse_products(profiler_, loss, entries);
+}
+
+// The products with a sparse gradient round no operand, whatever the precision.
+template <typename T>
+void ReferenceBackend<T>::sparse_generator_gradients(const GeneratorLoss& loss, Matrix logit_gradient) {
+  using namespace reference;
+  const profiler::Scope scope(profiler_, kSparseNode);
+  const bool int8 = std::exchange(int8_, false);
+  gemm(logit_gradient, *loss.weight, Orientation::plain, loss.input_gradient, Write::overwrite);
+  weight_gradient(logit_gradient, loss.inputs, loss.weight_gradient, loss.write);
+  int8_ = int8;
 }
 
 // A target's entry is far larger than the rest of its row, so it stays out of the GEMMs, where it would set int8's

@@ -17,6 +17,7 @@ class ReferenceBackend : public HostBackend<T> {
   [[nodiscard]] DeviceFacts facts() const override;
   [[nodiscard]] double measure_peak() override;
   void set_profiler(profiler::Profiler* profiler) override { profiler_ = profiler; }
+  [[nodiscard]] BackendTraits traits() const override { return {.sparse_gradient = true}; }
 
   void prepare_gemm(const Weight& /*weight*/, int /*rows*/, Purpose /*purpose*/) override {}
   void prepare_generator(const Weight& /*weight*/, int /*rows*/, Purpose /*purpose*/) override {}
@@ -50,6 +51,7 @@ class ReferenceBackend : public HostBackend<T> {
 
  private:
   void generator_gradients(const GeneratorLoss& loss, Matrix logit_gradient);
+  void sparse_generator_gradients(const GeneratorLoss& loss, Matrix logit_gradient);
 
   bool int8_;
   std::optional<std::uint32_t> gradient_key_;

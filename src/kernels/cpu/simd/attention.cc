@@ -54,6 +54,10 @@ HWY_INLINE Matrix span_of(Matrix matrix, Spans spans, int index) {
   return matrix.row_range(spans.first.data[index], spans.length.data[index]);
 }
 
+HWY_INLINE int query_at(const AttentionMemory& memory, int index) {
+  return memory.order.present() ? memory.order.data[index] : index;
+}
+
 // scores[j] = rows[j] . vector, and zero from there to `width`.
 HWY_INLINE void score_rows(Matrix rows, const float* vector, float* scores, int width) {
   for (int j = 0; j < rows.rows; ++j) scores[j] = dot(rows.row(j), vector, rows.cols);
@@ -98,7 +102,8 @@ HWY_INLINE void softmax(float* scores, int count) {
 
 void attention_forward_rows(const AttentionForward& attention, Range rows) {
   const AttentionMemory& memory = attention.memory;
-  for (int r = rows.first; r < rows.end(); ++r) {
+  for (int index = rows.first; index < rows.end(); ++index) {
+    const int r = query_at(memory, index);
     float* weights = attention.weights.row(r);
     const Matrix keys = span_of(memory.keys, memory.spans, r);
     if (memory.scorer.present()) {
@@ -113,7 +118,8 @@ void attention_forward_rows(const AttentionForward& attention, Range rows) {
 
 void attention_backward_rows(const AttentionBackward& attention, Range rows) {
   const AttentionMemory& memory = attention.memory;
-  for (int r = rows.first; r < rows.end(); ++r) {
+  for (int index = rows.first; index < rows.end(); ++index) {
+    const int r = query_at(memory, index);
     const Matrix values = span_of(memory.values, memory.spans, r);
     const float* weights = attention.weights.row(r);
     float* gradient = attention.score_gradient.row(r);

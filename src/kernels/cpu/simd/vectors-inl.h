@@ -88,6 +88,21 @@ HWY_INLINE void put(hn::Vec<D> value, D d, float* destination, Write write) {
   hn::StoreU(write == Write::add ? value + hn::LoadU(d, destination) : value, d, destination);
 }
 
+// The address is computed as an integer, since it may be past the array. Prefetching it is harmless.
+HWY_INLINE const void* bytes_after(const void* now, std::ptrdiff_t bytes) {
+  return reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(now) + bytes);  // NOLINT(*-int-to-ptr)
+}
+
+// A plain prefetch would share the line with another core's cache, and the store would still have to wait for it. The
+// compiler emits PREFETCHW only for a named processor, though all that have AVX2 accept it.
+HWY_INLINE void prefetch_to_write(const void* address) {
+#if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX2
+  asm volatile("prefetchw %a0" : : "p"(address));
+#else
+  __builtin_prefetch(address, 1);
+#endif
+}
+
 // Prefetches what lies a few thousand bytes further down a matrix. The processor's own prefetcher loses track of short
 // rows with a long pitch, and stops at every page.
 class RowPrefetcher {
@@ -95,11 +110,8 @@ class RowPrefetcher {
   explicit RowPrefetcher(Matrix matrix)
       : bytes_(matrix.pitch * matrix.element_bytes * std::clamp(1024 / std::max(matrix.cols, 1), 2, 16)) {}
 
-  // The address is computed as an integer, since it may be past the matrix. Prefetching it is harmless.
-  HWY_INLINE void operator()(const float* now) const {
-    __builtin_prefetch(
-        reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(now) + bytes_));  // NOLINT(*-int-to-ptr)
-  }
+  HWY_INLINE void operator()(const float* now) const { __builtin_prefetch(bytes_after(now, bytes_)); }
+  HWY_INLINE void to_write(const float* now) const { prefetch_to_write(bytes_after(now, bytes_)); }
 
  private:
   std::ptrdiff_t bytes_;

@@ -19,7 +19,28 @@ void copy_rows(Matrix source, Matrix output, Write write) {
     float* out = output.row(r);
     for_each_vector(source.cols, [&](auto d, int i) HWY_ATTR {
       prefetch_source(in + i);
-      prefetch_output(out + i);
+      prefetch_output.to_write(out + i);
+      put(load(d, in + i), d, out + i, write);
+    });
+  }
+}
+
+// No prefetcher of the processor can guess the next rows, which often lie in another core's cache.
+void copy_picked_rows(Matrix source, Indices rows, Matrix output, Write write) {
+  const int ahead = std::clamp(1024 / std::max(output.cols, 1), 1, 8);
+  for (int r = 0; r < rows.size; ++r) {
+    float* out = output.row(r);
+    if (rows.data[r] == kNoIndex) {
+      if (write == Write::overwrite) std::fill_n(out, output.cols, 0.0F);
+      continue;
+    }
+    const float* in = source.row(rows.data[r]);
+    const int next = std::min(r + ahead, rows.size - 1);
+    const float* next_in = rows.data[next] == kNoIndex ? in : source.row(rows.data[next]);
+    const float* next_out = output.row(next);
+    for_each_vector(output.cols, [&](auto d, int i) HWY_ATTR {
+      __builtin_prefetch(next_in + i);
+      prefetch_to_write(next_out + i);
       put(load(d, in + i), d, out + i, write);
     });
   }
@@ -47,7 +68,15 @@ void add_scaled_rows(Matrix source, float factor, Matrix output) {
 }
 
 void column_sums(Matrix source, Matrix output, Write write) {
-  for (int r = 0; r < source.rows; ++r) copy_rows(source.row_range(r, 1), output, r == 0 ? write : Write::add);
+  const RowPrefetcher prefetch(source);
+  float* out = output.row(0);
+  for (int r = 0; r < source.rows; ++r, write = Write::add) {
+    const float* in = source.row(r);
+    for_each_vector(source.cols, [&](auto d, int i) HWY_ATTR {
+      prefetch(in + i);
+      put(load(d, in + i), d, out + i, write);
+    });
+  }
 }
 
 // Computes dropout_draw for a vector of units, from `first` on.
@@ -65,11 +94,15 @@ HWY_INLINE auto draws(D /*d*/, std::uint32_t stream, int first) {
 void apply_dropout(Matrix input, const Dropout& mask, Matrix output, Write write) {
   const auto scale = static_cast<float>(1 / (1 - mask.rate));
   const std::int32_t threshold = dropout_threshold(mask.rate);
+  const RowPrefetcher prefetch_input(input);
+  const RowPrefetcher prefetch_output(output);
   for (int r = 0; r < input.rows; ++r) {
     const std::uint32_t stream = dropout_stream(mask.keys.data[r], mask.id);
     const float* in = input.row(r);
     float* out = output.row(r);
     for_each_vector(input.cols, [&](auto d, int i) HWY_ATTR {
+      prefetch_input(in + i);
+      prefetch_output.to_write(out + i);
       const auto dropped = hn::Lt(draws(d, stream, i), hn::Set(hn::RebindToSigned<decltype(d)>(), threshold));
       put(hn::IfThenZeroElse(hn::RebindMask(d, dropped), load(d, in + i) * hn::Set(d, scale)), d, out + i, write);
     });
@@ -102,6 +135,11 @@ namespace nmt::kernels::cpu {
 
 HWY_EXPORT(copy_rows);
 void copy_rows(Matrix source, Matrix output, Write write) { HWY_DYNAMIC_DISPATCH(copy_rows)(source, output, write); }
+
+HWY_EXPORT(copy_picked_rows);
+void copy_picked_rows(Matrix source, Indices rows, Matrix output, Write write) {
+  HWY_DYNAMIC_DISPATCH(copy_picked_rows)(source, rows, output, write);
+}
 
 HWY_EXPORT(lerp_rows);
 void lerp_rows(Matrix source, float weight, Matrix output) { HWY_DYNAMIC_DISPATCH(lerp_rows)(source, weight, output); }

@@ -5,6 +5,8 @@
 namespace nmt::kernels::cpu {
 
 void copy_rows(Matrix source, Matrix output, Write write);
+// As Backend::gather_rows, in fp32.
+void copy_picked_rows(Matrix source, Indices rows, Matrix output, Write write);
 void lerp_rows(Matrix source, float weight, Matrix output);
 // output += factor * source
 void add_scaled_rows(Matrix source, float factor, Matrix output);

@@ -83,7 +83,7 @@ HWY_NOINLINE void int8_micro_kernel(const Int8Tile& tile) {
 #pragma GCC unroll 4
     for (int v = 0; v < kMicroVectors; ++v) {
       sums[r][v] = hn::Zero(di);
-      __builtin_prefetch(tile.output + r * tile.output_pitch + (v == 0 ? 0 : (v + 1) * kLanes - 1), 1);
+      prefetch_to_write(tile.output + r * tile.output_pitch + (v == 0 ? 0 : (v + 1) * kLanes - 1));
     }
   }
   const std::int32_t* right = tile.right;

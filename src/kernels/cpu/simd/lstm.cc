@@ -1,5 +1,8 @@
 #include "kernels/cpu/simd/lstm.h"
 
+#include <algorithm>
+#include <array>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/simd/lstm.cc"
 #include <hwy/foreach_target.h>
@@ -18,7 +21,10 @@ void lstm_forward_rows(const LstmForward& cell, Range rows) {
     const float* previous_cell = cell.previous_cell.row(r);
     float* new_cell = cell.cell.row(r);
     float* hidden = cell.hidden.row(r);
+    const int next = std::min(r + 1, rows.end() - 1);
+    const std::array next_states{cell.cell.row(next), cell.hidden.row(next)};
     for_each_vector(size, [&](auto d, int unit) HWY_ATTR {
+      for (const float* state : next_states) prefetch_to_write(state + unit);
       const auto sum = [&](int gate) HWY_ATTR {
         const int at = gate * size + unit;
         return load(d, gates + at) + (load(d, input_bias + at) + load(d, recurrent_bias + at));
@@ -48,7 +54,15 @@ void lstm_backward_rows(const LstmBackward& cell, Range rows) {
     const float* hidden_gradient = cell.hidden_gradient.row(r);
     const float* cell_gradient = cell.cell_gradient.row(r);
     float* previous_cell_gradient = cell.previous_cell_gradient.row(r);
+    // The forward pass was long ago, and a row is too short for the processor to find its nine streams.
+    const int next = std::min(r + 1, rows.end() - 1);
+    float* next_gates = cell.gates.row(next);
+    const std::array next_states{cell.previous_cell.row(next), cell.hidden_gradient.row(next)};
+    float* next_gradient = cell.previous_cell_gradient.row(next);
     for_each_vector(size, [&](auto d, int unit) HWY_ATTR {
+      for (int index = 0; index < 4; ++index) prefetch_to_write(next_gates + (index * size + unit));
+      for (const float* state : next_states) __builtin_prefetch(state + unit);
+      prefetch_to_write(next_gradient + unit);
       const auto gate = [&](int index) { return gates + (index * size + unit); };
       const auto one = hn::Set(d, 1.0F);
       const auto i = load(d, gate(0));

@@ -11,7 +11,14 @@ namespace nmt::kernels::cpu::HWY_NAMESPACE {
 
 double sum_of_squares(Matrix values) {
   double total = 0;
-  for (int r = 0; r < values.rows; ++r) total += dot(values.row(r), values.row(r), values.cols);
+  const RowPrefetcher prefetch(values);
+  for (int r = 0; r < values.rows; ++r) {
+    const float* row = values.row(r);
+    total += sum_of(values.cols, [&](auto d, int i) HWY_ATTR {
+      prefetch(row + i);
+      return load(d, row + i) * load(d, row + i);
+    });
+  }
   return total;
 }
 
@@ -23,7 +30,7 @@ void sgd_rows(const ParameterUpdate& parameter, const UpdateStep& step, Range gr
     float* value = parameter.value.row(parameter.value_rows.present() ? parameter.value_rows.data[r] : r);
     for_each_vector(parameter.value.cols, [&](auto d, int i) HWY_ATTR {
       prefetch(gradient + i);
-      prefetch(value + i);
+      prefetch.to_write(value + i);
       store(hn::NegMulAdd(hn::Set(d, rate), load(d, gradient + i), load(d, value + i)), d, value + i);
     });
   }
@@ -52,8 +59,11 @@ HWY_INLINE hn::Vec<D> adaptive_change(D d, hn::Vec<D> g, const UpdateStep& step,
   }
 }
 
+// The stores cannot change a copy of the step, so its constants stay in registers.
 template <UpdateMethod kMethod>
-HWY_INLINE void adaptive_rows_by(const ParameterUpdate& parameter, const UpdateStep& step, Range value_rows) {
+HWY_INLINE void adaptive_rows_by(const ParameterUpdate& parameter, const UpdateStep step, Range value_rows) {
+  const RowPrefetcher prefetch(parameter.value);
+  const bool streams = !parameter.lazy;  // A lazy update skips most of the rows ahead.
   const auto scale = static_cast<float>(step.gradient_scale);
   const auto step_size = static_cast<float>(step.step_size);
   const auto shrinkage = static_cast<float>(step.shrinkage(parameter));
@@ -65,6 +75,9 @@ HWY_INLINE void adaptive_rows_by(const ParameterUpdate& parameter, const UpdateS
     float* variances = parameter.variance.row(r);
     float* means = kMethod == UpdateMethod::adagrad ? variances : parameter.mean.row(r);
     for_each_vector(parameter.value.cols, [&](auto d, int i) HWY_ATTR {
+      if (streams) {
+        for (const float* stream : {value, variances, means}) prefetch.to_write(stream + i);
+      }
       const auto g = gradient == nullptr ? hn::Zero(d) : hn::Set(d, scale) * load(d, gradient + i);
       const auto change = adaptive_change<kMethod>(d, g, step, means + i, variances + i);
       store(hn::NegMulAdd(hn::Set(d, step_size), change, hn::Set(d, shrinkage) * load(d, value + i)), d, value + i);

@@ -17,6 +17,7 @@ namespace nmt::kernels::cpu::HWY_NAMESPACE {
 template <typename Stored>
 HWY_INLINE void exponentiate_tile_as(Matrix logits, const float* bias, const float* smoothing_weights,
                                      const TileStatistics& statistics, Matrix exponentials) {
+  constexpr int kPrefetchedBytes = 4096;
   const int tokens = logits.cols;
   float* maxima = statistics.maximum;
   float* exponential_sums = statistics.exponential_sum;
@@ -40,6 +41,7 @@ HWY_INLINE void exponentiate_tile_as(Matrix logits, const float* bias, const flo
     auto* out = exponentials.row<Stored>(word);
     for_each_vector(tokens, [&](auto d, int token) HWY_ATTR {
       const auto value = exp_of(d, load(d, in + token) + hn::Set(d, word_bias) - load(d, maxima + token));
+      prefetch_to_write(bytes_after(out + token, kPrefetchedBytes));
       put(value, d, exponential_sums + token, Write::add);
       store(value, d, out + token);
     });

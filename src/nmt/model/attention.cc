@@ -10,9 +10,10 @@ Attention::Parameters::Parameters(const ParameterList::Module& module, Attention
 }
 
 Attention::Attention(const ExecutionContext& context, const SequenceBatch& sequences, const Parameters& parameters,
-                     Extent source)
+                     Extent source, bool in_loop)
     : context_(context),
       sequences_(sequences),
+      in_loop_(in_loop),
       scorer_(parameters.scorer),
       value_projection_(context, *parameters.output, source.rows, 0, parameters.output->rows()),
       state_projection_(context, *parameters.output, sequences.extent().rows, parameters.output->rows(),
@@ -26,8 +27,8 @@ Attention::Attention(const ExecutionContext& context, const SequenceBatch& seque
       queries_(context.matrix_if(scorer_ != nullptr, sequences.extent().rows, keys_.cols)),
       query_gradient_(context.operand_if(queries_.present() && context.training(), queries_.rows, keys_.cols)),
       scorer_gradient_(context.matrix_if(query_gradient_.present(), queries_.rows, keys_.cols)),
-      span_first_(context.workspace.indices(sequences.extent().width)),
-      span_length_(context.workspace.indices(sequences.extent().width)),
+      span_first_(context.workspace.indices(in_loop ? sequences.extent().width : sequences.extent().rows)),
+      span_length_(context.workspace.indices(in_loop ? sequences.extent().width : sequences.extent().rows)),
       source_first_(context.workspace.indices(sequences.extent().width)),
       source_length_(context.workspace.indices(sequences.extent().width)),
       group_offsets_(context.workspace.indices(sequences.extent().width + 1)),
@@ -66,8 +67,13 @@ void Attention::backward_keys(Matrix key_gradient, Matrix source_gradient, Write
 }
 
 void Attention::prepare(const std::vector<std::int32_t>& starts, const std::vector<std::int32_t>& sources) {
-  span_first_.upload(sequences_.by_slot(0, [&](int s) { return starts[sources[s]]; }));
-  span_length_.upload(sequences_.by_slot(0, [&](int s) { return starts[sources[s] + 1] - starts[sources[s]]; }));
+  const auto by_query = [&](const auto& value) {
+    return in_loop_ ? sequences_.by_slot(0, value)
+                    : sequences_.by_row(0, [&](int s, int /*step*/) { return value(s); });
+  };
+  span_first_.upload(by_query([&](int s) { return starts[sources[s]]; }));
+  span_length_.upload(by_query([&](int s) { return starts[sources[s] + 1] - starts[sources[s]]; }));
+  if (!in_loop_ || context_.training()) group_members_.upload(sequences_.rows_by_sentence());
   attended_ = 0;
   for (int s = 0; s < sequences_.layout().sentences(); ++s) {
     attended_ += static_cast<double>(sequences_.layout().length(s)) * (starts[sources[s] + 1] - starts[sources[s]]);
@@ -76,7 +82,6 @@ void Attention::prepare(const std::vector<std::int32_t>& starts, const std::vect
 
 void Attention::prepare_backward(const std::vector<std::int32_t>& starts) {
   group_offsets_.upload(sequences_.sentence_starts());
-  group_members_.upload(sequences_.rows_by_sentence());
   source_first_.upload(sequences_.by_sentence([&](int s) { return starts[s]; }));
   source_length_.upload(sequences_.by_sentence([&](int s) { return starts[s + 1] - starts[s]; }));
 }
@@ -141,7 +146,8 @@ Work Attention::mixing_work(int kernels) const {
 
 Work Attention::step_work() const {
   const SequenceLayout& layout = sequences_.layout();
-  return (query_ ? 2 : 1) * state_projection_.work(layout.tokens(), layout.longest()) + mixing_work(layout.longest());
+  const int calls = in_loop_ ? layout.longest() : 1;
+  return (query_ ? 2 : 1) * state_projection_.work(layout.tokens(), calls) + mixing_work(calls);
 }
 
 Work Attention::gradient_work() const {
@@ -151,7 +157,10 @@ Work Attention::gradient_work() const {
 
 kernels::AttentionMemory Attention::memory(int step) const {
   const kernels::Spans spans{span_first_.uploaded(), span_length_.uploaded()};
-  return {keys_, values_, spans.range(0, sequences_.layout().rows_at(step)), scorer()};
+  if (in_loop_) return {keys_, values_, spans.range(0, sequences_.layout().rows_at(step)), scorer()};
+  // With padding, the sentences' rows are not all the rows.
+  return {keys_, values_, spans, scorer(),
+          context_.backend.traits().pads_sequences ? Indices{} : group_members_.uploaded()};
 }
 
 }  // namespace nmt

@@ -25,8 +25,9 @@ class Attention {
     Parameter* output = nullptr;  // Wo
   };
 
+  // Unless it is `in_loop`, its passes take kAllSteps as their step.
   Attention(const ExecutionContext& context, const SequenceBatch& sequences, const Parameters& parameters,
-            Extent source);
+            Extent source, bool in_loop);
 
   void read_source(const Encoding& source);
   // Call it after SequenceBatch::set. `starts` is as in Encoding, and `sources` says which source sentence each of the
@@ -58,6 +59,7 @@ class Attention {
 
   ExecutionContext context_;
   const SequenceBatch& sequences_;
+  bool in_loop_;
   const Parameter* scorer_;  // v
   std::optional<Linear> key_;
   std::optional<Linear> query_;
@@ -74,7 +76,7 @@ class Attention {
   Matrix queries_;         // [rows, H]; only concat attention has this and the next two
   Matrix query_gradient_;
   Matrix scorer_gradient_;
-  IndexBuffer span_first_;  // This and the next are indexed by slot.
+  IndexBuffer span_first_;  // This and the next are indexed by slot in the loop, and else by row.
   IndexBuffer span_length_;
   IndexBuffer source_first_;  // This and the next are indexed by sentence.
   IndexBuffer source_length_;

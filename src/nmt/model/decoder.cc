@@ -36,11 +36,13 @@ Decoder::Decoder(const ExecutionContext& context, const ModelOptions& options, c
                  TargetLabels labels, Extent source, Extent target)
     : context_(context),
       options_(options),
-      sequences_(context, SequenceBatch::Side::target, target, options.variational()),
+      sequences_(context, SequenceBatch::Side::target, target, options),
       labels_(labels),
       input_(context, parameters.input, options.feat_merge, target.rows),
-      word_projection_(context, *parameters.layers.front().input, target.rows, 0, input_.size()),
-      attention_(context, sequences_, parameters.attention, source),
+      word_projection_(context, sequences_,
+                       Linear(context, *parameters.layers.front().input, target.rows, 0, input_.size()),
+                       input_.deciding_words()),
+      attention_(context, sequences_, parameters.attention, source, /*in_loop=*/options.input_feed),
       bridge_(context, options, parameters.bridge, source.width),
       vectors_(context.workspace.operand(target.rows, input_.size())),
       residual_gradient_(
@@ -50,7 +52,7 @@ Decoder::Decoder(const ExecutionContext& context, const ModelOptions& options, c
   // A GPU has the FLOPs to spare, and the table would add launches to each step. With labels, a word does not decide
   // the product.
   if (!context.training() && !context.backend.traits().pads_sequences && labels.features == 0)
-    projection_table_.emplace(context, *parameters.input.words, word_projection_, target.width);
+    projection_table_.emplace(context, *parameters.input.words, word_projection_.linear(), target.width);
   make_layers(parameters);
   if (options.input_feed && !drops_feed()) {
     // The output is written where the first layer reads it, so feeding it back takes no block.
@@ -106,9 +108,9 @@ void Decoder::make_blocks() {
 
   const RnnLayer& top = layers_.back();
   blocks_.push_back(std::make_unique<CellBlock>(top, std::nullopt));
-  blocks_.push_back(std::make_unique<AttentionBlock>(
+  (options_.input_feed ? blocks_.emplace_back() : after_loop_) = std::make_unique<AttentionBlock>(
       attention_, Port::at(top.hidden(), top.hidden_gradient()),
-      DropoutPort{Port::at(output_, output_gradient_), sequences_, kDecoderOutputDropout}));
+      DropoutPort{Port::at(output_, output_gradient_), sequences_, kDecoderOutputDropout});
 }
 
 void Decoder::read_source(const Encoding& source) {
@@ -125,6 +127,8 @@ void Decoder::prepare(const Batch& batch, const DropoutSeed& dropout, const std:
   input_.prepare(
       sequences_, [&](int s, int step) { return step == 0 ? kBos : batch[s].target[step - 1]; },
       [&](int s, int step, int feature) { return labels_.read(batch[s], step, feature); });
+  sequences_.seed_input_dropout(input_.words(), dropout);
+  word_projection_.prepare(sequences_.keeps_words_alike() ? input_.words() : std::vector<WordId>());
 }
 
 void Decoder::prepare_backward(const std::vector<std::int32_t>& source_starts, Write write) {
@@ -158,6 +162,7 @@ Matrix Decoder::step(const std::vector<Continuation>& hypotheses) {
         [&](int i, int /*step*/, int feature) {
           return is_first ? labels_.first_read() : hypotheses[i].labels[feature];
         });
+    word_projection_.prepare({});
     is_first ? start_from_source() : start_from_last_step();
   }
   if (projection_table_) {
@@ -199,47 +204,68 @@ void Decoder::start_from_last_step() const {
 void Decoder::project_words() const {
   const Matrix vectors = sequences_.all(vectors_);
   input_.forward(vectors);
-  const auto scope = context_.scope("input", word_projection_.work(sequences_.layout().tokens()));
+  const auto scope = context_.scope("input");
   drop_vectors(vectors);
-  word_projection_.forward(vectors, layers_.front().gates(), Write::overwrite);
+  word_projection_.forward(vectors, layers_.front().gates());
+}
+
+Work Decoder::count_loop() const {
+  Work total;
+  for (const auto& block : blocks_) {
+    const Work work = block->work();
+    context_.count_steps(block->node(), work);
+    total += work;
+  }
+  return total;
 }
 
 void Decoder::run() const {
+  {
+    const auto scope = context_.scope("recurrence");
+    context_.count_steps(blocks_.front()->node(), word_projection_.step_work());
+    sequences_.forward(this, count_loop(), [this](int step) {
+      for (const auto& block : blocks_) {
+        const auto block_scope = context_.step_scope(block->node());
+        if (block == blocks_.front()) word_projection_.forward_step(step, layers_.front().gates());
+        block->forward(step);
+      }
+    });
+  }
+  if (!after_loop_) return;
+  const auto scope = context_.scope(after_loop_->node(), after_loop_->work());
+  after_loop_->forward(kAllSteps);
+}
+
+void Decoder::run_backward() const {
+  if (after_loop_) {
+    const auto scope = context_.scope(after_loop_->node(), after_loop_->work());
+    after_loop_->backward(kAllSteps);
+  }
   const auto scope = context_.scope("recurrence");
-  for (const auto& block : blocks_) context_.count_steps(block->node(), block->work());
-  sequences_.forward(this, [this](int step) {
-    for (const auto& block : blocks_) {
+  sequences_.backward(this, count_loop(), [this](int step) {
+    for (const auto& block : std::views::reverse(blocks_)) {
       const auto block_scope = context_.step_scope(block->node());
-      block->forward(step);
+      block->backward(step);
     }
   });
 }
 
 void Decoder::drop_vectors(Matrix vectors) const {
   if (!options_.dropout_input || !sequences_.drops()) return;
-  context_.backend.dropout(vectors, sequences_.dropout(decoder_dropout(0)), vectors, Write::overwrite);
+  context_.backend.dropout(vectors, sequences_.input_dropout(decoder_dropout(0)), vectors, Write::overwrite);
 }
 
 void Decoder::backward(const Encoding& source_gradient, Write write) {
   clear_gradients();
-  {
-    const auto scope = context_.scope("recurrence");
-    for (const auto& block : std::views::reverse(blocks_)) context_.count_steps(block->node(), block->work());
-    sequences_.backward(this, [this](int step) {
-      for (const auto& block : std::views::reverse(blocks_)) {
-        const auto block_scope = context_.step_scope(block->node());
-        block->backward(step);
-      }
-    });
-  }
+  run_backward();
   attention_.end_backward(layers_.back().hidden().steps(), source_gradient.output, write);
-  weight_gradients(write);
+  const Matrix summed = weight_gradients(write);
   first_state_gradient(bridge_.gradient(source_gradient.state));
   bridge_.backward(source_gradient.state, write);
   const Matrix gradient = sequences_.all(vectors_).without_bf16();
   {
-    const auto scope = context_.scope("input", word_projection_.work(sequences_.layout().tokens()));
-    word_projection_.backward(layers_.front().gate_gradients(), gradient, Write::overwrite);
+    const auto scope = context_.scope("input");
+    word_projection_.backward(summed, gradient);
     if (residual_gradient_.present()) context_.backend.copy(sequences_.all(residual_gradient_), gradient, Write::add);
     drop_vectors(gradient);
   }
@@ -257,12 +283,16 @@ void Decoder::clear_gradients() const {
   context_.move_rows(moves);
 }
 
-void Decoder::weight_gradients(Write write) const {
-  Work work = word_projection_.gradient_work(sequences_.layout().tokens());
-  for (const RnnLayer& layer : layers_) work += layer.gradient_work();
-  const auto scope = context_.scope("weights", work);
-  for (const RnnLayer& layer : layers_) layer.end_backward(write);
-  word_projection_.weight_gradient(layers_.front().gate_gradients(), sequences_.all(vectors_), write);
+Matrix Decoder::weight_gradients(Write write) const {
+  const auto scope = context_.scope("weights");
+  const RnnLayer& first = layers_.front();
+  const Matrix summed = word_projection_.weight_gradient(first.gate_gradients(), sequences_.all(vectors_), write);
+  for (const RnnLayer& layer : layers_) {
+    const Matrix gradients = &layer == &first ? summed : layer.gate_gradients();
+    context_.count(layer.gradient_work(gradients.rows));
+    layer.end_backward(gradients, write);
+  }
+  return summed;
 }
 
 void Decoder::first_state_gradient(Matrix gradient) const {

@@ -7,6 +7,7 @@
 
 #include "nmt/model/bridge.h"
 #include "nmt/model/decoder_blocks.h"
+#include "nmt/model/input_projection.h"
 #include "nmt/model/input_vectors.h"
 #include "nmt/model/projection_table.h"
 #include "nmt/model/target_labels.h"
@@ -69,9 +70,13 @@ class Decoder {
 
   void project_words() const;
   void run() const;
+  void run_backward() const;
+  // Counts the work of the time loop's blocks for the profile, and returns its total.
+  [[nodiscard]] Work count_loop() const;
   void drop_vectors(Matrix vectors) const;
   void clear_gradients() const;
-  void weight_gradients(Write write) const;
+  // Returns the first layer's gradients as InputProjection::backward takes them.
+  [[nodiscard]] Matrix weight_gradients(Write write) const;
   void first_state_gradient(Matrix gradient) const;
 
   // Whether the fed-back output passes through a mask of its own, and so cannot be the first layer's input itself.
@@ -82,12 +87,14 @@ class Decoder {
   SequenceBatch sequences_;
   TargetLabels labels_;
   InputVectors input_;
-  Linear word_projection_;
+  InputProjection word_projection_;
   std::optional<ProjectionTable> projection_table_;
   std::vector<RnnLayer> layers_;  // The first one's step input is the fed-back output, and the others' the layer below.
   Attention attention_;
   Bridge bridge_;
   std::vector<std::unique_ptr<DecoderBlock>> blocks_;
+  // Without input feeding no step reads the attention of the one before, so it runs after the loop, for all at once.
+  std::unique_ptr<DecoderBlock> after_loop_;
   std::vector<StateSequence> inner_gradients_;  // These are the gradients of the step inputs that only blocks write.
   Matrix first_state_;
   std::vector<std::int32_t> source_starts_;

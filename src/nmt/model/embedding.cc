@@ -1,6 +1,5 @@
 #include "nmt/model/embedding.h"
 
-#include <numeric>
 #include <utility>
 
 namespace nmt {
@@ -12,7 +11,7 @@ Embedding::Embedding(const ExecutionContext& context, Parameter& table, int max_
       offsets_(context.workspace.indices(max_rows + 1)),
       members_(context.workspace.indices(max_rows)),
       output_rows_(context.workspace.indices(max_rows)),
-      batch_words_(context.training() ? table.rows() : 0) {}
+      groups_(context.training() ? table.rows() : 0) {}
 
 void Embedding::prepare(std::vector<WordId> words) {
   words_ = std::move(words);
@@ -33,8 +32,10 @@ void Embedding::count_traffic() const {
 
 void Embedding::prepare_backward(Write write) {
   if (table_.frozen()) return;
-  upload_tokens_by_word();
-  std::vector<std::int32_t> rows = batch_words_.value_rows;
+  groups_.set(words_);
+  offsets_.upload(groups_.offsets);
+  members_.upload(groups_.members);
+  std::vector<std::int32_t> rows = groups_.words.value_rows;
   if (table_.sparse()) {
     UsedRows& used = table_.used;
     if (write == Write::overwrite && !used.preset) used.clear();
@@ -52,24 +53,6 @@ void Embedding::backward(Matrix vector_gradient) const {
   if (table_.sparse()) context_.backend.zero(fresh_gradient_);
   context_.backend.scatter_add(vector_gradient, {offsets_.uploaded(), members_.uploaded(), output_rows_.uploaded()},
                                table_.gradient);
-}
-
-// A counting sort fixes the order of each sum. The groups follow `batch_words_`.
-void Embedding::upload_tokens_by_word() {
-  batch_words_.clear();
-  std::vector<std::int32_t> offsets(words_.size() + 1);
-  for (const WordId word : words_) {
-    if (word != kNoIndex) ++offsets[batch_words_.add(word) + 1];
-  }
-  offsets.resize(batch_words_.size() + 1);
-  std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
-  std::vector<std::int32_t> members(offsets.back());
-  std::vector<std::int32_t> next = offsets;
-  for (int token = 0; token < std::ssize(words_); ++token) {
-    if (words_[token] != kNoIndex) members[next[batch_words_.gradient_rows[words_[token]]]++] = token;
-  }
-  offsets_.upload(offsets);
-  members_.upload(members);
 }
 
 }  // namespace nmt

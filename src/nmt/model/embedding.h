@@ -4,6 +4,7 @@
 
 #include "nmt/model/execution_context.h"
 #include "nmt/model/parameter.h"
+#include "nmt/model/word_groups.h"
 #include "nmt/text/vocabulary.h"
 
 namespace nmt {
@@ -20,6 +21,7 @@ class Embedding {
   Embedding(const ExecutionContext& context, Parameter& table, int max_rows);
 
   [[nodiscard]] int size() const { return table_.cols(); }
+  [[nodiscard]] int vocabulary_size() const { return table_.rows(); }
   [[nodiscard]] const std::vector<WordId>& words() const { return words_; }
 
   // Uploads the batch's words. A row with kNoIndex is padding: it reads zeros and has no gradient.
@@ -33,7 +35,6 @@ class Embedding {
 
  private:
   void count_traffic() const;
-  void upload_tokens_by_word();
 
   ExecutionContext context_;
   Parameter& table_;
@@ -42,7 +43,7 @@ class Embedding {
   IndexBuffer offsets_;
   IndexBuffer members_;
   IndexBuffer output_rows_;
-  UsedRows batch_words_;
+  WordGroups groups_;
   Matrix fresh_gradient_;  // These are the rows of a sparse gradient that this batch is the first to use.
 };
 

@@ -37,8 +37,9 @@ Encoder::Encoder(const ExecutionContext& context, ModelOptions options, const Pa
       levels_.emplace_back(context, options_, extent, options_.encoder_input_size(layer), &levels_.back());
     }
     for (int d = 0; d < options_.directions(layer); ++d) {
-      layers_[layer].push_back(
-          make_rnn_pass(context, top(), parameters.layers[layer][d], recurrent_dropout(encoder_dropout(layer, d))));
+      layers_[layer].push_back(make_rnn_pass(context, top(), parameters.layers[layer][d],
+                                             recurrent_dropout(encoder_dropout(layer, d)),
+                                             layer == 0 ? input_.deciding_words() : 0));
     }
   }
   output_.output = context.workspace.operand(extent.rows, options_.rnn_size);
@@ -61,6 +62,14 @@ void Encoder::prepare(const Batch& batch, const DropoutSeed& dropout) {
       [&](int s, int step, int feature) { return batch[s].labels_of(0, step, input_.features())[feature]; });
   for (int layer = 0; layer < std::ssize(layers_); ++layer) {
     for (const auto& direction : layers_[layer]) direction->prepare(level(layer).sequences().layout());
+  }
+  SequenceBatch& words = levels_.front().sequences();
+  words.seed_input_dropout(input_.words(), dropout);
+  for (int d = 0; d < options_.directions(0); ++d) {
+    const auto word = [&](int s, int step) {
+      return batch[s].source[d == 0 ? step : words.layout().length(s) - 1 - step];
+    };
+    layers_[0][d]->prepare_words(words.keeps_words_alike() ? words.by_row(kNoIndex, word) : std::vector<WordId>());
   }
 }
 
@@ -104,7 +113,9 @@ void Encoder::drop_input(int layer) {
   for (int stack = 0; stack < stacks(); ++stack) {
     const Matrix input = input_of(layer, stack);
     context_.count(traffic(2.0 * static_cast<double>(input.size())));
-    context_.backend.dropout(input, sequences.dropout(encoder_dropout(layer, stack)), input, Write::overwrite);
+    const int id = encoder_dropout(layer, stack);
+    context_.backend.dropout(input, layer == 0 ? sequences.input_dropout(id) : sequences.dropout(id), input,
+                             Write::overwrite);
   }
 }
 

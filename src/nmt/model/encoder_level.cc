@@ -12,7 +12,7 @@ EncoderLevel::EncoderLevel(const ExecutionContext& context, const ModelOptions& 
     : context_(context),
       options_(options),
       below_(below),
-      sequences_(context, SequenceBatch::Side::source, extent, options.variational()),
+      sequences_(context, SequenceBatch::Side::source, extent, options),
       maps_{{context.workspace.indices(extent.rows), context.workspace.indices(extent.rows)},
             context.workspace.indices(extent.width),
             context.workspace.indices(extent.rows),

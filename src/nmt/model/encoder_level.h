@@ -22,6 +22,7 @@ class EncoderLevel {
   void prepare(const Batch& batch, const DropoutSeed& dropout);
 
   [[nodiscard]] const SequenceBatch& sequences() const { return sequences_; }
+  [[nodiscard]] SequenceBatch& sequences() { return sequences_; }
   // Each stack has one matrix that passes from layer to layer, up or down, in sentence order.
   [[nodiscard]] Matrix flow(int stack) const { return sequences_.all(flows_[stack]); }
 

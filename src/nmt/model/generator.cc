@@ -1,5 +1,7 @@
 #include "nmt/model/generator.h"
 
+#include "kernels/sparse_gradient.h"
+
 namespace nmt {
 
 Generator::Generator(const ExecutionContext& context, const SequenceBatch& sequences, const Parameters& parameters)
@@ -68,7 +70,9 @@ void Generator::run(const kernels::GeneratorLoss& loss) {
   const Work logits = traffic(tokens * weight.rows);
   context_.count(gemm, {"generator", "fwd"});
   context_.count(logits, {"criterion", "fwd"});
-  if (loss.input_gradient.present()) {
+  if (loss.sparse_keys.present()) {
+    context_.count(logits, {"criterion", "bwd", kernels::kSparseNode});
+  } else if (loss.input_gradient.present()) {
     context_.count(logits, {"criterion", "bwd"});
     context_.count(gemm + weight_gradient_work(weight, tokens), {"generator", "bwd"});
   }
@@ -77,13 +81,15 @@ void Generator::run(const kernels::GeneratorLoss& loss) {
 
 void Generator::score(Matrix outputs) { run(loss_of(outputs)); }
 
-void Generator::train(Matrix outputs, double label_smoothing, Matrix output_gradient, Write write) {
+void Generator::train(Matrix outputs, double label_smoothing, Indices sparse_keys, Matrix output_gradient,
+                      Write write) {
   kernels::GeneratorLoss loss = loss_of(outputs);
   loss.label_smoothing = label_smoothing;
   loss.input_gradient = packs_rows() ? packed_gradient_.top(loss.inputs.rows) : output_gradient;
   loss.weight_gradient = weight_.gradient;
   loss.bias_gradient = bias_.gradient;
   loss.write = write;
+  loss.sparse_keys = sparse_keys;
   if (sampled_) sampled_->narrow(loss);
   run(loss);
   if (!packs_rows()) return;

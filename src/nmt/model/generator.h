@@ -39,9 +39,9 @@ class Generator {
   // The targets are laid out as the rows are, with kNoIndex for padding.
   void prepare(std::vector<WordId> targets, kernels::Purpose purpose);
 
-  // Both add the batch's loss to the back end's totals.
+  // Both add the batch's loss to the back end's totals. See GeneratorLoss for the keys.
   void score(Matrix outputs);
-  void train(Matrix outputs, double label_smoothing, Matrix output_gradient, Write write);
+  void train(Matrix outputs, double label_smoothing, Indices sparse_keys, Matrix output_gradient, Write write);
 
   // Returns the log-probability of each token of the batch that was last scored, sentence after sentence. It waits for
   // the back end.

@@ -27,6 +27,9 @@ class InputVectors {
   [[nodiscard]] int features() const { return static_cast<int>(tables_.size()) - 1; }
   [[nodiscard]] const std::vector<WordId>& words() const { return tables_[0].embedding.words(); }
 
+  // Returns the size of the vocabulary if a token's word alone decides its vector, and else 0.
+  [[nodiscard]] int deciding_words() const { return features() == 0 ? tables_[0].embedding.vocabulary_size() : 0; }
+
   // Uploads word(sentence, step) and label(sentence, step, feature) for each token of the batch.
   template <class Word, class Label>
   void prepare(const SequenceBatch& sequences, const Word& word, const Label& label) {

@@ -115,8 +115,9 @@ void declare(OptionTable& table, ModelOptions& options) {
   table.add("share_decoder_embeddings", options.share_decoder_embeddings,
             "Use the target word vectors as the generator's weights. Their size must be -rnn_size.");
   table.add("dropout", options.dropout, {0, 1, true}, "Dropout probability between layers and after attention.");
-  table.add_choice("dropout_type", options.dropout_type, {"naive", "variational"},
-                   "variational keeps a sentence's masks over time, and masks the recurrent connections too.");
+  table.add_choice("dropout_type", options.dropout_type, {"naive", "variational", "by_word"},
+                   "variational keeps a sentence's masks over time, and masks the recurrent connections too. "
+                   "by_word is naive, but -dropout_input gives each word one mask in an update, which is faster.");
   table.add("dropout_input", options.dropout_input, "Apply dropout to each first layer's input too.");
   table.add("fix_word_vecs_enc", options.fix_word_vecs_enc, "Do not train the source word vectors.").fix(on_continue);
   table.add("fix_word_vecs_dec", options.fix_word_vecs_dec, "Do not train the target word vectors.").fix(on_continue);

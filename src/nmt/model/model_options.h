@@ -16,7 +16,7 @@ enum class Merge : std::uint8_t { sum, concat };
 
 enum class BridgeType : std::uint8_t { copy, dense, dense_nonlinear, none };
 enum class AttentionType : std::uint8_t { general, dot, concat };
-enum class DropoutType : std::uint8_t { naive, variational };
+enum class DropoutType : std::uint8_t { naive, variational, by_word };
 
 // Each side lists the size of its vocabulary of words, then that of each feature's.
 struct VocabularySizes {
@@ -67,6 +67,7 @@ struct ModelOptions {
     return bridge == BridgeType::dense || bridge == BridgeType::dense_nonlinear;
   }
   [[nodiscard]] bool variational() const { return dropout_type == DropoutType::variational; }
+  [[nodiscard]] bool drops_by_word() const { return dropout_input && dropout_type == DropoutType::by_word; }
   [[nodiscard]] int encoder_input_size(int layer) const;
   // Returns the size of each stack's output after a layer.
   [[nodiscard]] int encoder_output_size() const { return encoder_stacks() == 2 ? direction_size(0) : rnn_size; }

@@ -47,7 +47,7 @@ void Network::train(const Batch& batch, const DropoutSeed& dropout, double label
   {
     // As in OpenNMT's profile, the generator's and the criterion's forward passes lie under decoder.bwd.
     const auto scope = context_.scope("decoder", "bwd");
-    generator_.train(outputs, label_smoothing, decoder_.output_gradient(), write);
+    generator_.train(outputs, label_smoothing, decoder_.sequences().sparse_keys(), decoder_.output_gradient(), write);
     train_label_generators(outputs, write);
     if (ready) ready(Stage::generator);
     decoder_.backward(encoder_.gradient(), write);
@@ -58,11 +58,11 @@ void Network::train(const Batch& batch, const DropoutSeed& dropout, double label
   if (ready) ready(Stage::encoder);
 }
 
-// The labels' losses join the words' without a weight, and without label smoothing.
+// The labels' losses join the words' without a weight or label smoothing, and their gradient is always dense.
 void Network::train_label_generators(Matrix outputs, Write write) {
   for (Generator& generator : label_generators_) {
     const Matrix gradient = label_gradient_.top(outputs.rows);
-    generator.train(outputs, 0, gradient, write);
+    generator.train(outputs, 0, {}, gradient, write);
     const auto scope = context_.scope("rows");
     context_.move_rows({{gradient, {}, decoder_.output_gradient(), Write::add}});
   }

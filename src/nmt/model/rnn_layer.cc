@@ -61,9 +61,9 @@ Work RnnLayer::step_work() const {
   return work;
 }
 
-Work RnnLayer::gradient_work() const {
+Work RnnLayer::gradient_work(int summed_rows) const {
   const int tokens = sequences_.layout().tokens();
-  const Work biases = traffic(static_cast<double>(tokens) * gates_.cols, 2);
+  const Work biases = traffic(static_cast<double>(std::min(tokens, summed_rows)) * gates_.cols, 2);
   return recurrent_.gradient_work(recurrent_rows()) + biases +
          (step_input_ ? step_input_->linear.gradient_work(tokens) : Work{});
 }
@@ -138,7 +138,7 @@ void RnnLayer::backward(int step, const kernels::Dropped& output_gradient) const
   }
 }
 
-void RnnLayer::end_backward(Write write) const {
+void RnnLayer::end_backward(Matrix summed_gradients, Write write) const {
   // Each operand's gradient is no longer needed, and lends its rows.
   recurrent_.weight_gradient(sequences_.all(recurrent_gates()),
                              recurrent_input().all_before(recurrent_input_gradient().steps()), write);
@@ -146,7 +146,7 @@ void RnnLayer::end_backward(Write write) const {
     step_input_->linear.weight_gradient(gate_gradients(), input().all_before(input_gradient().steps()), write);
   }
 
-  backend_.sum_rows(gate_gradients(), parameters_.input_bias->gradient, write);
+  backend_.sum_rows(summed_gradients, parameters_.input_bias->gradient, write);
   if (has_cell()) {
     // An LSTM's two biases only ever appear as a sum, so one gradient is a copy of the other.
     backend_.copy(parameters_.input_bias->gradient, parameters_.recurrent_bias->gradient, Write::overwrite);

@@ -52,9 +52,9 @@ class RnnLayer {
   [[nodiscard]] const StateSequence& hidden_gradient() const { return hidden_gradient_; }
   [[nodiscard]] const StateSequence& cell_gradient() const { return cell_gradient_; }
 
-  // Count the work of all the batch's steps in either pass, and that of `end_backward`.
+  // Count the work of all the batch's steps in either pass, and that of `end_backward` with so many summed rows.
   [[nodiscard]] Work step_work() const;
-  [[nodiscard]] Work gradient_work() const;
+  [[nodiscard]] Work gradient_work(int summed_rows) const;
 
   void forward(int step, const kernels::Dropped& output = {}) const;
 
@@ -63,8 +63,8 @@ class RnnLayer {
   [[nodiscard]] std::vector<RowMove> gradient_clearing() const;
   void backward(int step, const kernels::Dropped& output_gradient = {}) const;
   // Computes the gradients of the biases and of the steps' weights. Of the states' gradients, only the initial rows
-  // survive.
-  void end_backward(Write write) const;
+  // survive. The rows of `summed_gradients` have the same sum as those of `gate_gradients`, and may be fewer.
+  void end_backward(Matrix summed_gradients, Write write) const;
 
  private:
   [[nodiscard]] bool starts_from_zero(int step) const { return step == 0 && start_ == Start::zero; }

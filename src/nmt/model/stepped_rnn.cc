@@ -2,15 +2,18 @@
 
 #include <functional>
 
+#include "nmt/model/input_projection.h"
+
 namespace nmt {
 namespace {
 
 class SteppedRnn final : public kernels::RnnPass {
  public:
-  SteppedRnn(const ExecutionContext& context, const SequenceBatch& sequences, const RnnParameters& parameters, int id)
+  SteppedRnn(const ExecutionContext& context, const SequenceBatch& sequences, const RnnParameters& parameters, int id,
+             int words)
       : context_(context),
         sequences_(sequences),
-        input_projection_(context, *parameters.input, sequences.extent().rows),
+        input_projection_(context, sequences, Linear(context, *parameters.input, sequences.extent().rows), words),
         layer_(context, sequences, parameters, RnnLayer::Start::zero, id),
         input_(context.workspace.operand(sequences.extent().rows, parameters.input->cols())),
         last_cell_(context.matrix_if(layer_.has_cell(), sequences.extent().width, parameters.recurrent->cols())),
@@ -32,40 +35,47 @@ class SteppedRnn final : public kernels::RnnPass {
         sequences_.by_row(kNoIndex, [&](int s, int step) { return step == last(s) ? layout.slot(s) : kNoIndex; }));
   }
 
+  void prepare_words(const std::vector<std::int32_t>& words) override { input_projection_.prepare(words); }
+
   void forward(const SequenceLayout& layout) override {
     {
-      const auto scope = context_.scope("input", input_projection_.work(layout.tokens()));
-      input_projection_.forward(sequences_.all(input_), layer_.gates(), Write::overwrite);
+      const auto scope = context_.scope("input");
+      input_projection_.forward(sequences_.all(input_), layer_.gates());
     }
-    const auto scope = context_.scope("recurrence", layer_.step_work());
-    sequences_.forward(this, [&](int step) { layer_.forward(step); });
+    const Work work = layer_.step_work() + input_projection_.step_work();
+    const auto scope = context_.scope("recurrence", work);
+    sequences_.forward(this, work, [&](int step) {
+      input_projection_.forward_step(step, layer_.gates());
+      layer_.forward(step);
+    });
     if (!layer_.has_cell()) return;
     context_.backend.gather_rows(layer_.cell().steps(), last_rows_.uploaded(), last_cell_.top(layout.width()),
                                  Write::overwrite);
   }
 
-  void backward(const SequenceLayout& layout, Write write) override {
+  void backward(const SequenceLayout& /*layout*/, Write write) override {
     {
       const auto scope = context_.scope("recurrence", layer_.step_work());
       std::vector<RowMove> moves = layer_.gradient_clearing();
       if (layer_.has_cell()) moves.push_back({last_cell_, ending_slots_.uploaded(), layer_.cell_gradient().steps()});
       context_.backend.move_rows(moves);
-      sequences_.backward(this, [&](int step) { layer_.backward(step); });
+      sequences_.backward(this, layer_.step_work(), [&](int step) { layer_.backward(step); });
     }
+    Matrix summed;
     {
-      const auto scope =
-          context_.scope("weights", layer_.gradient_work() + input_projection_.gradient_work(layout.tokens()));
-      layer_.end_backward(write);
-      input_projection_.weight_gradient(layer_.gate_gradients(), sequences_.all(input_), write);
+      const auto scope = context_.scope("weights");
+      summed = input_projection_.weight_gradient(layer_.gate_gradients(), sequences_.all(input_), write);
+      context_.count(layer_.gradient_work(summed.rows));
+      layer_.end_backward(summed, write);
     }
-    const auto scope = context_.scope("input", input_projection_.work(layout.tokens()));
-    input_projection_.backward(layer_.gate_gradients(), sequences_.all(gradients().input), Write::overwrite);
+    const auto scope = context_.scope("input");
+    input_projection_.backward(summed, sequences_.all(gradients().input));
   }
 
  private:
   ExecutionContext context_;
   const SequenceBatch& sequences_;
-  Linear input_projection_;
+  InputProjection input_projection_;
   RnnLayer layer_;
   Matrix input_;
   Matrix last_cell_;
@@ -114,9 +124,9 @@ class ProfiledRnn final : public kernels::RnnPass {
 }  // namespace
 
 std::unique_ptr<kernels::RnnPass> make_rnn_pass(const ExecutionContext& context, const SequenceBatch& sequences,
-                                                const RnnParameters& parameters, int id) {
+                                                const RnnParameters& parameters, int id, int words) {
   // A fused layer has no place for a mask inside its recurrence.
-  if (sequences.variational()) return std::make_unique<SteppedRnn>(context, sequences, parameters, id);
+  if (sequences.variational()) return std::make_unique<SteppedRnn>(context, sequences, parameters, id, words);
   const auto all = [&](const auto& part) {
     return kernels::RnnMatrices{std::invoke(part, parameters.input), std::invoke(part, parameters.recurrent),
                                 std::invoke(part, parameters.input_bias), std::invoke(part, parameters.recurrent_bias)};
@@ -130,7 +140,7 @@ std::unique_ptr<kernels::RnnPass> make_rnn_pass(const ExecutionContext& context,
                                  .max_steps = extent.steps,
                                  .max_rows = extent.rows});
   if (fused) return std::make_unique<ProfiledRnn>(context, parameters, std::move(fused));
-  return std::make_unique<SteppedRnn>(context, sequences, parameters, id);
+  return std::make_unique<SteppedRnn>(context, sequences, parameters, id, words);
 }
 
 }  // namespace nmt

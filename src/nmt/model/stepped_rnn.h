@@ -8,9 +8,9 @@
 namespace nmt {
 
 // Makes the back end's fused layer if it has one, and otherwise the same layer run step by step on `sequences`. See
-// RnnLayer for `id`.
+// RnnLayer for `id`, and InputProjection for `words`.
 [[nodiscard]] std::unique_ptr<kernels::RnnPass> make_rnn_pass(const ExecutionContext& context,
                                                               const SequenceBatch& sequences,
-                                                              const RnnParameters& parameters, int id);
+                                                              const RnnParameters& parameters, int id, int words);
 
 }  // namespace nmt

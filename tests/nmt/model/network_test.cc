@@ -1,3 +1,4 @@
+#include <map>
 #include <numeric>
 
 #include "nmt/optimizer/optimizer.h"
@@ -134,6 +135,40 @@ TEST(Network, DropoutFollowsTheSeedTheStepAndTheLine) {
   EXPECT_NE(loss({0.3, 1, 2}, 1), first);
   EXPECT_NE(loss({0.3, 1, 1}, 2), first);
   EXPECT_EQ(loss({0.3, 1, 1}, 1), first);
+}
+
+// The padded back end multiplies every token, and the packed one each distinct word.
+TEST(Network, MultipliesEachDistinctWordOnceForTheSameGradients) {
+  const ModelOptions options{.layers = 1,
+                             .rnn_size = 6,
+                             .word_vec_size = 5,
+                             .encoder_type = EncoderType::dbrnn,
+                             .dropout_type = DropoutType::by_word,
+                             .dropout_input = true};
+  const auto run = [&](kernels::Backend&& backend) {
+    const auto model = tiny_model(backend, options);
+    profiler::Profiler profiler;
+    Capacity capacity;
+    capacity.include(backend, tiny_batch());
+    Network(*model, capacity, kernels::Purpose::training, &profiler)
+        .train(tiny_batch(), {0.3, 1, 2}, 0, Write::overwrite);
+    std::map<std::string, double> rows;
+    for_each_node(profiler.tree(), [&](const profiler::Node& node, const std::string& path, int /*depth*/) {
+      if (node.name == "input") rows[path] = node.work.operations / (2 * 5 * 4 * 6);
+    });
+    return std::pair(all_gradients(*model), rows);
+  };
+  const auto [by_word, words] = run(kernels::ReferenceBackend<double>());
+  const auto [by_token, tokens] = run(PaddedBackend<double>());
+  EXPECT_TRUE(all_close(by_word, by_token, 1e-6));
+  const auto rows = [](double source, double target) {
+    return std::map<std::string, double>{{"encoder.fwd.input", 2 * source},
+                                         {"encoder.bwd.input", 2 * source},
+                                         {"decoder.fwd.input", target},
+                                         {"decoder.bwd.input", target}};
+  };
+  EXPECT_EQ(words, rows(6, 9));
+  EXPECT_EQ(tokens, rows(13, 22));
 }
 
 TEST(Network, RefusesABatchThatItHasNoRoomFor) {

@@ -27,6 +27,7 @@ class Advice(ProgramTest):
             "-gemm builtin": "no",
             "-max_batch_size 32": "yes",
             "-sampled_softmax 512": "yes",
+            "-sparse_gradient true": "by rounding",
         }
         self.assertEqual({flags: table[flags][-1] for flags in effects}, effects)
         self.assertTrue(any(flags.startswith("-threads") for flags in table))
@@ -50,7 +51,7 @@ class Advice(ProgramTest):
     def test_changes_that_do_not_apply_are_not_tried(self):
         table = advice_table(self.advise(profiler=True, precision="int8", max_batch_size=500).stdout)
         self.assertIn("-precision fp32", table)
-        self.assertNotRegex(" ".join(table), "int8|eigen|blas|max_batch_size|sampled")
+        self.assertNotRegex(" ".join(table), "int8|eigen|blas|max_batch_size|sampled|sparse")
 
     def test_batches_that_are_far_from_full_may_be_mixed(self):
         self.assertIn("-uneven_batches true", advice_table(self.advise(max_batch_size=50).stdout))

@@ -36,6 +36,9 @@ class Results(LauncherTest):
             2, accum_count=2, sampled_softmax=9, share_decoder_embeddings=True, word_vec_size=16
         )
 
+    def test_a_sparse_gradient_with_masks_by_word(self):
+        self.assert_matches_one_process(2, sparse_gradient=True, dropout=0.3, dropout_input=True, dropout_type="by_word")
+
     def test_weighted_corpora_and_named_validation_sets(self):
         for side in ("src", "tgt"):
             self.write(f"few.{side}", "\n".join(self.lines(side)[:50]))

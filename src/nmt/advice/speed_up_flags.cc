@@ -30,6 +30,7 @@ class SpeedUpLister {
     // A run that continues must keep its batches.
     if (!options_.continues) add_batches();
     add_sampled_softmax();
+    add_sparse_gradient();
     return std::move(changes_);
   }
 
@@ -117,6 +118,13 @@ class SpeedUpLister {
     const int sample = std::min(kUsualSample, data_.vocabularies.target.size() / 4 / kSmallestSample * kSmallestSample);
     if (sample == 0 || (options_.sampled_softmax > 0 && options_.sampled_softmax <= sample)) return;
     changes_.push_back({{{"sampled_softmax", std::to_string(sample)}}, Lever::softmax, Effect::model});
+  }
+
+  // The sparse sums cost about what the dense GEMMs do for a thousand words.
+  void add_sparse_gradient() {
+    constexpr int kFewestWords = 1024;
+    if (device_.gpuid > 0 || options_.sparse_gradient || data_.vocabularies.target.size() < kFewestWords) return;
+    changes_.push_back({{{"sparse_gradient", "true"}}, Lever::softmax, Effect::rounding});
   }
 
   const TrainOptions& options_;

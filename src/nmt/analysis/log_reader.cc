@@ -143,6 +143,7 @@ class LogReader {
     for (const std::string_view label : {"; Sampled softmax ", "; SAMPLED softmax "}) {
       if (has(label)) record_.options["sampled_softmax"] = count_after(line, label);
     }
+    if (has("; Sparse gradient") || has("; SPARSE gradient")) record_.options["sparse_gradient"] = true;
     if (has(" ; Iteration ")) {
       read_iteration(line);
     } else if (const auto perplexity = number_after(line, "Validation perplexity: ")) {

@@ -45,8 +45,9 @@ std::string Remedies::smaller_output_layer(double seconds) const {
   const char* flag = has_pieces ? " with -subword_vocab_size" : " with -tgt_vocab_size";
   return fmt::format(
       " It grows with the target vocabulary{}: halving that{} would save at most {:.4g} s. "
-      "-sampled_softmax does less work on the same vocabulary.",
-      size, is_given ? "" : flag, seconds / 2);
+      "{}-sampled_softmax does less work on the same vocabulary.",
+      size, is_given ? "" : flag, seconds / 2,
+      on_gpu() || record_.sparse_gradient() ? "" : "-sparse_gradient does less work for the same loss, and ");
 }
 
 std::string Remedies::faster(std::string_view path, Bound bound) const {

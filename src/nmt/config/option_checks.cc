@@ -130,6 +130,8 @@ void check_options(const TrainOptions& options, OptionTable& table, bool validat
   check_options(options.model);
   check_effects(options, table, validates);
   table.warn_unless({"comm_timeout"}, options.batches.ranks > 1, "several processes");
+  table.warn_unless({"dropout_type"}, options.model.dropout_type != DropoutType::by_word || options.model.dropout_input,
+                    "-dropout_input");
   warn_of_idle_options(options.device, options.on_gpu(), table);
   check_outputs(options, table);
 }

@@ -72,6 +72,9 @@ void declare_optimization(OptionTable& table, TrainOptions& options) {
   table.add("sampled_softmax", options.sampled_softmax, {0, kMaxVocabulary},
             "Train the softmax on each update's own words and this many sampled ones. Validation and translation stay "
             "exact. 0 trains on all words.");
+  table.add("sparse_gradient", options.sparse_gradient,
+            "On the CPU, keep about a hundred entries in each row of the softmax's gradient, drawn without bias. The "
+            "loss stays exact. It is faster with a large target vocabulary.");
   ScheduleOptions& schedule = options.schedule;
   table.add("warmup_steps", schedule.warmup_steps, {0}, "Updates of linear warm-up, from a learning rate of 0.");
   table.add("learning_rate_decay", schedule.factor, {0, 1}, "A decay multiplies the rate by this.");

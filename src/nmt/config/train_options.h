@@ -49,6 +49,7 @@ struct TrainOptions : TextOptions {
   double max_grad_norm = 5;
   double label_smoothing = 0;
   int sampled_softmax = 0;
+  bool sparse_gradient = false;
   ScheduleOptions schedule;
   double average_decay = 0;
 

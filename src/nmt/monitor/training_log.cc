@@ -26,6 +26,7 @@ void TrainingLog::on_report(const IterationReport& report) {
       report.iteration, report.iterations, kOptimizerNames.at(static_cast<std::size_t>(report.method)),
       report.learning_rate, report.source_tokens_per_second, format_score(report.perplexity));
   if (report.sampled_softmax > 0) line += fmt::format(" ; Sampled softmax {}", report.sampled_softmax);
+  if (report.sparse_gradient) line += " ; Sparse gradient";
   log_.event("iteration", report.figures(), line);
 }
 

@@ -15,13 +15,18 @@ namespace nmt {
 namespace {
 
 using profiler::Node;
+constexpr auto kSgd = kernels::UpdateMethod::sgd;
 constexpr auto kAdam = kernels::UpdateMethod::adam;
 
 // The shapes run from one that fits the second cache to one that fits none, and their sizes vary apart from each other,
 // so that the fit can tell the costs of FLOPs, activations, weights and steps apart.
-constexpr std::array<SyntheticShape, 10> kShapes{{{1, 32, 32, 300, 8, 6},
+constexpr std::array<SyntheticShape, 14> kShapes{{{1, 32, 32, 300, 8, 6},
                                                   {1, 64, 48, 600, 24, 10, kAdam},
                                                   {1, 96, 96, 2000, 64, 12},
+                                                  {1, 48, 32, 3000, 16, 10, kSgd, true},
+                                                  {1, 192, 64, 16000, 32, 16, kSgd, true},
+                                                  {1, 384, 96, 5000, 64, 16, kSgd, true},
+                                                  {1, 512, 64, 28000, 48, 20, kSgd, true},
                                                   {2, 160, 320, 6000, 24, 28, kAdam},
                                                   {1, 112, 448, 24000, 56, 20},
                                                   {2, 320, 320, 12000, 96, 12, kAdam},
@@ -88,18 +93,21 @@ DeviceDescription calibrate(kernels::Backend& backend, double seconds, Log& log)
   DeviceDescription device{measure_hardware(backend, kBytesPerSecondOfTime * seconds)};
   ProfiledBackend profiled(backend);
   std::deque<SyntheticRun> runs;
+  std::size_t shapes = 0;
   for (const SyntheticShape& shape : kShapes) {
+    if (shape.sparse_gradient && !backend.traits().sparse_gradient) continue;
+    ++shapes;
     if (runs.size() >= kFewestShapes && !has_room_for(shape, device.hardware, seconds)) continue;
     device.largest_model = std::max(device.largest_model, shape.parameters());
     SyntheticRun& run = runs.emplace_back(shape, backend, profiled.profiler());
     // The first update touches the memory, and on a GPU the second launches the graphs that the first has built.
     for (int i = backend.traits().loads_lazily ? 2 : 1; i > 0; --i) run.update();
   }
-  if (runs.size() < kShapes.size()) {
+  if (runs.size() < shapes) {
     log.warning(
         "{} of the {} shapes are left out for want of time or memory, so large models will be predicted less well. "
         "Raise -seconds",
-        kShapes.size() - runs.size(), kShapes.size());
+        shapes - runs.size(), shapes);
   }
 
   // Each round goes over all shapes, so that a change in the machine's speed falls on them alike.

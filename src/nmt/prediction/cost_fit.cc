@@ -1,5 +1,6 @@
 #include "nmt/prediction/cost_fit.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "nmt/base/statistics.h"
@@ -10,7 +11,14 @@ namespace {
 
 using profiler::Node;
 
+bool is_leaf(const Node* node) {
+  return std::ranges::none_of(node->children, [](const Node& child) { return child.work.any(); });
+}
+
+// A node may be a leaf in some trees only, as generator.bwd is without the sparse gradient. Its rates then come from
+// those trees, and its overhead from the others.
 NodeCost fit_node(const std::vector<const Node*>& samples) {
+  const bool has_leaves = std::ranges::any_of(samples, is_leaf);
   std::vector<std::vector<double>> rates;
   double overhead = 0;
   double working = 0;
@@ -23,7 +31,9 @@ NodeCost fit_node(const std::vector<const Node*>& samples) {
     }
     if (seconds <= 0) continue;
     const profiler::Work rate = (1 / seconds) * node->work;
-    rates.push_back({rate.operations, rate.bytes - rate.weight_bytes, rate.weight_bytes, rate.steps});
+    if (is_leaf(node) == has_leaves)
+      rates.push_back({rate.operations, rate.bytes - rate.weight_bytes, rate.weight_bytes, rate.steps});
+    if (is_leaf(node)) continue;
     overhead += seconds - inside;
     working += inside;
   }

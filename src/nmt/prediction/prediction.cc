@@ -112,6 +112,9 @@ void check_source(const Record& record, const EpochProfile& epoch, const std::op
         "{} lacks the counts of bytes and steps. Make a record with nmt-train -profiler_steps 20 -profiler_output FILE",
         record.name);
   }
+  if (record.sparse_gradient() && !hardware.gpu.empty())
+    throw Error("{} has the sparse gradient, but a GPU computes the dense one. Make a record without -sparse_gradient",
+                record.name);
   if (threads > 0 && (!hardware.gpu.empty() || hardware.threads == 0))
     throw UsageError("-threads stands for the cores of a CPU, not of {}", hardware.setting());
   if (!device && starvation(record, epoch))

@@ -37,6 +37,11 @@ Vocabularies numbered_words(int count) {
 Network prepare_network(Model& model, const Batch& batch, profiler::Profiler& profiler) {
   constexpr double kInitialRange = 0.1;
   model.initialize(kInitialRange, 1);
+  // The cost of a sparse gradient depends on the probabilities, so these follow Zipf's law too.
+  const Matrix bias = model.parameters().generator.bias->value();
+  std::vector<float> log_odds(bias.cols);
+  for (int word = 0; word < bias.cols; ++word) log_odds[word] = -std::log(static_cast<float>(word + 1));
+  model.backend().upload(log_odds.data(), bias);
   Capacity capacity;
   capacity.include(model.backend(), batch);
   model.allocate_gradients(std::max(capacity.source.rows, capacity.target.rows));
@@ -52,6 +57,7 @@ double SyntheticShape::parameters() const {
 SyntheticRun::SyntheticRun(const SyntheticShape& shape, kernels::Backend& backend, profiler::Profiler& profiler)
     : words_(random_words(shape)),
       batch_(cut_into_pairs(words_, shape)),
+      sparse_gradient_(shape.sparse_gradient),
       profiler_(profiler),
       model_(backend, shape.model(), numbered_words(shape.words)),
       network_(prepare_network(model_, batch_, profiler)),
@@ -60,7 +66,8 @@ SyntheticRun::SyntheticRun(const SyntheticShape& shape, kernels::Backend& backen
 void SyntheticRun::update() {
   {
     const profiler::Scope train(&profiler_, "train");
-    network_.train(batch_, {.rate = model_.options().dropout}, /*label_smoothing=*/0, Write::overwrite);
+    network_.train(batch_, {.rate = model_.options().dropout, .sparse_gradient = sparse_gradient_},
+                   /*label_smoothing=*/0, Write::overwrite);
     const profiler::Scope scope(&profiler_, "optimizer");
     profiler_.count(optimizer_.step(/*learning_rate=*/0, static_cast<int>(batch_.size())));
   }

@@ -13,6 +13,7 @@ struct SyntheticShape {
   int sentences = 0;
   int length = 0;  // The sources have this length, and the targets vary around it.
   kernels::UpdateMethod method = kernels::UpdateMethod::sgd;
+  bool sparse_gradient = false;
 
   [[nodiscard]] ModelOptions model() const {
     return {.layers = layers, .rnn_size = units, .word_vec_size = vector_size};
@@ -31,6 +32,7 @@ class SyntheticRun {
  private:
   std::vector<WordId> words_;
   Batch batch_;
+  bool sparse_gradient_;
   profiler::Profiler& profiler_;
   Model model_;
   Network network_;

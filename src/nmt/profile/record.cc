@@ -66,10 +66,11 @@ std::string Hardware::setting() const {
 }
 
 std::string Record::setting() const {
-  const std::string text = hardware.setting();
-  return sampled_softmax() == 0
-             ? text
-             : fmt::format("{}{}sampled softmax {}", text, text.empty() ? "" : ", ", sampled_softmax());
+  std::vector<std::string> parts{hardware.setting()};
+  if (sampled_softmax() > 0) parts.push_back(fmt::format("sampled softmax {}", sampled_softmax()));
+  if (sparse_gradient()) parts.emplace_back("sparse gradient");
+  std::erase(parts, "");
+  return fmt::format("{}", fmt::join(parts, ", "));
 }
 
 std::optional<double> starvation(double seconds, double lost_seconds, int threads) {
@@ -124,6 +125,7 @@ std::string summary(const Record& record, const EpochProfile& epoch) {
                                 with_commas(epoch.sentences), 1e3 * *epoch.median_latency, 1e3 * *epoch.p95_latency));
   }
   if (record.sampled_softmax() > 0) parts.push_back(fmt::format("SAMPLED softmax {}", record.sampled_softmax()));
+  if (record.sparse_gradient()) parts.emplace_back("SPARSE gradient");
   if (!epoch.ranks.empty()) parts.push_back(fmt::format("mean of {} processes", record.hardware.processes));
   if (peak_flops > 0) parts.push_back("peak " + with_prefix(peak_flops, "FLOP/s"));
   if (!epoch.prediction && epoch.main().calls > 0 && epoch.main().seconds > 0) {

@@ -113,6 +113,7 @@ struct Record {
   [[nodiscard]] nlohmann::json option(const std::string& key) const;
   // Returns the size of a sampled softmax, or 0 if it was exact.
   [[nodiscard]] int sampled_softmax() const;
+  [[nodiscard]] bool sparse_gradient() const { return option("sparse_gradient") == true; }
   // Names the hardware's setting, and any sampled softmax.
   [[nodiscard]] std::string setting() const;
 };

@@ -27,6 +27,7 @@ struct IterationReport {
   double source_tokens_per_second = 0;
   double perplexity = 0;
   int sampled_softmax = 0;
+  bool sparse_gradient = false;
 
   [[nodiscard]] Figures figures() const {
     Figures all{{"epoch", epoch},
@@ -36,6 +37,7 @@ struct IterationReport {
                 {"loss", std::log(perplexity)},
                 {"perplexity", perplexity}};
     if (sampled_softmax > 0) all.emplace_back("sampled_softmax", sampled_softmax);
+    if (sparse_gradient) all.emplace_back("sparse_gradient", 1);
     return all;
   }
 };

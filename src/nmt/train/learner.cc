@@ -61,7 +61,7 @@ int Learner::accumulate(int group, std::int64_t step) {
   }
   for (int i = ranks_.rank(); i < std::ssize(batches); i += ranks_.size()) {
     const bool sends = reducer_ && i + ranks_.size() >= std::ssize(batches);
-    network_.train(batches[i], {options_.model.dropout, seed, step}, options_.label_smoothing,
+    network_.train(batches[i], {options_.model.dropout, seed, step, options_.sparse_gradient}, options_.label_smoothing,
                    i == ranks_.rank() ? Write::overwrite : Write::add, [&](Stage stage) {
                      if (sends) reducer_->start(stage);
                    });

@@ -232,7 +232,8 @@ void Trainer::report(const SinceLastReport& since_report) {
                                                                   .learning_rate = rate_after(state_.step - 1),
                                                                   .source_tokens_per_second = speed,
                                                                   .perplexity = perplexity,
-                                                                  .sampled_softmax = options_.sampled_softmax});
+                                                                  .sampled_softmax = options_.sampled_softmax,
+                                                                  .sparse_gradient = options_.sparse_gradient});
   if (observers_.want_running_profile()) {
     observers_.notify(&TrainingObserver::on_running_profile, recorder_.running_total());
   }

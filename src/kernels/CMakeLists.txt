@@ -39,6 +39,7 @@ add_library(nmt_kernels STATIC
   cpu/int8_packing.cc
   cpu/panels.cc
   cpu/peak_flops.cc
+  cpu/precision_choice.cc
   cpu/processor.cc
   cpu/sparse_products.cc
   cpu/tiled_gemm.cc

@@ -17,6 +17,7 @@
 #include "kernels/cpu/simd/packing.h"
 #include "kernels/cpu/simd/quantize.h"
 #include "kernels/cpu/simd/softmax.h"
+#include "kernels/cpu/simd/sparse.h"
 #include "kernels/cpu/tiled_gemm.h"
 #include "kernels/cpu/tiled_generator.h"
 #include "kernels/host_backend.h"
@@ -34,8 +35,7 @@ void zero_rows(Matrix matrix) {
   for (int r = 0; r < matrix.rows; ++r) std::fill_n(matrix.row(r), matrix.cols, 0.0F);
 }
 
-void gather_row(Matrix source, Matrix output, Write write) {
-  if (!source.quantized()) return copy_rows(source, output, write);
+void gather_int8_row(Matrix source, Matrix output, Write write) {
   if (!output.quantized()) return dequantize(source, output, write);
   std::copy_n(source.data, source.cols, output.data);
   *output.row_largest = *source.row_largest;
@@ -58,10 +58,13 @@ void add_output_gradient(const Dropped& gradient, Matrix hidden_gradient, Range 
 
 // Returns the slots at which to cut a time loop so that each thread has an equal share of the tokens, or nothing if the
 // threads should divide each kernel. A thread with sentences of its own needs no barrier, but it reads every weight at
-// each step, which pays only with enough rows.
-std::vector<int> split_by_sentences(const SequenceLayout& layout, int threads) {
+// each step, which pays only with enough rows, or with weights that stay in its L2 cache.
+std::vector<int> split_by_sentences(const SequencePlan& plan, int threads) {
   constexpr int kFewestRowsPerThread = 24;
-  if (threads == 1 || layout.rows() < kFewestRowsPerThread * threads * layout.steps()) return {};
+  const SequenceLayout& layout = *plan.layout;
+  const bool has_rows = layout.rows() >= kFewestRowsPerThread * threads * layout.steps();
+  const bool fits_cache = layout.width() >= threads && plan.weight_bytes <= static_cast<double>(l2_cache_bytes());
+  if (threads == 1 || !(has_rows || fits_cache)) return {};
   std::vector<int> borders{0};
   std::int64_t tokens = 0;
   for (int slot = 0, steps = layout.steps(); slot < layout.width(); ++slot) {
@@ -140,7 +143,7 @@ class CpuBackend final : public HostBackend<float> {
   }
 
   void sequence(const SequencePlan& plan, const std::function<void(int)>& body) override {
-    const std::vector<int> borders = split_by_sentences(*plan.layout, team().available().count);
+    const std::vector<int> borders = split_by_sentences(plan, team().available().count);
     if (borders.empty()) return HostBackend::sequence(plan, body);
     team().run_on_rows([&](int thread) { return Range{borders[thread], borders[thread + 1] - borders[thread]}; },
                        [&] { HostBackend::sequence(plan, body); });
@@ -181,9 +184,11 @@ class CpuBackend final : public HostBackend<float> {
 
   void gather_rows(Matrix source, Indices rows, Matrix output, Write write) override {
     team().for_rows(rows.size, output.cols, [&](Range mine) {
+      if (!source.quantized())
+        return copy_picked_rows(source, rows.range(mine.first, mine.count), rows_of(output, mine), write);
       for (int r = mine.first; r < mine.end(); ++r) {
         if (rows.data[r] != kNoIndex) {
-          gather_row(source.row_range(rows.data[r], 1), output.row_range(r, 1), write);
+          gather_int8_row(source.row_range(rows.data[r], 1), output.row_range(r, 1), write);
         } else if (write == Write::overwrite) {
           zero_rows(output.row_range(r, 1));
         }
@@ -191,13 +196,20 @@ class CpuBackend final : public HostBackend<float> {
     });
   }
 
+  // A frequent word's group is far larger than most, so the threads take a few groups at a time.
   void scatter_add(Matrix source, RowGroups groups, Matrix output) override {
-    team().for_rows(groups.count(), output.cols, [&](Range mine) {
-      for (int g = mine.first; g < mine.end(); ++g) {
-        for (int i = groups.offsets.data[g]; i < groups.offsets.data[g + 1]; ++i) {
-          copy_rows(source.row_range(groups.members.data[i], 1), output.row_range(groups.output_row(g), 1), Write::add);
-        }
+    constexpr int kGroupsInItem = 16;
+    team().for_each(divide_up(groups.count(), kGroupsInItem), [&](int item, int /*thread*/) {
+      std::vector<WeightedRow> members;
+      const int first = item * kGroupsInItem;
+      const int end = std::min(first + kGroupsInItem, groups.count());
+      for (int g = first; g < end; ++g) {
+        members.clear();
+        for (int i = groups.offsets.data[g]; i < groups.offsets.data[g + 1]; ++i)
+          members.push_back({source.row(groups.members.data[i]), 1});
+        sum_weighted_rows(members, output.row(groups.output_row(g)), output.cols, Write::add);
       }
+      ThreadTeam::count(std::int64_t{groups.offsets.data[end] - groups.offsets.data[first]} * output.cols);
     });
   }
 
@@ -330,12 +342,6 @@ class CpuBackend final : public HostBackend<float> {
 std::unique_ptr<Backend> make_cpu_backend(const CpuSettings& settings) {
   if (settings.precision == Precision::tf32) throw std::invalid_argument("the CPU back end has no tf32");
   return std::make_unique<cpu::CpuBackend>(settings);
-}
-
-// AMX multiplies bf16 so fast that rounding the operands would cost about what int8 saves.
-bool int8_is_faster() {
-  const std::string vectors = cpu::instruction_set();
-  return !cpu::has_amx() && (cpu::has_int8_dot() || vectors == "AVX2" || vectors == "AVX-512");
 }
 
 }  // namespace nmt::kernels

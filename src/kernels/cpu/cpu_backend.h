@@ -22,7 +22,10 @@ struct CpuSettings {
 [[nodiscard]] std::unique_ptr<Backend> make_cpu_backend(const CpuSettings& settings);
 [[nodiscard]] std::unique_ptr<Planner> make_cpu_planner(const CpuSettings& settings);
 
-// Whether this processor trains faster in int8 than in Precision::automatic.
-[[nodiscard]] bool int8_is_faster();
+// Returns the precision in which this processor trains a model of so many hidden units fastest, with the settings'
+// library. It may time some GEMMs, for a small part of a second.
+[[nodiscard]] Precision fastest_training_precision(CpuSettings settings, int units);
+// Returns the one of fp32 and bf16 that Precision::automatic stands for.
+[[nodiscard]] Precision fastest_floating_precision(const CpuSettings& settings);
 
 }  // namespace nmt::kernels

@@ -117,6 +117,22 @@ void merge_sources(const TrainOptions& options, OptionTable& table, TrainingJob&
     choose_for_subwords(options, start != nullptr && start->vocabularies().target_segmenter.subwords, table);
 }
 
+// Settles what depends on the device. The table keeps `auto`, so that a saved configuration suits any machine.
+void settle_for_device(TrainOptions& options, OptionTable& table, TrainingJob& job) {
+  if (!options.dry_run) settle_fallback(options.device, table);
+  if (options.sparse_gradient && options.device.gpuid > 0) {
+    table.warn("-sparse_gradient has no effect on a GPU, which computes the dense gradient");
+    table.adapt("sparse_gradient", {"false"}, "the GPU");
+  }
+  // A checkpoint that says `auto` comes from a run in fp32 or bf16, which must not go on in int8.
+  const bool may_take_int8 = table.find("precision").origin.source != Source::checkpoint;
+  job.stored_options = table.to_json();
+  if (!choose_training_precision(options.device, may_take_int8 ? std::optional(options.model.rnn_size) : std::nullopt))
+    return;
+  job.stored_options["precision"] = name_of(options.device.precision);
+  job.precision_line = fmt::format("-precision auto chose {}", name_of(options.device.precision));
+}
+
 }  // namespace
 
 TrainingJob resolve_options(TrainOptions& options, OptionTable& table, Ranks& ranks) {
@@ -133,11 +149,10 @@ TrainingJob resolve_options(TrainOptions& options, OptionTable& table, Ranks& ra
   check_options(options, table, has_set || options.hold_out > 0);
   place_rank(options.parallel, ranks, options.device);
   check_device(options.device);
-  if (!options.dry_run) settle_fallback(options.device, table);
+  settle_for_device(options, table, job);
 
   job.options = options;
   job.warnings = table.warnings();
-  job.stored_options = table.to_json();
   job.stored_options["learning_rate"] = options.initial_learning_rate();
   job.updates_vocabularies =
       job.start && !continues_run(*job.start, options) && options.update_vocab != VocabularyUpdate::none;

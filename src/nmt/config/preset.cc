@@ -34,7 +34,7 @@ class PresetChooser {
     if (options_.decays()) choose_decay();
     choose_loss();
     choose_validation();
-    choose_run();
+    choose("keep_checkpoints", 1);
     return flags_;
   }
 
@@ -59,7 +59,7 @@ class PresetChooser {
     if (!options_.on_gpu() && target_words >= kFewestToSample)
       choose("sampled_softmax", nearest_multiple(target_words / 8.0, 128));
     choose_validation();
-    choose_run();
+    choose("keep_checkpoints", 1);
     return flags_;
   }
 
@@ -73,11 +73,6 @@ class PresetChooser {
 
   [[nodiscard]] bool any_changed(std::initializer_list<const char*> names) const {
     return std::ranges::any_of(names, [&](const char* name) { return table_.find(name).is_changed(); });
-  }
-
-  void choose_run() {
-    if (!options_.on_gpu() && prefers_int8(options_.device)) choose("precision", "int8");
-    choose("keep_checkpoints", 1);
   }
 
   // On a small corpus, perplexity is at its best long before the translations are.
@@ -130,6 +125,7 @@ class PresetChooser {
       choose("share_decoder_embeddings", true);
     choose("dropout", two_digits(recipe_.dropout));
     if (model.dropout > 0) choose("dropout_input", true);
+    if (model.dropout > 0 && model.dropout_input) choose("dropout_type", "by_word");
     choose("param_init", two_digits(0.8 / std::sqrt(model.rnn_size)));
   }
 

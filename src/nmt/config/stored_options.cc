@@ -64,10 +64,11 @@ int accumulation_for(const Checkpoint& checkpoint, const nlohmann::json& stored_
                    checkpoint.path(), ranks, batches);
 }
 
-// A run that began in tf32 on a GPU, or in int8 on the CPU, can go on where that precision is missing.
+// A run that began in one precision can go on where that precision is missing.
 void replace_missing_precision(const TrainOptions& options, nlohmann::json& precision) {
   if (precision == "tf32" && !options.on_gpu()) precision = "fp32";
   if (precision == "int8" && (options.on_gpu() || lacks_int8(options.device.gemm))) precision = "auto";
+  if (precision == "bf16" && options.device.backend == BackendKind::reference) precision = "auto";
 }
 
 // Returns all that a checkpoint says of its run. A run stores every option, so one that it lacks is newer than the run,

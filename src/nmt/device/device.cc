@@ -1,5 +1,8 @@
 #include "nmt/device/device.h"
 
+#include <array>
+#include <utility>
+
 #include "kernels/cpu/cpu_backend.h"
 #include "kernels/cuda/cuda_planner.h"
 #include "kernels/cuda/loader.h"
@@ -7,12 +10,12 @@
 #include "nmt/base/errors.h"
 #include "nmt/base/option_table.h"
 
-#include <utility>
-
 namespace nmt {
 namespace {
 
 using kernels::Precision;
+
+constexpr std::array kPrecisionNames{"auto", "fp32", "bf16", "tf32", "int8"};
 
 kernels::CudaSettings cuda_settings(const DeviceOptions& options) {
   return {.device = options.gpuid - 1,
@@ -63,9 +66,9 @@ void declare(OptionTable& table, DeviceOptions& options, std::vector<int>* gpuid
   using enum Restart;
   table.section("Machine", never).per_process();
   table
-      .add_choice("precision", options.precision, {"auto", "fp32", "bf16", "tf32", "int8"},
-                  "The type of the GEMMs' operands. All else is fp32. auto takes bf16 where the device multiplies "
-                  "it faster. tf32 needs a GPU, and int8 the CPU.")
+      .add_choice("precision", options.precision, {kPrecisionNames.begin(), kPrecisionNames.end()},
+                  "The type of the GEMMs' operands. All else is fp32. auto takes the fastest for the device, and int8 "
+                  "only for training. tf32 needs a GPU, and int8 the CPU.")
       .inherit(on_continue);
   table.add("threads", options.threads, {0, kMaxThreads},
             "0 takes OMP_NUM_THREADS, or else the physical cores that affinity and the container's quota allow.");
@@ -116,7 +119,16 @@ bool may_default_to_int8(const DeviceOptions& options) {
          (options.gemm == automatic || options.gemm == builtin);
 }
 
-bool prefers_int8(const DeviceOptions& options) { return may_default_to_int8(options) && kernels::int8_is_faster(); }
+bool choose_training_precision(DeviceOptions& options, std::optional<int> units) {
+  if (options.precision != Precision::automatic || options.gpuid > 0 || options.backend != BackendKind::cpu)
+    return false;
+  const kernels::CpuSettings settings = cpu_settings(options, 1);
+  options.precision =
+      units ? kernels::fastest_training_precision(settings, *units) : kernels::fastest_floating_precision(settings);
+  return true;
+}
+
+const char* name_of(Precision precision) { return kPrecisionNames.at(static_cast<std::size_t>(precision)); }
 
 void settle_fallback(DeviceOptions& options, OptionTable& table) try {
   if (options.gpuid > 0 && options.fallback_to_cpu) (void)kernels::make_cuda_backend(cuda_settings(options));

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -41,8 +42,10 @@ void warn_of_idle_options(const DeviceOptions& options, bool on_gpu, OptionTable
 
 // Whether the other options ask for a back end that is fast in int8 on any processor.
 [[nodiscard]] bool may_default_to_int8(const DeviceOptions& options);
-// Whether they do, and int8 is the fastest way to train on this processor.
-[[nodiscard]] bool prefers_int8(const DeviceOptions& options);
+// On the CPU, replaces -precision auto with the fastest precision for training a model of so many hidden units, or
+// without them with the faster of fp32 and bf16. Returns whether it did.
+bool choose_training_precision(DeviceOptions& options, std::optional<int> units);
+[[nodiscard]] const char* name_of(kernels::Precision precision);
 
 // Does what -fallback_to_cpu asks ahead of opening the back end, so that the table's options name the device that is
 // used. The table is bound to the options, and gets the warning.

@@ -17,6 +17,7 @@
 #include "nmt/base/strings.h"
 #include "nmt/io/output_checks.h"
 #include "nmt/io/output_stream.h"
+#include "nmt/model/model_options.h"
 #include "nmt/prediction/calibration.h"
 #include "nmt/prediction/prediction.h"
 #include "nmt/profile/profile_line.h"
@@ -73,6 +74,7 @@ void run_calibrate(const Records& /*records*/, const ProfileToolOptions& options
   ProgramLog sink(stderr);
   Log log(sink);
   DeviceOptions chosen = options.device;
+  choose_training_precision(chosen, ModelOptions().rnn_size);
   const std::unique_ptr<kernels::Backend> backend = open_backend(chosen, log);
   log.info("Calibrating {} for about {} s", backend->description(), options.seconds);
   const DeviceDescription device = calibrate(*backend, options.seconds, log);

@@ -62,18 +62,23 @@ first_epoch() {
 }
 
 check_epochs() {
-  local once=("${epoch[@]}" -end_epoch 1 -report_every 1000000000) mode
+  local once=("${epoch[@]}" -end_epoch 1 -report_every 1000000000) mode exact=train-cpu
   local -A modes=([fp32]='-precision fp32' [no-graphs]='-cuda_graphs false')
   if $has_cudnn; then modes[cudnn]='-cudnn RNN'; fi
   if grep -q 'CUDA (cuBLAS.*bf16$' "$logs/version.log"; then modes[tf32]='-precision tf32'; fi
 
-  agree perplexity-gpu 0.01 "$(first_epoch train-cpu)" "$(first_epoch train-gpu)"
+  # The CPU's timed epoch may be in int8, whose rounding is too coarse to judge the GPU by.
+  if grep -qs 'Back end: .*int8' "$logs/train-cpu.log"; then
+    exact=train-cpu-fp32
+    train "$exact" 300 "${once[@]}" -gpuid 0 -precision fp32 || return 0
+  fi
+  agree perplexity-gpu 0.01 "$(first_epoch "$exact")" "$(first_epoch train-gpu)"
   for mode in fp32 tf32 cudnn no-graphs; do
     [[ ${modes[$mode]:-} ]] || continue
     # shellcheck disable=SC2086 # A mode is a flag and its value.
     train "train-gpu-$mode" 40 "${once[@]}" -gpuid 1 -profiler ${modes[$mode]} || continue
     print_speed "train-gpu-$mode"
-    agree "perplexity-gpu-$mode" 0.01 "$(first_epoch train-cpu)" "$(first_epoch "train-gpu-$mode")"
+    agree "perplexity-gpu-$mode" 0.01 "$(first_epoch "$exact")" "$(first_epoch "train-gpu-$mode")"
   done
 }
 

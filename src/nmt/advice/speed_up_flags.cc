@@ -19,7 +19,7 @@ class SpeedUpLister {
 
   std::vector<SpeedUpFlags> all(int gpus) {
     if (device_.backend == BackendKind::reference) {
-      changes_.push_back({{{"backend", "cpu"}}});
+      changes_.push_back({{{"backend", "cpu"}}, Lever::arithmetic, Effect::rounding});
       return std::move(changes_);
     }
     add_precisions();
@@ -154,6 +154,7 @@ TrainOptions SpeedUpFlags::applied_to(const TrainOptions& options) const {
     if (name == "gpuid") changed.device.gpuid = changed.parallel.gpuids.at(0);
   }
   changed.device.fallback_to_cpu = false;
+  choose_training_precision(changed.device, changed.model.rnn_size);
   return changed;
 }
 

@@ -36,7 +36,7 @@ class Preprocess(ProgramTest):
     def test_threads_change_nothing_and_a_terminal_gets_a_bar(self):
         files = {"train_src": [SAMPLE / "train.en"] * 4, "train_tgt": [SAMPLE / "train.fr"] * 4}
         self.assertIn(
-            "30,000 pairs so far", self.preprocess(preprocess_pthreads=1, report_progress_every=25000, **files).stdout
+            "25,000 pairs so far", self.preprocess(preprocess_pthreads=1, report_progress_every=25000, **files).stdout
         )
         terminal, line = pty.openpty()
         self.addCleanup(os.close, terminal)

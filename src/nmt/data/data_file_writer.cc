@@ -90,7 +90,7 @@ void preprocess(const PreprocessOptions& options, Log& log, const PreprocessCall
   BlockFileWriter output(options.data_path());
   CorpusChecks checks(train, valid);
   Vocabularies vocabularies;
-  const EncodingPlan plan = prepare_vocabularies(options, options.seed, train, vocabularies, log);
+  const EncodingPlan plan = prepare_vocabularies(options, options.seed, train, vocabularies, log, options.threads);
   nlohmann::json index{
       {"train", write_corpus(options, options.corpus, train, plan, vocabularies, output, log, on_progress)}};
   if (!options.valid.empty())

@@ -47,8 +47,8 @@ std::string text_to_learn(std::string_view sentence, TextRules rules) {
   return normalise(text, rules);
 }
 
-void set_up_subwords(const SubwordOptions& options, const CorpusOptions& sides, std::uint64_t seed, PairReader& pairs,
-                     Vocabularies& vocabularies, Log& log) {
+void set_up_subwords(const SubwordOptions& options, const CorpusOptions& sides, std::uint64_t seed, int threads,
+                     PairReader& pairs, Vocabularies& vocabularies, Log& log) {
   std::optional<Subwords>& source = vocabularies.source_segmenter.subwords;
   std::optional<Subwords>& target = vocabularies.target_segmenter.subwords;
   if (!sides.source.subword_model.empty()) source = Subwords::load(sides.source.subword_model);
@@ -64,7 +64,7 @@ void set_up_subwords(const SubwordOptions& options, const CorpusOptions& sides, 
   }
   // The trainer has one thread. Two at once take twice the memory, which only a small sample can surely spare.
   constexpr std::size_t kMostPairsAtOnce = 100'000;
-  if (!source && !target && sample.source.size() <= kMostPairsAtOnce) {
+  if (threads > 1 && !source && !target && sample.source.size() <= kMostPairsAtOnce) {
     auto other = std::async(std::launch::async, [&] { return train_subwords(sample.target, options.training); });
     source = train_subwords(sample.source, options.training);
     target = other.get();

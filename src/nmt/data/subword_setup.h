@@ -17,7 +17,7 @@ struct SubwordOptions {
 [[nodiscard]] std::string text_to_learn(std::string_view sentence, TextRules rules);
 
 // Gives each side the subword model that its options name, or else one trained on the corpus, if they ask for that.
-void set_up_subwords(const SubwordOptions& options, const CorpusOptions& sides, std::uint64_t seed, PairReader& pairs,
-                     Vocabularies& vocabularies, Log& log);
+void set_up_subwords(const SubwordOptions& options, const CorpusOptions& sides, std::uint64_t seed, int threads,
+                     PairReader& pairs, Vocabularies& vocabularies, Log& log);
 
 }  // namespace nmt

@@ -250,7 +250,7 @@ void check_text_options(const TextOptions& options, OptionTable& table) {
 }
 
 EncodingPlan prepare_vocabularies(const TextOptions& options, std::uint64_t seed, PairReader& pairs,
-                                  Vocabularies& vocabularies, Log& log) {
+                                  Vocabularies& vocabularies, Log& log, int threads) {
   const CorpusOptions& sides = options.corpus;
   vocabularies.rules = options.rules();
   vocabularies.shifts_labels = options.time_shift_feature;
@@ -258,12 +258,13 @@ EncodingPlan prepare_vocabularies(const TextOptions& options, std::uint64_t seed
       .makes_source_vocabulary = sides.source.vocab.empty(),
       .makes_target_vocabulary = sides.target.vocab.empty(),
       .checks_word_lists = true,
-      .makes_features = vocabularies.rules >= TextRules::v3 && options.features_vocabs_prefix.empty()};
+      .makes_features = vocabularies.rules >= TextRules::v3 && options.features_vocabs_prefix.empty(),
+      .threads = threads};
   if (!options.features_vocabs_prefix.empty())
     read_feature_dictionaries(options.features_vocabs_prefix, vocabularies, log);
   if (!plan.makes_source_vocabulary) vocabularies.source = read_dictionary(sides.source.vocab, log);
   if (!plan.makes_target_vocabulary) vocabularies.target = read_dictionary(sides.target.vocab, log);
-  set_up_subwords(options.subwords, sides, seed, pairs, vocabularies, log);
+  set_up_subwords(options.subwords, sides, seed, threads, pairs, vocabularies, log);
   return plan;
 }
 

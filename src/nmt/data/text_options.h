@@ -37,7 +37,7 @@ void check_text_options(const TextOptions& options, OptionTable& table);
 
 // Reads the vocabularies that the options name, and sets up subwords. Returns which are left to make from the pairs.
 [[nodiscard]] EncodingPlan prepare_vocabularies(const TextOptions& options, std::uint64_t seed, PairReader& pairs,
-                                                Vocabularies& vocabularies, Log& log);
+                                                Vocabularies& vocabularies, Log& log, int threads = 1);
 void report_vocabularies(const Vocabularies& vocabularies, Log& log);
 // Throws if the options do not suit the corpus's word features, whose number only the pairs tell.
 void check_features(const TextOptions& options, const Vocabularies& vocabularies, Log& log);

@@ -87,7 +87,7 @@ TrainingData from_text(const TrainingJob& job, Log& log) {
   Vocabularies vocabularies;
   EncodingPlan plan;
   if (!job.start) {
-    plan = prepare_vocabularies(options, options.seed, train_pairs, vocabularies, log);
+    plan = prepare_vocabularies(options, options.seed, train_pairs, vocabularies, log, thread_count_of(options.device));
   } else if (job.updates_vocabularies) {
     plan = prepare_updated_vocabularies(options, job.start->vocabularies(), train_pairs, vocabularies, log);
   } else {

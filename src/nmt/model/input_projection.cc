@@ -3,15 +3,21 @@
 #include <algorithm>
 
 namespace nmt {
+namespace {
 
-// A back end that pads wants few shapes, and has the FLOPs to spare. A batch with more distinct words than half of the
-// largest batch's tokens would gain little, so there is no room for it.
+// With more distinct words among so many tokens, the copies would cost what the GEMMs save. The limit is the batch's
+// own, so that its rounding does not depend on the other batches.
+constexpr int most_distinct_words(int tokens) { return tokens - tokens / 3 - 1; }
+
+}  // namespace
+
+// A back end that pads wants few shapes, and has the FLOPs to spare.
 InputProjection::InputProjection(const ExecutionContext& context, const SequenceBatch& sequences, const Linear& linear,
                                  int words)
     : context_(context), sequences_(sequences), linear_(linear), groups_(words) {
   const int rows = sequences.extent().rows;
-  const int most = context.backend.traits().pads_sequences ? 0 : std::min(words, rows / 2);
-  if (most == 0) return;
+  const int most = context.backend.traits().pads_sequences ? 0 : std::min(words, most_distinct_words(rows));
+  if (most <= 0) return;
   word_inputs_ = context.workspace.operand(most, linear.weight().values().cols);
   word_gates_ = context.workspace.operand(most, linear.weight().values().rows);
   offsets_ = context.workspace.indices(most + 1);
@@ -23,7 +29,7 @@ void InputProjection::prepare(const std::vector<std::int32_t>& words) {
   distinct_ = 0;
   if (!word_gates_.present()) return;
   groups_.set(words);
-  if (groups_.words.size() > word_gates_.rows || groups_.words.size() == std::ssize(words)) return;
+  if (groups_.words.size() > most_distinct_words(static_cast<int>(words.size()))) return;
   distinct_ = groups_.words.size();
 
   std::vector<std::int32_t> first_rows(distinct_);

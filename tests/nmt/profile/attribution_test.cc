@@ -80,14 +80,17 @@ class SlowBackend : public kernels::ReferenceBackend<float> {
   int call_;
 };
 
-Node profile_of_a_batch(kernels::Backend& backend) {
+// With a mask on each token's vector, every back end multiplies every token.
+Node profile_of_a_batch(kernels::Backend& backend, bool masks_tokens = false) {
   profiler::Profiler profiler;
-  const auto model = tiny_model(backend);
+  ModelOptions options = tiny_options();
+  options.dropout_input = masks_tokens;
+  const auto model = tiny_model(backend, options);
   Capacity capacity;
   capacity.include(backend, tiny_batch());
   Network network(*model, capacity, kernels::Purpose::training, &profiler);
   backend.set_profiler(&profiler);
-  network.train(tiny_batch(), {}, 0, Write::overwrite);
+  network.train(tiny_batch(), {.rate = masks_tokens ? 0.1 : 0}, 0, Write::overwrite);
   Node tree = profiler.tree();
   backend.set_profiler(nullptr);
   return tree;
@@ -125,10 +128,12 @@ TEST(Attribution, ADelayAppearsInItsNodeAndItsParentsOnly) {
       {"cell backward", 1, "decoder.bwd.recurrence.cells"},
       {"spread", 1, "decoder.bwd.attention"},
       {"sum_rows", 2, "decoder.bwd.weights"},
-      {"groups", 1, "decoder.bwd.embedding"},
+      {"groups", 1, "decoder.bwd.weights"},
+      {"groups", 2, "decoder.bwd.embedding"},
       {"cell backward", 15, "encoder.bwd.recurrence"},
       {"sum_rows", 4, "encoder.bwd.weights"},
-      {"groups", 2, "encoder.bwd.embedding"}};
+      {"groups", 3, "encoder.bwd.weights"},
+      {"groups", 4, "encoder.bwd.embedding"}};
   for (const auto& [kernel, call, path] : cases) {
     // A stall of the machine looks like a second delay, but does not come three times running.
     std::string found;
@@ -159,9 +164,9 @@ TEST(Attribution, BytesAndStepsAreThoseOfTheKernels) {
   const Node tree = profile_of_a_batch(backend);
   TokenCounts tokens;
   tokens.add(tiny_batch());
-  // Each of the 2 layers has 5 cells, and 4 GEMMs that read its 24 x 6 weights.
+  // Each of the 2 layers has 5 cells, and 4 GEMMs that read its 24 x 6 weights. The first also copies its words' gates.
   const profiler::Work recurrence = tree.find("encoder.fwd.recurrence")->work;
-  EXPECT_EQ(recurrence.steps, 2 * (5 + 4));
+  EXPECT_EQ(recurrence.steps, 2 * (5 + 4) + 5);
   EXPECT_EQ(recurrence.weight_bytes, 2 * 4 * 24 * 6 * 4);
   // Each of the 7 steps has a GEMM and a cell for each layer, and a GEMM and a kernel for attention.
   EXPECT_EQ(tree.find("decoder.bwd.recurrence")->work.steps, 7 * 6);
@@ -178,8 +183,8 @@ NMT_CONFORMANCE_SUITE(Profiles);
 TEST_P(Profiles, TheTimeLoopsCountTheSameWorkOnEveryDevice) {
   kernels::ReferenceBackend<float> reference;
   const auto backend = GetParam().make();
-  const profiler::Work expected = profile_of_a_batch(reference).find("decoder.fwd.recurrence")->work;
-  const profiler::Work work = profile_of_a_batch(*backend).find("decoder.fwd.recurrence")->work;
+  const profiler::Work expected = profile_of_a_batch(reference, true).find("decoder.fwd.recurrence")->work;
+  const profiler::Work work = profile_of_a_batch(*backend, true).find("decoder.fwd.recurrence")->work;
   EXPECT_EQ(work.steps, expected.steps);
   EXPECT_EQ(work.bytes - work.weight_bytes, expected.bytes - expected.weight_bytes);
   EXPECT_EQ(work.weight_bytes * 4, expected.weight_bytes * backend->traits().weight_bytes);
@@ -187,7 +192,8 @@ TEST_P(Profiles, TheTimeLoopsCountTheSameWorkOnEveryDevice) {
 
 TEST_P(Profiles, PaddingIsNeverCounted) {
   kernels::ReferenceBackend<float> packed;
-  EXPECT_EQ(operations_of(profile_of_a_batch(*GetParam().make())), operations_of(profile_of_a_batch(packed)));
+  EXPECT_EQ(operations_of(profile_of_a_batch(*GetParam().make(), true)),
+            operations_of(profile_of_a_batch(packed, true)));
 }
 
 TEST_P(Profiles, TheDeviceHasAPeakAndNamesItsLibraries) {

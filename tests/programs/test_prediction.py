@@ -94,12 +94,19 @@ class Prediction(RecordTest):
         epochs = [nodes(epoch["tree"]) for epoch in self.read_json("run.json")["epochs"]]
         real = min(epochs, key=lambda epoch: epoch["train"]["seconds"])
         working = {path for path, node in real.items() if node["steps"] > 0}
-        self.assertEqual({path for path in working if path.startswith("train")}, set(device["costs"]))
+        sparse = {f"train.decoder.bwd.{node}.bwd.sparse" for node in ("generator", "criterion")}
+        self.assertEqual({path for path in working if path.startswith("train")} | sparse, set(device["costs"]))
         seconds, prediction = self.predicted("run.json", device="here.json")
         self.assertTrue(all(seconds[path] > 0 for path in working))
         self.assertTrue(prediction["calibrated"])
         self.assertTrue(1 / 3 < seconds["train"] / real["train"]["seconds"] < 3, (seconds["train"], real["train"]))
         self.assertFalse(self.predicted("run.json", device="here.json", threads=8)[1]["calibrated"])
+
+    def test_a_sparse_gradient_needs_a_device_that_has_timed_it(self):
+        self.train(profiler_output="run.json", sparse_gradient=True)
+        old = ROOT / "tests/fixtures/6dc6d0a/device.json"
+        for device, message in (("t4", "a GPU computes the dense one"), (old, "Calibrate again")):
+            self.assertIn(message, self.profile_tool("predict", "run.json", device=device, status=1).stderr)
 
     def test_what_cannot_be_predicted_is_refused(self):
         self.record("run")

@@ -115,6 +115,10 @@ void check_source(const Record& record, const EpochProfile& epoch, const std::op
   if (record.sparse_gradient() && !hardware.gpu.empty())
     throw Error("{} has the sparse gradient, but a GPU computes the dense one. Make a record without -sparse_gradient",
                 record.name);
+  if (record.sparse_gradient() && device && device->calibrated() &&
+      !device->costs.contains("train.decoder.bwd.generator.bwd.sparse"))
+    throw Error("{} has the sparse gradient, which this calibration did not time. Calibrate again, with more -seconds",
+                record.name);
   if (threads > 0 && (!hardware.gpu.empty() || hardware.threads == 0))
     throw UsageError("-threads stands for the cores of a CPU, not of {}", hardware.setting());
   if (!device && starvation(record, epoch))

@@ -114,7 +114,7 @@ struct Record {
   // Returns the size of a sampled softmax, or 0 if it was exact.
   [[nodiscard]] int sampled_softmax() const;
   [[nodiscard]] bool sparse_gradient() const { return option("sparse_gradient") == true; }
-  // Names the hardware's setting, and any sampled softmax.
+  // Names the hardware's setting, and any sampled softmax or sparse gradient.
   [[nodiscard]] std::string setting() const;
 };
 

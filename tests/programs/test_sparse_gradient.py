@@ -55,6 +55,11 @@ class SparseGradient(ProgramTest):
             self.train(threads=threads, **options | SPARSE)
             self.assertLess(self.largest_difference("m", "reference"), noise / 100)
 
+    def test_a_preset_keeps_the_loss_exact(self):
+        log = self.train(preset="fast", max_steps=1, report_every=1, **SPARSE).stdout
+        self.assertIn("; Sparse gradient", log)
+        self.assertNotRegex(log, "[Ss]ampled.softmax")
+
     def test_the_profile_names_it_and_counts_only_its_entries(self):
         self.write("log", self.train(profiler=True, profiler_output="sparse.json", **SPARSE).stdout)
         self.train(profiler_output="dense.json")

@@ -56,7 +56,7 @@ class PresetChooser {
     if (options_.optim == kernels::UpdateMethod::sgd) choose("learning_rate", 0.1);
     if (options_.decays()) choose_decay();
     choose("label_smoothing", 0.1);
-    if (!options_.on_gpu() && target_words >= kFewestToSample)
+    if (samples_softmax() && target_words >= kFewestToSample)
       choose("sampled_softmax", nearest_multiple(target_words / 8.0, 128));
     choose_validation();
     choose("keep_checkpoints", 1);
@@ -187,11 +187,14 @@ class PresetChooser {
     if (options_.schedule.rule == DecayRule::linear) choose("decay_share", 0.5);
   }
 
+  // On a GPU the exact softmax is one large GEMM, and a sample would add work on the host to each update. On the CPU a
+  // sample is faster than the sparse gradient, but whoever asks for that wants the exact loss.
+  [[nodiscard]] bool samples_softmax() const { return !options_.on_gpu() && !options_.sparse_gradient; }
+
   void choose_loss() {
     choose("label_smoothing", 0.1);
     choose("unigram_bias", true);
-    // On a GPU the exact softmax is one large GEMM, and a sample would add work on the host to each update.
-    if (!options_.on_gpu()) choose("sampled_softmax", nearest_multiple(recipe_.subwords / 12, 128));
+    if (samples_softmax()) choose("sampled_softmax", nearest_multiple(recipe_.subwords / 12, 128));
   }
 
   // Returns the pairs that an epoch takes of each file that has a weight, or else of the whole corpus.

@@ -93,6 +93,7 @@ class TrainFlags(TypedDict, total=False):
     max_grad_norm: float | None
     label_smoothing: float | None
     sampled_softmax: int | None
+    sparse_gradient: bool | None
     warmup_steps: int | None
     learning_rate_decay: float | None
     decay: str | None

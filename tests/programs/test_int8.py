@@ -53,7 +53,7 @@ class AutomaticPrecision(ProgramTest):
         chosen = re.search(r"-precision auto chose (\w+)", log)[1]
         self.assertRegex(log, f"Back end: .*{chosen}")
         self.assertEqual(self.checkpoint()[0]["options"]["precision"], chosen)
-        self.assertIn("precision: auto", self.lines("run.yaml"))
+        self.assertIn("precision: auto  # the default", self.lines("run.yaml"))
         self.assertEqual(self.precision(**self.CONTINUED), chosen)
         processor = Path("/proc/cpuinfo").read_text()
         if "avx512_vnni" in processor and "amx" not in processor:
@@ -64,13 +64,19 @@ class AutomaticPrecision(ProgramTest):
         self.assertEqual(self.precision(gemm="eigen", **self.WIDE), "fp32")
         self.assertEqual(self.precision(**self.CONTINUED), "fp32")
 
+    def test_auto_keeps_the_precision_of_a_run_that_continues(self):
+        for stored in ("fp32", "int8"):
+            for flags in ({"precision": "auto"}, {"gpuid": 99, "fallback_to_cpu": True}):
+                self.train(precision=stored, **self.WIDE)
+                self.assertEqual(self.precision(**self.CONTINUED | flags), stored)
+
     def test_a_run_that_stored_auto_never_goes_on_in_int8(self):
         self.train(precision="fp32", **self.WIDE)
         metadata, tensors = self.checkpoint()
         metadata["options"]["precision"] = "auto"
         del metadata["checksum"]
         write_safetensors(self.folder / "m_checkpoint.safetensors", metadata, tensors)
-        self.assertNotEqual(self.precision(**self.CONTINUED), "int8")
+        self.assertNotEqual(self.precision(precision="auto", **self.CONTINUED), "int8")
 
 
 class Export(ProgramTest):

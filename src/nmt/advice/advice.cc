@@ -40,8 +40,9 @@ std::unique_ptr<Rehearsal> rehearse(const TrainOptions& options, const TrainingD
 
 class Adviser {
  public:
-  Adviser(const TrainOptions& options, const TrainingData& data, Log& log)
+  Adviser(const TrainOptions& options, bool chose_precision, const TrainingData& data, Log& log)
       : options_(options),
+        chose_precision_(chose_precision),
         data_(data),
         without_validation_(rebatched(data, options)),
         log_(log),
@@ -57,7 +58,7 @@ class Adviser {
   void run() {
     const profiler::Stopwatch watch;
     const double queued_before = run_queue_seconds();
-    for (const SpeedUpFlags& change : speed_ups_for(options_, data_, backend().facts(), log_))
+    for (const SpeedUpFlags& change : speed_ups_for(options_, data_, backend().facts(), chose_precision_, log_))
       add(change, kScreeningSeconds, kFewestPairs);
     if (timed_.empty()) throw Error("-advise could time no change to this run");
 
@@ -133,6 +134,7 @@ class Adviser {
   }
 
   const TrainOptions& options_;
+  bool chose_precision_;
   const TrainingData& data_;
   TrainingData without_validation_;
   Log& log_;
@@ -152,7 +154,7 @@ void advise(const TrainingJob& job, Log& log) {
   const TrainingData data = read_training_data(job, log);
   if (data.train.updates() < kFewestPairs)
     throw Error("-advise needs {} updates in an epoch, but this corpus gives {}", kFewestPairs, data.train.updates());
-  Adviser(options, data, log).run();
+  Adviser(options, job.chose_precision, data, log).run();
   if (!job.preset_lines.empty())
     log.info(
         "These times keep -preset's other choices, which a new device or batch size would move. -save_config pins "

@@ -14,8 +14,9 @@ using Effect = SpeedUpFlags::Effect;
 
 class SpeedUpLister {
  public:
-  SpeedUpLister(const TrainOptions& options, const TrainingData& data, const kernels::DeviceFacts& facts)
-      : options_(options), device_(options.device), data_(data), facts_(facts) {}
+  SpeedUpLister(const TrainOptions& options, const TrainingData& data, const kernels::DeviceFacts& facts,
+                bool chose_precision)
+      : options_(options), device_(options.device), data_(data), facts_(facts), chose_precision_(chose_precision) {}
 
   std::vector<SpeedUpFlags> all(int gpus) {
     if (device_.backend == BackendKind::reference) {
@@ -58,6 +59,8 @@ class SpeedUpLister {
       SpeedUpFlags& change = changes_.emplace_back(
           SpeedUpFlags{{{"gemm", kernels::kGemmLibraryNames.at(static_cast<std::size_t>(library))}}});
       if (!device_.blas_library.empty()) change.flags.emplace_back("blas_library", "");
+      // With another library, auto could choose another precision than the one that is timed.
+      if (chose_precision_) change.flags.emplace_back("precision", facts_.precision);
     }
   }
 
@@ -131,6 +134,7 @@ class SpeedUpLister {
   const DeviceOptions& device_;
   const TrainingData& data_;
   const kernels::DeviceFacts& facts_;
+  bool chose_precision_;
   std::vector<SpeedUpFlags> changes_;
 };
 
@@ -159,14 +163,14 @@ TrainOptions SpeedUpFlags::applied_to(const TrainOptions& options) const {
 }
 
 std::vector<SpeedUpFlags> speed_ups_for(const TrainOptions& options, const TrainingData& data,
-                                        const kernels::DeviceFacts& facts, Log& log) {
+                                        const kernels::DeviceFacts& facts, bool chose_precision, Log& log) {
   int gpus = 0;
   try {
     gpus = count_gpus();
   } catch (const Error& error) {
     log.info("No GPU is timed: {}. nmt-profile predict estimates one from a record", error.what());
   }
-  return SpeedUpLister(options, data, facts).all(gpus);
+  return SpeedUpLister(options, data, facts, chose_precision).all(gpus);
 }
 
 SpeedUpFlags combine(const std::vector<SpeedUpFlags>& changes, const TrainOptions& options) {

@@ -25,8 +25,10 @@ struct SpeedUpFlags {
 };
 
 // Lists the changes that apply to a run on a back end with these facts. The log is told if there is no GPU to try.
+// `chose_precision` is as in TrainingJob.
 [[nodiscard]] std::vector<SpeedUpFlags> speed_ups_for(const TrainOptions& options, const TrainingData& data,
-                                                      const kernels::DeviceFacts& facts, Log& log);
+                                                      const kernels::DeviceFacts& facts, bool chose_precision,
+                                                      Log& log);
 
 // Joins the first change of each lever, from a list with the best first.
 [[nodiscard]] SpeedUpFlags combine(const std::vector<SpeedUpFlags>& changes, const TrainOptions& options);

@@ -117,20 +117,28 @@ void merge_sources(const TrainOptions& options, OptionTable& table, TrainingJob&
     choose_for_subwords(options, start != nullptr && start->vocabularies().target_segmenter.subwords, table);
 }
 
-// Settles what depends on the device. The table keeps `auto`, so that a saved configuration suits any machine.
-void settle_for_device(TrainOptions& options, OptionTable& table, TrainingJob& job) {
-  if (!options.dry_run) settle_fallback(options.device, table);
-  if (options.sparse_gradient && options.device.gpuid > 0) {
-    table.warn("-sparse_gradient has no effect on a GPU, which computes the dense gradient");
-    table.adapt("sparse_gradient", {"false"}, "the GPU");
+// Replaces -precision auto on the CPU, for this run alone. A run that continues keeps its precision, and one that
+// stored `auto` was in fp32 or bf16. Every rank takes the choice of the first, since their probes could disagree.
+void settle_precision(const TrainOptions& options, OptionTable& table, TrainingJob& job, Ranks& ranks) {
+  const bool continues = job.start && continues_run(*job.start, options);
+  if (continues && options.device.precision == kernels::Precision::automatic && !options.on_gpu()) {
+    if (const std::string kept = continued_precision(*job.start, options); kept != "auto")
+      table.adapt("precision", {kept}, job.start->path());
   }
-  // A checkpoint that says `auto` comes from a run in fp32 or bf16, which must not go on in int8.
-  const bool may_take_int8 = table.find("precision").origin.source != Source::checkpoint;
-  job.stored_options = table.to_json();
-  if (!choose_training_precision(options.device, may_take_int8 ? std::optional(options.model.rnn_size) : std::nullopt))
-    return;
-  job.stored_options["precision"] = name_of(options.device.precision);
-  job.precision_line = fmt::format("-precision auto chose {}", name_of(options.device.precision));
+  DeviceOptions device = options.device;
+  const bool chose =
+      choose_training_precision(device, continues ? std::nullopt : std::optional(options.model.rnn_size));
+  const kernels::Precision first = ranks.all_gather_values(chose ? device.precision : kernels::Precision::automatic)[0];
+  if (!chose) return;
+  if (first != kernels::Precision::automatic && !lacks_int8(device.gemm)) device.precision = first;
+  table.adapt("precision", {name_of(device.precision)}, "-precision auto");
+  job.chose_precision = true;
+}
+
+void settle_sparse_gradient(const TrainOptions& options, OptionTable& table) {
+  if (!options.sparse_gradient || options.device.gpuid == 0) return;
+  table.warn("-sparse_gradient has no effect on a GPU, which computes the dense gradient");
+  table.adapt("sparse_gradient", {"false"}, "the GPU");
 }
 
 }  // namespace
@@ -149,10 +157,13 @@ TrainingJob resolve_options(TrainOptions& options, OptionTable& table, Ranks& ra
   check_options(options, table, has_set || options.hold_out > 0);
   place_rank(options.parallel, ranks, options.device);
   check_device(options.device);
-  settle_for_device(options, table, job);
+  if (!options.dry_run) settle_fallback(options.device, table);
+  settle_precision(options, table, job, ranks);
+  settle_sparse_gradient(options, table);
 
   job.options = options;
   job.warnings = table.warnings();
+  job.stored_options = table.to_json();
   job.stored_options["learning_rate"] = options.initial_learning_rate();
   job.updates_vocabularies =
       job.start && !continues_run(*job.start, options) && options.update_vocab != VocabularyUpdate::none;

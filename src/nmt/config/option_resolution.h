@@ -20,7 +20,7 @@ struct TrainingJob {
   std::string defaults_line;                            // This tells the log whose defaults apply, and why.
   std::vector<std::string> warnings;                    // Warnings about the options wait here for the log.
   std::vector<std::string> preset_lines;                // So do the choices of -preset, which only a new run makes.
-  std::string precision_line;                           // This tells what -precision auto chose, if it had to.
+  bool chose_precision = false;                         // The options have what -precision auto stood for.
   bool updates_vocabularies = false;                    // A run that continues has had its -update_vocab already.
   bool recovers = false;  // -resume starts from another file than the latest checkpoint, which is missing or behind.
 };

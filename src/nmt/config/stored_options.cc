@@ -64,13 +64,6 @@ int accumulation_for(const Checkpoint& checkpoint, const nlohmann::json& stored_
                    checkpoint.path(), ranks, batches);
 }
 
-// A run that began in one precision can go on where that precision is missing.
-void replace_missing_precision(const TrainOptions& options, nlohmann::json& precision) {
-  if (precision == "tf32" && !options.on_gpu()) precision = "fp32";
-  if (precision == "int8" && (options.on_gpu() || lacks_int8(options.device.gemm))) precision = "auto";
-  if (precision == "bf16" && options.device.backend == BackendKind::reference) precision = "auto";
-}
-
 // Returns all that a checkpoint says of its run. A run stores every option, so one that it lacks is newer than the run,
 // which had its default. A file without a run, such as an export, speaks only for its model.
 nlohmann::json options_of(const Checkpoint& checkpoint, const OptionTable& table) {
@@ -103,7 +96,7 @@ nlohmann::json offer_of(const Checkpoint& checkpoint, Restart restart, Vocabular
           count * ranks);
     }
     stored["accum_count"] = count;
-    replace_missing_precision(options, stored["precision"]);
+    stored["precision"] = continued_precision(checkpoint, options);
   }
   // A corpus that is given in one form replaces the checkpoint's in the other.
   if (!options.train.empty()) stored.erase("data");
@@ -173,6 +166,14 @@ void check_vocabularies(const DataFile& data, const Checkpoint& start, bool upda
 
 bool continues_run(const Checkpoint& checkpoint, const TrainOptions& options) {
   return options.continues && !checkpoint.training().is_null();
+}
+
+// A run that began in one precision can go on where that precision is missing.
+std::string continued_precision(const Checkpoint& checkpoint, const TrainOptions& options) {
+  const std::string stored = to_text(stored_texts(checkpoint.options().value("precision", nlohmann::json("auto"))));
+  if (stored == "tf32" && !options.on_gpu()) return "fp32";
+  if (stored == "int8" && (options.on_gpu() || lacks_int8(options.device.gemm))) return "auto";
+  return stored == "bf16" && options.device.backend == BackendKind::reference ? "auto" : stored;
 }
 
 void merge_checkpoint(const Checkpoint& checkpoint, const TrainOptions& options, OptionTable& table) {

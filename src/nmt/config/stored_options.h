@@ -10,6 +10,9 @@ namespace nmt {
 // Whether the options go on with the checkpoint's own run, and do not start a new one from its weights.
 [[nodiscard]] bool continues_run(const Checkpoint& checkpoint, const TrainOptions& options);
 
+// Returns the precision in which the checkpoint's run goes on, on the options' device.
+[[nodiscard]] std::string continued_precision(const Checkpoint& checkpoint, const TrainOptions& options);
+
 // Both throw a UsageError if an option was given that contradicts one which the file fixes.
 void merge_checkpoint(const Checkpoint& checkpoint, const TrainOptions& options, OptionTable& table);
 // This also throws if the file's vocabularies do not suit the checkpoint that the run starts from, if there is one.

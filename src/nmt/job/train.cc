@@ -115,7 +115,7 @@ TrainingResult train(const PreparedJob& prepared, Ranks& ranks, LogSink& sink, O
   log.info("{}", job.defaults_line);
   log.warnings(job.warnings);
   for (const std::string& line : job.preset_lines) log.info("{}", line);
-  if (!job.precision_line.empty()) log.info("{}", job.precision_line);
+  if (job.chose_precision) log.info("-precision auto chose {}", name_of(options.device.precision));
   check_writable(options.profiler);
   if (options.dry_run) {
     dry_run(job, ranks, log);

@@ -21,7 +21,7 @@ write_basic_package_version_file(nmt-config-version.cmake COMPATIBILITY AnyNewer
 install(FILES ${PROJECT_BINARY_DIR}/nmt-config-version.cmake DESTINATION lib/cmake/nmt)
 
 install(FILES src/nmt/nmt.h DESTINATION include/nmt)
-foreach(header clock profiler table trace tree)
+foreach(header clock profiler record table trace tree)
   install(FILES src/profiler/${header}.h DESTINATION include/nmt/profiler)
 endforeach()
 

@@ -1,4 +1,4 @@
-add_library(nmt_profiler STATIC line_format.cc profiler.cc table.cc thread_tree.cc trace.cc tree.cc)
+add_library(nmt_profiler STATIC fold.cc line_format.cc profiler.cc record.cc table.cc thread_tree.cc trace.cc tree.cc)
 add_library(nmt::profiler ALIAS nmt_profiler)
 set_target_properties(nmt_profiler PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_NAME profiler)
 target_compile_options(nmt_profiler PRIVATE -fno-semantic-interposition)

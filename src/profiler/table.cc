@@ -20,12 +20,13 @@ std::string ratio(double part, double whole, const char* unit = "") {
 
 void add_rows(const Node& node, double total, int depth, const TableOptions& options, std::vector<Row>& rows) {
   const bool last_level = depth + 1 == options.depth;
-  rows.push_back({std::string(2 * static_cast<std::size_t>(depth), ' ') + node.name, fixed(node.seconds, 3),
-                  ratio(100 * node.seconds, total, "%"), fixed(last_level ? node.seconds : node.self_seconds(), 3),
+  rows.push_back({std::string(2 * static_cast<std::size_t>(depth), ' ') + node.name,
+                  fixed(node.seconds, options.decimals), ratio(100 * node.seconds, total, "%"),
+                  fixed(last_level ? node.seconds : node.self_seconds(), options.decimals),
                   node.calls > 0 ? std::to_string(node.calls) : "", ratio(node.work.operations / 1e9, node.seconds),
                   ratio(100 * node.work.operations, node.seconds * options.peak, "%"),
                   ratio(node.work.bytes / 1e9, node.work.operations > 0 ? 0 : node.seconds),
-                  node.thread_seconds > 0 ? fixed(node.thread_seconds, 3) : ""});
+                  node.thread_seconds > 0 ? fixed(node.thread_seconds, options.decimals) : ""});
   if (last_level) return;
   for (const Node& child : node.children) add_rows(child, total, depth + 1, options, rows);
 }

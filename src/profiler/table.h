@@ -8,8 +8,9 @@
 namespace nmt::profiler {
 
 struct TableOptions {
-  double peak = 0;  // The device's peak is in FLOP/s, and 0 if it is unknown.
-  int depth = 0;    // This many levels are shown, or all with 0.
+  double peak = 0;   // The device's peak is in FLOP/s, and 0 if it is unknown.
+  int depth = 0;     // This many levels are shown, or all with 0.
+  int decimals = 3;  // Seconds have this many.
 };
 
 // Formats the tree as aligned lines under a heading. Shares are of the top-level node, and empty columns are left out.

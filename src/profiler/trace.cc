@@ -6,17 +6,10 @@
 #include <map>
 #include <set>
 
+#include "profiler/json_text.h"
+
 namespace nmt::profiler {
 namespace {
-
-std::string json_string(std::string_view name) {
-  std::string text = "\"";
-  for (const char letter : name) {
-    if (letter == '"' || letter == '\\') text += '\\';
-    text += static_cast<unsigned char>(letter) < ' ' ? ' ' : letter;
-  }
-  return text + '"';
-}
 
 // Times are formatted from whole numbers, since rounding could push a scope outside its parent.
 std::string microseconds(Nanoseconds time) {

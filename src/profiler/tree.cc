@@ -6,13 +6,25 @@
 namespace nmt::profiler {
 namespace {
 
-void fold(const Node& node, const std::string& stack, std::string& lines) {
-  std::string frame = node.name;
-  std::ranges::replace(frame, ';', ':');
-  const auto microseconds = std::llround(node.self_seconds() * 1e6);
-  if (microseconds > 0) lines += stack + frame + ' ' + std::to_string(microseconds) + '\n';
-  for (const Node& child : node.children) fold(child, stack + frame + ';', lines);
-}
+// Each line makes up for the rounding of those before it, so that the lines add up to the tree.
+class StackLines {
+ public:
+  void add(const Node& node, const std::string& stack) {
+    std::string frame = node.name;
+    std::ranges::replace(frame, ';', ':');
+    owed_ += node.self_seconds() * 1e6;
+    const auto microseconds = std::max(std::llround(owed_), 0LL);
+    owed_ -= static_cast<double>(microseconds);
+    if (microseconds > 0 || (node.children.empty() && node.seconds > 0))
+      text += stack + frame + ' ' + std::to_string(microseconds) + '\n';
+    for (const Node& child : node.children) add(child, stack + frame + ';');
+  }
+
+  std::string text;
+
+ private:
+  double owed_ = 0;
+};
 
 }  // namespace
 
@@ -66,9 +78,9 @@ Node project(const Node& tree, const Node& outline) {
 }
 
 std::string format_folded(const Node& root) {
-  std::string lines;
-  for (const Node& node : root.children) fold(node, "", lines);
-  return lines;
+  StackLines lines;
+  for (const Node& node : root.children) lines.add(node, "");
+  return lines.text;
 }
 
 }  // namespace nmt::profiler

@@ -24,6 +24,7 @@ class Installation(ProgramTest):
         self.execute([CMAKE, "-B", "outside", f"-DCMAKE_PREFIX_PATH={prefix}"])
         self.execute([CMAKE, "--build", "outside", "-j", "2"])
         self.assertRegex(self.execute(["outside/solve"]).stdout, r"\nsolve .*\n  product .* 2 ")
+        self.assertRegex(self.profile_tool("compare", "solve.json", "solve.json").stdout, r"\n  product .* 1.00x")
 
         model, sentences = "sample_checkpoint.safetensors", ["the cat sees\u00a0a dog .", "", "a red apple"]
         expected = self.translate("\n".join(sentences), model=model).stdout

@@ -6,6 +6,7 @@ import html
 import json
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -33,13 +34,14 @@ class Node:
 
     def __getitem__(self, path: str) -> Node:
         """Return the descendant at a dotted path, such as "decoder.bwd"."""
-        node = self
-        for name in path.split("."):
-            found = next((child for child in node.children if child.name == name), None)
-            if found is None:
-                raise KeyError(path)
-            node = found
-        return node
+        for child in self.children:
+            if path == child.name:
+                return child
+            # The names in a trace can hold dots themselves.
+            if path.startswith(child.name + "."):
+                with suppress(KeyError):
+                    return child[path[len(child.name) + 1 :]]
+        raise KeyError(path)
 
     __iter__ = None  # Python would otherwise iterate by calling __getitem__ with numbers.
 
@@ -143,9 +145,9 @@ class Comparison:
         return _framed_report(self._records, self._prices)
 
 
-def read_profile(path: StrPath, *, epoch: int = 0) -> Profile:
-    """Read a record or a log, of nmt or of OpenNMT. Epoch 0 is the last whole one."""
-    return Profile(_native.Record.read(os.fsencode(path), epoch))
+def read_profile(path: StrPath, *, epoch: int = 0, steps: int | str = "") -> Profile:
+    """Read a record, a trace or a log. Epoch 0 is the last whole one, and `steps` such as "3-5" picks from a trace."""
+    return Profile(_native.Record.read(os.fsencode(path), epoch, str(steps)))
 
 
 def compare(*runs: Profile | StrPath, price_per_hour: Sequence[float] = ()) -> Comparison:

@@ -55,7 +55,8 @@ add_layer(checkpoint USES model LIBRARIES PkgConfig::xxhash)
 add_layer(optimizer USES checkpoint)
 add_layer(device USES base LIBRARIES OpenMP::OpenMP_CXX)
 add_layer(profile USES model)
-add_layer(analysis USES profile)
+add_layer(trace USES profile)
+add_layer(analysis USES trace)
 add_layer(prediction USES analysis optimizer)
 add_layer(search USES model)
 add_layer(parallel USES model device ${mpi})
@@ -77,20 +78,22 @@ foreach(target nmt_base all-layers)
   target_compile_definitions(${target} PRIVATE NMT_VERSION="${PROJECT_VERSION}")
 endforeach()
 
-# The report's page and its scripts are compiled in as one string.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS analysis/report.html analysis/report.js
-  analysis/report_charts.js)
-file(READ analysis/report_charts.js report_charts)
-file(READ analysis/report.js report_script)
-file(READ analysis/report.html report_page)
-string(CONFIGURE "${report_page}" report_page @ONLY)
-file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/nmt/analysis/report_page.h @ONLY
-  CONTENT "#pragma once\nconstexpr const char* kReportPage = R\"page(@report_page@)page\";\n")
-
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS serve/page.html)
-file(READ serve/page.html server_page)
-file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/nmt/serve/page.h @ONLY
-  CONTENT "#pragma once\nconstexpr const char* kServerPage = R\"page(@server_page@)page\";\n")
+# Compiles a page in as a string. Where the page has @NAME@, it gets the file of that name from analysis/page.
+function(embed_page page header variable)
+  file(GLOB parts CONFIGURE_DEPENDS analysis/page/*)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page} ${parts})
+  foreach(part IN LISTS parts)
+    cmake_path(GET part FILENAME name)
+    file(READ ${part} ${name})
+  endforeach()
+  file(READ ${page} text)
+  string(CONFIGURE "${text}" text @ONLY)
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/nmt/${header} @ONLY
+    CONTENT "#pragma once\nconstexpr const char* @variable@ = R\"page(@text@)page\";\n")
+endfunction()
+embed_page(analysis/page/report.html analysis/report_page.h kReportPage)
+embed_page(monitor/live.html monitor/live_page.h kLivePage)
+embed_page(serve/page.html serve/page.h kServerPage)
 
 # Other projects link the api layer as this shared library, which shows nothing but nmt.h.
 set_target_properties(nmt_api PROPERTIES CXX_VISIBILITY_PRESET hidden)

@@ -35,6 +35,7 @@
 #include "nmt/serve/routes.h"
 #include "nmt/text/dictionary_file.h"
 #include "nmt/text/subword_training.h"
+#include "nmt/trace/chrome_format.h"
 #include "nmt/train/word_vectors.h"
 #include "nmt/translate/translator.h"
 #include "nmt/unicode/characters.h"
@@ -228,6 +229,37 @@ Seeds profile_seeds() {
   return {log, dump_json(to_json(parse_profile(log, "seed"))), translation_log,
           "[\n[\"INFO\",\"1\",\"profile: train:{total:1,a:2}\"],\n[]]\n",
           "{\"level\":\"INFO\",\"message\":\"estimate: train:{total:1}\"}\n"};
+}
+
+// A trace's tree must be one that a record can hold, and its device's work must all be in it.
+void chrome_trace(std::string_view bytes) {
+  Record record;
+  try {
+    record = trace::profile_of(trace::read_events(std::string(bytes), nullptr, "input"), {}, "input");
+  } catch (const Error&) {
+    return;
+  }
+  const EpochProfile& epoch = record.epoch(0);
+  const double work = epoch.activities.at(0).work_seconds();
+  promise(work == 0 || std::abs(epoch.tree.seconds - work) <= 1e-9 * work, "some of the device's work was lost");
+  const std::string stored = dump_json(to_json(record));
+  promise(parse_record(stored, "output").epoch(0).tree.children.size() == epoch.tree.children.size(),
+          "the record changed");
+  profile(stored);
+}
+
+Seeds trace_seeds() {
+  return {R"({"deviceProperties":[{"id":0,"name":"G"}],"distributedInfo":{"rank":1},"traceEvents":[
+{"ph":"X","cat":"user_annotation","name":"ProfilerStep#3","pid":1,"tid":1,"ts":0,"dur":99},
+{"ph":"X","cat":"user_annotation","name":"nmt.module: a.b","pid":1,"tid":1,"ts":1,"dur":20},
+{"ph":"X","cat":"cpu_op","name":"aten::mm","pid":1,"tid":1,"ts":2.5,"dur":9,"args":{"Sequence number":7}},
+{"ph":"X","cat":"cpu_op","name":"MmBackward0","pid":1,"tid":2,"ts":30,"dur":9,"args":{"Sequence number":7,"Fwd thread id":1}},
+{"ph":"X","cat":"cuda_runtime","name":"launch","pid":1,"tid":2,"ts":31,"dur":1,"args":{"correlation":4}},
+{"ph":"X","cat":"kernel","name":"void k<int>(float)","pid":0,"tid":7,"ts":33,"dur":5,"args":{"correlation":4,"device":0}},
+{"ph":"X","cat":"gpu_memcpy","name":"nccl","pid":0,"tid":8,"ts":35,"dur":5}]})",
+          R"([{"ph":"B","name":"a","pid":"p","tid":"","ts":1},{"ph":"M","name":"thread_name","tid":2,"args":{"name":"w"}},
+{"ph":"X","cat":"python_function","name":"nn.Module: L_0","tid":2,"ts":2,"dur":3e0},{"ph":"E","pid":"p","tid":"","ts":8},)"
+};
 }
 
 std::string as_utf8(std::string_view bytes) {
@@ -555,6 +587,7 @@ std::span<const FuzzTarget> fuzz_targets() {
         }},
        {"checkpoint", checkpoint, checkpoint_seeds},
        {"profile", profile, profile_seeds},
+       {"trace", chrome_trace, trace_seeds},
        {"markup", markup, markup_seeds},
 #if NMT_HAS_GUMBO
        {"html", html, html_seeds},

@@ -29,6 +29,12 @@ class Verdicts(RecordTest):
         )
         self.assertEqual(self.verdict(200, noise=0.01, run_queue_seconds=200)["kind"], "machine_changed")
 
+    def test_starvation_voids_only_a_difference_that_it_could_explain(self):
+        # A run that was starved for 40% of its time could have been 1.67 times as fast.
+        times = (50, 101, 160, 200)
+        kinds = [self.verdict(seconds, noise=0.01, run_queue_seconds=0.8 * seconds)["kind"] for seconds in times]
+        self.assertEqual(kinds, ["different", "machine_changed", "machine_changed", "different"])
+
     def test_the_gate_fails_only_beyond_noise(self):
         for conditions, status in (
             ({"noise": 0.01}, 1),
@@ -38,6 +44,29 @@ class Verdicts(RecordTest):
             self.verdict(107, **conditions)
             self.profile_tool("compare", "a.json", "b.json", fail_if_slower=5, status=status)
             self.profile_tool("compare", "a.json", "b.json", fail_if_slower=8)
+
+
+class Likeness(RecordTest):
+    def test_only_the_sum_of_generator_and_criterion_is_set_against_opennmt(self):
+        self.write("lua", "train:{total:50,decoder:{total:40,bwd:{total:35,generator:25,criterion:5}}}")
+        for files, generator in ((["lua"], None), (["lua", self.record("b", 50)], [60, None, 30])):
+            result = self.compared(self.record("a"), *files)
+            values = {node["path"]: node["values"] for node in result["nodes"]}
+            self.assertEqual(values.get("train.decoder.bwd.generator"), generator)
+            self.assertEqual(values["generator + criterion"][:2], [60, 30])
+            self.assertIn("lua is taken for a run of OpenNMT", result["notes"][0])
+
+    def test_it_says_when_the_models_differ(self):
+        for name, layers, rate in (("a", 1, 1), ("b", 1, 2), ("c", 2, 1)):
+            options = {"layers": layers, "learning_rate": rate}
+            self.record(name, run={"options": options, "model": {"parameters": 1000 + rate}})
+        self.assertEqual(self.compared("a.json", "b.json")["notes"], [])
+        self.assertRegex(self.compared("a.json", "c.json")["notes"][0], r"different models.* -layers \(1 against 2\)")
+
+    def test_a_caveat_of_several_runs_is_said_once(self):
+        files = [self.record(name, projection_error=0.1) for name in "ab"]
+        (note,) = self.compared(*files, self.record("c"))["notes"]
+        self.assertRegex(note, "^Each of a and b is a projection")
 
 
 class Quality(RecordTest):

@@ -37,7 +37,9 @@ class Results(LauncherTest):
         )
 
     def test_a_sparse_gradient_with_masks_by_word(self):
-        self.assert_matches_one_process(2, sparse_gradient=True, dropout=0.3, dropout_input=True, dropout_type="by_word")
+        self.assert_matches_one_process(
+            2, sparse_gradient=True, dropout=0.3, dropout_input=True, dropout_type="by_word"
+        )
 
     def test_weighted_corpora_and_named_validation_sets(self):
         for side in ("src", "tgt"):

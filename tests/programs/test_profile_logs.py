@@ -71,3 +71,40 @@ class Logs(RecordTest):
             for one, other in zip(ours["tree"][0]["children"], theirs["tree"][0]["children"], strict=True):
                 self.assertEqual((one["name"], len(one["children"])), (other["name"], len(other["children"])))
                 self.assertAlmostEqual(one["seconds"], other["seconds"], delta=0.0006)
+
+
+class LogsWithoutProfiles(RecordTest):
+    def setUp(self):
+        super().setUp()
+        # This run validates over midnight, which is no training.
+        lines = [
+            "23:59:00,100 INFO] Start training loop and validate every 100 steps...",
+            "23:59:24,279 INFO] Step 50/ 1000; acc:   3.91; ppl: 9000.50; xent: 9.10; lr: 1.00000; 3000/2927 tok/s;     24 sec",
+            "23:59:50,072 INFO] Step 100/ 1000; acc: 4.2; ppl: 700.25; xent: 6.5; lr: 1.0; bsz: 12/11/14; 1000/900 tok/s; 50 sec;",
+            "00:00:30,000 INFO] Validation perplexity: 650.5",
+            "00:00:40,000 INFO] Step 150/ 1000; acc: 9.0; ppl: 400.00; xent: 6.0; lr: 1.0; 2000/1900 tok/s; 100 sec;",
+            "00:00:45,000 INFO] Validation perplexity: 380",
+        ]
+        self.write("py.log", "".join(f"[2026-03-21 {line}\n" for line in lines))
+        self.write("lua.log", "\n".join(message for message in MESSAGES if "profile" not in message))
+
+    def test_opennmt_py_gives_its_curves_and_its_time_to_quality(self):
+        record = self.exported("py.log")
+        points = [(point["step"], point["perplexity"], point["tokens_per_second"]) for point in record["curve"]]
+        self.assertEqual(points, [(50, 9000.5, 3000), (100, 700.25, 1000), (150, 400, 2000)])
+        points = [(point["step"], point["train_seconds"], point["perplexity"]) for point in record["validations"]]
+        self.assertEqual(points, [(100, 50, 650.5), (150, 60, 380)])
+        self.write("py.json", json.dumps(record))
+        self.assertIn("The median speed is 2000 source tokens a second", self.profile_tool("show", "py.json").stdout)
+
+    def test_runs_without_trees_compare_by_their_speeds(self):
+        self.assertIn("lua is 2.5 times as slow as py", self.profile_tool("compare", "py.log", "lua.log").stdout)
+        self.profile_tool("compare", "py.log", "lua.log", fail_if_slower=5, status=3)
+        nodes = self.compared("py.log", self.record("a"), self.record("b", 50))["nodes"]
+        self.assertEqual(nodes[0]["values"], [None, 100, 50])
+        self.assertIn("no tree to fold", self.profile_tool("export", "py.log", format="folded", status=1).stderr)
+
+    def test_our_own_log_without_the_profiler(self):
+        self.train(log_file="log.json", end_epoch=2, validation_metric="chrf", **VALID)
+        record = self.exported("log.json")
+        self.assertEqual([point["step"] > 0 and "chrf" in point for point in record["validations"]], [True, True])

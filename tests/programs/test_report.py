@@ -1,63 +1,75 @@
 """The report as a browser lays it out."""
 
-import html
-import json
-import re
-
-from records import RecordTest
-from support import VALID, browse
-
-# It runs after the page's own script, and leaves what it finds in the title.
-INSPECTOR = """<script>
-for (const details of document.querySelectorAll("details")) details.open = true;
-setTimeout(() => {
-  const outside = (inner, outer) => inner.left < outer.left - 1 || inner.right > outer.right + 1;
-  const clipped = [...document.querySelectorAll("body *:not(script)")].filter((element) => {
-    const frame = (element.ownerSVGElement ?? document.documentElement).getBoundingClientRect();
-    const hides = getComputedStyle(element).overflowX === "hidden";
-    const cut = hides && element.textContent && element.scrollWidth > element.clientWidth;
-    const range = document.createRange();
-    if (/^[0-9.]+$/.test(element.firstChild?.data)) range.selectNode(element.firstChild);
-    if (element.tagName === "TD" && range.getClientRects().length > 1) return true;
-    return (element.getClientRects().length && outside(element.getBoundingClientRect(), frame)) || cut;
-  });
-  const texts = (selector) => [...document.querySelectorAll(selector)].map((element) => element.textContent);
-  const shown = [...document.querySelectorAll("body > :not(script)")].map((element) => element.outerHTML);
-  document.title = JSON.stringify({
-    width: innerWidth,
-    clipped: clipped.map((element) => element.outerHTML.slice(0, 150)),
-    first: document.querySelector("body > div").innerText,
-    sections: texts("h2"),
-    marks: [...new Set(texts(".mark"))].sort(),
-    broken: /NaN|Infinity|undefined/.test(shown.join()),
-  });
-}, 1000);
-</script>"""
+from pages import DESKTOP, PHONE, inspect
+from support import VALID
+from test_profile_tool import CPU, GPU
+from traces import TraceTest, launched, operator, training_step
 
 
-class Report(RecordTest):
-    def inspect(self, files, width):
-        self.write("report.html", self.profile_tool("report", *files).stdout.replace("</body>", INSPECTOR + "</body>"))
-        browser = browse(self.folder / "report.html", f"--window-size={width},900", "--virtual-time-budget=5000")
-        page = json.loads(html.unescape(re.search("<title>(.*?)</title>", self.execute(browser).stdout)[1]))
-        self.assertEqual((page["width"], page["clipped"], page["broken"]), (width, [], False))
-        return page
+class Report(TraceTest):
+    def inspect(self, *files, **how):
+        return inspect(self, self.profile_tool("report", *files).stdout, **how)
 
-    def test_six_runs_of_every_kind_fit_a_narrow_and_a_wide_window(self):
+    def test_the_first_screen_sets_a_cpu_against_a_gpu(self):
+        self.write("cpu", CPU)
+        self.write("gpu", GPU)
+        for width, height in ((PHONE, 844), (DESKTOP, 720)):
+            page = self.inspect("cpu", "gpu", width=width)
+            self.assertEqual(page["headlines"], ["gpu is 19.7 times as fast as cpu."])
+            self.assertFalse(page["scrolls"])
+            self.assertIn(["generator + criterion", "479", "51%", "18.0", "38%", "26.7×", "◆ 52%"], page["rows"])
+            self.assertEqual(
+                [name.strip("▸▾") for name in page["marked"]], ["decoder without generator", "generator + criterion"]
+            )
+            self.assertLess(page["tableEnd"], height)
+        self.assertEqual([label for _, label, _ in page["bars"][1][:3]], ["17%", "43%", "38%"])
+        # OpenNMT printed the two trees in different orders.
+        parts = [[title.split(":")[0], colour] for title, _, colour in page["bars"][0][:3]]
+        self.assertEqual(page["trees"], [parts, parts])
+        self.assertEqual(len({colour for _, colour in parts}), 3)
+
+    def test_any_run_can_be_the_baseline(self):
+        choose = 'const list = document.querySelector("select"); list.selectedIndex = 1; list.dispatchEvent(new Event("change"))'
+        page = self.inspect(self.record("a"), self.record("b", 25), actions=choose)
+        self.assertEqual(page["headlines"], ["a is 4.0 times as slow as b."])
+        self.assertEqual(page["rows"][2], ["train", "25.0", "100%", "100", "100%", "0.25×", "100%"])
+
+    def test_a_difference_within_noise_marks_no_node(self):
+        self.assertEqual(self.inspect(self.record("a", noise=0.1), self.record("b", 95, noise=0.1))["marked"], [])
+
+    def test_runs_of_every_kind_fit_and_each_caveat_is_said_once(self):
         long_name = "a_run_with_a_name_as_long_as_a_point_of_a_sweep_2x500_v50000_t2_b64.json"
         self.train(profiler_output="sgd.json", end_epoch=2, validation_metric="chrf", report_every=5, **VALID)
-        self.train(profiler_output=long_name, end_epoch=2, optim="adam", **VALID)
-        self.train(profiler_output="sample.json", profiler_steps=5, max_batch_size=8)
+        self.write("log", self.train(end_epoch=2, optim="adam", layers=3, **VALID).stdout)
+        self.train(profiler_output=long_name, profiler_steps=5, max_batch_size=8, layers=3)
         self.profile_tool("predict", self.record("made"), device="h100", output="h100.json")
         self.record("busy", run_queue_seconds=100)
         self.write("pasted", "train:{total:10,encoder:8,decoder:12}")
-        for width in (800, 1400):
-            page = self.inspect(["sgd.json", long_name, "sample.json", "h100.json", "busy.json", "pasted"], width)
-            self.assertRegex(page["first"], "^a_run_with.* sgd")
-            self.assertLessEqual({"Rooflines", "Time to quality", "Memory", "Training curves"}, set(page["sections"]))
-            self.assertEqual(page["marks"], ["projected", "starved of CPU", "unconfirmed estimate"])
+        files = ["sgd.json", long_name, "h100.json", "busy.json", "pasted", "log", self.trace("torch", training_step())]
+        for width in (PHONE, DESKTOP):
+            page = self.inspect(*files, width=width)
+            self.assertLessEqual({"Rooflines", "Curves", "Memory", "Busy and idle time"}, set(page["sections"]))
+            self.assertEqual(page["marks"], ["estimate", "projected"])
+            self.assertIn("generator.bwd", page["names"])
+            for caveat in (
+                "busy was starved",
+                "no hardware has confirmed",
+                "is a projection",
+                "trained different models",
+            ):
+                self.assertEqual(page["text"].count(caveat), 1, caveat)
 
-    def test_one_run_opens_with_its_findings(self):
+    def test_one_run_opens_with_its_epoch_and_findings(self):
         self.assertRegex(
-            self.inspect([self.record("run")], 800)["first"], r"run: train takes 100 s.\s+The largest cost"
+            self.inspect(self.record("run", epoch=7))["text"], r"run: train takes 100 s in epoch 7.\s+The largest cost"
         )
+
+    def test_a_log_without_a_profile_has_its_curves(self):
+        self.write("log", self.train(end_epoch=2, report_every=5, **VALID).stdout)
+        page = self.inspect("log", width=PHONE)
+        self.assertEqual(page["charts"], ["Training perplexity", "Source tokens a second", "Validation perplexity"])
+
+    def test_a_traces_names_stay_text(self):
+        name = '</script><img src="data:," onerror="document.body.remove()">' + "x" * 100
+        page = self.inspect(self.trace("t", [operator(name, 0, 9), *launched("k", 1, 2, 3)]), width=PHONE)
+        self.assertEqual((page["images"], page["rows"][2][0]), (0, name))

@@ -25,6 +25,10 @@ std::optional<std::string> overfull_node(const profiler::Node& tree) {
 }  // namespace
 
 std::vector<std::string> caveats(const Record& record, const EpochProfile& epoch, const std::string& subject) {
+  if (!epoch.has_tree())
+    return {
+        subject +
+        " has no profile lines, so it has curves and speeds but no tree. -profiler gives a run of nmt or OpenNMT one."};
   std::vector<std::string> lines;
   if (const std::optional<double> share = starvation(record, epoch)) {
     lines.push_back(fmt::format(

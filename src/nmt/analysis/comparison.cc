@@ -1,11 +1,11 @@
 #include "nmt/analysis/comparison.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <set>
 
-#include "nmt/analysis/caveats.h"
+#include "nmt/analysis/alignment.h"
+#include "nmt/analysis/comparison_notes.h"
 #include "nmt/analysis/parts.h"
 #include "nmt/base/errors.h"
 
@@ -14,55 +14,38 @@ namespace {
 
 using profiler::Node;
 
-// Returns the nodes that at least two of the trees have, so that a detailed record beside a bare line adds no empty
+// A node gets a row if at least two of the trees have it, so that a detailed record beside a bare line adds no empty
 // rows.
-Node shared_outline(const std::vector<const Node*>& nodes, std::size_t needed) {
-  Node outline{nodes[0]->name};
-  std::map<std::string, std::vector<const Node*>> by_name;
-  std::vector<std::string> order;
-  for (const Node* node : nodes) {
-    for (const Node& child : node->children) {
-      if (by_name[child.name].empty()) order.push_back(child.name);
-      by_name[child.name].push_back(&child);
-    }
-  }
-  // OpenNMT's siblings come in any order.
-  const auto rank = [](const std::string& name) {
-    constexpr std::array kOrder{"train", "encoder", "decoder", "fwd", "bwd", "generator", "criterion"};
-    return std::ranges::find(kOrder, name) - kOrder.begin();
-  };
-  std::ranges::stable_sort(order, {}, rank);
-  for (const std::string& name : order) {
-    if (by_name[name].size() >= needed) outline.children.push_back(shared_outline(by_name[name], needed));
-  }
-  return outline;
-}
-
-void add_rows(const std::vector<const EpochProfile*>& epochs, Comparison& comparison) {
+void add_rows(const std::vector<const EpochProfile*>& epochs, const std::string& main, Comparison& comparison) {
+  const auto needed = std::min<std::size_t>(2, std::ranges::count_if(epochs, &EpochProfile::has_tree));
   const auto add = [&](const std::string& path, const std::string& name, int depth, const auto& seconds_of) {
-    Comparison::Row& row = comparison.rows.emplace_back(Comparison::Row{path, name, depth});
-    for (const EpochProfile* epoch : epochs) {
-      const std::optional<double> seconds = seconds_of(*epoch);
-      const double scale = comparison.per_token ? 1e6 / static_cast<double>(epoch->tokens.target) : 1;
+    Comparison::Row row{path, name, depth};
+    std::size_t known = 0;
+    for (std::size_t run = 0; run < epochs.size(); ++run) {
+      const std::optional<double> seconds = seconds_of(run);
+      const double scale = comparison.per_token ? 1e6 / static_cast<double>(epochs[run]->tokens.target) : 1;
       row.values.push_back(seconds ? std::optional(*seconds * scale) : std::nullopt);
+      known += seconds ? 1 : 0;
     }
+    if (known >= needed) comparison.rows.push_back(std::move(row));
   };
-  std::vector<const Node*> trees;
-  for (const EpochProfile* epoch : epochs) trees.push_back(&epoch->tree);
-  const std::string& main = epochs[0]->main().name;
-  Node outline = shared_outline(trees, std::min<std::size_t>(2, epochs.size()));
+  Node outline = shared_outline(comparison.trees, needed);
+  outline.child(main);  // Logs without profile lines still have this row, with no values.
   // Validation does other work than the tokens count.
   if (comparison.per_token) std::erase_if(outline.children, [&](const Node& node) { return node.name != main; });
   std::ranges::stable_partition(outline.children, [&](const Node& node) { return node.name == main; });
   for_each_node(outline, [&](const Node& node, const std::string& path, int depth) {
-    add(path, node.name, depth, [&](const EpochProfile& epoch) {
-      const Node* found = epoch.tree.find(path);
+    const bool is_summed =
+        path.starts_with("train.decoder.bwd.generator") || path.starts_with("train.decoder.bwd.criterion");
+    add(path, node.name, depth, [&](std::size_t run) {
+      const Node* found = is_summed && comparison.conditions[run].only_sum ? nullptr : comparison.trees[run].find(path);
       return found != nullptr ? std::optional(found->seconds) : std::nullopt;
     });
   });
   if (outline.find("train.decoder.bwd.generator") == nullptr) return;
-  add(kOutputLayer, kOutputLayer, 0, [](const EpochProfile& epoch) {
-    const std::vector<Part> parts = parts_of(epoch.main());
+  add(kOutputLayer, kOutputLayer, 0, [&](std::size_t run) -> std::optional<double> {
+    if (!epochs[run]->has_tree()) return std::nullopt;
+    const std::vector<Part> parts = parts_of(*comparison.trees[run].find("train"));
     const auto found = std::ranges::find(parts, kOutputLayer, &Part::name);
     return found != parts.end() ? std::optional(found->seconds) : std::nullopt;
   });
@@ -87,25 +70,48 @@ std::optional<double> if_known(double figure) {
   return figure > 0 && std::isfinite(figure) ? std::optional(figure) : std::nullopt;
 }
 
-void add_verdicts(const std::vector<Record>& records, const std::vector<const EpochProfile*>& epochs,
-                  Comparison& comparison) {
-  const auto side = [&](std::size_t run) {
-    return Verdict::Side{comparison.runs[run], records[run], *epochs[run], comparison.rows[0].values[run].value_or(0)};
+void add_conditions(const std::vector<Record>& records, const std::vector<const EpochProfile*>& epochs,
+                    Comparison& comparison) {
+  const auto is_nested = [&](std::size_t run) {
+    return comparison.trees[run].find("train.decoder.bwd.generator") != nullptr;
   };
+  bool has_other_program = false;
+  for (std::size_t run = 0; run < records.size(); ++run)
+    has_other_program = has_other_program || (is_nested(run) && !records[run].program.empty());
   for (std::size_t run = 0; run < records.size(); ++run) {
     const EpochProfile& epoch = *epochs[run];
     const Hardware& hardware = records[run].hardware;
-    Comparison::Conditions conditions{.basis = epoch.basis(),
-                                      .peak_flops = if_known(hardware.peak_flops),
-                                      .cpu_use = if_known(epoch.cpu_seconds / epoch.tree.seconds / hardware.threads),
-                                      .starved = starvation(records[run], epoch)};
-    if (const std::optional<Interval> interval = interval_of(epoch)) {
-      conditions.low = side(run).time * interval->low;
-      conditions.high = side(run).time * interval->high;
-    }
-    comparison.conditions.push_back(conditions);
-    if (run > 0) comparison.verdicts.push_back(judge(side(0), side(run)));
+    comparison.conditions.push_back({.basis = epoch.basis(),
+                                     .peak_flops = if_known(hardware.peak_flops),
+                                     .cpu_use = if_known(epoch.cpu_seconds / epoch.tree.seconds / hardware.threads),
+                                     .starved = starvation(records[run], epoch),
+                                     .speed = records[run].speed(),
+                                     .activities = epoch.activities,
+                                     .only_sum = has_other_program && is_nested(run) && records[run].program.empty()});
   }
+}
+
+void add_intervals(const std::vector<const EpochProfile*>& epochs, Comparison& comparison) {
+  for (std::size_t run = 0; run < epochs.size(); ++run) {
+    const std::optional<Interval> interval = interval_of(*epochs[run]);
+    if (!interval) continue;
+    comparison.conditions[run].low = comparison.rows[0].values[run].value_or(0) * interval->low;
+    comparison.conditions[run].high = comparison.rows[0].values[run].value_or(0) * interval->high;
+  }
+}
+
+// Returns the name of the runs' main node. A trace does not know what it is a trace of, so it goes with any run.
+std::string common_main(const std::vector<Record>& records, const std::vector<const EpochProfile*>& epochs) {
+  std::optional<std::size_t> named;
+  for (std::size_t run = 0; run < records.size(); ++run) {
+    if (!epochs[run]->has_tree() || epochs[run]->is_trace()) continue;
+    const std::size_t first = named.emplace(named.value_or(run));
+    if (epochs[run]->main().name == epochs[first]->main().name) continue;
+    throw Error("{} profiles {}, but {} profiles {}", records[first].name, epochs[first]->main().name,
+                records[run].name, epochs[run]->main().name);
+  }
+  const auto first = std::ranges::find_if(epochs, &EpochProfile::has_tree);
+  return (first == epochs.end() ? epochs[0] : *first)->main().name;
 }
 
 // A row that only a later run has goes after the row that it follows in that run.
@@ -145,14 +151,6 @@ void add_qualities(const std::vector<Record>& records, const std::vector<Quality
         quality.costs.push_back(seconds ? std::optional(prices[run] * *seconds / 3600) : std::nullopt);
     }
   }
-  if (comparison.qualities.empty()) return;
-  const auto differs = [&](std::string_view name) {
-    return std::ranges::count(comparison.differences, name, &Difference::name) > 0;
-  };
-  if (differs("-valid_tgt"))
-    comparison.notes.emplace_back("The runs have different validation sets, so their scores may not compare.");
-  if (differs("target_words"))
-    comparison.notes.emplace_back("The runs have different target vocabularies, so their perplexities do not compare.");
 }
 
 }  // namespace
@@ -167,33 +165,35 @@ Comparison compare(const std::vector<Record>& records, int epoch, const std::vec
   std::set<std::int64_t> token_counts;
   for (const Record& record : records) {
     const EpochProfile& chosen = *epochs.emplace_back(&record.epoch(epoch));
-    if (chosen.main().name != epochs[0]->main().name) {
-      throw Error("{} profiles {}, but {} profiles {}", records[0].name, epochs[0]->main().name, record.name,
-                  chosen.main().name);
-    }
-    token_counts.insert(chosen.tokens.target);
+    if (chosen.has_tree()) token_counts.insert(chosen.tokens.target);
+    if (!prices.empty() && !chosen.has_tree())
+      throw UsageError("-price_per_hour needs each run's epoch, but {} has no profile lines", record.name);
     if (!prices.empty())
       comparison.costs.push_back(prices[comparison.runs.size()] * chosen.main().seconds / chosen.share / 3600);
     comparison.runs.push_back(chosen.prediction ? fmt::format("{} ({})", record.name, chosen.basis()) : record.name);
-    std::ranges::move(caveats(record, chosen, record.name), std::back_inserter(comparison.notes));
-    if (chosen.share < 1) {
-      comparison.notes.push_back(fmt::format("{} covers {:.1f}% of an epoch.", record.name, 100 * chosen.share));
-    }
   }
-  if (token_counts.contains(0) && records.size() > 1) {
-    comparison.notes.emplace_back(
-        "Not every run gives its token count, so they are taken to have done the same work. -target_tokens gives the "
-        "counts.");
-  } else if (token_counts.size() > 1) {
-    comparison.per_token = true;
-    comparison.notes.emplace_back("The runs did different work, so times are microseconds per target token.");
-  }
-  add_rows(epochs, comparison);
+  comparison.per_token = token_counts.size() > 1 && !token_counts.contains(0);
+  const std::string main = common_main(records, epochs);
+  comparison.trees = aligned_trees(epochs);
+  add_conditions(records, epochs, comparison);
+  add_rows(epochs, main, comparison);
   add_ratios(comparison);
-  add_verdicts(records, epochs, comparison);
+  add_intervals(epochs, comparison);
+  for (std::size_t run = 1; run < records.size(); ++run)
+    comparison.verdicts.push_back(judge(comparison, records, epoch, 0, run));
   comparison.memory = memory_rows(records);
   add_qualities(records, goals, prices, comparison);
+  comparison.notes = comparison_notes(comparison, records, epoch);
   return comparison;
+}
+
+Verdict judge(const Comparison& comparison, const std::vector<Record>& records, int epoch, std::size_t baseline,
+              std::size_t run) {
+  const auto side = [&](std::size_t index) {
+    return Verdict::Side{comparison.runs[index], records[index], records[index].epoch(epoch),
+                         comparison.rows[0].values[index].value_or(0)};
+  };
+  return judge(side(baseline), side(run));
 }
 
 void require_no_slower(const Comparison& comparison, double percent) {

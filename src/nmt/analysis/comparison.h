@@ -31,6 +31,9 @@ struct Comparison {
     std::optional<double> peak_flops;
     std::optional<double> cpu_use;  // This is the CPU time as a fraction of what the threads could have had.
     std::optional<double> starved;
+    std::optional<double> speed;       // A log's iteration lines give this median of source tokens a second.
+    std::vector<Activity> activities;  // Only a trace has them.
+    bool only_sum = false;             // The run may be OpenNMT's, and another is not. See `rows`.
   };
 
   struct TimeToQuality {
@@ -40,9 +43,12 @@ struct Comparison {
     Figures costs;    // There are no costs without prices.
   };
 
-  std::vector<std::string> runs;  // The name of a run that is not measured or projected says so.
-  bool per_token = false;         // Values are microseconds per target token, and not seconds.
-  std::vector<Row> rows;          // The main node comes first.
+  std::vector<std::string> runs;      // The name of a run that is not measured or projected says so.
+  bool per_token = false;             // Values are microseconds per target token, and not seconds.
+  std::vector<profiler::Node> trees;  // They are in one shape, and in seconds.
+  // The main node comes first. OpenNMT counts the softmax under `generator`, so beside another program's run it has a
+  // value for the sum of `generator` and `criterion`, and none for either.
+  std::vector<Row> rows;
   std::vector<Difference> differences;
   std::vector<double> costs;  // Each prices a whole epoch's main node. It is empty without prices.
   std::vector<Conditions> conditions;
@@ -56,6 +62,10 @@ struct Comparison {
 // Record::epoch for `epoch`.
 [[nodiscard]] Comparison compare(const std::vector<Record>& records, int epoch, const std::vector<double>& prices,
                                  const std::vector<QualityGoal>& goals = {});
+
+// Judges one run of a comparison against any other. The records and the epoch are those that were compared.
+[[nodiscard]] Verdict judge(const Comparison& comparison, const std::vector<Record>& records, int epoch,
+                            std::size_t baseline, std::size_t run);
 
 // Throws if the main node of a later run is slower than the first's by more than `percent`, and beyond noise. Where the
 // noise is unknown or the machine changed, the error is Undecided.

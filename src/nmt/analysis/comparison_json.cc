@@ -34,7 +34,8 @@ std::string comparison_json(const Comparison& comparison) {
                                     {"high", or_null(run.high)},
                                     {"peak_flops", or_null(run.peak_flops)},
                                     {"cpu_use", or_null(run.cpu_use)},
-                                    {"starved", or_null(run.starved)}});
+                                    {"starved", or_null(run.starved)},
+                                    {"tokens_per_second", or_null(run.speed)}});
   }
   for (const Verdict& verdict : comparison.verdicts)
     object["verdicts"].push_back({{"kind", name_of(verdict.kind)}, {"text", verdict.text}});

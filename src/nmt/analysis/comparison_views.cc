@@ -5,6 +5,7 @@
 #include <functional>
 #include <utility>
 
+#include "nmt/analysis/trace_views.h"
 #include "nmt/base/numbers.h"
 
 namespace nmt {
@@ -82,7 +83,8 @@ std::string text_if(std::optional<double> figure, const std::function<std::strin
 }
 
 std::vector<Grid> side_grids(const Comparison& comparison) {
-  return {conditions_grid(comparison), quality_grid(comparison), memory_grid(comparison), differences_grid(comparison)};
+  return {activity_grid(comparison), conditions_grid(comparison), quality_grid(comparison), memory_grid(comparison),
+          differences_grid(comparison)};
 }
 
 // The verdicts come last, where a terminal leaves them in view.
@@ -112,7 +114,10 @@ void elide_cells(Grid& grid, std::size_t first_width, std::size_t other_width) {
 
 }  // namespace
 
-Grid nodes_grid(const Comparison& comparison) { return build_grid(comparison, false); }
+Grid nodes_grid(const Comparison& comparison) {
+  const Comparison::Figures& main = comparison.rows[0].values;
+  return std::ranges::count(main, std::optional<double>()) == std::ssize(main) ? Grid() : build_grid(comparison, false);
+}
 
 Grid conditions_grid(const Comparison& comparison) {
   const std::vector<Comparison::Conditions>& runs = comparison.conditions;
@@ -128,7 +133,21 @@ Grid conditions_grid(const Comparison& comparison) {
   });
   grid.add("CPU use of the threads", [&](std::size_t run) { return text_if(runs[run].cpu_use, percent); });
   grid.add("starved of CPU", [&](std::size_t run) { return text_if(runs[run].starved, percent); });
+  if (std::ranges::count(comparison.rows[0].values, std::optional<double>()) > 0)
+    grid.add("source tokens a second", [&](std::size_t run) { return text_if(runs[run].speed, format_rounded); });
   return grid.finish();
+}
+
+Grid activity_grid(const Comparison& comparison) {
+  std::vector<std::pair<std::string, Activity>> columns;
+  for (std::size_t run = 0; run < comparison.runs.size(); ++run) {
+    const std::vector<Activity>& activities = comparison.conditions[run].activities;
+    for (const Activity& activity : activities) {
+      const std::string rank = activities.size() > 1 ? fmt::format(", rank {}", activity.rank) : "";
+      columns.emplace_back(comparison.runs[run] + rank, activity);
+    }
+  }
+  return activity_grid(columns);
 }
 
 Grid quality_grid(const Comparison& comparison) {
@@ -182,9 +201,11 @@ std::string comparison_text(const Comparison& comparison) {
 }
 
 std::string comparison_markdown(const Comparison& comparison) {
-  std::string text = grid_markdown(nodes_grid(comparison));
-  for (const Grid& grid : side_grids(comparison)) {
-    if (!grid.empty()) text += '\n' + grid_markdown(grid);
+  std::vector<Grid> grids = side_grids(comparison);
+  grids.insert(grids.begin(), nodes_grid(comparison));
+  std::string text;
+  for (const Grid& grid : grids) {
+    if (!grid.empty()) text += (text.empty() ? "" : "\n") + grid_markdown(grid);
   }
   for (const std::string& paragraph : closing_paragraphs(comparison)) text += '\n' + escape_markdown(paragraph) + '\n';
   return text;

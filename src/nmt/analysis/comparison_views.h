@@ -10,6 +10,7 @@ namespace nmt {
 // This view is for people, with rounded figures under indented names.
 [[nodiscard]] Grid nodes_grid(const Comparison& comparison);
 // These have a column for each run, and are empty if nothing is known.
+[[nodiscard]] Grid activity_grid(const Comparison& comparison);
 [[nodiscard]] Grid conditions_grid(const Comparison& comparison);
 [[nodiscard]] Grid quality_grid(const Comparison& comparison);
 [[nodiscard]] Grid memory_grid(const Comparison& comparison);

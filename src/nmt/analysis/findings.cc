@@ -4,6 +4,7 @@
 
 #include "nmt/analysis/caveats.h"
 #include "nmt/analysis/remedies.h"
+#include "nmt/analysis/trace_views.h"
 
 namespace nmt {
 namespace {
@@ -21,15 +22,15 @@ class Analyst {
         main_(epoch.main()),
         remedies_(record, epoch),
         has_roofline_(has_roofline(record, epoch)),
-        lines_(caveats(record, epoch, "This run")) {}
+        lines_(trace_findings(epoch)) {}
 
   // On a starved machine every kernel looks slow, so none is blamed. A prediction's nodes are only as slow as it
   // assumed.
   std::vector<std::string> all() {
     if (main_.seconds <= 0) return std::move(lines_);
     const bool is_starved = starvation(record_, epoch_).has_value();
-    largest_cost(/*with_bound=*/has_roofline_ && !is_starved);
-    if (is_starved) return std::move(lines_);
+    if (!epoch_.is_trace() || main_.children.size() > 1) largest_cost(/*with_bound=*/has_roofline_ && !is_starved);
+    if (is_starved || epoch_.is_trace()) return std::move(lines_);
     overall_bound();
     if (epoch_.prediction) return std::move(lines_);
     if (has_roofline_) slow_nodes();
@@ -64,11 +65,11 @@ class Analyst {
   }
 
   void overall_bound() {
-    if (!has_roofline_) {
+    if (!has_roofline_ && record_.has_our_flags()) {
       lines_.emplace_back(
           "This profile has no roofline. A new record from -profiler_output shows what is far below its bound.");
-      return;
     }
+    if (!has_roofline_) return;
     const Roof least = roof(main_);
     lines_.push_back(fmt::format(
         "{} runs at {:.1f}% of the peak, and is bound mostly by {}. With this work, device and precision it "
@@ -106,7 +107,7 @@ class Analyst {
     }
     const auto tell = [&](std::string_view name, std::string_view what, const std::string& advice) {
       const Node* node = main_.find(name);
-      if (node == nullptr || node->seconds < kWorthTelling * main_.seconds) return;
+      if (!record_.has_our_flags() || node == nullptr || node->seconds < kWorthTelling * main_.seconds) return;
       lines_.push_back(fmt::format("{} {}. {}", what, amount(node->seconds), advice));
     };
     tell(profiler::kIdle, "The GPU has no work for", "The host is too slow to feed it." + remedies_.larger_batches());
@@ -126,8 +127,14 @@ class Analyst {
 
 }  // namespace
 
-std::vector<std::string> findings(const Record& record, const EpochProfile& epoch) {
+std::vector<std::string> observations(const Record& record, const EpochProfile& epoch) {
   return Analyst(record, epoch).all();
+}
+
+std::vector<std::string> findings(const Record& record, const EpochProfile& epoch) {
+  std::vector<std::string> lines = caveats(record, epoch, "This run");
+  std::ranges::move(observations(record, epoch), std::back_inserter(lines));
+  return lines;
 }
 
 void report_with_findings(const EpochProfile& epoch, Recorder& recorder, Log& log) {

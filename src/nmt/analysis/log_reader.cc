@@ -8,6 +8,7 @@
 
 #include "nmt/base/errors.h"
 #include "nmt/base/numbers.h"
+#include "nmt/base/strings.h"
 #include "profiler/line_format.h"
 
 namespace nmt {
@@ -19,7 +20,7 @@ constexpr auto kNowhere = std::string_view::npos;
 std::optional<double> number_after(std::string_view line, std::string_view label) {
   const std::size_t at = line.find(label);
   if (at == kNowhere) return std::nullopt;
-  std::string digits(line.substr(at + label.size(), 32));
+  std::string digits(trimmed(line.substr(at + label.size(), 32)));
   std::erase(digits, ',');
   double value = 0;
   const bool read = std::from_chars(digits.data(), digits.data() + digits.size(), value).ec == std::errc{};
@@ -41,6 +42,18 @@ std::string_view message_in(std::string_view line) {
   if (untagged.size() > 3 && untagged[3] == '/') line = untagged;  // The date starts as [12/.
   const std::size_t prefix = line.starts_with('[') ? line.find("] ") : kNowhere;
   return prefix == kNowhere ? line : line.substr(prefix + 2);
+}
+
+// Returns the time of day in seconds, from a line that starts as [01/27/17 10:00:00 INFO] or [2021-03-21 10:00:00,279
+// INFO].
+std::optional<double> time_of_day(std::string_view line) {
+  const std::string_view prefix = line.substr(0, line.size() - message_in(line).size());
+  const std::size_t colon = prefix.rfind(':');
+  if (colon == kNowhere || colon < 5 || prefix[colon - 3] != ':') return std::nullopt;
+  const auto hours = number_in<int>(prefix.substr(colon - 5, 2));
+  const auto minutes = number_in<int>(prefix.substr(colon - 2, 2));
+  const auto seconds = number_in<int>(prefix.substr(colon + 1, 2));
+  return hours && minutes && seconds ? std::optional(3600.0 * *hours + 60 * *minutes + *seconds) : std::nullopt;
 }
 
 // A translation's log has the sentences too, which may say anything. A hypothesis of several starts with its score.
@@ -86,9 +99,13 @@ class LogReader {
         read_line(line);
       }
     }
-    if (record_.epochs.empty())
-      throw Error("{} holds no profile line. Train with -profiler, or keep a record with -profiler_output", path_);
-    add_validations();
+    if (record_.epochs.empty() && record_.curve.empty())
+      throw Error("{} holds no profile, and no lines of a training's log. It is not a record or a trace either", path_);
+    if (record_.epochs.empty()) {
+      record_.validations = std::move(by_clock_);
+    } else {
+      add_validations();
+    }
     return std::move(record_);
   }
 
@@ -116,6 +133,8 @@ class LogReader {
     at_ += start;
     next_.tree = profiler::parse_line(text_, at_);
     make_printable(next_.tree);
+    if (label.ends_with("projection:") || label.ends_with("prediction: ") || label.ends_with("estimate: "))
+      record_.program = "nmt-train";
     if (label.ends_with("projection:")) next_.projection_error = 0;
     if (label.ends_with("prediction: ") || label.ends_with("estimate: "))
       next_.prediction = Prediction{.calibrated = label.ends_with("prediction: ")};
@@ -144,22 +163,54 @@ class LogReader {
       if (has(label)) record_.options["sampled_softmax"] = count_after(line, label);
     }
     if (has("; Sparse gradient") || has("; SPARSE gradient")) record_.options["sparse_gradient"] = true;
+    const std::size_t points = record_.curve.size();
     if (has(" ; Iteration ")) {
       read_iteration(line);
-    } else if (const auto perplexity = number_after(line, "Validation perplexity: ")) {
-      // Later versions of OpenNMT validate after they print the profile.
-      const bool follows = next_.epoch == 0 && !record_.epochs.empty();
-      (follows ? record_.epochs.back() : next_).valid_perplexity = perplexity;
-      validated_ = record_.epochs.size() - (follows ? 1 : 0);
-      scores_[validated_] = {.perplexity = *perplexity};
-    } else if (has("Validation BLEU: ") || has("Validation chrF: ")) {
-      scores_[validated_].bleu = number_after(line, "BLEU: ");
-      scores_[validated_].chrf = number_after(line, "chrF: ");
+    } else if (message_in(line).starts_with("Step ") && has("; ppl:") && has(" tok/s")) {
+      read_step(line);
+    } else if (has("Validation perplexity: ") || has("Validation BLEU: ") || has("Validation chrF: ")) {
+      read_validation(line);
     } else if (has("Back end: ")) {
       read_backend(line);
     } else if (message_in(line).starts_with("Profile") && has(" target tokens") && !record_.epochs.empty()) {
       read_summary(line, record_.epochs.back());
     }
+    follow_clock(time_of_day(line), /*trained=*/record_.curve.size() > points);
+  }
+
+  // Training takes the time between an iteration's line and the line before it, which leaves out validations and
+  // restarts.
+  void follow_clock(std::optional<double> time, bool trained) {
+    constexpr double kDay = 86'400;
+    if (!time) return;
+    if (trained && last_time_) clock_seconds_ += *time - *last_time_ + (*time < *last_time_ - kDay / 2 ? kDay : 0);
+    clock_seconds_ = std::max(clock_seconds_, 0.0);
+    last_time_ = time;
+  }
+
+  void read_validation(std::string_view line) {
+    if (const auto perplexity = number_after(line, "Validation perplexity: ")) {
+      // Later versions of OpenNMT validate after they print the profile.
+      const bool follows = next_.epoch == 0 && !record_.epochs.empty();
+      (follows ? record_.epochs.back() : next_).valid_perplexity = perplexity;
+      validated_ = record_.epochs.size() - (follows ? 1 : 0);
+      const std::int64_t step = record_.curve.empty() ? 0 : record_.curve.back().step;
+      scores_[validated_] = by_clock_.emplace_back(QualityPoint{next_.epoch, step, clock_seconds_, *perplexity});
+    } else if (!by_clock_.empty()) {
+      by_clock_.back().bleu = scores_[validated_].bleu = number_after(line, "BLEU: ");
+      by_clock_.back().chrf = scores_[validated_].chrf = number_after(line, "chrF: ");
+    }
+  }
+
+  // OpenNMT-py's line is "Step 50/ 1000; acc: 3.91; ppl: 903.17; ...; 2954/2927 tok/s; 24 sec", with the source's speed
+  // first.
+  void read_step(std::string_view line) {
+    const std::string_view before = line.substr(0, line.find(" tok/s"));
+    const auto perplexity = number_after(line, "; ppl:");
+    if (!perplexity) return;
+    record_.program = "OpenNMT-py";
+    record_.curve.push_back(
+        {count_after(line, "Step "), *perplexity, number_after(before.substr(before.rfind(';') + 1), "").value_or(0)});
   }
 
   void read_iteration(std::string_view line) {
@@ -173,6 +224,7 @@ class LogReader {
   }
 
   void read_backend(std::string_view line) {
+    if (record_.program.empty()) record_.program = "nmt-train";
     Hardware& hardware = record_.hardware;
     hardware = {};
     for (const char* precision : {"fp32", "tf32", "bf16", "int8"}) {
@@ -232,6 +284,7 @@ class LogReader {
     const auto count = [&](std::string_view label) {
       return static_cast<std::int64_t>(std::min(number_after(line, label).value_or(0), 1e18));
     };
+    if (record_.program.empty()) record_.program = "nmt-train";
     epoch.epoch = count_after(line, "of epoch ");
     epoch.tokens = {count(" batches, "), count(" source and ")};
     const std::string_view head = line.substr(0, line.find(" batches, "));
@@ -257,6 +310,9 @@ class LogReader {
   EpochProfile next_;
   std::map<std::size_t, QualityPoint> scores_;  // The key is an index of the record's epochs.
   std::size_t validated_ = 0;                   // The last validation belongs to this index.
+  std::vector<QualityPoint> by_clock_;          // Without profile lines, the lines' times date the validations.
+  std::optional<double> last_time_;
+  double clock_seconds_ = 0;
 };
 
 }  // namespace

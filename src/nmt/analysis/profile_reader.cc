@@ -6,6 +6,8 @@
 
 #include "nmt/analysis/log_reader.h"
 #include "nmt/base/json.h"
+#include "nmt/base/strings.h"
+#include "nmt/trace/chrome_format.h"
 
 namespace nmt {
 namespace {
@@ -15,7 +17,14 @@ std::optional<std::string> message_of(const nlohmann::json& entry) {
   const bool is_ours = entry.is_object() && entry.contains("level") && entry.contains("message");
   if (!is_ours && (!entry.is_array() || entry.size() != 3)) return std::nullopt;
   const nlohmann::json& message = is_ours ? entry["message"] : entry[2];
-  return message.is_string() ? std::optional("[INFO] " + message.get<std::string>()) : std::nullopt;
+  if (!message.is_string()) return std::nullopt;
+  const nlohmann::json time = is_ours ? entry.value("time", nlohmann::json()) : entry[1];
+  std::string clock = time.is_string() ? printable(time.get<std::string>()) : "";
+  if (time.is_number() && time >= 0 && time < 1e15) {
+    const auto second = static_cast<std::int64_t>(time.get<double>());
+    clock = fmt::format("{:02}:{:02}:{:02}", second / 3600 % 24, second / 60 % 60, second % 60);
+  }
+  return fmt::format("[{} INFO] {}", clock, message.get<std::string>());
 }
 
 // OpenNMT ends each entry with a comma, and does not escape tabs.
@@ -64,10 +73,34 @@ std::optional<std::string> pasted_record(std::string_view text) {
   return std::string(std::ranges::count(text.substr(0, start), '\n'), '\n').append(text.substr(start, end + 1 - start));
 }
 
+// A run's name is its file's, without the endings that say how it is stored.
+std::string run_name(std::filesystem::path path) {
+  if (is_listed(path.extension().string(), " .gz .xz .bz2 .zst ")) path.replace_extension();
+  return printable(path.stem().string());
+}
+
+Record read_ranks(const std::string& folder, std::optional<trace::StepRange> steps) {
+  std::vector<std::string> paths;
+  std::error_code failure;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, failure)) {
+    const std::string name = entry.path().filename().string();
+    if (name.find(".json") != std::string::npos && !name.starts_with('.') && entry.is_regular_file(failure))
+      paths.push_back(entry.path().string());
+  }
+  if (paths.empty()) throw Error("{} is a folder without the .json files of traces", folder);
+  std::ranges::sort(paths);
+  std::vector<Record> ranks;
+  for (const std::string& path : paths) ranks.push_back(read_profile(path, steps));
+  Record run = trace::join_ranks(std::move(ranks));
+  run.name = printable((std::filesystem::absolute(folder) / "").lexically_normal().parent_path().filename().string());
+  return run;
+}
+
 }  // namespace
 
 // A JSON log is read as the plain one that has the same messages.
 Record parse_profile(const std::string& text, const std::string& path) {
+  if (trace::starts_a_trace(text)) return trace::profile_of(trace::read_events(text, nullptr, path), {}, path);
   const auto from_first_sign = [](std::string_view rest) {
     return rest.substr(std::min(rest.find_first_not_of(" \t\r\n"), rest.size()));
   };
@@ -82,15 +115,22 @@ Record parse_profile(const std::string& text, const std::string& path) {
   return record ? parse_record(*record, path) : parse_log(text, path);
 }
 
-Record read_profile(const std::string& path) {
+Record read_profile(const std::string& path, std::optional<trace::StepRange> steps) {
+  std::error_code unknown;
+  if (std::filesystem::is_directory(path, unknown)) return read_ranks(path, steps);
   File file = File::open(path);
   const std::string name = file.name();
-  std::string text = read_profile_text(std::move(file));
-  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
-  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
-
-  Record record = parse_profile(with_plain_spaces(text), name);
-  record.name = printable(path == "-" ? name : std::filesystem::path(path).stem().string());
+  const std::unique_ptr<ByteSource> source = decode(std::move(file));
+  std::string text = read_profile_text(*source, name, trace::starts_a_trace);
+  Record record;
+  if (trace::starts_a_trace(text)) {
+    record = trace::profile_of(trace::read_events(std::move(text), source.get(), name), steps, name);
+  } else {
+    if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
+    if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
+    record = parse_profile(with_plain_spaces(text), name);
+  }
+  record.name = path == "-" ? printable(name) : run_name(path);
   return record;
 }
 

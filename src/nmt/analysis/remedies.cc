@@ -18,6 +18,7 @@ bool Remedies::may_take_cudnn() const {
 }
 
 std::string Remedies::less_work(const Part& part) const {
+  if (!record_.has_our_flags()) return "";
   if (!trains()) {
     if (part.name == "generator" && option("shortlist") == false)
       return " A model that is exported with a shortlist does less work under -shortlist.";
@@ -51,6 +52,7 @@ std::string Remedies::smaller_output_layer(double seconds) const {
 }
 
 std::string Remedies::faster(std::string_view path, Bound bound) const {
+  if (!record_.has_our_flags()) return "";
   if (path.starts_with("encoder") && may_take_cudnn()) return " Try -cudnn RNN.";
   const bool in_loop = path.find("recurrence") != std::string_view::npos;
   if (in_loop && on_gpu() && option("cuda_graphs") == false) return " Try -cuda_graphs true.";
@@ -61,6 +63,7 @@ std::string Remedies::faster(std::string_view path, Bound bound) const {
 // A higher limit helps only if the batches reach the present one.
 std::string Remedies::larger_batches() const {
   constexpr double kNearlyFull = 0.7;
+  if (!record_.has_our_flags()) return "";
   const auto reaches = [&](std::int64_t count, double limit) {
     return static_cast<double>(count) >= kNearlyFull * limit * static_cast<double>(epoch_.batches);
   };

@@ -1,12 +1,15 @@
 #include "nmt/analysis/report.h"
 
+#include "nmt/analysis/alignment.h"
 #include "nmt/analysis/comparison_views.h"
 #include "nmt/analysis/findings.h"
 #include "nmt/analysis/parts.h"
 #include "nmt/analysis/report_page.h"
 #include "nmt/analysis/roofline.h"
 #include "nmt/analysis/sweep.h"
+#include "nmt/analysis/trace_views.h"
 #include "nmt/base/json.h"
+#include "nmt/profile/rank_spread.h"
 
 namespace nmt {
 namespace {
@@ -20,28 +23,58 @@ void add_bounds(const profiler::Node& node, const Hardware& hardware, nlohmann::
   for (std::size_t i = 0; i < node.children.size(); ++i) add_bounds(node.children[i], hardware, object["children"][i]);
 }
 
-nlohmann::json run_json(const Record& record, const EpochProfile& epoch) {
+// The notes have the caveats, so the summary leaves them out.
+std::string plain_summary(const Record& record, const EpochProfile& epoch) {
+  return summary(record, {.epoch = epoch.epoch,
+                          .tree = epoch.tree,
+                          .batches = epoch.batches,
+                          .sentences = epoch.sentences,
+                          .tokens = epoch.tokens,
+                          .median_latency = epoch.median_latency,
+                          .p95_latency = epoch.p95_latency,
+                          .activities = epoch.activities});
+}
+
+// All the runs' trees get one shape and one order, in which the output layer stands beside the decoder.
+std::vector<profiler::Node> shown_trees(const Comparison& comparison) {
+  std::vector<profiler::Node> trees = comparison.trees;
+  for (std::size_t run = 0; run < trees.size(); ++run) {
+    lift_output_layer(trees[run]);
+    if (comparison.conditions[run].only_sum) trees[run].child("train").child(kOutputLayer).children.clear();
+  }
+  const profiler::Node outline = shared_outline(trees, 1);
+  for (profiler::Node& tree : trees) arrange(tree, outline);
+  return trees;
+}
+
+nlohmann::json outline_json(const profiler::Node& outline) {
+  nlohmann::json children = nlohmann::json::array();
+  for (const profiler::Node& child : outline.children) children.push_back(outline_json(child));
+  return {{"name", outline.name}, {"children", std::move(children)}};
+}
+
+nlohmann::json run_json(const Record& record, const EpochProfile& epoch, const profiler::Node& tree) {
   const nlohmann::json none = nlohmann::json::array();
   const bool is_starved = starvation(record, epoch).has_value();
   nlohmann::json run{{"name", record.name},
                      {"setting", record.setting()},
-                     {"summary", summary(record, epoch)},
+                     {"summary", plain_summary(record, epoch)},
+                     {"epoch", epoch.epoch},
                      {"basis", epoch.basis()},
-                     {"starved", is_starved},
                      {"peak", record.hardware.peak_flops},
-                     {"main", epoch.main().name},
-                     {"tree", to_json(epoch.tree)},
-                     {"findings", findings(record, epoch)},
+                     {"tokens", epoch.tokens.target},
+                     {"speed", record.speed().value_or(0)},
+                     {"tree", to_json(tree)},
+                     {"findings", observations(record, epoch)},
+                     {"tables", std::vector{operators_grid(epoch), rank_rows(epoch)}},
                      {"curve", none},
                      {"memory", none},
                      {"quality", nlohmann::json::object()}};
   if (has_roofline(record, epoch) && !is_starved) {
     run.update({{"bandwidth", record.hardware.bytes_per_second}, {"limits", describe_limits(record.hardware)}});
-    add_bounds(epoch.tree, record.hardware, run["tree"]);
+    add_bounds(tree, record.hardware, run["tree"]);
   }
   if (const std::optional<Interval> interval = interval_of(epoch)) run["interval"] = {interval->low, interval->high};
-  for (const Part& part : parts_of(epoch.main()))
-    run["parts"].push_back({{"name", part.name}, {"seconds", part.seconds}});
   for (const CurvePoint& point : record.curve)
     run["curve"].push_back({point.step, point.perplexity, point.tokens_per_second});
   for (const MemoryNode& kind : record.memory) {
@@ -62,16 +95,28 @@ nlohmann::json run_json(const Record& record, const EpochProfile& epoch) {
 }  // namespace
 
 std::string html_report(const std::vector<Record>& records, int epoch, const Comparison& comparison) {
-  nlohmann::json data{{"nodes", nodes_grid(comparison)},
-                      {"conditions", conditions_grid(comparison)},
+  const std::vector<profiler::Node> trees = shown_trees(comparison);
+  Grid conditions = conditions_grid(comparison);
+  std::erase_if(conditions, [](const auto& row) { return row[0] == "starved of CPU" || row[0] == "the times are"; });
+  nlohmann::json data{{"main", comparison.rows[0].name},
+                      {"per_token", comparison.per_token},
+                      {"outline", outline_json(shared_outline(trees, 1))},
+                      {"costs", comparison.costs},
+                      {"activity", activity_grid(comparison)},
+                      {"conditions", conditions.size() > 1 ? conditions : Grid()},
                       {"quality", quality_grid(comparison)},
                       {"memory", memory_grid(comparison)},
                       {"differences", differences_grid(comparison)},
-                      {"verdicts", nlohmann::json::array()},
                       {"notes", comparison.notes},
                       {"sweeps", sweeps(records, epoch)}};
-  for (const Verdict& verdict : comparison.verdicts) data["verdicts"].push_back(verdict.text);
-  for (const Record& record : records) data["runs"].push_back(run_json(record, record.epoch(epoch)));
+  for (std::size_t run = 0; run < records.size(); ++run) {
+    nlohmann::json& entry = data["runs"].emplace_back(run_json(records[run], records[run].epoch(epoch), trees[run]));
+    // The reader can make any run the baseline, so each has its verdict against each.
+    for (std::size_t baseline = 0; baseline < records.size(); ++baseline) {
+      const Verdict verdict = baseline == run ? Verdict() : judge(comparison, records, epoch, baseline, run);
+      entry["verdicts"].push_back({{"kind", name_of(verdict.kind)}, {"text", verdict.text}});
+    }
+  }
 
   // Without a "<", no name can end the script that holds the data. The page sets names only as text.
   std::string escaped;

@@ -37,6 +37,28 @@ std::optional<double> change_of_peak(const Side& first, const Side& other) {
   return std::abs(std::log(ratio)) > kLeastChange ? std::optional(ratio) : std::nullopt;
 }
 
+// A run that was starved for a share of its time could have taken that much less.
+std::optional<Verdict> judge_starved(const Side& faster, const Side& slower, double margin, const std::string& fact) {
+  const double gap = std::log(slower.time / faster.time);
+  for (const Side* side : {&slower, &faster}) {
+    const std::optional<double> share = starvation(side->record, side->epoch);
+    if (!share || gap > margin - (side == &slower ? std::log1p(-*share) : 0)) continue;
+    return Verdict{Verdict::Kind::machine_changed,
+                   fmt::format("{}, but {} was starved of CPU, which can {}.", fact, side->name,
+                               side == &slower ? "explain that" : "hide a difference")};
+  }
+  return std::nullopt;
+}
+
+Verdict judge_speeds(const Side& first, const Side& other) {
+  const double ratio = first.record.speed().value_or(NAN) / other.record.speed().value_or(NAN);
+  if (!std::isnormal(ratio))
+    return {Verdict::Kind::unknown,
+            fmt::format("{} and {} have neither a tree nor a speed in common.", first.name, other.name)};
+  return {Verdict::Kind::unknown, fmt::format("{} {} {}, by the source tokens a second in their logs.", other.name,
+                                              describe_ratio(ratio), first.name)};
+}
+
 }  // namespace
 
 // A projection's own range leaves out the machine's drift, so without the noise it is no interval.
@@ -53,17 +75,16 @@ std::optional<Interval> interval_of(const EpochProfile& epoch) {
 
 Verdict judge(const Side& first, const Side& other) {
   using enum Verdict::Kind;
+  if (!first.epoch.has_tree() || !other.epoch.has_tree()) return judge_speeds(first, other);
   const double ratio = other.time / first.time;
   if (!std::isnormal(ratio)) return {unknown, fmt::format("{} or {} took no time.", first.name, other.name)};
   const std::string fact = fmt::format("{} {} {}", other.name, describe_ratio(ratio), first.name);
-  for (const Side* side : {&first, &other}) {
-    if (starvation(side->record, side->epoch))
-      return {machine_changed,
-              fmt::format("{}, but {} was starved of CPU, so they cannot be compared.", fact, side->name)};
-  }
+  const Side& faster = ratio > 1 ? first : other;
+  const Side& slower = ratio > 1 ? other : first;
+  const std::optional<double> margin = margin_between(faster, slower);
+  if (std::optional<Verdict> verdict = judge_starved(faster, slower, margin.value_or(0), fact)) return *verdict;
 
   const double gap = std::abs(std::log(ratio));
-  const std::optional<double> margin = ratio > 1 ? margin_between(first, other) : margin_between(other, first);
   const char* noise = first.epoch.prediction || other.epoch.prediction ? "their ranges" : "noise";
   const std::optional<double> peak = change_of_peak(first, other);
   const std::string change = peak ? fmt::format("the machine itself changed: its peak {} by {:.0f}%",

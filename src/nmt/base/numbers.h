@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <cstdint>
@@ -41,7 +42,8 @@ template <typename Number>
 // Gives at least three digits, and never an exponent.
 [[nodiscard]] inline std::string format_rounded(double value) {
   const double size = std::abs(value);
-  return fmt::format("{:.{}f}", value, size >= 100 ? 1 : size >= 1 ? 2 : 4);
+  const int zeros = size > 1e-9 && size < 1 ? static_cast<int>(-std::log10(size)) : 0;
+  return fmt::format("{:.{}f}", value, size >= 100 ? 1 : size >= 1 ? 2 : std::max(4, zeros + 3));
 }
 
 // Gives two decimals as OpenNMT does, but a diverged run must not make a file name of 300 digits.

@@ -9,8 +9,9 @@ namespace nmt {
 
 // Returns the first rank's profile, with the mean of all their trees and the spread of its upper nodes.
 [[nodiscard]] EpochProfile merge_ranks(const std::vector<std::string>& packed);
+[[nodiscard]] EpochProfile merge_ranks(const std::vector<EpochProfile>& all);
 
 // Returns the table of the ranks' spread, which is empty for one process.
-[[nodiscard]] std::vector<std::string> rank_table(const EpochProfile& epoch);
+[[nodiscard]] std::vector<std::vector<std::string>> rank_rows(const EpochProfile& epoch);
 
 }  // namespace nmt

@@ -9,7 +9,6 @@
 #include "nmt/base/errors.h"
 #include "nmt/base/numbers.h"
 #include "nmt/base/option_table.h"
-#include "nmt/io/byte_source.h"
 #include "nmt/unicode/characters.h"
 
 namespace nmt {
@@ -33,8 +32,9 @@ std::string_view EpochProfile::basis() const {
 }
 
 const profiler::Node& EpochProfile::main() const {
-  const profiler::Node* train = tree.find("train");
-  return train != nullptr ? *train : *std::ranges::max_element(tree.children, {}, &profiler::Node::seconds);
+  static const profiler::Node kNone{"train"};
+  if (const profiler::Node* train = has_tree() ? tree.find("train") : &kNone) return *train;
+  return is_trace() ? tree.children.front() : *std::ranges::max_element(tree.children, {}, &profiler::Node::seconds);
 }
 
 const EpochProfile& Record::epoch(int number) const {
@@ -43,7 +43,18 @@ const EpochProfile& Record::epoch(int number) const {
   });
   if (found != epochs.rend()) return *found;
   if (number != 0) throw Error("{} has no profile of epoch {}", name, number);
-  return epochs.back();
+  static const EpochProfile kNone;
+  return epochs.empty() ? kNone : epochs.back();
+}
+
+std::optional<double> Record::speed() const {
+  std::vector<double> speeds;
+  for (const CurvePoint& point : curve) {
+    if (point.tokens_per_second > 0) speeds.push_back(point.tokens_per_second);
+  }
+  if (speeds.empty()) return std::nullopt;
+  std::ranges::sort(speeds);
+  return (speeds[(speeds.size() - 1) / 2] + speeds[speeds.size() / 2]) / 2;
 }
 
 nlohmann::json Record::option(const std::string& key) const {
@@ -93,16 +104,36 @@ std::optional<double> starvation(const Record& record, const EpochProfile& epoch
 }
 
 std::string read_profile_text(File file) {
-  constexpr std::size_t kMaxBytes = std::size_t{64} << 20U;
   const std::string name = file.name();
-  if (std::optional<std::string> text = read_text(std::move(file), kMaxBytes)) return std::move(*text);
-  throw Error("{} is past the limit of {} bytes for a profile. From a long log, keep the lines that matter with grep",
-              name, kMaxBytes);
+  return read_profile_text(*decode(std::move(file)), name, [](std::string_view, std::size_t) { return false; });
+}
+
+std::string read_profile_text(ByteSource& source, const std::string& name,
+                              bool (*is_enough)(std::string_view text, std::size_t fresh)) {
+  constexpr std::size_t kMaxBytes = std::size_t{64} << 20U;
+  std::string text;
+  for (std::size_t fresh = 0; source.read(text) && !is_enough(text, fresh); fresh = text.size()) {
+    if (text.size() <= kMaxBytes) continue;
+    throw Error("{} is past the limit of {} bytes for a profile. From a long log, keep the lines that matter with grep",
+                name, kMaxBytes);
+  }
+  return text;
+}
+
+int decimals_for(const EpochProfile& epoch) {
+  const double seconds = epoch.main().seconds;
+  return !epoch.is_trace() || seconds >= 10 ? 3 : seconds >= 0.01 ? 6 : 9;
 }
 
 std::string summary(const Record& record, const EpochProfile& epoch) {
+  if (!epoch.has_tree()) return "A log without profile lines";
   const double peak_flops = record.hardware.peak_flops;
   std::vector<std::string> parts;
+  if (epoch.is_trace()) {
+    parts.emplace_back(epoch.activities[0].has_device() ? "the device's work, summed over its streams" : "wall time");
+    if (epoch.batches > 0 && epoch.tokens.source == 0)
+      parts.push_back(fmt::format("{} step{}", with_commas(epoch.batches), epoch.batches == 1 ? "" : "s"));
+  }
   if (epoch.projection_error) {
     parts.push_back(fmt::format("PROJECTED{}", *epoch.projection_error > 0
                                                    ? fmt::format(" to within {:.1f}%", 100 * *epoch.projection_error)
@@ -135,7 +166,9 @@ std::string summary(const Record& record, const EpochProfile& epoch) {
   if (epoch.noise) parts.push_back(fmt::format("noise {:.1f}%", 100 * *epoch.noise));
   if (const auto share = starvation(record, epoch))
     parts.push_back(fmt::format("STARVED of CPU for {:.0f}% of the time", 100 * *share));
-  const std::string title = epoch.epoch > 0 ? fmt::format("Profile of epoch {}", epoch.epoch) : "Profile";
+  const std::string title = epoch.epoch > 0    ? fmt::format("Profile of epoch {}", epoch.epoch)
+                            : epoch.is_trace() ? "Trace"
+                                               : "Profile";
   return parts.empty() ? title : fmt::format("{}: {}", title, fmt::join(parts, "; "));
 }
 

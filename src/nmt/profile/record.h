@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <nlohmann/json.hpp>
@@ -9,7 +10,7 @@
 #include <vector>
 
 #include "nmt/data/batch.h"
-#include "nmt/io/file.h"
+#include "nmt/io/byte_source.h"
 #include "nmt/profile/memory_tree.h"
 #include "profiler/tree.h"
 
@@ -33,7 +34,28 @@ struct Prediction {
   std::vector<std::string> warnings;  // Each is a whole sentence.
 };
 
-// One epoch's tree, or one translation's. What its source does not give is zero or absent.
+// How one process of a trace spent its time. Without a device, only the rank and the first three times are known.
+struct Activity {
+  int rank = 0;
+  double seconds = 0;  // On a device, the span runs from the start of its first work to the end of its last.
+  double communication_seconds = 0;
+  double exposed_seconds = 0;  // No computation overlaps this part of the communication.
+  double busy_seconds = 0;     // At least one stream has work for this long.
+  double kernel_seconds = 0;   // The kernels' and the next two times are sums over the streams.
+  double copy_seconds = 0;
+  double set_seconds = 0;
+  double late_launch_seconds = 0;  // In this part of the idle time, the host had yet to launch the next work.
+  double pause_seconds = 0;        // This part of that lies in gaps too long for a launch's overhead.
+  std::int64_t kernels = 0;
+  int streams = 0;
+
+  [[nodiscard]] bool has_device() const { return streams > 0; }
+  [[nodiscard]] double work_seconds() const { return kernel_seconds + copy_seconds + set_seconds; }
+  [[nodiscard]] double idle_seconds() const { return std::max(0.0, seconds - busy_seconds); }
+  [[nodiscard]] double overlap_seconds() const { return std::max(0.0, work_seconds() - busy_seconds); }
+};
+
+// One epoch's tree, or that of a translation or a trace. What its source does not give is zero or absent.
 struct EpochProfile {
   int epoch = 0;
   profiler::Node tree;
@@ -51,9 +73,14 @@ struct EpochProfile {
   std::optional<Prediction> prediction;
   std::optional<double> median_latency;  // Latencies are in seconds.
   std::optional<double> p95_latency;
-  std::vector<RankSpread> ranks;  // With several processes, `tree` is their mean and this is their spread.
+  std::vector<RankSpread> ranks;          // With several processes, `tree` is their mean and this is their spread.
+  std::vector<Activity> activities;       // Only a trace has them, and it has one for each rank.
+  std::vector<profiler::Node> operators;  // A trace's operators have their own time here, by name and largest first.
 
-  // Returns the node that holds the work, which is `train` if there is one, or else the largest.
+  [[nodiscard]] bool is_trace() const { return !activities.empty(); }
+  [[nodiscard]] bool has_tree() const { return !tree.children.empty(); }
+  // Returns the node that holds the work: `train`, or else a trace's first, or else the largest. Without a tree it is a
+  // `train` of no time.
   [[nodiscard]] const profiler::Node& main() const;
   // Returns "measured", "projected", "predicted" or "estimated".
   [[nodiscard]] std::string_view basis() const;
@@ -106,7 +133,8 @@ struct Record {
   std::vector<CurvePoint> curve;
   std::vector<QualityPoint> validations;
 
-  // With 0, it returns the last whole epoch, or else the last. Throws if there is no such epoch.
+  // With 0, it returns the last whole epoch, or else the last. A log without profile lines has only an epoch without a
+  // tree. Throws if there is no such epoch.
   [[nodiscard]] const EpochProfile& epoch(int number) const;
   // Returns an option's value, or null. Releases differ in how they store a list, so a list of one comes back as its
   // item, and any other as the text that the command line would give.
@@ -114,6 +142,12 @@ struct Record {
   // Returns the size of a sampled softmax, or 0 if it was exact.
   [[nodiscard]] int sampled_softmax() const;
   [[nodiscard]] bool sparse_gradient() const { return option("sparse_gradient") == true; }
+  // Whether nmt's flags can change the run. A pasted tree does not say, and is taken to be of nmt or OpenNMT.
+  [[nodiscard]] bool has_our_flags() const {
+    return program.empty() || program == "python" || program.starts_with("nmt-");
+  }
+  // Returns the median of the curve's source tokens a second.
+  [[nodiscard]] std::optional<double> speed() const;
   // Names the hardware's setting, and any sampled softmax or sparse gradient.
   [[nodiscard]] std::string setting() const;
 };
@@ -122,6 +156,9 @@ struct Record {
 [[nodiscard]] nlohmann::json to_json(Record record);
 // Reads the text of a record or a log, up to a limit on its size.
 [[nodiscard]] std::string read_profile_text(File file);
+// This form stops early once `is_enough` holds of the text, whose last piece begins at `fresh`.
+[[nodiscard]] std::string read_profile_text(ByteSource& source, const std::string& name,
+                                            bool (*is_enough)(std::string_view text, std::size_t fresh));
 // `path` names the source in errors.
 [[nodiscard]] Record parse_record(const std::string& text, const std::string& path);
 
@@ -129,6 +166,9 @@ struct Record {
 [[nodiscard]] std::optional<double> starvation(const Record& record, const EpochProfile& epoch);
 // Does the same for threads that lost so many seconds in all, during that much wall time.
 [[nodiscard]] std::optional<double> starvation(double seconds, double lost_seconds, int threads);
+
+// Returns the decimals that a table needs for the epoch's seconds, since a trace may last only microseconds.
+[[nodiscard]] int decimals_for(const EpochProfile& epoch);
 
 // Says what an epoch covers, in a line above its table.
 [[nodiscard]] std::string summary(const Record& record, const EpochProfile& epoch);

@@ -40,6 +40,21 @@ void fields(auto& at, Prediction& prediction) {
   at("warnings", prediction.warnings);
 }
 
+void fields(auto& at, Activity& activity) {
+  at("rank", activity.rank);
+  at("seconds", activity.seconds);
+  at("communication_seconds", activity.communication_seconds);
+  at("exposed_seconds", activity.exposed_seconds);
+  at("busy_seconds", activity.busy_seconds);
+  at("kernel_seconds", activity.kernel_seconds);
+  at("copy_seconds", activity.copy_seconds);
+  at("set_seconds", activity.set_seconds);
+  at("late_launch_seconds", activity.late_launch_seconds);
+  at("pause_seconds", activity.pause_seconds);
+  at("kernels", activity.kernels);
+  at("streams", activity.streams);
+}
+
 void fields(auto& at, EpochProfile& epoch) {
   at("epoch", epoch.epoch);
   at("tree", epoch.tree.children);
@@ -59,6 +74,8 @@ void fields(auto& at, EpochProfile& epoch) {
   at("median_latency", epoch.median_latency);
   at("p95_latency", epoch.p95_latency);
   at("ranks", epoch.ranks);
+  at("activities", epoch.activities);
+  at("operators", epoch.operators);
 }
 
 void fields(auto& at, CurvePoint& point) {
@@ -152,7 +169,7 @@ Record parse_record(const std::string& text, const std::string& path) {
   const json object = parse_format(text, path, "nmt-profile", kRecordVersion, "a record from -profiler_output");
   Record record;
   FieldReader::read(object, path + ", at ", record);
-  if (record.epochs.empty()) throw Error("{} holds no profile", path);
+  if (record.epochs.empty() && record.curve.empty()) throw Error("{} holds no profile", path);
   for (std::size_t i = 0; i < record.epochs.size(); ++i) {
     const std::string place = fmt::format("{}, at /epochs/{}", path, i);
     check_tree(record.epochs[i].tree, place + "/tree");

@@ -230,7 +230,7 @@ void Recorder::report(const EpochProfile& epoch) {
   const double peak = record_.hardware.peak_flops;
   log_.info("{}", summary(record_, epoch));
   for (const std::string& line : format_table(epoch.tree, {peak, options_.depth})) log_.info("  {}", line);
-  for (const std::string& line : rank_table(epoch)) log_.info("  {}", line);
+  for (const std::string& line : profiler::align_columns(rank_rows(epoch))) log_.info("  {}", line);
   for (const std::string& line : overheads) log_.info("{}", line);
   if (!options_.output.empty()) keep(epoch);
 }

@@ -34,7 +34,12 @@ ChosenEpoch choose(Record record, int epoch) {
 void bind_profiles(nb::module_& module) {
   nb::class_<ChosenEpoch>(module, "Record")
       .def_static("read",
-                  [](const nb::bytes& path, int epoch) { return choose(read_profile(from_bytes(path)), epoch); })
+                  [](const nb::bytes& path, int epoch, const std::string& steps) {
+                    const std::optional<trace::StepRange> range = trace::parse_steps(steps);
+                    if (!range && !steps.empty())
+                      throw UsageError("steps takes a number or a range such as 3-5, not {}", steps);
+                    return choose(read_profile(from_bytes(path), range), epoch);
+                  })
       .def_static("parse",
                   [](const std::string& text, const std::string& name) {
                     Record record = parse_profile(text, name);

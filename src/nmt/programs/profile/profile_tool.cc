@@ -40,11 +40,27 @@ Comparison compare_as_asked(const Records& records, const ProfileToolOptions& op
   return compare(records, options.epoch, options.price_per_hour, goals);
 }
 
+// Two traces can share thousands of nodes, which would push the verdict's reasons off a terminal.
+void drop_small_rows(Comparison& comparison) {
+  constexpr std::size_t kMostRows = 120;
+  constexpr double kLeastShare = 0.01;
+  if (comparison.rows.size() <= kMostRows ||
+      std::ranges::all_of(comparison.conditions, [](const auto& run) { return run.activities.empty(); }))
+    return;
+  const Comparison::Figures wholes = comparison.rows[0].values;
+  std::erase_if(comparison.rows, [&](const Comparison::Row& row) {
+    return std::ranges::equal(row.values, wholes,
+                              [](auto part, auto whole) { return !part || *part < kLeastShare * whole.value_or(0); });
+  });
+  comparison.notes.emplace_back("Nodes under 1% of every run are left out. -depth gives every node down to a level.");
+}
+
 void compare_runs(const Records& records, const ProfileToolOptions& options) {
   if (options.format == ProfileFormat::folded) throw UsageError("compare takes -format text, markdown, csv or json");
   Comparison comparison = compare_as_asked(records, options);
   for (std::vector<Comparison::Row>* rows : {&comparison.rows, &comparison.memory})
     std::erase_if(*rows, [&](const auto& row) { return options.depth > 0 && row.depth >= options.depth; });
+  if (options.format == ProfileFormat::text && options.depth == 0) drop_small_rows(comparison);
   constexpr std::array kViews{comparison_text, comparison_markdown, comparison_csv, comparison_json};
   write_file(options.output, kViews.at(static_cast<std::size_t>(options.format))(comparison));
   if (options.fail_if_slower) require_no_slower(comparison, *options.fail_if_slower);
@@ -64,6 +80,8 @@ std::string folded(const EpochProfile& epoch) {
 
 void export_run(const Records& records, const ProfileToolOptions& options) {
   Record record = records[0];
+  if (options.format == ProfileFormat::folded && record.epochs.empty())
+    throw Error("{} has no profile lines, and so no tree to fold", record.name);
   if (options.format == ProfileFormat::folded) return write_file(options.output, folded(record.epoch(options.epoch)));
   if (options.format != ProfileFormat::json) throw UsageError("export needs -format folded or json");
   if (options.epoch > 0) record.epochs = {record.epoch(options.epoch)};
@@ -97,24 +115,27 @@ void run_predict(const Records& records, const ProfileToolOptions& options) {
                               profile_line(epoch.tree), run_text(predicted, epoch, options.depth)));
 }
 
+// A command can take further files as further runs, or as the other ranks of its one run.
+enum class MoreFiles : std::uint8_t { none, runs, ranks };
+
 struct Command {
   std::string_view name;
   void (*run)(const Records&, const ProfileToolOptions&);
   std::size_t fewest_files;
-  bool takes_more;
+  MoreFiles more;
   std::string_view options;        // The command takes these besides -output. Each name has a space on either side.
   std::string_view output_format;  // Without one, -format decides.
 };
 
 constexpr std::array kCommands{
-    Command{"show", show, 1, false, " epoch depth ", "text"},
-    Command{"compare", compare_runs, 2, true,
-            " epoch depth format price_per_hour fail_if_slower time_to target_tokens "},
-    Command{"report", report, 1, true, " epoch price_per_hour time_to target_tokens ", "html"},
-    Command{"export", export_run, 1, false, " epoch format target_tokens "},
-    Command{"calibrate", run_calibrate, 0, false,
+    Command{"show", show, 1, MoreFiles::ranks, " epoch steps depth ", "text"},
+    Command{"compare", compare_runs, 2, MoreFiles::runs,
+            " epoch steps depth format price_per_hour fail_if_slower time_to target_tokens "},
+    Command{"report", report, 1, MoreFiles::runs, " epoch steps price_per_hour time_to target_tokens ", "html"},
+    Command{"export", export_run, 1, MoreFiles::ranks, " epoch steps format target_tokens "},
+    Command{"calibrate", run_calibrate, 0, MoreFiles::none,
             " seconds precision threads gemm blas_library gpuid cudnn cuda_graphs ", "json"},
-    Command{"predict", run_predict, 1, false, " epoch depth format device threads ", "json"}};
+    Command{"predict", run_predict, 1, MoreFiles::none, " epoch depth format device threads ", "json"}};
 
 void give_token_counts(const std::vector<double>& counts, Records& records) {
   if (!counts.empty() && counts.size() != records.size())
@@ -130,9 +151,12 @@ void give_token_counts(const std::vector<double>& counts, Records& records) {
   }
 }
 
-Records read_all(std::span<const std::string> paths) {
+Records read_all(std::span<const std::string> paths, const std::string& steps) {
   Records records;
-  for (const std::string& path : paths) records.push_back(read_profile(path));
+  for (const std::string& path : paths) records.push_back(read_profile(path, trace::parse_steps(steps)));
+  const auto is_trace = [](const Record& record) { return record.epoch(0).is_trace(); };
+  if (!steps.empty() && std::ranges::none_of(records, is_trace))
+    throw UsageError("-steps picks from a trace, and no file is one. -epoch picks from a record or a log");
   // Files of the same name in different folders go by their paths.
   std::map<std::string, int> uses;
   for (const Record& record : records) ++uses[record.name];
@@ -148,6 +172,10 @@ void declare(OptionTable& table, ProfileToolOptions& options) {
   table.section("Options");
   table.add_path("output", options.output, "Where to write. - is standard output.").writes();
   table.add("epoch", options.epoch, {0}, "Which epoch of each run. 0 takes the last whole one.");
+  table.add_text(
+      "steps", options.steps, "a step's number, or a range such as 3-5",
+      [](std::string_view text) { return text.empty() || trace::parse_steps(text).has_value(); },
+      "Which steps of each trace, by the trace's own numbers. By default it is the whole trace.");
   table.add("depth", options.depth, {0}, "For show, compare and predict: levels of the tree. 0 gives all.");
   table.add_choice("format", options.format, {"text", "markdown", "csv", "json", "folded"},
                    "compare takes the first four. export takes folded, for flame graphs, or json, for a record. "
@@ -197,10 +225,11 @@ void run_profile_tool(const Texts& operands, const ProfileToolOptions& options, 
   if (command == kCommands.end())
     throw UsageError("the first argument is show, compare, report, export, calibrate or predict");
   const Texts paths(operands.begin() + 1, operands.end());
-  if (paths.size() < command->fewest_files || (!command->takes_more && paths.size() > command->fewest_files)) {
+  const bool takes_more = command->more != MoreFiles::none;
+  if (paths.size() < command->fewest_files || (!takes_more && paths.size() > command->fewest_files)) {
     throw UsageError("{} takes {}{}, not {}", command->name,
                      std::array{"no file", "one file", "two files"}.at(command->fewest_files),
-                     command->takes_more ? " or more" : "", paths.size());
+                     takes_more ? " or more" : "", paths.size());
   }
   for (const Option& option : table.options()) {
     const bool applies = option.name == "output" || is_listed(option.name, command->options);
@@ -209,7 +238,11 @@ void run_profile_tool(const Texts& operands, const ProfileToolOptions& options, 
   check_writable("-output", options.output);
   table.needs({"threads", "gemm"}, options.device.gpuid == 0, "the CPU as the device");
   table.needs({"cuda_graphs"}, options.device.gpuid > 0, "-gpuid");
-  Records records = read_all(paths);
+  Records records = read_all(paths, options.steps);
+  if (command->more == MoreFiles::ranks && records.size() > 1) {
+    records = {trace::join_ranks(std::move(records))};
+    records[0].name = fmt::format("{} and {} more", records[0].name, paths.size() - 1);
+  }
   give_token_counts(options.target_tokens, records);
   command->run(records, options);
 }

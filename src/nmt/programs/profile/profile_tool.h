@@ -17,6 +17,7 @@ struct ProfileToolOptions {
   ProfileFormat format = ProfileFormat::text;
   std::string output = "-";
   int epoch = 0;
+  std::string steps;
   int depth = 0;
   std::vector<double> price_per_hour;
   std::optional<double> fail_if_slower;

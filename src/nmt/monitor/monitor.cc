@@ -16,7 +16,7 @@ void declare(OptionTable& table, MonitorOptions& options) {
   };
   table.section("Monitoring", never).per_process();
   table.add("metrics_port", options.metrics_port, {0, 65535},
-            "Serve Prometheus metrics on this port, at /metrics. 0 does not.");
+            "Serve a page with the run's progress on this port, and Prometheus metrics at /metrics. 0 does not.");
   table.add_text("metrics_host", options.metrics_host, "an address or a host name", is_host,
                  "Where to listen. 0.0.0.0 lets any machine read the metrics.");
   table.add_path("tensorboard_dir", options.tensorboard_dir, "Write TensorBoard's event files into this folder.");
@@ -34,6 +34,21 @@ void PrometheusObserver::on_setup() {
   const std::string address = fmt::format("{}:{}", ipv6 ? '[' + host + ']' : host, options_.metrics_port);
   server_ = serve_metrics(host, options_.metrics_port);
   log_.info("Metrics: http://{}/metrics", address);
+  log_.info("Watch the run at http://{}/", address);
+}
+
+void PrometheusObserver::on_progress(const RunningProgress& progress) {
+  if (server_) server_->live_view().set(progress);
+}
+
+void PrometheusObserver::on_report(const IterationReport& report) {
+  FigureObserver::on_report(report);
+  if (server_) server_->live_view().add(report);
+}
+
+void PrometheusObserver::on_validation(const Validation& validation) {
+  FigureObserver::on_validation(validation);
+  if (server_) server_->live_view().add(validation);
 }
 
 void PrometheusObserver::publish(const std::string& group, std::int64_t /*step*/, const Figures& figures) {

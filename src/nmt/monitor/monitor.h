@@ -23,8 +23,8 @@ void check_options(const MonitorOptions& options, const OptionTable& table, bool
 // Hands every kind of figures to one function, under the name of their group.
 class FigureObserver : public TrainingObserver {
  public:
-  void on_report(const IterationReport& report) final { publish("train", report.step, report.figures()); }
-  void on_validation(const Validation& validation) final { publish("valid", validation.step, validation.figures()); }
+  void on_report(const IterationReport& report) override { publish("train", report.step, report.figures()); }
+  void on_validation(const Validation& validation) override { publish("valid", validation.step, validation.figures()); }
   void on_set_validation(const std::string& name, const Validation& validation) final {
     publish("valid_" + name, validation.step, validation.figures());
   }
@@ -33,7 +33,7 @@ class FigureObserver : public TrainingObserver {
   virtual void publish(const std::string& group, std::int64_t step, const Figures& figures) = 0;
 };
 
-// Serves a run's figures and its profile to Prometheus, if the options name a port.
+// Serves a run's figures and its profile to Prometheus and as a page, if the options name a port.
 class PrometheusObserver final : public FigureObserver {
  public:
   PrometheusObserver(MonitorOptions options, LogSink& sink) : options_(std::move(options)), log_(sink) {}
@@ -42,6 +42,9 @@ class PrometheusObserver final : public FigureObserver {
   void on_setup() override;
   [[nodiscard]] bool wants_running_profile() const override { return server_ != nullptr; }
   void on_running_profile(const profiler::Node& total) override;
+  void on_progress(const RunningProgress& progress) override;
+  void on_report(const IterationReport& report) override;
+  void on_validation(const Validation& validation) override;
 
  private:
   void publish(const std::string& group, std::int64_t step, const Figures& figures) override;

@@ -8,6 +8,7 @@
 #include "nmt/base/errors.h"
 #include "nmt/base/system.h"
 #include "nmt/http/http_server.h"
+#include "nmt/monitor/live_page.h"
 #include "nmt/monitor/metrics_server.h"
 
 namespace nmt {
@@ -49,7 +50,10 @@ class PrometheusServer final : public MetricsServer {
  public:
   PrometheusServer(const std::string& host, int port) : http_({.host = host, .port = port}) {
     http_.start([this](const HttpRequest& request, const Respond& respond) {
-      if (request.path != "/metrics") return respond({404, "The metrics are at /metrics\n", "text/plain"});
+      if (request.path == "/") return respond({200, kLivePage, "text/html; charset=utf-8"});
+      if (request.path == "/progress") return respond({200, live_view_.json()});
+      if (request.path != "/metrics")
+        return respond({404, "The run's page is at /, and its metrics are at /metrics\n", "text/plain"});
       respond({200, prometheus::TextSerializer().Serialize(latest_.collect()), "text/plain; version=0.0.4"});
     });
   }
@@ -79,10 +83,14 @@ class PrometheusServer final : public MetricsServer {
     });
     latest_.set(family);
     latest_.set(own);
+    live_view_.set(running_total);
   }
+
+  [[nodiscard]] LiveView& live_view() override { return live_view_; }
 
  private:
   LatestMetrics latest_;
+  LiveView live_view_;
   std::map<std::string, double> self_seconds_;
   HttpServer http_;  // The HTTP server comes last, since its thread reads the rest.
 };

@@ -42,6 +42,20 @@ struct IterationReport {
   }
 };
 
+// How far a run has come. It is sent about once a second from the first update on, and only to observers that want it.
+struct RunningProgress {
+  int epoch = 0;
+  int last_epoch = 0;  // A run without -end_epoch has 0.
+  int iteration = 0;
+  int iterations = 0;
+  std::int64_t step = 0;
+  double seconds = 0;                  // This start of the run has trained and validated for so long.
+  std::optional<double> seconds_left;  // It is absent if no limit says when the run will end.
+  // These two cover the updates since the last report. Several processes sum their losses only for a report.
+  double source_tokens_per_second = 0;
+  std::optional<double> perplexity;
+};
+
 struct Validation {
   int epoch = 0;
   std::int64_t step = 0;

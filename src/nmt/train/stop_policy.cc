@@ -23,6 +23,16 @@ bool StopPolicy::sync_requests(bool wants_save, profiler::Profiler* profiler) {
   return save;
 }
 
+std::optional<double> StopPolicy::seconds_left(int epoch_updates, double update_seconds) const {
+  const TrainOptions& options = job_.options;
+  std::vector<double> times;
+  if (options.end_epoch > 0)
+    times.push_back(update_seconds * ((options.end_epoch - state_.epoch + 1.0) * epoch_updates - state_.iteration));
+  if (options.max_steps > 0) times.push_back(update_seconds * static_cast<double>(options.max_steps - state_.step));
+  if (options.time_limit > 0) times.push_back(60 * options.time_limit - job_.age.seconds());
+  return times.empty() ? std::nullopt : std::optional(std::max(0.0, std::ranges::min(times)));
+}
+
 std::optional<std::string> StopPolicy::limit_reached() const {
   const TrainOptions& options = job_.options;
   if (options.early_stopping > 0 && state_.validations_since_best >= options.early_stopping) {

@@ -23,6 +23,8 @@ class StopPolicy {
   // Says in words which limit has been reached, if one has.
   [[nodiscard]] std::optional<std::string> limit_reached() const;
   [[nodiscard]] bool must_stop() const { return stop_code_ != 0 || out_of_time_ || limit_reached(); }
+  // Returns the time to the nearest of -end_epoch, -max_steps and -time_limit, if the run has any of them.
+  [[nodiscard]] std::optional<double> seconds_left(int epoch_updates, double update_seconds) const;
   // Describes the run once it must stop.
   [[nodiscard]] TrainingResult result() const;
 

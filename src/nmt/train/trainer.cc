@@ -197,6 +197,10 @@ void Trainer::train_update(int group, SinceLastReport& since_report) {
   const BatchShape shape = data_.train.group_shape(group);
   recorder_.begin_step(state_.step + 1, shape);
   const profiler::Stopwatch watch;
+  if (!has_updated_) {
+    first_step_ = state_.step;
+    training_ = watch;
+  }
   progress_.sentences += learner_.update(group, state_.step, rate_after(state_.step));
   // The first update touches fresh memory, which says nothing of the machine's noise.
   if (std::exchange(has_updated_, true)) recorder_.add(shape, watch.seconds());
@@ -207,6 +211,23 @@ void Trainer::train_update(int group, SinceLastReport& since_report) {
   progress_.tokens += tokens;
   since_report.tokens += tokens;
   observers_.notify(&TrainingObserver::on_update, state_.iteration, tokens);
+  if (observers_.want_running_profile() && training_.seconds() >= next_progress_) tell_progress(since_report);
+}
+
+void Trainer::tell_progress(SinceLastReport& since_report) {
+  const profiler::Scope scope(profiler_, "logging");
+  RunningProgress progress{state_.epoch, options_.end_epoch, state_.iteration, data_.train.updates(), state_.step};
+  if (ranks_.size() == 1) {
+    since_report.loss += backend_.take_loss().negative_log_likelihood;  // This waits for the back end.
+    progress.perplexity = perplexity_of(since_report.loss, since_report.tokens);
+  }
+  progress.seconds = training_.seconds();
+  progress.seconds_left =
+      stop_.seconds_left(data_.train.updates(), progress.seconds / static_cast<double>(state_.step - first_step_));
+  progress.source_tokens_per_second = static_cast<double>(since_report.tokens.source) / since_report.watch.seconds();
+  next_progress_ = progress.seconds + 1;
+  observers_.notify(&TrainingObserver::on_progress, progress);
+  observers_.notify(&TrainingObserver::on_running_profile, recorder_.running_total());
 }
 
 // An update is applied only once its all-reduce is complete, so the weights are whole.
@@ -219,7 +240,8 @@ void Trainer::save_after_rank_failure() {
 
 void Trainer::report(const SinceLastReport& since_report) {
   const profiler::Scope scope(profiler_, "logging");
-  const double loss = ranks_.sum(backend_.take_loss().negative_log_likelihood);  // This waits for the back end.
+  // Taking the loss waits for the back end.
+  const double loss = ranks_.sum(since_report.loss + backend_.take_loss().negative_log_likelihood);
   const double perplexity = perplexity_of(loss, since_report.tokens);
   const double speed = static_cast<double>(since_report.tokens.source) / since_report.watch.seconds();
   progress_.loss += loss;

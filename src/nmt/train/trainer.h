@@ -35,6 +35,7 @@ class Trainer {
   struct SinceLastReport {
     TokenCounts tokens;
     profiler::Stopwatch watch;
+    double loss = 0;  // This part has been read from the back end already.
   };
   // Only what this start of the run has trained counts, so a resumed epoch lacks its first part.
   struct EpochProgress {
@@ -55,6 +56,7 @@ class Trainer {
   // Training also stops at the end of the epoch, and when the run must.
   void train_until_validation(const std::vector<int>& order);
   void train_update(int group, SinceLastReport& since_report);
+  void tell_progress(SinceLastReport& since_report);
   void save_after_rank_failure();
   // Both throw if the run has diverged.
   void report(const SinceLastReport& since_report);
@@ -81,6 +83,9 @@ class Trainer {
   StopPolicy stop_;
   EpochProgress progress_;
   bool has_updated_ = false;
+  std::int64_t first_step_ = 0;   // This start of the run began after so many updates.
+  profiler::Stopwatch training_;  // It began then too.
+  double next_progress_ = 0;      // The next progress is due at this reading of that watch.
   bool start_is_best_ = false;
   std::optional<Validator> validator_;
   std::optional<Validation> validation_;  // A validation is kept while the weights are those that it measured.

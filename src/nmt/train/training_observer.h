@@ -31,8 +31,10 @@ class TrainingObserver {
   // The run has saved for the last time. Under MPI, every rank makes this call before any returns.
   virtual void on_end(const TrainingResult& /*result*/) {}
 
-  // If any observer wants it, the scopes are timed even without -profiler, and their totals follow each report.
+  // If any observer wants it, the scopes are timed even without -profiler, and their totals follow each report and
+  // each on_progress.
   [[nodiscard]] virtual bool wants_running_profile() const { return false; }
+  virtual void on_progress(const RunningProgress& /*progress*/) {}
   virtual void on_running_profile(const profiler::Node& /*total*/) {}
 };
 

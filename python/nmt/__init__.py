@@ -1,5 +1,8 @@
 """Train LSTM translation models, translate with them, and see where the time went."""
 
+import importlib
+from typing import Any
+
 from ._errors import Error, UsageError
 from ._native import version as __version__
 from ._profiler import Profiler
@@ -25,3 +28,10 @@ __all__ = [
     "read_profile",
     "train",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """Import `nmt.torch` at its first use, so that nothing else needs PyTorch."""
+    if name == "torch":
+        return importlib.import_module(".torch", __name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,117 @@
+"""Profiles of any PyTorch model, in a tree that compares with nmt's and OpenNMT's."""
+
+from __future__ import annotations
+
+import json
+import tempfile
+import threading
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from . import _native
+from ._calls import StrPath
+from ._errors import Error
+from ._profiles import Profile, read_profile
+
+__all__ = ["ModelProfile", "profile"]
+
+# The reader of traces knows a module's range by this prefix, and the model's own code by this name.
+_PREFIX = "nmt.module: "
+_OWN_CODE = "(model)"
+
+
+def _unwrapped(model: torch.nn.Module) -> torch.nn.Module:
+    while isinstance(model, torch.nn.DataParallel | torch.nn.parallel.DistributedDataParallel):
+        model = model.module
+    return model
+
+
+class _OpenRanges(threading.local):
+    def __init__(self) -> None:
+        self.stack: list[tuple[str, Any]] = []
+
+
+class _ModuleRanges:
+    """Puts a range with a module's path around each of its forward calls."""
+
+    def __init__(self, model: torch.nn.Module) -> None:
+        self._open = _OpenRanges()
+        self._hooks = []
+        for path, module in model.named_modules():
+            # TorchScript takes no hooks, so its modules count under the one that calls them.
+            if isinstance(module, torch.jit.ScriptModule):
+                continue
+            name = _PREFIX + (path.removeprefix("_orig_mod.") or _OWN_CODE)
+            self._hooks.append(module.register_forward_pre_hook(lambda *_, name=name: self._enter(name)))
+            self._hooks.append(module.register_forward_hook(lambda *_, name=name: self._leave(name)))
+
+    def _enter(self, name: str) -> None:
+        # A call that raised has left its ranges open, which shows when the same module is called again.
+        self._leave(name)
+        opened = torch.profiler.record_function(name)
+        opened.__enter__()
+        self._open.stack.append((name, opened))
+
+    def _leave(self, name: str) -> None:
+        while any(name == open_name for open_name, _ in self._open.stack):
+            self._open.stack.pop()[1].__exit__(None, None, None)
+
+    def close(self) -> None:
+        for hook in self._hooks:
+            hook.remove()
+        if self._open.stack:
+            self._leave(self._open.stack[0][0])
+
+
+class ModelProfile(Profile):
+    """Records while its `with` block runs, and is an ordinary `Profile` afterwards."""
+
+    def __init__(self, model: torch.nn.Module, name: str, trace: StrPath | None) -> None:
+        self._model, self._name, self._trace = _unwrapped(model), name, trace
+        self._work = {"batches": 0, "source_tokens": 0, "target_tokens": 0}
+
+    def count(self, *, source_tokens: int = 0, target_tokens: int = 0) -> None:
+        """Count one batch, without padding. With target tokens, runs of different lengths compare per token."""
+        self._work["batches"] += 1
+        self._work["source_tokens"] += int(source_tokens)
+        self._work["target_tokens"] += int(target_tokens)
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "_record":
+            raise Error("a profile has its times only once its with block has ended without an exception")
+        raise AttributeError(name)
+
+    def __enter__(self) -> ModelProfile:
+        if hasattr(self, "_profiler"):
+            raise Error("a profile records one with block. Call nmt.torch.profile again for another")
+        if not torch.profiler.kineto_available():
+            raise Error("this PyTorch was built without Kineto, which its traces need. Take PyPI's or conda-forge's")
+        self._profiler = torch.profiler.profile()
+        self._profiler.__enter__()
+        self._ranges = _ModuleRanges(self._model)
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *details: object) -> None:
+        self._ranges.close()
+        self._profiler.__exit__(failure, *details)
+        profiler, self._profiler = self._profiler, None
+        if failure is not None:
+            return
+        with tempfile.TemporaryDirectory() as folder:
+            path = self._trace or Path(folder, "trace.json")
+            profiler.export_chrome_trace(str(path))
+            record = read_profile(path).record
+        record["program"] = "PyTorch"
+        record["libraries"] = {"PyTorch": str(torch.__version__)}
+        record["model"] = {"parameters": sum(parameter.numel() for parameter in self._model.parameters())}
+        if not record["hardware"]["gpu"]:
+            record["hardware"]["threads"] = torch.get_num_threads()
+        record["epochs"][0] |= self._work
+        self._record = _native.Record.parse(json.dumps(record), self._name)
+
+
+def profile(model: torch.nn.Module, *, name: str = "pytorch", trace: StrPath | None = None) -> ModelProfile:
+    """Profile a `with` block, by the model's attributes. A comparison calls it `name`, and `trace` keeps the timeline."""
+    return ModelProfile(model, name, trace)

@@ -1,7 +1,7 @@
 """Train LSTM translation models, translate with them, and see where the time went."""
 
 import importlib
-from typing import Any
+from types import ModuleType
 
 from ._errors import Error, UsageError
 from ._native import version as __version__
@@ -30,7 +30,7 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> ModuleType:
     """Import `nmt.torch` at its first use, so that nothing else needs PyTorch."""
     if name == "torch":
         return importlib.import_module(".torch", __name__)

@@ -6,7 +6,7 @@ import json
 import tempfile
 import threading
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import torch
 
@@ -78,7 +78,7 @@ class ModelProfile(Profile):
         self._work["source_tokens"] += int(source_tokens)
         self._work["target_tokens"] += int(target_tokens)
 
-    def __getattr__(self, name: str) -> Any:
+    def __getattr__(self, name: str) -> NoReturn:
         if name == "_record":
             raise Error("a profile has its times only once its with block has ended without an exception")
         raise AttributeError(name)
@@ -113,5 +113,5 @@ class ModelProfile(Profile):
 
 
 def profile(model: torch.nn.Module, *, name: str = "pytorch", trace: StrPath | None = None) -> ModelProfile:
-    """Profile a `with` block, by the model's attributes. A comparison calls it `name`, and `trace` keeps the timeline."""
+    """Profile a `with` block, by the model's attributes. `name` is for comparisons. `trace` keeps the timeline."""
     return ModelProfile(model, name, trace)

@@ -8,8 +8,8 @@ from support import browse
 
 DESKTOP, PHONE = 1280, 390
 
-# The inspector runs after the page's own script and the test's actions. A window cannot be as narrow as a phone, so the page is
-# in a frame, whose parent leaves the findings in its title.
+# The inspector runs after the page's own script and the test's actions. A window cannot be as narrow as a phone,
+# so the page is in a frame, whose parent leaves the findings in its title.
 INSPECTOR = """<script>
 const errors = [];
 addEventListener("error", (event) => errors.push(event.message));
@@ -27,18 +27,21 @@ setTimeout(() => {
       const cut = hides && element.textContent && element.scrollWidth > element.clientWidth;
       return (element.getClientRects().length && outside(element.getBoundingClientRect(), frame)) || cut;
     });
-    const texts = (selector) => [...document.querySelectorAll(selector)].map((element) => element.textContent);
-    const shown = [...document.querySelectorAll("body > :not(script)")].map((element) => element.outerHTML);
-    const icicles = [...document.querySelectorAll(".icicle")].map((box) => [...box.children].filter((cell) => cell.style.top === "26px"));
+    const all = (selector) => [...document.querySelectorAll(selector)];
+    const texts = (selector) => all(selector).map((element) => element.textContent);
+    const html = all("body > :not(script)").map((element) => element.outerHTML).join();
+    const parts = (box) => [...box.children].filter((cell) => cell.style.top === "26px");
+    const colour = (cell) => cell.style.backgroundColor;
+    const broken = html.match(/NaN|Infinity|undefined/g) ?? [];
     parent.postMessage(JSON.stringify({
-      faults: [...errors, ...clipped.map((element) => element.outerHTML.slice(0, 150)), ...shown.join().match(/NaN|Infinity|undefined/g) ?? []],
+      faults: [...errors, ...clipped.map((element) => element.outerHTML.slice(0, 150)), ...broken],
       width: innerWidth, text, tableEnd,
       scrolls: tables.some((table) => table.parentNode.scrollWidth > table.parentNode.clientWidth),
       headlines: texts("h1"), sections: texts("h2"), charts: texts("h3:has(+ div svg)"), names: texts("svg .name"),
       marks: [...new Set(texts(".mark"))].sort(), marked: texts(".marked .name"), images: document.images.length,
-      rows: tables.flatMap((table) => [...table.rows].map((row) => [...row.cells].map((cell) => cell.textContent.replace(/[▸▾]/, "")))),
-      bars: [...document.querySelectorAll(".bar")].map((bar) => [...bar.children].map((part) => [part.title, part.textContent.trim(), part.style.backgroundColor])),
-      trees: icicles.map((cells) => cells.map((cell) => [cell.ariaLabel, cell.style.backgroundColor])),
+      rows: all(".nodes tr").map((row) => [...row.cells].map((cell) => cell.textContent.replace(/[▸▾]/, ""))),
+      bars: all(".bar").map((bar) => [...bar.children].map((one) => [one.title, one.textContent.trim(), colour(one)])),
+      trees: all(".icicle").map((box) => parts(box).map((cell) => [cell.ariaLabel, colour(cell)])),
     }), "*");
   }, 300);
 }, 500);

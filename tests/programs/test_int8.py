@@ -41,42 +41,43 @@ class Training(ProgramTest):
         self.assertGreater(float(re.search(r"counted_speedup:(\S+)", log)[1]), 16)
 
 
-class AutomaticPrecision(ProgramTest):
-    WIDE = {"rnn_size": 128, "max_steps": 2}
-    CONTINUED = {"train_from": "m_checkpoint.safetensors", "continue_": True, "max_steps": 4, "rnn_size": None}
+WIDE = {"rnn_size": 128, "max_steps": 2}
+CONTINUED = {"train_from": "m_checkpoint.safetensors", "continue_": True, "max_steps": 4, "rnn_size": None}
 
+
+class AutomaticPrecision(ProgramTest):
     def precision(self, **options):
         return re.search(r"Back end: .*, (fp32|bf16|int8)", self.train(**options).stdout)[1]
 
     def test_the_choice_is_logged_and_stored_but_not_saved_in_a_configuration(self):
-        log = self.train(save_config="run.yaml", **self.WIDE).stdout
+        log = self.train(save_config="run.yaml", **WIDE).stdout
         chosen = re.search(r"-precision auto chose (\w+)", log)[1]
         self.assertRegex(log, f"Back end: .*{chosen}")
         self.assertEqual(self.checkpoint()[0]["options"]["precision"], chosen)
         self.assertIn("precision: auto  # the default", self.lines("run.yaml"))
-        self.assertEqual(self.precision(**self.CONTINUED), chosen)
+        self.assertEqual(self.precision(**CONTINUED), chosen)
         processor = Path("/proc/cpuinfo").read_text()
         if "avx512_vnni" in processor and "amx" not in processor:
             self.assertEqual(chosen, "int8")
 
     def test_a_narrow_model_and_a_library_without_int8_stay_in_floating_point(self):
         self.assertNotEqual(self.precision(max_steps=1), "int8")
-        self.assertEqual(self.precision(gemm="eigen", **self.WIDE), "fp32")
-        self.assertEqual(self.precision(**self.CONTINUED), "fp32")
+        self.assertEqual(self.precision(gemm="eigen", **WIDE), "fp32")
+        self.assertEqual(self.precision(**CONTINUED), "fp32")
 
     def test_auto_keeps_the_precision_of_a_run_that_continues(self):
         for stored in ("fp32", "int8"):
             for flags in ({"precision": "auto"}, {"gpuid": 99, "fallback_to_cpu": True}):
-                self.train(precision=stored, **self.WIDE)
-                self.assertEqual(self.precision(**self.CONTINUED | flags), stored)
+                self.train(precision=stored, **WIDE)
+                self.assertEqual(self.precision(**CONTINUED | flags), stored)
 
     def test_a_run_that_stored_auto_never_goes_on_in_int8(self):
-        self.train(precision="fp32", **self.WIDE)
+        self.train(precision="fp32", **WIDE)
         metadata, tensors = self.checkpoint()
         metadata["options"]["precision"] = "auto"
         del metadata["checksum"]
         write_safetensors(self.folder / "m_checkpoint.safetensors", metadata, tensors)
-        self.assertNotEqual(self.precision(precision="auto", **self.CONTINUED), "int8")
+        self.assertNotEqual(self.precision(precision="auto", **CONTINUED), "int8")
 
 
 class Export(ProgramTest):

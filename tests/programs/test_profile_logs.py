@@ -79,8 +79,8 @@ class LogsWithoutProfiles(RecordTest):
         # This run validates over midnight, which is no training.
         lines = [
             "23:59:00,100 INFO] Start training loop and validate every 100 steps...",
-            "23:59:24,279 INFO] Step 50/ 1000; acc:   3.91; ppl: 9000.50; xent: 9.10; lr: 1.00000; 3000/2927 tok/s;     24 sec",
-            "23:59:50,072 INFO] Step 100/ 1000; acc: 4.2; ppl: 700.25; xent: 6.5; lr: 1.0; bsz: 12/11/14; 1000/900 tok/s; 50 sec;",
+            "23:59:24,279 INFO] Step 50/ 1000; acc:   3.91; ppl: 9000.50; lr: 1.00000; 3000/2927 tok/s;   24 sec",
+            "23:59:50,072 INFO] Step 100/ 1000; acc: 4.2; ppl: 700.25; bsz: 12/11/14; 1000/900 tok/s; 50 sec;",
             "00:00:30,000 INFO] Validation perplexity: 650.5",
             "00:00:40,000 INFO] Step 150/ 1000; acc: 9.0; ppl: 400.00; xent: 6.0; lr: 1.0; 2000/1900 tok/s; 100 sec;",
             "00:00:45,000 INFO] Validation perplexity: 380",

@@ -17,7 +17,7 @@ class Report(TraceTest):
             page = self.inspect("cpu", "gpu", width=width)
             self.assertEqual(page["headlines"], ["gpu is 19.7 times as fast as cpu."])
             self.assertFalse(page["scrolls"])
-            self.assertIn(["generator + criterion", "479", "51%", "18.0", "38%", "26.7×", "◆ 52%"], page["rows"])
+            self.assertIn(["generator + criterion", "479", "51%", "18.0", "38%", "26.7\u00d7", "◆ 52%"], page["rows"])
             self.assertEqual(
                 [name.strip("▸▾") for name in page["marked"]], ["decoder without generator", "generator + criterion"]
             )
@@ -29,10 +29,12 @@ class Report(TraceTest):
         self.assertEqual(len({colour for _, colour in parts}), 3)
 
     def test_any_run_can_be_the_baseline(self):
-        choose = 'const list = document.querySelector("select"); list.selectedIndex = 1; list.dispatchEvent(new Event("change"))'
+        choose = """const list = document.querySelector("select");
+            list.selectedIndex = 1;
+            list.dispatchEvent(new Event("change"))"""
         page = self.inspect(self.record("a"), self.record("b", 25), actions=choose)
         self.assertEqual(page["headlines"], ["a is 4.0 times as slow as b."])
-        self.assertEqual(page["rows"][2], ["train", "25.0", "100%", "100", "100%", "0.25×", "100%"])
+        self.assertEqual(page["rows"][2], ["train", "25.0", "100%", "100", "100%", "0.25\u00d7", "100%"])
 
     def test_a_difference_within_noise_marks_no_node(self):
         self.assertEqual(self.inspect(self.record("a", noise=0.1), self.record("b", 95, noise=0.1))["marked"], [])

@@ -249,17 +249,17 @@ void chrome_trace(std::string_view bytes) {
 }
 
 Seeds trace_seeds() {
-  return {R"({"deviceProperties":[{"id":0,"name":"G"}],"distributedInfo":{"rank":1},"traceEvents":[
+  return {
+      R"json({"deviceProperties":[{"id":0,"name":"G"}],"distributedInfo":{"rank":1},"traceEvents":[
 {"ph":"X","cat":"user_annotation","name":"ProfilerStep#3","pid":1,"tid":1,"ts":0,"dur":99},
 {"ph":"X","cat":"user_annotation","name":"nmt.module: a.b","pid":1,"tid":1,"ts":1,"dur":20},
 {"ph":"X","cat":"cpu_op","name":"aten::mm","pid":1,"tid":1,"ts":2.5,"dur":9,"args":{"Sequence number":7}},
 {"ph":"X","cat":"cpu_op","name":"MmBackward0","pid":1,"tid":2,"ts":30,"dur":9,"args":{"Sequence number":7,"Fwd thread id":1}},
 {"ph":"X","cat":"cuda_runtime","name":"launch","pid":1,"tid":2,"ts":31,"dur":1,"args":{"correlation":4}},
 {"ph":"X","cat":"kernel","name":"void k<int>(float)","pid":0,"tid":7,"ts":33,"dur":5,"args":{"correlation":4,"device":0}},
-{"ph":"X","cat":"gpu_memcpy","name":"nccl","pid":0,"tid":8,"ts":35,"dur":5}]})",
-          R"([{"ph":"B","name":"a","pid":"p","tid":"","ts":1},{"ph":"M","name":"thread_name","tid":2,"args":{"name":"w"}},
-{"ph":"X","cat":"python_function","name":"nn.Module: L_0","tid":2,"ts":2,"dur":3e0},{"ph":"E","pid":"p","tid":"","ts":8},)"
-};
+{"ph":"X","cat":"gpu_memcpy","name":"nccl","pid":0,"tid":8,"ts":35,"dur":5}]})json",
+      R"([{"ph":"B","name":"a","pid":"p","tid":"","ts":1},{"ph":"M","name":"thread_name","tid":2,"args":{"name":"w"}},
+{"ph":"X","cat":"python_function","name":"nn.Module: L_0","tid":2,"ts":2,"dur":3e0},{"ph":"E","pid":"p","tid":"","ts":8},)"};
 }
 
 std::string as_utf8(std::string_view bytes) {

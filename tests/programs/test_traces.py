@@ -6,6 +6,7 @@ import io
 import json
 import lzma
 import random
+import re
 
 from traces import BACKWARD, TraceTest, annotation, event, launched, operator, training_step
 
@@ -145,6 +146,7 @@ class Files(TraceTest):
     def test_any_way_of_saving_gives_the_same_tree(self):
         text = json.dumps({"distributedInfo": {"ranks": list(range(50_000))}, "traceEvents": GPU}, indent=1)
         saved = [gzip.compress(text.encode()), lzma.compress(text.encode()), text.replace("\n", "\r\n")]
+        saved += [re.sub(r'("correlation": )(\d+)', form, text) for form in (r"\1\2.0", r'\1"\2"')]
         for data in [*saved, text.encode("utf-16"), text.encode("utf-8-sig")]:
             self.write("t", data)
             self.assertEqual(self.stacks("t"), GPU_STACKS)

@@ -111,6 +111,8 @@ Record parse_profile(const std::string& text, const std::string& path) {
   }
   const std::string_view inside = start.starts_with('[') ? from_first_sign(start.substr(1)) : "";
   if (inside.starts_with('[') || inside.starts_with('{')) return parse_log(messages_in_list(text, path), path);
+  if (text.find(R"("traceEvents":)") != std::string::npos)
+    throw Error("{} has other text before its trace. Remove all that is outside the trace's braces", path);
   const std::optional<std::string> record = pasted_record(text);
   return record ? parse_record(*record, path) : parse_log(text, path);
 }

@@ -71,7 +71,7 @@ Grid operators_grid(const EpochProfile& epoch) {
 // With several ranks, each finding is of the rank that it concerns most.
 std::vector<std::string> trace_findings(const EpochProfile& epoch) {
   constexpr double kHostBound = 0.25;
-  constexpr double kWorthTelling = 0.1;
+  constexpr double kLargeShare = 0.1;
   std::vector<std::string> lines;
   if (!epoch.is_trace()) return lines;
   const auto tell = [&](const auto& seconds_of, const auto& whole_of, double least_share, std::string_view sentence) {
@@ -90,12 +90,12 @@ std::vector<std::string> trace_findings(const EpochProfile& epoch) {
        "batches, fused kernels or CUDA graphs need fewer launches for the same work.");
   tell(&Activity::pause_seconds, &Activity::seconds, kHostBound,
        "The device waits for the host in pauses of over a millisecond, as from loading data or starting up, for {}.");
-  tell(&Activity::exposed_seconds, &Activity::seconds, kWorthTelling,
+  tell(&Activity::exposed_seconds, &Activity::seconds, kLargeShare,
        "The run waits for communication, with nothing computed beside it, for {}. That includes waiting for slower "
        "ranks.");
-  tell(&Activity::copy_seconds, &Activity::seconds, kWorthTelling,
+  tell(&Activity::copy_seconds, &Activity::seconds, kLargeShare,
        "Copies take {}. Data that stays on the device needs none, and pinned memory speeds them up.");
-  if (!epoch.operators.empty() && epoch.operators[0].seconds >= kWorthTelling * epoch.main().seconds) {
+  if (!epoch.operators.empty() && epoch.operators[0].seconds >= kLargeShare * epoch.main().seconds) {
     lines.push_back(fmt::format("The largest operator is {}, with {} of {}.", epoch.operators[0].name,
                                 share_of(epoch.operators[0].seconds, epoch.main().seconds), epoch.main().name));
   }

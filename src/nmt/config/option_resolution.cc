@@ -131,7 +131,7 @@ void settle_precision(const TrainOptions& options, OptionTable& table, TrainingJ
   const kernels::Precision first = ranks.all_gather_values(chose ? device.precision : kernels::Precision::automatic)[0];
   if (!chose) return;
   if (first != kernels::Precision::automatic && !lacks_int8(device.gemm)) device.precision = first;
-  table.adapt("precision", {name_of(device.precision)}, "-precision auto");
+  table.adapt("precision", {nmt::name_of(device.precision)}, "-precision auto");
   job.chose_precision = true;
 }
 

@@ -9,9 +9,9 @@ namespace {
 // A long run's points are kept evenly spread, by dropping the one whose neighbours are nearest to each other.
 template <class Point>
 void add_point(std::vector<Point>& points, const Point& point) {
-  constexpr std::size_t kMaxPoints = 1000;
+  constexpr std::size_t kMostShown = 1000;
   points.push_back(point);
-  if (points.size() <= kMaxPoints) return;
+  if (points.size() <= kMostShown) return;
   const auto gap = [](auto inner) { return (inner + 1)->step - (inner - 1)->step; };
   auto densest = points.begin() + 1;
   for (auto inner = densest; inner + 1 != points.end(); ++inner) densest = gap(inner) < gap(densest) ? inner : densest;

@@ -32,8 +32,8 @@ std::string_view EpochProfile::basis() const {
 }
 
 const profiler::Node& EpochProfile::main() const {
-  static const profiler::Node kNone{"train"};
-  if (const profiler::Node* train = has_tree() ? tree.find("train") : &kNone) return *train;
+  static const profiler::Node untimed{"train"};
+  if (const profiler::Node* train = has_tree() ? tree.find("train") : &untimed) return *train;
   return is_trace() ? tree.children.front() : *std::ranges::max_element(tree.children, {}, &profiler::Node::seconds);
 }
 
@@ -43,8 +43,8 @@ const EpochProfile& Record::epoch(int number) const {
   });
   if (found != epochs.rend()) return *found;
   if (number != 0) throw Error("{} has no profile of epoch {}", name, number);
-  static const EpochProfile kNone;
-  return epochs.empty() ? kNone : epochs.back();
+  static const EpochProfile treeless;
+  return epochs.empty() ? treeless : epochs.back();
 }
 
 std::optional<double> Record::speed() const {

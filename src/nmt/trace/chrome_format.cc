@@ -67,12 +67,20 @@ class EventParser {
   bool number_unsigned(std::uint64_t value) {
     return whole_number(static_cast<std::int64_t>(std::min<std::uint64_t>(value, INT64_MAX)));
   }
-  bool number_float(double /*value*/, const std::string& digits) { return string(digits); }
+  bool number_float(double value, const std::string& digits) {
+    const bool is_id = target_.text != nullptr && std::abs(value) < 1e18 && value == std::trunc(value);
+    return is_id ? whole_number(std::llround(value)) : string(digits);
+  }
 
   bool string(const std::string& text) {
     if (target_.text != nullptr) *target_.text = text;
-    if (target_.time != nullptr && !(*target_.time = nanoseconds_in(text)))
-      fail("its ts or dur is no time in microseconds");
+    if (target_.time != nullptr) {
+      *target_.time = nanoseconds_in(text);
+      if (!*target_.time) fail("its ts or dur is no time in microseconds");
+    }
+    // A file that went through a table has 7.0 or "7" for 7.
+    const std::optional<double> number = target_.number != nullptr ? number_in<double>(text) : std::nullopt;
+    if (number && std::abs(*number) < 1e18) *target_.number = std::llround(*number);
     target_ = {};
     return is_not_an_event();
   }

@@ -18,10 +18,10 @@ struct SparseEntry {
 // A tile of probabilities, as exponentials [words, tokens] in fp32 or bf16 times a factor for each token.
 struct ProbabilityTile {
   Matrix exponentials;
-  const float* factors;
-  const std::uint32_t* streams;  // See sparse_stream.
-  int first_word;
-  int first_token;
+  const float* factors = nullptr;
+  const std::uint32_t* streams = nullptr;  // See sparse_stream.
+  int first_word = 0;
+  int first_token = 0;
 };
 
 // Appends the entries that sparse_gradient.h keeps, word by word.

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
+import re
 import tempfile
 import threading
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -33,36 +35,51 @@ class _OpenRanges(threading.local):
         self.stack: list[tuple[str, Any]] = []
 
 
+def _node_path(path: str) -> str:
+    """Return a module's place in the tree. The output layer stands beside the decoder, even if the decoder owns it."""
+    return re.sub(r"^decoder\.(?=(generator|criterion)(\.|$))", "", path.removeprefix("_orig_mod.")) or _OWN_CODE
+
+
+def _shared_levels(path: str, other: str) -> int:
+    pairs = zip(path.split("."), other.split("."), strict=False)
+    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+
+
 class _ModuleRanges:
     """Puts a range with a module's path around each of its forward calls."""
 
     def __init__(self, model: torch.nn.Module) -> None:
         self._open = _OpenRanges()
-        self._hooks = []
-        for path, module in model.named_modules():
+        self._paths: dict[torch.nn.Module, list[str]] = {}
+        for path, module in model.named_modules(remove_duplicate=False):
             # TorchScript takes no hooks, so its modules count under the one that calls them.
-            if isinstance(module, torch.jit.ScriptModule):
-                continue
-            name = _PREFIX + (path.removeprefix("_orig_mod.") or _OWN_CODE)
-            self._hooks.append(module.register_forward_pre_hook(lambda *_, name=name: self._enter(name)))
-            self._hooks.append(module.register_forward_hook(lambda *_, name=name: self._leave(name)))
+            if not isinstance(module, torch.jit.ScriptModule):
+                self._paths.setdefault(module, []).append(_node_path(path))
+        self._hooks = [module.register_forward_pre_hook(self._enter, prepend=True) for module in self._paths]
+        # Gradient checkpointing ends its recomputation by raising an exception inside a module.
+        self._hooks += [module.register_forward_hook(self._leave, always_call=True) for module in self._paths]
 
-    def _enter(self, name: str) -> None:
-        # A call that raised has left its ranges open, which shows when the same module is called again.
-        self._leave(name)
-        opened = torch.profiler.record_function(name)
+    def __deepcopy__(self, memo: object) -> _ModuleRanges:
+        return self  # A copy of the model takes its hooks along, which then do nothing.
+
+    def _enter(self, module: torch.nn.Module, *_: object) -> None:
+        if module not in self._paths:
+            return
+        # A module that several others share takes the path that is nearest to its caller's.
+        caller = self._open.stack[-1][0] if self._open.stack else ""
+        path = max(self._paths[module], key=lambda path: _shared_levels(path, caller))
+        opened = torch.profiler.record_function(_PREFIX + path)
         opened.__enter__()
-        self._open.stack.append((name, opened))
+        self._open.stack.append((path, opened))
 
-    def _leave(self, name: str) -> None:
-        while any(name == open_name for open_name, _ in self._open.stack):
+    def _leave(self, module: torch.nn.Module, *_: object) -> None:
+        if module in self._paths and self._open.stack:
             self._open.stack.pop()[1].__exit__(None, None, None)
 
     def close(self) -> None:
         for hook in self._hooks:
             hook.remove()
-        if self._open.stack:
-            self._leave(self._open.stack[0][0])
+        self._paths.clear()
 
 
 class ModelProfile(Profile):
@@ -88,6 +105,9 @@ class ModelProfile(Profile):
             raise Error("a profile records one with block. Call nmt.torch.profile again for another")
         if not torch.profiler.kineto_available():
             raise Error("this PyTorch was built without Kineto, which its traces need. Take PyPI's or conda-forge's")
+        if self._trace is not None:
+            # A folder that cannot be written is found out before the block has run.
+            tempfile.TemporaryFile(dir=Path(self._trace).parent).close()
         self._profiler = torch.profiler.profile()
         self._profiler.__enter__()
         self._ranges = _ModuleRanges(self._model)

@@ -3,10 +3,12 @@
 import re
 import subprocess
 import sys
+from collections import OrderedDict
 
 import torch
 from support import ROOT, ProgramTest
 from torch import nn
+from torch.utils.checkpoint import checkpoint
 
 import nmt
 
@@ -69,6 +71,31 @@ class Modules(ProgramTest):
         )
         self.assertIn("trained different models", figures["notes"][0])
         self.assertNotRegex(self.profile_tool("show", "torch.json").stdout, r" -(layers|tgt_vocab_size|advise)")
+
+    def test_checkpointing_keeps_each_modules_work(self):
+        for reentrant in (False, True):
+            with nmt.torch.profile(self.model) as profile:
+                for _ in range(3):
+                    inputs = torch.ones(2, 8, requires_grad=True)
+                    self.model.generator(
+                        checkpoint(self.model.decoder, inputs, use_reentrant=reentrant)
+                    ).sum().backward()
+                    self.optimizer.step()
+            self.assertEqual(paths_of(profile, "TanhBackward0"), {"train.decoder.bwd.1"})
+            self.assertEqual((profile["train.decoder.fwd"].calls, "train.optimizer" in profile), (3, True))
+
+    def test_shared_recursive_and_nested_modules(self):
+        class Recursive(nn.Sequential):
+            def forward(self, x, depth=2):
+                return self[0](self(x, depth - 1) if depth else x)
+
+        shared = nn.Linear(4, 4)
+        decoder = nn.Sequential(OrderedDict(shared=shared, generator=nn.Linear(4, 4)))
+        model = nn.Sequential(OrderedDict(encoder=Recursive(shared), decoder=decoder))
+        with nmt.torch.profile(model) as profile:
+            model(torch.ones(4, 4)).sum().backward()
+        paths = ("encoder.fwd.0", "decoder.fwd.shared", "generator.fwd")
+        self.assertEqual([profile[f"train.{path}"].calls for path in paths], [3, 1, 1])
 
     def test_the_guides_script(self):
         class Guided(Translator):

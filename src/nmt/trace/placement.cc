@@ -104,11 +104,13 @@ Place Placement::place(const Span& span, const Place& around, const Lane& lane) 
   Place place = around;
   place.module = module_of(span, around);
   if (is_operator(span.role)) place.operator_name = span.name;
+  // Gradient checkpointing can run a whole backward pass inside one backward operator.
+  const bool is_nested_pass = has_attributes_ && names_[span.name].starts_with("autograd::engine::");
   if (span.role == Role::attribute) {
     place.node = module_node(top_, place.module, around.is_backward);
   } else if (span.role == Role::module && around.module == kNoModule) {
     place.node = module_node(around.node, place.module, around.is_backward);
-  } else if (span.role == Role::backward && !around.is_backward) {
+  } else if (span.role == Role::backward && (!around.is_backward || is_nested_pass)) {
     place.node = tree_.child(parent_of_backward(span, place, lane), span.name);
   } else if (has_attributes_ && place.module != around.module) {
     place.node = tree_.child(module_node(top_, place.module, around.is_backward), span.name);

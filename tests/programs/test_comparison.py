@@ -56,6 +56,13 @@ class Likeness(RecordTest):
             self.assertEqual(values["generator + criterion"][:2], [60, 30])
             self.assertIn("lua is taken for a run of OpenNMT", result["notes"][0])
 
+    def test_runs_of_unequal_work_compare_per_token_or_else_per_step(self):
+        self.write("pasted", "train:{total:200}")
+        result = self.compared(self.record("a", 10, target_tokens=100), self.record("b", 50), "pasted")
+        self.assertEqual(result["nodes"][0]["values"], [1e5, 5e4, 2e5])
+        result = self.compared(self.record("a", 10, target_tokens=0, batches=2), self.record("b", 50))
+        self.assertEqual((result["unit"], result["nodes"][0]["values"]), ("milliseconds_per_step", [5e3, 5e3]))
+
     def test_it_says_when_the_models_differ(self):
         for name, layers, rate in (("a", 1, 1), ("b", 1, 2), ("c", 2, 1)):
             options = {"layers": layers, "learning_rate": rate}

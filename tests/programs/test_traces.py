@@ -133,7 +133,7 @@ class Host(TraceTest):
         self.train(profiler_output="r.json", profiler_trace="t.json", profiler_trace_skip=0, profiler_trace_steps=999)
         ours, theirs = (self.exported(file)["epochs"][0] for file in ("t.json", "r.json"))
         self.assertEqual((ours["batches"], ours["target_tokens"]), (theirs["batches"], theirs["target_tokens"]))
-        nodes = {node["path"]: node["speedups"][1] for node in self.compared("r.json", "t.json")["nodes"]}
+        nodes = {node["path"]: node["speedups"][1] for node in self.compared("r.json", "t.json", epoch=1)["nodes"]}
         for path in ("train.encoder.bwd", "train.decoder.fwd", "train.optimizer"):
             self.assertAlmostEqual(nodes[path], 1, delta=1e-3)
         self.assertEqual(self.exported_steps("t.json", "2-3"), 2)
@@ -175,7 +175,7 @@ class Files(TraceTest):
             self.write("bad", f'{{"traceEvents":[\n{good},\n{rest}')
             self.assertIn(message, self.profile_tool("show", "bad", status=1).stderr)
         self.write("bad", gzip.compress(json.dumps({"traceEvents": GPU}).encode())[:-30])
-        self.assertIn("bad: the gzip data is truncated", self.profile_tool("show", "bad", status=1).stderr)
+        self.assertIn("bad: the gzip data is truncated, at line 1", self.profile_tool("show", "bad", status=1).stderr)
         self.assertIn("without events", self.profile_tool("show", self.trace("bad", []), status=1).stderr)
 
     def test_names_stay_text(self):

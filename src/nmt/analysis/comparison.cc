@@ -1,6 +1,7 @@
 #include "nmt/analysis/comparison.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <set>
 
@@ -23,8 +24,7 @@ void add_rows(const std::vector<const EpochProfile*>& epochs, const std::string&
     std::size_t known = 0;
     for (std::size_t run = 0; run < epochs.size(); ++run) {
       const std::optional<double> seconds = seconds_of(run);
-      const double scale = comparison.per_token ? 1e6 / static_cast<double>(epochs[run]->tokens.target) : 1;
-      row.values.push_back(seconds ? std::optional(*seconds * scale) : std::nullopt);
+      row.values.push_back(seconds ? std::optional(*seconds * comparison.scales[run]) : std::nullopt);
       known += seconds ? 1 : 0;
     }
     if (known >= needed) comparison.rows.push_back(std::move(row));
@@ -32,7 +32,8 @@ void add_rows(const std::vector<const EpochProfile*>& epochs, const std::string&
   Node outline = shared_outline(comparison.trees, needed);
   outline.child(main);  // Logs without profile lines still have this row, with no values.
   // Validation does other work than the tokens count.
-  if (comparison.per_token) std::erase_if(outline.children, [&](const Node& node) { return node.name != main; });
+  if (comparison.unit != Comparison::Unit::seconds)
+    std::erase_if(outline.children, [&](const Node& node) { return node.name != main; });
   std::ranges::stable_partition(outline.children, [&](const Node& node) { return node.name == main; });
   for_each_node(outline, [&](const Node& node, const std::string& path, int depth) {
     const bool is_summed =
@@ -100,6 +101,28 @@ void add_intervals(const std::vector<const EpochProfile*>& epochs, Comparison& c
   }
 }
 
+// A run without a token count is most likely a whole epoch, so beside others it is taken to have the largest of theirs.
+void choose_unit(const std::vector<const EpochProfile*>& epochs, Comparison& comparison) {
+  using enum Comparison::Unit;
+  std::set<std::int64_t> tokens;
+  std::set<std::int64_t> steps;
+  for (const EpochProfile* epoch : epochs) {
+    if (!epoch->has_tree()) continue;
+    tokens.insert(epoch->tokens.target);
+    steps.insert(epoch->batches);
+  }
+  const bool lacks_tokens = tokens.erase(0) > 0;
+  if (tokens.size() > 1) comparison.unit = microseconds_per_token;
+  if (lacks_tokens && steps.size() > 1 && !steps.contains(0)) comparison.unit = milliseconds_per_step;
+  for (const EpochProfile* epoch : epochs) {
+    double& scale = comparison.scales.emplace_back(1);
+    if (comparison.unit == milliseconds_per_step && epoch->batches > 0)
+      scale = 1e3 / static_cast<double>(epoch->batches);
+    if (comparison.unit == microseconds_per_token)
+      scale = 1e6 / static_cast<double>(epoch->tokens.target > 0 ? epoch->tokens.target : *tokens.rbegin());
+  }
+}
+
 // Returns the name of the runs' main node. A trace does not know what it is a trace of, so it goes with any run.
 std::string common_main(const std::vector<Record>& records, const std::vector<const EpochProfile*>& epochs) {
   std::optional<std::size_t> named;
@@ -155,6 +178,10 @@ void add_qualities(const std::vector<Record>& records, const std::vector<Quality
 
 }  // namespace
 
+std::string name_of(Comparison::Unit unit) {
+  return std::array{"seconds", "microseconds per token", "milliseconds per step"}.at(static_cast<std::size_t>(unit));
+}
+
 Comparison compare(const std::vector<Record>& records, int epoch, const std::vector<double>& prices,
                    const std::vector<QualityGoal>& goals) {
   if (!prices.empty() && prices.size() != records.size()) {
@@ -162,17 +189,15 @@ Comparison compare(const std::vector<Record>& records, int epoch, const std::vec
   }
   Comparison comparison{.differences = differences_of(records)};
   std::vector<const EpochProfile*> epochs;
-  std::set<std::int64_t> token_counts;
   for (const Record& record : records) {
     const EpochProfile& chosen = *epochs.emplace_back(&record.epoch(epoch));
-    if (chosen.has_tree()) token_counts.insert(chosen.tokens.target);
     if (!prices.empty() && !chosen.has_tree())
       throw UsageError("-price_per_hour needs each run's epoch, but {} has no profile lines", record.name);
     if (!prices.empty())
       comparison.costs.push_back(prices[comparison.runs.size()] * chosen.main().seconds / chosen.share / 3600);
     comparison.runs.push_back(chosen.prediction ? fmt::format("{} ({})", record.name, chosen.basis()) : record.name);
   }
-  comparison.per_token = token_counts.size() > 1 && !token_counts.contains(0);
+  choose_unit(epochs, comparison);
   const std::string main = common_main(records, epochs);
   comparison.trees = aligned_trees(epochs);
   add_conditions(records, epochs, comparison);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,6 +14,9 @@ namespace nmt {
 // Runs side by side, against the first. Lists have an entry for each run.
 struct Comparison {
   using Figures = std::vector<std::optional<double>>;
+
+  // Runs that did different work are compared per target token, or else per step.
+  enum class Unit : std::uint8_t { seconds, microseconds_per_token, milliseconds_per_step };
 
   struct Row {
     std::string path;
@@ -43,8 +47,9 @@ struct Comparison {
     Figures costs;    // There are no costs without prices.
   };
 
-  std::vector<std::string> runs;      // The name of a run that is not measured or projected says so.
-  bool per_token = false;             // Values are microseconds per target token, and not seconds.
+  std::vector<std::string> runs;  // The name of a run that is not measured or projected says so.
+  Unit unit = Unit::seconds;
+  std::vector<double> scales;         // Each turns a run's seconds into that unit.
   std::vector<profiler::Node> trees;  // They are in one shape, and in seconds.
   // The main node comes first. OpenNMT counts the softmax under `generator`, so beside another program's run it has a
   // value for the sum of `generator` and `criterion`, and none for either.
@@ -57,6 +62,9 @@ struct Comparison {
   std::vector<TimeToQuality> qualities;
   std::vector<std::string> notes;
 };
+
+// Returns the unit's name, with spaces between its words.
+[[nodiscard]] std::string name_of(Comparison::Unit unit);
 
 // `prices` is empty, or has each run's price per hour. Without `goals` it takes the common ones. See
 // Record::epoch for `epoch`.

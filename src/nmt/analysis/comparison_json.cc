@@ -1,5 +1,7 @@
 #include "nmt/analysis/comparison_json.h"
 
+#include <algorithm>
+
 #include "nmt/base/json.h"
 
 namespace nmt {
@@ -16,8 +18,10 @@ nlohmann::json figures_json(const Comparison::Figures& figures) {
 }  // namespace
 
 std::string comparison_json(const Comparison& comparison) {
+  std::string unit = name_of(comparison.unit);
+  std::ranges::replace(unit, ' ', '_');
   nlohmann::json object{{"runs", comparison.runs},
-                        {"unit", comparison.per_token ? "microseconds_per_token" : "seconds"},
+                        {"unit", unit},
                         {"differences", nlohmann::json::object()},
                         {"notes", comparison.notes}};
   for (const char* list : {"nodes", "conditions", "verdicts", "memory", "time_to_quality"})

@@ -59,10 +59,8 @@ std::vector<std::string> notes_on(const Record& record, const EpochProfile& epoc
   }
   if (comparison.runs.size() == 1 || !epoch.is_trace() || !epoch.activities[0].has_device()) return notes;
   const Activity& activity = epoch.activities[0];
-  if (activity.idle_seconds() > kIdleWorthTelling * activity.seconds) {
-    notes.push_back(fmt::format(" counts only its device's work. The device was also idle for {} of {} s.",
-                                format_rounded(activity.idle_seconds()), format_rounded(activity.seconds)));
-  }
+  if (activity.idle_seconds() > kIdleWorthTelling * activity.seconds)
+    notes.emplace_back(" counts only its device's work, although the device was idle for over a tenth of its span.");
   return notes;
 }
 
@@ -95,13 +93,20 @@ std::vector<std::string> comparison_notes(const Comparison& comparison, const st
     trees += record.epoch(epoch).has_tree() ? 1 : 0;
     lacks_tokens = lacks_tokens || (record.epoch(epoch).has_tree() && record.epoch(epoch).tokens.target == 0);
   }
-  if (lacks_tokens && trees > 1) {
+  using enum Comparison::Unit;
+  if (comparison.unit == milliseconds_per_step) {
+    notes.emplace_back(
+        "The runs have different numbers of steps, so times are milliseconds per step or batch. Those are taken to be "
+        "of one size.");
+  } else if (comparison.unit == microseconds_per_token) {
+    notes.emplace_back("The runs did different work, so times are microseconds per target token.");
+    if (lacks_tokens)
+      notes.back() += " A run that gives no count is taken to have the largest. -target_tokens gives it one.";
+  } else if (lacks_tokens && trees > 1) {
     notes.emplace_back(
         "Not every run gives its token count, so they are taken to have done the same work. -target_tokens gives the "
         "counts.");
   }
-  if (comparison.per_token)
-    notes.emplace_back("The runs did different work, so times are microseconds per target token.");
   if (comparison.qualities.empty()) return notes;
   const auto differs = [&](std::string_view name) {
     return std::ranges::count(comparison.differences, name, &Difference::name) > 0;

@@ -21,10 +21,13 @@ Grid build_grid(const Comparison& comparison, bool exact) {
   const auto cell = [&](std::optional<double> figure, const auto& for_people) {
     return !figure ? std::string() : exact ? fmt::format("{:.9g}", *figure) : for_people(*figure);
   };
-  const auto times = [](double ratio) { return fmt::format("{:.{}f}x", ratio, ratio >= 10 ? 1 : 2); };
+  const auto times = [](double ratio) {
+    return ratio > 0 && ratio < 0.1 ? fmt::format("{:.2g}x", ratio)
+                                    : fmt::format("{:.{}f}x", ratio, ratio >= 10 ? 1 : 2);
+  };
   const auto percent = [](double part) { return fmt::format("{:.0f}%", std::round(100 * part) + 0.0); };
 
-  Grid grid{{comparison.per_token ? "microseconds per token" : "seconds"}};
+  Grid grid{{name_of(comparison.unit)}};
   for (std::size_t run = 0; run < comparison.runs.size(); ++run) {
     const std::string prefix = exact ? comparison.runs[run] + ' ' : "";
     grid[0].push_back(comparison.runs[run]);

@@ -62,7 +62,6 @@ nlohmann::json run_json(const Record& record, const EpochProfile& epoch, const p
                      {"epoch", epoch.epoch},
                      {"basis", epoch.basis()},
                      {"peak", record.hardware.peak_flops},
-                     {"tokens", epoch.tokens.target},
                      {"speed", record.speed().value_or(0)},
                      {"tree", to_json(tree)},
                      {"findings", observations(record, epoch)},
@@ -99,7 +98,7 @@ std::string html_report(const std::vector<Record>& records, int epoch, const Com
   Grid conditions = conditions_grid(comparison);
   std::erase_if(conditions, [](const auto& row) { return row[0] == "starved of CPU" || row[0] == "the times are"; });
   nlohmann::json data{{"main", comparison.rows[0].name},
-                      {"per_token", comparison.per_token},
+                      {"unit", nmt::name_of(comparison.unit)},
                       {"outline", outline_json(shared_outline(trees, 1))},
                       {"costs", comparison.costs},
                       {"activity", activity_grid(comparison)},
@@ -111,6 +110,7 @@ std::string html_report(const std::vector<Record>& records, int epoch, const Com
                       {"sweeps", sweeps(records, epoch)}};
   for (std::size_t run = 0; run < records.size(); ++run) {
     nlohmann::json& entry = data["runs"].emplace_back(run_json(records[run], records[run].epoch(epoch), trees[run]));
+    entry["scale"] = comparison.scales[run];
     // The reader can make any run the baseline, so each has its verdict against each.
     for (std::size_t baseline = 0; baseline < records.size(); ++baseline) {
       const Verdict verdict = baseline == run ? Verdict() : judge(comparison, records, epoch, baseline, run);

@@ -39,7 +39,7 @@ const profiler::Node& EpochProfile::main() const {
 
 const EpochProfile& Record::epoch(int number) const {
   const auto found = std::find_if(epochs.rbegin(), epochs.rend(), [&](const EpochProfile& epoch) {
-    return number == 0 ? epoch.share == 1 : epoch.epoch == number;
+    return epoch.is_trace() || (number == 0 ? epoch.share == 1 : epoch.epoch == number);
   });
   if (found != epochs.rend()) return *found;
   if (number != 0) throw Error("{} has no profile of epoch {}", name, number);
@@ -131,7 +131,7 @@ std::string summary(const Record& record, const EpochProfile& epoch) {
   std::vector<std::string> parts;
   if (epoch.is_trace()) {
     parts.emplace_back(epoch.activities[0].has_device() ? "the device's work, summed over its streams" : "wall time");
-    if (epoch.batches > 0 && epoch.tokens.source == 0)
+    if (epoch.batches > 0 && epoch.tokens.both() == 0)
       parts.push_back(fmt::format("{} step{}", with_commas(epoch.batches), epoch.batches == 1 ? "" : "s"));
   }
   if (epoch.projection_error) {
@@ -147,7 +147,7 @@ std::string summary(const Record& record, const EpochProfile& epoch) {
                                   format_rounded(prediction->high_seconds));
     }
   }
-  if (epoch.tokens.source > 0) {
+  if (epoch.tokens.both() > 0) {
     parts.push_back(fmt::format("{} batches, {} source and {} target tokens", with_commas(epoch.batches),
                                 with_commas(epoch.tokens.source), with_commas(epoch.tokens.target)));
   }

@@ -133,8 +133,8 @@ struct Record {
   std::vector<CurvePoint> curve;
   std::vector<QualityPoint> validations;
 
-  // With 0, it returns the last whole epoch, or else the last. A log without profile lines has only an epoch without a
-  // tree. Throws if there is no such epoch.
+  // With 0, it returns the last whole epoch, or else the last. A trace answers to any number, and a log without profile
+  // lines has only an epoch without a tree. Throws if there is no such epoch.
   [[nodiscard]] const EpochProfile& epoch(int number) const;
   // Returns an option's value, or null. Releases differ in how they store a list, so a list of one comes back as its
   // item, and any other as the text that the command line would give.

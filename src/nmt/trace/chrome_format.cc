@@ -26,7 +26,7 @@ class Pieces final : public std::streambuf {
  private:
   void offer() { setg(piece_.data(), piece_.data(), piece_.data() + piece_.size()); }
 
-  int_type underflow() override {
+  int_type underflow() override try {
     lines_before_ += std::ranges::count(piece_, '\n');
     piece_.clear();
     while (piece_.empty() && rest_ != nullptr && rest_->read(piece_)) {
@@ -34,6 +34,8 @@ class Pieces final : public std::streambuf {
     offer();
     has_ended_ = piece_.empty();
     return has_ended_ ? traits_type::eof() : traits_type::to_int_type(piece_[0]);
+  } catch (const Error& error) {
+    throw Error("{}, at line {} of the trace", error.what(), lines_before_ + 1);
   }
 
   std::string piece_;

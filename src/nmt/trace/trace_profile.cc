@@ -230,8 +230,10 @@ Record join_ranks(std::vector<Record> ranks) {
   const auto rank_of = [](const Record& record) { return record.epoch(0).activities[0].rank; };
   std::ranges::stable_sort(ranks, {}, rank_of);
   if (const auto same = std::ranges::adjacent_find(ranks, {}, rank_of); same != ranks.end()) {
-    throw UsageError("{} and {} are both of rank {}, so they are not one run. compare takes several runs", same->name,
-                     std::next(same)->name, rank_of(*same));
+    throw UsageError(
+        "{} and {} are both of rank {}. Give one file for each rank, from one cycle of the profiler, or set runs side "
+        "by side with compare",
+        same->name, std::next(same)->name, rank_of(*same));
   }
   std::vector<EpochProfile> epochs;
   for (const Record& rank : ranks) epochs.push_back(rank.epoch(0));

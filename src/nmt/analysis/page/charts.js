@@ -102,9 +102,9 @@ const chartResizer = new ResizeObserver((entries) => {
   for (const { target } of entries) target.isConnected ? chartDrawers.get(target)() : chartResizer.unobserve(target);
 });
 
-function tickText(tick) {
+function tickText(tick, { ticks }) {
   if (typeof tick !== "number") return String(tick).length > 10 ? `…${String(tick).slice(-9)}` : String(tick);
-  return tick.toLocaleString("en", tick >= 1e5 ? { notation: "compact", maximumSignificantDigits: 3 } : { maximumSignificantDigits: 5 });
+  return tick.toLocaleString("en", ticks.at(-1) >= 1e5 ? { notation: "compact", maximumSignificantDigits: 3 } : { maximumSignificantDigits: 5 });
 }
 
 // Draws the axes, and calls `fill` with functions that add a line, a dot or a name at the data's coordinates.
@@ -119,9 +119,9 @@ function plot(parent, { title, xLabel, yLabel = "", xAxis, yAxis, height = 230 }
     const svg = add(box, "svg", { width, height, role: "img", "aria-label": title });
     for (const y of yAxis.ticks) {
       add(svg, "line", { x1: left, x2: width - right, y1: toY(y), y2: toY(y), stroke: "var(--faint)" });
-      add(svg, "text", { x: left - 6, y: toY(y) + 4, "text-anchor": "end" }, tickText(y));
+      add(svg, "text", { x: left - 6, y: toY(y) + 4, "text-anchor": "end" }, tickText(y, yAxis));
     }
-    for (const x of xAxis.ticks) add(svg, "text", { x: toX(x), y: height - bottom + 15, "text-anchor": "middle" }, tickText(x));
+    for (const x of xAxis.ticks) add(svg, "text", { x: toX(x), y: height - bottom + 15, "text-anchor": "middle" }, tickText(x, xAxis));
     add(svg, "text", { x: (left + width - right) / 2, y: height - 4, "text-anchor": "middle" }, xLabel);
     add(svg, "text", { x: 0, y: 11 }, yLabel);
     const names = [];

@@ -17,7 +17,7 @@ const childOf = (node, name) => node?.children.find((child) => child.name === na
 // each run its `nodes` and `seconds`, which are undefined where the run lacks it. Below the top, two runs must have a node.
 function rowsUnder(row, runs) {
   const needed = row.depth === 0 ? 1 : Math.min(2, runs.length);
-  const matters = ({ seconds }) => seconds.some((time, run) => time > 0 && time >= LEAST_SHARE * runs[run].main.seconds);
+  const matters = ({ seconds }, least = LEAST_SHARE) => seconds.some((time, run) => time > 0 && time >= least * runs[run].main.seconds);
   const rows = row.outline.children
     .map((outline) => {
       const nodes = row.nodes.map((node) => childOf(node, outline.name));
@@ -26,11 +26,12 @@ function rowsUnder(row, runs) {
     })
     .filter((one) => one.nodes.filter(Boolean).length >= needed && matters(one));
   if (!rows.length && row.depth > 0) return rows;
-  const seconds = row.seconds.map((time, run) => time && Math.max(0, time - sum(rows, (one) => one.seconds[run] ?? 0)));
+  const isSplit = (run) => row.depth === 0 || rows.some((one) => one.nodes[run]);
+  const seconds = row.seconds.map((time, run) => (isSplit(run) ? Math.max(0, time - sum(rows, (one) => one.seconds[run] ?? 0)) : undefined));
   // The rest of a run that lacks one of the rows may hold that row's work, so it matches only that of a run that lacks the same.
   const shapes = runs.map((_, run) => rows.map((one) => Boolean(one.nodes[run])).join());
   const rest = { name: REST, outline: { children: [] }, nodes: [], seconds, depth: row.depth + 1, colour: GREY, shapes };
-  return row.depth === 0 || matters(rest) ? [...rows, rest] : rows;
+  return matters(rest, row.depth === 0 ? 0.001 : LEAST_SHARE) ? [...rows, rest] : rows;
 }
 
 // Returns the main node's row, with its `parts`. Each part has one colour, which every node under it shares.
@@ -71,7 +72,7 @@ function explainingParts(top, runs, baseline, run) {
 
 function ratioCells(line, { speedUp, part }, isMarked) {
   const tone = speedUp > 1.05 ? "faster" : speedUp < 1 / 1.05 ? "slower" : "";
-  const text = speedUp > 0 && Number.isFinite(speedUp) ? `${speedUp.toFixed(speedUp >= 10 ? 1 : 2)}×` : "";
+  const text = speedUp > 0 && Number.isFinite(speedUp) ? `${speedUp < 0.1 ? speedUp.toPrecision(2) : speedUp.toFixed(speedUp >= 10 ? 1 : 2)}×` : "";
   add(line, "td", { class: tone }, text);
   add(line, "td", {}, Number.isFinite(part) ? `${isMarked ? "◆ " : ""}${percent(part)}` : "");
 }

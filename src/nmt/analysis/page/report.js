@@ -25,9 +25,10 @@ for (const [index, run] of data.runs.entries()) {
 
 // A log without profile lines has no tree, and shows only in the curves.
 const profiled = data.runs.filter((run) => run.main);
-const isBrief = Math.max(...profiled.map((run) => run.main.seconds)) < 0.5;
-const [unit, unitTitle] = data.per_token ? ["µs", "µs a token"] : isBrief ? ["ms", "ms"] : ["s", "seconds"];
-for (const run of profiled) run.scale = data.per_token ? 1e6 / run.tokens : isBrief ? 1e3 : 1;
+const isBrief = data.unit === "seconds" && Math.max(...profiled.map((run) => run.main.seconds)) < 0.5;
+const UNITS = { seconds: ["s", "seconds"], "microseconds per token": ["µs", "µs a token"], "milliseconds per step": ["ms", "ms a step"] };
+const [unit, unitTitle] = isBrief ? ["ms", "ms"] : UNITS[data.unit];
+if (isBrief) for (const run of profiled) run.scale = 1e3;
 const mainRow = profiled.length ? topRow(childOf(data.outline, data.main), profiled) : null;
 const opened = mainRow && firstOpened(mainRow, profiled);
 
@@ -83,7 +84,7 @@ function answer(box, baseline) {
   if (notes.length) add(box, "ul", { class: "notes" }).append(...notes.map((note) => add(box, "li", {}, note)));
   if (!mainRow) return;
   const panels = add(box, "div", { class: "panels" });
-  const views = [["By share", ""], [data.per_token ? "By microseconds a target token" : "By time", unit]];
+  const views = [["By share", ""], [data.unit === "seconds" ? "By time" : `By ${data.unit}`, unit]];
   for (const [title, shown] of profiled.length > 1 ? views : views.slice(0, 1)) {
     const panel = add(panels, "div");
     add(panel, "h3", {}, title);

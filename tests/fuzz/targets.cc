@@ -209,7 +209,8 @@ void profile(std::string_view bytes) {
     return;
   }
   const profiler::Node& tree = record.epoch(0).tree;
-  const Comparison comparison = compare({record, record}, 0, {1, 2});
+  const std::vector<double> prices(record.epochs.empty() ? 0 : 2, 1.5);
+  const Comparison comparison = compare({record, record}, 0, prices);
   (void)run_text(record, record.epoch(0), 0);
   (void)comparison_text(comparison);
   (void)format_folded(tree);

@@ -1,9 +1,12 @@
 """What a newcomer is told by -h, and by a flag that nmt lacks."""
 
+import gzip
+import json
 import os
 import re
 
 from support import BIN, HAS_GUMBO, ROOT, ProgramTest, command
+from traces import annotation
 
 PROGRAMS = sorted(path.name for path in BIN.glob("nmt-*"))
 
@@ -34,6 +37,8 @@ class Help(ProgramTest):
                 self.write(f"{use}.{language}", "\n".join(self.lines(side)[: 200 if use == "train" else 5]))
         self.write("page.html", "<p>the cat</p>")
         self.write("terms.csv", "cat,chat")
+        events = [annotation(name, 10 * step, 9) for step in (3, 4) for name in (f"ProfilerStep#{step}", "work")]
+        self.write("trace.json.gz", gzip.compress(json.dumps({"traceEvents": events}).encode()))
         (self.folder / "configs").symlink_to(ROOT / "configs")
         # These two would run for long, so only their flags are read.
         quick = {"nmt-train": " -rnn_size 16 -max_steps 3", "nmt-serve": " -version", "nmt-bench": " -version"}

@@ -97,7 +97,7 @@ HWY_INLINE const void* bytes_after(const void* now, std::ptrdiff_t bytes) {
 // compiler emits PREFETCHW only for a named processor, though all that have AVX2 accept it.
 HWY_INLINE void prefetch_to_write(const void* address) {
 #if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX2
-  asm volatile("prefetchw %a0" : : "p"(address));
+  asm volatile("prefetchw (%0)" : : "r"(address));
 #else
   __builtin_prefetch(address, 1);
 #endif

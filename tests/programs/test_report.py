@@ -1,6 +1,7 @@
 """The report as a browser lays it out."""
 
 from pages import DESKTOP, PHONE, inspect
+from records import training
 from support import VALID
 from test_profile_tool import CPU, GPU
 from traces import TraceTest, launched, operator, training_step
@@ -44,7 +45,11 @@ class Report(TraceTest):
         self.train(profiler_output="sgd.json", end_epoch=2, validation_metric="chrf", report_every=5, **VALID)
         self.write("log", self.train(end_epoch=2, optim="adam", layers=3, **VALID).stdout)
         self.train(profiler_output=long_name, profiler_steps=5, max_batch_size=8, layers=3)
-        self.profile_tool("predict", self.record("made"), device="h100", output="h100.json")
+        # A roofline names only its largest dots, and the load decides which those are in a real run.
+        made = training()
+        (generator,) = made["children"][2]["children"][0]["children"]
+        generator["children"] = [generator | {"name": "bwd"}]
+        self.profile_tool("predict", self.record("made", tree=[made]), device="h100", output="h100.json")
         self.record("busy", run_queue_seconds=100)
         self.write("pasted", "train:{total:10,encoder:8,decoder:12}")
         files = ["sgd.json", long_name, "h100.json", "busy.json", "pasted", "log", self.trace("torch", training_step())]

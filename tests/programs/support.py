@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import struct
 import subprocess
 import tempfile
@@ -33,6 +34,11 @@ def browse(page, *flags):
     browser = [os.environ.get("NMT_TEST_CHROMIUM", "chromium"), "--headless", "--no-sandbox", "--disable-gpu"]
     alone = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
     return [*browser, *alone, "--user-data-dir=browser", *flags, "--dump-dom", page.as_uri()]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
 
 
 def labelled(word, *features):

@@ -2,17 +2,11 @@
 
 import json
 import re
-import socket
 import time
 import urllib.request
 
 from pages import DESKTOP, PHONE, inspect
-from support import VALID, ProgramTest, browse
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        return free.getsockname()[1]
+from support import VALID, ProgramTest, browse, free_port
 
 
 class LivePage(ProgramTest):

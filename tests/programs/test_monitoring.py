@@ -7,7 +7,7 @@ import struct
 import unittest
 from pathlib import Path
 
-from support import VALID, ProgramTest
+from support import VALID, ProgramTest, free_port
 
 
 def scrape(port):
@@ -27,8 +27,7 @@ class Metrics(ProgramTest):
         self.assertNotIn("Iteration", result.stdout)
 
     def test_they_follow_the_run_whatever_clients_do(self):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
+        port = free_port()
         run = self.start_training(metrics_port=port, learning_rate=0.5, start_decay_at=100000)
         self.wait_for(run, "Iteration")
         first = scrape(port)

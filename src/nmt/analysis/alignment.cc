@@ -13,8 +13,6 @@ using profiler::Node;
 
 constexpr const char* kBareDecoder = "decoder without generator";
 
-bool nests_output_layer(const Node& tree) { return tree.find("train.decoder.bwd.generator") != nullptr; }
-
 // Removes the generator and the criterion from a node's children, and returns them under their sum.
 Node take_output_layer(Node& parent) {
   Node sum{kOutputLayer};
@@ -60,6 +58,8 @@ Node outline_of(const std::vector<const Node*>& nodes, std::size_t needed) {
 }
 
 }  // namespace
+
+bool nests_output_layer(const Node& tree) { return tree.find("train.decoder.bwd.generator") != nullptr; }
 
 std::vector<Node> aligned_trees(const std::vector<const EpochProfile*>& epochs) {
   const auto first = std::ranges::find_if(epochs, &EpochProfile::has_tree);

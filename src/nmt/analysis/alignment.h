@@ -8,6 +8,9 @@
 // These functions bring the trees of different programs into one shape, so that a path means the same in each.
 namespace nmt {
 
+// Whether the tree has its generator under decoder.bwd.
+[[nodiscard]] bool nests_output_layer(const profiler::Node& tree);
+
 // Returns the epochs' trees. If one has the generator and the criterion under decoder.bwd, as nmt and OpenNMT do, then
 // all have. A trace's main node takes the name of the first tree's.
 [[nodiscard]] std::vector<profiler::Node> aligned_trees(const std::vector<const EpochProfile*>& epochs);

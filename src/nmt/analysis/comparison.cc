@@ -43,7 +43,7 @@ void add_rows(const std::vector<const EpochProfile*>& epochs, const std::string&
       return found != nullptr ? std::optional(found->seconds) : std::nullopt;
     });
   });
-  if (outline.find("train.decoder.bwd.generator") == nullptr) return;
+  if (!nests_output_layer(outline)) return;
   add(kOutputLayer, kOutputLayer, 0, [&](std::size_t run) -> std::optional<double> {
     if (!epochs[run]->has_tree()) return std::nullopt;
     const std::vector<Part> parts = parts_of(*comparison.trees[run].find("train"));
@@ -73,9 +73,7 @@ std::optional<double> if_known(double figure) {
 
 void add_conditions(const std::vector<Record>& records, const std::vector<const EpochProfile*>& epochs,
                     Comparison& comparison) {
-  const auto is_nested = [&](std::size_t run) {
-    return comparison.trees[run].find("train.decoder.bwd.generator") != nullptr;
-  };
+  const auto is_nested = [&](std::size_t run) { return nests_output_layer(comparison.trees[run]); };
   bool has_other_program = false;
   for (std::size_t run = 0; run < records.size(); ++run)
     has_other_program = has_other_program || (is_nested(run) && !records[run].program.empty());

@@ -73,7 +73,6 @@ nlohmann::json run_json(const Record& record, const EpochProfile& epoch, const p
     run.update({{"bandwidth", record.hardware.bytes_per_second}, {"limits", describe_limits(record.hardware)}});
     add_bounds(tree, record.hardware, run["tree"]);
   }
-  if (const std::optional<Interval> interval = interval_of(epoch)) run["interval"] = {interval->low, interval->high};
   for (const CurvePoint& point : record.curve)
     run["curve"].push_back({point.step, point.perplexity, point.tokens_per_second});
   for (const MemoryNode& kind : record.memory) {

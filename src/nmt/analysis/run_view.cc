@@ -26,8 +26,10 @@ void elide_names(profiler::Node& node) {
 // A trace can have thousands of nodes, so without a depth only the largest are shown.
 Lines tree_table(const Record& record, const EpochProfile& epoch, int depth) {
   constexpr int kMostTraceNodes = 120;
-  profiler::Node tree = epoch.is_trace() && depth == 0 ? profiler::folded(epoch.tree, kMostTraceNodes) : epoch.tree;
-  const bool is_folded = format_folded(tree) != format_folded(epoch.tree);
+  int nodes = 0;
+  profiler::for_each_node(epoch.tree, [&](const auto&... /*node*/) { ++nodes; });
+  const bool is_folded = epoch.is_trace() && depth == 0 && nodes > kMostTraceNodes;
+  profiler::Node tree = is_folded ? profiler::folded(epoch.tree, kMostTraceNodes) : epoch.tree;
   if (epoch.is_trace()) elide_names(tree);
   Lines lines = format_table(tree, {record.hardware.peak_flops, depth, decimals_for(epoch)});
   if (is_folded) lines.emplace_back("Those are the largest nodes. -depth gives every node down to a level.");

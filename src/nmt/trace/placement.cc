@@ -100,7 +100,7 @@ int Placement::parent_outside_modules(const Span& span, const Place& around) {
 }
 
 Place Placement::place(const Span& span, const Place& around, const Lane& lane) {
-  if (span.role == Role::step || (span.role == Role::module && has_attributes_)) return around;
+  if (span.role == Role::module && has_attributes_) return around;
   Place place = around;
   place.module = module_of(span, around);
   if (is_operator(span.role)) place.operator_name = span.name;

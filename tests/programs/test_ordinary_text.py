@@ -269,3 +269,15 @@ class Augmentation(ProgramTest):
             "-augment put marks", self.execute(command("nmt-train", preset="finetune", dry_run=True, **files)).stdout
         )
         self.assertIn("-augment has no effect", self.train(augment=True, dry_run=True, save_model="words").stdout)
+
+
+class ScriptsOfOneCase(ProgramTest):
+    def test_a_source_that_is_always_in_capitals_gets_no_translation_in_capitals(self):
+        cherokee = str.maketrans({letter: 0x13A0 + letter - ord("a") for letter in range(ord("a"), ord("z") + 1)})
+        text = (self.folder / "src").read_text()
+        for source in (text.translate(cherokee), text.upper()):
+            self.write("src", source)
+            self.train(preset="fast", end_epoch=3, word_vec_size=16)
+            translations = self.translate(model="m", src="src").stdout
+            self.assertRegex(translations, "[a-z]")
+            self.assertNotRegex(translations, "[A-Z]")

@@ -11,14 +11,18 @@
 namespace nmt {
 
 SourceAlphabet::SourceAlphabet(const Vocabularies& vocabularies) : vocabularies_(vocabularies) {
+  constexpr WordId kFrequentTokens = 500;
   const std::optional<Subwords>& subwords = vocabularies.source_segmenter.subwords;
+  LetterCounts frequent;
   for (WordId id = kSpecialCount; id < vocabularies.source.size(); ++id) {
     const std::string& word = vocabularies.source.words()[id];
     if ((subwords && word.starts_with('<') && subwords->is_byte(word)) || find_placeholder(word)) continue;
+    if (id < kFrequentTokens) frequent.add(word);
     for_each_character(word, [&](std::string_view bytes, int code) {
       if (!subwords || bytes != kSpaceMark) ranks_.try_emplace(code, id);
     });
   }
+  is_in_capitals_ = frequent.upper > 4 * (frequent.lower + frequent.caseless);
   has_capitals_ = std::ranges::any_of(ranks_, [](const auto& entry) { return is_capital(entry.first); });
 }
 

@@ -29,6 +29,8 @@ class SourceAlphabet {
 
   // Estimates a word's negative log-probability in the training corpus, from its tokens' ranks and Zipf's law.
   [[nodiscard]] double surprise(const std::string& word) const;
+  // Whether the model was trained on text in capitals, which then are no sign of stress.
+  [[nodiscard]] bool is_in_capitals() const { return is_in_capitals_; }
   // Whether the word is one token.
   [[nodiscard]] bool knows(const std::string& word) const;
 
@@ -40,6 +42,7 @@ class SourceAlphabet {
   const Vocabularies& vocabularies_;
   std::unordered_map<int, WordId> ranks_;  // Each character has the id of its first token, which is its most frequent.
   bool has_capitals_ = false;
+  bool is_in_capitals_ = false;
 };
 
 }  // namespace nmt

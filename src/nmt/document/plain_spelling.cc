@@ -127,7 +127,7 @@ PlainSpelling find_plain_spelling(std::string_view sentence, std::span<const Spa
     if (part.letters.all() > 0) words.push_back(&part);
   }
   PlainSpelling spelling;
-  if (!words.empty()) recase(sentence, words, alphabet, spelling);
+  if (!words.empty() && !alphabet.is_in_capitals()) recase(sentence, words, alphabet, spelling);
   for (SpelledPart& part : parts) {
     if (part.text != part.of(sentence)) spelling.edits.push_back({part.range(), std::move(part.text)});
   }

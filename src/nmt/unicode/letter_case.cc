@@ -28,7 +28,8 @@ std::string capitalised(std::string_view text) {
   return to_utf8(u_totitle(code)).append(text.substr(bytes.size()));
 }
 
-bool is_capital(int code) { return u_isupper(code) != 0 || u_istitle(code) != 0; }
+// Unicode has lower-case letters for Cherokee, and so counts the usual ones as capitals, which its writers do not.
+bool is_capital(int code) { return (u_isupper(code) != 0 || u_istitle(code) != 0) && !is_in(code, {{0x13A0, 0x13F5}}); }
 
 // German text in capitals may keep its ß.
 void LetterCounts::add(std::string_view text) {

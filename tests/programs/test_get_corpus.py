@@ -1,4 +1,5 @@
 import functools
+import gzip
 import hashlib
 import http.server
 import os
@@ -51,6 +52,16 @@ class GetCorpus(ProgramTest):
                 self.get(f"--mirror={address}")
                 self.assertEqual(self.fetched(), {"one.txt": TEXT})
                 (self.folder / "out/one.txt").unlink()
+
+    def test_a_mirror_may_be_compressed(self):
+        self.place("a/tiny/one.txt.gz", gzip.compress(TEXT))
+        self.get("--mirror=a")
+        self.assertEqual(self.fetched(), {"one.txt": TEXT})
+
+    def test_a_corpus_without_a_licence_is_pointed_to_and_not_fetched(self):
+        self.write("closed.txt", "# Ask its authors.\n")
+        self.assertRegex(self.get(status=1, corpus="./closed.txt").stderr, "no licence lets.*\nAsk its authors")
+        self.assertFalse((self.folder / "out").exists())
 
     def test_keeps_nothing_that_fails(self):
         self.assertIn("cannot fetch one.txt", self.get(status=1).stderr)

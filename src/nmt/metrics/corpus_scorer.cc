@@ -5,11 +5,20 @@
 namespace nmt {
 
 void CorpusScorer::add(std::string_view hypothesis, References references) {
-  bleu_.add(hypothesis, references);
-  if (chooses_) character_bleu_.add(hypothesis, references);
-  chrf_.add(hypothesis, references);
+  bleu_ += Bleu::of(hypothesis, references, tokenizer_);
+  if (chooses_) character_bleu_ += Bleu::of(hypothesis, references, BleuTokenizer::characters);
+  chrf_ += ChrF::of(hypothesis, references);
+  wrong_entries_ += WordErrors::of(hypothesis, references, /*is_one_word=*/true);
+  survey_hypothesis(hypothesis);
+  survey_references(references);
+}
+
+void CorpusScorer::survey_hypothesis(std::string_view hypothesis) {
   const auto holds = [&](std::string_view mark) { return hypothesis.find(mark) != std::string_view::npos; };
   if (holds("@@ ") || holds("\uffed") || holds("\u2581")) ++marked_hypotheses_;
+}
+
+void CorpusScorer::survey_references(References references) {
   for (const std::string& reference : references) {
     const std::string spaced = tokenize_for_bleu(reference, BleuTokenizer::none);
     const std::vector<std::string_view> words = split_words(spaced);

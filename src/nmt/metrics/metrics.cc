@@ -3,61 +3,31 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
-#include <unordered_map>
+#include <iterator>
 #include <utility>
 #include <vector>
 
 #include "nmt/base/option_table.h"
 #include "nmt/base/strings.h"
+#include "nmt/metrics/ngrams.h"
 #include "nmt/unicode/characters.h"
-#include "nmt/unicode/normalisation.h"
 
 namespace nmt {
 namespace {
 
-// Text with the places where its units begin, and then its end, so that an n-gram is a piece of it.
-struct Units {
-  std::string text;
-  std::vector<std::size_t> starts{0};
-
-  void add(std::string_view unit, std::string_view separator) {
-    starts.push_back(text.append(unit).append(separator).size());
-  }
-  [[nodiscard]] std::int64_t count(std::size_t n) const {
-    return starts.size() > n ? static_cast<std::int64_t>(starts.size() - n) : 0;
-  }
-  [[nodiscard]] std::string_view ngram(std::size_t first, std::size_t n) const {
-    return std::string_view(text).substr(starts[first], starts[first + n] - starts[first]);
-  }
-};
-
-Units word_units(const std::string& line) {
-  Units units;
-  for (const std::string_view word : split_words(line)) units.add(word, " ");
-  return units;
+double count_matches(const Hashes& first, const Hashes& second) {
+  Hashes shared;
+  std::ranges::set_intersection(first, second, std::back_inserter(shared));
+  return static_cast<double>(shared.size());
 }
 
-Units character_units(std::string_view line) {
-  Units units;
-  for_each_character(line, [&](std::string_view bytes, int code) {
-    if (!is_white_space(code)) units.add(bytes, "");
-  });
-  return units;
-}
-
-// An n-gram matches as often as the reference that has most of it.
-std::int64_t count_matches(const Units& hypothesis, std::span<const Units> references, std::size_t n) {
-  std::unordered_map<std::string_view, int> unmatched;
-  for (const Units& reference : references) {
-    std::unordered_map<std::string_view, int> counts;
-    for (std::int64_t i = 0; i < reference.count(n); ++i) {
-      int& most = unmatched[reference.ngram(i, n)];
-      most = std::max(most, ++counts[reference.ngram(i, n)]);
-    }
+template <std::size_t kOrders>
+void add_counts(const std::array<NgramCounts, kOrders>& more, std::array<NgramCounts, kOrders>& sums) {
+  for (std::size_t n = 0; n < kOrders; ++n) {
+    sums[n].hypothesis += more[n].hypothesis;
+    sums[n].reference += more[n].reference;
+    sums[n].matches += more[n].matches;
   }
-  std::int64_t matches = 0;
-  for (std::int64_t i = 0; i < hypothesis.count(n); ++i) matches += unmatched[hypothesis.ngram(i, n)]-- > 0 ? 1 : 0;
-  return matches;
 }
 
 // Replaces each pair of neighbours for which `spaced` gives a text. Like a regular expression's matches, they never
@@ -144,60 +114,74 @@ std::string tokenize_for_bleu(std::string_view line, BleuTokenizer tokenizer) {
   return set_punctuation_apart(' ' + without_sgml(text) + ' ');
 }
 
-void Bleu::add(std::string_view hypothesis, References references) {
-  const Units ours = word_units(tokenize_for_bleu(hypothesis, tokenizer_));
-  std::vector<Units> theirs;
-  for (const std::string& reference : references)
-    theirs.push_back(word_units(tokenize_for_bleu(reference, tokenizer_)));
-  for (std::size_t n = 1; n <= orders_.size(); ++n) {
-    orders_[n - 1].hypothesis += ours.count(n);
-    orders_[n - 1].matches += count_matches(ours, theirs, n);
-  }
-  const auto distance = [&](const Units& one) {
-    return std::pair(std::abs(one.count(1) - ours.count(1)), one.count(1));
+// An n-gram matches as often as the reference that has most of it, which is what the union of sorted lists holds.
+Bleu Bleu::of(std::string_view hypothesis, References references, BleuTokenizer tokenizer) {
+  Bleu bleu;
+  const auto ngrams = [&](std::string_view line) {
+    return ngrams_of(hash_words(tokenize_for_bleu(line, tokenizer)), bleu.orders.size());
   };
-  orders_[0].reference += std::ranges::min_element(theirs, {}, distance)->count(1);
+  const std::vector<Hashes> ours = ngrams(hypothesis);
+  std::vector<Hashes> theirs(ours.size());
+  std::vector<std::ptrdiff_t> lengths;
+  for (const std::string& reference : references) {
+    const std::vector<Hashes> one = ngrams(reference);
+    lengths.push_back(std::ssize(one[0]));
+    for (std::size_t n = 0; n < one.size(); ++n) {
+      const Hashes earlier = std::exchange(theirs[n], {});
+      std::ranges::set_union(earlier, one[n], std::back_inserter(theirs[n]));
+    }
+  }
+  for (std::size_t n = 0; n < ours.size(); ++n)
+    bleu.orders[n] = {.hypothesis = static_cast<double>(ours[n].size()), .matches = count_matches(ours[n], theirs[n])};
+  const auto distance = [&](std::ptrdiff_t length) {
+    return std::pair(std::abs(length - std::ssize(ours[0])), length);
+  };
+  bleu.orders[0].reference = static_cast<double>(std::ranges::min(lengths, {}, distance));
+  return bleu;
+}
+
+Bleu& Bleu::operator+=(const Bleu& more) {
+  add_counts(more.orders, orders);
+  return *this;
 }
 
 double Bleu::score() const {
-  if (orders_[0].matches == 0 || orders_.back().hypothesis == 0) return 0;
+  if (orders[0].matches == 0 || orders.back().hypothesis == 0) return 0;
   double log_precisions = 0;
   double stand_in = 1;
-  for (const NgramCounts& order : orders_) {
-    const double matches = order.matches > 0 ? static_cast<double>(order.matches) : stand_in /= 2;
-    log_precisions += std::log(matches / static_cast<double>(order.hypothesis));
-  }
-  const double brevity =
-      std::min(0.0, 1 - static_cast<double>(orders_[0].reference) / static_cast<double>(orders_[0].hypothesis));
-  return 100 * std::exp(brevity + log_precisions / static_cast<double>(orders_.size()));
+  for (const NgramCounts& order : orders)
+    log_precisions += std::log((order.matches > 0 ? order.matches : stand_in /= 2) / order.hypothesis);
+  const double brevity = std::min(0.0, 1 - orders[0].reference / orders[0].hypothesis);
+  return 100 * std::exp(brevity + log_precisions / static_cast<double>(orders.size()));
 }
 
-void ChrF::add(std::string_view hypothesis, References references) {
-  const Units ours = character_units(hypothesis);
-  std::vector<Orders> candidates;
-  for (const std::string& reference : references) {
-    const Units theirs = character_units(reference);
-    Orders& orders = candidates.emplace_back();
-    for (std::size_t n = 1; n <= orders.size() && theirs.count(n) > 0; ++n)
-      orders[n - 1] = {ours.count(n), theirs.count(n), count_matches(ours, {&theirs, 1}, n)};
+ChrF ChrF::of(std::string_view hypothesis, References references) {
+  std::vector<ChrF> candidates(references.size());
+  const std::vector<Hashes> ours = ngrams_of(hash_characters(hypothesis), candidates.at(0).orders.size());
+  for (std::size_t i = 0; i < references.size(); ++i) {
+    const std::vector<Hashes> theirs = ngrams_of(hash_characters(references[i]), ours.size());
+    for (std::size_t n = 0; n < ours.size() && !theirs[n].empty(); ++n) {
+      candidates[i].orders[n] = {static_cast<double>(ours[n].size()), static_cast<double>(theirs[n].size()),
+                                 count_matches(ours[n], theirs[n])};
+    }
   }
-  const Orders& best = *std::ranges::max_element(candidates, {}, score_of);
-  for (std::size_t i = 0; i < best.size(); ++i) {
-    orders_[i].hypothesis += best[i].hypothesis;
-    orders_[i].reference += best[i].reference;
-    orders_[i].matches += best[i].matches;
-  }
+  return *std::ranges::max_element(candidates, {}, &ChrF::score);
 }
 
-double ChrF::score_of(const Orders& orders) {
+ChrF& ChrF::operator+=(const ChrF& more) {
+  add_counts(more.orders, orders);
+  return *this;
+}
+
+double ChrF::score() const {
   constexpr double kBetaSquared = 4;
   double precisions = 0;
   double recalls = 0;
   int counted = 0;
   for (const NgramCounts& order : orders) {
     if (order.hypothesis == 0 || order.reference == 0) continue;
-    precisions += static_cast<double>(order.matches) / static_cast<double>(order.hypothesis);
-    recalls += static_cast<double>(order.matches) / static_cast<double>(order.reference);
+    precisions += order.matches / order.hypothesis;
+    recalls += order.matches / order.reference;
     ++counted;
   }
   if (recalls == 0) return 0;

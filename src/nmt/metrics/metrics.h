@@ -29,38 +29,32 @@ void declare(OptionTable& table, BleuTokenizer& tokenizer);
 // A sentence has one reference or more.
 using References = std::span<const std::string>;
 
+// The counts are whole, unless they are means over samples.
 struct NgramCounts {
-  std::int64_t hypothesis = 0;
-  std::int64_t reference = 0;
-  std::int64_t matches = 0;
+  double hypothesis = 0;
+  double reference = 0;
+  double matches = 0;
 };
 
-// BLEU counts up to 4-grams of words. An order with no match is smoothed as mteval does.
-class Bleu {
- public:
-  explicit Bleu(BleuTokenizer tokenizer) : tokenizer_(tokenizer) {}
+// A metric holds the counts of one sentence, or their sum over a corpus.
 
-  void add(std::string_view hypothesis, References references);
+// BLEU counts up to 4-grams of words. An order with no match is smoothed as mteval does.
+struct Bleu {
+  [[nodiscard]] static Bleu of(std::string_view hypothesis, References references, BleuTokenizer tokenizer);
+  Bleu& operator+=(const Bleu& more);
   [[nodiscard]] double score() const;
 
- private:
-  BleuTokenizer tokenizer_;
-  std::array<NgramCounts, 4> orders_{};  // Only the first counts the references, by the closest one's length.
+  std::array<NgramCounts, 4> orders{};  // Only the first counts the references, by the closest one's length.
 };
 
 // chrF counts up to 6-grams of characters, without spaces. Recall weighs twice as much as precision.
-class ChrF {
- public:
+struct ChrF {
   // The sentence counts against the reference that gives it the best score.
-  void add(std::string_view hypothesis, References references);
-  [[nodiscard]] double score() const { return score_of(orders_); }
+  [[nodiscard]] static ChrF of(std::string_view hypothesis, References references);
+  ChrF& operator+=(const ChrF& more);
+  [[nodiscard]] double score() const;
 
- private:
-  using Orders = std::array<NgramCounts, 6>;
-
-  [[nodiscard]] static double score_of(const Orders& orders);
-
-  Orders orders_{};
+  std::array<NgramCounts, 6> orders{};
 };
 
 }  // namespace nmt

@@ -8,6 +8,7 @@
 
 #include "nmt/base/log.h"
 #include "nmt/io/file.h"
+#include "nmt/text/source_tags.h"
 
 // Readers of the files that hold both sides of a corpus. Each goes through its file as a stream, and hands over every
 // pair as valid UTF-8 that is not yet normalised. A pair that has to be dropped comes as two empty sides.
@@ -19,11 +20,6 @@ using PairSink = std::function<void(std::string_view source, std::string_view ta
 // The source's column and the target's are each named by a number from 1 or by a header. Without them, a table
 // must have just those two.
 using Columns = std::vector<std::string>;
-
-struct Languages {
-  std::string source;
-  std::string target;
-};
 
 // A stopped run resumes only on the same pairs, so it keeps the rules that its files were read by.
 enum class ReadingRules : std::uint8_t {
@@ -38,7 +34,7 @@ enum class ReadingRules : std::uint8_t {
 // Says where the two sides are in a file that holds both.
 struct PairChoice {
   Columns columns;
-  Languages languages;
+  Languages languages;  // PairReader sets these for each file.
   ReadingRules rules = ReadingRules::latest;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "nmt/text/placeholders.h"
+#include "nmt/text/source_tags.h"
 
 namespace nmt {
 
@@ -27,7 +28,7 @@ bool has_marks(const Vocabularies& vocabularies) {
 bool has_own_placeholders(const Vocabularies& vocabularies) {
   return vocabularies.rules >= TextRules::v3 &&
          std::ranges::any_of(vocabularies.source.words(), [](const std::string& word) {
-           return find_placeholder(word) && std::ranges::count(kMarks, word) == 0;
+           return find_placeholder(word) && std::ranges::count(kMarks, word) == 0 && !is_source_tag(word);
          });
 }
 

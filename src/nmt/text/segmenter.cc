@@ -5,6 +5,7 @@
 
 #include "nmt/text/placeholders.h"
 #include "nmt/unicode/characters.h"
+#include "nmt/unicode/letter_case.h"
 
 namespace nmt {
 namespace {
@@ -28,6 +29,14 @@ std::vector<std::string> spell(std::string_view piece, const Vocabulary& vocabul
   for (std::size_t at = 0; from[at].first_length > 0; at += from[at].first_length)
     parts.emplace_back(piece.substr(at, from[at].first_length));
   return parts;
+}
+
+void recase_unknown(std::vector<std::string>& letters, const Vocabulary& vocabulary) {
+  for (std::string& letter : letters) {
+    if (vocabulary.has(letter)) continue;
+    std::string other = is_capital(first_character(letter)) ? to_lower(letter) : to_upper(letter);
+    if (vocabulary.has(other)) letter = std::move(other);
+  }
 }
 
 // SentencePiece begins any text with a space, which text that touches a placeholder must not have.
@@ -63,6 +72,7 @@ std::vector<std::string> split_around_placeholders(const std::string& text, cons
 }  // namespace
 
 std::vector<std::string> Segmenter::split(const std::string& text, TextRules rules) const {
+  if (speller) return speller->split(text);
   if (subwords)
     return rules >= TextRules::v3 ? split_around_placeholders(text, *subwords, rules) : subwords->split(text, rules);
   const std::vector<std::string_view> words = split_words(text);
@@ -70,6 +80,7 @@ std::vector<std::string> Segmenter::split(const std::string& text, TextRules rul
 }
 
 void Segmenter::cut_unknown(std::vector<std::string>& tokens, const Vocabulary& vocabulary) const {
+  if (speller) return recase_unknown(tokens, vocabulary);
   if (!subwords) return;
   for (auto token = tokens.begin(); token != tokens.end(); ++token) {
     if (vocabulary.has(*token) || !subwords->is_piece(*token) || subwords->is_byte(*token)) continue;
@@ -82,6 +93,7 @@ void Segmenter::cut_unknown(std::vector<std::string>& tokens, const Vocabulary& 
 
 std::string Segmenter::join(const std::vector<std::string>& tokens) const {
   if (subwords) return subwords->join(tokens);
+  if (speller) return Speller::join(tokens);
   std::string text;
   for (const std::string& token : tokens) text.append(text.empty() || token.empty() ? "" : " ").append(token);
   return text;
@@ -94,9 +106,9 @@ std::vector<int> Segmenter::word_numbers(const std::vector<std::string>& tokens)
   bool has_letters = false;
   bool after_mark = false;
   for (const std::string& token : tokens) {
-    const bool starts = !subwords || after_mark || token.starts_with(kSpaceMark);
+    const bool starts = !cuts_words() || after_mark || token.starts_with(kSpaceMark);
     if (starts && std::exchange(has_letters, false)) ++word;
-    has_letters = has_letters || !subwords || token != kSpaceMark;
+    has_letters = has_letters || !cuts_words() || token != kSpaceMark;
     after_mark = token.ends_with(kSpaceMark);
     numbers.push_back(word);
   }

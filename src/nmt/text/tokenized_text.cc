@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "nmt/text/tokenizer.h"
+#include "nmt/text/word_features.h"
 
 namespace nmt {
 namespace {
@@ -43,6 +44,27 @@ TokenizedText tokenize_target(const std::string& line, const Vocabularies& vocab
 
 TokenizedText tokenize_target_words(const std::string& words, const Vocabularies& vocabularies) {
   return tokenize_side(words, vocabularies, 1, /*has_labels=*/false);
+}
+
+std::string join_with_labels(const std::vector<std::string>& tokens, std::span<const WordId> labels,
+                             const Vocabularies& vocabularies, int side) {
+  const std::vector<Vocabulary>& features = vocabularies.features.at(side);
+  const Segmenter& segmenter = vocabularies.segmenter(side);
+  if (features.empty()) return segmenter.join(tokens);
+  const std::vector<int> words = segmenter.word_numbers(tokens);
+  std::string text;
+  for (std::size_t first = 0, end = 0; first < tokens.size(); first = end) {
+    std::vector<std::string> pieces;
+    // A term that is spelled as it was given has all its text in its first token.
+    for (; end < tokens.size() && (words[end] == words[first] || tokens[end].empty()); ++end)
+      pieces.push_back(tokens[end]);
+    std::vector<std::string> own;
+    for (const Vocabulary& feature : features)
+      own.push_back(feature.words()[labels[first * features.size() + own.size()]]);
+    const std::string word = with_labels(segmenter.join(pieces), own);
+    text.append(text.empty() || word.empty() ? "" : " ").append(word);
+  }
+  return text;
 }
 
 }  // namespace nmt

@@ -28,4 +28,9 @@ struct TokenizedText {
 // Tokenises target words that have no labels, as those of a term or a prefix.
 [[nodiscard]] TokenizedText tokenize_target_words(const std::string& words, const Vocabularies& vocabularies);
 
+// Returns the text that a side's tokens spell, with their labels if it has features. A word that is in pieces takes the
+// labels of its first.
+[[nodiscard]] std::string join_with_labels(const std::vector<std::string>& tokens, std::span<const WordId> labels,
+                                           const Vocabularies& vocabularies, int side);
+
 }  // namespace nmt

@@ -21,7 +21,7 @@ std::vector<std::string> Tokenizer::split(const std::string& text) const {
 void Tokenizer::read_words(std::string_view sentence) {
   text_ = normalise(bare_words(sentence, /*has_labels=*/false, rules_), rules_);
   labels_.clear();
-  if (segmenter_.subwords) {
+  if (segmenter_.cuts_words()) {
     pieces_ = split(text_);
     tokens_.assign(pieces_.begin(), pieces_.end());
   } else {

@@ -60,6 +60,18 @@ Segmenter parse_segmenter(const std::string& text) {
   return {Subwords(std::move(*bytes), "it")};
 }
 
+// A word list has the symbols of each side that it spells, and null for one that it does not.
+void parse_word_list_sides(const std::string& text, Vocabularies& vocabularies) {
+  if (text.empty()) return;
+  const nlohmann::json sides = parse_json(text, "it");
+  vocabularies.is_word_list = true;
+  for (const int side : {0, 1}) {
+    if (sides.at(side).is_null()) continue;
+    (side == 0 ? vocabularies.source_segmenter : vocabularies.target_segmenter).speller =
+        Speller{sides.at(side).get<decltype(Speller::symbols)>()};
+  }
+}
+
 TextRules parse_rules(const std::string& text) {
   const std::uint64_t version = text.empty() ? 1 : whole_number(parse_json(text, "it"));
   if (version < 1 || version > static_cast<std::uint64_t>(TextRules::latest)) {
@@ -114,6 +126,14 @@ std::map<std::string, std::string> to_json_fields(const Vocabularies& vocabulari
     for (int feature = 0; feature < vocabularies.feature_count(side); ++feature)
       fields[feature_key(side, feature)] = word_list(vocabularies.features.at(side)[feature]);
   }
+  if (vocabularies.is_word_list) {
+    nlohmann::json sides = nlohmann::json::array();
+    for (const int side : {0, 1}) {
+      const std::optional<Speller>& speller = vocabularies.segmenter(side).speller;
+      sides.push_back(speller ? nlohmann::json(speller->symbols) : nlohmann::json());
+    }
+    fields["word_list"] = dump_json(sides);
+  }
   if (vocabularies.feature_count(1) > 0) fields["time_shift_feature"] = dump_json(vocabularies.shifts_labels);
   return fields;
 }
@@ -141,6 +161,7 @@ Vocabularies from_json_fields(const std::function<std::string(const std::string&
     }
   }
   if (all.has_features() && rules < TextRules::v3) throw Error("{} has word features, which need text_rules 3", path);
+  read("word_list", [&](const std::string& text) { parse_word_list_sides(text, all); });
   all.shifts_labels = read("time_shift_feature",
                            [](const std::string& text) { return text.empty() || parse_json(text, "it").get<bool>(); });
   return all;

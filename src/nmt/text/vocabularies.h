@@ -20,6 +20,7 @@ struct Vocabularies {
   TextRules rules = TextRules::latest;
   std::array<std::vector<Vocabulary>, 2> features;  // [source, target][feature] the labels
   bool shifts_labels = true;                        // The decoder predicts a word's labels one step after the word.
+  bool is_word_list = false;                        // Each line is one entry, and never a sentence.
 
   // Side 0 is the source, and side 1 the target.
   [[nodiscard]] const Vocabulary& words(int side) const { return side == 0 ? source : target; }

@@ -136,6 +136,8 @@ std::string to_nfc(std::string_view text) {
   return compose(kept);
 }
 
+std::string to_nfd(std::string_view text) { return compose(text, icu::Normalizer2::getNFDInstance); }
+
 // NFKC would also turn symbols such as ² and ™ into other text, so it gets only letters, digits and punctuation.
 std::string without_typography(std::string_view text) {
   constexpr std::u32string_view kApostrophes = U"'‘’‚‛‹›ʼ´′＇";

@@ -24,8 +24,9 @@ using Words = std::span<const std::string_view>;
 // Replaces zero bytes and bytes that are not UTF-8 by U+FFFD. Returns whether there were none.
 bool repair_utf8(std::string& text);
 
-// The text must be valid UTF-8.
+// For both, the text must be valid UTF-8.
 [[nodiscard]] std::string to_nfc(std::string_view text);
+[[nodiscard]] std::string to_nfd(std::string_view text);
 // Returns the text as a typewriter has it: with straight quotes, hyphens for dashes, and no ligatures or wide forms.
 [[nodiscard]] std::string without_typography(std::string_view text);
 // Returns the line's words in their normal form, with single spaces between them.

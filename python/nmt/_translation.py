@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from . import _native
-from ._calls import StrPath, log, native_flags
+from ._calls import StrPath, list_of, log, native_flags
 from ._errors import UsageError
 from ._profiler import Profiler
 from ._shutdown import native_call, poll
@@ -43,11 +43,12 @@ class Hypothesis:
     alignment: list[tuple[int, int]] | None  # With output_alignment: (source word, target word)
     tokens: list[str] | None  # This and the next need output_attention.
     attention: list[list[float]] | None  # [tokens][source tokens]
+    confidence: float  # From 0 to 1. The lowest values of a model mark its likeliest mistakes.
 
 
 @dataclass(frozen=True)
 class Translation:
-    """The result for one text. `text`, `score` and `alignment` are those of its best hypothesis."""
+    """The result for one text. `text`, `score`, `confidence` and `alignment` are those of its best hypothesis."""
 
     hypotheses: list[Hypothesis]
     warnings: list[str]  # The warnings are the texts of the notices.
@@ -63,6 +64,10 @@ class Translation:
         return self.hypotheses[0].score
 
     @property
+    def confidence(self) -> float:
+        return self.hypotheses[0].confidence
+
+    @property
     def alignment(self) -> list[tuple[int, int]] | None:
         return self.hypotheses[0].alignment
 
@@ -70,9 +75,8 @@ class Translation:
 def _hypothesis_of(fields: dict[str, Any]) -> Hypothesis:
     alignment = [(source, target) for source, target in fields["alignment"]] if "alignment" in fields else None
     truncated = fields.get("truncated", False)
-    return Hypothesis(
-        fields["text"], fields["score"], truncated, alignment, fields.get("tokens"), fields.get("attention")
-    )
+    tokens, attention = fields.get("tokens"), fields.get("attention")
+    return Hypothesis(fields["text"], fields["score"], truncated, alignment, tokens, attention, fields["confidence"])
 
 
 def _translation_of(line: dict[str, Any]) -> Translation:
@@ -90,19 +94,6 @@ def _log_notices(lines: list[dict[str, Any]]) -> None:
     for texts in numbered.values():
         number, text = min(texts.items())
         log.warning("sentence %d: %s (%d of %d)", number, text, len(texts), len(lines))
-
-
-def _list_of(name: str, texts: Iterable[str], count: int | None = None) -> list[str]:
-    if isinstance(texts, str | bytes):
-        raise TypeError(f"{name} takes a list of texts, not one text")
-    listed = list(texts)
-    for text in listed:
-        if not isinstance(text, str):
-            raise TypeError(f"{name} takes texts, not {type(text).__name__}")
-        text.encode()  # A lone surrogate raises here, with its place.
-    if count is not None and len(listed) != count:
-        raise UsageError(f"{name} needs a text for each of the {count} sources, not {len(listed)}")
-    return listed
 
 
 class Translator:
@@ -134,16 +125,17 @@ class Translator:
         """Return a translation for each text. `glossary` is a file, or a mapping from each term to its target."""
         if fixed := _LOAD_ONLY & flags.keys():
             raise UsageError(f"{min(fixed)} is chosen when the Translator is made")
-        sources = _list_of("translate", texts)
+        sources = list_of("translate", texts)
         prefixes = (
-            [""] * len(sources) if target_prefix is None else _list_of("target_prefix", target_prefix, len(sources))
+            [""] * len(sources) if target_prefix is None else list_of("target_prefix", target_prefix, len(sources))
         )
         return list(map(_translation_of, self._run(self._native.translate, sources, prefixes, flags)))
 
-    def score(self, sources: Iterable[str], targets: Iterable[str]) -> list[float]:
+    def score(self, sources: Iterable[str], targets: Iterable[str], *, tgt_lang: str | None = None) -> list[float]:
         """Return the log-probability of each target, with its end. An empty source gives minus infinity."""
-        listed = _list_of("sources", sources)
-        lines = self._run(self._native.score, listed, _list_of("targets", targets, len(listed)), {})
+        listed = list_of("sources", sources)
+        flags = {"tgt_lang": tgt_lang} if tgt_lang else {}
+        lines = self._run(self._native.score, listed, list_of("targets", targets, len(listed)), flags)
         return [-math.inf if line["gold_score"] is None else line["gold_score"] for line in lines]
 
     def _settings_for(self, flags: Mapping[str, object]) -> tuple[list[tuple[str, list[bytes]]], list[tuple[str, str]]]:
@@ -151,7 +143,7 @@ class Translator:
         terms: list[tuple[str, str]] = []
         if isinstance(glossary := merged.get("glossary"), Mapping):
             merged["glossary"] = None
-            terms = list(zip(_list_of("glossary", glossary), _list_of("glossary", glossary.values()), strict=True))
+            terms = list(zip(list_of("glossary", glossary), list_of("glossary", glossary.values()), strict=True))
         return native_flags(merged), terms
 
     # A file that a call names is read afresh, and the translator's own only when a flag has changed.

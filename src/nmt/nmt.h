@@ -20,7 +20,7 @@ struct LoadSettings {
 };
 
 struct TranslateSettings {
-  int beam_size = 5;
+  int beam_size = 5;                    // With 5, the search is the one that the model was tuned for.
   std::optional<bool> split_sentences;  // Unless they are set, both are true for a model of plain text.
   std::optional<bool> protect;
   std::vector<std::string> protect_patterns;
@@ -31,7 +31,9 @@ struct TranslateSettings {
   // A strict call throws for a line that it cannot honour in full, such as one whose terms are not all kept. Any other
   // call gives that line a notice.
   bool strict = true;
-  bool html = false;  // Each line is a page of HTML, or a fragment of one.
+  bool html = false;     // Each line is a page of HTML, or a fragment of one.
+  std::string tgt_lang;  // A model of several target languages needs it.
+  std::optional<int> mbr;
 };
 
 struct Translation {
@@ -45,6 +47,7 @@ struct Translation {
   double score = 0;        // The score is the translation's log-probability.
   bool truncated = false;  // The translation reached its length limit, and had to end.
   std::vector<Notice> notices;
+  double confidence = 1;  // From 0 to 1. The lowest values of a model mark its likeliest mistakes.
 };
 
 // Use each model from one thread at a time.

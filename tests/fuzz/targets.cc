@@ -513,7 +513,7 @@ Seeds json_line_seeds() {
 #if NMT_HAS_SERVER
 // All of the server but its socket and its worker.
 struct Server {
-  Server() { models.emplace_back(options, 0, quiet()); }
+  Server() { load_served_model(options, 0, models, quiet()); }
 
   ServeOptions options = untrained_model_options();
   ApiKeys keys{""};

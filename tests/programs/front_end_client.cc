@@ -25,6 +25,8 @@ int main(int argc, char** argv) try {
     if (name == "max_sent_length") call.max_sent_length = std::stoi(value);
     if (name == "split_sentences") call.split_sentences = value != "false";
     if (name == "src_lang") call.src_lang = value;
+    if (name == "tgt_lang") call.tgt_lang = value;
+    if (name == "mbr") call.mbr = std::stoi(value);
     if (name == "protect") call.protect = value != "false";
     if (name == "protect_pattern") call.protect_patterns.push_back(value);
     if (name != "glossary") continue;

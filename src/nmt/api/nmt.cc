@@ -29,9 +29,11 @@ LoadOptions load_options_of(const std::string& path, const LoadSettings& setting
 
 CallOptions call_options_of(const TranslateSettings& settings) {
   TranslatorFlags::Named flags{
-      {"beam_size", as_flag(settings.beam_size)},     {"max_sent_length", as_flag(settings.max_sent_length)},
+      {"tgt_lang", as_flag(settings.tgt_lang)},       {"max_sent_length", as_flag(settings.max_sent_length)},
       {"batch_size", as_flag(settings.batch_size)},   {"src_lang", as_flag(settings.src_lang)},
       {"protect_pattern", settings.protect_patterns}, {"html", as_flag(settings.html)}};
+  if (settings.beam_size != TranslateSettings().beam_size) flags.emplace_back("beam_size", as_flag(settings.beam_size));
+  if (settings.mbr) flags.emplace_back("mbr", as_flag(*settings.mbr));
   if (settings.split_sentences) flags.emplace_back("split_sentences", as_flag(*settings.split_sentences));
   if (settings.protect) flags.emplace_back("protect", as_flag(*settings.protect));
   return TranslatorFlags(flags).call;
@@ -79,7 +81,7 @@ std::vector<Translation> TranslationModel::translate(const std::vector<std::stri
   std::vector<Translation> translations;
   for (const TextTranslation& result : state_->translator.translate(std::move(requests), call)) {
     const TextHypothesis& best = result.best();
-    translations.push_back({best.text, best.score, best.truncated});
+    translations.push_back({best.text, best.score, best.truncated, {}, best.confidence});
     for (const Notice& notice : result.notices) {
       // The later kinds depend on what the model writes, and must not cost a caller its other lines.
       if (settings.strict && notice.kind <= NoticeKind::unmet_constraint)

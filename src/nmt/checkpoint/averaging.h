@@ -11,7 +11,7 @@
 
 namespace nmt {
 
-// The mean of one or more checkpoints' weights.
+// The mean of one or more checkpoints' weights. An ensemble can only stand alone, and keeps its members apart.
 class MeanModel {
  public:
   // Throws if they differ in architecture or vocabularies.
@@ -19,13 +19,16 @@ class MeanModel {
 
   // Returns the shortlist of the first checkpoint that has one.
   [[nodiscard]] std::optional<Shortlist> shortlist() const;
+  // Of an ensemble, this loads the first member.
   [[nodiscard]] std::unique_ptr<Model> load(kernels::Backend& backend) const;
   // Writes what translation needs, and nothing of the runs that trained the checkpoints.
   void write(const std::string& path, StoredType type, const std::optional<Shortlist>& shortlist, Log& log) const;
 
  private:
   // Passes the values on in slices of whole rows.
-  void produce(const Parameter& parameter, const TensorToWrite::Sink& sink) const;
+  void produce(const Parameter& parameter, int member, const TensorToWrite::Sink& sink) const;
+
+  void add_tensor(const Parameter& parameter, int member, StoredType type, TensorsToWrite& tensors, Log& log) const;
 
   std::deque<Checkpoint> checkpoints_;
 };

@@ -18,8 +18,8 @@ bool all_finite(std::span<const float> values) {
   return std::ranges::all_of(values, [](float value) { return std::isfinite(value); });
 }
 
-StoredMatrix stored(const Parameter& parameter) {
-  return {parameter.name, parameter.shape, parameter.value(), &parameter.weight};
+StoredMatrix stored(const Parameter& parameter, int member = 0) {
+  return {member_tensor(member, parameter.name), parameter.shape, parameter.value(), &parameter.weight};
 }
 
 }  // namespace
@@ -88,6 +88,11 @@ Checkpoint::Checkpoint(const std::string& path) : file_(path) {
   table.merge(options_, {Source::checkpoint, file_.path()});
 
   training_ = metadata("training");
+  if (const nlohmann::json members = metadata("members"); !members.is_null()) {
+    if (!members.is_number_unsigned() || members < 1 || members > kMaxMembers)
+      throw Error("{} is damaged: it says that it has {} members", path, members.dump());
+    members.get_to(members_);
+  }
   vocabularies_ = from_json_fields([&](const std::string& key) { return file_.take_metadata(key); }, path);
   check_tensors();
 }
@@ -95,10 +100,12 @@ Checkpoint::Checkpoint(const std::string& path) : file_(path) {
 void Checkpoint::check_tensors() try {
   const ModelParameters expected(model_options_, vocabularies_);
   std::set<std::string> scales;
-  for (const Parameter& parameter : expected.all) {
-    file_.expect(parameter.name, parameter.shape);
-    if (file_.is_int8(parameter.name))
-      file_.expect(*scales.insert(scales_name(parameter.name)).first, {parameter.rows()});
+  for (int member = 0; member < members_; ++member) {
+    for (const Parameter& parameter : expected.all) {
+      const std::string name = member_tensor(member, parameter.name);
+      file_.expect(name, parameter.shape);
+      if (file_.is_int8(name)) file_.expect(*scales.insert(scales_name(name)).first, {parameter.rows()});
+    }
   }
   is_int8_ = !scales.empty();
 
@@ -130,9 +137,10 @@ int Checkpoint::longest_source() const {
   return 0;
 }
 
-std::string Checkpoint::language(int side) const {
-  const nlohmann::json tag = options_.value(side == 0 ? "src_lang" : "tgt_lang", nlohmann::json());
-  return tag.is_string() ? tag.get<std::string>() : "";
+std::vector<Languages> Checkpoint::languages() const {
+  const Texts sources = stored_texts(options_.value("src_lang", nlohmann::json::array()));
+  const Texts targets = stored_texts(options_.value("tgt_lang", nlohmann::json::array()));
+  return distinct_pairs(pair_languages(sources, targets, std::max<std::size_t>({sources.size(), targets.size(), 1})));
 }
 
 void Checkpoint::read(const std::string& name, std::int64_t first, std::span<float> values) const {
@@ -145,14 +153,14 @@ std::optional<Shortlist> Checkpoint::read_shortlist() const {
   return nmt::read_shortlist(file_, vocabularies_.source.size(), vocabularies_.target.size());
 }
 
-std::unique_ptr<Model> Checkpoint::load_model(kernels::Backend& backend, kernels::Purpose purpose) const {
+std::unique_ptr<Model> Checkpoint::load_model(kernels::Backend& backend, kernels::Purpose purpose, int member) const {
   auto model = std::make_unique<Model>(backend, model_options_, vocabularies_, purpose);
-  load_weights(*model);
+  load_weights(*model, member);
   return model;
 }
 
-void Checkpoint::load_weights(Model& model) const {
-  for (const Parameter& parameter : model.parameters().all) load(stored(parameter), model.backend());
+void Checkpoint::load_weights(Model& model, int member) const {
+  for (const Parameter& parameter : model.parameters().all) load(stored(parameter, member), model.backend());
 }
 
 void Checkpoint::load(const StoredMatrix& destination, kernels::Backend& backend) const {

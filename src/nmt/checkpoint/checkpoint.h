@@ -8,10 +8,17 @@
 
 #include "nmt/checkpoint/safetensors.h"
 #include "nmt/model/model.h"
+#include "nmt/text/source_tags.h"
 
 namespace nmt {
 
 constexpr int kCheckpointVersion = 1;
+constexpr int kMaxMembers = 32;
+
+// A file may hold an ensemble. Its first member is member 0, whose tensors have the parameters' own names.
+[[nodiscard]] inline std::string member_tensor(int member, const std::string& parameter) {
+  return member == 0 ? parameter : "member" + std::to_string(member + 1) + '.' + parameter;
+}
 
 // A matrix in a back end's memory, as a checkpoint names it.
 struct StoredMatrix {
@@ -51,16 +58,21 @@ class Checkpoint {
   // Returns the most tokens that a source had in training. Where the file does not say, it returns the limit that the
   // run had, or else 0.
   [[nodiscard]] int longest_source() const;
-  // Side 0 is the source. The tag is empty if the run was not told its languages.
-  [[nodiscard]] std::string language(int side) const;
+  // Returns the pairs of languages that the run was trained on, of which there is at least one.
+  [[nodiscard]] std::vector<Languages> languages() const;
+  [[nodiscard]] int members() const { return members_; }
+  // Returns the flags of the search that was tuned for each target language, or null.
+  [[nodiscard]] nlohmann::json search() const { return metadata("search"); }
+  [[nodiscard]] const SafetensorsReader& file() const { return file_; }
   [[nodiscard]] bool is_int8() const { return is_int8_; }
   [[nodiscard]] std::optional<Shortlist> read_shortlist() const;
 
   // The model comes without its shortlist.
   [[nodiscard]] std::unique_ptr<Model> load_model(kernels::Backend& backend,
-                                                  kernels::Purpose purpose = kernels::Purpose::training) const;
+                                                  kernels::Purpose purpose = kernels::Purpose::training,
+                                                  int member = 0) const;
   // Loads the weights into a model of the same architecture.
-  void load_weights(Model& model) const;
+  void load_weights(Model& model, int member = 0) const;
   void load(const StoredMatrix& destination, kernels::Backend& backend) const;
   // Reads a tensor's values from the `first` on. Throws if one is not finite.
   void read(const std::string& name, std::int64_t first, std::span<float> values) const;
@@ -74,6 +86,7 @@ class Checkpoint {
   nlohmann::json training_;
   ModelOptions model_options_;
   Vocabularies vocabularies_;
+  int members_ = 1;
   bool is_int8_ = false;
 };
 

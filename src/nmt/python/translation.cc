@@ -58,7 +58,8 @@ class PythonTranslator {
     std::vector<TextRequest> requests;
     for (std::string& text : sources)
       requests.push_back({.text = std::move(text), .number = first_number + std::ssize(requests)});
-    const PreparedCall call = translator_->prepare({.batch_size = call_.options.batch_size, .score_only = true});
+    const PreparedCall call = translator_->prepare(
+        {.batch_size = call_.options.batch_size, .score_only = true, .target_language = call_.options.target_language});
     return run("score", std::move(requests), call, std::move(targets), poll);
   }
 

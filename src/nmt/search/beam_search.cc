@@ -35,7 +35,7 @@ std::vector<WordId> repeating_words(const std::vector<WordId>& words, int n) {
 // must not depend on how many were asked for.
 int finished_to_keep(const SearchOptions& options, const Constraints& constraints) {
   const bool stop_matters = options.scores_can_rise() || !constraints.terms.empty();
-  return stop_matters && !options.samples() ? options.beam_size : options.n_best;
+  return stop_matters && !options.samples() ? options.beam_size : options.results();
 }
 
 // One sentence's search.
@@ -48,7 +48,7 @@ class Beam {
         term_tokens_(constraints.term_tokens()),
         max_length_(length_limit(options, source_length, constraints)),
         wanted_(finished_to_keep(options, constraints)),
-        live_(options.samples() ? options.n_best : 1) {
+        live_(options.samples() ? options.results() : 1) {
     constexpr float kLeastCoverage = 1e-4F;  // The floor keeps the logarithm finite.
     for (int i = 0; i < std::ssize(live_); ++i) {
       if (options.coverage_norm > 0) live_[i].coverage.assign(source_length, kLeastCoverage);
@@ -90,7 +90,8 @@ class Beam {
   }
 
   [[nodiscard]] std::vector<Hypothesis> take_results() {
-    finished_.resize(std::min<std::size_t>(finished_.size(), options_.n_best));
+    finished_.resize(std::min<std::size_t>(finished_.size(), options_.results()));
+    for (Hypothesis& one : finished_) one.score = options_.normalises() ? one.score : one.log_prob;
     return std::move(finished_);
   }
 
@@ -139,6 +140,12 @@ class Beam {
            live.coverage_penalty;
   }
 
+  // Ending now costs one nat for each token that the translation lacks. That ranks as a bounded reward for each token
+  // would (Huang et al., 2017), but scores still only fall, and it serves samples too.
+  [[nodiscard]] double shortfall() const {
+    return std::max(0.0, options_.length_ratio * source_length_ - (length_ - 1));
+  }
+
   [[nodiscard]] std::span<const float> attention_of(int i, const TopKWords& choices) const {
     return std::span(choices.attention).subspan((first_row_ + i) * choices.attention_per_row, source_length_);
   }
@@ -178,7 +185,7 @@ class Beam {
     const int bank = ends || term_tokens_ == 0 ? term_tokens_ : progress_after(live, next.word).tokens();
     if (!ends && length_ + term_tokens_ - bank > max_length_) return;
     const double weight = ends && options_.eos_norm > 0 ? options_.eos_norm * source_length_ / length_ : 1;
-    const double total = live.log_prob + weight * next.log_prob;
+    const double total = live.log_prob + weight * next.log_prob - (ends ? shortfall() : 0);
     candidates.push_back({rank_of(total, length_, live), total, i, next.word, bank});
   }
 
@@ -268,6 +275,7 @@ class Beam {
     // The length counts BOS, as OpenNMT's does.
     Hypothesis hypothesis{.words = words_of(parent),
                           .score = rank_of(candidate.log_prob, length_ + 1, parent),
+                          .log_prob = candidate.log_prob + shortfall(),
                           .term_starts = std::vector<int>(constraints_.terms.size()),
                           .truncated = length_ > max_length_};
     const std::span<const WordId> last_labels = choices.labels_of(first_row_ + candidate.parent);

@@ -12,7 +12,8 @@ namespace nmt {
 
 struct Hypothesis {
   std::vector<WordId> words;  // EOS is left out.
-  double score = 0;           // The score is the log-probability with EOS, after the options' normalisations.
+  double score = 0;           // The score is the log-probability with EOS, after any of OpenNMT's normalisations.
+  double log_prob = 0;
   std::vector<std::vector<float>> attention;  // [words][source tokens]
   std::vector<int> term_starts;               // Each term of the constraints begins at this word.
   bool truncated = false;                     // The hypothesis reached the length limit, and had to end.
@@ -25,8 +26,8 @@ struct Hypothesis {
 
 using NextWords = std::function<TopKWords(const SearchStep&)>;
 
-// Returns up to `n_best` hypotheses, best first, for each of a batch's sentences, which leave the batch as they finish.
-// None holds padding or BOS, or is empty. At the length limit a hypothesis must end, and is scored so.
+// Returns up to `results()` hypotheses, best first, for each of a batch's sentences, which leave the batch as they
+// finish. None holds padding or BOS, or is empty. At the length limit a hypothesis must end, and is scored so.
 //
 // `constraints` is empty, or has an entry for each sentence. Every hypothesis then has its prefix and all its terms,
 // even if they alone pass the length limit.

@@ -48,7 +48,7 @@ void allocate_beam(std::vector<Candidate>& candidates, int width) {
 // a rounding that reorders the candidates does not change the draw.
 Candidate draw_sample(std::vector<Candidate> candidates, const SearchOptions& options, std::uint64_t key) {
   std::ranges::stable_sort(candidates, std::greater{}, worth_of);
-  if (std::ssize(candidates) > options.sampling_topk) candidates.resize(options.sampling_topk);
+  if (std::ssize(candidates) > options.top_k()) candidates.resize(options.top_k());
   return std::ranges::max(candidates, {}, [&](const Candidate& candidate) {
     return (candidate.log_prob + kTermTokenWorth * candidate.bank) / options.sampling_temperature +
            gumbel_noise(key, candidate.word);

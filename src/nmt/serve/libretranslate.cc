@@ -139,6 +139,7 @@ TranslationJob translate(const json& parameters, ServedModels& models, const Ser
       if (has_notices) answer["notices"].push_back(notices.value("notices", json::array()));
       for (const json& warning : notices["warnings"]) warnings.push_back(warning);
       answer["translatedText"].push_back(translation.best().text);
+      answer["confidence"].push_back(shown_confidence(translation.best()));
       if (!detected.is_null()) answer["detectedLanguage"] = detected;
       if (alternatives > 0) answer["alternatives"].push_back(other_texts(translation));
     }

@@ -3,9 +3,12 @@
 #include <fmt/ranges.h>
 
 #include <filesystem>
+#include <set>
+#include <utility>
 
 #include "nmt/text/word_features.h"
 #include "nmt/translate/translation_json.h"
+#include "nmt/unicode/language_names.h"
 
 namespace nmt::opennmt {
 namespace {
@@ -34,7 +37,18 @@ TextRequest request_of(const json& item, TextLimits& limits) {
 ServedModel& model_of(const json& first, ServedModels& models, const std::vector<int>& ids) {
   const auto found = std::ranges::find(ids, first.value("id", json(ids[0])), [](int id) { return json(id); });
   if (found == ids.end()) throw Error("id must be one of {}", fmt::join(ids, ", "));
-  return models[found - ids.begin()];
+  const std::string target = first.contains("tgt_lang") ? text_of(first["tgt_lang"], "tgt_lang") : "";
+  ServedModel* chosen = nullptr;
+  std::set<std::string> targets;
+  for (ServedModel& model : models) {
+    if (std::cmp_not_equal(model.index(), found - ids.begin())) continue;
+    targets.insert(model.target_language());
+    if (chosen == nullptr ||
+        language_match(target, model.target_language()) > language_match(target, chosen->target_language()))
+      chosen = &model;
+  }
+  if (targets.size() == 1 || (!target.empty() && language_match(target, chosen->target_language()) > 0)) return *chosen;
+  throw Error("this model has several target languages, so tgt_lang must be one of {}", fmt::join(targets, ", "));
 }
 
 json ranked(const TextTranslation& translation, bool with_attention) {
@@ -43,7 +57,8 @@ json ranked(const TextTranslation& translation, bool with_attention) {
     json entry{{"src", translation.source.text},
                {"tgt", hypothesis.text},
                {"n_best", list.size() + 1},
-               {"pred_score", hypothesis.score}};
+               {"pred_score", hypothesis.score},
+               {"confidence", shown_confidence(hypothesis)}};
     if (with_attention)
       entry.update({{"src_tokens", translation.source.tokens},
                     {"tgt_tokens", hypothesis.tokens},
@@ -76,6 +91,10 @@ TranslationJob translate(const json& body, ServedModels& models, const ServeOpti
     with_attention.push_back(item.value("withAttn", json()) == true);
   }
   job.route.first = body.empty() ? &models[0] : &model_of(body[0], models, options.ids());
+  for (const json& item : body) {
+    if (item.value("tgt_lang", json()) != body[0].value("tgt_lang", json()) && item.contains("tgt_lang"))
+      throw Error("the items of a request must have the same tgt_lang");
+  }
   job.style = {.with_attention = std::ranges::count(with_attention, true) > 0,
                .n_best = job.route.first->search().n_best};
   job.answer = [with_attention, transposes = options.opennmt_py,
@@ -92,6 +111,7 @@ TranslationJob translate(const json& body, ServedModels& models, const ServeOpti
 json describe(const ServedModels& models, const ServeOptions& options) {
   json list = json::array();
   for (const ServedModel& model : models) {
+    if (model.index() < list.size()) continue;
     list.push_back({{"model_id", options.ids()[list.size()]},
                     {"opt", {{"beam_size", model.search().beam_size}, {"n_best", model.search().n_best}}},
                     {"models", {std::filesystem::path(model.file()).filename().string()}},

@@ -25,7 +25,7 @@ void declare(OptionTable& table, ServeOptions& options) {
   table.add_list("src_lang", options.source_languages, "language tags such as en or pt-BR", is_tag,
                  "Each model's source language, in the place of the one that it was trained with.");
   table.add_list("tgt_lang", options.target_languages, "language tags such as en or pt-BR", is_tag,
-                 "Each model's target language.");
+                 "Each model's target language. Without it, a model of several languages offers them all.");
   table.add_paths("glossary", options.glossaries,
                   "A glossary for each model, as nmt-translate reads it. /dev/null stands for none.");
   table.add("model_ids", options.model_ids, {0},

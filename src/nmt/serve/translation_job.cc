@@ -48,6 +48,8 @@ std::vector<TextTranslation> translate_as(const TranslationJob& job, std::vector
   std::vector<TextTranslation> translations = second->translate(std::move(texts), job.calls[1]);
   for (std::size_t i = 0; i < halfway.size(); ++i) {
     for (const Notice& notice : halfway[i].notices) translations[i].note_once(notice.kind, "{}", notice.text);
+    for (TextHypothesis& one : translations[i].hypotheses)
+      one.confidence = std::min(one.confidence, halfway[i].best().confidence);
   }
   return translations;
 }

@@ -30,10 +30,10 @@ TranslationServer::TranslationServer(ServeOptions options, LogSink& sink)
       queue_(options_.max_queue, kBatchBytes),
       http_({options_.host, options_.port, static_cast<std::size_t>(options_.max_body_bytes), options_.allowed_origins,
              ". See -allow_origin"}) {
-  for (std::size_t index = 0; index < options_.load.models.size(); ++index) {
-    const ServedModel& model = models_.emplace_back(options_, index, log_);
-    log_.info("{} translates {} to {}", options_.load.models[index], model.source_language(), model.target_language());
-  }
+  for (std::size_t index = 0; index < options_.load.models.size(); ++index)
+    load_served_model(options_, index, models_, log_);
+  for (const ServedModel& model : models_)
+    log_.info("{} translates {} to {}", model.file(), model.source_language(), model.target_language());
   const auto per_connection = static_cast<double>(2 * HttpServer::kHeadBytes + options_.max_body_bytes);
   log_.info("Memory: the requests' bodies take up to {} more, if all {} connections send the largest",
             with_prefix(HttpServer::kMaxConnections * per_connection, "B"), with_commas(HttpServer::kMaxConnections));

@@ -1,8 +1,8 @@
 #include "nmt/translate/detokenization.h"
 
 #include <algorithm>
+#include <cmath>
 
-#include "nmt/text/word_features.h"
 #include "nmt/unicode/normalisation.h"
 
 namespace nmt {
@@ -34,31 +34,12 @@ std::vector<std::pair<int, int>> align_words(const TextHypothesis& hypothesis, c
   return pairs;
 }
 
-// A word that is in pieces takes the labels of its first.
-std::string join_with_labels(const std::vector<std::string>& tokens, const std::vector<WordId>& labels,
-                             const Vocabularies& vocabularies) {
-  const std::vector<Vocabulary>& features = vocabularies.features[1];
-  const std::vector<int> words = vocabularies.target_segmenter.word_numbers(tokens);
-  std::string text;
-  for (std::size_t first = 0, end = 0; first < tokens.size(); first = end) {
-    std::vector<std::string> pieces;
-    // A term that is spelled as it was given has all its text in its first token.
-    for (; end < tokens.size() && (words[end] == words[first] || tokens[end].empty()); ++end)
-      pieces.push_back(tokens[end]);
-    std::vector<std::string> own;
-    for (const Vocabulary& feature : features)
-      own.push_back(feature.words()[labels[first * features.size() + own.size()]]);
-    const std::string word = with_labels(vocabularies.target_segmenter.join(pieces), own);
-    text.append(text.empty() || word.empty() ? "" : " ").append(word);
-  }
-  return text;
-}
-
 }  // namespace
 
 TextHypothesis detokenize(Hypothesis hypothesis, const Sentence& sentence, const Vocabularies& vocabularies,
                           const PreparedCall& call) {
   TextHypothesis result{.score = hypothesis.score,
+                        .confidence = std::exp(hypothesis.log_prob / static_cast<double>(hypothesis.words.size() + 1)),
                         .tokens = vocabularies.target.to_tokens(hypothesis.words),
                         .attention = std::move(hypothesis.attention),
                         .truncated = hypothesis.truncated};
@@ -77,8 +58,7 @@ TextHypothesis detokenize(Hypothesis hypothesis, const Sentence& sentence, const
     tokens = {*start, *start + static_cast<int>(slot.tokens.size())};
     std::ranges::copy(slot.tokens, result.tokens.begin() + *start++);
   }
-  result.text = vocabularies.feature_count(1) > 0 ? join_with_labels(result.tokens, hypothesis.labels, vocabularies)
-                                                  : vocabularies.target_segmenter.join(result.tokens);
+  result.text = join_with_labels(result.tokens, hypothesis.labels, vocabularies, 1);
   if (call.options.output_alignment) result.alignment = align_words(result, sentence, vocabularies);
   return result;
 }

@@ -36,7 +36,7 @@ TokenizedText tokenize_forced(const std::string& text, const Vocabularies& vocab
   // as it is.
   if (forced.ids.empty()) forced.ids = {kUnknown};
   forced.tokens.assign(forced.ids.size(), "");
-  forced.tokens[0] = vocabularies.target_segmenter.subwords ? ' ' + written : written;
+  forced.tokens[0] = vocabularies.target_segmenter.cuts_words() ? ' ' + written : written;
   return forced;
 }
 

@@ -156,7 +156,9 @@ SourceLine LinePreparer::prepare(const TextRequest& request, const PreparedCall&
   line.spacing = text.substr(line.end);
   add_prefix(request.prefix, line);
   for (std::uint64_t number = 0; Sentence & sentence : line.sentences) {
-    sentence.constraints.sample_key = kernels::hash_counters({static_cast<std::uint64_t>(request.number), ++number});
+    // MBR must give a sentence the same answer wherever it stands.
+    if (call.options.search.returns_samples())
+      sentence.constraints.sample_key = kernels::hash_counters({static_cast<std::uint64_t>(request.number), ++number});
     translation.matched_terms += static_cast<int>(std::ranges::count(sentence.slots, Slot::Kind::term, &Slot::kind));
     if (!sentence.source.ids.empty()) encoder_.encode(sentence, call);
   }
@@ -206,7 +208,7 @@ void LinePreparer::add_sentence(TextRange range, bool is_part, bool is_unfinishe
   const bool is_too_long = sentence.source.uncut_length + sentence.slots.size() > most_tokens ||
                            std::ssize(sentence.slots) > kMaxTerms || std::ssize(sentence.hidden) > kMaxSpansInSentence;
   if (is_too_long && !sentence.source.ids.empty()) {
-    const bool only_at_spaces = !vocabularies_.source_segmenter.subwords || vocabularies_.has_features();
+    const bool only_at_spaces = !vocabularies_.source_segmenter.cuts_words() || vocabularies_.has_features();
     if (const auto halves = halves_of(line.text, range, line.spans, line.whole, only_at_spaces)) {
       line.translation.note_once(NoticeKind::long_source, "a sentence of {} tokens was translated in parts",
                                  sentence.source.uncut_length + sentence.slots.size());
@@ -225,7 +227,7 @@ void LinePreparer::add_sentence(TextRange range, bool is_part, bool is_unfinishe
     // OpenNMT's constraints are forced into the search. Each sample must have every slot, which few would as written.
     if (slot.kind == Slot::Kind::term && (call.options.lexical_constraints || vocabularies_.has_features())) {
       slot.reading = Slot::Reading::forced;
-    } else if (call.options.search.samples()) {
+    } else if (call.options.search.returns_samples()) {
       slot.reading = Slot::Reading::stand_in;
     }
   }

@@ -84,6 +84,13 @@ void spell_stand_in(const Sentence& sentence, const TargetUnit* left, TargetUnit
 std::vector<std::size_t> token_ends(const std::vector<std::string>& tokens, const Segmenter& segmenter) {
   if (segmenter.subwords) return segmenter.subwords->piece_ends(tokens);
   std::vector<std::size_t> ends;
+  if (segmenter.speller) {
+    // An accent joins the letter before it, so only the joined text tells where a token ends.
+    const std::size_t whole = segmenter.join(tokens).size();
+    for (auto end = tokens.begin(); end != tokens.end();)
+      ends.push_back(std::clamp(segmenter.join({tokens.begin(), ++end}).size(), ends.empty() ? 0 : ends.back(), whole));
+    return ends;
+  }
   for (std::size_t end = 0; const std::string& token : tokens)
     ends.push_back(end += token.size() + (end > 0 && !token.empty() ? 1 : 0));
   return ends;

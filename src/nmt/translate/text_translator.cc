@@ -3,10 +3,15 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
+#include <limits>
+#include <numeric>
+#include <ranges>
+#include <set>
 #include <thread>
 
-#include <ranges>
 #include "nmt/base/errors.h"
+#include "nmt/data/tagged_example.h"
+#include "nmt/metrics/consensus.h"
 #include "nmt/text/word_features.h"
 #include "nmt/translate/detokenization.h"
 #include "nmt/translate/loops.h"
@@ -54,11 +59,39 @@ std::vector<Batch> sorted_batches(Batch sentences, int batch_size) {
   return batches;
 }
 
-std::vector<Batch> batches_of(const std::vector<Sentence*>& sentences, int batch_size) {
+std::vector<Batch> batches_of(const std::vector<Sentence*>& sentences, const PreparedCall& call) {
   Batch all;
-  for (const Sentence* sentence : sentences)
-    all.push_back({.source = sentence->source.ids, .line = std::ssize(all), .labels = {sentence->source.labels}});
-  return sorted_batches(std::move(all), batch_size);
+  for (const Sentence* sentence : sentences) {
+    const TokenizedText& source = sentence->source;
+    all.push_back(with_tags({.source = source.ids, .line = std::ssize(all), .labels = {source.labels}}, call.tags));
+  }
+  return sorted_batches(std::move(all), call.options.batch_size);
+}
+
+// The user knows of no tags, so the source's own tokens share out their attention.
+void hide_tags(std::size_t tags, Hypothesis& hypothesis) {
+  for (std::vector<float>& row : hypothesis.attention) {
+    row.resize(row.size() - tags);
+    const float total = std::reduce(row.begin(), row.end(), std::numeric_limits<float>::min());
+    for (float& weight : row) weight /= total;
+  }
+}
+
+// Returns the `count` different samples that have the least risk, best first.
+std::vector<Hypothesis> least_risky(std::vector<Hypothesis> samples, int count, const Vocabularies& vocabularies) {
+  std::vector<std::string> texts;
+  for (const Hypothesis& sample : samples)
+    texts.push_back(vocabularies.target_segmenter.join(vocabularies.target.to_tokens(sample.words)));
+  const std::vector<double> scores = expected_scores(texts);
+  std::vector<std::size_t> order(samples.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater{}, [&](std::size_t i) { return scores[i]; });
+  std::vector<Hypothesis> best;
+  std::set<std::string_view> taken;
+  for (const std::size_t i : order) {
+    if (std::ssize(best) < count && taken.insert(texts[i]).second) best.push_back(std::move(samples[i]));
+  }
+  return best;
 }
 
 // In such a script, the frequent pieces do not begin with the mark of a space.
@@ -156,12 +189,12 @@ TextTranslator::PreparedRequests TextTranslator::prepare(std::span<const TextReq
     if (!references.empty()) {
       const TokenizedText& whole = work.scored_sources[i] = tokenize_source(requests[i].text, vocabularies_);
       translation.reference = tokenize_target(references[i], vocabularies_);
-      if (!whole.ids.empty())
-        scored.push_back({whole.ids, translation.reference.ids, i, {}, {whole.labels, translation.reference.labels}});
+      const Example pair{whole.ids, translation.reference.ids, i, {}, {whole.labels, translation.reference.labels}};
+      if (!whole.ids.empty()) scored.push_back(with_tags(pair, call.tags));
       if (options.score_only) translation.source = whole;
     }
   }
-  work.searches = batches_of(work.sentences, options.batch_size);
+  work.searches = batches_of(work.sentences, call);
   work.scorings = sorted_batches(std::move(scored), options.batch_size);
   return work;
 }
@@ -255,7 +288,7 @@ void TextTranslator::search_for_lacking_slots(PreparedRequests& work, const Prep
     preparer_.encoder().encode(*sentence, call);
     return sentence->source.ids.empty();
   });
-  work.searches = batches_of(work.sentences, call.options.batch_size);
+  work.searches = batches_of(work.sentences, call);
   if (work.searches.empty()) return;
   reserve(work, call.options.search);
   search_all(work, call, hooks);
@@ -318,11 +351,17 @@ void TextTranslator::search(Ensemble& ensemble, const Batch& batch, const Prepar
                              options.output_alignment ||
                              (call.has_attention && std::ranges::any_of(batch, is_placed_by_attention));
   std::vector<std::vector<Hypothesis>> found = ensemble.translate(batch, settings, constraints_of(batch, sentences));
+  if (settings.mbr > 0) {
+    const profiler::Scope scope(profiler_, "mbr");
+    for (std::vector<Hypothesis>& samples : found)
+      samples = least_risky(std::move(samples), settings.n_best, vocabularies_);
+  }
 
   const profiler::Scope scope(profiler_, "detokenizing");
   for (std::size_t i = 0; i < batch.size(); ++i) {
     Sentence& sentence = *sentences[batch[i].line];
     for (Hypothesis& hypothesis : found[i]) {
+      if (!call.tags.empty()) hide_tags(call.tags.size(), hypothesis);
       std::string loop = call.removes_loops ? remove_loops(hypothesis, sentence, vocabularies_) : "";
       if (sentence.hypotheses.empty()) sentence.loop = std::move(loop);
       sentence.hypotheses.push_back(detokenize(std::move(hypothesis), sentence, vocabularies_, call));

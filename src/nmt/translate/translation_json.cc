@@ -10,7 +10,9 @@ namespace {
 double six_decimals(double value) { return std::nearbyint(value * 1e6) / 1e6; }
 
 nlohmann::ordered_json hypothesis_json(const TextHypothesis& hypothesis, const CallOptions& options) {
-  nlohmann::ordered_json object{{"text", hypothesis.text}, {"score", six_decimals(hypothesis.score)}};
+  nlohmann::ordered_json object{{"text", hypothesis.text},
+                                {"score", six_decimals(hypothesis.score)},
+                                {"confidence", shown_confidence(hypothesis)}};
   if (hypothesis.truncated) object["truncated"] = true;
   if (hypothesis.was_empty) object["was_empty"] = true;
   if (options.output_attention) {
@@ -26,6 +28,8 @@ nlohmann::ordered_json hypothesis_json(const TextHypothesis& hypothesis, const C
 }
 
 }  // namespace
+
+double shown_confidence(const TextHypothesis& hypothesis) { return std::nearbyint(hypothesis.confidence * 1e4) / 1e4; }
 
 std::string text_of(const nlohmann::json& value, std::string_view what) {
   if (!value.is_string()) throw Error("{} must be a string", what);

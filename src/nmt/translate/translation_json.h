@@ -12,6 +12,7 @@ namespace nmt {
 [[nodiscard]] std::string text_of(const nlohmann::json& value, std::string_view what);
 [[nodiscard]] Glossary terms_of(const nlohmann::json& value);
 
+[[nodiscard]] double shown_confidence(const TextHypothesis& hypothesis);
 // Returns an object with `notices`, and with the texts of the `warnings` among them. An empty list is left out.
 [[nodiscard]] nlohmann::ordered_json notices_json(const TextTranslation& translation);
 // docs/guides/translating.md lists the fields.

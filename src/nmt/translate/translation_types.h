@@ -35,6 +35,7 @@ struct PreparedCall {
       false;  // The model has learnt placeholders such as ｟URL｠, and only -protect makes spans of them.
   bool has_attention = true;  // Every model has an attention weight for each source token.
   bool removes_loops = false;
+  std::vector<WordId> tags;           // The model reads these after each source.
   int part_tokens = kMaxInputTokens;  // A sentence that is too long is cut into parts of at most this length.
 
   // A protected placeholder is copied as it is written, since its escapes could spell markup.
@@ -42,7 +43,7 @@ struct PreparedCall {
     return rules >= TextRules::v3 && (!protection || has_own_placeholders);
   }
   // A document's line is raw text, in which the signs of labels and placeholders may stand alone.
-  [[nodiscard]] bool reads_documents() const { return splitter || protection; }
+  [[nodiscard]] bool reads_documents() const { return splitter || protection || options.cuts_at_line_ends; }
 };
 
 struct TextRequest {
@@ -63,6 +64,8 @@ struct TokenRange {
 struct TextHypothesis {
   std::string text;
   double score = 0;  // See Hypothesis::score. A line has the sum over its sentences.
+  // The confidence is the geometric mean of the tokens' probabilities. A line has that of its least sure sentence.
+  double confidence = 1;
   std::vector<std::string> tokens;
   std::vector<std::vector<float>> attention;   // [tokens][source tokens], if any option needs it
   std::vector<std::pair<int, int>> alignment;  // [target words] (source word, target word), if it was asked for
@@ -73,6 +76,7 @@ struct TextHypothesis {
   // Counts in the translation of one more part of its text.
   void add(const TextHypothesis& part) {
     score += part.score;
+    confidence = std::min(confidence, part.confidence);
     tokens.insert(tokens.end(), part.tokens.begin(), part.tokens.end());
     truncated = truncated || part.truncated;
     was_empty = was_empty || part.was_empty;

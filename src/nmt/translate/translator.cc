@@ -89,7 +89,7 @@ Translator::Translator(LoadOptions options, Log& log) : options_(std::move(optio
   for (std::string& name : options_.models) {
     name = find_model(name);
     const Checkpoint& file = files_.emplace_back(name);
-    parameters_ += ModelParameters(file.model_options(), file.vocabularies()).all.count();
+    parameters_ += file.members() * ModelParameters(file.model_options(), file.vocabularies()).all.count();
     attends_to_tokens_ = attends_to_tokens_ && !file.model_options().shortens_source();
   }
   check_ensemble(files_, log);
@@ -97,7 +97,8 @@ Translator::Translator(LoadOptions options, Log& log) : options_(std::move(optio
   longest_source_ = files_[0].longest_source();
   has_own_placeholders_ = has_own_placeholders(vocabularies());
   usual_length_ratio_ = usual_length_ratio(vocabularies());
-  languages_ = {files_[0].language(0), files_[0].language(1)};
+  languages_ = ModelLanguages(files_[0]);
+  searches_ = read_tuned_searches(files_[0]);
 
   // Files in int8 need no fp32 copy if the device computes in int8.
   if (!std::exchange(options_.precision_is_set, true) && may_default_to_int8(options_.device) &&
@@ -129,6 +130,9 @@ void Translator::check(const CallOptions& options) const {
 PreparedCall Translator::prepare(CallOptions options) {
   check(options);
   const Vocabularies& words = vocabularies();
+  const std::optional<std::string> target = languages_.find_target(options.target_language);
+  if (const auto tuned = searches_.find(languages_.has_tags() ? target.value_or("") : ""); tuned != searches_.end())
+    tuned->second.apply_to(options);
   if (options.detokenize_output && words.feature_count(1) > 0 && !is_case_feature(words.features[1][0]) &&
       !std::exchange(has_warned_of_case_, true))
     log_.warning(
@@ -140,10 +144,12 @@ PreparedCall Translator::prepare(CallOptions options) {
       .has_attention = attends_to_tokens_,
       .removes_loops = is_plain && options.max_length_ratio != 0 && options.search.min_sent_length == 1,
       .part_tokens = std::clamp(longest_source_ > 0 ? longest_source_ : kLongestPart, kShortestLimit, kLongestPart)};
+  if (languages_.has_tags() && target) call.tags = {words.source.id(language_tag(*target))};
   options.search.max_length_ratio = options.max_length_ratio.value_or(is_plain ? usual_length_ratio_ : 0);
   options.search.length_allowance = options.max_length_ratio ? 0 : kLengthAllowance;
   if (options.split_sentences.value_or(is_plain)) {
-    const std::string& tag = options.source_language.empty() ? language(0) : options.source_language;
+    const std::string tag =
+        options.source_language.empty() ? languages_.source_for(target.value_or("")) : options.source_language;
     call.splitter = splitter_.get(tag, [&] { return std::make_shared<SentenceSplitter>(tag); });
   }
   if (options.protects() || options.protect.value_or(is_plain))
@@ -158,6 +164,10 @@ PreparedCall Translator::prepare(CallOptions options) {
   return call;
 }
 
+void Translator::require_target(const PreparedCall& call) const {
+  if (languages_.has_tags() && call.tags.empty()) throw languages_.lack_of_target();
+}
+
 void Translator::forget_files() {
   glossary_ = {};
   phrases_ = {};
@@ -168,8 +178,10 @@ double Translator::planned_bytes(bool one_batch_at_a_time, const std::function<v
   const std::unique_ptr<kernels::Planner> planner = open_planner(device_);
   std::vector<std::unique_ptr<Model>> models;
   for (const Checkpoint& file : files_) {
-    models.push_back(
-        std::make_unique<Model>(*planner, file.model_options(), file.vocabularies(), kernels::Purpose::inference));
+    for (int member = 0; member < file.members(); ++member) {
+      models.push_back(
+          std::make_unique<Model>(*planner, file.model_options(), file.vocabularies(), kernels::Purpose::inference));
+    }
   }
   models[0]->set_shortlist(shortlist_);
   TextTranslator planned(pointers_to(models), /*profiler=*/nullptr, one_batch_at_a_time);
@@ -201,10 +213,11 @@ void Translator::load(const PreparedCall& call, const MemoryPlan& plan, profiler
   if (device_.gpuid == 0) require_memory(bytes, {}, &log_);
 
   for (const Checkpoint& file : files_) {
-    const Vocabularies& words =
-        models_.emplace_back(file.load_model(*backend_, kernels::Purpose::inference))->vocabularies();
-    log_.info("Loaded {}. Vocabularies: source {}, target {}", file.path(), with_commas(words.source.size()),
-              with_commas(words.target.size()));
+    for (int member = 0; member < file.members(); ++member)
+      models_.push_back(file.load_model(*backend_, kernels::Purpose::inference, member));
+    log_.info("Loaded {}{}. Vocabularies: source {}, target {}", file.path(),
+              file.members() > 1 ? fmt::format(", an ensemble of {}", file.members()) : "",
+              with_commas(file.vocabularies().source.size()), with_commas(file.vocabularies().target.size()));
   }
   files_.clear();
   models_.at(0)->set_shortlist(std::move(shortlist_));
@@ -218,6 +231,7 @@ void Translator::load(const PreparedCall& call, const MemoryPlan& plan, profiler
 std::vector<TextTranslation> Translator::translate(std::vector<TextRequest> requests, const PreparedCall& call,
                                                    std::vector<std::string> references, const BatchHooks& hooks) try {
   if (!text_) throw std::logic_error("a translator's weights were not loaded");
+  require_target(call);
   for (TextRequest& request : requests) {
     repair_utf8(request.text);
     repair_utf8(request.prefix);

@@ -11,7 +11,9 @@
 
 #include "nmt/base/log.h"
 #include "nmt/checkpoint/checkpoint.h"
+#include "nmt/translate/model_languages.h"
 #include "nmt/translate/text_translator.h"
+#include "nmt/translate/tuned_search.h"
 
 namespace nmt {
 
@@ -39,6 +41,8 @@ class Translator {
   // Checks the options against the models, and gives them their tools. A tool is built, or its file read, only if it
   // was last asked for with other settings.
   [[nodiscard]] PreparedCall prepare(CallOptions options);
+  // Throws if the model has several target languages, and the call names none. Such a call can still load the weights.
+  void require_target(const PreparedCall& call) const;
   // Makes the next call read its glossary and its phrase table afresh.
   void forget_files();
 
@@ -54,10 +58,10 @@ class Translator {
   [[nodiscard]] const LoadOptions& options() const { return options_; }
   [[nodiscard]] kernels::Backend& backend() const { return *backend_; }
   [[nodiscard]] std::int64_t parameters() const { return parameters_; }
-  // These three are the first model's. Side 0 is the source, whose language is empty without -src_lang in training.
+  // These three are the first model's.
   [[nodiscard]] const Model& model() const { return *models_.at(0); }
   [[nodiscard]] const Vocabularies& vocabularies() const;
-  [[nodiscard]] const std::string& language(int side) const { return languages_.at(side); }
+  [[nodiscard]] const ModelLanguages& languages() const { return languages_; }
 
  private:
   // The tool that was last built, with the settings that it was built from.
@@ -83,7 +87,8 @@ class Translator {
   Log& log_;
   std::deque<Checkpoint> files_;  // `load` closes the files, and hands the shortlist to the first model.
   std::optional<Shortlist> shortlist_;
-  Texts languages_;
+  ModelLanguages languages_;
+  TunedSearches searches_;
   std::int64_t parameters_ = 0;
   int longest_source_ = 0;
   double usual_length_ratio_ = 0;

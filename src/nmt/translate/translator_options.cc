@@ -43,6 +43,8 @@ void declare_documents(OptionTable& table, CallOptions& options) {
   declare_plain_text(table, options);
   table.add_text("src_lang", options.source_language, "a language tag such as en or pt-BR", is_language_tag,
                  "The language whose abbreviations end no sentence. The default is the model's, or else English.");
+  table.add_text("tgt_lang", options.target_language, "a language tag such as en or pt-BR", is_language_tag,
+                 "The language to translate into, for a model that has several.");
   table.add_path("glossary", options.glossary,
                  "A table of source terms and their targets, as TSV or CSV. Each target takes its source's place.");
 }
@@ -62,6 +64,9 @@ void declare_search(OptionTable& table, CallOptions& options) {
             "Unless 0, no run of this many tokens comes twice in a translation.");
   table.add("n_best", options.search.n_best, {1, kMaxBeamSize},
             "Translations written for each sentence, best first. At most -beam_size, unless they are samples.");
+  table.add("length_ratio", options.search.length_ratio, {0, 100},
+            "Favour translations that have this many tokens for each token of their source. A shorter one loses 1 of "
+            "its log-probability for each that it lacks.");
   table.add("length_norm", options.search.length_norm, {0, 10}, "Divide scores by ((5 + length) / 6) to this power.");
   table.add("coverage_norm", options.search.coverage_norm, {0, 100},
             "Weight of the penalty for source tokens that get little attention.");
@@ -81,6 +86,15 @@ void declare_search(OptionTable& table, CallOptions& options) {
   table.add("sampling_temperature", options.search.sampling_temperature, {0.001, 1000},
             "Divide the log-probabilities by this before a draw.");
   table.add("seed", options.search.seed, {0}, "With a line's number, it decides the samples.");
+  table.add("mbr", options.search.mbr, {0, kMaxBeamSize},
+            "Minimum Bayes risk: draw this many samples, and take the one that agrees best with the others in chrF and "
+            "BLEU. 0 takes the beam search.");
+
+  CallOptions::Given& given = options.given;
+  table.leave_unset("beam_size", given.beam_size, "The default is the model's search, or else 5.");
+  table.leave_unset("length_ratio", given.length_ratio, "The default is the model's, or else 0.");
+  table.leave_unset("block_ngram_repeat", given.block_ngram_repeat, "The default is the model's, or else 0.");
+  table.leave_unset("mbr", given.mbr, "The default is the model's, or else 0.");
 }
 
 void check_search(const CallOptions& options, const OptionTable& table) {
@@ -90,8 +104,12 @@ void check_search(const CallOptions& options, const OptionTable& table) {
   if (search.min_sent_length > search.max_sent_length)
     throw UsageError("-min_sent_length {} is more than -max_sent_length {}", search.min_sent_length,
                      search.max_sent_length);
-  table.needs({"sampling_temperature", "seed"}, search.samples(), "-sampling_topk");
-  table.needs({"beam_size"}, !search.samples() || search.beam_size == 1, "a beam search, and not -sampling_topk");
+  if (search.n_best > search.results()) throw UsageError("-n_best {} is more than -mbr {}", search.n_best, search.mbr);
+  table.needs({"sampling_temperature", "seed"}, search.samples(), "-sampling_topk or -mbr");
+  // A saved configuration may have the usual beam, which asks for nothing.
+  table.needs({"beam_size"},
+              !search.samples() || search.beam_size == 1 || search.beam_size == SearchOptions().beam_size,
+              search.mbr > 0 ? "a beam search, and not -mbr" : "a beam search, and not -sampling_topk");
   if (!options.phrase_table.empty() && !options.replace_unk && !options.lexical_constraints)
     throw UsageError("-phrase_table needs -replace_unk or -lexical_constraints");
   table.needs({"lexical_constraints"}, !options.phrase_table.empty() && options.glossary.empty(),

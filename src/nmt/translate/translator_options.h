@@ -24,7 +24,16 @@ struct LoadOptions {
 
 // What each call may choose anew.
 struct CallOptions {
+  // A model's tuned search decides these settings, unless they were given.
+  struct Given {
+    bool beam_size = false;
+    bool length_ratio = false;
+    bool block_ngram_repeat = false;
+    bool mbr = false;
+  };
+
   SearchOptions search;
+  Given given;
   int batch_size = 30;
   bool score_only = false;   // The references are scored, and nothing is searched.
   bool replace_unk = false;  // Each <unk> becomes the most attended source token, or its entry in the phrase table.
@@ -37,9 +46,11 @@ struct CallOptions {
   std::optional<double> max_length_ratio;
 
   std::string source_language;
+  std::string target_language;  // A model of several target languages needs it.
   Texts protect_patterns;
   std::string glossary;
-  bool html = false;  // Each text is a page of HTML, or a fragment of one.
+  bool cuts_at_line_ends = false;  // Splitting and protection imply this.
+  bool html = false;               // Each text is a page of HTML, or a fragment of one.
 
   bool detokenize_output = false;  // See undo_tokenization.
   bool output_attention = false;

@@ -276,7 +276,7 @@ TEST_P(Translation, ConstraintsAreMetAtTheModelsOwnScores) {
     for (std::size_t i = 0; i < batch.size(); ++i) batch[i].target = best[i].at(0).words;
     const std::vector<double> forced = translator.score(batch);
     for (std::size_t i = 0; i < batch.size(); ++i) {
-      const auto& [words, score, attention, term_starts, truncated, labels] = best[i][0];
+      const auto& [words, score, log_prob, attention, term_starts, truncated, labels] = best[i][0];
       EXPECT_TRUE(std::ranges::equal(std::span(words).first(constraints[i].prefix.size()), constraints[i].prefix));
       for (std::size_t k = 0; k < constraints[i].terms.size(); ++k) {
         const Ids& term = constraints[i].terms[k];

@@ -112,8 +112,9 @@ TEST_F(TrainedTranslator, ServesTheInstalledInterfaceFromTwoThreads) {
   const double score = translate(Strings{"0 1 2"}, {}).at(0).best().score;
   for (const std::vector<nmt::Translation>& translations : {in_own_model(), other.get()}) {
     EXPECT_THAT(translations, testing::ElementsAre(testing::FieldsAre("two one zero", testing::DoubleNear(score, 1e-5),
-                                                                      false, testing::IsEmpty()),
-                                                   testing::FieldsAre("", 0, false, testing::IsEmpty())));
+                                                                      false, testing::IsEmpty(),
+                                                                      testing::DoubleNear(std::exp(score / 4), 1e-5)),
+                                                   testing::FieldsAre("", 0, false, testing::IsEmpty(), 1)));
   }
 }
 

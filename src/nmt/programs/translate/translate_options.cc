@@ -37,6 +37,12 @@ void declare_files(OptionTable& table, TranslateOptions& options) {
       .add_path("save_attention", options.save_attention,
                 "Write the attention weights to this file, in OpenNMT's form.")
       .writes();
+  table
+      .add_path(
+          "review", options.review,
+          "List the doubtful lines in this CSV file, the least confident first. Lines with a notice are among them.")
+      .writes();
+  table.add("review_share", options.review_share, {0, 1}, "That list has at least this part of all lines.");
 }
 
 void declare_scores(OptionTable& table, TranslateOptions& options) {
@@ -54,7 +60,9 @@ void declare_scores(OptionTable& table, TranslateOptions& options) {
 }
 
 void check_formats(const TranslateOptions& options, const OptionTable& table) {
-  table.needs({"save_attention", "tgt", "n_best"}, !options.call.html, "lines of text, and not -input_format html");
+  table.needs({"review_share"}, !options.review.empty(), "-review");
+  table.needs({"save_attention", "tgt", "n_best", "review"}, !options.call.html,
+              "lines of text, and not -input_format html");
   table.needs({"target_prefix"}, options.input_format == LineFormat::text,
               "-input_format text. A JSON request has its own prefix");
   if (options.input_format == LineFormat::jsonl && options.output_format == LineFormat::text)
@@ -67,18 +75,28 @@ void check_scores(const TranslateOptions& options, const OptionTable& table) {
     table.needs({"bleu_tokenize"}, !options.targets.empty(), "-tgt");
     table.needs({"bleu_tokenize"}, !options.call.score_only, "a search, and not -score_only");
   }
-  table.needs({"output_attention",   "output_alignment", "save_attention", "detokenize_output", "protect_pattern",
-               "glossary",           "target_prefix",    "beam_size",      "max_sent_length",   "min_sent_length",
-               "block_ngram_repeat", "n_best",           "length_norm",    "coverage_norm",     "eos_norm",
-               "max_num_unks",       "shortlist",        "replace_unk",    "sampling_topk",     "lexical_constraints",
-               "target_subdict"},
-              !options.call.score_only, "a search, and not -score_only");
-  // A saved configuration may say false or 0 for these, which asks for nothing.
-  if (options.call.split_sentences == true)
-    table.needs({"split_sentences"}, !options.call.score_only, "a search, and not -score_only");
-  if (options.call.protect == true) table.needs({"protect"}, !options.call.score_only, "a search, and not -score_only");
-  if (options.call.max_length_ratio > 0)
-    table.needs({"max_length_ratio"}, !options.call.score_only, "a search, and not -score_only");
+  const auto need_search = [&](std::initializer_list<const char*> names, bool is_asked_for = true) {
+    table.needs(names, !is_asked_for || !options.call.score_only, "a search, and not -score_only");
+  };
+  need_search({"output_attention", "output_alignment",
+               "save_attention",   "detokenize_output",
+               "protect_pattern",  "glossary",
+               "target_prefix",    "max_sent_length",
+               "min_sent_length",  "n_best",
+               "length_norm",      "coverage_norm",
+               "eos_norm",         "max_num_unks",
+               "shortlist",        "replace_unk",
+               "sampling_topk",    "lexical_constraints",
+               "target_subdict",   "review"});
+  // A saved configuration may have the usual values of these, which ask for nothing.
+  const SearchOptions& search = options.call.search;
+  need_search({"split_sentences"}, options.call.split_sentences == true);
+  need_search({"protect"}, options.call.protect == true);
+  need_search({"max_length_ratio"}, options.call.max_length_ratio > 0);
+  need_search({"beam_size"}, search.beam_size != SearchOptions().beam_size);
+  need_search({"length_ratio"}, search.length_ratio > 0);
+  need_search({"block_ngram_repeat"}, search.block_ngram_repeat > 0);
+  need_search({"mbr"}, search.mbr > 0);
   if (options.call.score_only && options.targets.size() > 1) throw UsageError("-score_only scores one file of -tgt");
 }
 
@@ -142,6 +160,9 @@ void resolve_options(TranslateOptions& options, OptionTable& table) {
   }
   if (options.save_attention == "-" && options.output == "-")
     throw UsageError("-save_attention and -output name the same file");
+  if (options.review == "-" &&
+      std::ranges::count(Texts{options.output, options.save_attention, options.save_metrics}, "-") > 0)
+    throw UsageError("-review and another output are both standard output");
   if (options.save_metrics == "-" && (options.output == "-" || options.save_attention == "-"))
     throw UsageError("-save_metrics and another output are both standard output");
   table.needs({"profiler_depth"}, options.profiler.enabled(), "-profiler");

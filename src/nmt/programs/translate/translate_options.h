@@ -22,6 +22,8 @@ struct TranslateOptions {
   LineFormat input_format = LineFormat::text;
   LineFormat output_format = LineFormat::text;
   std::string save_attention;
+  std::string review;
+  double review_share = 0.1;
   bool time = false;
   std::string target_prefix;
   std::string save_metrics;
@@ -30,7 +32,9 @@ struct TranslateOptions {
   int sort_window = 20;  // The window counts batches.
   ProfilerOptions profiler;
 
-  [[nodiscard]] bool writes_scores() const { return output_format == LineFormat::jsonl || !save_attention.empty(); }
+  [[nodiscard]] bool writes_scores() const {
+    return output_format == LineFormat::jsonl || !save_attention.empty() || !review.empty();
+  }
 };
 
 void declare(OptionTable& table, TranslateOptions& options);

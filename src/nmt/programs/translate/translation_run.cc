@@ -46,6 +46,7 @@ void run_translation(Translator& translator, const TranslateOptions& options, co
                      ProgramLog& sink) {
   Log log(sink);
   const PreparedCall call = translator.prepare(options.call);
+  translator.require_target(call);
   TranslationInput input(options, translator, call);
   constexpr double kLeastBytesPerParameter = 2;  // Even in int8, a weight has its value and a packed copy.
   Recorder recorder(options.profiler, "nmt-translate", all_options, translator.backend(),

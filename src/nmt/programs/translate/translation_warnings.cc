@@ -71,7 +71,7 @@ void TranslationWarnings::finish(const Vocabularies& vocabularies) const {
   const std::string& source = input_.name(0);
   surveys_[0].unknown().report(source, "source", log_);
   if (!options_.targets.empty()) surveys_[1].unknown().report(input_.name(1), "target", log_);
-  if (!vocabularies.source_segmenter.subwords && surveys_[0].lacks_spaces()) {
+  if (!vocabularies.source_segmenter.cuts_words() && surveys_[0].lacks_spaces()) {
     log_.warning(
         "{} has no spaces between its words, and the model has no subwords. Segment it as the training text was",
         source);

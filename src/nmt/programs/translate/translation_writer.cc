@@ -53,6 +53,7 @@ std::string attention_blocks(std::int64_t line, const TextTranslation& translati
 TranslationWriter::TranslationWriter(const TranslateOptions& options)
     : options_(options),
       attention_(options.save_attention.empty() ? nullptr : std::make_unique<OutputFile>(options.save_attention)),
+      review_(options.review.empty() ? nullptr : std::make_unique<OutputFile>(options.review)),
       output_(options.output) {}
 
 void TranslationWriter::write(const InputWindow& window, const std::vector<TextTranslation>& translations) {
@@ -64,6 +65,7 @@ void TranslationWriter::write(const InputWindow& window, const std::vector<TextT
               : options_.call.score_only                  ? score_line(translations[i])
                                                           : text_lines(translations[i], options_.call.search.n_best);
     if (attention_) attention_->write(attention_blocks(line, translations[i]));
+    if (review_) doubtful_.add(window.requests[i], translations[i]);
     if (output.size() > kBufferBytes) output_.write(std::exchange(output, {}));
   }
   output_.write(output);
@@ -72,6 +74,9 @@ void TranslationWriter::write(const InputWindow& window, const std::vector<TextT
 void TranslationWriter::finish() {
   if (attention_) attention_->commit();
   output_.commit();
+  if (!review_) return;
+  review_->write(doubtful_.take_csv(options_.review_share));
+  review_->commit();
 }
 
 }  // namespace nmt

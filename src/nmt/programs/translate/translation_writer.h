@@ -3,11 +3,12 @@
 #include <memory>
 #include <vector>
 #include "nmt/io/output_stream.h"
+#include "nmt/programs/translate/review_list.h"
 #include "nmt/programs/translate/translation_input.h"
 
 namespace nmt {
 
-// Writes translations in the chosen format, and their attention if that is asked for.
+// Writes translations in the chosen format, and their attention and the list for review if those are asked for.
 class TranslationWriter {
  public:
   explicit TranslationWriter(const TranslateOptions& options);
@@ -19,6 +20,8 @@ class TranslationWriter {
  private:
   const TranslateOptions& options_;
   std::unique_ptr<OutputFile> attention_;
+  std::unique_ptr<OutputFile> review_;
+  ReviewList doubtful_;
   OutputFile output_;
 };
 

@@ -21,14 +21,17 @@ class TrainFlags(TypedDict, total=False):
     valid_csv: StrPath | Sequence[StrPath] | None
     valid_tmx: StrPath | Sequence[StrPath] | None
     tsv_columns: Sequence[str | int] | None
-    src_lang: str | None
-    tgt_lang: str | None
+    src_lang: str | Sequence[str] | None
+    tgt_lang: str | Sequence[str] | None
+    valid_src_lang: str | Sequence[str] | None
+    valid_tgt_lang: str | Sequence[str] | None
     src_vocab_size: int | Sequence[int] | None
     src_words_min_frequency: int | Sequence[int] | None
     src_vocab: StrPath | None
     tgt_vocab_size: int | Sequence[int] | None
     tgt_words_min_frequency: int | Sequence[int] | None
     tgt_vocab: StrPath | None
+    word_list: bool | None
     text_rules: int | None
     src_seq_length: int | None
     tgt_seq_length: int | None
@@ -43,10 +46,13 @@ class TrainFlags(TypedDict, total=False):
     subword_sample: int | None
     src_subword_model: StrPath | None
     tgt_subword_model: StrPath | None
+    mono_tgt: StrPath | Sequence[StrPath] | None
+    mono_lang: str | Sequence[str] | None
     data: StrPath | None
     demo: bool | None
     save_vocab: StrPath | None
     augment: bool | None
+    subword_dropout: float | None
     max_batch_size: int | None
     max_tokens: int | None
     uneven_batches: bool | None
@@ -103,12 +109,14 @@ class TrainFlags(TypedDict, total=False):
     min_learning_rate: float | None
     decay_method: str | None
     average_decay: float | None
+    ensemble: int | None
     valid_names: str | Sequence[str] | None
     hold_out: int | None
     valid_every: int | None
     validation_metric: str | None
     bleu_tokenize: str | None
     early_stopping: int | None
+    tune_search: str | None
     start_epoch: int | None
     end_epoch: int | None
     max_steps: int | None
@@ -160,6 +168,7 @@ class TranslateFlags(TypedDict, total=False):
     protect: bool | None
     protect_pattern: str | Sequence[str] | None
     src_lang: str | None
+    tgt_lang: str | None
     glossary: StrPath | Mapping[str, str] | None
     beam_size: int | None
     batch_size: int | None
@@ -168,6 +177,7 @@ class TranslateFlags(TypedDict, total=False):
     min_sent_length: int | None
     block_ngram_repeat: int | None
     n_best: int | None
+    length_ratio: float | None
     length_norm: float | None
     coverage_norm: float | None
     eos_norm: float | None
@@ -178,6 +188,7 @@ class TranslateFlags(TypedDict, total=False):
     sampling_topk: int | None
     sampling_temperature: float | None
     seed: int | None
+    mbr: int | None
     html: bool | None
 
 class LoadFlags(TranslateFlags, total=False):

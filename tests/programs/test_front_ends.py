@@ -223,6 +223,23 @@ class FrontEnds(ServerTest):
                 error = self.execute(command(program, model="run.2", **{output: "run.2_best.safetensors"}), 2).stderr
                 self.assertIn("would overwrite the input run.2_best.safetensors", error)
 
+    def test_each_language_of_an_ensemble_has_the_search_that_is_stored_for_it(self):
+        files = {"train_src": ["src", "src"], "train_tgt": ["tgt", "src"], "src_lang": "en", "tgt_lang": ["fr", "la"]}
+        self.train(preset="fast", save_model="both", ensemble=2, end_epoch=3, word_vec_size=16, **files)
+        metadata, tensors = read_safetensors(self.folder / "both_best.safetensors")
+        del metadata["checksum"]
+        search = {"fr": {"length_ratio": 2, "beam_size": 3}, "la": {"mbr": 6}}
+        write_safetensors(self.folder / "tuned", metadata | {"search": search}, tensors)
+        lines = self.lines("src")[:8]
+        for language, flags in search.items():
+            tuned = self.agreed(lines, model="tuned", tgt_lang=language)
+            self.assertNotEqual(
+                tuned, self.by_program(lines, model="tuned", tgt_lang=language, **LIMIT, mbr=0, length_ratio=0)
+            )
+            self.assertEqual(tuned, self.by_program(lines, model="tuned", tgt_lang=language, **LIMIT | flags))
+        self.agreed(lines, model="tuned", tgt_lang="fr", mbr=4)
+        self.assert_refused("translates only into fr, la", 2, model="tuned", tgt_lang="de")
+
     def test_refusals_have_the_same_words(self):
         self.assert_refused("cannot read gone, gone_best.safetensors or gone_checkpoint.safetensors", 1, model="gone")
         self.assert_refused("-shortlist: m has none", 1, shortlist=True)

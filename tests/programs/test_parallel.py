@@ -28,6 +28,14 @@ class Results(LauncherTest):
         (sent,) = (node["bytes"] for node in epoch["tree"][0]["children"] if node["name"] == "communication")
         self.assertTrue(dense < sent / 4 / 7 < dense + (sum(sizes.values()) - dense) * 0.7, "only the rows in use")
 
+    def test_every_stage_of_a_run_with_monolingual_text_and_an_ensemble(self):
+        self.write("mono", "\n".join(line[::-1] for line in self.lines("tgt")[:101]))
+        log = self.train_together(2, mono_tgt="mono", ensemble=2, tune_search="length").stdout
+        self.assertEqual(log.count("Search is now"), 2)
+        alone = self.translate(model="m_reverse", src="mono").stdout.splitlines()
+        self.assertEqual(self.lines("m_back_translation1.txt"), alone)
+        self.assertIn("an ensemble of 2", self.translate(model="m").stderr)
+
     def test_three_processes_with_batches_that_they_do_not_divide(self):
         self.assertIn("Batches: 13 for training", self.assert_matches_one_process(3))
 

@@ -43,7 +43,9 @@ class Choices(PresetTest):
             self.assertGreater(int(large[name]), int(small[name]), name)
         for name in ("dropout", "end_epoch"):
             self.assertLess(float(large[name]), float(small[name]), name)
-        self.assertGreater(int(self.choices(preset="best")["end_epoch"]), 2 * int(large["end_epoch"]))
+        best = self.choices(preset="best")
+        self.assertGreater(int(best["end_epoch"]), int(large["end_epoch"]))
+        self.assertGreater(int(best["ensemble"]), 1)
 
     def test_the_warm_up_ends_early_in_every_kind_of_run(self):
         self.write_pairs(9000)

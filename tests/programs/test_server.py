@@ -21,7 +21,7 @@ class LibreTranslate(ServerTest):
         text = "the cat sees a dog .  a red apple falls & é+ ."
         (expected,) = self.expected([text])
         self.assertEqual(self.ask(text)["translatedText"], expected)
-        self.assertEqual(list(self.ask("the cat")), ["translatedText"])
+        self.assertEqual(list(self.ask("the cat")), ["confidence", "translatedText"])
         form = urllib.parse.urlencode(LANGUAGES | {"q": text})
         parts = "".join(
             f'--part\r\nContent-Disposition: form-data; name="{name}"\r\n\r\n{value}\r\n'
@@ -74,7 +74,7 @@ class LibreTranslate(ServerTest):
         ):
             self.assertEqual(self.ask("the cat", source=source, target=target), expected, source)
         self.assertIn("This server has en to fr, zh-Hant to fr", self.ask("a", 400, source="zh")["error"])
-        self.assertEqual(self.ask(" the cat", target="en"), {"translatedText": " the cat"})
+        self.assertEqual(self.ask(" the cat", target="en"), {"translatedText": " the cat", "confidence": 1})
 
     def test_a_pair_without_a_model_goes_through_a_third_language(self):
         self.train(train_src="tgt", train_tgt="src", save_model="back")
@@ -126,6 +126,7 @@ class OpenNmt(ServerTest):
         (line,) = self.translate_to_json("a dog sees", model="m", n_best=2, max_sent_length=12)
         for rank, (entry, hypothesis) in enumerate(zip(last, line["hypotheses"], strict=True), 1):
             self.assertAlmostEqual(entry.pop("pred_score"), hypothesis["score"], delta=1e-5)
+            self.assertEqual(entry.pop("confidence"), hypothesis["confidence"])
             self.assertEqual(entry, {"src": "a dog sees", "tgt": hypothesis["text"], "n_best": rank})
         self.assertEqual([entry["tgt"] for entry in empty], [""])
         self.assertEqual(first[0]["src_tokens"], ["the", "cat"])
@@ -270,3 +271,28 @@ class Load(ServerTest):
     def refuses_connections(self):
         with socket.socket() as client:
             return client.connect_ex(("127.0.0.1", self.port)) != 0
+
+
+class SeveralLanguages(ServerTest):
+    def test_every_pair_of_one_model_is_offered_on_both_routes(self):
+        files = {"train_src": ["src", "src", "tgt"], "train_tgt": ["tgt", "src", "src"]}
+        self.train(save_model="all", src_lang=["en", "en", "fr"], tgt_lang=["fr", "la", "en"], optim="adam", **files)
+        self.serve(model=["all", "m"])
+        offered = {one["code"]: one["targets"] for one in self.call("/languages")}
+        self.assertEqual(offered, {"en": ["fr", "la"], "fr": ["en", "la"], "la": []})
+        self.assertEqual([one["model_id"] for one in self.call("/translator/models")], [1, 2])
+        for target in ("fr", "la"):
+            (line,) = self.translate_to_json("the cat", model="all", tgt_lang=target, max_sent_length=12)
+            best, answer = line["hypotheses"][0], self.ask("the cat", target=target)
+            self.assertEqual((answer["translatedText"], answer["confidence"]), (best["text"], best["confidence"]))
+            ((entry,),) = self.call("/translator/translate", [{"src": "the cat", "tgt_lang": target}])
+            self.assertAlmostEqual(entry["pred_score"], best["score"], 5)
+        self.assertIn("one of en, fr, la", self.call("/translator/translate", [{"src": "the cat"}], 400)["error"])
+        self.call("/translator/translate", [{"src": "the cat", "id": 2}])
+
+    def test_a_word_lists_entries_end_only_at_line_ends(self):
+        self.write("list", "ab\ta b c\nst. ba\tb a c\n" * 20)
+        self.train(train_src=None, train_tgt=None, train_tsv="list", word_list=True, save_model="words")
+        self.serve(model="words", src_lang="en", tgt_lang="fr")
+        apart = self.expected(["St. Ba", "ab"], model="words", split_sentences=None)
+        self.assertEqual(self.ask("St. Ba\nab")["translatedText"], "\n".join(apart))

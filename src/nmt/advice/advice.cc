@@ -82,7 +82,7 @@ class Adviser {
   [[nodiscard]] Advice plan(const SpeedUpFlags& change) const {
     const TrainOptions options = change.applied_to(options_);
     TrainingData data = rebatched(data_, options);
-    if (data_.valid) data.valid = validation_batches(data_.valid->corpus(), options);
+    if (data_.valid) data.valid = validation_batches(data_.valid->corpus(), options, /*sets=*/0);
     const RunPlan plan = plan_run(options, data);
     return {change, plan.on_gpu ? plan.device_bytes : program_bytes_ + plan.host_bytes, plan.on_gpu, plan.host_bytes};
   }

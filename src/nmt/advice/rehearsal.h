@@ -16,7 +16,7 @@ class Rehearsal {
       : backend_(std::move(backend)),
         model_(*backend_, options.model, data.vocabularies),
         learner_(options, data, model_, alone_, &profiler_) {
-    if (data.valid) validator_.emplace(options, *data.valid, learner_, nullptr);
+    if (data.valid) validator_.emplace(options, *data.valid, data.set_names.size(), learner_, nullptr);
     backend_->set_profiler(&profiler_);
   }
   ~Rehearsal() { backend_->set_profiler(nullptr); }

@@ -1,6 +1,7 @@
 #include "nmt/config/option_checks.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <set>
 
 #include "nmt/base/errors.h"
@@ -15,7 +16,10 @@ namespace {
 void check_effects(const TrainOptions& options, const OptionTable& table, bool validates) {
   const ModelOptions& model = options.model;
   const std::string_view validation = "-valid_src and -valid_tgt";
-  table.needs({"valid_every", "validation_metric", "early_stopping", "start_decay_score_delta"}, validates, validation);
+  table.needs({"valid_every", "validation_metric", "early_stopping", "start_decay_score_delta", "tune_search"},
+              validates, validation);
+  table.needs({"ensemble"}, validates, validation);
+  table.needs({"mono_lang"}, !options.monolingual.empty(), "-mono_tgt");
   table.needs({"decay"}, validates || options.schedule.rule != DecayRule::score_only, validation);
   table.needs({"bleu_tokenize"}, options.validation_metric == ValidationMetric::bleu || is_usual(options.bleu_tokenize),
               "-validation_metric bleu");
@@ -49,6 +53,27 @@ void check_effects(const TrainOptions& options, const OptionTable& table, bool v
     table.needs({"cudnn"}, false, "-dropout_type naive: cuDNN cannot mask its recurrent connections");
 }
 
+// Both directions read the corpus, and a resumed run reads the monolingual text again.
+void check_monolingual(const TrainOptions& options) {
+  const Texts& languages = options.monolingual_languages;
+  if (options.monolingual.empty()) return;
+  for (const std::string& path : options.input_files()) {
+    if (path.empty() || path == options.train_from) continue;
+    if (path == "-" || (std::filesystem::exists(path) && !can_read_twice(path)))
+      throw UsageError("-mono_tgt needs files that can be read several times, and {} is a pipe", path);
+  }
+  if (languages.size() > 1 && languages.size() != options.monolingual.size())
+    throw UsageError("-mono_lang needs one language for all of -mono_tgt, or one for each of its {} files",
+                     options.monolingual.size());
+  const Texts& targets = options.train.target_languages;
+  if (languages.empty() && std::set(targets.begin(), targets.end()).size() > 1)
+    throw UsageError("-mono_tgt needs -mono_lang, since -tgt_lang has several languages");
+  for (const std::string& language : targets.empty() ? Texts() : languages) {
+    if (std::ranges::count(targets, language) == 0)
+      throw UsageError("-mono_lang {} is not among -tgt_lang {}", language, to_text(targets));
+  }
+}
+
 // The names of the epochs' checkpoints are not known in advance, so they are told by their form.
 void check_outputs(const TrainOptions& options, const OptionTable& table) {
   for (const NamedPath& output : paths_of(table)) {
@@ -62,16 +87,16 @@ void check_outputs(const TrainOptions& options, const OptionTable& table) {
 }  // namespace
 
 void check_file_lists(const TrainOptions& options, const OptionTable& table) {
-  const auto check = [&](const char* flag, const CorpusFiles& files, std::string_view use) {
+  const auto check = [&](const char* flag, std::size_t files, std::string_view use) {
     const std::size_t count = table.find(flag).texts().size();
     if (count == 0) return;
     if (!options.data.empty()) throw UsageError("-{} needs text files, since -data has joined them", flag);
-    if (count != files.parts().size())
-      throw UsageError("-{} needs one value for each {} file, so {} and not {}", flag, use, files.parts().size(),
-                       count);
+    if (count != files)
+      throw UsageError("-{} needs one value for each {} file, so {} and not {}", flag, use, files, count);
   };
-  check("corpus_weights", options.train, "training");
-  check("valid_names", options.valid, "validation");
+  check("corpus_weights", options.train.parts().size() + options.monolingual.size(), "training");
+  check("valid_names", options.valid.parts().size(), "validation");
+  check_monolingual(options);
   const Texts& names = options.valid_names;
   if (std::set(names.begin(), names.end()).size() < names.size())
     throw UsageError("-valid_names {} has a name twice", to_text(names));
@@ -82,6 +107,10 @@ void check_feature_options(const TrainOptions& options, const Vocabularies& voca
   const ModelOptions& model = options.model;
   check_feature_list("src_word_vec_size", model.src_word_vec_size, vocabularies, 0);
   check_feature_list("tgt_word_vec_size", model.tgt_word_vec_size, vocabularies, 1);
+  if (options.subword_dropout > 0 && !vocabularies.source_segmenter.subwords && !vocabularies.target_segmenter.subwords)
+    log.warning("-subword_dropout has no effect without subwords");
+  if (!options.monolingual.empty() && vocabularies.has_features())
+    throw UsageError("-mono_tgt takes text without labels, but the corpus has word features");
   const ModelOptions defaults;
   const bool is_set = model.feat_merge != defaults.feat_merge || model.feat_vec_exponent != defaults.feat_vec_exponent;
   if (is_set && !vocabularies.has_features())

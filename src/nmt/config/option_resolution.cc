@@ -2,14 +2,16 @@
 
 #include <filesystem>
 
-#include "nmt/base/errors.h"
+#include "nmt/base/json.h"
 #include "nmt/base/option_table.h"
 #include "nmt/base/system.h"
 #include "nmt/config/default_preset.h"
 #include "nmt/config/option_checks.h"
 #include "nmt/config/preset.h"
 #include "nmt/config/stored_options.h"
+#include "nmt/io/byte_source.h"
 #include "nmt/io/output_checks.h"
+#include "nmt/io/sentence_reader.h"
 #include "nmt/io/torch_names.h"
 #include "nmt/options/config_file.h"
 #include "nmt/run/checkpoint_names.h"
@@ -42,16 +44,32 @@ void merge_demo(OptionTable& table) {
   read_config(shared / "configs/sample.yaml", table, Source::demo);
 }
 
+// The plan counts as given, so that the preset leaves its choices as they were.
+void merge_plan(const std::string& path, OptionTable& table, TrainingJob& job) try {
+  constexpr std::size_t kMaxPlanBytes = 10'000'000;
+  job.follows_plan = std::filesystem::exists(path);
+  if (!job.follows_plan) return;
+  nlohmann::json plan = parse_json(read_text(File::open(path), kMaxPlanBytes).value_or(""), path);
+  for (const Option& option : table.options()) {
+    const bool names_start = option.name == "train_from" || option.name == "update_vocab";
+    if (option.inherited == Restart::never && !names_start) plan.erase(option.name);
+  }
+  plan.erase("save_model");
+  table.merge(plan, {Source::demo, path});
+} catch (const nlohmann::json::exception& error) {
+  throw Error("{} is damaged: {}", path, error.what());
+}
+
 // -resume stands for -train_from and -continue, if the run has a checkpoint.
 void merge_resume(const std::string& prefix, OptionTable& table, TrainingJob& job) {
   Texts damaged;
-  const std::unique_ptr<Checkpoint> newest = newest_checkpoint(prefix, damaged);
-  if (!newest) return;
+  std::unique_ptr<Checkpoint> newest = newest_checkpoint(prefix, damaged);
+  if (!newest) return merge_plan(plan_path(prefix), table, job);
   for (const std::string& fault : damaged) table.warn(fault);
   table.merge({{"train_from", to_json(newest->path())}, {"continue", true}}, {Source::derived, "-resume"});
   job.recovers = !same_file(newest->path(), checkpoint_path(prefix, kLatestSuffix));
   if (job.recovers) table.warn(fmt::format("-resume goes on from {}, the newest whole checkpoint", newest->path()));
-  job.start.emplace(std::move(*newest));
+  job.start = std::move(newest);
 }
 
 // Holds what the reading of a pipe has to say, since the run cannot read that again.
@@ -76,6 +94,17 @@ CorpusSize measure_text(const TrainOptions& options, OptionTable& table, Trainin
   return size;
 }
 
+// A monolingual line will be a pair like the others.
+void add_monolingual(const TrainOptions& options, CorpusSize& size) {
+  const double pair_characters = size.characters / static_cast<double>(size.pairs);
+  for (const std::string& path : options.monolingual) {
+    const std::int64_t lines = SentenceReader(path).count_lines();
+    size.pairs += lines;
+    size.characters += pair_characters * static_cast<double>(lines);
+    size.file_pairs.push_back(static_cast<int>(lines));
+  }
+}
+
 bool has_validation_set(const TrainOptions& options, const TrainingJob& job) {
   return job.data ? job.data->valid() != nullptr : !options.valid.empty();
 }
@@ -83,7 +112,7 @@ bool has_validation_set(const TrainOptions& options, const TrainingJob& job) {
 // Only a new run takes a preset's choices. A resumed one has them in its checkpoint.
 void merge_preset(const TrainOptions& options, OptionTable& table, TrainingJob& job) {
   if (options.preset == Preset::finetune && !job.start) throw UsageError("-preset finetune needs -train_from");
-  const bool resumes = job.start && continues_run(*job.start, options);
+  const bool resumes = job.follows_plan || (job.start && continues_run(*job.start, options));
   if (options.preset == Preset::none || resumes || (!job.data && options.train.empty())) return;
   if (!job.data) check_corpus_files(options, table);
   check_file_lists(options, table);
@@ -92,9 +121,10 @@ void merge_preset(const TrainOptions& options, OptionTable& table, TrainingJob& 
   if (size.pairs == 0)
     throw Error("{}: no pair has a sentence on both sides. They are empty or too long",
                 job.data ? options.data : options.train.name());
-  const PresetCorpus corpus{size, has_validation_set(options, job)};
-  job.preset_lines = job.start ? apply_finetuning_preset(corpus, job.start->vocabularies(), options, table)
-                               : apply_preset(corpus, options, table);
+  PresetCorpus corpus{size, has_validation_set(options, job)};
+  add_monolingual(options, corpus);
+  job.preset_lines =
+      job.start ? apply_finetuning_preset(corpus, *job.start, options, table) : apply_preset(corpus, options, table);
 }
 
 // The sources' ranks decide every value. They are asked in this order only because one names the next.
@@ -102,8 +132,8 @@ void merge_sources(const TrainOptions& options, OptionTable& table, TrainingJob&
   merge_torch_names(table);
   if (options.demo) merge_demo(table);
   if (options.resume && !options.save_model.empty()) merge_resume(options.save_model, table, job);
-  if (!job.start && !options.train_from.empty()) job.start.emplace(options.train_from);
-  const Checkpoint* start = job.start ? &*job.start : nullptr;
+  if (!job.start && !options.train_from.empty()) job.start = std::make_shared<Checkpoint>(options.train_from);
+  const Checkpoint* start = job.start.get();
   job.defaults_line = choose_default_preset(start, options, table);
   if (start != nullptr) {
     // This choice of the preset comes first, since it decides what the checkpoint has to say.
@@ -111,7 +141,10 @@ void merge_sources(const TrainOptions& options, OptionTable& table, TrainingJob&
       table.give("update_vocab", {"extend"}, {Source::preset, "-preset finetune"});
     merge_checkpoint(*start, options, table);
   }
-  if (!options.data.empty()) merge_data_file(job.data.emplace(options.data), start, options, table);
+  if (!options.data.empty()) {
+    job.data = std::make_shared<DataFile>(options.data);
+    merge_data_file(*job.data, start, options, table);
+  }
   merge_preset(options, table, job);
   if (!job.data)
     choose_for_subwords(options, start != nullptr && start->vocabularies().target_segmenter.subwords, table);
@@ -147,8 +180,11 @@ TrainingJob resolve_options(TrainOptions& options, OptionTable& table, Ranks& ra
   TrainingJob job;
   options.batches.ranks = ranks.size();
   merge_sources(options, table, job);
-  if (job.start && continues_run(*job.start, options))
+  job.origin = options.train_from;
+  if (job.start && continues_run(*job.start, options)) {
     options.choice.rules = TrainingState::from_json(job.start->training(), job.start->path()).reading_rules;
+    job.origin = to_text(stored_texts(job.start->options().value("origin", nlohmann::json(""))));
+  }
   const bool has_set = has_validation_set(options, job);
   // A file from -save_config has the preset's number, which validation files that are added later make needless.
   if (has_set && !options.continues && table.find("hold_out").origin.source == Source::config_file)
@@ -165,6 +201,7 @@ TrainingJob resolve_options(TrainOptions& options, OptionTable& table, Ranks& ra
   job.warnings = table.warnings();
   job.stored_options = table.to_json();
   job.stored_options["learning_rate"] = options.initial_learning_rate();
+  if (options.ensemble > 1) job.stored_options["origin"] = to_json(job.origin);
   job.updates_vocabularies =
       job.start && !continues_run(*job.start, options) && options.update_vocab != VocabularyUpdate::none;
   if (!ranks.is_root()) {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <memory>
 #include <nlohmann/json.hpp>
-#include <optional>
 
 #include "nmt/checkpoint/checkpoint.h"
 #include "nmt/config/train_options.h"
@@ -13,15 +13,18 @@ namespace nmt {
 struct TrainingJob {
   profiler::Stopwatch age;  // -time_limit counts from the start of resolution.
   TrainOptions options;
-  nlohmann::json stored_options;    // Checkpoints and records hold these, by flag name.
-  std::optional<Checkpoint> start;  // -train_from or -resume names this file.
-  std::optional<DataFile> data;
+  nlohmann::json stored_options;            // Checkpoints and records hold these, by flag name.
+  std::shared_ptr<const Checkpoint> start;  // -train_from or -resume names this file.
+  int start_member = 0;                     // Of an ensemble there, the run takes this member.
+  std::string origin;                       // The run first started from this file, if from any.
+  std::shared_ptr<const DataFile> data;
   std::shared_ptr<const PairReader::Kept> piped_pairs;  // A preset has had to read these to measure them.
   std::string defaults_line;                            // This tells the log whose defaults apply, and why.
   std::vector<std::string> warnings;                    // Warnings about the options wait here for the log.
   std::vector<std::string> preset_lines;                // So do the choices of -preset, which only a new run makes.
   bool chose_precision = false;                         // The options have what -precision auto stood for.
   bool updates_vocabularies = false;                    // A run that continues has had its -update_vocab already.
+  bool follows_plan = false;  // -resume has found the options of a run that has no checkpoint of its own yet.
   bool recovers = false;  // -resume starts from another file than the latest checkpoint, which is missing or behind.
 };
 

@@ -21,25 +21,31 @@ double two_digits(double value) { return number_in<double>(fmt::format("{:.2g}",
 class PresetChooser {
  public:
   PresetChooser(const PresetCorpus& corpus, const TrainOptions& options, OptionTable& table)
-      : corpus_(corpus), options_(options), table_(table), recipe_(recipe_for(options.preset, corpus.characters)) {}
+      : corpus_(corpus), options_(options), table_(table) {}
 
   // Returns the choices as a command line would give them.
   std::string choose_all() {
+    if (options_.data.empty() && corpus_.is_word_list && !names_tokens()) choose("word_list", true);
+    recipe_ = options_.word_list ? recipe_for_word_list(options_.preset, static_cast<double>(corpus_.pairs))
+                                 : recipe_for(options_.preset, corpus_.characters);
     if (options_.data.empty()) choose_text();
     choose("augment", true);
     choose_model();
     choose_batches();
+    if (options_.word_list) choose_long_epochs();
     choose("end_epoch", options_.start_epoch - 1 + nearest_multiple(planned_epochs(), 1));
     choose_optimizer();
     if (options_.decays()) choose_decay();
     choose_loss();
     choose_validation();
+    choose_finish(nearest_multiple(recipe_.members, 1), options_.preset == Preset::best);
     choose("keep_checkpoints", 1);
     return flags_;
   }
 
   // Adam's steps have about the size of its rate whatever the gradient, so a low rate is safe for any checkpoint.
-  std::string choose_for_finetuning(const Vocabularies& vocabularies) {
+  std::string choose_for_finetuning(const Checkpoint& start) {
+    const Vocabularies& vocabularies = start.vocabularies();
     constexpr int kFewestToSample = 4096;
     if (options_.data.empty()) choose_lengths();
     const int target_words = vocabularies.target.size();
@@ -59,6 +65,7 @@ class PresetChooser {
     if (samples_softmax() && target_words >= kFewestToSample)
       choose("sampled_softmax", nearest_multiple(target_words / 8.0, 128));
     choose_validation();
+    choose_finish(start.members(), start.options().value("tune_search", nlohmann::json()) == "mbr");
     choose("keep_checkpoints", 1);
     return flags_;
   }
@@ -82,7 +89,23 @@ class PresetChooser {
     const std::int64_t pairs = corpus_.pairs;
     if (!corpus_.has_validation_set && pairs >= kFewestToSpare)
       choose("hold_out", std::clamp(pairs / 50, std::min<std::int64_t>(pairs / 10, 100), kMostHeldOut));
-    if (corpus_.has_validation_set || options_.hold_out > 0) choose("validation_metric", "chrf");
+    if (validates()) choose("validation_metric", options_.word_list ? "accuracy" : "chrf");
+  }
+
+  [[nodiscard]] bool validates() const { return corpus_.has_validation_set || options_.hold_out > 0; }
+
+  // An entry of a word list has one right answer, for which the likeliest is the best guess.
+  void choose_finish(int members, bool tries_mbr) {
+    if (!validates()) return;
+    if (members > 1) choose("ensemble", members);
+    if (!options_.word_list) choose("tune_search", tries_mbr ? "mbr" : "length");
+  }
+
+  // Whoever names the tokens has decided how the text is read.
+  [[nodiscard]] bool names_tokens() const {
+    return table_.find("subword_vocab_size").is_given() ||
+           any_changed({"src_vocab", "tgt_vocab", "pre_word_vecs_enc", "pre_word_vecs_dec", "src_subword_model",
+                        "tgt_subword_model"});
   }
 
   void choose_lengths() {
@@ -92,7 +115,8 @@ class PresetChooser {
 
   void choose_text() {
     choose_lengths();
-    // Word lists and word vectors were made for the tokens as they are, so new pieces would not be found in them.
+    if (options_.word_list) return;
+    // Vocabulary files and word vectors were made for the tokens as they are, so new pieces would not be found in them.
     if (any_changed({"src_vocab", "tgt_vocab", "pre_word_vecs_enc", "pre_word_vecs_dec"})) return;
     if (any_changed({"src_subword_model"}) && any_changed({"tgt_subword_model"})) return;
 
@@ -103,6 +127,7 @@ class PresetChooser {
     if (subwords.vocab_size == 0) return;
     choose("subword_type", "bpe");
     choose("subword_joint", false);
+    if (const double rate = std::round(100 * recipe_.subword_dropout) / 100; rate > 0) choose("subword_dropout", rate);
   }
 
   void choose_model() {
@@ -136,6 +161,14 @@ class PresetChooser {
     const double pairs = wanted_update_pairs() / batches.accum_count / batches.ranks;
     choose("max_batch_size", nearest_multiple(std::clamp(pairs, kSmallestBatch, kLargestBatch), 8));
     choose_batch_order();
+  }
+
+  // A short list would spend half of its time on validation and saving, and pick its best from too many epochs.
+  void choose_long_epochs() {
+    constexpr int kFewestEntries = 5000;
+    if (corpus_.pairs >= kFewestEntries || table_.find("end_epoch").is_given()) return;
+    choose("sample", kFewestEntries);
+    if (options_.batches.sampling.pairs > 0) choose("sample_type", "partition");
   }
 
   void choose_batch_order() {
@@ -194,7 +227,8 @@ class PresetChooser {
   void choose_loss() {
     choose("label_smoothing", 0.1);
     choose("unigram_bias", true);
-    if (samples_softmax()) choose("sampled_softmax", nearest_multiple(recipe_.subwords / 12, 128));
+    if (samples_softmax() && !options_.word_list)
+      choose("sampled_softmax", nearest_multiple(recipe_.subwords / 12, 128));
   }
 
   // Returns the pairs that an epoch takes of each file that has a weight, or else of the whole corpus.
@@ -252,9 +286,9 @@ std::vector<std::string> apply_preset(const PresetCorpus& corpus, const TrainOpt
           fmt::format("-preset {} chose{}", name, flags.empty() ? " nothing" : flags)};
 }
 
-std::vector<std::string> apply_finetuning_preset(const PresetCorpus& corpus, const Vocabularies& vocabularies,
+std::vector<std::string> apply_finetuning_preset(const PresetCorpus& corpus, const Checkpoint& start,
                                                  const TrainOptions& options, OptionTable& table) {
-  const std::string flags = PresetChooser(corpus, options, table).choose_for_finetuning(vocabularies);
+  const std::string flags = PresetChooser(corpus, options, table).choose_for_finetuning(start);
   return {fmt::format("-preset finetune chose{}", flags.empty() ? " nothing" : flags)};
 }
 

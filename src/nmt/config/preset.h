@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "nmt/checkpoint/checkpoint.h"
 #include "nmt/config/train_options.h"
 #include "nmt/data/corpus_size.h"
 
@@ -16,9 +17,8 @@ struct PresetCorpus : CorpusSize {
 // that were given, so the whole stays valid. `table` is bound to `options`. Returns the lines for the log.
 [[nodiscard]] std::vector<std::string> apply_preset(const PresetCorpus& corpus, const TrainOptions& options,
                                                     OptionTable& table);
-// Does the same for -preset finetune, whose model and text come from a checkpoint with these vocabularies.
-[[nodiscard]] std::vector<std::string> apply_finetuning_preset(const PresetCorpus& corpus,
-                                                               const Vocabularies& vocabularies,
+// Does the same for -preset finetune, whose model and text come from a checkpoint.
+[[nodiscard]] std::vector<std::string> apply_finetuning_preset(const PresetCorpus& corpus, const Checkpoint& start,
                                                                const TrainOptions& options, OptionTable& table);
 
 }  // namespace nmt

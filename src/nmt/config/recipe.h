@@ -15,9 +15,13 @@ struct Recipe {
   double update_characters = 0;  // One update trains on this much text, counted as CorpusSize does.
   double learning_rate = 0;
   double epochs = 0;
+  double members = 1;
+  double subword_dropout = 0;
 };
 
 // Returns a preset's settings for a corpus of so many characters, before any rounding.
 [[nodiscard]] Recipe recipe_for(Preset preset, double characters);
+// Does the same for a word list of so many entries.
+[[nodiscard]] Recipe recipe_for_word_list(Preset preset, double entries);
 
 }  // namespace nmt

@@ -73,6 +73,7 @@ nlohmann::json options_of(const Checkpoint& checkpoint, const OptionTable& table
   nlohmann::json stored = checkpoint.options();
   stored.update(architecture_table.to_json());
   stored.emplace("time_shift_feature", checkpoint.vocabularies().shifts_labels);
+  stored["word_list"] = checkpoint.vocabularies().is_word_list;
   if (checkpoint.training().is_null()) return stored;
   for (const Option& option : table.options()) stored.emplace(option.name, to_json(option.default_value));
   return stored;

@@ -5,7 +5,9 @@
 #include <cctype>
 
 #include "nmt/base/option_table.h"
+#include "nmt/checkpoint/checkpoint.h"
 #include "nmt/run/checkpoint_names.h"
+#include "nmt/unicode/language_names.h"
 
 namespace nmt {
 namespace {
@@ -13,6 +15,13 @@ namespace {
 void declare_data(OptionTable& table, TrainOptions& options) {
   using enum Restart;
   declare(table, static_cast<TextOptions&>(options));
+
+  table.section("Monolingual text", on_continue).describes_corpus = true;
+  table.add_paths("mono_tgt", options.monolingual,
+                  "Sentences in the target language that have no translation. The run trains a model of the other "
+                  "direction, translates them back, and trains on those pairs too.");
+  table.add_list("mono_lang", options.monolingual_languages, "language tags such as en or pt-BR", is_language_tag,
+                 "The language of each of those files, where -tgt_lang has several.");
 
   table.section("Prepared data", never);
   table.add_path("data", options.data, "The file of nmt-preprocess, in place of the text and of the options above.")
@@ -28,7 +37,9 @@ void declare_data(OptionTable& table, TrainOptions& options) {
   table.section("Batches").fix(on_continue);
   table.add("augment", options.augment,
             "Teach a model of plain text to copy placeholders and to translate single words, with pairs that are made "
-            "from the corpus's own word alignment.");
+            "from the corpus's own word alignment. A word list gains entries that are spliced from its own.");
+  table.add("subword_dropout", options.subword_dropout, {0, 0.9},
+            "In training, cut each subword into smaller ones with this probability, anew in each epoch.");
   table.add("max_batch_size", options.batches.max_batch_size, {1}, "Most sentence pairs in a batch.");
   table.add("max_tokens", options.batches.max_tokens, {0},
             "Most source tokens in a batch, counting each sentence as long as the longest. 0 sets no cap.");
@@ -37,8 +48,8 @@ void declare_data(OptionTable& table, TrainOptions& options) {
             "Batch pairs of similar lengths. With false, each batch is a random sample, which needs -uneven_batches. "
             "That learns more in an epoch, but a GPU then computes more padding.");
   table.add("corpus_weights", options.batches.corpus_weights, {1e-6, 1e6},
-            "Mix the training files' pairs in these proportions, one for each file. An epoch ends when the first file "
-            "runs out.");
+            "Mix the training files' pairs in these proportions, one for each file and then for each of -mono_tgt. An "
+            "epoch ends when the first file runs out.");
   table.add("sample", options.batches.sampling.pairs, {0},
             "Unless 0, an epoch has only about this many pairs, in whole batches.");
   table
@@ -95,6 +106,10 @@ void declare_optimization(OptionTable& table, TrainOptions& options) {
            "Validate and save an exponential moving average (EMA) of the weights: ema = (1 - d) ema + d w after each "
            "update, with a d such as 0.001. 0 keeps none.")
       .fix(on_continue);
+  table.add(
+      "ensemble", options.ensemble, {1, kMaxMembers},
+      "Train this many models with different seeds, one after the other. The best checkpoint then holds them all, "
+      "and they translate together.");
 
   table.section("Validation", on_continue);
   const auto is_name = [](std::string_view text) {
@@ -112,14 +127,20 @@ void declare_optimization(OptionTable& table, TrainOptions& options) {
             "Validate after every so many updates, as well as after each epoch.");
   table
       .add_choice(
-          "validation_metric", options.validation_metric, {"perplexity", "loss", "bleu", "chrf"},
-          "The score that picks the best checkpoint, stops early and decays the rate. bleu and chrf are of greedy "
-          "translations, and perplexity breaks their ties.")
+          "validation_metric", options.validation_metric,
+          {kValidationMetricNames.begin(), kValidationMetricNames.end()},
+          "The score that picks the best checkpoint, stops early and decays the rate. The last three are of greedy "
+          "translations, and perplexity breaks their ties. accuracy is the percentage of lines that are right.")
       .lacks({"ter", "dlratio"})
       .fix(on_continue);
   declare(table, options.bleu_tokenize);
   table.add("early_stopping", options.early_stopping, {0},
             "Stop after this many validations in a row without a new best. 0 never does.");
+  table.add_choice(
+      "tune_search", options.tune_search, {"none", "length", "mbr"},
+      "After training, choose the search by chrF plus BLEU on the validation set, and store it in the best "
+      "checkpoint. length tunes the length and the repeats. mbr also tries a wider beam and minimum Bayes risk, which "
+      "are slower.");
 }
 
 void declare_run(OptionTable& table, TrainOptions& options) {
@@ -223,7 +244,22 @@ void declare(OptionTable& table, TrainOptions& options) {
 std::vector<std::string> TrainOptions::input_files() const {
   std::vector<std::string> paths = text_files();
   paths.insert(paths.end(), {data, pre_word_vecs_enc, pre_word_vecs_dec, train_from});
+  paths.insert(paths.end(), monolingual.begin(), monolingual.end());
   return paths;
+}
+
+// A file is translated back into the source language of the first training file that has its target language.
+CorpusFiles TrainOptions::synthetic_files() const {
+  CorpusFiles files{.target = monolingual};
+  const std::vector<Languages> pairs = train.languages();
+  for (const Languages& own : pair_languages({}, monolingual_languages, monolingual.size())) {
+    const auto found = std::ranges::find(pairs, own.target, &Languages::target);
+    const Languages& pair = found != pairs.end() ? *found : pairs.at(0);
+    files.source.push_back(back_translation_path(save_model, files.source.size()));
+    files.source_languages.push_back(pair.source);
+    files.target_languages.push_back(pair.target);
+  }
+  return files;
 }
 
 }  // namespace nmt

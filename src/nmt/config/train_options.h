@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -21,12 +22,13 @@ namespace nmt {
 
 class OptionTable;
 
-enum class ValidationMetric : std::uint8_t { perplexity, loss, bleu, chrf };
+enum class ValidationMetric : std::uint8_t { perplexity, loss, bleu, chrf, accuracy };
+constexpr std::array<std::string_view, 5> kValidationMetricNames{"perplexity", "loss", "bleu", "chrf", "accuracy"};
 
 // Whether the metric scores translations, in which case higher is better.
-constexpr bool scores_translations(ValidationMetric metric) {
-  return metric == ValidationMetric::bleu || metric == ValidationMetric::chrf;
-}
+constexpr bool scores_translations(ValidationMetric metric) { return metric >= ValidationMetric::bleu; }
+
+enum class SearchTuning : std::uint8_t { none, length, mbr };
 
 enum class VocabularyUpdate : std::uint8_t { none, replace, merge, extend };
 
@@ -35,7 +37,10 @@ struct TrainOptions : TextOptions {
   std::string data;
   bool demo = false;
   std::string save_vocab;
+  Texts monolingual;
+  Texts monolingual_languages;
   bool augment = false;
+  double subword_dropout = 0;
   BatchOptions batches;
   ModelOptions model;
   double param_init = 0.1;
@@ -52,6 +57,7 @@ struct TrainOptions : TextOptions {
   bool sparse_gradient = false;
   ScheduleOptions schedule;
   double average_decay = 0;
+  int ensemble = 1;
 
   std::vector<std::string> valid_names;
   int hold_out = 0;
@@ -59,6 +65,7 @@ struct TrainOptions : TextOptions {
   ValidationMetric validation_metric = ValidationMetric::perplexity;
   BleuTokenizer bleu_tokenize = BleuTokenizer::automatic;
   int early_stopping = 0;
+  SearchTuning tune_search = SearchTuning::none;
 
   int start_epoch = 1;
   int end_epoch = 13;
@@ -86,6 +93,8 @@ struct TrainOptions : TextOptions {
   ParallelOptions parallel;
 
   [[nodiscard]] std::vector<std::string> input_files() const;
+  // Returns the monolingual files as the targets of a corpus, whose sources are their back-translations.
+  [[nodiscard]] CorpusFiles synthetic_files() const;
   [[nodiscard]] bool on_gpu() const {
     return device.gpuid > 0 || std::ranges::any_of(parallel.gpuids, std::identity());
   }

@@ -1,12 +1,11 @@
 #include "nmt/data/augmentation.h"
 
 #include <algorithm>
-#include <numeric>
 #include <optional>
 
 #include "kernels/random.h"
 #include "nmt/base/numbers.h"
-#include "nmt/data/fingerprint.h"
+#include "nmt/data/augmented_pairs.h"
 #include "nmt/data/word_alignment.h"
 #include "nmt/text/marks.h"
 #include "nmt/text/tokenized_text.h"
@@ -23,51 +22,6 @@ constexpr std::array kMarkCounts{1, 1, 1, 1, 2, 2, 3, 6};
 // A word becomes a pair when it has been linked this often. The first link of a rare word is too often wrong.
 constexpr std::array kLinksForPair{2, 20};
 constexpr int kShortestSource = 4;  // A corpus of shorter entries teaches those by itself.
-
-struct MadePair {
-  std::array<std::vector<WordId>, 2> words;
-  std::int64_t line = 0;
-};
-
-// The pairs of a corpus, of which some are replaced and some are new.
-struct AugmentedPairs final : PairStore {
-  explicit AugmentedPairs(Corpus corpus) : original(std::move(corpus)) {}
-
-  void add(int origin) {
-    origins.push_back(origin);
-    for (const int side : {0, 1})
-      lengths[side].push_back(origin >= 0 ? original.length(origin, side) : made[~origin].words[side].size());
-    tokens += {lengths[0].back(), lengths[1].back() + 1};
-  }
-  void add(MadePair pair) {
-    made.push_back(std::move(pair));
-    add(~static_cast<int>(made.size() - 1));
-  }
-
-  [[nodiscard]] Batch batch(std::span<const int> pairs) const override {
-    std::vector<int> kept;
-    for (const int pair : pairs) {
-      if (origins[pair] >= 0) kept.push_back(origins[pair]);
-    }
-    const Batch read = kept.empty() ? Batch() : original.batch(kept);
-    Batch batch;
-    for (auto next = read.begin(); const int pair : pairs) {
-      const MadePair* own = origins[pair] < 0 ? &made[~origins[pair]] : nullptr;
-      batch.push_back(own != nullptr ? Example{own->words[0], own->words[1], own->line} : *next++);
-    }
-    return batch;
-  }
-
-  [[nodiscard]] std::vector<WordId> targets(int first, int end) const override {
-    std::vector<int> pairs(end - first);
-    std::iota(pairs.begin(), pairs.end(), first);
-    return words_of({batch(pairs)}, &Example::target, {});
-  }
-
-  Corpus original;
-  std::vector<MadePair> made;
-  std::vector<int> origins;  // [pairs] the index in `original`, or the complement of that in `made`
-};
 
 class Augmenter {
  public:
@@ -171,17 +125,6 @@ class Augmenter {
   std::uint64_t draws_ = 0;
 };
 
-std::string fingerprint_of(const AugmentedPairs& pairs) {
-  Fingerprint fingerprint;
-  fingerprint.add(std::as_bytes(std::span(pairs.original.fingerprint())));
-  fingerprint.add(std::as_bytes(std::span(pairs.origins)));
-  for (const MadePair& pair : pairs.made) {
-    for (const std::vector<WordId>& words : pair.words) fingerprint.add(std::as_bytes(std::span(words)));
-  }
-  fingerprint.end_array();
-  return fingerprint.text();
-}
-
 }  // namespace
 
 Corpus augmented(const Corpus& corpus, const Vocabularies& vocabularies, std::uint64_t seed, Log& log) {
@@ -197,10 +140,9 @@ Corpus augmented(const Corpus& corpus, const Vocabularies& vocabularies, std::ui
       marked ? store->add(std::move(*marked)) : store->add(pair);
     }
     for (MadePair& segment : segments) store->add(std::move(segment));
-    if (!corpus.file_ends().empty()) store->file_ends.push_back(static_cast<int>(store->origins.size()));
+    store->end_file();
   }
-  store->unknown = {corpus.unknown(0), corpus.unknown(1)};
-  store->fingerprint = fingerprint_of(*store);
+  store->set_fingerprint();
   const std::int64_t segments = std::ssize(store->origins) - corpus.size();
   log.info("-augment put marks into {} pairs, and added {} short ones", with_commas(std::ssize(store->made) - segments),
            with_commas(segments));

@@ -77,7 +77,9 @@ void Batches::form_groups(const std::vector<int>& file_ends, const BatchOptions&
                      weights.empty() ? 1 : weights.at(files.size())});
   }
   group_starts_.push_back(size());
-  mix_ = CorpusMix(std::move(files), seed_, options.sampling);
+  Sampling sampling = options.sampling;
+  sampling.stored_epochs = corpus_.epochs();
+  mix_ = CorpusMix(std::move(files), seed_, sampling);
 }
 
 void Batches::arrange_pairs(bool sort, const std::vector<int>& file_ends) {
@@ -142,16 +144,17 @@ TokenCounts Batches::epoch_tokens(int epoch) const {
 }
 
 std::vector<std::int64_t> Batches::count_target_words(int vocabulary_size) const {
-  constexpr int kMaxPairs = 1'000'000;
+  // Many versions of the same pairs tell no more than one does.
+  const int most_pairs = std::min(1'000'000, static_cast<int>(std::ceil(corpus_.size() / corpus_.epochs())));
   std::vector<double> sums(vocabulary_size);
   for (int file = 0; file + 1 < std::ssize(file_starts_); ++file) {
     // The batches are cut file by file, so a file's place among them is its place in the corpus.
     const std::vector<double> means = corpus_.target_words_per_pair(vocabulary_size, starts_[file_starts_[file]],
-                                                                    starts_[file_starts_[file + 1]], kMaxPairs);
+                                                                    starts_[file_starts_[file + 1]], most_pairs);
     for (int word = 0; word < vocabulary_size; ++word) sums[word] += mix_.share(file) * means[word];
   }
   std::vector<std::int64_t> counts;
-  for (const double sum : sums) counts.push_back(std::llround(sum * std::min(corpus_.size(), kMaxPairs)));
+  for (const double sum : sums) counts.push_back(std::llround(sum * most_pairs));
   return counts;
 }
 

@@ -20,6 +20,7 @@ struct PairStore {
 
   std::array<std::vector<std::uint16_t>, 2> lengths;
   TokenCounts tokens;
+  double epochs = 1;           // A store that has several versions of each pair holds the pairs of this many epochs.
   std::vector<int> file_ends;  // Each file's pairs end there. A data file does not keep its files apart, and has none.
   std::vector<std::string> references;
   std::string fingerprint;
@@ -40,6 +41,7 @@ class Corpus {
   [[nodiscard]] int size() const { return static_cast<int>(store_->lengths[0].size()); }
   [[nodiscard]] int length(int pair, int side) const { return store_->lengths[side][pair]; }
   [[nodiscard]] TokenCounts tokens() const { return store_->tokens; }
+  [[nodiscard]] double epochs() const { return store_->epochs; }
   [[nodiscard]] const std::vector<int>& file_ends() const { return store_->file_ends; }
   [[nodiscard]] int longest_source() const { return std::ranges::max(store_->lengths[0]); }
   [[nodiscard]] const UnknownTokens& unknown(int side) const { return store_->unknown[side]; }

@@ -57,6 +57,10 @@ bool CorpusChecks::Part::is_reverse_of(const Part& other) const {
   return pairs >= kEnoughToTell && 2 * tagged < pairs && is_crossed(0) && is_crossed(1);
 }
 
+double CorpusChecks::Part::likeness(const Part& other) const {
+  return correlation(trigrams[0], other.trigrams[0]) + correlation(trigrams[1], other.trigrams[1]);
+}
+
 void CorpusChecks::Part::report(Log& log) const {
   if (pairs >= kEnoughToTell && 10 * copies > 9 * pairs) {
     log.warning("{}: the two sides are copies in {} of {} pairs. Is one file named twice?", name, with_commas(copies),
@@ -76,9 +80,11 @@ void CorpusChecks::Part::report(Log& log) const {
 
 std::vector<CorpusChecks::Part> CorpusChecks::parts_of(const CorpusFiles& files) {
   std::vector<Part> parts;
+  const std::vector<Languages> languages = files.languages();
   for (const std::string& path : files.parts()) {
     const bool has_twin = parts.size() < files.target.size();
-    parts.push_back({.name = has_twin ? path + " and " + files.target[parts.size()] : path});
+    parts.push_back(
+        {.name = has_twin ? path + " and " + files.target[parts.size()] : path, .languages = languages[parts.size()]});
   }
   return parts;
 }
@@ -104,12 +110,27 @@ void CorpusChecks::report(Log& log) const {
   for (const std::vector<Part>* parts : {&train_, &valid_}) {
     for (const Part& part : *parts) {
       part.report(log);
-      if (part.is_reverse_of(largest))
+      if (part.languages == largest.languages && part.is_reverse_of(largest))
         log.warning("{}: the sides seem swapped, since their languages are those of {} in reverse", part.name,
                     largest.name);
     }
   }
+  for (const Part& part : valid_) report_wrong_languages(part, log);
   report_overlap(log);
+}
+
+// Validation files take the languages of the training files in order, and may have been named in another.
+void CorpusChecks::report_wrong_languages(const Part& valid, Log& log) const {
+  constexpr double kClearlyCloser = 0.15;
+  const auto fit = [&](const Part& part) {
+    return valid.likeness(part) + (part.languages == valid.languages ? kClearlyCloser : 0);
+  };
+  const Part& closest = *std::ranges::max_element(train_, {}, fit);
+  const bool has_own = std::ranges::count(train_, valid.languages, &Part::languages) > 0;
+  if (valid.pairs < kEnoughToTell || !has_own || closest.languages == valid.languages) return;
+  log.warning("{} count as {} to {}, but look like {} to {}. Name the validation files in the order of training",
+              valid.name, valid.languages.source, valid.languages.target, closest.languages.source,
+              closest.languages.target);
 }
 
 // A vocabulary has its most frequent tokens first, so Zipf's law gives the trigrams of the text that it was made from.

@@ -34,9 +34,11 @@ class CorpusChecks {
   struct Part {
     void add(std::string_view source, std::string_view target, std::int64_t line);
     [[nodiscard]] bool is_reverse_of(const Part& other) const;
+    [[nodiscard]] double likeness(const Part& other) const;
     void report(Log& log) const;
 
     std::string name;
+    Languages languages;
     std::int64_t pairs = 0;
     std::int64_t copies = 0;
     std::int64_t tagged = 0;  // These sources begin with a tag such as <2de>, >>deu<< or __de__.
@@ -50,6 +52,7 @@ class CorpusChecks {
   };
 
   [[nodiscard]] static std::vector<Part> parts_of(const CorpusFiles& files);
+  void report_wrong_languages(const Part& valid, Log& log) const;
   void report_overlap(Log& log) const;
 
   std::vector<Part> train_;

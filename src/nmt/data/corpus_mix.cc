@@ -13,7 +13,8 @@ std::vector<double> passes_in_epoch(const std::vector<CorpusMix::File>& files, S
   const double weights = std::transform_reduce(files.begin(), files.end(), 0.0, std::plus{},
                                                [](const CorpusMix::File& file) { return file.weight; });
   // A file of this pace is passed over once in an epoch.
-  const double one_pass = sampling.pairs > 0 ? weights / sampling.pairs : pace(std::ranges::max(files, {}, pace));
+  const double one_pass =
+      sampling.pairs > 0 ? weights / sampling.pairs : sampling.stored_epochs * pace(std::ranges::max(files, {}, pace));
   std::vector<double> passes;
   for (const CorpusMix::File& file : files) passes.push_back(pace(file) / one_pass);
   return passes;

@@ -10,6 +10,7 @@ enum class SampleType : std::uint8_t { uniform, partition };
 struct Sampling {
   int pairs = 0;  // Unless 0, an epoch has about this many.
   SampleType type = SampleType::uniform;
+  double stored_epochs = 1;  // See PairStore::epochs.
 };
 
 // Decides which updates of several files make up each epoch, so that their pairs come in given proportions. Unless it

@@ -15,6 +15,7 @@ struct CorpusSize {
   double characters = 0;
   int alphabet = 0;             // Counts the different characters of both sides. It is 0 if only the tokens are known.
   std::vector<int> file_pairs;  // Each of CorpusFiles::parts has this many pairs. A data file does not keep them apart.
+  bool is_word_list = false;    // The lines of both sides are entries, and not sentences.
 };
 
 // Reads all pairs, and leaves them to be read again. Those with a side that is empty, or longer than `max_bytes`, would

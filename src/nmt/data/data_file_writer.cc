@@ -86,7 +86,7 @@ nlohmann::json write_corpus(const PreprocessOptions& options, const CorpusOption
 
 void preprocess(const PreprocessOptions& options, Log& log, const PreprocessCallback& on_progress) {
   PairReader train(options.train, options.choice, log);
-  PairReader valid(options.valid, options.choice, log);
+  PairReader valid(options.valid_files(), options.choice, log);
   BlockFileWriter output(options.data_path());
   CorpusChecks checks(train, valid);
   Vocabularies vocabularies;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "nmt/base/errors.h"
 #include "nmt/data/fingerprint.h"
@@ -77,6 +78,20 @@ std::map<std::uint64_t, Copies> choose_sources(const Corpus& corpus, int wanted)
 }
 
 }  // namespace
+
+Corpus without_targets_of(const Corpus& corpus, const Corpus& other) {
+  const auto hash_of_target = [](const Corpus& pairs, int pair) {
+    const Batch one = pairs.batch(std::array{pair});
+    return XXH3_64bits(one[0].target.data(), one[0].target.size_bytes());
+  };
+  std::set<std::uint64_t> targets;
+  for (int pair = 0; pair < other.size(); ++pair) targets.insert(hash_of_target(other, pair));
+  std::vector<int> rest;
+  for (int pair = 0; pair < corpus.size(); ++pair) {
+    if (!targets.contains(hash_of_target(corpus, pair))) rest.push_back(pair);
+  }
+  return Corpus(std::make_shared<ChosenPairs>(corpus, std::move(rest)));
+}
 
 CorpusSplit hold_out(const Corpus& corpus, int pairs, const Vocabularies& vocabularies) {
   const std::map<std::uint64_t, Copies> sources = choose_sources(corpus, pairs);

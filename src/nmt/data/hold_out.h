@@ -13,4 +13,7 @@ struct CorpusSplit {
 // training keeps at least three quarters. Throws if that leaves none to hold out.
 [[nodiscard]] CorpusSplit hold_out(const Corpus& corpus, int pairs, const Vocabularies& vocabularies);
 
+// Returns the pairs whose targets the other corpus does not have.
+[[nodiscard]] Corpus without_targets_of(const Corpus& corpus, const Corpus& other);
+
 }  // namespace nmt

@@ -132,7 +132,7 @@ class EncodingPass {
       const std::string_view name = side_name(side);
       result.unknown[side].report(pairs_.files().name(), name, log);
       result.new_labels[side] = finish_labels(side, log);
-      if (vocabularies_.segmenter(side).subwords || !sides_[side].survey().lacks_spaces()) continue;
+      if (vocabularies_.segmenter(side).cuts_words() || !sides_[side].survey().lacks_spaces()) continue;
       log.warning(
           "{}: the {} text has no spaces between its words, so each phrase is one token. Add -subword_vocab_size",
           pairs_.files().name(), name);

@@ -27,7 +27,8 @@ double stored_bytes(const std::string& path) {
 }  // namespace
 
 CorpusFiles CorpusFiles::with_folder_listed() const {
-  CorpusFiles listed{source, target, tsv, csv, tmx};
+  CorpusFiles listed = *this;
+  listed.folder.clear();
   if (folder.empty()) return listed;
   std::error_code failure;
   std::set<std::string> stems;
@@ -61,6 +62,10 @@ std::vector<std::string> CorpusFiles::all() const {
 
 std::vector<std::string> CorpusFiles::parts() const {
   return CorpusFiles{with_folder_listed().source, {}, tsv, csv, tmx}.all();
+}
+
+std::vector<Languages> CorpusFiles::languages() const {
+  return pair_languages(source_languages, target_languages, parts().size());
 }
 
 std::string CorpusFiles::name() const {
@@ -149,8 +154,10 @@ void PairReader::read_files(const Visit& visit) {
     place_ = {last_lines_.size(), line_in_file};
     visit(source, target, ++line);
   };
+  const std::vector<Languages> languages = files_.languages();
   const auto for_each_file = [&](const std::vector<std::string>& paths, const auto& read) {
     for (const std::string& path : paths) {
+      choice_.languages = languages.at(last_lines_.size());
       read(open(path));
       note_files_read();
       last_lines_.push_back(line);

@@ -24,6 +24,9 @@ struct CorpusFiles {
   std::string folder;
   std::string source_suffix = ".src";
   std::string target_suffix = ".tgt";
+  // Each list has a language for every part, one for all, or none.
+  std::vector<std::string> source_languages;
+  std::vector<std::string> target_languages;
 
   [[nodiscard]] bool empty() const { return folder.empty() && all().empty(); }
   // Returns these files with the folder's among them. It throws if that has none, or one without its twin.
@@ -32,6 +35,8 @@ struct CorpusFiles {
   [[nodiscard]] std::string name() const;
   // Returns one path for each file of pairs, in the order of reading. Two aligned files count as one, the source's.
   [[nodiscard]] std::vector<std::string> parts() const;
+  // Returns the languages of each of those.
+  [[nodiscard]] std::vector<Languages> languages() const;
 };
 
 // Goes through a corpus, pair by pair.

@@ -9,6 +9,7 @@
 #include "nmt/io/output_checks.h"
 #include "nmt/io/output_stream.h"
 #include "nmt/text/dictionary_file.h"
+#include "nmt/text/entry_survey.h"
 #include "nmt/text/word_features.h"
 #include "nmt/unicode/language_names.h"
 
@@ -97,12 +98,67 @@ void declare_corpus_files(OptionTable& table, TextOptions& options) {
       "The source's and the target's column in TSV and CSV files. Without it they must have just those two.");
 }
 
-void declare_languages(OptionTable& table, Languages& languages) {
+// A single language is stored as a text, and only several as a list.
+void declare_language(OptionTable& table, std::string name, Texts& field, std::string help) {
+  Option& option =
+      table.add_list(std::move(name), field, "language tags such as en or pt-BR", is_language_tag, std::move(help));
+  option.parse = [parse = option.parse](std::string_view text) { return text.empty() || parse(text); };
+  option.value = [&field] { return field.size() > 1 ? OptionValue(field) : OptionValue(to_text(field)); };
+  option.default_value = option.value();
+}
+
+void declare_languages(OptionTable& table, TextOptions& options) {
   table.section("Languages", Restart::on_train_from);
-  table.add_text("src_lang", languages.source, "a language tag such as en or pt-BR", is_language_tag,
-                 "The source language. It picks the text of TMX files, and the model keeps it.");
-  table.add_text("tgt_lang", languages.target, "a language tag such as en or pt-BR", is_language_tag,
-                 "The target language.");
+  declare_language(table, "src_lang", options.train.source_languages,
+                   "The source language, or one for each training file. It picks the text of TMX files, and the model "
+                   "keeps it.");
+  declare_language(table, "tgt_lang", options.train.target_languages,
+                   "The target language, or one for each training file. One model then learns them all.");
+  table.section("Languages", Restart::on_continue);
+  declare_language(table, "valid_src_lang", options.valid.source_languages,
+                   "The same for the validation files, where those are not in the order of the training files.");
+  declare_language(table, "valid_tgt_lang", options.valid.target_languages, "Their target languages.");
+}
+
+void check_language_lists(const CorpusFiles& files, std::string_view prefix, std::string_view use) {
+  for (const auto& [name, list] :
+       {std::pair("src_lang", &files.source_languages), {"tgt_lang", &files.target_languages}}) {
+    if (list->size() <= 1 || list->size() == files.parts().size()) continue;
+    throw UsageError("-{}{} has {} languages ({}), but takes one for all {} files or one for each of the {}", prefix,
+                     name, list->size(), to_text(*list), use, files.parts().size());
+  }
+}
+
+// The tags of one language must be spelled alike, or a model would learn two.
+void check_languages(const TextOptions& options) {
+  if (options.train.empty()) return;
+  check_language_lists(options.train, "", "training");
+  check_language_lists(options.valid, "valid_", "validation");
+  const Texts& targets = options.train.target_languages;
+  for (const std::string& first : targets) {
+    const auto twin = std::ranges::find_if(
+        targets, [&](const std::string& other) { return other != first && language_match(first, other) >= 2; });
+    if (twin != targets.end()) throw UsageError("-tgt_lang names one language as both {} and {}", first, *twin);
+  }
+  (void)options.valid_files();
+}
+
+void set_up_word_list(PairReader& pairs, Vocabularies& vocabularies, Log& log) {
+  std::array<EntrySurvey, 2> surveys;
+  pairs.for_each(
+      [&](std::string_view source, std::string_view target, std::int64_t /*line*/) {
+        surveys[0].add(source);
+        surveys[1].add(target);
+      },
+      /*will_read_again=*/true);
+  vocabularies.source_segmenter.speller = surveys[0].speller();
+  vocabularies.target_segmenter.speller = surveys[1].speller();
+  const auto describe = [&](int side) {
+    const std::optional<Speller>& speller = vocabularies.segmenter(side).speller;
+    if (!speller) return std::string("symbols between spaces");
+    return speller->symbols.empty() ? "letters" : fmt::format("letters and {} tags", speller->symbols.size());
+  };
+  log.info("The word list's sources are read as {}, and its targets as {}", describe(0), describe(1));
 }
 
 void declare_subwords(OptionTable& table, TextOptions& options) {
@@ -152,12 +208,11 @@ void check_choice(const TextOptions& options, const OptionTable& table) {
     return !(options.train.*form).empty() || !(options.valid.*form).empty();
   };
   const Columns& columns = options.choice.columns;
-  const Languages& languages = options.choice.languages;
   table.needs({"tsv_columns"}, any(&CorpusFiles::tsv) || any(&CorpusFiles::csv), "-train_tsv or -train_csv");
   if (!columns.empty() && (columns.size() != 2 || columns[0] == columns[1]))
     throw UsageError("-tsv_columns takes two different columns, the source's and the target's, not '{}'",
                      to_text(columns));
-  if (any(&CorpusFiles::tmx) && (languages.source.empty() || languages.target.empty()))
+  if (any(&CorpusFiles::tmx) && (options.train.source_languages.empty() || options.train.target_languages.empty()))
     throw UsageError("a TMX file needs -src_lang and -tgt_lang, such as en and de");
 }
 
@@ -171,10 +226,27 @@ std::vector<std::string> TextOptions::text_files() const {
   return paths;
 }
 
+CorpusFiles TextOptions::valid_files() const {
+  CorpusFiles files = valid;
+  if (files.empty()) return files;
+  std::vector<Languages> pairs = train.languages();
+  if (pairs.size() != files.parts().size()) pairs = distinct_pairs(pairs);
+  const auto fill = [&](Texts& list, std::string Languages::* side, std::string_view flag) {
+    if (!list.empty() || pairs.empty()) return;
+    for (const Languages& pair : pairs) list.push_back(pair.*side);
+    if (list.size() == files.parts().size() || std::ranges::count(list, list[0]) == std::ssize(list)) return;
+    throw UsageError("there are {} pairs of languages but {} validation files. Name each file's language with -{}",
+                     pairs.size(), files.parts().size(), flag);
+  };
+  fill(files.source_languages, &Languages::source, "valid_src_lang");
+  fill(files.target_languages, &Languages::target, "valid_tgt_lang");
+  return files;
+}
+
 void declare(OptionTable& table, TextOptions& options) {
   using enum Restart;
   declare_corpus_files(table, options);
-  declare_languages(table, options.choice.languages);
+  declare_languages(table, options);
   table.section("Vocabularies").fix(on_train_from).reset_by(Reset::by_replace_or_merge);
   const auto declare_side = [&](const std::string& prefix, const std::string& side, SideOptions& fields) {
     table
@@ -194,6 +266,11 @@ void declare(OptionTable& table, TextOptions& options) {
   };
   declare_side("src", "source", options.corpus.source);
   declare_side("tgt", "target", options.corpus.target);
+  table
+      .add("word_list", options.word_list,
+           "The pairs are words and not sentences, as in pronunciation, transliteration and inflection. Each side is "
+           "read as letters, unless it has spaces between its symbols. A preset recognises such a list.")
+      .reset_by(Reset::by_replace);
   table.add("text_rules", options.text_rules, {0, static_cast<int>(TextRules::latest)},
             "The version of the text rules, where 0 is the latest. Version 2 reads labels and placeholders as plain "
             "text.");
@@ -223,6 +300,8 @@ void check_corpus_files(const TextOptions& options, const OptionTable& table) {
   check_corpus(options.train, "train");
   check_corpus(options.valid, "valid");
   check_choice(options, table);
+  check_languages(options);
+  table.needs({"valid_src_lang", "valid_tgt_lang"}, !options.valid.empty(), "validation files");
   table.needs({"src_suffix", "tgt_suffix"}, !options.train.folder.empty(), "-train_dir");
   if (options.train.source_suffix == options.train.target_suffix)
     throw UsageError("-src_suffix and -tgt_suffix must differ");
@@ -239,6 +318,8 @@ void check_text_options(const TextOptions& options, OptionTable& table) {
               options.subwords.training.vocab_size > 0, "-subword_vocab_size");
   table.needs({"subword_vocab_size"}, source.subword_model.empty() || target.subword_model.empty(),
               "a side that -src_subword_model and -tgt_subword_model leave open");
+  table.needs({"subword_vocab_size", "src_subword_model", "tgt_subword_model"}, !options.word_list,
+              "sentences, and not -word_list");
   table.needs({"features_vocabs_prefix", "time_shift_feature"}, options.rules() >= TextRules::v3, "-text_rules 3");
   const auto prunes = [](const SideOptions& side) { return side.vocab.empty() || side.prunes_labels(); };
   table.needs({"features_vocabs_prefix"}, !source.prunes_labels() && !target.prunes_labels(),
@@ -265,6 +346,8 @@ EncodingPlan prepare_vocabularies(const TextOptions& options, std::uint64_t seed
   if (!plan.makes_source_vocabulary) vocabularies.source = read_dictionary(sides.source.vocab, log);
   if (!plan.makes_target_vocabulary) vocabularies.target = read_dictionary(sides.target.vocab, log);
   set_up_subwords(options.subwords, sides, seed, threads, pairs, vocabularies, log);
+  vocabularies.is_word_list = options.word_list;
+  if (options.word_list) set_up_word_list(pairs, vocabularies, log);
   return plan;
 }
 
@@ -282,6 +365,8 @@ void check_features(const TextOptions& options, const Vocabularies& vocabularies
     check_feature_list(prefix + "_words_min_frequency", options.corpus.side(side).min_frequency, vocabularies, side);
     if (vocabularies.feature_count(side) > 0) check_cuts_words(vocabularies.segmenter(side), side_name(side));
   }
+  if (vocabularies.is_word_list && vocabularies.has_features())
+    throw UsageError("-word_list takes words without labels. Write tags as words of their own, such as: walk V;PST");
   if (!options.time_shift_feature && vocabularies.feature_count(1) == 0)
     log.warning("-time_shift_feature false has no effect without labels on the target words");
 }

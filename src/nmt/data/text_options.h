@@ -15,6 +15,7 @@ struct TextOptions {
   PairChoice choice;
   CorpusOptions corpus;
   SubwordOptions subwords;
+  bool word_list = false;
   std::string features_vocabs_prefix;
   bool time_shift_feature = true;
   int text_rules = 0;
@@ -23,6 +24,8 @@ struct TextOptions {
     return text_rules == 0 ? TextRules::latest : static_cast<TextRules>(text_rules);
   }
   [[nodiscard]] std::vector<std::string> text_files() const;
+  // Returns the validation files, with the languages of training wherever they have none of their own.
+  [[nodiscard]] CorpusFiles valid_files() const;
 };
 
 void declare(OptionTable& table, TextOptions& options);

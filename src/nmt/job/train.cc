@@ -1,113 +1,163 @@
 #include "nmt/job/train.h"
 
+#include <filesystem>
+
 #include "kernels/host_memory.h"
 #include "nmt/advice/advice.h"
-#include "nmt/advice/projection.h"
-#include "nmt/advice/rehearsal.h"
-#include "nmt/advice/run_plan.h"
-#include "nmt/advice/timed_strata.h"
-#include "nmt/base/errors.h"
-#include "nmt/base/memory_limit.h"
+#include "nmt/base/json.h"
 #include "nmt/base/numbers.h"
-#include "nmt/io/output_checks.h"
-#include "nmt/job/rank_checks.h"
+#include "nmt/checkpoint/finished_model.h"
+#include "nmt/io/output_stream.h"
+#include "nmt/job/back_translation.h"
+#include "nmt/job/model_run.h"
+#include "nmt/job/stage_jobs.h"
 #include "nmt/run/checkpoint_names.h"
-#include "nmt/train/resume.h"
-#include "nmt/train/run_claim.h"
-#include "nmt/train/trainer.h"
-#include "nmt/train/unigram_bias.h"
-#include "nmt/train/vocabulary_update.h"
-#include "nmt/train/word_vectors.h"
+#include "nmt/train/search_tuning.h"
 
 namespace nmt {
 namespace {
 
-void load_word_vectors(const TrainOptions& options, Model& model, Log& log) {
-  const auto load = [&](const std::string& path, const Vocabulary& vocabulary, const Parameter& embedding) {
-    if (!path.empty()) load_word_vectors(path, vocabulary, embedding.weight, model.backend(), log);
-  };
-  load(options.pre_word_vecs_enc, model.vocabularies().source, *model.parameters().encoder.input.words);
-  load(options.pre_word_vecs_dec, model.vocabularies().target, *model.parameters().decoder.input.words);
-}
+// Takes a job through its stages: back-translation, each member of its ensemble, and the tuning of its search. Every
+// stage finds out from its files what is left of it, so a resumed run simply goes through them all again.
+class StagedRun {
+ public:
+  // The run's own model has the `monitored` observers, and the others those of the context.
+  StagedRun(const RunContext& context, const Observers& monitored, Ranks& ranks)
+      : context_(context),
+        job_(context.job),
+        options_(job_.options),
+        log_(context.log),
+        monitored_(monitored),
+        ranks_(ranks) {}
 
-std::unique_ptr<Model> make_model(const TrainingJob& job, const TrainingData& data, kernels::Backend& backend,
-                                  Log& log) {
-  auto model = std::make_unique<Model>(backend, job.options.model, data.vocabularies);
-  if (job.start) {
-    log.info("Loading {}", job.start->path());
-    job.updates_vocabularies ? load_with_new_vocabularies(*job.start, *model, log) : job.start->load_weights(*model);
-  } else {
-    model->initialize(job.options.param_init, job.options.seed);
-    if (job.options.unigram_bias) set_unigram_bias(*model, data.train);
-    load_word_vectors(job.options, *model, log);
-  }
-  return model;
-}
+  TrainingResult run() {
+    DeviceOptions device = options_.device;
+    std::unique_ptr<kernels::Backend> backend = open_backend(device, log_);
+    std::vector<std::filesystem::path> stale;
+    if (options_.saves() && ranks_.is_root()) {
+      claim_.emplace(job_, log_);
+      stale = stale_stage_files(job_);
+    }
+    monitored_.notify(&TrainingObserver::on_setup);
+    log_.info("Back end: {}", backend->description());
+    if (ranks_.size() > 1)
+      log_.info("Processes: {}, and {} batches in an update", ranks_.size(),
+                ranks_.size() * options_.batches.accum_count);
 
-// Linux grants memory that it does not have, and kills the process that then uses it, so ask first.
-MemoryTree check_memory(const TrainOptions& options, const TrainingData& data, const Neighbours& neighbours, Log& log) {
-  const RunPlan plan = plan_run(options, data);
-  if (options.saves()) plan.check_header();
-  if (plan.on_gpu) {
-    log.info("Memory: {} planned for the model and its buffers", with_prefix(plan.device_bytes, "B"));
-  } else {
-    log.info("Memory: {} planned for the model and its buffers, with the corpus and a save",
-             with_prefix(peak_after_taking(plan.host_bytes), "B"));
+    EncodedCorpus corpus = read_corpus(job_, log_);
+    for (const std::filesystem::path& path : stale) std::filesystem::remove(path);
+    if (options_.saves() && !options_.monolingual.empty()) {
+      if (const std::optional<TrainingResult> stopped = add_monolingual_text(corpus)) return *stopped;
+    }
+    TrainingResult result = train_first_model(corpus, *backend);
+    backend.reset();
+    bool has_trained = result.ending != TrainingResult::Ending::nothing_to_train;
+    for (int member = 1; member < options_.ensemble && goes_on(result); ++member)
+      has_trained = train_member(member, corpus, result) || has_trained;
+    if (goes_on(result) && claim_ && !result.best_checkpoint.empty())
+      has_trained = finish(corpus, has_trained, result) || has_trained;
+    if (!has_trained) log_.warning("Nothing to train: {}. Change that option to go on", result.reason);
+    return result;
   }
-  require_memory(plan.host_bytes, neighbours, &log);
-  return plan.memory;
-}
 
-// Every update passes over the memory that belongs to a module.
-double streamed_bytes(const MemoryTree& memory) {
-  double bytes = 0;
-  for (const MemoryNode& kind : memory) bytes += kind.children.empty() ? 0 : kind.bytes;
-  return bytes;
-}
+ private:
+  [[nodiscard]] static bool goes_on(const TrainingResult& result) {
+    return result.is_complete && result.stop_code == 0;
+  }
 
-// A fault of the options or the files is an error, as in a real run. What depends on the machine and the moment is a
-// warning, since a plan is often made elsewhere, or beside a run that is under way.
-void dry_run(const TrainingJob& job, Ranks& ranks, Log& log) {
-  const TrainOptions& options = job.options;
-  const auto warn_of_refusal = [&](std::string_view reason) { log.warning("A real run would be refused: {}", reason); };
-  if (!options.save_model.empty() && ranks.is_root()) {
-    check_writable("-save_model", options.save_model + std::string(kLockSuffix));
-    if (const PrefixContents found(job); !found.refusal.empty()) warn_of_refusal(found.refusal);
+  // Makes the result that of a run that was stopped between two models.
+  void interrupt(TrainingResult& result, std::string_view stage) const {
+    result.stop_code = context_.stop.stop_code();
+    result.is_complete = false;
+    result.ending = result.stop_code != 0 ? TrainingResult::Ending::stop_request : TrainingResult::Ending::time_limit;
+    log_.info("The run stops in {}. -resume goes on from there", stage);
   }
-  const TrainingData data = read_training_data(job, log);
-  if (job.start && options.continues && !job.start->training().is_null())
-    (void)resumed_state(*job.start, options, data, log);
-  const RunPlan plan = plan_run(options, data);
-  plan.check_header();
-  {
-    // The planner holds address space, which counts against ulimit -v.
-    constexpr int kMaxCountedBatches = 2000;
-    Rehearsal rehearsal(options, data, open_planner(options.device));
-    if (!job.start) load_word_vectors(options, rehearsal.model(), log);
-    log_plan(plan, time_strata(rehearsal.learner(), kMaxCountedBatches).main(), data.train.epoch_tokens(1), log);
-  }
-  try {
-    require_memory(plan.host_bytes, neighbours_of(ranks), &log);
-  } catch (const kernels::OutOfMemory& error) {
-    warn_of_refusal(error.what());
-  }
-}
 
-void restore_run(const TrainingJob& job, const Checkpoint& start, Trainer& trainer, Log& log) {
-  if (start.training().is_null()) {
-    if (job.options.continues)
-      log.warning("{} holds no training state to -continue. A new run starts from its weights", start.path());
-  } else if (job.options.continues) {
-    trainer.resume(start);
-    if (job.recovers) trainer.restore_missing_files();
-  } else {
-    trainer.inherit_best_score(start);
+  // Returns a result if the run has to stop.
+  std::optional<TrainingResult> add_monolingual_text(EncodedCorpus& corpus) {
+    if (ranks_.sum(claim_ && !has_back_translations(options_) ? 1 : 0) > 0) {
+      if (claim_) {
+        // A run that is replaced must go now, or -resume would take it for this one.
+        write_file(plan_path(options_.save_model), dump_json(job_.stored_options, 1) + '\n');
+        claim_->saved(plan_path(options_.save_model));
+      }
+      TrainingResult result = back_translate(context_, corpus, ranks_);
+      if (!goes_on(result)) {
+        result.checkpoint = result.best_checkpoint = "";
+        result.best_score.reset();
+        if (result.stop_code == 0) interrupt(result, "back-translation");
+        return result;
+      }
+      log_.info("Training the model itself, {}", options_.save_model);
+    }
+    add_synthetic_pairs(options_, corpus, log_);
+    return std::nullopt;
   }
-}
+
+  TrainingResult train_first_model(const EncodedCorpus& corpus, kernels::Backend& backend) {
+    const TrainingData data = make_batches(options_, corpus, log_);
+    ModelRun run{{job_, log_, monitored_, context_.stop}, ranks_, backend, claim_ ? &*claim_ : nullptr};
+    if (!job_.preset_lines.empty()) {
+      run.on_expected_time = [&](double seconds) {
+        log_.info("Expected time: about {} for {} updates{}, without validation and saving",
+                  format_duration(options_.ensemble * seconds), with_commas(options_.planned_updates(data.train)),
+                  options_.ensemble > 1 ? fmt::format(" of each of {} models", options_.ensemble) : "");
+      };
+    }
+    return train_model(run, data);
+  }
+
+  // Returns whether the member had anything left to train. The result takes its ending if it was stopped.
+  bool train_member(int member, const EncodedCorpus& corpus, TrainingResult& result) {
+    const TrainingJob job = member_job(job_, member);
+    log_.info("Training member {} of {}, {}", member + 1, options_.ensemble, job.options.save_model);
+    std::optional<RunClaim> claim;
+    if (ranks_.is_root()) claim.emplace(job, log_);
+    const TrainingResult own = train_model({{job, log_, context_.observers, context_.stop},
+                                            ranks_,
+                                            *reopen_backend(options_.device),
+                                            claim ? &*claim : nullptr},
+                                           make_batches(job.options, corpus, log_));
+    const bool has_trained = own.ending != TrainingResult::Ending::nothing_to_train;
+    if (has_trained) result.ending = own.ending;
+    result.is_complete = own.is_complete;
+    result.reason = own.reason;
+    result.stop_code = own.stop_code;
+    return has_trained;
+  }
+
+  // Puts the members and the search into the best checkpoint, and returns whether that lacked any.
+  bool finish(const EncodedCorpus& corpus, bool has_trained, TrainingResult& result) {
+    const std::string& best = result.best_checkpoint;
+    if ((options_.ensemble == 1 && options_.tune_search == SearchTuning::none) || !std::filesystem::exists(best))
+      return false;
+    const bool lacks_members =
+        options_.ensemble > 1 && (has_trained || Checkpoint(best).members() != options_.ensemble);
+    if (lacks_members) {
+      Texts others;
+      for (int member = 1; member < options_.ensemble; ++member)
+        others.push_back(checkpoint_path(member_prefix(options_.save_model, member), kBestSuffix));
+      set_members(best, others);
+      log_.info("Saved {} as an ensemble of {}", best, options_.ensemble);
+    }
+    if (options_.tune_search == SearchTuning::none || !Checkpoint(best).search().is_null()) return lacks_members;
+    tune_search(best, options_, corpus, context_.stop, log_);
+    if (context_.stop.stop_code() != 0) interrupt(result, "the tuning of its search");
+    return true;
+  }
+
+  RunContext context_;
+  const TrainingJob& job_;
+  const TrainOptions& options_;
+  Log& log_;
+  const Observers& monitored_;
+  Ranks& ranks_;
+  std::optional<RunClaim> claim_;
+};
 
 }  // namespace
 
-TrainingResult train(const PreparedJob& prepared, Ranks& ranks, LogSink& sink, Observers observers,
+TrainingResult train(const PreparedJob& prepared, Ranks& ranks, LogSink& sink, const Observers& observers,
                      StopToken& stop) try {
   Log log(sink);
   const TrainingJob& job = prepared.training;
@@ -128,48 +178,10 @@ TrainingResult train(const PreparedJob& prepared, Ranks& ranks, LogSink& sink, O
 
   PrometheusObserver prometheus(prepared.monitoring, sink);
   TensorBoardObserver tensorboard(prepared.monitoring, sink);
-  observers.add(prometheus);
-  observers.add(tensorboard);
-  DeviceOptions device = options.device;
-  const std::unique_ptr<kernels::Backend> backend = open_backend(device, log);
-  std::optional<RunClaim> claim;
-  if (options.saves() && ranks.is_root()) claim.emplace(job, log);
-  observers.notify(&TrainingObserver::on_setup);
-  log.info("Back end: {}", backend->description());
-  if (ranks.size() > 1) {
-    log.info("Processes: {}, and {} batches in an update", ranks.size(), ranks.size() * options.batches.accum_count);
-  }
-
-  const TrainingData data = read_training_data(job, log);
-  check_same_data(data, ranks);
-  const MemoryTree memory = check_memory(options, data, neighbours_of(ranks), log);
-
-  ProfilerOptions profiling = options.profiler;
-  profiling.logs = profiling.logs || options.profiler_steps > 0;
-  profiling.monitored = observers.want_running_profile();
-  profiling.overwrites = options.overwrite;
-  Recorder recorder(profiling, "nmt-train", job.stored_options, *backend, streamed_bytes(memory), log);
-  const std::unique_ptr<Model> model = make_model(job, data, *backend, log);
-  check_same_weights(*model, ranks);
-  log.info("Parameters: {}", with_commas(model->parameters().all.count()));
-  recorder.describe(*model, ranks.size(), memory);
-  Learner learner(options, data, *model, ranks, recorder.profiler());
-  if (!options.saves()) {
-    project_epoch(learner, options.profiler_steps, recorder, log);
-    recorder.finish();
-    recorder.require_written();
-    return {};
-  }
-
-  if (!job.preset_lines.empty() && options.end_epoch > 0) {
-    const int epochs = options.end_epoch - options.start_epoch + 1;
-    log.info("Expected time: about {} for {} updates, without validation and saving",
-             format_duration(epochs * expected_epoch_seconds(learner)),
-             with_commas(options.planned_updates(data.train)));
-  }
-  Trainer trainer({job, log, observers, stop}, data, learner, recorder, claim ? &*claim : nullptr);
-  if (job.start) restore_run(job, *job.start, trainer, log);
-  return trainer.run();
+  Observers monitored = observers;
+  monitored.add(prometheus);
+  monitored.add(tensorboard);
+  return StagedRun({job, log, observers, stop}, monitored, ranks).run();
 } catch (const kernels::OutOfMemory& error) {
   throw Error("{}. Lower -max_batch_size, -max_tokens, -rnn_size or the vocabulary sizes", error.what());
 }

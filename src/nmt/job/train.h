@@ -11,6 +11,7 @@ namespace nmt {
 // Reads the corpus, makes the model or loads it, and trains until a limit or a request stops it. Bad input is refused
 // before the first update. The sink gets the notes on set-up, the warnings and the profile's table, and the observers
 // get the progress.
-TrainingResult train(const PreparedJob& prepared, Ranks& ranks, LogSink& sink, Observers observers, StopToken& stop);
+TrainingResult train(const PreparedJob& prepared, Ranks& ranks, LogSink& sink, const Observers& observers,
+                     StopToken& stop);
 
 }  // namespace nmt

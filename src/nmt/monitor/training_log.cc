@@ -8,12 +8,14 @@ namespace nmt {
 
 namespace {
 
+std::string_view title_of(ValidationMetric metric) {
+  return metric == ValidationMetric::bleu ? "BLEU" : metric == ValidationMetric::chrf ? "chrF" : "accuracy";
+}
+
 std::string one_line(std::string_view title, const Validation& validation) {
   std::string line = fmt::format("{}{}: perplexity {}", title, validation.step == 0 ? " before training" : "",
                                  format_score(validation.perplexity()));
-  if (validation.translation_score)
-    line +=
-        fmt::format(", {} {:.2f}", validation.metric == ValidationMetric::bleu ? "BLEU" : "chrF", validation.score());
+  if (validation.translation_score) line += fmt::format(", {} {:.2f}", title_of(validation.metric), validation.score());
   return line;
 }
 
@@ -40,8 +42,7 @@ void TrainingLog::on_validation(const Validation& validation) {
   if (validation.metric == ValidationMetric::loss) log_.info("Validation loss: {:.4f}", validation.loss);
   if (!validation.translation_score) return;
   log_event({validation.figures().back()},
-            fmt::format("Validation {}: {:.2f}", validation.metric == ValidationMetric::bleu ? "BLEU" : "chrF",
-                        validation.score()));
+            fmt::format("Validation {}: {:.2f}", title_of(validation.metric), validation.score()));
 }
 
 void TrainingLog::on_set_validation(const std::string& name, const Validation& validation) {

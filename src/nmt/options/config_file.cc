@@ -209,7 +209,7 @@ std::string config_text(const OptionTable& table) {
     const auto [value, source] = option.requested.value_or(std::pair(option.value(), option.origin));
     if (to_text(value).empty()) continue;
     yaml << YAML::Key << option.name << YAML::Value;
-    if (option.is_list()) {
+    if (option.is_list() && !std::holds_alternative<std::string>(value)) {
       yaml << YAML::Flow << YAML::BeginSeq;
       for (const std::string& item : stored_texts(to_json(value)))
         option.is_path ? write_text(item, yaml) : write_scalar(item, yaml);

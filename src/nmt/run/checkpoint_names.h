@@ -22,6 +22,20 @@ inline std::string checkpoint_path(const std::string& prefix, std::string_view s
   return fmt::format("{}_{}{}", prefix, suffix, kCheckpointExtension);
 }
 
+// The further stages of a run are runs of their own, under these prefixes. Member 0 is the run itself.
+inline std::string member_prefix(const std::string& prefix, int member) {
+  return member == 0 ? prefix : fmt::format("{}_member{}", prefix, member + 1);
+}
+inline std::string reverse_prefix(const std::string& prefix) { return prefix + "_reverse"; }
+
+// This file has a line for each of the monolingual file of that index.
+inline std::string back_translation_path(const std::string& prefix, std::size_t file) {
+  return fmt::format("{}_back_translation{}.txt", prefix, file + 1);
+}
+
+// A run that has monolingual text keeps its options here, since it has no checkpoint while its reverse model trains.
+inline std::string plan_path(const std::string& prefix) { return prefix + "_plan.json"; }
+
 // Returns the prefix of the run that would write a checkpoint at this path, if any would.
 inline std::optional<std::string> prefix_of_checkpoint(const std::string& path) {
   if (!path.ends_with(kCheckpointExtension)) return std::nullopt;

@@ -61,8 +61,8 @@ struct Validation {
   std::int64_t step = 0;
   ValidationMetric metric = ValidationMetric::perplexity;
   double loss = 0;                          // The loss is the mean cross-entropy of a target token.
-  std::optional<double> translation_score;  // BLEU or chrF stands here, if that is the metric.
-  std::vector<Validation> sets;             // Each of -valid_names has its own scores.
+  std::optional<double> translation_score;  // BLEU, chrF or the accuracy stands here, if that is the metric.
+  std::vector<Validation> sets;             // Each named set has its own scores.
 
   [[nodiscard]] double perplexity() const { return std::exp(loss); }
   // The value of the run's metric, and that value turned so that lower is better.
@@ -73,7 +73,8 @@ struct Validation {
 
   [[nodiscard]] Figures figures() const {
     Figures all{{"loss", loss}, {"perplexity", perplexity()}};
-    if (translation_score) all.emplace_back(metric == ValidationMetric::bleu ? "bleu" : "chrf", *translation_score);
+    if (translation_score)
+      all.emplace_back(kValidationMetricNames.at(static_cast<std::size_t>(metric)), *translation_score);
     return all;
   }
   // An event also says when it happened.
@@ -93,8 +94,9 @@ struct TrainingResult {
   };
 
   Ending ending = Ending::planned;
-  std::string reason;  // The reason says in words which limit was reached.
-  int stop_code = 0;   // A stop request on any rank leaves its code here, even if a limit was reached too.
+  bool is_complete = false;  // The run has had all its training. -max_steps only interrupts one.
+  std::string reason;        // The reason says in words which limit was reached.
+  int stop_code = 0;         // A stop request on any rank leaves its code here, even if a limit was reached too.
   std::int64_t step = 0;
   std::optional<double> best_score;  // The score is that of -validation_metric.
   std::string checkpoint;            // This file resumes the run.

@@ -34,13 +34,18 @@ std::optional<double> StopPolicy::seconds_left(int epoch_updates, double update_
 }
 
 std::optional<std::string> StopPolicy::limit_reached() const {
+  const int most = job_.options.max_steps;
+  std::optional<std::string> end = end_reached();
+  if (end || most == 0 || state_.step < most) return end;
+  return fmt::format("update {} is done, and -max_steps is {}", state_.step, most);
+}
+
+std::optional<std::string> StopPolicy::end_reached() const {
   const TrainOptions& options = job_.options;
   if (options.early_stopping > 0 && state_.validations_since_best >= options.early_stopping) {
     return fmt::format("{} validations brought no new best, and -early_stopping is {}", state_.validations_since_best,
                        options.early_stopping);
   }
-  if (options.max_steps > 0 && state_.step >= options.max_steps)
-    return fmt::format("update {} is done, and -max_steps is {}", state_.step, options.max_steps);
   if (options.end_epoch > 0 && state_.epoch > options.end_epoch) {
     return fmt::format("epoch {} is {}, and -end_epoch is {}", state_.iteration == 0 ? state_.epoch - 1 : state_.epoch,
                        state_.iteration == 0 ? "done" : "under way", options.end_epoch);
@@ -55,8 +60,10 @@ std::optional<std::string> StopPolicy::limit_reached() const {
 TrainingResult StopPolicy::result() const {
   using enum TrainingResult::Ending;
   const TrainOptions& options = job_.options;
-  TrainingResult result{
-      .stop_code = stop_code_, .step = state_.step, .checkpoint = checkpoint_path(options.save_model, kLatestSuffix)};
+  TrainingResult result{.is_complete = end_reached().has_value(),
+                        .stop_code = stop_code_,
+                        .step = state_.step,
+                        .checkpoint = checkpoint_path(options.save_model, kLatestSuffix)};
   if (const std::optional<std::string> reason = limit_reached()) {
     result.ending = limit;
     result.reason = *reason;

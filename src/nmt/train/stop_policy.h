@@ -29,6 +29,9 @@ class StopPolicy {
   [[nodiscard]] TrainingResult result() const;
 
  private:
+  // Returns any limit but -max_steps that has been reached.
+  [[nodiscard]] std::optional<std::string> end_reached() const;
+
   const TrainingJob& job_;
   const TrainingState& state_;
   StopToken& token_;

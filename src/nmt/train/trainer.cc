@@ -20,7 +20,8 @@ double perplexity_of(double loss, TokenCounts tokens) { return std::exp(loss / s
 
 QualityPoint quality_of(const Validation& validation) {
   QualityPoint point{.epoch = validation.epoch, .step = validation.step, .perplexity = validation.perplexity()};
-  (validation.metric == ValidationMetric::bleu ? point.bleu : point.chrf) = validation.translation_score;
+  if (validation.metric == ValidationMetric::bleu) point.bleu = validation.translation_score;
+  if (validation.metric == ValidationMetric::chrf) point.chrf = validation.translation_score;
   return point;
 }
 
@@ -44,7 +45,7 @@ Trainer::Trainer(const RunContext& run, const TrainingData& data, Learner& learn
       state_(initial_state(options_, data)),
       keeper_(run.job, claim, learner, state_, run.observers, data.train.corpus().longest_source()),
       stop_(run.job, state_, run.stop, ranks_) {
-  if (data.valid) validator_.emplace(options_, *data.valid, learner, profiler_);
+  if (data.valid) validator_.emplace(options_, *data.valid, data.set_names.size(), learner, profiler_);
 }
 
 void Trainer::resume(const Checkpoint& checkpoint) {
@@ -87,7 +88,6 @@ TrainingResult Trainer::run() try {
   if (stop_.limit_reached()) {
     TrainingResult result = stop_.result();
     result.ending = TrainingResult::Ending::nothing_to_train;
-    log_.warning("Nothing to train: {}. Change that option to go on", result.reason);
     return result;
   }
   observers_.notify(&TrainingObserver::on_start, state_.step);
@@ -276,7 +276,7 @@ void Trainer::report(const SinceLastReport& since_report) {
 
 void Trainer::notify_of_sets(const Validation& validation) const {
   for (std::size_t i = 0; i < validation.sets.size(); ++i)
-    observers_.notify(&TrainingObserver::on_set_validation, options_.valid_names[i], validation.sets[i]);
+    observers_.notify(&TrainingObserver::on_set_validation, data_.set_names[i], validation.sets[i]);
 }
 
 void Trainer::validate(Validator& validator) {

@@ -5,37 +5,19 @@
 #include <numeric>
 
 #include "nmt/base/numbers.h"
-#include "nmt/config/option_checks.h"
 #include "nmt/data/augmentation.h"
-#include "nmt/data/corpus_checks.h"
-#include "nmt/data/hold_out.h"
-#include "nmt/io/output_checks.h"
+#include "nmt/data/resampling.h"
+#include "nmt/data/splicing.h"
 #include "nmt/text/marks.h"
-#include "nmt/train/vocabulary_update.h"
 
 namespace nmt {
 namespace {
 
-void require_pairs_in_each(const CorpusFiles& files, const Corpus& corpus, std::string_view flag) {
-  for (std::size_t i = 0; i < corpus.file_ends().size(); ++i) {
-    if (corpus.file_ends()[i] == (i == 0 ? 0 : corpus.file_ends()[i - 1]))
-      throw Error("{} has no pair left for {}", files.parts()[i], flag);
-  }
-}
-
-void warn_of_few_pairs(const Corpus& corpus, const std::string& name, Log& log) {
-  constexpr int kFewestPairs = 500;
-  if (corpus.size() >= kFewestPairs) return;
-  log.warning(
-      "{}: {} pairs are too few for a new model, which needs thousands. To adapt one that exists, add -train_from",
-      name, corpus.size());
-}
-
-void log_mix(const TrainOptions& options, const CorpusMix& mix, Log& log) {
+void log_mix(const TrainOptions& options, const std::vector<double>& weights, const CorpusMix& mix, Log& log) {
   constexpr double kWarnedFactor = 1.15;
-  const std::vector<double>& weights = options.batches.corpus_weights;
-  const std::vector<std::string> names = options.train.parts();
-  for (int i = 0; i < std::ssize(names); ++i) {
+  Texts names = options.train.parts();
+  names.insert(names.end(), options.monolingual.begin(), options.monolingual.end());
+  for (int i = 0; i < std::ssize(weights); ++i) {
     log.info("An epoch has about {} pairs of {} ({:.0f}%)", with_commas(std::llround(mix.epoch_pairs(i))), names[i],
              100 * mix.share(i));
     const double wanted = weights[i] / std::reduce(weights.begin(), weights.end());
@@ -47,88 +29,108 @@ void log_mix(const TrainOptions& options, const CorpusMix& mix, Log& log) {
   }
 }
 
-// Only new vocabularies can take the marks. A model that lacks them still learns the short segments.
-Corpus training_pairs(const TrainingJob& job, const Corpus& corpus, Vocabularies& vocabularies, Log& log) {
-  const bool is_new = !job.start || job.updates_vocabularies;
-  if ((job.options.augment && is_new) || (job.start && has_marks(job.start->vocabularies()))) add_marks(vocabularies);
-  if (!job.options.augment) return corpus;
-  if (reads_plain_text(vocabularies)) return augmented(corpus, vocabularies, job.options.seed, log);
-  if (job.options.preset == Preset::none) log.warning("-augment has no effect without subwords, or with word features");
-  return corpus;
+Corpus augmented_pairs(const TrainOptions& options, const EncodedCorpus& corpus, Log& log) {
+  if (!options.augment) return corpus.train;
+  if (corpus.vocabularies.is_word_list) return spliced(corpus.train, options.seed, log);
+  if (reads_plain_text(corpus.vocabularies)) return augmented(corpus.train, corpus.vocabularies, options.seed, log);
+  if (options.preset == Preset::none) log.warning("-augment has no effect without subwords, or with word features");
+  return corpus.train;
 }
 
-// Validation files that a resumed run is given take the place of the pairs that it holds out.
-TrainingData batched(const TrainingJob& job, Vocabularies vocabularies, Corpus corpus, std::optional<Corpus> valid,
-                     Log& log) {
-  const TrainOptions& options = job.options;
-  if (options.hold_out > 0) {
-    const CorpusSplit split = hold_out(corpus, options.hold_out, vocabularies);
-    const int copies = corpus.size() - split.train.size() - split.held_out.size();
-    log.info("{} of the {} pairs are held out for validation, and not trained on{}", with_commas(split.held_out.size()),
-             with_commas(corpus.size()),
-             copies > 0 ? fmt::format(". Nor are {} with the same sources", with_commas(copies)) : "");
-    corpus = split.train;
-    if (!valid) valid = split.held_out;
+std::vector<CorpusPart> tagged_parts(const Corpus& corpus, const std::vector<Languages>& languages,
+                                     const Vocabulary& vocabulary, std::string_view further_tag = {}) {
+  std::vector<CorpusPart> parts = parts_of(corpus);
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    for (const std::string& tag : {std::string(further_tag), language_tag(languages.at(i).target)}) {
+      if (vocabulary.has(tag)) parts[i].tags.push_back(vocabulary.id(tag));
+    }
   }
-  const bool mixes = !options.batches.corpus_weights.empty();
-  if (mixes) require_pairs_in_each(options.train, corpus, "-corpus_weights");
-  Batches train(training_pairs(job, corpus, vocabularies, log), options.batches, options.seed);
-  if (mixes) log_mix(options, train.mix(), log);
-  TrainingData data{std::move(vocabularies), std::move(train)};
-  if (valid) data.valid = validation_batches(*valid, options);
-  return data;
+  return parts;
 }
 
-TrainingData from_text(const TrainingJob& job, Log& log) {
-  const TrainOptions& options = job.options;
-  PairReader train_pairs(options.train, options.choice, log, job.piped_pairs);
-  PairReader valid_pairs(options.valid, options.choice, log);
-  CorpusChecks checks(train_pairs, valid_pairs);
-  Vocabularies vocabularies;
-  EncodingPlan plan;
-  if (!job.start) {
-    plan = prepare_vocabularies(options, options.seed, train_pairs, vocabularies, log, thread_count_of(options.device));
-  } else if (job.updates_vocabularies) {
-    plan = prepare_updated_vocabularies(options, job.start->vocabularies(), train_pairs, vocabularies, log);
-  } else {
-    vocabularies = job.start->vocabularies();
-  }
-  const Corpus corpus = Corpus::read(train_pairs, options.corpus, plan, vocabularies, log);
-  checks.report(log);
-  if (job.start) checks.compare_with_model(job.start->vocabularies(), job.start->path(), log);
-  if (!job.start) warn_of_few_pairs(corpus, options.train.name(), log);
-  std::optional<Corpus> valid;
-  if (!options.valid.empty()) {
-    plan = {.keeps_references = scores_translations(options.validation_metric)};
-    const bool keeps_all = options.choice.rules >= ReadingRules::v2;
-    valid = Corpus::read(valid_pairs, keeps_all ? options.corpus.for_any_length() : options.corpus, plan, vocabularies,
-                         log);
-    if (!options.valid_names.empty()) require_pairs_in_each(options.valid, *valid, "-valid_names");
-  }
-  return batched(job, std::move(vocabularies), corpus, valid, log);
+// The first `real` parts are real, and the others synthetic. Real pairs fill at least half of their languages' share,
+// and that share goes by the square root of the pairs, so that a small language is not drowned.
+void choose_repeats(std::vector<CorpusPart>& parts, const std::vector<Languages>& languages, std::size_t real) {
+  const auto pairs_like = [&](std::size_t part, std::size_t first, std::size_t end) {
+    double pairs = 0;
+    for (std::size_t i = first; i < end; ++i) {
+      if (languages[i] == languages[part])
+        pairs += parts[i].repeats * (parts[i].end - parts[i].first) / parts[i].corpus.epochs();
+    }
+    return pairs;
+  };
+  const auto repeat_by = [&](const auto& factor_of) {
+    std::vector<double> factors;
+    for (std::size_t i = 0; i < parts.size(); ++i) factors.push_back(factor_of(i));
+    for (std::size_t i = 0; i < parts.size(); ++i) parts[i].repeats *= factors[i];
+  };
+  repeat_by([&](std::size_t i) {
+    return i < real ? std::max(pairs_like(i, real, parts.size()) / pairs_like(i, 0, real), 1.0) : 1;
+  });
+  double most = 0;
+  for (std::size_t i = 0; i < parts.size(); ++i) most = std::max(most, pairs_like(i, 0, parts.size()));
+  repeat_by([&](std::size_t i) { return std::sqrt(most / pairs_like(i, 0, parts.size())); });
 }
 
-TrainingData from_data_file(const TrainingJob& job, const DataFile& file, Log& log) {
-  const TrainOptions& options = job.options;
-  log.info("{}: {} pairs", file.path(), with_commas(file.train().size()));
-  if (!job.start) warn_of_few_pairs(file.train(), file.path(), log);
-  for (const auto& [corpus, use] : {std::pair(&file.train(), "training"), {file.valid(), "validation"}}) {
-    if (corpus == nullptr) continue;
-    corpus->unknown(0).report(fmt::format("{}, {}", file.path(), use), "source", log);
-    corpus->unknown(1).report(fmt::format("{}, {}", file.path(), use), "target", log);
+void log_shares(const TrainOptions& options, const Corpus& mixed, const std::vector<Languages>& languages, Log& log) {
+  Texts names = options.train.parts();
+  names.insert(names.end(), options.monolingual.begin(), options.monolingual.end());
+  for (std::size_t i = 0; const CorpusPart& part : parts_of(mixed)) {
+    const auto& [source, target] = languages[i];
+    log.info("{:.0f}% of an epoch is of {}{}", 100.0 * (part.end - part.first) / mixed.size(), names[i++],
+             target.empty() ? "" : fmt::format(", {} to {}", source.empty() ? "the source" : source, target));
   }
-  Vocabularies vocabularies = file.vocabularies();
-  // The file's words stay first, since its pairs are stored as their ids.
-  if (job.start && options.update_vocab == VocabularyUpdate::merge)
-    vocabularies = with_words_of(file.vocabularies(), job.start->vocabularies());
-  return batched(job, std::move(vocabularies), file.train(),
-                 file.valid() != nullptr ? std::optional(*file.valid()) : std::nullopt, log);
+}
+
+Corpus training_pairs(const TrainOptions& options, const EncodedCorpus& corpus, Log& log) {
+  const Vocabularies& vocabularies = corpus.vocabularies;
+  Corpus pairs = augmented_pairs(options, corpus, log);
+  std::vector<Languages> languages = corpus.train_languages;
+  std::vector<CorpusPart> parts = tagged_parts(pairs, languages, vocabularies.source);
+  const std::size_t real = parts.size();
+  if (corpus.synthetic) {
+    for (CorpusPart& part :
+         tagged_parts(*corpus.synthetic, corpus.synthetic_languages, vocabularies.source, kSyntheticTag))
+      parts.push_back(std::move(part));
+    languages.insert(languages.end(), corpus.synthetic_languages.begin(), corpus.synthetic_languages.end());
+  }
+  const bool is_mix = corpus.synthetic || corpus.is_multilingual();
+  if (!is_mix && parts[0].tags.empty() && options.subword_dropout == 0) return pairs;
+
+  const bool chooses_shares = is_mix && options.batches.corpus_weights.empty();
+  if (chooses_shares) choose_repeats(parts, languages, real);
+  Corpus mixed = resampled(std::move(parts), vocabularies, options.subword_dropout, options.seed);
+  if (chooses_shares) log_shares(options, mixed, languages, log);
+  return mixed;
+}
+
+// Monitors take names of letters, digits and underscores.
+std::string set_name(const Languages& languages, const Texts& taken) {
+  std::string stem = languages.source.empty() || languages.target.empty() ? languages.source + languages.target
+                                                                          : languages.source + '_' + languages.target;
+  std::ranges::replace(stem, '-', '_');
+  std::string name = stem;
+  for (int number = 2; std::ranges::count(taken, name) > 0; ++number) name = fmt::format("{}_{}", stem, number);
+  return name;
+}
+
+// A small file may have none of the pairs that are held out.
+void add_validation(const TrainOptions& options, const EncodedCorpus& corpus, Corpus valid, TrainingData& data) {
+  data.set_names = options.valid_names;
+  std::vector<CorpusPart> parts = tagged_parts(valid, corpus.valid_languages, corpus.vocabularies.source);
+  const auto is_empty = [](const CorpusPart& part) { return part.first == part.end; };
+  for (std::size_t i = 0; i < parts.size() && corpus.is_multilingual() && options.valid_names.empty(); ++i) {
+    if (!is_empty(parts[i])) data.set_names.push_back(set_name(corpus.valid_languages[i], data.set_names));
+  }
+  std::erase_if(parts, is_empty);
+  if (corpus.is_multilingual() || !parts[0].tags.empty()) valid = resampled(std::move(parts), corpus.vocabularies);
+  data.valid = validation_batches(std::move(valid), options, data.set_names.size());
 }
 
 }  // namespace
 
 // The order of validation's pairs changes no score, and sorted batches are faster. Weights keep the named sets apart.
-Batches validation_batches(Corpus corpus, const TrainOptions& options) {
+Batches validation_batches(Corpus corpus, const TrainOptions& options, std::size_t sets) {
   BatchOptions sorted = options.batches;
   sorted.sort = true;
   sorted.sampling = {};
@@ -136,22 +138,27 @@ Batches validation_batches(Corpus corpus, const TrainOptions& options) {
   if (sorted.max_tokens == 0)
     sorted.max_tokens = static_cast<int>(
         std::min<std::int64_t>(std::int64_t{sorted.max_batch_size} * options.corpus.source.seq_length, INT_MAX));
-  sorted.corpus_weights.assign(options.valid_names.size(), 1);
+  sorted.corpus_weights.assign(sets, 1);
   return {std::move(corpus), sorted, static_cast<std::uint64_t>(options.seed)};
 }
 
-TrainingData read_training_data(const TrainingJob& job, Log& log) {
-  const TrainOptions& options = job.options;
-  if (!options.save_vocab.empty()) check_writable("-save_vocab", options.save_vocab + ".src.dict");
-  TrainingData data = job.data ? from_data_file(job, *job.data, log) : from_text(job, log);
-  report_vocabularies(data.vocabularies, log);
-  check_feature_options(options, data.vocabularies, log);
-  log.info("Batches: {} for training, {} for validation", with_commas(data.train.size()),
+TrainingData make_batches(const TrainOptions& options, const EncodedCorpus& corpus, Log& log) {
+  BatchOptions batches = options.batches;
+  if (!corpus.synthetic && !batches.corpus_weights.empty())
+    batches.corpus_weights.resize(corpus.train_languages.size());
+  TrainingData data{corpus.vocabularies, Batches(training_pairs(options, corpus, log), batches, options.seed)};
+  log_mix(options, batches.corpus_weights, data.train.mix(), log);
+  if (corpus.valid) add_validation(options, corpus, *corpus.valid, data);
+  log.info("Batches: {} for training, {} for validation",
+           with_commas(std::llround(data.train.size() / data.train.corpus().epochs())),
            with_commas(data.valid ? data.valid->size() : 0));
-  if (options.batches.sampling.pairs > 0)
-    log.info("-sample gives each epoch {} updates", with_commas(data.train.updates()));
-  if (!options.save_vocab.empty()) save_vocabularies(options.save_vocab, data.vocabularies, options.input_files());
+  if (batches.sampling.pairs > 0) log.info("-sample gives each epoch {} updates", with_commas(data.train.updates()));
   return data;
+}
+
+TrainingData read_training_data(const TrainingJob& job, Log& log) {
+  if (!job.options.monolingual.empty()) log.info("The figures below leave out -mono_tgt, which has no sources yet");
+  return make_batches(job.options, read_corpus(job, log), log);
 }
 
 }  // namespace nmt

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "nmt/config/option_resolution.h"
 #include "nmt/data/batching.h"
+#include "nmt/train/encoded_corpus.h"
 
 namespace nmt {
 
@@ -11,11 +11,16 @@ struct TrainingData {
   Vocabularies vocabularies;
   Batches train;
   std::optional<Batches> valid;
+  Texts set_names;  // If there are names, each file of the validation set has one, and is also scored on its own.
 };
 
-[[nodiscard]] Batches validation_batches(Corpus corpus, const TrainOptions& options);
+// With `sets`, the corpus has so many files, which are kept apart.
+[[nodiscard]] Batches validation_batches(Corpus corpus, const TrainOptions& options, std::size_t sets);
 
-// From text, it makes the vocabularies and subword models as the options say, unless a checkpoint gives them.
+// Augments, tags and mixes the pairs as the options and their seed say.
+[[nodiscard]] TrainingData make_batches(const TrainOptions& options, const EncodedCorpus& corpus, Log& log);
+
+// Reads a job's corpus for a plan or a measurement. Monolingual text is left out, since it has yet to be translated.
 [[nodiscard]] TrainingData read_training_data(const TrainingJob& job, Log& log);
 
 }  // namespace nmt

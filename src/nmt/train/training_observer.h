@@ -21,7 +21,7 @@ class TrainingObserver {
   virtual void on_update(int /*iteration*/, TokenCounts /*tokens*/) {}
   virtual void on_report(const IterationReport& /*report*/) {}
   virtual void on_validation(const Validation& /*validation*/) {}
-  // Each of -valid_names is reported after on_validation, and in a run from a checkpoint before the first update too.
+  // Each named set is reported after on_validation, and in a run from a checkpoint before the first update too.
   virtual void on_set_validation(const std::string& /*name*/, const Validation& /*validation*/) {}
   // The epoch is complete, or the run is stopping within it.
   virtual void on_epoch_end() {}

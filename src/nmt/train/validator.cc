@@ -10,10 +10,11 @@
 
 namespace nmt {
 
-Validator::Validator(const TrainOptions& options, const Batches& batches, Learner& learner,
+Validator::Validator(const TrainOptions& options, const Batches& batches, std::size_t sets, Learner& learner,
                      profiler::Profiler* profiler)
     : options_(options),
       batches_(batches),
+      sets_(sets),
       learner_(learner),
       profiler_(profiler),
       translator_(std::vector{&learner.model()}, profiler) {
@@ -46,7 +47,7 @@ Validation Validator::run(int epoch, std::int64_t step, Log& log) {
   std::optional<WeightEma>& ema = learner_.ema();
   if (ema) ema->swap();
   Validation result{.epoch = epoch, .step = step, .metric = options_.validation_metric};
-  result.sets = std::vector(options_.valid_names.size(), result);
+  result.sets = std::vector(sets_, result);
   measure_loss(result);
   if (scores_translations(result.metric) && std::isfinite(result.perplexity())) score_translations(result, log);
   if (ema) ema->swap();
@@ -102,7 +103,9 @@ void Validator::score_translations(Validation& result, Log& log) {
   }
   const bool uses_bleu = options_.validation_metric == ValidationMetric::bleu;
   if (!std::exchange(has_warned_, true)) scorer.warn_of_pitfalls(uses_bleu, log);
-  const auto score_of = [&](const CorpusScorer& one) { return uses_bleu ? one.bleu() : one.chrf(); };
+  const auto score_of = [&](const CorpusScorer& one) {
+    return uses_bleu ? one.bleu() : options_.validation_metric == ValidationMetric::chrf ? one.chrf() : one.accuracy();
+  };
   result.translation_score = score_of(scorer);
   for (std::size_t set = 0; set < set_scorers.size(); ++set)
     result.sets[set].translation_score = score_of(set_scorers[set]);

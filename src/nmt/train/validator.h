@@ -9,7 +9,9 @@ namespace nmt {
 // Measures the model, or its EMA if there is one, on the validation set. The ranks divide its batches.
 class Validator {
  public:
-  Validator(const TrainOptions& options, const Batches& batches, Learner& learner, profiler::Profiler* profiler);
+  // The batches' files are scored one by one too, if there are so many `sets`.
+  Validator(const TrainOptions& options, const Batches& batches, std::size_t sets, Learner& learner,
+            profiler::Profiler* profiler);
 
   // Runs a batch of each shape and drops the results, as Learner::warm_up does. Returns how many that took.
   int warm_up();
@@ -23,6 +25,7 @@ class Validator {
 
   const TrainOptions& options_;
   const Batches& batches_;
+  std::size_t sets_;
   Learner& learner_;
   profiler::Profiler* profiler_;
   TextTranslator translator_;

@@ -29,19 +29,19 @@ std::vector<float> mean_of_rare_rows(const Checkpoint& checkpoint, const std::st
   return row;
 }
 
-void load_rows(const Checkpoint& checkpoint, const Parameter& parameter, int side, const Model& model) {
+void load_rows(const Checkpoint& checkpoint, const std::string& tensor, const Parameter& parameter, int side,
+               const Model& model) {
   const Vocabulary& old = checkpoint.vocabularies().words(side);
   const Vocabulary& now = model.vocabularies().words(side);
   const int width = parameter.is_vector() ? 1 : parameter.cols();
-  const std::vector<float> rare = mean_of_rare_rows(checkpoint, parameter.name, side, width);
+  const std::vector<float> rare = mean_of_rare_rows(checkpoint, tensor, side, width);
   WordId id = 0;
   for_each_slice(parameter.value(), [&](Matrix slice, int /*first_row*/) {
     std::vector<float> values(slice.size());
     for (std::span<float> rest = values; !rest.empty(); rest = rest.subspan(width), ++id) {
       const std::string& word = now.words()[id];
       if (id < kSpecialCount || old.has(word)) {
-        checkpoint.read(parameter.name, std::int64_t{id < kSpecialCount ? id : old.id(word)} * width,
-                        rest.first(width));
+        checkpoint.read(tensor, std::int64_t{id < kSpecialCount ? id : old.id(word)} * width, rest.first(width));
       } else {
         std::ranges::copy(rare, rest.begin());
       }
@@ -151,19 +151,20 @@ EncodingPlan prepare_updated_vocabularies(const TrainOptions& options, const Voc
   return plan;
 }
 
-void load_with_new_vocabularies(const Checkpoint& checkpoint, Model& model, Log& log) {
+void load_with_new_vocabularies(const Checkpoint& checkpoint, int member, Model& model, Log& log) {
   const Vocabularies& old = checkpoint.vocabularies();
   const Vocabularies& now = model.vocabularies();
   const ModelParameters& parameters = model.parameters();
   for (const Parameter& parameter : parameters.all) {
+    const std::string tensor = member_tensor(member, parameter.name);
     const auto* const address = &parameter;
     if (address == parameters.encoder.input.words) {
-      load_rows(checkpoint, parameter, 0, model);
+      load_rows(checkpoint, tensor, parameter, 0, model);
     } else if (address == parameters.decoder.input.words || address == parameters.generator.weight ||
                address == parameters.generator.bias) {
-      load_rows(checkpoint, parameter, 1, model);
+      load_rows(checkpoint, tensor, parameter, 1, model);
     } else {
-      checkpoint.load({parameter.name, parameter.shape, parameter.value(), &parameter.weight}, model.backend());
+      checkpoint.load({tensor, parameter.shape, parameter.value(), &parameter.weight}, model.backend());
     }
   }
   report_side("source", old.source, now.source, model.options().fix_word_vecs_enc, log);

@@ -12,6 +12,6 @@ namespace nmt {
 
 // Loads the checkpoint into a model of other vocabularies. Each word that it knows keeps its rows, and a new word
 // starts as the mean of its rarest words.
-void load_with_new_vocabularies(const Checkpoint& checkpoint, Model& model, Log& log);
+void load_with_new_vocabularies(const Checkpoint& checkpoint, int member, Model& model, Log& log);
 
 }  // namespace nmt

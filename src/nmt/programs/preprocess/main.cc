@@ -41,6 +41,8 @@ void check_options(const PreprocessOptions& options, OptionTable& table) {
         "-train_src and -train_tgt are required, or else -train_tsv, -train_csv, -train_tmx or -train_dir");
   if (options.save_data.empty()) throw UsageError("-save_data is required");
   check_text_options(options, table);
+  if (distinct_pairs(options.train.languages()).size() > 1)
+    throw UsageError("a data file has one pair of languages, since it joins its files. Give the text to nmt-train");
   if (std::ranges::count(options.text_files(), "-") > 1)
     throw UsageError("only one of the files can be standard input (-)");
 }

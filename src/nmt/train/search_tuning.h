@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "nmt/train/encoded_corpus.h"
+#include "nmt/train/stop_token.h"
+
+namespace nmt {
+
+// Translates the validation set with the model in a file as a user would, under several settings of the search, and
+// stores the best there for each target language. A file that has a search is left as it is, and so is any if the run
+// is asked to stop.
+void tune_search(const std::string& path, const TrainOptions& options, const EncodedCorpus& corpus, StopToken& stop,
+                 Log& log);
+
+}  // namespace nmt

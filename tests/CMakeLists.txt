@@ -83,8 +83,8 @@ function(add_program_test topic)
 endfunction()
 
 # These topics need more than the programs, and are added where that is found. Every other file is a test as it is.
-set(conditional_topics corpus_formats dashboard emulated_gpu gpu_check installation monitoring parallel parallel_gpu python
-  live_page report server server_clients server_guards server_page torch)
+set(conditional_topics corpus_formats dashboard emulated_gpu evaluation_page gpu_check installation monitoring parallel
+  parallel_gpu python live_page report server server_clients server_guards server_page torch)
 file(GLOB topics CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/programs programs/test_*.py)
 list(TRANSFORM topics REPLACE "^test_(.*)\\.py$" "\\1")
 list(REMOVE_ITEM topics ${conditional_topics})
@@ -94,8 +94,9 @@ endforeach()
 find_program(NMT_CHROMIUM NAMES chromium chromium-browser google-chrome)
 if(NMT_CHROMIUM)
   add_program_test(report NMT_TEST_CHROMIUM=${NMT_CHROMIUM})
+  add_program_test(evaluation_page NMT_TEST_CHROMIUM=${NMT_CHROMIUM})
 else()
-  message(STATUS "The test of the report's layout needs Chromium, which is not installed: it is left out")
+  message(STATUS "The tests of the pages' layout need Chromium, which is not installed: they are left out")
 endif()
 if(NMT_HAS_SERVER)
   add_program_test(server ${sanitized})

@@ -4,6 +4,7 @@ import importlib
 from types import ModuleType
 
 from ._errors import Error, UsageError
+from ._evaluation import Evaluation, Score, SystemScores, evaluate
 from ._native import version as __version__
 from ._profiler import Profiler
 from ._profiles import Comparison, Node, Profile, compare, read_profile
@@ -13,18 +14,22 @@ from ._translation import Hypothesis, Notice, Translation, Translator
 __all__ = [
     "Comparison",
     "Error",
+    "Evaluation",
     "Event",
     "Hypothesis",
     "Node",
     "Notice",
     "Profile",
     "Profiler",
+    "Score",
+    "SystemScores",
     "TrainingResult",
     "Translation",
     "Translator",
     "UsageError",
     "__version__",
     "compare",
+    "evaluate",
     "read_profile",
     "train",
 ]

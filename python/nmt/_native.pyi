@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Protocol, TypeAlias
 
 _Flags: TypeAlias = list[tuple[str, list[bytes]]]
+_NamedLines: TypeAlias = list[tuple[str, list[str]]]
 _Log: TypeAlias = Callable[[int, str], object]
 _Poll: TypeAlias = Callable[[], None]
 
@@ -18,6 +19,16 @@ def train(flags: _Flags, log: _Log, listener: _Listener, /) -> str: ...
 def describe_train_flags() -> str: ...
 def describe_translator_flags() -> str: ...
 def describe_load_flags() -> str: ...
+def read_lines(path: bytes, log: _Log, /) -> list[str]: ...
+def evaluate(
+    references: _NamedLines,
+    systems: _NamedLines,
+    sources: list[str],
+    read_files: list[bytes],
+    flags: _Flags,
+    log: _Log,
+    /,
+) -> tuple[str, str]: ...
 
 class Translator:
     def __init__(self, flags: _Flags, terms: list[tuple[str, str]], log: _Log, profiles: bool, /) -> None: ...

@@ -43,7 +43,7 @@ class Help(ProgramTest):
         # These two would run for long, so only their flags are read.
         quick = {"nmt-train": " -rnn_size 16 -max_steps 3", "nmt-serve": " -version", "nmt-bench": " -version"}
         quick["nmt-translate"] = "" if HAS_GUMBO else " -input_format text"
-        for program in sorted(PROGRAMS, key=lambda name: name != "nmt-train"):
+        for program in sorted(PROGRAMS, key=lambda name: (name != "nmt-train", name == "nmt-evaluate")):
             self.assertTrue(self.examples(program), program)
             for line in self.examples(program):
                 path = f"{BIN}:{os.environ['PATH']}"
@@ -55,7 +55,9 @@ class Help(ProgramTest):
             self.assertEqual(flags_in(self.help("all", program=program)), re.findall(r"(?m)^\| `-(\w+)`", page))
 
     def test_a_word_finds_flags(self):
-        self.assertEqual(flags_in(self.help("dropout")), ["dropout", "dropout_type", "dropout_input"])
+        self.assertEqual(
+            flags_in(self.help("dropout")), ["subword_dropout", "dropout", "dropout_type", "dropout_input"]
+        )
         self.assertRegex(self.help("dropout"), "See also .*-seed")
         self.assertEqual(flags_in(self.help("-rnn_size")), ["rnn_size"])
         self.assertEqual(flags_in(self.help("lr")), ["learning_rate"])

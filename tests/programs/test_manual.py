@@ -48,17 +48,25 @@ class Manual(unittest.TestCase):
 
     def test_the_presets_table_is_that_of_the_source(self):
         source = (ROOT / "src/nmt/config/recipe.cc").read_text()
-        smallest = float(re.findall(r"kSmallestCorpus = (\S+);", source)[0])
         expected = {
             preset: [numbers(row) for row in re.findall(r"\{([^{}]+)\}", table)]
-            for preset, table in re.findall(r"RecipeTable k(\w+)\{\{(.*?\})\}\};", source, re.DOTALL)
+            for preset, table in re.findall(r"Recipe, \d> k(\w+)\{\{(.*?\})\}\};", source, re.DOTALL)
         }
-        shown = {"Fast": [], "Best": []}
-        for power, row in enumerate(re.findall(r"^\| \d.*", prose(ROOT / "docs/guides/presets.md"), re.MULTILINE)):
-            [size], _, [pieces], [update], shapes, dropouts, rates, epochs = map(numbers, row.strip("|").split("|"))
-            self.assertEqual(size, smallest * 10**power)
-            for i, rows in enumerate(shown.values()):
-                rows.append([pieces, *shapes[2 * i : 2 * i + 2], dropouts[i], update, rates[i], epochs[i]])
+        tables = re.findall(r"(?:^\| \d.*\n)+", prose(ROOT / "docs/guides/presets.md"), re.MULTILINE)
+        shown = {}
+        for table, (kind, first) in zip(
+            tables, (("", "kSmallestCorpus"), ("WordList", "kShortestWordList")), strict=True
+        ):
+            smallest = float(re.findall(rf"{first} = (\S+);", source)[0])
+            for power, row in enumerate(table.splitlines()):
+                cells = list(map(numbers, row.strip("|").split("|")))
+                # A word list has no subwords.
+                cells = [cells[0], [], [1], *cells[1:], [0]] if kind else cells
+                [size], _, [pieces], [update], shapes, dropouts, rates, epochs, [members], [cuts] = cells
+                self.assertEqual(size, smallest * 10**power)
+                for i, (preset, last) in enumerate((("Fast", [1, 0]), ("Best", [members, cuts]))):
+                    settings = [pieces, *shapes[2 * i : 2 * i + 2], dropouts[i], update, rates[i], epochs[i], *last]
+                    shown.setdefault(preset + kind, []).append(settings)
         self.assertEqual(shown, expected)
 
     def test_the_table_of_layers_is_that_of_the_build(self):

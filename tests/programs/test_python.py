@@ -190,6 +190,27 @@ raise SystemExit(7)""",
         self.assertRaises(FileNotFoundError, nmt.Translator, "gone")
 
 
+class Evaluation(PackageTest):
+    def test_lists_and_files_give_the_scores_of_the_program(self):
+        shorter = [line.rpartition(" ")[0] for line in self.lines("tgt")]
+        self.write("shorter", "\n".join(shorter))
+        found = nmt.evaluate("tgt", {"src": self.lines("src")}, self.folder / "shorter", html="page.html")
+        arguments = command("nmt-evaluate", reference=["tgt", "src", self.folder / "shorter"])
+        self.assertEqual(str(found), self.execute(arguments).stdout)
+        first, second = found.systems
+        self.assertEqual((first.bleu.p_value, second.name), (None, str(self.folder / "shorter")))
+        self.assertTrue(first.chrf.high < second.chrf.low and second.wer.p_value < 0.01)
+        self.assertIn("The worst lines", (self.folder / "page.html").read_text())
+        self.assertEqual(nmt.evaluate(self.lines("tgt"), shorter, more_references=[shorter]).systems[0].wer.score, 0)
+
+    def test_mistakes_raise_and_no_input_is_replaced(self):
+        with self.assertRaisesRegex(nmt.Error, "system 1 has 1 lines, but tgt has 200"):
+            nmt.evaluate("tgt", ["one"])
+        with self.assertRaisesRegex(nmt.UsageError, "would overwrite the input src"):
+            nmt.evaluate("tgt", "src", html="src")
+        self.assertRaises(FileNotFoundError, nmt.evaluate, "tgt", "absent")
+
+
 class Profiles(PackageTest):
     def test_profiles_read_and_compare_as_in_the_program(self):
         for name in ("a", "b"):

@@ -3,6 +3,7 @@
 #include "nmt/analysis/alignment.h"
 #include "nmt/analysis/comparison_views.h"
 #include "nmt/analysis/findings.h"
+#include "nmt/analysis/page_data.h"
 #include "nmt/analysis/parts.h"
 #include "nmt/analysis/report_page.h"
 #include "nmt/analysis/roofline.h"
@@ -116,13 +117,7 @@ std::string html_report(const std::vector<Record>& records, int epoch, const Com
       entry["verdicts"].push_back({{"kind", name_of(verdict.kind)}, {"text", verdict.text}});
     }
   }
-
-  // Without a "<", no name can end the script that holds the data. The page sets names only as text.
-  std::string escaped;
-  for (const char letter : dump_json(data)) letter == '<' ? escaped += "\\u003c" : escaped += letter;
-  constexpr std::string_view kPlace = "/*data*/";
-  std::string page = kReportPage;
-  return page.replace(page.find(kPlace), kPlace.size(), escaped);
+  return with_page_data(kReportPage, data);
 }
 
 }  // namespace nmt

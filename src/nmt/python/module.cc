@@ -64,5 +64,6 @@ NB_MODULE(_native, module) {  // NOLINT: the macro is nanobind's.
   module.attr("version") = nmt::version();
   bind_training(module);
   bind_translation(module);
+  bind_evaluation(module);
   bind_profiles(module);
 }

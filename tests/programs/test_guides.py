@@ -41,7 +41,14 @@ class Guides(ProgramTest):
         kept = [tuple(line.split("\t")) for line in self.lines("clean.tsv")]
         self.assertEqual(len(kept), 80)
         self.assertLess(set(kept), pairs)
-        self.assertEqual(len(self.lines("synthetic.en")), 20)
+
+    def test_small_languages(self):
+        for name, part in (("other", "crawl"), ("other-valid", "client-valid")):
+            self.write(f"{name}.en", "\n".join(self.lines(f"{part}.en")))
+            self.write(f"{name}.nl", "\n".join(self.lines(f"{part}.de")).replace("e", "ij"))
+        self.assertRegex(self.follow("small-languages.md"), r"more_best.safetensors .*\n +against the first")
+        self.assertEqual(len(self.lines("test.nl")), 20)
+        self.assertGreater(len(self.lines("review.csv")), 10)
 
     def test_shipping(self):
         self.follow("shipping.md")

@@ -11,9 +11,10 @@ from typing import Any
 from . import _native
 from ._calls import StrPath, list_of, log, native_flags
 from ._shutdown import native_call
+from ._translation import Translation
 
 # A path names a file, and anything else holds the lines themselves.
-Text = StrPath | Iterable[str]
+Text = StrPath | Iterable[str | Translation]
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,8 @@ def _system_of(fields: dict[str, Any]) -> SystemScores:
 def _named_lines(name: str, text: Text) -> tuple[str, list[str]]:
     if isinstance(text, str | os.PathLike):
         return os.fsdecode(text).encode(errors="replace").decode(), _native.read_lines(os.fsencode(text), log.log)
-    return name, [line.rstrip("\r\n") for line in list_of(name, text)]
+    lines = list_of(name, (line.text if isinstance(line, Translation) else line for line in text))
+    return name, [line.rstrip("\r\n") for line in lines]
 
 
 def evaluate(
@@ -66,12 +68,13 @@ def evaluate(
     tgt_lang: str | None = None,
     threads: int | None = None,
     bleu_tokenize: str | None = None,
+    word_list: bool | None = None,
     html: StrPath | None = None,
     train_tgt: StrPath | None = None,
 ) -> Evaluation:
     """Score each system's translations, and test it against the first. A mapping gives systems their names.
 
-    A text is the path of a file, or a list of lines. The keyword arguments are flags of nmt-evaluate.
+    A text is the path of a file, or a list of lines or translations. The keyword arguments are flags of nmt-evaluate.
     """
     flags = {"model": model, "tgt_lang": tgt_lang, "threads": threads, "bleu_tokenize": bleu_tokenize}
     texts = [reference, *more_references, src, *systems]
@@ -86,7 +89,7 @@ def evaluate(
             else:
                 named.append(_named_lines(f"system {len(named) + 1}", system))
         sources = [] if src is None else _named_lines("src", src)[1]
-        given = native_flags({**flags, "html": html, "train_tgt": train_tgt})
+        given = native_flags({**flags, "word_list": word_list, "html": html, "train_tgt": train_tgt})
         result, text = _native.evaluate(references, named, sources, inputs, given, log.log)
     fields = json.loads(result)
     return Evaluation(list(map(_system_of, fields["systems"])), fields["bleu_tokenize"], fields["word_list"], text)

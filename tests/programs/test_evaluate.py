@@ -52,6 +52,13 @@ class Scores(EvaluateTest):
         found = self.scores("sounds", "-", stdin="k a m b i o\nm a r i t o\nk a l t͡ʃ e\na k t œ ʁ\n")
         self.assertEqual((found["word_list"], found["systems"][0]["wer"]["score"]), (True, 25))
 
+    def test_text_without_spaces_has_errors_of_characters_unless_it_is_called_a_word_list(self):
+        line = "私は毎朝早く起きて近くの公園を散歩しています。"
+        self.write("ja", f"{line}\n" * 30)
+        self.write("out", f"{line[1:]}\n" * 30)
+        self.assertAlmostEqual(self.scores("ja", "out")["systems"][0]["wer"]["score"], 100 / len(line))
+        self.assertEqual(self.scores("ja", "out", word_list=True)["systems"][0]["wer"]["score"], 100)
+
     def test_a_model_scores_as_in_nmt_translate(self):
         self.train(optim="adam", learning_rate=0.03, end_epoch=4)
         self.translate(src="src", tgt="tgt", output="out", save_metrics="metrics")

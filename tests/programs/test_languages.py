@@ -73,7 +73,7 @@ class SeveralLanguages(ProgramTest):
             self.assertEqual(self.log.count(f"Validation on en_{language}: perplexity"), 8)
             self.assertIn(f"Search for {language} is now", self.log)
         self.assertNotIn("WARNING", self.log)
-        held_out = self.run_with(end_epoch=1)
+        held_out = self.run_with(end_epoch=1, train_src=["small.en"] * 2, train_tgt=["small.fr", "small.ru"])
         self.assertRegex(held_out, "(?s)Validation on en_fr.*Validation on en_ru")
 
     def test_both_directions_are_no_swapped_sides(self):
@@ -99,7 +99,7 @@ class SeveralLanguages(ProgramTest):
         options = {"end_epoch": 2, "mono_tgt": "large.ru"}
         self.assertIn("needs -mono_lang", self.run_with(2, **options))
         self.run_with(mono_lang="ru", **options)
-        self.assertEqual(scripts_of(self.lines("m_back_translation1.txt")), {"fr"})
+        self.assertEqual(scripts_of(self.lines("m_synthetic1.src")), {"fr"})
         self.run_with(mono_lang="ru", save_model="cut", max_steps=7, **options)
         self.execute(command("nmt-train", save_model="cut", resume=True, threads=1))
         self.assertEqual(self.checkpoint("cut")[1], self.checkpoint()[1])

@@ -32,8 +32,8 @@ class Results(LauncherTest):
         self.write("mono", "\n".join(line[::-1] for line in self.lines("tgt")[:101]))
         log = self.train_together(2, mono_tgt="mono", ensemble=2, tune_search="length").stdout
         self.assertEqual(log.count("Search is now"), 2)
-        alone = self.translate(model="m_reverse", src="mono").stdout.splitlines()
-        self.assertEqual(self.lines("m_back_translation1.txt"), alone)
+        alone = self.translate(model="m_reverse", src="m_synthetic1.tgt").stdout.splitlines()
+        self.assertEqual(self.lines("m_synthetic1.src"), alone)
         self.assertIn("an ensemble of 2", self.translate(model="m").stderr)
 
     def test_three_processes_with_batches_that_they_do_not_divide(self):

@@ -70,6 +70,8 @@ class TunedModel(ProgramTest):
             ({"sampling_topk": 5}, {"sampling_topk": 5}),
         ):
             self.assertEqual(self.texts(tuned, **flags), self.texts(plain, **meaning), flags)
+        self.assertEqual(len(self.texts(tuned, "the cat", n_best=8, seed=3)), 8)
+        self.assertIn("-n_best 8 is more than -beam_size 5", self.translate(status=2, model=plain, n_best=8).stderr)
         self.texts(tuned, save_config="saved.yaml")
         self.assertEqual(self.texts(None, config="saved.yaml"), self.texts(tuned))
         self.execute(command("nmt-export", model=tuned, output="small"))
@@ -118,6 +120,8 @@ class TunedModel(ProgramTest):
         first, second, both, empty = (line["hypotheses"][0]["confidence"] for line in lines)
         self.assertNotEqual(first, second)
         self.assertEqual((both, empty), (min(first, second), 1))
+        (copied,) = self.translate_to_json("Жук.", model="m")
+        self.assertEqual(copied["hypotheses"][0], {"text": "Жук.", "score": 0, "confidence": 0})
 
     def test_the_review_lists_the_least_confident_lines_as_text(self):
         lines = [*self.lines("valid.en")[:19], '=cat("a", dog)', ""]
@@ -144,4 +148,4 @@ class TunedModel(ProgramTest):
         self.assertEqual(
             (metadata["search"], tensors), (read_safetensors(self.kept)[0]["search"], read_safetensors(self.kept)[1])
         )
-        self.assertIn("Nothing to train", self.execute(resume).stdout)
+        self.assertIn("Nothing to train", self.execute(command("nmt-train", save_model="cut", resume=True)).stdout)

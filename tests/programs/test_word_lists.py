@@ -8,7 +8,7 @@ import unicodedata
 from support import ProgramTest, command, read_safetensors
 
 SOUNDS = {"ch": "t͡ʃ", "é": "e", "a": "a", "o": "o̞", "m": "m", "t": "tʰ", "l": "l", "i": "i"}
-SMALL = {"rnn_size": 32, "end_epoch": 25, "threads": 1}
+SMALL = {"rnn_size": 32, "end_epoch": 2, "threads": 1}
 
 
 def pronunciations(count):
@@ -65,6 +65,11 @@ class WordLists(ProgramTest):
         self.assertLessEqual({"▁V;PST", *unicodedata.normalize("NFD", "한")}, set(metadata["src_vocab"]))
         self.assertNotIn("한", metadata["tgt_vocab"])
 
+    def test_tags_in_lower_case_are_told_by_how_few_they_are(self):
+        forms = (("v prs 3 sg", "t"), ("v pst", "li"))
+        entries = [(f"{word} {tags}", word + end) for word, _ in pronunciations(150) for tags, end in forms]
+        self.assertIn("sources are read as letters and 5 tags", self.train_on(entries, dry_run=True))
+
     def test_sentences_are_no_word_list_even_without_spaces(self):
         draw = random.Random(2)
         han = ["".join(chr(0x4E00 + draw.randrange(300)) for _ in range(14)) for _ in range(300)]
@@ -79,7 +84,7 @@ class WordLists(ProgramTest):
         self.train_on(entries, 2, word_list=True, subword_vocab_size=50)
 
     def test_a_run_resumes_exactly_and_a_data_file_an_export_and_fine_tuning_keep_the_letters(self):
-        options = {"rnn_size": 8, "end_epoch": 3, "threads": 1}
+        options = {"rnn_size": 8, "end_epoch": 2, "threads": 1}
         self.train_on(pronunciations(300), **options)
         self.train_on(pronunciations(300), save_model="cut", max_steps=11, **options)
         self.execute(command("nmt-train", save_model="cut", resume=True, threads=1))

@@ -49,6 +49,7 @@ enum class Source : std::uint8_t {
   checkpoint,
   data_file,
   demo,
+  plan,  // A run that has no checkpoint yet resumes with the options that it has put aside.
   config_file,
   command_line,  // Python's keyword arguments count as the command line.
   derived,       // The value follows from what was given, as -train_from does from -resume.

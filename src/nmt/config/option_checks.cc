@@ -18,7 +18,6 @@ void check_effects(const TrainOptions& options, const OptionTable& table, bool v
   const std::string_view validation = "-valid_src and -valid_tgt";
   table.needs({"valid_every", "validation_metric", "early_stopping", "start_decay_score_delta", "tune_search"},
               validates, validation);
-  table.needs({"ensemble"}, validates, validation);
   table.needs({"mono_lang"}, !options.monolingual.empty(), "-mono_tgt");
   table.needs({"decay"}, validates || options.schedule.rule != DecayRule::score_only, validation);
   table.needs({"bleu_tokenize"}, options.validation_metric == ValidationMetric::bleu || is_usual(options.bleu_tokenize),
@@ -68,14 +67,20 @@ void check_monolingual(const TrainOptions& options) {
   const Texts& targets = options.train.target_languages;
   if (languages.empty() && std::set(targets.begin(), targets.end()).size() > 1)
     throw UsageError("-mono_tgt needs -mono_lang, since -tgt_lang has several languages");
-  for (const std::string& language : targets.empty() ? Texts() : languages) {
+  for (const std::string& language : languages) {
     if (std::ranges::count(targets, language) == 0)
-      throw UsageError("-mono_lang {} is not among -tgt_lang {}", language, to_text(targets));
+      throw UsageError("-mono_lang {} is not among the languages of -tgt_lang", language);
   }
 }
 
 // The names of the epochs' checkpoints are not known in advance, so they are told by their form.
 void check_outputs(const TrainOptions& options, const OptionTable& table) {
+  // The later members would start from what the first had left of the file.
+  const std::optional<std::string> start = prefix_of_checkpoint(options.train_from);
+  if (options.ensemble > 1 && !options.continues && start &&
+      same_file(checkpoint_path(*start, kLatestSuffix), checkpoint_path(options.save_model, kLatestSuffix)))
+    throw UsageError("an ensemble cannot replace {}, which each member starts from. Name another -save_model",
+                     options.train_from);
   for (const NamedPath& output : paths_of(table)) {
     const std::optional<std::string> prefix = prefix_of_checkpoint(output.path);
     if (!output.is_output || output.option == "save_model" || !prefix) continue;

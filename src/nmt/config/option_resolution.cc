@@ -55,7 +55,7 @@ void merge_plan(const std::string& path, OptionTable& table, TrainingJob& job) t
     if (option.inherited == Restart::never && !names_start) plan.erase(option.name);
   }
   plan.erase("save_model");
-  table.merge(plan, {Source::demo, path});
+  table.merge(plan, {Source::plan, path});
 } catch (const nlohmann::json::exception& error) {
   throw Error("{} is damaged: {}", path, error.what());
 }
@@ -134,7 +134,9 @@ void merge_sources(const TrainOptions& options, OptionTable& table, TrainingJob&
   if (options.resume && !options.save_model.empty()) merge_resume(options.save_model, table, job);
   if (!job.start && !options.train_from.empty()) job.start = std::make_shared<Checkpoint>(options.train_from);
   const Checkpoint* start = job.start.get();
-  job.defaults_line = choose_default_preset(start, options, table);
+  job.defaults_line = job.follows_plan
+                          ? "Defaults: those of the run that goes on, from " + plan_path(options.save_model)
+                          : choose_default_preset(start, options, table);
   if (start != nullptr) {
     // This choice of the preset comes first, since it decides what the checkpoint has to say.
     if (options.preset == Preset::finetune && !continues_run(*start, options) && options.data.empty())
@@ -201,9 +203,12 @@ TrainingJob resolve_options(TrainOptions& options, OptionTable& table, Ranks& ra
   job.warnings = table.warnings();
   job.stored_options = table.to_json();
   job.stored_options["learning_rate"] = options.initial_learning_rate();
-  if (options.ensemble > 1) job.stored_options["origin"] = to_json(job.origin);
+  if (!job.origin.empty()) job.stored_options["origin"] = to_json(job.origin);
   job.updates_vocabularies =
       job.start && !continues_run(*job.start, options) && options.update_vocab != VocabularyUpdate::none;
+  if (job.start && !options.continues && job.start->members() > options.ensemble)
+    job.warnings.push_back(fmt::format("{} has {} members, of which -ensemble {} takes the first", job.start->path(),
+                                       job.start->members(), options.ensemble));
   if (!ranks.is_root()) {
     // The other ranks profile as rank 0 does, but write nothing.
     job.options.profiler = {.logs = options.profiler.enabled()};

@@ -25,7 +25,7 @@ class PresetChooser {
 
   // Returns the choices as a command line would give them.
   std::string choose_all() {
-    if (options_.data.empty() && corpus_.is_word_list && !names_tokens()) choose("word_list", true);
+    if (options_.data.empty() && corpus_.is_word_list && !names_tokens()) choose_unless_saved("word_list", true);
     recipe_ = options_.word_list ? recipe_for_word_list(options_.preset, static_cast<double>(corpus_.pairs))
                                  : recipe_for(options_.preset, corpus_.characters);
     if (options_.data.empty()) choose_text();
@@ -78,6 +78,16 @@ class PresetChooser {
     flags_ += fmt::format(" -{} {}", name, to_text(option.value()));
   }
 
+  // A file from -save_config must repeat its run, also if it was saved before the option existed. Such a file shows
+  // itself by the options that nobody would give together.
+  void choose_unless_saved(const char* name, const nlohmann::json& value) {
+    const auto is_configured = [&](const char* other) {
+      return table_.find(other).origin.source == Source::config_file;
+    };
+    if (!std::ranges::all_of(std::array{"adam_beta2", "start_decay_score_delta", "pdbrnn_merge"}, is_configured))
+      choose(name, value);
+  }
+
   [[nodiscard]] bool any_changed(std::initializer_list<const char*> names) const {
     return std::ranges::any_of(names, [&](const char* name) { return table_.find(name).is_changed(); });
   }
@@ -96,9 +106,8 @@ class PresetChooser {
 
   // An entry of a word list has one right answer, for which the likeliest is the best guess.
   void choose_finish(int members, bool tries_mbr) {
-    if (!validates()) return;
-    if (members > 1) choose("ensemble", members);
-    if (!options_.word_list) choose("tune_search", tries_mbr ? "mbr" : "length");
+    if (members > 1) choose_unless_saved("ensemble", members);
+    if (validates() && !options_.word_list) choose_unless_saved("tune_search", tries_mbr ? "mbr" : "length");
   }
 
   // Whoever names the tokens has decided how the text is read.
@@ -127,7 +136,8 @@ class PresetChooser {
     if (subwords.vocab_size == 0) return;
     choose("subword_type", "bpe");
     choose("subword_joint", false);
-    if (const double rate = std::round(100 * recipe_.subword_dropout) / 100; rate > 0) choose("subword_dropout", rate);
+    if (const double rate = std::round(100 * recipe_.subword_dropout) / 100; rate > 0)
+      choose_unless_saved("subword_dropout", rate);
   }
 
   void choose_model() {
@@ -166,7 +176,7 @@ class PresetChooser {
   // A short list would spend half of its time on validation and saving, and pick its best from too many epochs.
   void choose_long_epochs() {
     constexpr int kFewestEntries = 5000;
-    if (corpus_.pairs >= kFewestEntries || table_.find("end_epoch").is_given()) return;
+    if (corpus_.pairs >= kFewestEntries) return;
     choose("sample", kFewestEntries);
     if (options_.batches.sampling.pairs > 0) choose("sample_type", "partition");
   }

@@ -250,12 +250,13 @@ std::vector<std::string> TrainOptions::input_files() const {
 
 // A file is translated back into the source language of the first training file that has its target language.
 CorpusFiles TrainOptions::synthetic_files() const {
-  CorpusFiles files{.target = monolingual};
+  CorpusFiles files;
   const std::vector<Languages> pairs = train.languages();
   for (const Languages& own : pair_languages({}, monolingual_languages, monolingual.size())) {
     const auto found = std::ranges::find(pairs, own.target, &Languages::target);
     const Languages& pair = found != pairs.end() ? *found : pairs.at(0);
-    files.source.push_back(back_translation_path(save_model, files.source.size()));
+    files.source.push_back(synthetic_path(save_model, files.source.size(), 0));
+    files.target.push_back(synthetic_path(save_model, files.target.size(), 1));
     files.source_languages.push_back(pair.source);
     files.target_languages.push_back(pair.target);
   }

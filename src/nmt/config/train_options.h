@@ -93,7 +93,7 @@ struct TrainOptions : TextOptions {
   ParallelOptions parallel;
 
   [[nodiscard]] std::vector<std::string> input_files() const;
-  // Returns the monolingual files as the targets of a corpus, whose sources are their back-translations.
+  // Returns the corpus that back-translation makes, which has a pair of files for each monolingual one.
   [[nodiscard]] CorpusFiles synthetic_files() const;
   [[nodiscard]] bool on_gpu() const {
     return device.gpuid > 0 || std::ranges::any_of(parallel.gpuids, std::identity());

@@ -48,30 +48,25 @@ std::uint64_t hash_of_source(const Corpus& corpus, int pair) {
   return XXH3_64bits(one[0].source.data(), one[0].source.size_bytes());
 }
 
-struct Copies {
-  int first = 0;
-  int count = 0;
-};
-
 // The sources with the lowest hashes are chosen, whatever the seed and their places. So a corpus that has grown gives
 // up none that its earlier model was trained on. This rule is part of a run's state, since a resumed run must repeat
-// it.
-std::map<std::uint64_t, Copies> choose_sources(const Corpus& corpus, int wanted) {
+// it. The result counts the copies of each.
+std::map<std::uint64_t, int> choose_sources(const Corpus& corpus, int wanted) {
   constexpr std::size_t kCandidatesForEach = 4;
-  std::map<std::uint64_t, Copies> sources;
+  std::map<std::uint64_t, int> sources;
   for (int pair = 0; pair < corpus.size(); ++pair) {
-    ++sources.try_emplace(hash_of_source(corpus, pair), Copies{.first = pair}).first->second.count;
+    ++sources[hash_of_source(corpus, pair)];
     if (sources.size() > kCandidatesForEach * wanted) sources.erase(std::prev(sources.end()));
   }
   // Each file keeps its last pair, so that none is left empty.
   for (const int end : corpus.file_ends()) {
     if (end > 0) sources.erase(hash_of_source(corpus, end - 1));
   }
-  std::map<std::uint64_t, Copies> chosen;
+  std::map<std::uint64_t, int> chosen;
   int room = corpus.size() / 4;
   for (const auto& [hash, copies] : sources) {
-    if (copies.count > room || std::ssize(chosen) == wanted) continue;
-    room -= copies.count;
+    if (copies > room || std::ssize(chosen) == wanted) continue;
+    room -= copies;
     chosen.emplace(hash, copies);
   }
   return chosen;
@@ -93,19 +88,24 @@ Corpus without_targets_of(const Corpus& corpus, const Corpus& other) {
   return Corpus(std::make_shared<ChosenPairs>(corpus, std::move(rest)));
 }
 
-CorpusSplit hold_out(const Corpus& corpus, int pairs, const Vocabularies& vocabularies) {
-  const std::map<std::uint64_t, Copies> sources = choose_sources(corpus, pairs);
+CorpusSplit hold_out(const Corpus& corpus, int pairs, const std::vector<Languages>& languages,
+                     const Vocabularies& vocabularies) {
+  const std::map<std::uint64_t, int> sources = choose_sources(corpus, pairs);
   if (sources.empty()) {
     throw UsageError("the {} pairs that are kept have too few different sources to hold any out. Add -hold_out 0",
                      corpus.size());
   }
   std::vector<int> chosen;
   std::vector<int> rest;
+  std::map<std::uint64_t, std::vector<Languages>> taken;
+  const std::vector<int>& ends = corpus.file_ends();
   for (int pair = 0; pair < corpus.size(); ++pair) {
-    const auto found = sources.find(hash_of_source(corpus, pair));
-    if (found == sources.end()) {
+    const std::uint64_t source = hash_of_source(corpus, pair);
+    const Languages& own = languages.at(std::ranges::upper_bound(ends, pair) - ends.begin());
+    if (!sources.contains(source)) {
       rest.push_back(pair);
-    } else if (found->second.first == pair) {
+    } else if (std::ranges::count(taken[source], own) == 0) {
+      taken[source].push_back(own);
       chosen.push_back(pair);
     }
   }

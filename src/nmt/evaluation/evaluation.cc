@@ -40,6 +40,12 @@ Score score_of(std::vector<Metric> SystemScores::* metric, const SystemScores& s
           baseline != nullptr ? std::optional(paired_p_value(baseline->*metric, system.*metric)) : std::nullopt};
 }
 
+WordErrors word_errors(const std::string& text, Texts references, const Evaluation& evaluation) {
+  if (!evaluation.counts_characters()) return WordErrors::of(text, references, evaluation.is_word_list);
+  for (std::string& reference : references) reference = tokenize_for_bleu(reference, evaluation.tokenizer);
+  return WordErrors::of(tokenize_for_bleu(text, evaluation.tokenizer), references, /*is_one_word=*/false);
+}
+
 SystemScores score_system(const NamedLines& translations, const TestSet& set, const Evaluation& evaluation) {
   SystemScores system{translations.name};
   ChrF all;
@@ -48,7 +54,7 @@ SystemScores score_system(const NamedLines& translations, const TestSet& set, co
     const Texts references = set.references_of(line);
     system.bleu.push_back(Bleu::of(text, references, evaluation.tokenizer));
     all += system.chrf.emplace_back(ChrF::of(text, references));
-    system.word_errors.push_back(WordErrors::of(text, references, evaluation.is_word_list));
+    system.word_errors.push_back(word_errors(text, references, evaluation));
   }
   system.length_ratio = all.orders[0].hypothesis / std::max(all.orders[0].reference, 1.0);
   const SystemScores* baseline = evaluation.systems.empty() ? nullptr : evaluation.systems.data();
@@ -59,11 +65,12 @@ SystemScores score_system(const NamedLines& translations, const TestSet& set, co
 
 }  // namespace
 
-Evaluation evaluate(const TestSet& set, BleuTokenizer tokenizer, Log& log) {
+Evaluation evaluate(const TestSet& set, BleuTokenizer tokenizer, std::optional<bool> is_word_list, Log& log) {
   check_sizes(set);
   EntrySurvey entries;
   for (const std::string& line : set.references[0].lines) entries.add(line);
-  Evaluation evaluation{set.size(), set.references.size(), survey(set, tokenizer, log), entries.has_entries()};
+  Evaluation evaluation{set.size(), set.references.size(), survey(set, tokenizer, log),
+                        is_word_list.value_or(entries.has_entries())};
   for (const NamedLines& system : set.systems) evaluation.systems.push_back(score_system(system, set, evaluation));
   return evaluation;
 }

@@ -43,10 +43,17 @@ struct Evaluation {
   BleuTokenizer tokenizer = BleuTokenizer::mteval_13a;
   bool is_word_list = false;  // Each line is then one word to the word error rate.
   std::vector<SystemScores> systems;
+
+  // Text without spaces has BLEU's tokens in the place of words.
+  [[nodiscard]] bool counts_characters() const {
+    return !is_word_list && (tokenizer == BleuTokenizer::characters || tokenizer == BleuTokenizer::zh);
+  }
 };
 
 // Scores each system, and tests it against the first. The log gets warnings of what would make the scores mislead.
-[[nodiscard]] Evaluation evaluate(const TestSet& set, BleuTokenizer tokenizer, Log& log);
+// Unless the caller knows, the references tell whether they are a word list.
+[[nodiscard]] Evaluation evaluate(const TestSet& set, BleuTokenizer tokenizer, std::optional<bool> is_word_list,
+                                  Log& log);
 
 // docs/guides/evaluating.md lists the fields.
 [[nodiscard]] nlohmann::ordered_json to_json(const Evaluation& evaluation);

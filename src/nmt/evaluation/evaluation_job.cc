@@ -17,6 +17,7 @@ void check_options(const EvaluationOptions& options, const OptionTable& table, c
     throw UsageError("name the translations to score after -reference FILE, or else a -model with its -src");
   table.needs({"model"}, !options.source.empty() || !given.sources.empty(), "-src");
   table.needs({"tgt_lang", "threads"}, !options.models.empty(), "-model");
+  table.needs({"src"}, !options.models.empty() || !options.html.empty(), "-model or -html");
   table.needs({"train_tgt"}, !options.html.empty(), "-html");
   if (!options.html.empty()) check_writable("-html", options.html);
 }
@@ -83,6 +84,8 @@ void declare(OptionTable& table, EvaluationOptions& options) {
   table.add_paths("system", options.systems, "Each system's translations. The others are tested against the first.");
   table.add_path("src", options.source, "The sources, for the page and for -model.");
   declare(table, options.bleu_tokenize);
+  table.add("word_list", options.word_list,
+            "Count each line as one word in the word error rate. By default, the references tell.");
   table.section("A model");
   table.add_paths("model", options.models,
                   "Translate -src with this model or ensemble, as one more system. The page then shows its attention.");
@@ -111,7 +114,7 @@ Evaluation run_evaluation(const EvaluationOptions& options, const OptionTable& t
     set.systems.push_back(model.emplace(options, log).translate(set.sources));
     extras.explain = [&](const Texts& sources) { return model->explain(sources); };
   }
-  Evaluation evaluation = evaluate(set, options.bleu_tokenize, log);
+  Evaluation evaluation = evaluate(set, options.bleu_tokenize, options.word_list, log);
   if (!options.html.empty()) write_file(options.html, evaluation_page(set, evaluation, extras));
   return evaluation;
 }

@@ -16,6 +16,7 @@ struct EvaluationOptions {
   Texts models;
   std::string target_language;
   BleuTokenizer bleu_tokenize = BleuTokenizer::automatic;
+  std::optional<bool> word_list;
   std::string train_target;
   std::string html;
   int threads = 0;

@@ -60,14 +60,18 @@ std::vector<std::string> verdicts(const Evaluation& evaluation) {
 }
 
 std::string method_note(const Evaluation& evaluation) {
-  return fmt::format(
-      "{} lines with {} reference{}. BLEU (tok:{}) and chrF are sacreBLEU's. WER is the percentage of {}. The ranges "
-      "hold "
-      "95% of bootstrap resamples{}. Length counts characters for each of the references'.",
-      with_commas(evaluation.lines), evaluation.references, evaluation.references == 1 ? "" : "s",
-      kBleuTokenizerNames.at(static_cast<std::size_t>(evaluation.tokenizer)),
-      evaluation.is_word_list ? "wrong entries, since this is a word list" : "words to replace, add or drop",
-      evaluation.systems.size() > 1 ? ", and p is that of paired approximate randomisation" : "");
+  const auto counted = [](std::size_t count, std::string_view noun) {
+    return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
+  };
+  const std::string_view errors = evaluation.is_word_list          ? "wrong entries, since this is a word list"
+                                  : evaluation.counts_characters() ? "characters to replace, add or drop"
+                                                                   : "words to replace, add or drop";
+  return fmt::format("{} with {}. BLEU (tok:{}) and chrF are sacreBLEU's. WER is the percentage of {}. ",
+                     counted(evaluation.lines, "line"), counted(evaluation.references, "reference"),
+                     kBleuTokenizerNames.at(static_cast<std::size_t>(evaluation.tokenizer)), errors) +
+         "The ranges hold 95% of bootstrap resamples" +
+         (evaluation.systems.size() > 1 ? ", and p is that of paired approximate randomisation" : "") +
+         ". Length counts characters for each of the references'.";
 }
 
 std::string summary_text(const Evaluation& evaluation) {

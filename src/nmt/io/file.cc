@@ -76,6 +76,13 @@ File File::create(const std::string& path) {
   return {descriptor, path};
 }
 
+File File::continue_at(const std::string& path, std::uint64_t bytes) {
+  File file(::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, kNewFileMode), path);
+  if (file.descriptor_ < 0 || ftruncate(file.descriptor_, static_cast<off_t>(bytes)) != 0)
+    throw system_error("write", path);
+  return file;
+}
+
 File File::nameless(const std::string& path) {
   std::string name = path + ".XXXXXX";
   const int descriptor = mkostemp(name.data(), O_CLOEXEC);

@@ -17,6 +17,8 @@ class File {
   // For `open` and `create`, "-" is the standard stream.
   static File open(const std::string& path);
   static File create(const std::string& path);
+  // Keeps so many bytes of a file, which is made if it is missing, and writes on from there.
+  static File continue_at(const std::string& path, std::uint64_t bytes);
 
   // Makes a temporary file to write and read back. It lies beside `path`, goes by that name in errors, and vanishes
   // when it is closed.

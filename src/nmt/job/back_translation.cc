@@ -1,16 +1,14 @@
 #include "nmt/job/back_translation.h"
 
-#include <filesystem>
-
 #include "nmt/advice/projection.h"
 #include "nmt/advice/rehearsal.h"
-#include "nmt/base/json.h"
 #include "nmt/base/log_sinks.h"
 #include "nmt/base/numbers.h"
-#include "nmt/io/output_stream.h"
 #include "nmt/io/sentence_reader.h"
 #include "nmt/job/model_run.h"
+#include "nmt/job/monolingual_text.h"
 #include "nmt/job/stage_jobs.h"
+#include "nmt/run/saved_run.h"
 #include "nmt/train/search_tuning.h"
 #include "nmt/translate/model_names.h"
 #include "nmt/translate/translator.h"
@@ -33,15 +31,20 @@ TrainingResult train_reverse(const RunContext& run, const TrainingJob& reverse, 
                              Ranks& ranks) {
   const TrainOptions& options = run.job.options;
   double lines = 0;
-  for (const std::string& path : options.monolingual) lines += static_cast<double>(SentenceReader(path).count_lines());
+  for (const std::string& path : options.synthetic_files().target)
+    lines += static_cast<double>(whole_lines(path).count);
   const double main_seconds = options.end_epoch > 0 ? expected_main_seconds(options, own, lines, ranks) : 0;
 
   std::optional<RunClaim> claim;
   if (ranks.is_root()) claim.emplace(reverse, run.log);
   const EncodedCorpus corpus = read_corpus(reverse, run.log);
-  const auto tell_time = [&](double seconds) {
+  const auto tell_time = [&](double whole) {
+    const double epoch_seconds = whole / reverse.options.end_epoch;
+    const int done = reverse.start ? position_of(*reverse.start).value_or(std::pair(1, 0)).first - 1 : 0;
+    const double seconds = std::max(whole - done * epoch_seconds, 0.0);
     // A beam of five costs about as much as four passes of training.
-    const double translating = 4 * seconds / reverse.options.end_epoch * lines / corpus.train.size();
+    const double translating =
+        4 * epoch_seconds * static_cast<double>(untranslated_lines(options)) / corpus.train.size();
     run.log.info(
         "Expected time: about {} in all, without validation and saving. The reverse model takes {}, and "
         "back-translation {}",
@@ -53,7 +56,7 @@ TrainingResult train_reverse(const RunContext& run, const TrainingJob& reverse, 
                                              claim ? &*claim : nullptr,
                                              tell_time},
                                             make_batches(reverse.options, corpus, run.log));
-  if (result.is_complete && ranks.is_root())
+  if (result.is_complete && ranks.is_root() && corpus.valid && Checkpoint(result.best_checkpoint).search().is_null())
     tune_search(result.best_checkpoint, reverse.options, corpus, run.stop, run.log);
   return result;
 }
@@ -80,33 +83,31 @@ bool translate_file(const std::string& from, const std::string& to, Translator& 
                     const RunContext& run, Ranks& ranks) {
   constexpr std::size_t kWindowLines = 1000;
   constexpr double kSecondsBetweenReports = 10;
-  run.log.info("Translating {} back into {}", from, to);
-  std::optional<OutputFile> output;
-  if (ranks.is_root()) output.emplace(to);
+  const WholeLines done = ranks.all_gather_values(whole_lines(to))[0];
+  run.log.info("Translating {} back into {}, from line {}", from, to, with_commas(done.count + 1));
+  std::optional<File> output;
+  if (ranks.is_root()) output.emplace(File::continue_at(to, done.bytes));
   SentenceReader reader(from);
+  while (reader.line_number() < done.count && reader.next()) {
+  }
   profiler::Stopwatch since_report;
   const double minutes = run.job.options.time_limit;
   for (bool has_more = true; has_more;) {
-    const bool is_late = minutes > 0 && run.job.age.seconds() >= 60 * minutes;
-    if (ranks.sum(run.stop.stop_code() != 0 || is_late ? 1 : 0) > 0) return false;
     Texts lines;
     while (lines.size() < kWindowLines && (has_more = reader.next())) lines.push_back(reader.line());
     const std::string translations = translate_together(lines, translator, call, ranks);
     if (output) output->write(translations);
+    const bool is_late = minutes > 0 && run.job.age.seconds() >= 60 * minutes;
+    if (has_more && ranks.sum(run.stop.stop_code() != 0 || is_late ? 1 : 0) > 0) return false;
     if (since_report.seconds() < kSecondsBetweenReports) continue;
     run.log.info("{} lines so far", with_commas(reader.line_number()));
     since_report = {};
   }
-  if (output) output->commit();
+  if (output) output->sync();
   return true;
 }
 
 }  // namespace
-
-bool has_back_translations(const TrainOptions& options) {
-  return std::ranges::all_of(options.synthetic_files().source,
-                             [](const std::string& path) { return std::filesystem::exists(path); });
-}
 
 TrainingResult back_translate(const RunContext& run, const EncodedCorpus& corpus, Ranks& ranks) {
   const TrainingJob reverse = reverse_job(run.job, ranks);
@@ -124,7 +125,6 @@ TrainingResult back_translate(const RunContext& run, const EncodedCorpus& corpus
   translator.load(translator.prepare({}));
   const CorpusFiles files = run.job.options.synthetic_files();
   for (std::size_t i = 0; i < files.source.size() && result.is_complete; ++i) {
-    if (ranks.sum(ranks.is_root() && std::filesystem::exists(files.source[i]) ? 1 : 0) > 0) continue;
     const PreparedCall call = translator.prepare(
         {.source_language = files.target_languages[i], .target_language = files.source_languages[i]});
     result.is_complete = translate_file(files.target[i], files.source[i], translator, call, run, ranks);

@@ -4,6 +4,7 @@
 
 #include "nmt/base/strings.h"
 #include "nmt/config/stored_options.h"
+#include "nmt/io/output_checks.h"
 #include "nmt/run/checkpoint_names.h"
 #include "nmt/run/saved_run.h"
 
@@ -53,6 +54,32 @@ void start_as_first_member(const TrainingJob& job, int member, TrainingJob& own)
   own.updates_vocabularies = own.options.update_vocab != VocabularyUpdate::none;
 }
 
+// Lists the files of the further stages that a run with these stored options has.
+std::vector<std::filesystem::path> stage_files(const std::string& prefix, const nlohmann::json& options) {
+  const nlohmann::json members = options.value("ensemble", nlohmann::json());
+  const std::size_t texts = options.value("mono_tgt", nlohmann::json()).size();
+  Texts prefixes;
+  Texts others;
+  for (int member = 1; members > member && member < kMaxMembers; ++member)
+    prefixes.push_back(member_prefix(prefix, member));
+  if (texts > 0) prefixes.push_back(reverse_prefix(prefix));
+  if (texts > 0) others.push_back(plan_path(prefix));
+  for (std::size_t i = 0; i < texts; ++i)
+    others.insert(others.end(), {synthetic_path(prefix, i, 0), synthetic_path(prefix, i, 1)});
+  std::vector<std::filesystem::path> files;
+  for (const std::string& stage : prefixes) std::ranges::copy(checkpoints_of(stage), std::back_inserter(files));
+  std::ranges::copy_if(others, std::back_inserter(files),
+                       [](const std::string& path) { return std::filesystem::exists(path); });
+  return files;
+}
+
+// Only the run's own options tell that files with such names are its stages, and not the user's other runs.
+nlohmann::json replaced_options(const std::string& prefix) try {
+  return Checkpoint(checkpoint_path(prefix, kLatestSuffix)).options();
+} catch (const Error&) {
+  return nlohmann::json::object();
+}
+
 }  // namespace
 
 TrainingJob reverse_job(const TrainingJob& job, Ranks& ranks) {
@@ -91,22 +118,17 @@ TrainingJob member_job(const TrainingJob& job, int member) {
 std::vector<std::filesystem::path> stale_stage_files(const TrainingJob& job) {
   const TrainOptions& options = job.options;
   if (job.follows_plan || (job.start && continues_run(*job.start, options))) return {};
-  std::vector<std::filesystem::path> files;
-  const auto add_run = [&](const std::string& prefix) {
-    std::ranges::copy(checkpoints_of(prefix), std::back_inserter(files));
-  };
-  for (int member = 1; member < options.ensemble; ++member) add_run(member_prefix(options.save_model, member));
-  if (!options.monolingual.empty()) add_run(reverse_prefix(options.save_model));
-  Texts others{plan_path(options.save_model)};
-  for (std::size_t i = 0; i < options.monolingual.size(); ++i)
-    others.push_back(back_translation_path(options.save_model, i));
-  std::ranges::copy_if(others, std::back_inserter(files),
-                       [](const std::string& path) { return std::filesystem::exists(path); });
-  if (files.empty() || options.overwrite) return files;
-  throw Error(
-      "-save_model {} has files of another run, such as {}. Add -resume to go on with it, or -overwrite to replace "
-      "them",
-      options.save_model, files[0].filename().string());
+  std::vector<std::filesystem::path> files = stage_files(options.save_model, job.stored_options);
+  if (!files.empty() && !options.overwrite) {
+    throw Error(
+        "-save_model {} has files of another run, such as {}. Add -overwrite to replace them, or -resume if that "
+        "run was stopped",
+        options.save_model, files[0].filename().string());
+  }
+  if (options.overwrite)
+    std::ranges::copy(stage_files(options.save_model, replaced_options(options.save_model)), std::back_inserter(files));
+  std::erase_if(files, [&](const std::filesystem::path& path) { return same_file(path, options.train_from); });
+  return files;
 }
 
 }  // namespace nmt

@@ -7,9 +7,11 @@
 #include "nmt/base/json.h"
 #include "nmt/base/numbers.h"
 #include "nmt/checkpoint/finished_model.h"
+#include "nmt/config/stored_options.h"
 #include "nmt/io/output_stream.h"
 #include "nmt/job/back_translation.h"
 #include "nmt/job/model_run.h"
+#include "nmt/job/monolingual_text.h"
 #include "nmt/job/stage_jobs.h"
 #include "nmt/run/checkpoint_names.h"
 #include "nmt/train/search_tuning.h"
@@ -51,11 +53,15 @@ class StagedRun {
     }
     TrainingResult result = train_first_model(corpus, *backend);
     backend.reset();
+    if (claim_ && !options_.monolingual.empty()) std::filesystem::remove(plan_path(options_.save_model));
     bool has_trained = result.ending != TrainingResult::Ending::nothing_to_train;
     for (int member = 1; member < options_.ensemble && goes_on(result); ++member)
       has_trained = train_member(member, corpus, result) || has_trained;
-    if (goes_on(result) && claim_ && !result.best_checkpoint.empty())
-      has_trained = finish(corpus, has_trained, result) || has_trained;
+    if (goes_on(result) && claim_) has_trained = finish(corpus, has_trained, result) || has_trained;
+    if (!result.is_complete && has_trained && options_.saves() &&
+        (options_.ensemble > 1 || options_.tune_search != SearchTuning::none))
+      log_.info("The model is not finished: -resume goes on to the end, which {}",
+                options_.ensemble > 1 ? "joins its ensemble" : "tunes its search");
     if (!has_trained) log_.warning("Nothing to train: {}. Change that option to go on", result.reason);
     return result;
   }
@@ -63,6 +69,13 @@ class StagedRun {
  private:
   [[nodiscard]] static bool goes_on(const TrainingResult& result) {
     return result.is_complete && result.stop_code == 0;
+  }
+
+  [[nodiscard]] bool is_continued() const { return job_.start && continues_run(*job_.start, options_); }
+  // Whether a run that goes on was given another value for the option.
+  [[nodiscard]] bool has_changed(const char* option) const {
+    const nlohmann::json& now = job_.stored_options.at(option);
+    return is_continued() && job_.start->options().value(option, now) != now;
   }
 
   // Makes the result that of a run that was stopped between two models.
@@ -75,8 +88,9 @@ class StagedRun {
 
   // Returns a result if the run has to stop.
   std::optional<TrainingResult> add_monolingual_text(EncodedCorpus& corpus) {
-    if (ranks_.sum(claim_ && !has_back_translations(options_) ? 1 : 0) > 0) {
-      if (claim_) {
+    if (claim_) write_synthetic_targets(job_, corpus.vocabularies, log_);
+    if (ranks_.sum(claim_ ? static_cast<double>(untranslated_lines(options_)) : 0) > 0) {
+      if (claim_ && !is_continued()) {
         // A run that is replaced must go now, or -resume would take it for this one.
         write_file(plan_path(options_.save_model), dump_json(job_.stored_options, 1) + '\n');
         claim_->saved(plan_path(options_.save_model));
@@ -126,24 +140,33 @@ class StagedRun {
     return has_trained;
   }
 
-  // Puts the members and the search into the best checkpoint, and returns whether that lacked any.
+  // Puts the members and the search into the file that stands for the run, and returns whether that lacked any.
   bool finish(const EncodedCorpus& corpus, bool has_trained, TrainingResult& result) {
-    const std::string& best = result.best_checkpoint;
-    if ((options_.ensemble == 1 && options_.tune_search == SearchTuning::none) || !std::filesystem::exists(best))
-      return false;
+    const std::string_view suffix = result.best_checkpoint.empty() ? kLatestSuffix : kBestSuffix;
+    const std::string path = checkpoint_path(options_.save_model, suffix);
+    const bool tunes = options_.tune_search != SearchTuning::none;
+    const bool has_work = options_.ensemble > 1 || tunes || !job_.origin.empty() || has_changed("ensemble");
+    if (!has_work || !std::filesystem::exists(path)) return false;
     const bool lacks_members =
-        options_.ensemble > 1 && (has_trained || Checkpoint(best).members() != options_.ensemble);
+        (options_.ensemble > 1 && has_trained) || Checkpoint(path).members() != options_.ensemble;
     if (lacks_members) {
       Texts others;
       for (int member = 1; member < options_.ensemble; ++member)
-        others.push_back(checkpoint_path(member_prefix(options_.save_model, member), kBestSuffix));
-      set_members(best, others);
-      log_.info("Saved {} as an ensemble of {}", best, options_.ensemble);
+        others.push_back(checkpoint_path(member_prefix(options_.save_model, member), suffix));
+      set_members(path, others);
+      log_.info("Saved {} as an ensemble of {}", path, options_.ensemble);
     }
-    if (options_.tune_search == SearchTuning::none || !Checkpoint(best).search().is_null()) return lacks_members;
-    tune_search(best, options_, corpus, context_.stop, log_);
+    if (!corpus.valid) keep_search_of_origin(path);
+    if (!tunes || !(has_changed("tune_search") || Checkpoint(path).search().is_null())) return lacks_members;
+    tune_search(path, options_, corpus, context_.stop, log_);
     if (context_.stop.stop_code() != 0) interrupt(result, "the tuning of its search");
     return true;
+  }
+
+  // Without a validation set, the starting model's search is the best guess.
+  void keep_search_of_origin(const std::string& path) {
+    if (!std::filesystem::exists(job_.origin)) return;
+    if (const nlohmann::json search = Checkpoint(job_.origin).search(); !search.is_null()) set_search(path, search);
   }
 
   RunContext context_;

@@ -28,9 +28,9 @@ inline std::string member_prefix(const std::string& prefix, int member) {
 }
 inline std::string reverse_prefix(const std::string& prefix) { return prefix + "_reverse"; }
 
-// This file has a line for each of the monolingual file of that index.
-inline std::string back_translation_path(const std::string& prefix, std::size_t file) {
-  return fmt::format("{}_back_translation{}.txt", prefix, file + 1);
+// The sentences of the monolingual file of that index are side 1, and their back-translations side 0.
+inline std::string synthetic_path(const std::string& prefix, std::size_t file, int side) {
+  return fmt::format("{}_synthetic{}.{}", prefix, file + 1, side == 0 ? "src" : "tgt");
 }
 
 // A run that has monolingual text keeps its options here, since it has no checkpoint while its reverse model trains.

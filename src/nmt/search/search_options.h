@@ -16,8 +16,7 @@ struct SearchOptions {
   int min_sent_length = 1;
   double max_length_ratio = 0;  // Unless 0, a translation has at most this many tokens for each of its source's.
   int length_allowance = 0;     // With a ratio, it may have this many more.
-  double length_ratio =
-      0;  // A translation pays for each token that it has less than this many for each of its source's.
+  double length_ratio = 0;      // A translation should have this many tokens for each of its source's.
   double length_norm = 0;
   double coverage_norm = 0;
   double eos_norm = 0;

@@ -42,6 +42,7 @@ void EntrySurvey::add(std::string_view line) {
   for (const std::string_view token : split_words(text)) {
     const bool is_tag = looks_like_tag(token);
     ++counts_[std::string(token)];
+    if (words + tags > 0) later_tokens_.emplace(token);
     ++(is_tag ? tags : words);
     const int length = letters_in(token);
     letters_ += length;
@@ -68,11 +69,21 @@ bool EntrySurvey::has_spaced_symbols() const {
          static_cast<double>(letters_) <= kMostLettersInSymbol * static_cast<double>(tokens_);
 }
 
+bool EntrySurvey::has_trailing_tags() const {
+  constexpr std::int64_t kMostTags = 8;
+  const std::int64_t later = tokens_ - lines_;
+  return later >= lines_ && later <= kMostTags * lines_ && later >= 10 * std::ssize(later_tokens_) &&
+         counts_.size() > 3 * later_tokens_.size();
+}
+
 // A Vietnamese word has spaces between its syllables, so a list may have many entries that seem longer.
-bool EntrySurvey::has_entries() const { return has_spaced_symbols() || 4 * short_lines_ > 3 * lines_; }
+bool EntrySurvey::has_entries() const {
+  return has_spaced_symbols() || has_trailing_tags() || 4 * short_lines_ > 3 * lines_;
+}
 
 std::optional<Speller> EntrySurvey::speller() const {
   constexpr std::int64_t kLeastCount = 3;
+  if (has_trailing_tags()) return Speller{later_tokens_};
   if (has_spaced_symbols()) return std::nullopt;
   Speller speller;
   for (const auto& [token, count] : counts_) {

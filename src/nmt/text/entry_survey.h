@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -24,6 +25,9 @@ class EntrySurvey {
   [[nodiscard]] std::optional<Speller> speller() const;
 
  private:
+  // Whether each line is one of many words, followed by some of a few others, as "walk v pst" is.
+  [[nodiscard]] bool has_trailing_tags() const;
+
   std::int64_t lines_ = 0;
   std::int64_t short_lines_ = 0;
   std::int64_t lines_with_words_ = 0;  // These have more than tags.
@@ -32,6 +36,7 @@ class EntrySurvey {
   std::int64_t long_tokens_ = 0;  // These are no tags, and too long for a symbol.
   std::int64_t letters_ = 0;
   std::map<std::string, std::int64_t, std::less<>> counts_;
+  std::set<std::string, std::less<>> later_tokens_;  // These follow the first word of a line.
 };
 
 }  // namespace nmt

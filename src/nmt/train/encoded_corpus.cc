@@ -85,7 +85,7 @@ EncodedCorpus from_data_file(const TrainingJob& job, const DataFile& file, Log& 
 
 // Validation files that a resumed run is given take the place of the pairs that it holds out.
 void hold_out_pairs(int pairs, EncodedCorpus& corpus, Log& log) {
-  const CorpusSplit split = hold_out(corpus.train, pairs, corpus.vocabularies);
+  const CorpusSplit split = hold_out(corpus.train, pairs, corpus.train_languages, corpus.vocabularies);
   const int copies = corpus.train.size() - split.train.size() - split.held_out.size();
   log.info("{} of the {} pairs are held out for validation, and not trained on{}", with_commas(split.held_out.size()),
            with_commas(corpus.train.size()),

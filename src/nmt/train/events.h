@@ -94,7 +94,7 @@ struct TrainingResult {
   };
 
   Ending ending = Ending::planned;
-  bool is_complete = false;  // The run has had all its training. -max_steps only interrupts one.
+  bool is_complete = false;  // The run has had all its training. -max_steps ends only one that has no -end_epoch.
   std::string reason;        // The reason says in words which limit was reached.
   int stop_code = 0;         // A stop request on any rank leaves its code here, even if a limit was reached too.
   std::int64_t step = 0;

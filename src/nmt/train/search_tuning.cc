@@ -99,6 +99,7 @@ class SearchTuner {
     if (stop_.stop_code() != 0) return false;
     CallOptions options{.target_language = language_};
     search.apply_to(options);
+    options.given = {true, true, true, true};  // A search that the file has already must not show through.
     const PreparedCall call = translator_.prepare(options);
     const OutputForm form(translator_.vocabularies(), call);
     CorpusScorer scorer(tokenizer_);
@@ -133,7 +134,7 @@ class SearchTuner {
 
 void tune_search(const std::string& path, const TrainOptions& options, const EncodedCorpus& corpus, StopToken& stop,
                  Log& log) {
-  if (!corpus.valid || options.tune_search == SearchTuning::none || !Checkpoint(path).search().is_null()) return;
+  if (!corpus.valid) return;
   const bool tries_mbr = options.tune_search == SearchTuning::mbr;
   NullSink nowhere;
   Log quiet(nowhere);

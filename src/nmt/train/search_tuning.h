@@ -8,8 +8,7 @@
 namespace nmt {
 
 // Translates the validation set with the model in a file as a user would, under several settings of the search, and
-// stores the best there for each target language. A file that has a search is left as it is, and so is any if the run
-// is asked to stop.
+// stores the best there for each target language. A request to stop leaves the file as it was.
 void tune_search(const std::string& path, const TrainOptions& options, const EncodedCorpus& corpus, StopToken& stop,
                  Log& log);
 

@@ -60,7 +60,7 @@ std::optional<std::string> StopPolicy::end_reached() const {
 TrainingResult StopPolicy::result() const {
   using enum TrainingResult::Ending;
   const TrainOptions& options = job_.options;
-  TrainingResult result{.is_complete = end_reached().has_value(),
+  TrainingResult result{.is_complete = (options.end_epoch > 0 ? end_reached() : limit_reached()).has_value(),
                         .stop_code = stop_code_,
                         .step = state_.step,
                         .checkpoint = checkpoint_path(options.save_model, kLatestSuffix)};

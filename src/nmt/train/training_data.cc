@@ -13,10 +13,15 @@
 namespace nmt {
 namespace {
 
-void log_mix(const TrainOptions& options, const std::vector<double>& weights, const CorpusMix& mix, Log& log) {
-  constexpr double kWarnedFactor = 1.15;
+Texts file_names(const TrainOptions& options) {
   Texts names = options.train.parts();
   names.insert(names.end(), options.monolingual.begin(), options.monolingual.end());
+  return names;
+}
+
+void log_mix(const TrainOptions& options, const std::vector<double>& weights, const CorpusMix& mix, Log& log) {
+  constexpr double kWarnedFactor = 1.15;
+  const Texts names = file_names(options);
   for (int i = 0; i < std::ssize(weights); ++i) {
     log.info("An epoch has about {} pairs of {} ({:.0f}%)", with_commas(std::llround(mix.epoch_pairs(i))), names[i],
              100 * mix.share(i));
@@ -73,8 +78,7 @@ void choose_repeats(std::vector<CorpusPart>& parts, const std::vector<Languages>
 }
 
 void log_shares(const TrainOptions& options, const Corpus& mixed, const std::vector<Languages>& languages, Log& log) {
-  Texts names = options.train.parts();
-  names.insert(names.end(), options.monolingual.begin(), options.monolingual.end());
+  const Texts names = file_names(options);
   for (std::size_t i = 0; const CorpusPart& part : parts_of(mixed)) {
     const auto& [source, target] = languages[i];
     log.info("{:.0f}% of an epoch is of {}{}", 100.0 * (part.end - part.first) / mixed.size(), names[i++],

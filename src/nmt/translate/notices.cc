@@ -45,6 +45,10 @@ void add_final_notices(TextTranslation& translation, const CallOptions& options,
     translation.note(unknown_labels, "a label is not in its vocabulary");
   if (options.score_only) return;
 
+  // The model has had no say in a line of words that was copied.
+  const bool is_copied = translation.has(untranslated) || (translation.has(copied_word) && source.ids.empty());
+  for (TextHypothesis& hypothesis : translation.hypotheses) hypothesis.confidence *= is_copied ? 0 : 1;
+
   constexpr double kFarLonger = 1.25;
   if (longest_source > 0 && static_cast<double>(source.uncut_length) > kFarLonger * longest_source) {
     translation.note_once(long_source, "{} tokens, where the model was trained on at most {}", source.uncut_length,

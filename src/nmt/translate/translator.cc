@@ -133,6 +133,7 @@ PreparedCall Translator::prepare(CallOptions options) {
   const std::optional<std::string> target = languages_.find_target(options.target_language);
   if (const auto tuned = searches_.find(languages_.has_tags() ? target.value_or("") : ""); tuned != searches_.end())
     tuned->second.apply_to(options);
+  if (target) check_results(options.search);
   if (options.detokenize_output && words.feature_count(1) > 0 && !is_case_feature(words.features[1][0]) &&
       !std::exchange(has_warned_of_case_, true))
     log_.warning(

@@ -97,15 +97,24 @@ void declare_search(OptionTable& table, CallOptions& options) {
   table.leave_unset("mbr", given.mbr, "The default is the model's, or else 0.");
 }
 
+void check_results(const SearchOptions& search) {
+  if (search.n_best > search.width())
+    throw UsageError("-n_best {} is more than -{} {}", search.n_best, search.mbr > 0 ? "mbr" : "beam_size",
+                     search.width());
+  if (search.samples()) return;
+  if (search.seed != SearchOptions().seed) throw UsageError("-seed {} needs -sampling_topk or -mbr", search.seed);
+  if (search.sampling_temperature != 1)
+    throw UsageError("-sampling_temperature {} needs -sampling_topk or -mbr", search.sampling_temperature);
+}
+
 void check_search(const CallOptions& options, const OptionTable& table) {
   const SearchOptions& search = options.search;
-  if (search.n_best > search.beam_size && !search.samples())
-    throw UsageError("-n_best {} is more than -beam_size {}", search.n_best, search.beam_size);
+  // Where the flags leave the kind of search to the model, Translator::prepare checks these.
+  if (options.given.beam_size || options.given.mbr) check_results(search);
   if (search.min_sent_length > search.max_sent_length)
     throw UsageError("-min_sent_length {} is more than -max_sent_length {}", search.min_sent_length,
                      search.max_sent_length);
-  if (search.n_best > search.results()) throw UsageError("-n_best {} is more than -mbr {}", search.n_best, search.mbr);
-  table.needs({"sampling_temperature", "seed"}, search.samples(), "-sampling_topk or -mbr");
+
   // A saved configuration may have the usual beam, which asks for nothing.
   table.needs({"beam_size"},
               !search.samples() || search.beam_size == 1 || search.beam_size == SearchOptions().beam_size,

@@ -73,6 +73,8 @@ void declare_search(OptionTable& table, CallOptions& options);
 void check_options(const LoadOptions& options, OptionTable& table);
 void check_options(const CallOptions& options, const OptionTable& table);
 void check_search(const CallOptions& options, const OptionTable& table);
+// Throws if the search cannot give `n_best` results, or has settings for samples that it does not draw.
+void check_results(const SearchOptions& search);
 
 // Both kinds of options, parsed and checked, for a front end that has flags by name and no command line.
 struct TranslatorFlags {

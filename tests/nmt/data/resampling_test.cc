@@ -64,7 +64,8 @@ TEST_F(Resampling, SubwordDropoutKeepsEachPairsTextAndAnEpochsLength) {
   for (const int index : batches.order(1)) {
     EXPECT_EQ(source_lengths(batches[index]), batches.lengths(index).first);
     for (const Example& pair : batches[index]) {
-      EXPECT_EQ(text_of(pair.source, 0) + text_of(pair.target, 1), line + line);
+      EXPECT_EQ(Speller::join(vocabularies().source.to_tokens(pair.source)), line);
+      EXPECT_EQ(text_of(pair.target, 1), line);
       EXPECT_EQ(pair.source.back(), vocabularies().source.id("<2de>"));
       spellings.emplace(pair.source.begin(), pair.source.end());
     }

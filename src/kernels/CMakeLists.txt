@@ -1,9 +1,9 @@
-# What both the programs and the CUDA module link.
+# What both the programs and the modules link.
 add_library(nmt_kernels_interface STATIC backend.cc host_memory.cc sequence_layout.cc workspace.cc)
 target_link_libraries(nmt_kernels_interface PUBLIC nmt::profiler)
 
-# The two share C++ types, so each carries a hash of those headers, and a module from another build is refused.
-set(shared_headers backend.h cuda/module.h all_reduce.h rnn_pass.h matrix.h operations.h sequence_layout.h weight.h
+# They share C++ types, so each carries a hash of those headers, and a module from another build is refused.
+set(shared_headers backend.h gpu/module.h all_reduce.h rnn_pass.h matrix.h operations.h sequence_layout.h weight.h
   ../profiler/clock.h ../profiler/profiler.h ../profiler/thread_tree.h ../profiler/trace.h ../profiler/tree.h)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${shared_headers})
 foreach(header IN LISTS shared_headers)
@@ -14,8 +14,16 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/kernels/interface_hash.h
   CONTENT "#pragma once\n#define NMT_INTERFACE_HASH \"${interface_hash}\"\n")
 target_include_directories(nmt_kernels_interface PUBLIC ${PROJECT_BINARY_DIR}/generated)
 
+# What the modules have in common on the host.
+add_library(nmt_gpu STATIC EXCLUDE_FROM_ALL gpu/event_clock.cc gpu/queue.cc gpu/queued_backend.cc gpu/uploader.cc)
+set_target_properties(nmt_gpu PROPERTIES CXX_VISIBILITY_PRESET hidden UNITY_BUILD ${NMT_JOIN_SOURCES})
+target_link_libraries(nmt_gpu PUBLIC nmt_kernels_interface)
+
 if(NMT_HAS_CUDA)
   add_subdirectory(cuda)
+endif()
+if(NMT_HAS_OPENCL)
+  add_subdirectory(opencl)
 endif()
 
 # Highway has each of these include itself once per instruction set, so they cannot join a unity build.
@@ -31,7 +39,8 @@ add_library(nmt_kernels STATIC
   device_limits.cc
   install_prefix.cc
   cuda/cuda_planner.cc
-  cuda/loader.cc
+  gpu/loader.cc
+  opencl/opencl_planner.cc
   reference/reference_backend.cc
   cpu/blas.cc
   cpu/cpu_backend.cc

@@ -24,7 +24,7 @@ enum class Precision : std::uint8_t { automatic, fp32, bf16, tf32, int8 };
 
 // Describes the device on which a profile was taken.
 struct DeviceFacts {
-  std::string gpu;  // The GPU's name is empty on the CPU.
+  std::string gpu;  // The name of a module's device is empty for the host's own back ends.
   std::string precision;
   int threads = 1;
   std::map<std::string, std::string> libraries;  // versions by name
@@ -32,6 +32,7 @@ struct DeviceFacts {
 
 // The model and the trainer adapt to these properties of a back end.
 struct BackendTraits {
+  bool has_own_memory = false;     // The host cannot read a matrix where it lies.
   bool pads_sequences = false;     // Every layout is a rectangle, with rows that belong to no token.
   bool records_sequences = false;  // A time loop's body may be recorded, so it must open no scope.
   bool reads_bf16_copies = false;  // GEMMs take their operands from Matrix::bf16 where there is one.
@@ -172,7 +173,7 @@ class Backend {
 
   // --- Training state
 
-  // Returns null if matrices lie in host memory, where the caller can all-reduce them itself.
+  // Returns null if the back end has no library for this, so that the caller all-reduces on the host.
   [[nodiscard]] virtual std::unique_ptr<AllReduce> open_all_reduce(const RankPlan& /*plan*/) { return nullptr; }
   // Scales, clips and applies the gradients. If their norm is not finite, it only counts a skipped update.
   virtual void update(const std::vector<ParameterUpdate>& parameters, const UpdateRule& rule) = 0;

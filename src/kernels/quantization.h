@@ -54,7 +54,7 @@ struct Grid {
   Grid(float largest, const Rounding& rounding)
       : step(largest < kSmallest ? 0 : largest / static_cast<float>(rounding.levels)),
         factor(largest < kSmallest ? 0 : static_cast<float>(rounding.levels << kFractionBits) / largest),
-        start(rounding.key ? mix(*rounding.key ^ std::bit_cast<std::uint32_t>(largest)) : 1U << 31U),
+        start(rounding.key ? mix_bits(*rounding.key ^ std::bit_cast<std::uint32_t>(largest)) : 1U << 31U),
         stride(rounding.key ? kMixStride : 0) {}
 
   // Rounds the value at an index of the line. In a line that is not finite the step makes the result NaN.

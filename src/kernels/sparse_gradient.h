@@ -18,7 +18,7 @@ constexpr float kSmallestSparseEntry = 1.0F / kSparseEntries;
 
 // A row's draws follow a Weyl sequence over the words. Each draw alone is uniform, which is all that the mean needs,
 // and together they spread the entries more evenly than independent ones would.
-constexpr std::uint32_t sparse_stream(std::int32_t key) { return dropout_stream(key, -2); }
+inline std::uint32_t sparse_stream(std::int32_t key) { return dropout_stream(key, -2); }
 
 // A word is kept if its probability is above this threshold, which lies between 0 and 1/K.
 constexpr float kSparseThresholdStep = kSmallestSparseEntry / 0x1p31F;

@@ -3,12 +3,7 @@
 #include <cmath>
 
 #include "kernels/operations.h"
-
-#ifdef __CUDACC__
-#define NMT_HOST_DEVICE __host__ __device__
-#else
-#define NMT_HOST_DEVICE
-#endif
+#include "kernels/portable.h"
 
 namespace nmt::kernels {
 

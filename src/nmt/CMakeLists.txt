@@ -109,7 +109,7 @@ target_link_libraries(nmt_nmt PRIVATE nmt_api)
 target_link_options(nmt_nmt PRIVATE LINKER:--exclude-libs,ALL)
 
 # A program is a folder in programs/. Each links only the layers that it names, so only nmt-train needs MPI.
-add_custom_target(programs DEPENDS nmt_nmt)
+add_custom_target(programs DEPENDS nmt_nmt $<TARGET_NAME_IF_EXISTS:nmt-opencl>)
 function(add_program name)
   cmake_parse_arguments(PARSE_ARGV 1 program "" "" USES)
   file(GLOB sources CONFIGURE_DEPENDS programs/${name}/*.cc)

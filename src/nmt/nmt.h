@@ -17,6 +17,7 @@ struct LoadSettings {
   bool shortlist = false;
   std::string target_subdict;
   std::vector<std::string> ensemble;  // These further models decode together with the first.
+  std::string backend = "cpu";        // With "opencl", gpuid picks among the OpenCL devices.
 };
 
 struct TranslateSettings {

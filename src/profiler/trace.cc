@@ -64,7 +64,7 @@ std::string Trace::arguments_of(const Event& event) const {
   return text.empty() ? text : R"(,"args":{)" + text + '}';
 }
 
-std::string Trace::to_json() const {
+std::string Trace::to_json(const std::string& device) const {
   const std::vector<const Event*> hosts = host_events();
   std::string text = R"({"otherData":{"dropped_events":)" + std::to_string(dropped()) + R"(},"traceEvents":[)";
   const char* separator = "\n";
@@ -75,7 +75,7 @@ std::string Trace::to_json() const {
   for (std::size_t i = kept(); i-- > 0;) {  // Going backwards puts a parent before a child that began with it.
     const Event& event = events_[i];
     if (lanes.insert(event.lane).second) {
-      const std::string name = event.lane == kDeviceLane ? "GPU" : "thread " + std::to_string(event.lane);
+      const std::string name = event.lane == kDeviceLane ? device : "thread " + std::to_string(event.lane);
       append(R"("ph":"M","name":"thread_name",)" + place(event.lane) + R"(,"args":{"name":)" + json_string(name) + '}');
     }
     append(R"("ph":"X","name":)" + json_string(event.name) + ',' + place(event.lane) + R"(,"ts":)" +

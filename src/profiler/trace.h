@@ -34,8 +34,8 @@ class Trace {
   // The scopes that begin from now until the next call carry these labels.
   void label(Labels labels);
   void stop() { since_.store(kNever, std::memory_order_relaxed); }
-  // Returns the trace in Chrome's format, which Perfetto opens.
-  [[nodiscard]] std::string to_json() const;
+  // Returns the trace in Chrome's format, which Perfetto opens. The lane of a device's clock gets this name.
+  [[nodiscard]] std::string to_json(const std::string& device = "GPU") const;
 
   [[nodiscard]] std::size_t kept() const;
   [[nodiscard]] std::size_t dropped() const { return offered_ - kept(); }

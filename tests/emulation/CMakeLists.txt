@@ -32,7 +32,7 @@ foreach(source IN LISTS NMT_CUDA_SOURCES)
   endif()
 endforeach()
 add_library(emulated-backend STATIC ${emulated_sources})
-target_link_libraries(emulated-backend PUBLIC emulation nmt_kernels_interface ${CMAKE_DL_LIBS})
+target_link_libraries(emulated-backend PUBLIC emulation nmt_gpu ${CMAKE_DL_LIBS})
 
 # A module holds the stand-ins for cuDNN and NCCL, and so finds them by loading its own name.
 set(own_name libemulated-gpu.so)
@@ -43,7 +43,7 @@ function(add_emulated_module name source soname)
   add_library(${name} MODULE ${source})
   target_link_libraries(${name} PRIVATE emulated-backend)
   target_link_options(${name} PRIVATE
-    LINKER:--undefined=nmt_cuda_module,--undefined=cudnnCreate,--undefined=ncclGetUniqueId,-soname=${soname})
+    LINKER:--undefined=nmt_device_module,--undefined=cudnnCreate,--undefined=ncclGetUniqueId,-soname=${soname})
 endfunction()
 
 file(CONFIGURE OUTPUT nothing.cc CONTENT "// The module is the library as it is.\n")

@@ -94,14 +94,15 @@ double relative_l2_error(const std::vector<float>& actual, const std::vector<flo
   return std::sqrt(error / norm);
 }
 
-std::vector<BackendCase> cuda_cases() {
+std::vector<BackendCase> module_cases() {
   std::vector<BackendCase> cases = backend_cases();
-  std::erase_if(cases, [](const BackendCase& backend) { return !backend.name.starts_with("cuda"); });
+  std::erase_if(
+      cases, [](const BackendCase& backend) { return !backend.name.starts_with("cuda") && backend.name != "opencl"; });
   return cases;
 }
 
 using AgainstTheCpu = OnEveryBackend;
-INSTANTIATE_TEST_SUITE_P(Gpu, AgainstTheCpu, testing::ValuesIn(cuda_cases()), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Gpu, AgainstTheCpu, testing::ValuesIn(module_cases()), testing::PrintToStringParamName());
 GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(AgainstTheCpu);
 
 TEST_P(AgainstTheCpu, TheLossAndEveryGradientOnEachPath) {

@@ -1,11 +1,13 @@
-// What the CUDA back end promises beyond conformance. NMT_TEST_GPU turns these on, for a real or an emulated device.
+// What the modules' back ends promise beyond conformance. NMT_TEST_OPENCL turns these on for OpenCL, and otherwise
+// NMT_TEST_GPU for CUDA, on a real or an emulated device.
 
 #include <gmock/gmock.h>
 
 #include <numeric>
 #include <thread>
 
-#include "kernels/cuda/loader.h"
+#include "kernels/conformance.h"
+#include "kernels/cpu/cpu_backend.h"
 #include "support/backends.h"
 #include "support/tiny_model.h"
 
@@ -15,9 +17,12 @@ namespace {
 class Gpu : public testing::Test {
  protected:
   void SetUp() override {
-    if (std::getenv("NMT_TEST_GPU") == nullptr) GTEST_SKIP() << "NMT_TEST_GPU is not set";
-    backend = kernels::make_cuda_backend({.precision = kernels::Precision::fp32});
+    if (!is_opencl() && std::getenv("NMT_TEST_GPU") == nullptr) GTEST_SKIP() << "NMT_TEST_GPU is not set";
+    backend = open_device(api(), {.precision = kernels::Precision::fp32});
   }
+
+  static bool is_opencl() { return std::getenv("NMT_TEST_OPENCL") != nullptr; }
+  static kernels::Api api() { return is_opencl() ? kernels::Api::opencl : kernels::Api::cuda; }
 
   std::unique_ptr<kernels::Backend> backend;
 };
@@ -106,9 +111,33 @@ TEST_F(Gpu, UploadsThatLapThePinnedRingArriveIntact) {
   }
 }
 
+// On an OpenCL device, these sizes take CLBlast's kernels for whole tiles, and more scratch memory than a small buffer
+// has.
+TEST_F(Gpu, LargeGemmsAgreeWithTheCpuInEachOrientation) {
+  if (!is_opencl()) GTEST_SKIP() << "AgainstTheCpu has cuBLAS's large GEMMs";
+  const auto products = [](kernels::Backend& device) {
+    constexpr int kRows = 901;
+    constexpr int kDepth = 1030;
+    constexpr int kCols = 1795;
+    Arguments make(device);
+    const Matrix input = make.random(kRows, kDepth);
+    const Matrix output = make.random(kRows, kCols);
+    const Matrix gradient = make.random(kCols, kDepth);
+    const kernels::Weight& weight = make.random_weight(kCols, kDepth, 0.03F);
+    device.gemm(input, weight, kernels::Orientation::transposed, output, Write::overwrite);
+    device.weight_gradient(output, input, gradient, Write::add);
+    device.gemm(output, weight, kernels::Orientation::plain, input, Write::overwrite);
+    return std::array{to_host(device, output), to_host(device, gradient), to_host(device, input)};
+  };
+  const auto actual = products(*backend);
+  const auto expected = products(*kernels::make_cpu_backend({.threads = 1, .precision = kernels::Precision::fp32}));
+  for (std::size_t i = 0; i < actual.size(); ++i)
+    EXPECT_TRUE(all_close(actual.at(i), expected.at(i), BackendCase::kFp32Tolerance)) << "in product " << i;
+}
+
 TEST_F(Gpu, ModelsOnTwoDevicesTakeTurnsFromAnyThread) {
-  const auto other =
-      kernels::make_cuda_backend({.device = kernels::count_cuda_devices() - 1, .precision = kernels::Precision::fp32});
+  const auto devices = static_cast<int>(kernels::load_module(api()).list_devices().size());
+  const auto other = open_device(api(), {.device = devices - 1, .precision = kernels::Precision::fp32});
   const auto first = tiny_model(*backend);
   const auto last = tiny_model(*other);
   std::vector<double> losses;
@@ -126,6 +155,7 @@ TEST_F(Gpu, ModelsOnTwoDevicesTakeTurnsFromAnyThread) {
 
 #ifdef NMT_HAS_NCCL
 TEST_F(Gpu, NcclStartsReducesAndShutsDownWithOneRank) {
+  if (is_opencl()) GTEST_SKIP() << "NCCL is for CUDA";
   kernels::Workspace memory(*backend);
   const Matrix gradient = memory.matrix(3, 5);
   std::vector<float> values(gradient.size());
@@ -143,6 +173,7 @@ TEST_F(Gpu, NcclStartsReducesAndShutsDownWithOneRank) {
 #endif
 
 TEST_F(Gpu, GraphsReplayAndAreDroppedWithTheirMemory) {
+  if (is_opencl()) GTEST_SKIP() << "graphs are for CUDA";
   const auto model = tiny_model(*backend);
   std::vector<double> losses;
   for (int networks = 0; networks < 2; ++networks) {

@@ -26,7 +26,7 @@ class ProjectFiles(ProgramTest):
             ("nmt/device/device.cc", "nmt/text/vocabulary.h"),
             ("nmt/programs/program.cc", "nmt/programs/train/signals.h"),
             ("nmt/programs/program_log.cc", "train/signals.h"),
-            ("nmt/model/model.cc", "kernels/cuda/module.h"),
+            ("nmt/model/model.cc", "kernels/gpu/module.h"),
             ("nmt/job/train.cc", "kernels/cpu/cpu_backend.h"),
             ("nmt/io/file.cc", "../job/train.h"),
             ("kernels/backend.cc", "nmt/base/errors.h"),

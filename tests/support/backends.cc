@@ -5,9 +5,15 @@
 
 #include "kernels/cpu/cpu_backend.h"
 #include "kernels/cpu/tile_kernel.h"
-#include "kernels/cuda/loader.h"
 
 namespace nmt::test {
+
+std::unique_ptr<kernels::Backend> open_device(kernels::Api api, kernels::ModuleSettings settings) {
+  if (api == kernels::Api::opencl && !settings.device) {
+    if (const int number = std::atoi(std::getenv("NMT_TEST_OPENCL")); number > 0) settings.device = number - 1;
+  }
+  return kernels::load_module(api).make_backend(settings);
+}
 
 std::vector<BackendCase> backend_cases() {
   using kernels::Precision;
@@ -35,14 +41,18 @@ std::vector<BackendCase> backend_cases() {
                      cpu({.threads = 2, .precision = Precision::int8, .gemm = kernels::GemmLibrary::onednn}),
                      Precision::int8});
   }
+  if (std::getenv("NMT_TEST_OPENCL") != nullptr) {
+    cases.push_back({"opencl", [] { return open_device(kernels::Api::opencl); }});
+    cases.push_back({"opencl_small_budget", [] { return open_device(kernels::Api::opencl, {.logits_budget = 1}); }});
+  }
   const char* gpu = std::getenv("NMT_TEST_GPU");
   if (gpu == nullptr) return cases;
 
-  static const bool has_bf16 = kernels::make_cuda_backend({})->description().ends_with("bf16");
-  const auto add = [&](const char* name, kernels::CudaSettings settings) {
+  static const bool has_bf16 = open_device(kernels::Api::cuda)->description().ends_with("bf16");
+  const auto add = [&](const char* name, kernels::ModuleSettings settings) {
     if ((settings.cudnn && std::string_view(gpu) != "cudnn") || (settings.precision != Precision::fp32 && !has_bf16))
       return;
-    cases.push_back({name, [settings] { return kernels::make_cuda_backend(settings); }, settings.precision});
+    cases.push_back({name, [settings] { return open_device(kernels::Api::cuda, settings); }, settings.precision});
   };
   add("cuda_fp32", {.precision = Precision::fp32});
   add("cuda_fp32_no_graphs_small_budget", {.precision = Precision::fp32, .graphs = false, .logits_budget = 1});

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "kernels/gpu/loader.h"
 #include "kernels/reference/reference_backend.h"
 
 namespace nmt::test {
@@ -50,8 +51,10 @@ struct BackendCase {
 
 inline std::ostream& operator<<(std::ostream& stream, const BackendCase& backend) { return stream << backend.name; }
 
+[[nodiscard]] std::unique_ptr<kernels::Backend> open_device(kernels::Api api, kernels::ModuleSettings settings = {});
+
 // Every back end that the conformance suite holds to the reference in double. NMT_TEST_GPU adds the CUDA ones: 1, or
-// "cudnn" for those with cuDNN too.
+// "cudnn" for those with cuDNN too. NMT_TEST_OPENCL adds the OpenCL ones, on the device that it names as -gpuid would.
 [[nodiscard]] std::vector<BackendCase> backend_cases();
 
 // The GPU's tests take the demo's sizes, unless NMT_TEST_SMALL is set for a device that is too slow for them.

@@ -1,7 +1,7 @@
 # The CUDA module. The tests build the same sources again, against an emulation.
-set(sources chunked_generator.cc cublas.cc padded_gemm.cc cuda_backend.cc downloader.cc event_clock.cc gpu.cc
-  shared_library.cc time_loops.cc uploader.cc weight_copies.cc device/attention.cu device/convert.cu device/gru.cu
-  device/lstm.cu device/rows.cu device/softmax.cu device/top_k.cu device/update.cu)
+set(sources cublas.cc padded_gemm.cc cuda_backend.cc downloader.cc gpu.cc shared_library.cc time_loops.cc weight_copies.cc
+  device/attention.cu device/convert.cu device/gru.cu device/lstm.cu device/rows.cu device/softmax.cu device/top_k.cu
+  device/update.cu)
 if(NMT_HAS_CUDNN)
   list(APPEND sources cudnn_rnn.cc)
 else()
@@ -27,7 +27,7 @@ set_target_properties(nmt-cuda PROPERTIES
   CUDA_ARCHITECTURES "${NMT_CUDA_ARCHITECTURES}"
   CUDA_VISIBILITY_PRESET hidden
   CXX_VISIBILITY_PRESET hidden)
-target_link_libraries(nmt-cuda PRIVATE nmt_kernels_interface CUDA::cublas ${CMAKE_DL_LIBS})
+target_link_libraries(nmt-cuda PRIVATE nmt_gpu CUDA::cublas ${CMAKE_DL_LIBS})
 target_link_options(nmt-cuda PRIVATE LINKER:--no-undefined)
 
 # cuDNN and NCCL load on demand, and are looked for where the build found them too.

@@ -44,11 +44,4 @@ inline Event make_event(unsigned flags) {
   return Event(event);
 }
 
-// Whether the device has passed the event, without waiting.
-inline bool has_passed(const Event& event) {
-  const cudaError_t status = cudaEventQuery(event.get());
-  if (status != cudaErrorNotReady) check(status, "run its work");
-  return status == cudaSuccess;
-}
-
 }  // namespace nmt::kernels::cuda

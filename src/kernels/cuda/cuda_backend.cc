@@ -1,13 +1,15 @@
 #include <sstream>
 
-#include "kernels/cuda/chunked_generator.h"
 #include "kernels/cuda/cudnn_rnn.h"
 #include "kernels/cuda/device/launchers.h"
 #include "kernels/cuda/downloader.h"
-#include "kernels/cuda/module.h"
 #include "kernels/cuda/nccl_all_reduce.h"
+#include "kernels/cuda/padded_gemm.h"
+#include "kernels/cuda/shapes.h"
 #include "kernels/cuda/time_loops.h"
 #include "kernels/cuda/weight_copies.h"
+#include "kernels/gpu/module.h"
+#include "kernels/gpu/queued_backend.h"
 #include "kernels/interface_hash.h"
 
 namespace nmt::kernels::cuda {
@@ -18,19 +20,19 @@ Precision choose_precision(Precision wanted, const Gpu& gpu) {
   const bool has_both = gpu.architecture() >= 80;
   if (wanted == Precision::automatic) return has_both ? Precision::bf16 : Precision::fp32;
   if (wanted == Precision::fp32 || has_both) return wanted;
-  throw GpuUnavailable(gpu.name() + " has neither bf16 nor tf32, which need sm_80. Use -precision fp32");
+  throw DeviceUnavailable(gpu.name() + " has neither bf16 nor tf32, which need sm_80. Use -precision fp32");
 }
 
 // Queues each call on the GPU's stream. The kernels are in device/.
-class CudaBackend final : public Backend {
+class CudaBackend final : public gpu::QueuedBackend {
  public:
-  explicit CudaBackend(const CudaSettings& settings)
-      : gpu_(settings.device),
+  explicit CudaBackend(const ModuleSettings& settings)
+      : QueuedBackend(std::make_unique<Gpu>(settings.device.value_or(0)), settings.logits_budget),
+        gpu_(static_cast<Gpu&>(queue())),
         precision_(choose_precision(settings.precision, gpu_)),
         graphs_(settings.graphs),
         cudnn_(settings.cudnn ? open_cudnn(gpu_, precision_) : nullptr),
-        cublas_(gpu_, precision_),
-        generator_(gpu_, gemms_, settings.logits_budget) {
+        cublas_(gpu_, precision_) {
     state_.reserve(sizeof(DeviceUpdateState));
     check(cudaMemsetAsync(state_.data(), 0, sizeof(DeviceUpdateState), gpu_.queue()), "clear memory");
   }
@@ -49,28 +51,17 @@ class CudaBackend final : public Backend {
   }
   [[nodiscard]] double measure_peak() override { return cublas_.measure_peak(); }
   void run_empty_kernel() override { check(try_empty_kernel(gpu_.queue()), "launch a kernel"); }
-  void set_profiler(profiler::Profiler* profiler) override { gpu_.set_profiler(profiler); }
   [[nodiscard]] BackendTraits traits() const override { return cuda_traits(cublas_.is_bf16()); }
 
   [[nodiscard]] std::vector<std::string> take_overheads() override {
     const TimeLoops::Totals loops = loops_.take_totals();
-    const EventClock::Totals clock = gpu_.take_totals();
-    std::ostringstream line;
-    line << "gpu: idle:" << clock.idle_seconds << ",graph_capture:" << loops.capture_seconds
-         << ",graphs_built:" << loops.graphs << ",decoder_steps:" << loops.steps
-         << ",replayed_steps:" << loops.replayed_steps << ",host_queueing:" << clock.host_seconds
-         << ",device:" << clock.device_seconds;
-    constexpr double kLaunchBound = 0.9;
-    if (clock.host_seconds <= kLaunchBound * clock.device_seconds) return {line.str()};
-    return {line.str(),
-            "The run is launch-bound: the host took about as long to queue the work as the GPU took to run it, so the "
-            "nodes' times include the GPU's waits for the host. Larger batches help, and so does -cuda_graphs true"};
+    std::ostringstream counts;
+    counts << ",graph_capture:" << loops.capture_seconds << ",graphs_built:" << loops.graphs
+           << ",decoder_steps:" << loops.steps << ",replayed_steps:" << loops.replayed_steps;
+    return overhead_lines("gpu", counts.str(), "Larger batches help, and so does -cuda_graphs true");
   }
 
   [[nodiscard]] Matrix shape(int rows, int cols) const override { return aligned_shape(rows, cols, cublas_.is_bf16()); }
-  [[nodiscard]] std::byte* allocate(std::size_t bytes) override { return gpu_.allocate(bytes); }
-
-  void release(std::byte* data) noexcept override { gpu_.release(data); }
 
   // This uploads weights, outside the updates. It waits, since CUDA does not promise to have read pageable memory any
   // sooner.
@@ -83,11 +74,6 @@ class CudaBackend final : public Backend {
     if (destination.bf16 != nullptr) copy(destination, destination, Write::overwrite);
     gpu_.wait();
   }
-
-  void upload(const std::int32_t* host, Indices destination) override {
-    gpu_.upload(host, destination.data, destination.size * sizeof(std::int32_t));
-  }
-  void send_uploads() override { gpu_.send_uploads(); }
 
   void download(Matrix source, float* host) override {
     const std::size_t width = source.cols * sizeof(float);
@@ -107,7 +93,9 @@ class CudaBackend final : public Backend {
   void prepare_gemm(const Weight& weight, int /*rows*/, Purpose purpose) override { gemms_.prepare(weight, purpose); }
   void prepare_pair(WeightPair weights) override { gemms_.prepare(weights); }
   void prepare_generator(const Weight& weight, int rows, Purpose purpose) override {
-    generator_.prepare(weight, rows, purpose);
+    QueuedBackend::prepare_generator(weight, rows, purpose);
+    if (purpose == Purpose::training && gemms_.is_bf16())
+      bf16_gradient_.matrix(logit_rows(weight, rows), padded(weight.values().rows), kBf16Bytes);
   }
 
   [[nodiscard]] SequenceLayout lay_out(const std::vector<int>& lengths) const override {
@@ -133,13 +121,8 @@ class CudaBackend final : public Backend {
   }
 
   void move_rows(const std::vector<RowMove>& moves) override { cuda::move_rows(gpu_.queue(), moves); }
-  void zero(Matrix matrix) override { move_rows({{.output = matrix}}); }
-  void copy(Matrix source, Matrix output, Write write) override { move_rows({{source, {}, output, write}}); }
   void lerp(Matrix source, double weight, Matrix output) override {
     cuda::lerp(gpu_.queue(), source, static_cast<float>(weight), output);
-  }
-  void gather_rows(Matrix source, Indices rows, Matrix output, Write write) override {
-    move_rows({{source, rows, output, write}});
   }
 
   void scatter_add(Matrix source, RowGroups groups, Matrix output) override {
@@ -166,18 +149,9 @@ class CudaBackend final : public Backend {
   void lstm_backward(const LstmBackward& cell) override { cuda::lstm_backward(gpu_.queue(), cell); }
   void gru_forward(const GruForward& cell) override { cuda::gru_forward(gpu_.queue(), cell); }
   void gru_backward(const GruBackward& cell) override { cuda::gru_backward(gpu_.queue(), cell); }
-  void attention_forward(const AttentionForward& attention) override {
-    gemm(attention.states, *attention.state_weight, Orientation::transposed, attention.activation, Write::overwrite);
-    cuda::attention_forward(gpu_.queue(), attention);
-  }
-  void attention_backward(const AttentionBackward& attention) override {
-    cuda::attention_backward(gpu_.queue(), attention);
-    gemm(attention.sum_gradient, *attention.state_weight, Orientation::plain, attention.state_gradient, Write::add);
-  }
   void attention_backward_memory(const AttentionMemoryBackward& pass) override {
     cuda::attention_backward_memory(gpu_.queue(), pass);
   }
-  void generator_loss(const GeneratorLoss& loss) override { generator_.run(loss, &state()->loss); }
   void ensemble_log_softmax(Matrix logits, Matrix bias, Matrix total, Write write) override {
     cuda::ensemble_log_softmax(gpu_.queue(), logits, bias, total, write);
   }
@@ -222,6 +196,20 @@ class CudaBackend final : public Backend {
   }
 
  private:
+  void attend(const AttentionForward& attention) override { cuda::attention_forward(gpu_.queue(), attention); }
+  void attend_backward(const AttentionBackward& attention) override {
+    cuda::attention_backward(gpu_.queue(), attention);
+  }
+  void softmax_loss(const GeneratorLoss& loss, Matrix logits, RowLoss* rows) override {
+    cuda::softmax_loss(gpu_.queue(), loss, logits, rows, &state()->loss);
+  }
+  Matrix softmax_gradient(const GeneratorLoss& loss, Matrix logits, RowLoss* rows) override {
+    const Matrix gradient =
+        gemms_.is_bf16() ? bf16_gradient_.matrix(logits.rows, padded(logits.cols), kBf16Bytes) : logits;
+    cuda::softmax_gradient(gpu_.queue(), loss, logits, rows, gradient);
+    return gradient;
+  }
+
   [[nodiscard]] const char* precision_name() const {
     return precision_ == Precision::bf16 ? "bf16" : precision_ == Precision::tf32 ? "tf32" : "fp32";
   }
@@ -235,25 +223,27 @@ class CudaBackend final : public Backend {
     gpu_.wait();
   }
 
-  Gpu gpu_;
+  Gpu& gpu_;
   Precision precision_;
   bool graphs_;
   Downloader downloader_{gpu_};
   RnnFactory cudnn_;
   Cublas cublas_;
   PaddedGemm gemms_{gpu_, cublas_};
-  ChunkedGenerator generator_;
+  DeviceBuffer bf16_gradient_{gpu_};
   TimeLoops loops_{gpu_, graphs_};
   DeviceBuffer state_{gpu_};
 };
 
-std::unique_ptr<Backend> make_backend(const CudaSettings& settings) { return std::make_unique<CudaBackend>(settings); }
+std::unique_ptr<Backend> make_backend(const ModuleSettings& settings) {
+  return std::make_unique<CudaBackend>(settings);
+}
 
 }  // namespace
 }  // namespace nmt::kernels::cuda
 
-const nmt::kernels::CudaModule* nmt_cuda_module() {
+const nmt::kernels::DeviceModule* nmt_device_module() {
   using namespace nmt::kernels;
-  static constexpr CudaModule kModule{NMT_INTERFACE_HASH, cuda::count_devices, cuda::make_backend};
+  static constexpr DeviceModule kModule{NMT_INTERFACE_HASH, cuda::list_devices, cuda::make_backend};
   return &kModule;
 }

@@ -6,10 +6,10 @@ namespace nmt::kernels {
 namespace cuda {
 namespace {
 
-// Follows PaddedGemm::prepare and ChunkedGenerator::prepare. A test holds it to what the emulated GPU gives out.
+// Follows PaddedGemm::prepare and CudaBackend::prepare_generator. A test holds it to what the emulated GPU gives out.
 class CudaPlanner final : public Planner {
  public:
-  explicit CudaPlanner(const CudaSettings& settings)
+  explicit CudaPlanner(const ModuleSettings& settings)
       : settings_(settings),
         bf16_(settings.precision == Precision::bf16 || settings.precision == Precision::automatic) {}
 
@@ -31,7 +31,7 @@ class CudaPlanner final : public Planner {
 
   void prepare_generator(const Weight& weight, int rows, Purpose purpose) override {
     const int words = weight.values().rows;
-    rows = std::min(rows, logit_rows_per_chunk(settings_.logits_budget, words));
+    rows = std::min(rows, gpu::logit_rows_per_chunk(settings_.logits_budget, words));
     prepare_gemm(weight, rows, purpose);
     logits_ = std::max(logits_, area(rows, words) * sizeof(float));
     if (bf16_ && purpose == Purpose::training) gradient_ = std::max(gradient_, area(rows, words) * kBf16Bytes);
@@ -56,7 +56,7 @@ class CudaPlanner final : public Planner {
     return weight_copies_ + result_ + logit_bytes() + cublas_workspace_bytes(90) + 2 * kTransferBytes + kUpdateState;
   }
 
-  CudaSettings settings_;
+  ModuleSettings settings_;
   bool bf16_;
   std::size_t weight_copies_ = 0;  // All four sizes are in bytes.
   std::size_t result_ = 0;
@@ -67,7 +67,7 @@ class CudaPlanner final : public Planner {
 }  // namespace
 }  // namespace cuda
 
-std::unique_ptr<Planner> make_cuda_planner(const CudaSettings& settings) {
+std::unique_ptr<Planner> make_cuda_planner(const ModuleSettings& settings) {
   return std::make_unique<cuda::CudaPlanner>(settings);
 }
 

@@ -11,7 +11,7 @@ constexpr Orientation kPlain = Orientation::plain;
 constexpr Orientation kTransposed = Orientation::transposed;
 
 bool has_usable_copy(Matrix matrix) {
-  return matrix.bf16 != nullptr && reinterpret_cast<std::uintptr_t>(matrix.bf16) % (kBf16Multiple * kBf16Bytes) == 0 &&
+  return matrix.bf16 != nullptr && reinterpret_cast<std::uintptr_t>(matrix.bf16) % (kGemmMultiple * kBf16Bytes) == 0 &&
          has_gemm_padding(matrix);
 }
 
@@ -91,7 +91,7 @@ void PaddedGemm::padded_gemm(Matrix a, Orientation a_orientation, Matrix b, Orie
     cublas_.gemm(a, kPlain, b, b_orientation, result, how);
   } else {
     // Here the result's rows run along an operand's, and it has none to spare. The few that are left over go apart.
-    const int aligned = result.rows / kBf16Multiple * kBf16Multiple;
+    const int aligned = result.rows / kGemmMultiple * kGemmMultiple;
     for (const auto& [first, count] : {std::pair(0, aligned), std::pair(aligned, result.rows - aligned)}) {
       cublas_.gemm(a.columns(first, count), kTransposed, b, b_orientation, result.row_range(first, count), how);
     }

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "kernels/cuda/module.h"
+#include "kernels/gpu/module.h"
 
 namespace nmt::kernels::cuda {
 
@@ -12,8 +12,8 @@ void* import_function(const char* library, const char* name) {
   void* handle = dlopen(library, RTLD_NOW | RTLD_LOCAL);
   void* function = handle != nullptr ? dlsym(handle, name) : nullptr;
   if (function == nullptr) {
-    throw GpuUnavailable(std::string(library) + " cannot be loaded (" + dlerror() +
-                         "). Install it, or add its folder to LD_LIBRARY_PATH");
+    throw DeviceUnavailable(std::string(library) + " cannot be loaded (" + dlerror() +
+                            "). Install it, or add its folder to LD_LIBRARY_PATH");
   }
   return function;
 }

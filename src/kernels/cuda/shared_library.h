@@ -5,7 +5,7 @@
 // cuDNN and NCCL are large and often absent, so the module does not link them. Each loads when it is first called.
 namespace nmt::kernels::cuda {
 
-// Throws GpuUnavailable, naming the library, if it or the function is missing. The library is never unloaded.
+// Throws DeviceUnavailable, naming the library, if it or the function is missing. The library is never unloaded.
 [[nodiscard]] void* import_function(const char* library, const char* name);
 
 }  // namespace nmt::kernels::cuda

@@ -84,7 +84,8 @@ class Adviser {
     TrainingData data = rebatched(data_, options);
     if (data_.valid) data.valid = validation_batches(data_.valid->corpus(), options, /*sets=*/0);
     const RunPlan plan = plan_run(options, data);
-    return {change, plan.on_gpu ? plan.device_bytes : program_bytes_ + plan.host_bytes, plan.on_gpu, plan.host_bytes};
+    return {change, plan.has_own_memory ? plan.device_bytes : program_bytes_ + plan.host_bytes, plan.has_own_memory,
+            plan.host_bytes};
   }
 
   // Times a change for about so many seconds, and returns whether that could be done. `ratio` is a guess of its result.
@@ -104,7 +105,8 @@ class Adviser {
     // Fewer of the larger batches take as long.
     const double fewest = std::clamp<double>(2 * fewest_pairs / (1 + size), kFewestPairs, fewest_pairs);
     // The CPU may take a hundred times as long as the GPU of the baseline.
-    const double wanted = given_.on_gpu && !advice.on_gpu ? 0 : seconds / (update_seconds_ * (1 + ratio * size));
+    const double wanted =
+        given_.has_own_memory && !advice.has_own_memory ? 0 : seconds / (update_seconds_ * (1 + ratio * size));
     const int pairs = std::min(updates, static_cast<int>(std::clamp<double>(wanted, fewest, kMostPairs)));
     log_.info("Timing {} on {} batches, in turn with the run as given", change.text(), pairs);
     advice.timing = time_in_turn(baseline_->learner(), trial->learner(), pairs);

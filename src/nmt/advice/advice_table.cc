@@ -38,7 +38,8 @@ std::vector<std::string> advice_row(const Advice& advice, BaselineTime baseline)
   // The baseline gets four digits, and the rest its decimals.
   const int decimals = std::clamp(3 - static_cast<int>(std::floor(std::log10(baseline.seconds))), 0, 9);
   const auto figure = [&](double seconds) { return fmt::format("{:.{}f}", seconds, decimals); };
-  const std::string memory = fmt::format("{:.0f}{}", advice.memory_bytes / 1e6, advice.on_gpu ? " on GPU" : "");
+  const std::string memory = fmt::format("{:.0f}{}", advice.memory_bytes / 1e6,
+                                         advice.has_own_memory ? " on " + kind_of_device(advice.backend) : "");
   if (!advice.timing) return {"(as given)", figure(baseline.seconds), "", "", memory};
   // The baseline's drift scales a saving, but cannot change its sign.
   const double low = advice.surely_saves() ? std::max(saved - error, 0.0) : saved - error;
@@ -71,20 +72,21 @@ void log_conclusions(const std::vector<Advice>& timed, Log& log) {
 // Sets the fastest run on the other kind of device beside the baseline, in the nodes of OpenNMT's profiles.
 void log_cpu_against_gpu(const Advice& baseline, const std::vector<Advice>& timed, Log& log) {
   const auto other = std::ranges::find_if(timed, [&](const Advice& one) {
-    return one.on_gpu != baseline.on_gpu && one.change.lever == SpeedUpFlags::Lever::arithmetic;
+    return one.has_own_memory != baseline.has_own_memory && one.change.lever == SpeedUpFlags::Lever::arithmetic;
   });
   if (other == timed.end()) return;
   const std::optional<PairedTiming>& timed_pair = other->timing;
   if (!timed_pair) return;
-  const auto record = [](const char* name, EpochProfile epoch) {
+  const auto record = [](const std::string& name, EpochProfile epoch) {
     epoch.tree = project(epoch.tree, profile_outline());
     std::erase_if(epoch.tree.children, [](const profiler::Node& node) { return node.name != "train"; });
     return Record{.name = name, .epochs = {std::move(epoch)}};
   };
   const PairedTiming& timing = *timed_pair;
-  log.info("CPU against GPU, as projected from the batches that were timed for {}:", other->change.text());
-  const Comparison comparison = compare({record("CPU", baseline.on_gpu ? timing.changed : timing.baseline),
-                                         record("GPU", baseline.on_gpu ? timing.baseline : timing.changed)},
+  const std::string device = kind_of_device((baseline.has_own_memory ? baseline : *other).backend);
+  log.info("CPU against {}, as projected from the batches that were timed for {}:", device, other->change.text());
+  const Comparison comparison = compare({record("CPU", baseline.has_own_memory ? timing.changed : timing.baseline),
+                                         record(device, baseline.has_own_memory ? timing.baseline : timing.changed)},
                                         0, {});
   for (const std::string& line : profiler::align_columns(nodes_grid(comparison))) log.info("  {}", line);
 }

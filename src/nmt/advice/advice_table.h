@@ -10,8 +10,8 @@ namespace nmt {
 // What is known of one change.
 struct Advice {
   SpeedUpFlags change;
-  double memory_bytes = 0;  // The memory is the GPU's, if the changed run is on one.
-  bool on_gpu = false;
+  double memory_bytes = 0;  // The memory is the device's, if that has its own.
+  bool has_own_memory = false;
   double host_bytes = 0;  // A trial takes this much more on the host.
   std::string backend;
   std::optional<PairedTiming> timing;

@@ -63,7 +63,7 @@ RunPlan plan_run(const TrainOptions& options, const TrainingData& data) {
   const kernels::Planner& planner = *opened;
   Rehearsal rehearsal(options, data, std::move(opened));
   RunPlan plan{.device = planner.description(),
-               .on_gpu = options.device.gpuid > 0,
+               .has_own_memory = options.device.traits().has_own_memory,
                .parameters = rehearsal.model().parameters().all.count(),
                .device_bytes = static_cast<double>(planner.planned_bytes()),
                .header_bytes = header_bytes_of(rehearsal.learner()),
@@ -71,8 +71,8 @@ RunPlan plan_run(const TrainOptions& options, const TrainingData& data) {
   plan.checkpoint_bytes = plan.header_bytes + tensor_bytes_of(rehearsal.learner());
   // A save holds the header as fields and as text, which is copied once as it grows. Tensors pass in small slices.
   const double save_bytes = 3 * plan.header_bytes;
-  plan.host_bytes = save_bytes + (plan.on_gpu ? 0 : plan.device_bytes);
-  if (!plan.on_gpu)
+  plan.host_bytes = save_bytes + (plan.has_own_memory ? 0 : plan.device_bytes);
+  if (!plan.has_own_memory)
     add_memory(plan.memory, "program and corpus", "", static_cast<double>(resident_bytes()) + save_bytes);
   return plan;
 }
@@ -97,8 +97,8 @@ void log_plan(const RunPlan& plan, const profiler::Node& train, TokenCounts toke
   log.info("Operations in an epoch: {} ({})", with_prefix(train.work.operations, "FLOP"), parts);
 
   const double on_host = peak_after_taking(plan.host_bytes);
-  if (plan.on_gpu) {
-    log.info("Memory for {}: about {} on the device and {} on the host, without what NVIDIA's libraries take",
+  if (plan.has_own_memory) {
+    log.info("Memory for {}: about {} on the device and {} on the host, without what the driver and its libraries take",
              plan.device, with_prefix(plan.device_bytes, "B"), with_prefix(on_host, "B"));
   } else {
     log.info("Memory for {}: about {} on the host", plan.device, with_prefix(on_host, "B"));

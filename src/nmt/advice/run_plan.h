@@ -11,7 +11,7 @@ namespace nmt {
 // What a run needs, as a rehearsal on a planner finds it without taking any of that memory.
 struct RunPlan {
   std::string device;
-  bool on_gpu = false;
+  bool has_own_memory = false;
   std::int64_t parameters = 0;
   double device_bytes = 0;  // The device holds the weights, the gradients, the optimiser's state and all buffers.
   double host_bytes = 0;    // The host needs this much more than it holds now, at the peak during a save.

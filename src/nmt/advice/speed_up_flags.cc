@@ -18,16 +18,19 @@ class SpeedUpLister {
                 bool chose_precision)
       : options_(options), device_(options.device), data_(data), facts_(facts), chose_precision_(chose_precision) {}
 
-  std::vector<SpeedUpFlags> all(int gpus) {
+  std::vector<SpeedUpFlags> all(const std::vector<DeviceOptions>& gpus) {
     if (device_.backend == BackendKind::reference) {
       changes_.push_back({{{"backend", "cpu"}}, Lever::arithmetic, Effect::rounding});
       return std::move(changes_);
     }
     add_precisions();
-    if (device_.gpuid == 0) add_libraries();
-    if (device_.gpuid == 0) add_threads();
-    if (device_.gpuid > 0) add_cpu();
-    for (int gpuid = 1; gpuid <= gpus; ++gpuid) add_gpu(gpuid);
+    if (device_.traits().uses_threads) {
+      add_libraries();
+      add_threads();
+    } else {
+      changes_.push_back(move_to({}));
+    }
+    for (const DeviceOptions& gpu : gpus) add_gpu(gpu);
     // A run that continues must keep its batches.
     if (!options_.continues) add_batches();
     add_sampled_softmax();
@@ -44,7 +47,8 @@ class SpeedUpLister {
   }
 
   void add_precisions() {
-    for (const std::string precision : {"fp32", "bf16", device_.gpuid > 0 ? "tf32" : "int8"}) {
+    for (const kernels::Precision offered : device_.traits().precisions) {
+      const std::string precision = name_of(offered);
       if (precision == facts_.precision) continue;
       SpeedUpFlags& change =
           changes_.emplace_back(SpeedUpFlags{{{"precision", precision}}, Lever::arithmetic, Effect::rounding});
@@ -72,23 +76,29 @@ class SpeedUpLister {
     }
   }
 
-  void add_cpu() {
-    SpeedUpFlags& change = changes_.emplace_back(SpeedUpFlags{{{"gpuid", "0"}}, Lever::arithmetic, Effect::rounding});
-    if (device_.precision == kernels::Precision::tf32) change.flags.emplace_back("precision", "auto");
-    if (device_.cudnn != Cudnn::none) change.flags.emplace_back("cudnn", "none");
+  // Returns the flags that move the run to another device.
+  [[nodiscard]] SpeedUpFlags move_to(const DeviceOptions& other) const {
+    SpeedUpFlags change{.effect = Effect::rounding};
+    if (other.backend != device_.backend)
+      change.flags.emplace_back("backend", other.backend == BackendKind::opencl ? "opencl" : "cpu");
+    if (other.gpuid != device_.gpuid) change.flags.emplace_back("gpuid", std::to_string(other.gpuid));
+    // The CPU's best precision is seldom a GPU's.
+    const bool keeps_precision = other.traits().has(device_.precision) && !device_.traits().uses_threads;
+    if (device_.precision != kernels::Precision::automatic && !keeps_precision)
+      change.flags.emplace_back("precision", "auto");
+    if (other.cudnn != device_.cudnn) change.flags.emplace_back("cudnn", other.cudnn == Cudnn::rnn ? "RNN" : "none");
+    return change;
   }
 
-  void add_gpu(int gpuid) {
+  void add_gpu(DeviceOptions gpu) {
+    const bool is_cuda = gpu.traits().has_cuda_options;
     for (const Cudnn cudnn : {Cudnn::none, Cudnn::rnn}) {
-      if (cudnn == Cudnn::rnn && options_.model.variational()) continue;
-      SpeedUpFlags change{.effect = Effect::rounding};
-      if (gpuid != device_.gpuid) change.flags.emplace_back("gpuid", std::to_string(gpuid));
-      if (device_.gpuid == 0 && device_.precision != kernels::Precision::automatic)
-        change.flags.emplace_back("precision", "auto");
-      if (cudnn != device_.cudnn) change.flags.emplace_back("cudnn", cudnn == Cudnn::rnn ? "RNN" : "none");
-      if (!change.flags.empty()) changes_.push_back(std::move(change));
+      if (cudnn == Cudnn::rnn && (!is_cuda || options_.model.variational())) continue;
+      gpu.cudnn = cudnn;
+      if (SpeedUpFlags change = move_to(gpu); !change.flags.empty()) changes_.push_back(std::move(change));
     }
-    if (gpuid == device_.gpuid && !device_.cuda_graphs) changes_.push_back({{{"cuda_graphs", "true"}}});
+    if (is_cuda && gpu.flags() == device_.flags() && !device_.cuda_graphs)
+      changes_.push_back({{{"cuda_graphs", "true"}}});
   }
 
   // A limit that the batches do not reach is not worth timing.
@@ -126,7 +136,9 @@ class SpeedUpLister {
   // The sparse sums cost about what the dense GEMMs do for a thousand words.
   void add_sparse_gradient() {
     constexpr int kFewestWords = 1024;
-    if (device_.gpuid > 0 || options_.sparse_gradient || data_.vocabularies.target.size() < kFewestWords) return;
+    if (!device_.traits().sparse_gradient || options_.sparse_gradient ||
+        data_.vocabularies.target.size() < kFewestWords)
+      return;
     changes_.push_back({{{"sparse_gradient", "true"}}, Lever::softmax, Effect::rounding});
   }
 
@@ -164,9 +176,9 @@ TrainOptions SpeedUpFlags::applied_to(const TrainOptions& options) const {
 
 std::vector<SpeedUpFlags> speed_ups_for(const TrainOptions& options, const TrainingData& data,
                                         const kernels::DeviceFacts& facts, bool chose_precision, Log& log) {
-  int gpus = 0;
+  std::vector<DeviceOptions> gpus;
   try {
-    gpus = count_gpus();
+    gpus = find_gpus();
   } catch (const Error& error) {
     log.info("No GPU is timed: {}. nmt-profile predict estimates one from a record", error.what());
   }
@@ -176,7 +188,8 @@ std::vector<SpeedUpFlags> speed_ups_for(const TrainOptions& options, const Train
 SpeedUpFlags combine(const std::vector<SpeedUpFlags>& changes, const TrainOptions& options) {
   const auto arithmetic = std::ranges::find(changes, Lever::arithmetic, &SpeedUpFlags::lever);
   std::set<Lever> taken;
-  if (arithmetic != changes.end() && arithmetic->applied_to(options).device.gpuid > 0) taken.insert(Lever::threads);
+  if (arithmetic != changes.end() && !arithmetic->applied_to(options).device.traits().uses_threads)
+    taken.insert(Lever::threads);
   SpeedUpFlags all{.lever = Lever::several};
   for (const SpeedUpFlags& change : changes) {
     if (!taken.insert(change.lever).second) continue;

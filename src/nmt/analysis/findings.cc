@@ -110,7 +110,8 @@ class Analyst {
       if (!record_.has_our_flags() || node == nullptr || node->seconds < kWorthTelling * main_.seconds) return;
       lines_.push_back(fmt::format("{} {}. {}", what, amount(node->seconds), advice));
     };
-    tell(profiler::kIdle, "The GPU has no work for", "The host is too slow to feed it." + remedies_.larger_batches());
+    tell(profiler::kIdle, fmt::format("The {} has no work for", kind_of_device(record_.hardware.gpu)),
+         "The host is too slow to feed it." + remedies_.larger_batches());
     tell("waiting_for_ranks", "Processes wait for each other for",
          "The straggler is the rank with the most encoder and decoder time.");
     tell("communication", "The gradients' all-reduce takes", "A larger -accum_count spreads that.");

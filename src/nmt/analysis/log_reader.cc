@@ -232,7 +232,7 @@ class LogReader {
     }
     const std::size_t last_part = line.rfind(", ");
     if (last_part == kNowhere) return;
-    if (const std::size_t gpu = line.find("GPU "); gpu < last_part) {
+    if (const std::size_t gpu = std::min(line.find("GPU "), line.find("OpenCL ")); gpu < last_part) {
       hardware.gpu = printable(line.substr(gpu, last_part - gpu));
     } else {
       hardware.threads = count_after(line.substr(last_part), ", ");

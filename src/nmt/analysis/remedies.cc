@@ -14,7 +14,7 @@ bool Remedies::names_file(const char* name) const {
 }
 
 bool Remedies::may_take_cudnn() const {
-  return on_gpu() && option("cudnn") == "none" && option("dropout_type") != "variational";
+  return on_cuda() && option("cudnn") == "none" && option("dropout_type") != "variational";
 }
 
 std::string Remedies::less_work(const Part& part) const {
@@ -48,14 +48,14 @@ std::string Remedies::smaller_output_layer(double seconds) const {
       " It grows with the target vocabulary{}: halving that{} would save at most {:.4g} s. "
       "{}-sampled_softmax does less work on the same vocabulary.",
       size, is_given ? "" : flag, seconds / 2,
-      on_gpu() || record_.sparse_gradient() ? "" : "-sparse_gradient does less work for the same loss, and ");
+      !on_host() || record_.sparse_gradient() ? "" : "-sparse_gradient does less work for the same loss, and ");
 }
 
 std::string Remedies::faster(std::string_view path, Bound bound) const {
   if (!record_.has_our_flags()) return "";
   if (path.starts_with("encoder") && may_take_cudnn()) return " Try -cudnn RNN.";
   const bool in_loop = path.find("recurrence") != std::string_view::npos;
-  if (in_loop && on_gpu() && option("cuda_graphs") == false) return " Try -cuda_graphs true.";
+  if (in_loop && on_cuda() && option("cuda_graphs") == false) return " Try -cuda_graphs true.";
   if (in_loop) return " Its GEMMs have a row for each sentence." + larger_batches();
   return bound == Bound::latency ? larger_batches() : "";
 }
@@ -79,7 +79,7 @@ std::string Remedies::larger_batches() const {
 std::string Remedies::lower_precision() const {
   constexpr int kFirstWithBf16 = 80;
   const std::string& gpu = record_.hardware.gpu;
-  if (!trains() || !on_gpu() || record_.hardware.precision != "fp32") return "";
+  if (!trains() || !on_cuda() || record_.hardware.precision != "fp32") return "";
   const std::size_t mark = gpu.rfind("sm_");
   int architecture = kFirstWithBf16;
   if (mark != std::string::npos) std::from_chars(gpu.data() + mark + 3, gpu.data() + gpu.size(), architecture);

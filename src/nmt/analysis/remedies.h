@@ -21,7 +21,8 @@ class Remedies {
 
  private:
   [[nodiscard]] bool trains() const { return epoch_.main().name == "train"; }
-  [[nodiscard]] bool on_gpu() const { return !record_.hardware.gpu.empty(); }
+  [[nodiscard]] bool on_host() const { return record_.hardware.gpu.empty(); }
+  [[nodiscard]] bool on_cuda() const { return !on_host() && kind_of_device(record_.hardware.gpu) == "GPU"; }
   [[nodiscard]] nlohmann::json option(const char* name) const { return record_.option(name); }
   [[nodiscard]] double number(const char* name) const;
   [[nodiscard]] bool names_file(const char* name) const;

@@ -85,7 +85,7 @@ std::string run_text(const Record& record, const EpochProfile& epoch, int depth)
   Lines memory = memory_table(record.memory);
   if (!memory.empty() && record.peak_memory_bytes > 0) {
     memory.push_back(fmt::format("That is the plan for the {}. The process's peak resident size was {} MB.",
-                                 record.hardware.gpu.empty() ? "host" : "GPU",
+                                 record.hardware.gpu.empty() ? "host" : kind_of_device(record.hardware.gpu),
                                  format_megabytes(static_cast<double>(record.peak_memory_bytes))));
   }
   add_table(memory);

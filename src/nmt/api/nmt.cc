@@ -19,6 +19,7 @@ LoadOptions load_options_of(const std::string& path, const LoadSettings& setting
   models.insert(models.end(), settings.ensemble.begin(), settings.ensemble.end());
   TranslatorFlags::Named flags{{"threads", as_flag(settings.threads)},
                                {"gpuid", as_flag(settings.gpuid)},
+                               {"backend", as_flag(settings.backend)},
                                {"shortlist", as_flag(settings.shortlist)}};
   if (!settings.precision.empty()) flags.emplace_back("precision", as_flag(settings.precision));
   if (!settings.target_subdict.empty()) flags.emplace_back("target_subdict", as_flag(settings.target_subdict));

@@ -166,7 +166,7 @@ void check_options(const TrainOptions& options, OptionTable& table, bool validat
   table.warn_unless({"comm_timeout"}, options.batches.ranks > 1, "several processes");
   table.warn_unless({"dropout_type"}, options.model.dropout_type != DropoutType::by_word || options.model.dropout_input,
                     "-dropout_input");
-  warn_of_idle_options(options.device, options.on_gpu(), table);
+  warn_of_idle_options(options.any_device(), table);
   check_outputs(options, table);
 }
 

@@ -156,7 +156,7 @@ void merge_sources(const TrainOptions& options, OptionTable& table, TrainingJob&
 // stored `auto` was in fp32 or bf16. Every rank takes the choice of the first, since their probes could disagree.
 void settle_precision(const TrainOptions& options, OptionTable& table, TrainingJob& job, Ranks& ranks) {
   const bool continues = job.start && continues_run(*job.start, options);
-  if (continues && options.device.precision == kernels::Precision::automatic && !options.on_gpu()) {
+  if (continues && options.device.precision == kernels::Precision::automatic && options.device.traits().uses_threads) {
     if (const std::string kept = continued_precision(*job.start, options); kept != "auto")
       table.adapt("precision", {kept}, job.start->path());
   }
@@ -171,9 +171,10 @@ void settle_precision(const TrainOptions& options, OptionTable& table, TrainingJ
 }
 
 void settle_sparse_gradient(const TrainOptions& options, OptionTable& table) {
-  if (!options.sparse_gradient || options.device.gpuid == 0) return;
-  table.warn("-sparse_gradient has no effect on a GPU, which computes the dense gradient");
-  table.adapt("sparse_gradient", {"false"}, "the GPU");
+  const DeviceTraits& device = options.device.traits();
+  if (!options.sparse_gradient || device.sparse_gradient) return;
+  table.warn(fmt::format("-sparse_gradient has no effect on {}, which computes the dense gradient", device.name));
+  table.adapt("sparse_gradient", {"false"}, device.name);
 }
 
 }  // namespace

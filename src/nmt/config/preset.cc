@@ -184,8 +184,8 @@ class PresetChooser {
   void choose_batch_order() {
     constexpr int kMaxPaddedTokens = 16384;
     choose("uneven_batches", true);
-    // A GPU pads a batch to its longest sentence, so there it needs similar lengths, and a cap for the long ones.
-    if (options_.on_gpu()) {
+    // On a GPU a batch costs as much as its longest sentence, so it needs similar lengths, and a cap for the long ones.
+    if (options_.any_device().traits().launches_kernels) {
       choose("max_tokens", kMaxPaddedTokens);
     } else if (options_.batches.uneven_batches && options_.batches.curriculum == 0) {
       choose("sort", false);
@@ -232,7 +232,9 @@ class PresetChooser {
 
   // On a GPU the exact softmax is one large GEMM, and a sample would add work on the host to each update. On the CPU a
   // sample is faster than the sparse gradient, but whoever asks for that wants the exact loss.
-  [[nodiscard]] bool samples_softmax() const { return !options_.on_gpu() && !options_.sparse_gradient; }
+  [[nodiscard]] bool samples_softmax() const {
+    return !options_.any_device().traits().launches_kernels && !options_.sparse_gradient;
+  }
 
   void choose_loss() {
     choose("label_smoothing", 0.1);
@@ -292,7 +294,7 @@ std::vector<std::string> apply_preset(const PresetCorpus& corpus, const TrainOpt
   if (flags.empty() && table.find("preset").origin.source == Source::command_line)
     table.warn(fmt::format("-preset {} has no effect, since all its options were given", name));
   return {fmt::format("-preset {} measured {} pairs of {} characters, for {}", name, with_commas(corpus.pairs),
-                      with_commas(std::llround(corpus.characters)), options.on_gpu() ? "a GPU" : "the CPU"),
+                      with_commas(std::llround(corpus.characters)), options.any_device().traits().name),
           fmt::format("-preset {} chose{}", name, flags.empty() ? " nothing" : flags)};
 }
 

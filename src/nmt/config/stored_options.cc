@@ -172,9 +172,10 @@ bool continues_run(const Checkpoint& checkpoint, const TrainOptions& options) {
 // A run that began in one precision can go on where that precision is missing.
 std::string continued_precision(const Checkpoint& checkpoint, const TrainOptions& options) {
   const std::string stored = to_text(stored_texts(checkpoint.options().value("precision", nlohmann::json("auto"))));
-  if (stored == "tf32" && !options.on_gpu()) return "fp32";
-  if (stored == "int8" && (options.on_gpu() || lacks_int8(options.device.gemm))) return "auto";
-  return stored == "bf16" && options.device.backend == BackendKind::reference ? "auto" : stored;
+  const auto is_stored = [&](kernels::Precision precision) { return stored == name_of(precision); };
+  const bool is_offered = std::ranges::any_of(options.any_device().traits().precisions, is_stored) &&
+                          !(stored == "int8" && lacks_int8(options.device.gemm));
+  return is_offered ? stored : stored == "tf32" ? "fp32" : "auto";
 }
 
 void merge_checkpoint(const Checkpoint& checkpoint, const TrainOptions& options, OptionTable& table) {

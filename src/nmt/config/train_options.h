@@ -95,8 +95,11 @@ struct TrainOptions : TextOptions {
   [[nodiscard]] std::vector<std::string> input_files() const;
   // Returns the corpus that back-translation makes, which has a pair of files for each monolingual one.
   [[nodiscard]] CorpusFiles synthetic_files() const;
-  [[nodiscard]] bool on_gpu() const {
-    return device.gpuid > 0 || std::ranges::any_of(parallel.gpuids, std::identity());
+  // Returns the device of some rank, which shows the kind of device before each rank has been given its own.
+  [[nodiscard]] DeviceOptions any_device() const {
+    DeviceOptions any = device;
+    for (const int gpuid : parallel.gpuids) any.gpuid = std::max(any.gpuid, gpuid);
+    return any;
   }
   [[nodiscard]] bool saves() const { return !dry_run && !advise && profiler_steps == 0; }
   [[nodiscard]] double initial_learning_rate() const {

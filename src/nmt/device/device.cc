@@ -1,11 +1,9 @@
 #include "nmt/device/device.h"
 
-#include <array>
-#include <utility>
-
 #include "kernels/cpu/cpu_backend.h"
 #include "kernels/cuda/cuda_planner.h"
-#include "kernels/cuda/loader.h"
+#include "kernels/gpu/loader.h"
+#include "kernels/opencl/opencl_planner.h"
 #include "kernels/reference/reference_backend.h"
 #include "nmt/base/errors.h"
 #include "nmt/base/option_table.h"
@@ -13,12 +11,17 @@
 namespace nmt {
 namespace {
 
+using kernels::Api;
 using kernels::Precision;
 
-constexpr std::array kPrecisionNames{"auto", "fp32", "bf16", "tf32", "int8"};
+// The host's own back ends need no module.
+std::optional<Api> api_of(const DeviceOptions& options) {
+  if (options.backend == BackendKind::opencl) return Api::opencl;
+  return options.gpuid > 0 ? std::optional(Api::cuda) : std::nullopt;
+}
 
-kernels::CudaSettings cuda_settings(const DeviceOptions& options) {
-  return {.device = options.gpuid - 1,
+kernels::ModuleSettings module_settings(const DeviceOptions& options) {
+  return {.device = options.gpuid > 0 ? std::optional(options.gpuid - 1) : std::nullopt,
           .precision = options.precision,
           .cudnn = options.cudnn == Cudnn::rnn,
           .graphs = options.cuda_graphs};
@@ -35,126 +38,66 @@ kernels::CpuSettings cpu_settings(const DeviceOptions& options, int threads) {
       .threads = threads, .precision = options.precision, .gemm = options.gemm, .blas_library = options.blas_library};
 }
 
-std::unique_ptr<kernels::Backend> open_gpu(const DeviceOptions& options, Log& log) {
-  const profiler::Stopwatch watch;
-  auto backend = kernels::make_cuda_backend(cuda_settings(options));
-  log.info("Loading the GPU's libraries took {:.2f} s", watch.seconds());
-  return backend;
+void move_to_cpu(DeviceOptions& options) {
+  options.backend = BackendKind::cpu;
+  options.gpuid = 0;
+  options.cudnn = Cudnn::none;
+  if (options.precision == Precision::tf32) options.precision = Precision::fp32;
 }
 
-std::string describe_gpus() {
-  std::string lines;
-  int devices = 0;
-  try {
-    devices = kernels::count_cuda_devices();
-  } catch (const kernels::GpuUnavailable& error) {
-    return fmt::format("Not usable:\n  CUDA: {}\n", error.what());
-  }
-  for (int device = 0; device < devices; ++device) {
-    try {
-      lines += fmt::format("  {}\n", kernels::make_cuda_backend({.device = device})->description());
-    } catch (const std::runtime_error& error) {
-      lines += fmt::format("  (GPU {} is not usable: {})\n", device + 1, error.what());
-    }
-  }
-  return lines;
+// Only opening a GPU tells its precision. An OpenCL device stays closed, since opening it compiles the kernels.
+std::string describe_device(Api api, const kernels::ListedDevice& device, int index) try {
+  if (api == Api::opencl) return device.name + ", fp32";
+  return kernels::load_module(api).make_backend({.device = index})->description();
+} catch (const std::runtime_error& error) {
+  return fmt::format("({} is not usable: {})", device.name, error.what());
 }
 
 }  // namespace
 
-void declare(OptionTable& table, DeviceOptions& options, std::vector<int>* gpuids) {
-  using enum Restart;
-  table.section("Machine", never).per_process();
-  table
-      .add_choice("precision", options.precision, {kPrecisionNames.begin(), kPrecisionNames.end()},
-                  "The type of the GEMMs' operands. All else is fp32. auto takes the fastest for the device, and int8 "
-                  "only for training. tf32 needs a GPU, and int8 the CPU.")
-      .inherit(on_continue);
-  table.add("threads", options.threads, {0, kMaxThreads},
-            "0 takes OMP_NUM_THREADS, or else the physical cores that affinity and the container's quota allow.");
-  table.add_choice("gemm", options.gemm, {kernels::kGemmLibraryNames.begin(), kernels::kGemmLibraryNames.end()},
-                   "The GEMM library on the CPU. auto takes oneDNN for bf16 and int8 on AMX, and builtin elsewhere.");
-  table.add_path("blas_library", options.blas_library,
-                 "For -gemm blas: the shared library. By default it is OpenBLAS, or else MKL or BLIS.");
-  table.add_choice("backend", options.backend, {"cpu", "reference"},
-                   "cpu is the tuned code. reference is the plain, slow definition that it is tested against.");
-
-  table.section("GPU", never).per_process();
-  const std::string help = "The NVIDIA GPU to use, counted from 1. 0 is the CPU.";
-  if (gpuids == nullptr) {
-    table.add("gpuid", options.gpuid, {0}, help);
-  } else {
-    table.add("gpuid", *gpuids, {0}, help + " Under mpirun, one for each process of a host.");
-  }
-  table.add("fallback_to_cpu", options.fallback_to_cpu, "If that GPU cannot be used, warn and use the CPU.");
-  table.add_choice("cudnn", options.cudnn, {"none", "RNN"}, "RNN runs the encoder's layers through cuDNN.");
-  table.add("cuda_graphs", options.cuda_graphs, "Replay the time loops from CUDA graphs.");
-  table.unsupported("fp16 no_nccl");
-}
-
-void check_device(const DeviceOptions& options) {
-  if (options.gpuid == 0 && options.precision == Precision::tf32) throw UsageError("-precision tf32 needs -gpuid");
-  if (options.gpuid > 0 && options.precision == Precision::int8)
-    throw UsageError("-precision int8 runs on the CPU, not on -gpuid {}", options.gpuid);
-  if (options.gpuid == 0 && options.cudnn != Cudnn::none) throw UsageError("-cudnn RNN needs -gpuid");
-  if (!options.blas_library.empty() && options.gemm != kernels::GemmLibrary::blas)
-    throw UsageError("-blas_library needs -gemm blas");
-  if (options.precision == Precision::int8 && lacks_int8(options.gemm))
-    throw UsageError("-precision int8 needs -gemm auto, builtin or onednn");
-  if (options.backend != BackendKind::reference) return;
-  if (options.gpuid > 0) throw UsageError("-backend reference runs on the CPU, not on -gpuid {}", options.gpuid);
-  if (options.precision == Precision::bf16) throw UsageError("-backend reference has no -precision bf16");
-  if (options.gemm != kernels::GemmLibrary::automatic) throw UsageError("-backend reference has no choice of -gemm");
-  if (options.threads > 1) throw UsageError("-backend reference runs on one thread, not -threads {}", options.threads);
-}
-
-void warn_of_idle_options(const DeviceOptions& options, bool on_gpu, OptionTable& table) {
-  table.warn_unless({"cuda_graphs", "fallback_to_cpu"}, on_gpu, "-gpuid");
-  table.warn_unless({"gemm", "threads"}, !on_gpu || options.fallback_to_cpu, "the CPU as the device");
-}
-
 bool may_default_to_int8(const DeviceOptions& options) {
   using enum kernels::GemmLibrary;
-  return options.gpuid == 0 && options.backend == BackendKind::cpu &&
+  return !api_of(options) && options.backend == BackendKind::cpu &&
          (options.gemm == automatic || options.gemm == builtin);
 }
 
 bool choose_training_precision(DeviceOptions& options, std::optional<int> units) {
-  if (options.precision != Precision::automatic || options.gpuid > 0 || options.backend != BackendKind::cpu)
-    return false;
+  if (options.precision != Precision::automatic || api_of(options) || options.backend != BackendKind::cpu) return false;
   const kernels::CpuSettings settings = cpu_settings(options, 1);
   options.precision =
       units ? kernels::fastest_training_precision(settings, *units) : kernels::fastest_floating_precision(settings);
   return true;
 }
 
-const char* name_of(Precision precision) { return kPrecisionNames.at(static_cast<std::size_t>(precision)); }
-
 void settle_fallback(DeviceOptions& options, OptionTable& table) try {
-  if (options.gpuid > 0 && options.fallback_to_cpu) (void)kernels::make_cuda_backend(cuda_settings(options));
-} catch (const kernels::GpuUnavailable& error) {
-  table.warn(fmt::format("-gpuid {}: {}. Using the CPU", options.gpuid, error.what()));
+  if (const std::optional<Api> api = api_of(options); api && options.fallback_to_cpu)
+    (void)kernels::load_module(*api).make_backend(module_settings(options));
+} catch (const kernels::DeviceUnavailable& error) {
+  table.warn(fmt::format("{}: {}. Using the CPU", options.flags(), error.what()));
   const std::string fallback = "-fallback_to_cpu, since the GPU cannot be used";
+  if (options.backend == BackendKind::opencl) table.adapt("backend", {"cpu"}, fallback);
   table.adapt("gpuid", {"0"}, fallback);
-  options.gpuid = 0;
   table.adapt("cudnn", {"none"}, fallback);
   if (options.precision == Precision::tf32) table.adapt("precision", {"fp32"}, fallback);
+  move_to_cpu(options);
 }
 
 std::unique_ptr<kernels::Backend> open_backend(DeviceOptions& options, Log& log) {
   check_device(options);
   if (options.backend == BackendKind::reference)
     return std::make_unique<kernels::ReferenceBackend<float>>(options.precision);
-  if (options.gpuid > 0) {
+  if (const std::optional<Api> api = api_of(options)) {
     try {
-      return open_gpu(options, log);
-    } catch (const kernels::GpuUnavailable& error) {
+      const profiler::Stopwatch watch;
+      auto backend = kernels::load_module(*api).make_backend(module_settings(options));
+      log.info("Loading {} took {:.2f} s", api == Api::cuda ? "the GPU's libraries" : "the OpenCL kernels",
+               watch.seconds());
+      return backend;
+    } catch (const kernels::DeviceUnavailable& error) {
       if (!options.fallback_to_cpu)
-        throw Error("-gpuid {}: {}. Add -fallback_to_cpu to go on without it", options.gpuid, error.what());
-      log.warning("-gpuid {}: {}. Using the CPU", options.gpuid, error.what());
-      options.gpuid = 0;
-      options.cudnn = Cudnn::none;
-      if (options.precision == Precision::tf32) options.precision = Precision::fp32;
+        throw Error("{}: {}. Add -fallback_to_cpu to go on without it", options.flags(), error.what());
+      log.warning("{}: {}. Using the CPU", options.flags(), error.what());
+      move_to_cpu(options);
     }
   }
   const ThreadCount count = thread_count(options);
@@ -164,20 +107,48 @@ std::unique_ptr<kernels::Backend> open_backend(DeviceOptions& options, Log& log)
 
 std::unique_ptr<kernels::Planner> open_planner(const DeviceOptions& options) {
   check_device(options);
-  if (options.gpuid > 0) return kernels::make_cuda_planner(cuda_settings(options));
+  if (api_of(options) == Api::cuda) return kernels::make_cuda_planner(module_settings(options));
+  if (api_of(options) == Api::opencl) return kernels::make_opencl_planner(module_settings(options));
   return kernels::make_cpu_planner(cpu_settings(options, thread_count(options).threads));
 }
 
 int thread_count_of(const DeviceOptions& options) { return thread_count(options).threads; }
 
-int count_gpus() try { return kernels::count_cuda_devices(); } catch (const kernels::GpuUnavailable& error) {
-  throw Error("{}", error.what());
+std::vector<DeviceOptions> find_gpus() {
+  std::vector<std::string> reasons;
+  for (const Api api : {Api::cuda, Api::opencl}) {
+    try {
+      std::vector<DeviceOptions> gpus;
+      int number = 0;
+      for (const kernels::ListedDevice& device : kernels::load_module(api).list_devices()) {
+        ++number;
+        if (device.is_gpu)
+          gpus.push_back({.backend = api == Api::cuda ? BackendKind::cpu : BackendKind::opencl, .gpuid = number});
+      }
+      if (!gpus.empty()) return gpus;
+      reasons.emplace_back("no OpenCL device is a GPU");
+    } catch (const kernels::DeviceUnavailable& error) {
+      reasons.emplace_back(error.what());
+    }
+  }
+  throw Error("{}. Also, {}", reasons.at(0), reasons.at(1));
 }
 
 std::string describe_backends() {
   const int threads = choose_thread_count(0, Machine::current()).threads;
-  return fmt::format("  {}\n  {}\n{}", kernels::make_cpu_backend({.threads = threads})->description(),
-                     kernels::ReferenceBackend<float>().description(), describe_gpus());
+  std::string usable = fmt::format("  {}\n  {}\n", kernels::make_cpu_backend({.threads = threads})->description(),
+                                   kernels::ReferenceBackend<float>().description());
+  std::string unusable;
+  for (const Api api : {Api::cuda, Api::opencl}) {
+    try {
+      int index = 0;
+      for (const kernels::ListedDevice& device : kernels::load_module(api).list_devices())
+        usable += fmt::format("  {}\n", describe_device(api, device, index++));
+    } catch (const kernels::DeviceUnavailable& error) {
+      unusable += fmt::format("  {}: {}\n", api == Api::cuda ? "CUDA" : "OpenCL", error.what());
+    }
+  }
+  return unusable.empty() ? usable : usable + "Not usable:\n" + unusable;
 }
 
 }  // namespace nmt

@@ -46,7 +46,7 @@ std::unique_ptr<Model> make_model(const TrainingJob& job, const TrainingData& da
 MemoryTree check_memory(const TrainOptions& options, const TrainingData& data, const Neighbours& neighbours, Log& log) {
   const RunPlan plan = plan_run(options, data);
   if (options.saves()) plan.check_header();
-  if (plan.on_gpu) {
+  if (plan.has_own_memory) {
     log.info("Memory: {} planned for the model and its buffers", with_prefix(plan.device_bytes, "B"));
   } else {
     log.info("Memory: {} planned for the model and its buffers, with the corpus and a save",

@@ -42,7 +42,7 @@ void check_same_options(const TrainingJob& job, const OptionTable& table, Ranks&
                   origins[0], values[odd], origins[odd]);
     }
   }
-  check_same("kinds of device", job.options.device.gpuid > 0 ? "GPU" : "CPU", ranks);
+  check_same("kinds of device", job.options.device.traits().name, ranks);
   check_same("use of the profiler", job.options.profiler.enabled() ? "on" : "off", ranks);
 }
 

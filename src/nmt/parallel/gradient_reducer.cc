@@ -1,5 +1,7 @@
 #include "nmt/parallel/gradient_reducer.h"
 
+#include <deque>
+
 namespace nmt {
 namespace {
 
@@ -17,6 +19,28 @@ class HostAllReduce final : public kernels::AllReduce {
   Ranks& ranks_;
 };
 
+// Serves a device that has no library for the job. The gradients travel through the host, which waits for each stage.
+class StagedAllReduce final : public kernels::AllReduce {
+ public:
+  StagedAllReduce(kernels::Backend& backend, Ranks& ranks) : backend_(backend), ranks_(ranks) {}
+  ~StagedAllReduce() override { ranks_.abandon_all_reduces(); }
+
+  void start(const std::vector<Matrix>& matrices) override {
+    for (const Matrix& matrix : matrices)
+      ranks_.start_all_reduce(staged_.emplace_back(matrix, to_host(backend_, matrix)).second);
+  }
+
+  // The ranks have met in a barrier by now, which has waited for the all-reduces.
+  void finish() override {
+    for (const auto& [matrix, values] : std::exchange(staged_, {})) backend_.upload(values.data(), matrix);
+  }
+
+ private:
+  kernels::Backend& backend_;
+  Ranks& ranks_;
+  std::deque<std::pair<Matrix, std::vector<float>>> staged_;
+};
+
 }  // namespace
 
 GradientReducer::GradientReducer(Model& model, Ranks& ranks, profiler::Profiler* profiler)
@@ -26,6 +50,8 @@ GradientReducer::GradientReducer(Model& model, Ranks& ranks, profiler::Profiler*
       all_reduce_(model.backend().open_all_reduce(
           {ranks.rank(), ranks.size(), ranks.timeout_seconds(),
            [&](const std::string& message) { return ranks.all_gather(message, nullptr)[0]; }})) {
+  if (!all_reduce_ && model.backend().traits().has_own_memory)
+    all_reduce_ = std::make_unique<StagedAllReduce>(model.backend(), ranks);
   if (!all_reduce_) all_reduce_ = std::make_unique<HostAllReduce>(ranks);
   for (const Parameter& parameter : model.parameters().all) {
     if (!parameter.frozen()) stages_.at(static_cast<std::size_t>(parameter.stage)).push_back(&parameter);

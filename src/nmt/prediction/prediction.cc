@@ -113,8 +113,8 @@ void check_source(const Record& record, const EpochProfile& epoch, const std::op
         record.name);
   }
   if (record.sparse_gradient() && !hardware.gpu.empty())
-    throw Error("{} has the sparse gradient, but a GPU computes the dense one. Make a record without -sparse_gradient",
-                record.name);
+    throw Error("{} has the sparse gradient, but the {} computes the dense one. Make a record without -sparse_gradient",
+                record.name, kind_of_device(hardware.gpu));
   if (record.sparse_gradient() && device && device->calibrated() &&
       !device->costs.contains("train.decoder.bwd.generator.bwd.sparse"))
     throw Error("{} has the sparse gradient, which this calibration did not time. Calibrate again, with more -seconds",

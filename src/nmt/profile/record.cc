@@ -68,6 +68,11 @@ int Record::sampled_softmax() const {
   return size.is_number_integer() ? size.get<int>() : 0;
 }
 
+std::string kind_of_device(std::string_view name) {
+  constexpr std::string_view kOpenCl = "OpenCL ";
+  return name.starts_with(kOpenCl) ? std::string(name.substr(0, name.find(' ', kOpenCl.size()))) : "GPU";
+}
+
 std::string Hardware::setting() const {
   std::vector<std::string> parts{gpu.empty() ? processor : gpu, precision};
   if (gpu.empty() && threads > 0) parts.push_back(fmt::format("{} thread{}", threads, threads == 1 ? "" : "s"));

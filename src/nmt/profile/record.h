@@ -103,9 +103,13 @@ struct QualityPoint {
   std::optional<double> chrf;
 };
 
+// Returns the words by which a report names a module's device, given its name or its back end's description: "GPU" for
+// CUDA, and for OpenCL such as "OpenCL CPU", so that no processor passes for a GPU.
+[[nodiscard]] std::string kind_of_device(std::string_view name);
+
 struct Hardware {
   std::string processor;
-  std::string gpu;  // A run on the CPU leaves it empty.
+  std::string gpu;  // A run on one of the host's own back ends leaves the device's name empty.
   std::string precision;
   int threads = 0;
   std::int64_t memory_bytes = 0;

@@ -290,7 +290,7 @@ void Recorder::write_trace() {
   trace.stop();
   tracing_ = false;
   (void)profiler_->tree();  // This waits for the device's times.
-  write(options_.trace, trace.to_json());
+  write(options_.trace, trace.to_json(kind_of_device(record_.hardware.gpu)));
   log_.info("Traced {} scopes into {}, and dropped {}", with_commas(trace.kept()), options_.trace,
             with_commas(trace.dropped()));
 }

@@ -26,6 +26,10 @@ std::string_view top_name(Events& events) {
   return events.is_timeline && !events.steps.empty() ? "translate" : "trace";
 }
 
+bool is_device_lane(const Events& events, const Lane& lane) {
+  return events.is_timeline && lane.name == kind_of_device(lane.name);
+}
+
 // The main lane is nmt's device, or else the thread that steps, or else the one whose spans cover most time.
 const Lane& main_lane(const Events& events) {
   const auto weight = [&](const Lane& lane) {
@@ -38,7 +42,7 @@ const Lane& main_lane(const Events& events) {
       covered += rest.seconds_of(span.begin, span.end);
       rest.begin = std::max(rest.begin, span.end);
     }
-    return std::tuple(covered > 0, events.is_timeline && lane.name == "GPU", leads, covered);
+    return std::tuple(covered > 0, is_device_lane(events, lane), leads, covered);
   };
   std::vector<std::tuple<bool, bool, bool, double>> weights;
   for (const Lane& lane : events.lanes) weights.push_back(weight(lane));
@@ -76,7 +80,7 @@ class Accountant {
     return epoch;
   }
 
-  [[nodiscard]] bool has_device() const { return on_device_ || (events_.is_timeline && main_.name == "GPU"); }
+  [[nodiscard]] bool has_device() const { return on_device_ || is_device_lane(events_, main_); }
 
  private:
   struct Launch {
@@ -212,7 +216,8 @@ Record profile_of(Events events, std::optional<StepRange> steps, const std::stri
   if (epoch.tree.seconds > profiler::kMaxReadSeconds) throw Error("{} has over 1e12 seconds of events", path);
   const bool is_ours = events.is_timeline && !events.steps.empty();
   record.program = is_ours ? "nmt-" + epoch.main().name : "trace";
-  if (accountant.has_device()) record.hardware.gpu = events.device.empty() ? "GPU" : events.device;
+  if (accountant.has_device())
+    record.hardware.gpu = events.device.empty() ? kind_of_device(main_lane(events).name) : events.device;
   epoch.batches = std::ssize(events.steps);
   constexpr std::int64_t kMostTokens = std::int64_t{1} << 32U;
   for (const auto& [number, step] : events.steps)

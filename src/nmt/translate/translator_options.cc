@@ -136,7 +136,7 @@ void check_options(const CallOptions& options, const OptionTable& table) {
 
 void check_options(const LoadOptions& options, OptionTable& table) {
   table.needs({"target_subdict"}, !options.shortlist, "a search without -shortlist");
-  warn_of_idle_options(options.device, options.device.gpuid > 0, table);
+  warn_of_idle_options(options.device, table);
 }
 
 TranslatorFlags::TranslatorFlags(const Named& flags) {

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <limits>
+#include <numeric>
 
 #include "support/backends.h"
 #include "support/tiny_model.h"
@@ -70,6 +72,58 @@ TEST(SampledSoftmaxGradient, MatchesFiniteDifferences) {
       network.train(sampled_batch(), {0.3, 5, 17}, 0.1, Write::overwrite);
       return backend.take_loss().objective;
     });
+  }
+}
+
+// A device has no double, so the checks above hold only for the reference that it is compared with. This one is direct.
+std::vector<BackendCase> opencl_cases() {
+  std::vector<BackendCase> cases = backend_cases();
+  std::erase_if(cases, [](const BackendCase& backend) { return backend.name != "opencl"; });
+  return cases;
+}
+
+using OwnGradient = OnEveryBackend;
+INSTANTIATE_TEST_SUITE_P(Conformance, OwnGradient, testing::ValuesIn(opencl_cases()),
+                         testing::PrintToStringParamName());
+GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(OwnGradient);
+
+// In fp32 one element moves the loss too little to measure, so each parameter moves as a whole, along its gradient.
+TEST_P(OwnGradient, MatchesFiniteDifferencesAlongItself) {
+  const auto backend = GetParam().make();
+  for (const Variant& variant : tiny_variants()) {
+    const auto model = variant_model(*backend, variant);
+    const Batch batch = batch_for(variant.options);
+    Network network = network_for(*model, batch);
+    const auto objective = [&] {
+      network.train(batch, {variant.options.dropout, 5, 17}, 0.1, Write::overwrite);
+      return backend->take_loss().objective;
+    };
+    const double loss = objective();
+    std::vector<std::vector<float>> gradients;
+    for (const Parameter& parameter : model->parameters().all)
+      gradients.push_back(parameter.frozen() ? std::vector<float>() : dense_gradient(*backend, parameter));
+    for (std::size_t i = 0; i < gradients.size(); ++i) {
+      const Parameter& parameter = model->parameters().all[i];
+      if (parameter.frozen()) continue;
+      const std::vector<float> original = to_host(*backend, parameter.value());
+      const double norm =
+          std::sqrt(std::inner_product(gradients[i].begin(), gradients[i].end(), gradients[i].begin(), 0.0));
+      const auto move = [&](double distance) {
+        std::vector<float> moved = original;
+        for (std::size_t k = 0; k < moved.size(); ++k)
+          moved[k] += static_cast<float>(distance * gradients[i][k] / norm);
+        backend->upload(moved.data(), parameter.value());
+        parameter.weight.values_changed();
+      };
+      constexpr double kStep = 0.02;
+      move(kStep);
+      const double above = objective();
+      move(-kStep);
+      const double slope = (above - objective()) / (2 * kStep);
+      move(0);
+      const double rounding = 2 * std::numeric_limits<float>::epsilon() * loss / kStep;
+      EXPECT_LE(std::abs(slope - norm), rounding + 0.005 * norm) << variant.name << ", " << parameter.name;
+    }
   }
 }
 

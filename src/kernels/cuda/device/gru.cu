@@ -5,8 +5,8 @@
 namespace nmt::kernels::cuda {
 namespace {
 
-struct GruGates {
-  explicit GruGates(Matrix all) : r(part(all, 0)), u(part(all, 1)), n(part(all, 2)) {}
+struct GruGateViews {
+  explicit GruGateViews(Matrix all) : r(part(all, 0)), u(part(all, 1)), n(part(all, 2)) {}
   static Matrix part(Matrix all, int gate) { return all.columns(gate * (all.cols / 3), all.cols / 3); }
 
   // The last lane is unused.
@@ -14,10 +14,10 @@ struct GruGates {
     return {{r.at(row, col), u.at(row, col), n.at(row, col), 0}};
   }
 
-  __device__ __forceinline__ void set(int row, int col, float reset, float update, float candidate) const {
-    r.set(row, col, reset);
-    u.set(row, col, update);
-    n.set(row, col, candidate);
+  __device__ __forceinline__ void set(int row, int col, gpu::GruGates value) const {
+    r.set(row, col, value.r);
+    u.set(row, col, value.u);
+    n.set(row, col, value.n);
   }
 
   ScalarView r, u, n;
@@ -26,10 +26,10 @@ struct GruGates {
 }  // namespace
 
 void gru_forward(cudaStream_t stream, const GruForward& cell) {
-  const GruGates gates(cell.gates);
-  const GruGates recurrent_gates(cell.recurrent_gates);
-  const GruGates input_bias(cell.input_bias);
-  const GruGates recurrent_bias(cell.recurrent_bias);
+  const GruGateViews gates(cell.gates);
+  const GruGateViews recurrent_gates(cell.recurrent_gates);
+  const GruGateViews input_bias(cell.input_bias);
+  const GruGateViews recurrent_bias(cell.recurrent_bias);
   const ScalarView previous_hidden(cell.previous_hidden);
   const ScalarView hidden(cell.hidden);
   const ScalarView output(cell.output.values);
@@ -40,20 +40,17 @@ void gru_forward(cudaStream_t stream, const GruForward& cell) {
     const Float4 p = gates.at(row, col) + input_bias.at(0, col);
     const Float4 q = recurrent_gates.at(row, col) + recurrent_bias.at(0, col);
 
-    const float r = sigmoid_of(p[0] + q[0]);
-    const float u = sigmoid_of(p[1] + q[1]);
-    const float n = tanhf(p[2] + r * q[2]);
-    const float h = n + u * (previous - n);
-    gates.set(row, col, r, u, n);
+    const gpu::GruOutput unit = gpu::gru_cell({p[0], p[1], p[2]}, {q[0], q[1], q[2]}, previous);
+    gates.set(row, col, unit.gates);
     recurrent_gates.n.set(row, col, q[2]);
-    hidden.set(row, col, h);
-    if (output.present()) output.set(row, col, mask.apply(key, col, h));
+    hidden.set(row, col, unit.hidden);
+    if (output.present()) output.set(row, col, mask.apply(key, col, unit.hidden));
   });
 }
 
 void gru_backward(cudaStream_t stream, const GruBackward& cell) {
-  const GruGates gates(cell.gates);
-  const GruGates recurrent_gates(cell.recurrent_gates);
+  const GruGateViews gates(cell.gates);
+  const GruGateViews recurrent_gates(cell.recurrent_gates);
   const ScalarView previous_hidden(cell.previous_hidden);
   const ScalarView hidden_gradient(cell.hidden_gradient);
   const ScalarView previous_hidden_gradient(cell.previous_hidden_gradient);
@@ -68,16 +65,11 @@ void gru_backward(cudaStream_t stream, const GruBackward& cell) {
     const float from_hidden = hidden_gradient.at(row, col);
     const float previous_gradient = previous_hidden_gradient.at(row, col);
 
-    const float r = saved[0];
-    const float u = saved[1];
-    const float n = saved[2];
     const float dh = from_hidden + mask.apply(key, col, from_output);
-    const float dn = dh * (1 - u) * (1 - n * n);
-    const float dr = dn * q_n * r * (1 - r);
-    const float du = dh * (previous - n) * u * (1 - u);
-    gates.set(row, col, dr, du, dn);
-    recurrent_gates.set(row, col, dr, du, dn * r);
-    previous_hidden_gradient.set(row, col, previous_gradient + dh * u);
+    const gpu::GruGradient unit = gpu::gru_cell_gradient({saved[0], saved[1], saved[2]}, q_n, previous, dh);
+    gates.set(row, col, unit.p);
+    recurrent_gates.set(row, col, unit.q);
+    previous_hidden_gradient.set(row, col, previous_gradient + unit.previous_hidden);
     if (output_gradient.present()) hidden_gradient.set(row, col, dh);
   });
 }

@@ -4,6 +4,8 @@
 
 #include <vector>
 
+#include "kernels/gpu/arithmetic.h"
+#include "kernels/gpu/uploader.h"
 #include "kernels/operations.h"
 #include "kernels/update_step.h"
 
@@ -11,15 +13,11 @@
 // folder as C++17, and the tests also compile it for the CPU.
 namespace nmt::kernels::cuda {
 
+using gpu::RowLoss;
+using gpu::UploadPiece;
+
 // Fails if the module has no code for the device.
 [[nodiscard]] cudaError_t try_empty_kernel(cudaStream_t stream);
-
-// A range of an upload's 32-bit values, and where on the device they belong.
-struct UploadPiece {
-  std::int32_t* destination;
-  int first_word;
-  int words;
-};
 
 // Both arrays are in device memory.
 void scatter_upload(cudaStream_t stream, const std::int32_t* words, const UploadPiece* pieces, int count);
@@ -48,12 +46,6 @@ void attention_forward(cudaStream_t stream, const AttentionForward& attention);
 void attention_backward(cudaStream_t stream, const AttentionBackward& attention);
 
 void attention_backward_memory(cudaStream_t stream, const AttentionMemoryBackward& pass);
-
-struct RowLoss {
-  float log_sum;  // This is the log of the sum of the exponentials.
-  float log_prob;
-  float objective;
-};
 
 // `logits` are without the bias. It fills `rows` and the loss's log_probs, and adds to `totals`.
 void softmax_loss(cudaStream_t stream, const GeneratorLoss& loss, Matrix logits, RowLoss* rows, LossTotals* totals);

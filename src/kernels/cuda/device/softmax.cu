@@ -24,10 +24,8 @@ __global__ void __launch_bounds__(kMaxRowThreads)
     const float log_sum = log_sum_exp(logits, bias, [&](int col, Float4 x) {
       mean_logit += logits.dot(col, x, smoothing_weights_at<kAligned>(loss, col));
     });
-    const float mean_log_prob = block_reduce(mean_logit, Sum()) - log_sum;
-    const float log_prob = logits.at(row, target) + bias.at(0, target) - log_sum;
-    const auto smoothing = static_cast<float>(loss.label_smoothing);
-    result = {log_sum, log_prob, -(1 - smoothing) * log_prob - smoothing * mean_log_prob};
+    result = gpu::loss_of_row(log_sum, logits.at(row, target) + bias.at(0, target), block_reduce(mean_logit, Sum()),
+                              static_cast<float>(loss.label_smoothing));
   }
   if (threadIdx.x > 0) return;
   rows[row] = result;
@@ -99,8 +97,7 @@ __global__ void __launch_bounds__(kMaxRowThreads)
     const Float4 before = total.kept(blockIdx.x, col, write);
     total.store(blockIdx.x, col, each_lane([&](int i) {
                   const float log_prob = x[i] - log_sum;
-                  return write == Write::add ? fmaxf(log_prob, before[i]) + log1pf(expf(-fabsf(log_prob - before[i])))
-                                             : log_prob;
+                  return write == Write::add ? gpu::log_add_exp(log_prob, before[i]) : log_prob;
                 }));
   });
 }

@@ -8,20 +8,13 @@
 namespace nmt::kernels::cuda {
 namespace {
 
-// A word and its logit as one number, which is larger for the better word. The lower id wins a tie, and 0 is no word.
-using Candidate = std::uint64_t;
+using Candidate = std::uint64_t;  // See gpu::rank_key.
 
 __device__ __forceinline__ Candidate candidate_of(float logit, int word) {
-  constexpr std::uint32_t kSign = 0x80000000U;
   const float value = logit + 0.0F;  // This makes -0 into +0.
   std::uint32_t bits = 0;
   memcpy(&bits, &value, sizeof(bits));
-  const std::uint32_t ordered = (bits & kSign) != 0 ? ~bits : bits | kSign;
-  return Candidate{ordered} << 32U | ~static_cast<std::uint32_t>(word);
-}
-
-__device__ __forceinline__ int word_of(Candidate candidate) {
-  return static_cast<int>(~static_cast<std::uint32_t>(candidate));
+  return gpu::rank_key(bits, word);
 }
 
 struct BestTwo {
@@ -55,7 +48,7 @@ __global__ void __launch_bounds__(kMaxRowThreads) top_k_kernel(TopK search) {
   for (int rank = search.reserved; rank < log_probs.cols; ++rank) {
     const Candidate winner = block_reduce(best.first, Max());
     if (winner != best.first) continue;
-    words[rank] = word_of(winner);
+    words[rank] = gpu::word_of(winner);
     best = {best.second, 0};
     if (best.first != 0) continue;
     for_own_logits(logits, bias, [&](int col, Float4 x) { best.offer(search, col, x, winner); });

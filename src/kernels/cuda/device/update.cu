@@ -92,36 +92,14 @@ struct Adaptive {
   bool is_updated;
 };
 
-// Most GPUs are slow in double, so a thread rounds the two weights once, ahead of its loop.
-struct MovingAverage {
-  float keep, take;
-
-  __device__ explicit MovingAverage(double beta) : keep(static_cast<float>(beta)), take(static_cast<float>(1 - beta)) {}
-  __device__ Float4 operator()(Float4 average, Float4 term) const { return keep * average + take * term; }
-};
-
-// Moves the moments on, and returns the change that the step size scales.
 template <UpdateMethod kMethod>
-__device__ __forceinline__ Float4 adaptive_change(Adaptive& x, MovingAverage next_mean, MovingAverage next_variance,
-                                                  float variance_correction) {
-  const Float4 g = x.gradient;
-  if (kMethod == UpdateMethod::adam) {
-    x.mean = next_mean(x.mean, g);
-    x.variance = next_variance(x.variance, g * g);
-    return each_lane([&](int i) {
-      return x.mean[i] / (sqrtf(x.variance[i]) * variance_correction + static_cast<float>(kAdamEpsilon));
-    });
-  }
-  if (kMethod == UpdateMethod::adagrad) {
-    x.variance = x.variance + g * g;
-    return each_lane([&](int i) { return g[i] / (sqrtf(x.variance[i]) + static_cast<float>(kAdagradEpsilon)); });
-  }
-  constexpr auto kEpsilon = static_cast<float>(kAdadeltaEpsilon);
-  x.variance = next_variance(x.variance, g * g);
-  const Float4 change =
-      each_lane([&](int i) { return g[i] * sqrtf((x.mean[i] + kEpsilon) / (x.variance[i] + kEpsilon)); });
-  x.mean = next_mean(x.mean, change * change);
-  return change;
+__device__ __forceinline__ Float4 adaptive_change(Adaptive& x, gpu::MomentRule rule) {
+  return each_lane([&](int i) {
+    if (kMethod == UpdateMethod::adam)
+      return gpu::adam_change(rule, x.gradient[i], &x.mean.lanes[i], &x.variance.lanes[i]);
+    if (kMethod == UpdateMethod::adagrad) return gpu::adagrad_change(rule, x.gradient[i], &x.variance.lanes[i]);
+    return gpu::adadelta_change(rule, x.gradient[i], &x.mean.lanes[i], &x.variance.lanes[i]);
+  });
 }
 
 template <UpdateMethod kMethod, bool kAligned>
@@ -135,10 +113,8 @@ __device__ __forceinline__ void apply_adaptive(const UpdateEntry& entry, const U
   const bool lazy = entry.parameter.lazy;
   const auto scale = static_cast<float>(step.gradient_scale);
   const auto step_size = static_cast<float>(step.step_size);
-  const auto correction = static_cast<float>(step.variance_correction);
   const auto shrinkage = static_cast<float>(step.shrinkage(entry.parameter));
-  const MovingAverage next_mean(kMethod == UpdateMethod::adam ? step.beta1 : kAdadeltaRho);
-  const MovingAverage next_variance(kMethod == UpdateMethod::adam ? step.beta2 : kAdadeltaRho);
+  const gpu::MomentRule rule = gpu::moment_rule(kMethod, step.beta1, step.beta2, step.variance_correction);
   const auto load = [&](int row, int col) {
     const int from = gradient_rows != nullptr ? gradient_rows[row] : row;
     if (from == kNoIndex && lazy) return Adaptive{};
@@ -148,7 +124,7 @@ __device__ __forceinline__ void apply_adaptive(const UpdateEntry& entry, const U
   // The value, the gradient and two moments are four loads already, so they need no further batching.
   for_own_float4s<1>(value, load, [&](int row, int col, Adaptive x) {
     if (!x.is_updated) return;
-    const Float4 change = adaptive_change<kMethod>(x, next_mean, next_variance, correction);
+    const Float4 change = adaptive_change<kMethod>(x, rule);
     if (kHasMean) means.store(row, col, x.mean);
     variances.store(row, col, x.variance);
     value.replace(row, col, shrinkage * x.value + -step_size * change);

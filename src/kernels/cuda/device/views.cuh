@@ -5,8 +5,8 @@
 
 #include <cstdint>
 
+#include "kernels/gpu/constants.h"
 #include "kernels/operations.h"
-#include "kernels/random.h"
 
 // Kernels see matrices through these views. A float4 is four floats of a row, from a column that is a multiple of 4.
 namespace nmt::kernels::cuda {
@@ -34,15 +34,12 @@ __device__ __forceinline__ Float4 operator*(Float4 a, Float4 b) {
   return each_lane([&](int i) { return a[i] * b[i]; });
 }
 
-__device__ __forceinline__ float sigmoid_of(float x) { return 1 / (1 + expf(-x)); }
-
 __device__ __forceinline__ Float4 tanh_of(Float4 x) {
   return each_lane([&](int k) { return tanhf(x[k]); });
 }
 
-// Returns the gradient of a tanh's input, from its output and that output's gradient.
 __device__ __forceinline__ Float4 tanh_gradient(Float4 gradient, Float4 activated) {
-  return each_lane([&](int k) { return gradient[k] * (1 - activated[k] * activated[k]); });
+  return each_lane([&](int k) { return gpu::through_tanh(gradient[k], activated[k]); });
 }
 
 // Rounds two values to bf16, with the first in the lower half.
@@ -129,20 +126,15 @@ struct Float4View : ScalarView {
   }
 };
 
-// A dropout mask with its constants worked out.
 class Mask {
  public:
-  explicit Mask(const Dropout& dropout)
-      : keys_(dropout.keys.data),
-        id_(dropout.id),
-        threshold_(dropout_threshold(dropout.rate)),
-        scale_(static_cast<float>(1 / (1 - dropout.rate))) {}
+  explicit Mask(const Dropout& dropout) : keys_(dropout.keys.data), rule_(gpu::mask_rule(dropout)) {}
 
   // The row's key is the mask's only load, so a kernel asks for it along with its other loads.
-  __device__ __forceinline__ std::int32_t key(int row) const { return threshold_ > 0 ? keys_[row] : 0; }
+  __device__ __forceinline__ std::int32_t key(int row) const { return rule_.threshold > 0 ? keys_[row] : 0; }
 
   __device__ __forceinline__ float apply(std::int32_t key, int col, float value) const {
-    return dropout_draw(dropout_stream(key, id_), col) < threshold_ ? 0.0F : value * scale_;
+    return gpu::masked(rule_, key, col, value);
   }
 
   __device__ __forceinline__ Float4 apply(std::int32_t key, int col, Float4 value) const {
@@ -151,9 +143,7 @@ class Mask {
 
  private:
   const std::int32_t* keys_;
-  int id_;
-  std::int32_t threshold_;
-  float scale_;
+  gpu::MaskRule rule_;
 };
 
 // Calls use(i, load(i)) for i = first, first + stride, ... below `end`, but makes kBatch loads before it uses any. A

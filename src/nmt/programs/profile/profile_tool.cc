@@ -134,7 +134,7 @@ constexpr std::array kCommands{
     Command{"report", report, 1, MoreFiles::runs, " epoch steps price_per_hour time_to target_tokens ", "html"},
     Command{"export", export_run, 1, MoreFiles::ranks, " epoch steps format target_tokens "},
     Command{"calibrate", run_calibrate, 0, MoreFiles::none,
-            " seconds precision threads gemm blas_library gpuid cudnn cuda_graphs ", "json"},
+            " seconds precision threads gemm blas_library backend gpuid cudnn cuda_graphs ", "json"},
     Command{"predict", run_predict, 1, MoreFiles::none, " epoch depth format device threads ", "json"}};
 
 void give_token_counts(const std::vector<double>& counts, Records& records) {
@@ -236,8 +236,8 @@ void run_profile_tool(const Texts& operands, const ProfileToolOptions& options, 
     if (option.is_given() && !applies) throw UsageError("{} has no use for -{}", command->name, option.name);
   }
   check_writable("-output", options.output);
-  table.needs({"threads", "gemm"}, options.device.gpuid == 0, "the CPU as the device");
-  table.needs({"cuda_graphs"}, options.device.gpuid > 0, "-gpuid");
+  table.needs({"threads", "gemm"}, options.device.traits().uses_threads, "the CPU as the device");
+  table.needs({"cuda_graphs"}, options.device.traits().has_cuda_options, "-gpuid");
   Records records = read_all(paths, options.steps);
   if (command->more == MoreFiles::ranks && records.size() > 1) {
     records = {trace::join_ranks(std::move(records))};

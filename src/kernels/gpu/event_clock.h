@@ -2,18 +2,21 @@
 
 #include <cstdint>
 #include <exception>
+#include <memory>
 #include <utility>
 #include <vector>
 
-#include "kernels/cuda/check.h"
+#include "kernels/gpu/event.h"
 #include "profiler/clock.h"
 #include "profiler/profiler.h"
 
-namespace nmt::kernels::cuda {
+namespace nmt::kernels::gpu {
 
-// Times scopes with events in the stream, and gives each an NVTX range of the same name.
+class Queue;
+
+// Times scopes with events in the queue.
 //
-// Events cut the stream into intervals. One in which the host queued no work is idle time. Events cannot see
+// Events cut the queue into intervals. One in which the host queued no work is idle time. Events cannot see
 // a gap within an interval, so one that a slow host leaves there is charged to the scope.
 class EventClock final : public profiler::DeviceClock {
  public:
@@ -25,7 +28,7 @@ class EventClock final : public profiler::DeviceClock {
     double host_seconds = 0;
   };
 
-  EventClock(int device, cudaStream_t stream, profiler::Profiler& profiler);
+  EventClock(Queue& queue, profiler::Profiler& profiler);
 
   void enter(const profiler::DeviceScope& scope, std::string_view name) noexcept override;
   void leave() noexcept override;
@@ -42,7 +45,7 @@ class EventClock final : public profiler::DeviceClock {
   enum class Border : std::uint8_t { none, enter, leave };
 
   struct Mark {
-    Event event;
+    std::unique_ptr<Event> event;
     bool recorded = false;  // A mark without an event has the time of the mark before.
     bool after_work = false;
     Border border = Border::none;
@@ -59,8 +62,7 @@ class EventClock final : public profiler::DeviceClock {
   void mark_border(Border border, const profiler::DeviceScope& scope) noexcept;
   void read_oldest();
 
-  int device_;
-  cudaStream_t stream_;
+  Queue& queue_;
   profiler::Profiler& profiler_;
   std::vector<Mark> ring_;
   std::size_t written_ = 0;
@@ -71,11 +73,11 @@ class EventClock final : public profiler::DeviceClock {
   std::exception_ptr failure_;  // A border cannot throw, so its failure waits here.
 
   // These members are the reader's place, which trails the host's.
-  Event last_event_;
+  std::unique_ptr<Event> last_event_;
   std::vector<OpenScope> open_;
   double wall_time_ = 0;  // Both times count from the start of the outermost scope.
   double idle_time_ = 0;
   Totals totals_;
 };
 
-}  // namespace nmt::kernels::cuda
+}  // namespace nmt::kernels::gpu

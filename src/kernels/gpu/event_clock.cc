@@ -1,22 +1,18 @@
-#include "kernels/cuda/event_clock.h"
+#include "kernels/gpu/event_clock.h"
 
-#include <nvtx3/nvToolsExt.h>
+#include "kernels/gpu/queue.h"
 
-#include <array>
+namespace nmt::kernels::gpu {
 
-namespace nmt::kernels::cuda {
-
-EventClock::EventClock(int device, cudaStream_t stream, profiler::Profiler& profiler)
-    : device_(device), stream_(stream), profiler_(profiler), last_event_(make_event(cudaEventDefault)) {
+EventClock::EventClock(Queue& queue, profiler::Profiler& profiler)
+    : queue_(queue), profiler_(profiler), last_event_(queue.make_event(/*timed=*/true)) {
   constexpr int kMarks = 8192;  // The ring holds many more updates than the driver lets the host run ahead.
   ring_.resize(kMarks);
-  for (Mark& mark : ring_) mark.event = make_event(cudaEventDefault);
+  for (Mark& mark : ring_) mark.event = queue.make_event(/*timed=*/true);
 }
 
 void EventClock::enter(const profiler::DeviceScope& scope, std::string_view name) noexcept {
-  std::array<char, 64> terminated{};
-  name.copy(terminated.data(), terminated.size() - 1);
-  nvtxRangePushA(terminated.data());
+  queue_.open_range(name);
   mark_border(Border::enter, scope);
   ++depth_;
 }
@@ -24,7 +20,7 @@ void EventClock::enter(const profiler::DeviceScope& scope, std::string_view name
 void EventClock::leave() noexcept {
   --depth_;
   mark_border(Border::leave, {});
-  nvtxRangePop();
+  queue_.close_range();
 }
 
 void EventClock::work_begins() {
@@ -53,10 +49,7 @@ void EventClock::mark_border(Border border, const profiler::DeviceScope& scope) 
 void EventClock::mark(Border border, const profiler::DeviceScope& scope, bool record) {
   if (written_ - read_ == ring_.size()) read_oldest();  // The oldest event has long passed, so this does not wait.
   Mark& mark = ring_[written_ % ring_.size()];
-  if (record) {
-    check(cudaSetDevice(device_), "select the GPU");
-    check(cudaEventRecord(mark.event.get(), stream_), "record an event");
-  }
+  if (record) mark.event->record();
   if (working_) totals_.host_seconds += since_work_began_.seconds();
   mark = {std::move(mark.event), record, std::exchange(working_, false), border, scope};
   ++written_;
@@ -65,13 +58,11 @@ void EventClock::mark(Border border, const profiler::DeviceScope& scope, bool re
 void EventClock::read_oldest() {
   Mark& mark = ring_[read_++ % ring_.size()];
   if (mark.recorded) {
-    if (!has_passed(mark.event)) check(cudaEventSynchronize(mark.event.get()), "run its work");
-    float milliseconds = 0;
-    if (!open_.empty())
-      check(cudaEventElapsedTime(&milliseconds, last_event_.get(), mark.event.get()), "time an event");
-    wall_time_ += milliseconds / 1e3;
-    (mark.after_work ? totals_.device_seconds : totals_.idle_seconds) += milliseconds / 1e3;
-    if (!mark.after_work) idle_time_ += milliseconds / 1e3;
+    if (!mark.event->has_passed()) mark.event->wait();
+    const double seconds = open_.empty() ? 0 : mark.event->seconds_since(*last_event_);
+    wall_time_ += seconds;
+    (mark.after_work ? totals_.device_seconds : totals_.idle_seconds) += seconds;
+    if (!mark.after_work) idle_time_ += seconds;
     std::swap(mark.event, last_event_);
   }
   if (mark.border == Border::enter) {
@@ -84,4 +75,4 @@ void EventClock::read_oldest() {
   }
 }
 
-}  // namespace nmt::kernels::cuda
+}  // namespace nmt::kernels::gpu

@@ -50,6 +50,7 @@ endfunction()
 
 include(cmake/Dependencies.cmake)
 include(cmake/Cuda.cmake)
+include(cmake/OpenCl.cmake)
 
 add_subdirectory(src/profiler)
 add_subdirectory(src/kernels)

@@ -6,7 +6,7 @@ CMAKE_FLAGS ?=
 PREFIX ?= /usr/local
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo gpu install deb wheel test sanitize races unjoined quality lint clean
+.PHONY: all demo gpu opencl install deb wheel test sanitize races unjoined quality lint clean
 
 all:
 	@tools/setup build
@@ -22,6 +22,12 @@ gpu:
 	cmake -B $(BUILD) -DNMT_CUDA=ON $(if $(ARCHITECTURES),-DNMT_CUDA_ARCHITECTURES="$(subst $() ,;,$(ARCHITECTURES))") \
 	  $(CMAKE_FLAGS) || { cmake -B $(BUILD) -DNMT_CUDA=AUTO >/dev/null; exit 1; }
 	cmake --build $(BUILD) -j $(JOBS) --target programs nmt-cuda unit-tests
+	@$(BUILD)/bin/nmt-train -version
+
+opencl:
+	@tools/setup opencl
+	cmake -B $(BUILD) -DNMT_OPENCL=ON $(CMAKE_FLAGS) || { cmake -B $(BUILD) -DNMT_OPENCL=AUTO >/dev/null; exit 1; }
+	cmake --build $(BUILD) -j $(JOBS) --target programs
 	@$(BUILD)/bin/nmt-train -version
 
 install: all
@@ -54,7 +60,7 @@ NOT_THE_BEST = $(if $(shell grep -sow -m 1 avx512bw /proc/cpuinfo),HWY_AVX2,HWY_
 
 sanitize:
 	@tools/setup test
-	cmake -B $(BUILD)/sanitize $(INSTRUMENTED) -DNMT_SANITIZE=ON -DCMAKE_CXX_FLAGS="-Og -g1" \
+	cmake -B $(BUILD)/sanitize $(INSTRUMENTED) -DNMT_SANITIZE=ON -DNMT_OPENCL=OFF -DCMAKE_CXX_FLAGS="-Og -g1" \
 	  -DNMT_SKIP_TARGETS="HWY_SSE4;$(NOT_THE_BEST)"
 	cmake --build $(BUILD)/sanitize -j $(JOBS) --target unit-tests nmt-export nmt-serve nmt-train nmt-translate
 	ctest --test-dir $(BUILD)/sanitize -j $(JOBS) --output-on-failure --no-tests=error -L unit -E 'conformance-(sse4|avx)'
@@ -63,7 +69,7 @@ sanitize:
 # Threads share memory alike on every instruction set, so ThreadSanitizer gets only one.
 races:
 	@tools/setup test
-	cmake -B $(BUILD)/races $(INSTRUMENTED) -DNMT_SANITIZE_THREADS=ON -DNMT_CUDA=OFF -DNMT_MPI=OFF \
+	cmake -B $(BUILD)/races $(INSTRUMENTED) -DNMT_SANITIZE_THREADS=ON -DNMT_CUDA=OFF -DNMT_OPENCL=OFF -DNMT_MPI=OFF \
 	  -DCMAKE_CXX_FLAGS="-Og -g1 -DHWY_COMPILE_ONLY_STATIC"
 	cmake --build $(BUILD)/races -j $(JOBS) --target race-tests
 	ctest --test-dir $(BUILD)/races --output-on-failure --no-tests=error

@@ -9,6 +9,9 @@ endforeach()
 if(TARGET nmt-cuda)
   install(TARGETS nmt-cuda DESTINATION lib COMPONENT cuda OPTIONAL)  # `make` alone does not build it
 endif()
+if(TARGET nmt-opencl)
+  install(TARGETS nmt-opencl DESTINATION lib COMPONENT opencl)
+endif()
 
 if(SKBUILD)
   return()  # A wheel has neither the C++ libraries nor the manual.
@@ -28,7 +31,7 @@ endforeach()
 install(FILES README.md CHANGELOG.md CONTRIBUTING.md DESTINATION share/doc/nmt)
 install(DIRECTORY docs DESTINATION share/doc/nmt)
 
-# The module is a package of its own, since NVIDIA's libraries seldom come from the distribution.
+# Each module is a package of its own, since most users need the libraries of neither.
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The nmt project")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Trainer for LSTM translation models, with a built-in profiler")
@@ -41,7 +44,10 @@ set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_NMT_PACKAGE_NAME nmt)
 set(CPACK_DEBIAN_NMT_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_NMT_PACKAGE_SUGGESTS "openmpi-bin, libopenblas0, nmt-cuda")
+set(CPACK_DEBIAN_NMT_PACKAGE_SUGGESTS "openmpi-bin, libopenblas0, nmt-cuda, nmt-opencl")
 set(CPACK_DEBIAN_CUDA_PACKAGE_NAME nmt-cuda)
 set(CPACK_DEBIAN_CUDA_PACKAGE_DEPENDS "nmt (= ${PROJECT_VERSION})")
+set(CPACK_DEBIAN_OPENCL_PACKAGE_NAME nmt-opencl)
+set(CPACK_DEBIAN_OPENCL_PACKAGE_DEPENDS "nmt (= ${PROJECT_VERSION})")
+set(CPACK_DEBIAN_OPENCL_PACKAGE_SHLIBDEPS ON)
 include(CPack)

@@ -83,7 +83,7 @@ function(add_program_test topic)
 endfunction()
 
 # These topics need more than the programs, and are added where that is found. Every other file is a test as it is.
-set(conditional_topics corpus_formats dashboard emulated_gpu evaluation_page gpu_check installation monitoring parallel
+set(conditional_topics corpus_formats dashboard emulated_gpu evaluation_page gpu_check installation monitoring opencl parallel
   parallel_gpu python live_page report server server_clients server_guards server_page torch)
 file(GLOB topics CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/programs programs/test_*.py)
 list(TRANSFORM topics REPLACE "^test_(.*)\\.py$" "\\1")
@@ -149,4 +149,9 @@ endif()
 
 if(NMT_HAS_CUDA)
   add_subdirectory(emulation)
+endif()
+if(NMT_HAS_OPENCL)
+  add_subdirectory(opencl)
+elseif(NMT_OPENCL)
+  leave_tests_out("The OpenCL tests need its module")
 endif()

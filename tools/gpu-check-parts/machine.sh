@@ -4,6 +4,8 @@
 python=${PYTHON:-python3}
 emulated=false
 has_cudnn=true
+# The options that pick the device, the unit tests' cases for it, and the one case of those that a short check runs.
+on_device=(-gpuid 1) device_cases='cuda_*' usual_case=cuda_bf16
 # Even at a tenth of OpenNMT's rate of 1, the first epoch is so unstable that two roundings end over 1% apart. The rate
 # does not change the time.
 calm_rate=0.01
@@ -37,6 +39,27 @@ find_gpu() {
   run version 120 "${ours[@]}" "$build/bin/nmt-train" -version || status=$?
   ((status == 0)) || report version "$status" || exit 1
   say "$(<"$logs/version.log")"
+  if [[ $opencl ]]; then find_opencl_device; else find_cuda_device; fi
+}
+
+find_opencl_device() {
+  on_device=(-backend opencl -gpuid "$opencl") device_cases='opencl*' usual_case=opencl has_cudnn=false
+  tests=("${ours[@]}" "NMT_TEST_OPENCL=$opencl")
+  # The driver compiles the kernels in this step, and keeps them for the others.
+  seq 40 | xargs -n 4 >"$work/numbers"
+  if ! check open-device 300 "${ours[@]}" "$build/bin/nmt-train" "${on_device[@]}" -preset none -max_steps 1 -rnn_size 8 \
+    -train_src "$work/numbers" -train_tgt "$work/numbers" -save_model "$work/opened"; then
+    count_failure "FAIL     No OpenCL device is usable, so nothing was checked."
+    exit 1
+  fi
+  if grep -q 'Back end: OpenCL CPU' "$logs/open-device.log"; then
+    emulated=true
+    tests+=(NMT_TEST_SMALL=1)
+    say "The OpenCL device is a CPU: no times are reported, and the models are tiny."
+  fi
+}
+
+find_cuda_device() {
   if ! grep -q 'CUDA (cuBLAS' "$logs/version.log"; then
     count_failure "FAIL     No GPU is usable, so nothing was checked."
     exit 1

@@ -11,7 +11,7 @@ unit_tests() {
 
 # Prints "SUITE CASE" for the conformance suites that match, and each of the GPU's back-end cases.
 list_conformance() {
-  run list-tests 30 "${tests[@]}" "$build/bin/unit-tests" --gtest_list_tests "--gtest_filter=Conformance/$1.*/cuda_*" || true
+  run list-tests 30 "${tests[@]}" "$build/bin/unit-tests" --gtest_list_tests "--gtest_filter=Conformance/$1.*/$device_cases" || true
   awk -F '[/. ]+' '/^Conformance/ { suite = $2 } /^  / { print suite, $3 }' "$logs/list-tests.log" | sort -u >"$work/suites"
   [[ -s $work/suites ]] || count_failure "FAIL     no conformance suite matches '$1'"
 }
@@ -46,6 +46,7 @@ check_conformance() {
 check_streams_and_graphs() { unit_tests streams-and-graphs 30 'Gpu.*-Gpu.Nccl*' || true; }
 
 check_nccl() {
+  [[ -z $opencl ]] || return 0
   local status=0
   run nccl 60 "${tests[@]}" NCCL_DEBUG=WARN "$build/bin/unit-tests" --gtest_brief=1 '--gtest_filter=Gpu.Nccl*' || status=$?
   if grep -qE 'cannot be loaded|\] 0 tests from' "$logs/nccl.log"; then
@@ -66,6 +67,7 @@ check_epochs() {
   local -A modes=([fp32]='-precision fp32' [no-graphs]='-cuda_graphs false')
   if $has_cudnn; then modes[cudnn]='-cudnn RNN'; fi
   if grep -q 'CUDA (cuBLAS.*bf16$' "$logs/version.log"; then modes[tf32]='-precision tf32'; fi
+  if [[ $opencl ]]; then modes=(); fi
 
   # The CPU's timed epoch may be in int8, whose rounding is too coarse to judge the GPU by.
   if grep -qs 'Back end: .*int8' "$logs/train-cpu.log"; then
@@ -76,7 +78,7 @@ check_epochs() {
   for mode in fp32 tf32 cudnn no-graphs; do
     [[ ${modes[$mode]:-} ]] || continue
     # shellcheck disable=SC2086 # A mode is a flag and its value.
-    train "train-gpu-$mode" 40 "${once[@]}" -gpuid 1 -profiler ${modes[$mode]} || continue
+    train "train-gpu-$mode" 40 "${once[@]}" "${on_device[@]}" -profiler ${modes[$mode]} || continue
     print_speed "train-gpu-$mode"
     agree "perplexity-gpu-$mode" 0.01 "$(first_epoch "$exact")" "$(first_epoch "train-gpu-$mode")"
   done
@@ -84,16 +86,17 @@ check_epochs() {
 
 # Twenty updates in fp32 and a validation, at rates that move the weights well without letting roundings grow.
 check_optimisers() {
-  local optimiser device perplexities=() updates=20
+  local optimiser device flags perplexities=() updates=20
   local -A rates=([sgd]='-learning_rate 0.1' [adam]='-learning_rate 0.001' [adagrad]='-learning_rate 0.001' [adadelta]='')
   if $emulated; then updates=4; fi
   head -n 200 "${text[2]}" >"$work/valid-source"
   head -n 200 "${text[3]}" >"$work/valid-target"
   for optimiser in sgd adagrad adadelta adam; do
     for device in 0 1; do
+      if ((device == 0)); then flags=(-gpuid 0); else flags=("${on_device[@]}"); fi
       # shellcheck disable=SC2086 # A rate is a flag and its value.
       train "steps-$optimiser-gpuid$device" 90 -train_src "${text[0]}" -train_tgt "${text[1]}" "${tiny[@]}" \
-        -valid_src "$work/valid-source" -valid_tgt "$work/valid-target" -gpuid "$device" -precision fp32 \
+        -valid_src "$work/valid-source" -valid_tgt "$work/valid-target" "${flags[@]}" -precision fp32 \
         -optim "$optimiser" ${rates[$optimiser]} -max_steps "$updates" -valid_every "$updates" -report_every 1 || continue 2
       perplexities[device]=$(values_in "steps-$optimiser-gpuid$device" '[Pp]erplexity:? ([^ ]+)')
     done
@@ -117,7 +120,7 @@ translate() {
 check_beam_search() {
   [[ -f $work/trained ]] || { say "SKIP     beam search, for want of a trained model" && return; }
   translate translate-cpu 100 -n_best 5 -gpuid 0 || return 0
-  translate translate-gpu 100 -n_best 5 -gpuid 1 || return 0
+  translate translate-gpu 100 -n_best 5 "${on_device[@]}" || return 0
   agree beam-scores 0.001 "$(<"$work/translate-cpu.scores")" "$(<"$work/translate-gpu.scores")"
   check beam-texts 10 diff "$work"/translate-{cpu,gpu}.texts || true
 }
@@ -125,8 +128,8 @@ check_beam_search() {
 # cuBLAS picks a kernel for each shape, so a sentence may be rounded otherwise in another batch. That fails nothing.
 count_changes_by_batching() {
   [[ -f $work/trained ]] || return 0
-  translate batches-of-1 256 -batch_size 1 -gpuid 1 || return 0
-  translate batches-of-256 256 -batch_size 256 -gpuid 1 || return 0
+  translate batches-of-1 256 -batch_size 1 "${on_device[@]}" || return 0
+  translate batches-of-256 256 -batch_size 256 "${on_device[@]}" || return 0
   changed() { paste "$work"/batches-of-{1,256}."$1" | awk -F '\t' '$1 != $2 { ++count } END { print count + 0 }'; }
   say "Between -batch_size 1 and 256, $(changed texts) of $(wc -l <"$work/sentences") translations differ, and" \
     "$(changed scores) scores."
@@ -143,6 +146,7 @@ report_sanitizer() {
 
 # What no emulation shows: accesses out of bounds, races in shared memory, and reads of memory that nothing wrote.
 check_under_sanitizer() {
+  [[ -z $opencl ]] || return 0
   local sanitizer
   sanitizer=$(PATH=$PATH:/usr/local/cuda/bin command -v compute-sanitizer || true)
   if $emulated || [[ -z $sanitizer ]]; then

@@ -11,12 +11,12 @@ print_speed() {
   if $emulated; then return; fi
   {
     echo "$(values_in "$1" 'profile: train:[{]total:([^,]+)' | tail -n 1) s, on $(sed -n 's/.*Back end: //p' "$logs/$1.log")"
-    tac "$logs/$1.log" | sed -nE 's/.*INFO\] (The run is launch-bound).*/\1./p; s/.*INFO\] (gpu: .*)/\1/p; /^gpu: /q' | tac || true
+    tac "$logs/$1.log" | sed -nE 's/.*INFO\] (The run is launch-bound).*/\1./p; s/.*INFO\] ((gpu|opencl): .*)/\1/p; /^(gpu|opencl): /q' | tac || true
   } | say_indented
 }
 
 time_gpu_epochs() {
-  local options=("${epoch[@]}" -gpuid 1 -report_every 1000000000)
+  local options=("${epoch[@]}" "${on_device[@]}" -report_every 1000000000)
   if [[ $config ]] || $emulated; then epochs=1; fi
   options+=(-end_epoch "$epochs")
   if train train-gpu 40 "${options[@]}"; then mv "$work/model" "$work/trained"; fi
@@ -89,7 +89,7 @@ check_prediction() {
   fi
   local sheet name duration=20 quick=()
   if $emulated; then duration=1 quick=(NMT_EMULATED_ARITHMETIC=0); fi
-  if check calibrate 60 "${ours[@]}" "${quick[@]}" "$build/bin/nmt-profile" calibrate -gpuid 1 -seconds "$duration" \
+  if check calibrate 60 "${ours[@]}" "${quick[@]}" "$build/bin/nmt-profile" calibrate "${on_device[@]}" -seconds "$duration" \
     -output "$logs/device.json"; then
     print_prediction_error calibration "$logs/device.json"
   fi
@@ -105,7 +105,7 @@ time_translation() {
   if $emulated || [[ ! -f $work/trained ]]; then return; fi
   local precision
   for precision in fp32 auto; do
-    check "translate-timed-$precision" 60 "${ours[@]}" "$build/bin/nmt-translate" -model "$work/trained" -gpuid 1 \
+    check "translate-timed-$precision" 60 "${ours[@]}" "$build/bin/nmt-translate" -model "$work/trained" "${on_device[@]}" \
       -src "${text[2]}" -output "$work/translations" -max_sent_length 30 -precision "$precision" -profiler || continue
     sed -nE 's/.*INFO\] +(Profile.*|translate .*)/\1/p' "$logs/translate-timed-$precision.log" | say_indented
   done
@@ -115,12 +115,12 @@ time_translation() {
 time_kernels() {
   local ncu
   ncu=$(PATH=$PATH:/usr/local/cuda/bin command -v ncu || true)
-  if ! $emulated && [[ $ncu ]] && run kernel-times 60 "${ours[@]}" "$ncu" --clock-control none --cache-control none \
+  if ! $emulated && [[ $ncu && -z $opencl ]] && run kernel-times 60 "${ours[@]}" "$ncu" --clock-control none --cache-control none \
     --metrics gpu__time_duration.sum --print-summary per-kernel "$build/bin/nmt-train" -gpuid 1 -cuda_graphs false \
     -preset none -train_src "${text[0]}" -train_tgt "${text[1]}" -max_steps 1 -save_model "$work/ncu"; then
     say "Each kernel's time in one batch is in the log kernel-times."
   else
-    say "SKIP     kernel times (they need ncu, a real GPU, and access to its counters)"
+    say "SKIP     kernel times (they need ncu, CUDA on a real GPU, and access to its counters)"
   fi
 }
 
@@ -135,7 +135,7 @@ time_published_settings() {
       -synthetic_pairs "$pairs" -repeats 0 || continue
     options=(-config "$root/configs/published-$setting.yaml" -train_src "$work/$setting"/*.src
       -train_tgt "$work/$setting"/*.tgt -learning_rate "$calm_rate" -report_every 1000000000 "${tiny[@]}")
-    train "train-gpu-$setting" 60 "${options[@]}" -gpuid 1 -end_epoch 2 || continue
+    train "train-gpu-$setting" 60 "${options[@]}" "${on_device[@]}" -end_epoch 2 || continue
     print_speed "train-gpu-$setting"
     train "train-cpu-$setting" 300 "${options[@]}" -gpuid 0 || continue
     print_cpu_against_gpu "train-cpu-$setting" "train-gpu-$setting"

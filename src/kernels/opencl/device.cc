@@ -12,7 +12,7 @@ namespace nmt::kernels::opencl {
 namespace {
 
 constexpr const char* kDrivers =
-    "Install the GPU maker's OpenCL driver, such as rocm-opencl-icd, intel-opencl-icd or mesa-opencl-icd on Debian. "
+    "Install the GPU maker's OpenCL driver, such as AMD's ROCm, or intel-opencl-icd or mesa-opencl-icd on Debian. "
     "pocl-opencl-icd runs on the CPU";
 
 std::vector<cl::Device> all_devices() {

@@ -33,6 +33,7 @@ struct DeviceFacts {
 // The model and the trainer adapt to these properties of a back end.
 struct BackendTraits {
   bool has_own_memory = false;     // The host cannot read a matrix where it lies.
+  bool takes_host_memory = false;  // That memory is still taken from the host's, as on an integrated GPU.
   bool pads_sequences = false;     // Every layout is a rectangle, with rows that belong to no token.
   bool records_sequences = false;  // A time loop's body may be recorded, so it must open no scope.
   bool reads_bf16_copies = false;  // GEMMs take their operands from Matrix::bf16 where there is one.

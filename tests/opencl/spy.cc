@@ -6,6 +6,8 @@
 //   NMT_SPY_POISON          fills new buffers with NaNs, so that reading what was never written fails a comparison
 //   NMT_SPY_LARGEST_BUFFER  the device's limit on a buffer, in bytes
 //   NMT_SPY_MEMORY          the device's memory, in bytes
+//   NMT_SPY_KERNEL_LIMIT    each kernel's limit on its work group
+//   NMT_SPY_UNTIMED_MARKERS refuses to tell a marker's times
 //   NMT_SPY_GPU             makes the device with this number, counted from 1, claim to be a GPU
 
 #include <CL/cl.h>
@@ -42,6 +44,11 @@ std::vector<std::pair<cl_event, bool>> timed;  // The flag is set for a kernel o
 
 bool skips_kernels() { return std::getenv("NMT_SPY_SKIP_KERNELS") != nullptr; }
 
+std::size_t kernel_limit() {
+  const char* limit = std::getenv("NMT_SPY_KERNEL_LIMIT");
+  return limit != nullptr ? std::atol(limit) : SIZE_MAX;
+}
+
 void read_times() {
   for (const auto& [event, is_clblast] : std::exchange(timed, {})) {
     cl_ulong start = 0;
@@ -61,6 +68,7 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
                               const size_t* global, const size_t* local, cl_uint waits, const cl_event* events,
                               cl_event* event) {
   ++counts["launches"];
+  if (local != nullptr && local[0] > kernel_limit()) return CL_INVALID_WORK_GROUP_SIZE;
   if (skips_kernels()) return clEnqueueMarkerWithWaitList(queue, waits, events, event);
   cl_event own = nullptr;
   const bool times = std::getenv("NMT_SPY_TIMES") != nullptr;
@@ -134,6 +142,22 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, vo
       *static_cast<cl_device_type*>(value) = CL_DEVICE_TYPE_GPU;
   }
   return status;
+}
+
+cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info name, size_t size,
+                                void* value, size_t* needed) {
+  const cl_int status = REAL(clGetKernelWorkGroupInfo)(kernel, device, name, size, value, needed);
+  if (value != nullptr && name == CL_KERNEL_WORK_GROUP_SIZE)
+    *static_cast<size_t*>(value) = std::min(*static_cast<size_t*>(value), kernel_limit());
+  return status;
+}
+
+cl_int clGetEventProfilingInfo(cl_event event, cl_profiling_info name, size_t size, void* value, size_t* needed) {
+  cl_command_type type = 0;
+  clGetEventInfo(event, CL_EVENT_COMMAND_TYPE, sizeof(type), &type, nullptr);
+  if (type == CL_COMMAND_MARKER && std::getenv("NMT_SPY_UNTIMED_MARKERS") != nullptr)
+    return CL_PROFILING_INFO_NOT_AVAILABLE;
+  return REAL(clGetEventProfilingInfo)(event, name, size, value, needed);
 }
 
 // NOLINTEND(*-identifier-naming, *-inconsistent-declaration-parameter-name)

@@ -2,13 +2,16 @@
 
 import os
 import random
+import resource
 import signal
+import subprocess
+import sys
 import unittest
 from collections import Counter
 from unittest import mock
 
 from launcher import LauncherTest
-from support import BIN, ROOT, VALID, ProgramTest
+from support import BIN, ROOT, TINY, VALID, ProgramTest, command
 from test_advice import advice_table
 from test_profiler import amount, nodes
 from test_train import assert_profile_is_sound, profiles
@@ -17,6 +20,19 @@ from test_variants import FIXTURES, assert_matches_pytorch
 OPENCL = {"backend": "opencl"}
 SPY = os.environ.get("NMT_TEST_SPY", str(BIN.parent / "tests/opencl/libopencl-spy.so"))
 TEXT = "the dog sees a cat .\n\nmy bees\n"
+FORKS = """
+import os, nmt
+translator = nmt.Translator("m", backend="opencl")
+translator.translate(["the dog"], max_sent_length=2)
+for call in (lambda: translator.translate(["the dog"], max_sent_length=2), lambda: nmt.Translator("m", backend="opencl")):
+    if os.fork() == 0:
+        try:
+            call()
+        except Exception as error:
+            print(error, flush=True)
+        os._exit(0)
+    os.wait()
+"""
 
 
 def spied(**settings):
@@ -195,6 +211,39 @@ class Devices(ProgramTest):
         with spied(memory=20_000_000):
             self.assertRegex(self.train(1, rnn_size=512, **OPENCL).stderr, r"of 20 MB are taken. Lower -max_batch_size")
 
+    def test_a_device_that_takes_the_hosts_memory_is_held_to_the_hosts_limit(self):
+        arguments = command("nmt-train", **TINY | OPENCL | {"save_model": "m", "rnn_size": 5000})
+        result = self.execute(arguments, 1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31)))
+        self.assertRegex(result.stderr, "but ulimit -v leaves .* Lower -max_batch_size")
+
+    def test_a_driver_with_smaller_groups_and_untimed_markers_still_trains_and_profiles(self):
+        with spied(kernel_limit=64, untimed_markers=1):
+            (seconds,) = profiles(self.train(profiler=True, **VALID, **OPENCL).stdout)
+        assert_profile_is_sound(self, seconds)
+
+    def test_the_driver_leaves_nohup_in_force(self):
+        options = TINY | OPENCL | {"save_model": "m", "end_epoch": 5, "report_every": 1}
+        with subprocess.Popen(
+            ["nohup", *command("nmt-train", **options)], cwd=self.folder, stdout=subprocess.PIPE, text=True
+        ) as run:
+            self.wait_for(run, "Iteration")
+            run.send_signal(signal.SIGHUP)
+            self.assertIn("epoch 5 is done", run.stdout.read())
+
+    @unittest.skipUnless((BIN.parent / "python/nmt").exists(), "the Python package was not built")
+    def test_a_forked_child_is_refused_and_does_not_hang(self):
+        self.train(max_steps=1)
+        result = self.execute(
+            [sys.executable, "-c", FORKS], env=os.environ | {"PYTHONPATH": str(BIN.parent / "python")}
+        )
+        self.assertEqual(result.stdout.count("start method 'spawn'"), 2)
+
+    def test_a_benchmark_leaves_out_what_the_device_lacks_and_does_not_call_it_a_gpu(self):
+        grid = {"sweep": "backend=opencl", "precision": ["fp32", "bf16"], "gpuid": 1, "cudnn": "RNN"}
+        listed = self.execute(command("nmt-bench", dry_run=True, **grid)).stdout
+        self.assertIn("device1_fp32_backend=opencl", listed)
+        self.assertNotRegex(listed, "bf16|cudnn")
+
     def test_the_programs_do_not_link_the_modules_libraries(self):
         self.assertNotRegex(self.execute(["ldd", BIN / "nmt-train"]).stdout, "clblast")
 
@@ -204,7 +253,7 @@ class Oclgrind(ProgramTest):
 
     def simulate(self, program, *flags, checks=("--data-races", "--uninitialized", "--check-api")):
         simulator = [os.environ.get("NMT_TEST_OCLGRIND", "oclgrind"), "--max-wgsize", "64", *checks]
-        simulator += ["--build-options", "-cl-opt-disable", "--log", "findings"]
+        simulator += ["--build-options", "-cl-opt-disable", "--num-threads", "1", "--log", "findings"]
         with mock.patch.dict(os.environ, XDG_CACHE_HOME=str(self.folder / "cache")):
             result = self.execute([*simulator, BIN / program, "-backend", "opencl", *flags], stdin="a b\nc\n")
         self.assertIn("Oclgrind Simulator", result.stdout + result.stderr)

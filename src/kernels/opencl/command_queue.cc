@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/gpu/constants.h"
+#include "kernels/opencl/host_process.h"
 
 namespace nmt::kernels::opencl {
 namespace {
@@ -10,13 +11,18 @@ namespace {
 // The offsets have room for the largest buffer, and for a view that starts just past its end.
 constexpr unsigned kOffsetBits = 34;
 
+// With a kernel, a marker is one launch of that.
 class Marker final : public gpu::Event {
  public:
-  explicit Marker(cl::CommandQueue queue) : queue_(std::move(queue)) {}
+  Marker(cl::CommandQueue queue, cl::Kernel kernel, std::size_t group_size)
+      : queue_(std::move(queue)), kernel_(std::move(kernel)), group_size_(group_size) {}
 
   // A driver need not start on any command before a flush, and then the event would never pass.
   void record() override {
-    check(queue_.enqueueMarkerWithWaitList(nullptr, &event_), "record an event");
+    check(kernel_() == nullptr
+              ? queue_.enqueueMarkerWithWaitList(nullptr, &event_)
+              : queue_.enqueueNDRangeKernel(kernel_, cl::NullRange, group_size_, group_size_, nullptr, &event_),
+          "record an event");
     check(queue_.flush(), "start its work");
   }
 
@@ -41,8 +47,25 @@ class Marker final : public gpu::Event {
   }
 
   cl::CommandQueue queue_;
+  cl::Kernel kernel_;
+  std::size_t group_size_;
   cl::Event event_;
 };
+
+// OpenCL 1.2 promises the times of kernels and transfers. Those of markers cost no launch, but must lie on the same
+// clock.
+bool times_its_markers(const cl::CommandQueue& queue, const cl::Kernel& empty, std::size_t group_size) {
+  std::array<cl::Event, 3> events;
+  queue.enqueueNDRangeKernel(empty, cl::NullRange, group_size, group_size, nullptr, &events.at(0));
+  queue.enqueueMarkerWithWaitList(nullptr, &events.at(1));
+  queue.enqueueNDRangeKernel(empty, cl::NullRange, group_size, group_size, nullptr, &events.at(2));
+  check(queue.finish(), "run its work");
+  return std::ranges::is_sorted(events, {}, [](const cl::Event& event) {
+    cl_ulong time = 0;  // A failed query leaves it so.
+    event.getProfilingInfo(CL_PROFILING_COMMAND_END, &time);
+    return time;
+  });
+}
 
 // A matrix as the calls for rectangles take it, in bytes and rows.
 struct Rectangle {
@@ -65,6 +88,7 @@ CommandQueue::CommandQueue(Device& device)
     : device_(device), queue_(checked("create a queue", [&](cl_int* status) {
         return cl::CommandQueue(device.context, device.handle, CL_QUEUE_PROFILING_ENABLE, status);
       })) {
+  times_markers_ = times_its_markers(queue_, kernel("empty"), device.group_size);
   open_uploads(upload_ring_.reserve<std::int32_t>(gpu::Uploader::kRingBytes / sizeof(std::int32_t)));
 }
 
@@ -125,17 +149,22 @@ void CommandQueue::start_read(Matrix source, void* host) {
   begin_work();
   const auto [buffer, offset] = place_of(source.data);
   const Rectangle box(source, offset);
-  check(is_dense(source)
-            ? clEnqueueReadBuffer(handle(), buffer, CL_FALSE, offset, source.size() * sizeof(float), host, 0, nullptr,
-                                  nullptr)
-            : clEnqueueReadBufferRect(handle(), buffer, CL_FALSE, box.origin.data(), box.host_origin.data(),
-                                      box.region.data(), box.pitch, 0, 0, 0, host, 0, nullptr, nullptr),
-        "download");
+  const cl_int status =
+      is_dense(source) ? clEnqueueReadBuffer(handle(), buffer, CL_FALSE, offset, source.size() * sizeof(float), host, 0,
+                                             nullptr, nullptr)
+                       : clEnqueueReadBufferRect(handle(), buffer, CL_FALSE, box.origin.data(), box.host_origin.data(),
+                                                 box.region.data(), box.pitch, 0, 0, 0, host, 0, nullptr, nullptr);
+  if (status != CL_SUCCESS) queue_.finish();  // Earlier reads must not land in arrays that the error frees.
+  check(status, "download");
 }
 
-std::unique_ptr<gpu::Event> CommandQueue::make_event(bool /*timed*/) { return std::make_unique<Marker>(queue_); }
+std::unique_ptr<gpu::Event> CommandQueue::make_event(bool timed) {
+  return std::make_unique<Marker>(queue_, timed && !times_markers_ ? kernel("empty") : cl::Kernel(),
+                                  device_.group_size);
+}
 
 void CommandQueue::transfer(std::int32_t* slot, std::size_t /*words*/, const std::vector<gpu::UploadPiece>& pieces) {
+  refuse_forked_child();  // Every search and every batch begins with an upload.
   for (const gpu::UploadPiece& piece : pieces) {
     const auto [buffer, offset] = place_of(piece.destination);
     check(clEnqueueWriteBuffer(handle(), buffer, CL_FALSE, offset, piece.words * sizeof(std::int32_t),

@@ -107,6 +107,7 @@ class CommandQueue final : public gpu::Queue {
   std::uintptr_t last_number_ = 0;
   std::map<std::string_view, cl::Kernel> kernels_;
   int unflushed_ = 0;
+  bool times_markers_ = true;
 };
 
 }  // namespace nmt::kernels::opencl

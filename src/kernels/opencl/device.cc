@@ -5,7 +5,9 @@
 #include <limits>
 #include <map>
 #include <mutex>
+#include <utility>
 
+#include "kernels/opencl/host_process.h"
 #include "kernels/opencl/program.h"
 
 namespace nmt::kernels::opencl {
@@ -16,6 +18,8 @@ constexpr const char* kDrivers =
     "pocl-opencl-icd runs on the CPU";
 
 std::vector<cl::Device> all_devices() {
+  refuse_forked_child();
+  const KeptSignals kept;
   std::vector<cl::Platform> platforms;
   if (cl::Platform::get(&platforms) != CL_SUCCESS || platforms.empty())
     throw DeviceUnavailable(std::string("no OpenCL driver is installed. ") + kDrivers);
@@ -54,6 +58,21 @@ int group_size_for(const cl::Device& device) {
                                             device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>() / kLocalBytesPerItem})));
 }
 
+// A kernel that needs many registers may have a lower limit than its device.
+bool fits_its_kernels(Device& device) {
+  std::vector<cl::Kernel> kernels;
+  check(device.program.createKernels(&kernels), "load the kernels");
+  return std::ranges::all_of(kernels, [&](const cl::Kernel& kernel) {
+    return std::cmp_greater_equal(kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device.handle), device.group_size);
+  });
+}
+
+bool has_unified_memory(const cl::Device& device) {
+  cl_bool is_unified = CL_FALSE;
+  device.getInfo(CL_DEVICE_HOST_UNIFIED_MEMORY, &is_unified);
+  return is_unified == CL_TRUE;
+}
+
 }  // namespace
 
 std::vector<ListedDevice> list_devices() {
@@ -66,8 +85,7 @@ Device::Device(cl::Device device, std::string listed_name)
     : handle(std::move(device)),
       name(std::move(listed_name)),
       most_work_items(most_work_items_of(handle)),
-      group_size(group_size_for(handle)),
-      strip_size(std::min(group_size, 32)),
+      is_unified(has_unified_memory(handle)),
       memory_bytes(handle.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>()),
       // Our kernels and CLBlast's count a buffer's values in an int.
       largest_buffer(std::min<std::size_t>(handle.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(),
@@ -75,7 +93,11 @@ Device::Device(cl::Device device, std::string listed_name)
   cl_int status = CL_SUCCESS;
   context = cl::Context(handle, nullptr, nullptr, nullptr, &status);
   if (status != CL_SUCCESS) throw DeviceUnavailable(name + " cannot be opened (error " + std::to_string(status) + ")");
-  program = load_program(*this);
+  for (group_size = group_size_for(handle);; group_size /= 2) {
+    strip_size = std::min(group_size, 32);
+    program = load_program(*this);
+    if (group_size == 1 || fits_its_kernels(*this)) return;
+  }
 }
 
 Device& Device::open(std::optional<int> index) {

@@ -26,8 +26,9 @@ struct Device {
   std::string name;  // It begins "OpenCL CPU" or "OpenCL GPU", which is how a report tells them apart.
   cl::Context context;
   int most_work_items;  // A work group has at most this many in any direction.
-  int group_size;       // Every kernel of ours has work groups of this size, which is a power of two.
-  int strip_size;       // See device/reductions.cl.
+  int group_size = 0;   // Every kernel of ours has work groups of this size, which is a power of two.
+  int strip_size = 0;   // See device/reductions.cl.
+  bool is_unified;      // The device's memory is the host's.
   std::size_t memory_bytes;
   std::size_t largest_buffer;
   std::atomic<std::size_t> used_bytes = 0;

@@ -3,6 +3,7 @@
 #include "kernels/gpu/queued_backend.h"
 #include "kernels/interface_hash.h"
 #include "kernels/opencl/clblast_gemm.h"
+#include "kernels/opencl/host_process.h"
 #include "kernels/opencl/shapes.h"
 #include "kernels/opencl/updater.h"
 
@@ -32,7 +33,11 @@ class OpenClBackend final : public gpu::QueuedBackend {
   }
   [[nodiscard]] double measure_peak() override { return clblast_.measure_peak(); }
   void run_empty_kernel() override { queue_.launch("empty", 1); }
-  [[nodiscard]] BackendTraits traits() const override { return kTraits; }
+  [[nodiscard]] BackendTraits traits() const override {
+    BackendTraits traits = kTraits;
+    traits.takes_host_memory = queue_.device().is_unified;
+    return traits;
+  }
   [[nodiscard]] std::vector<std::string> take_overheads() override {
     return overhead_lines("opencl", "", "Larger batches help");
   }
@@ -185,6 +190,7 @@ class OpenClBackend final : public gpu::QueuedBackend {
 std::unique_ptr<Backend> make_backend(const ModuleSettings& settings) {
   if (settings.precision != Precision::automatic && settings.precision != Precision::fp32)
     throw std::invalid_argument("the OpenCL back end has only fp32");
+  const KeptSignals kept;
   return std::make_unique<OpenClBackend>(settings);
 }
 

@@ -74,7 +74,7 @@ void settle_fallback(DeviceOptions& options, OptionTable& table) try {
     (void)kernels::load_module(*api).make_backend(module_settings(options));
 } catch (const kernels::DeviceUnavailable& error) {
   table.warn(fmt::format("{}: {}. Using the CPU", options.flags(), error.what()));
-  const std::string fallback = "-fallback_to_cpu, since the GPU cannot be used";
+  const std::string fallback = "-fallback_to_cpu, since the device cannot be used";
   if (options.backend == BackendKind::opencl) table.adapt("backend", {"cpu"}, fallback);
   table.adapt("gpuid", {"0"}, fallback);
   table.adapt("cudnn", {"none"}, fallback);

@@ -43,7 +43,8 @@ std::unique_ptr<Model> make_model(const TrainingJob& job, const TrainingData& da
 }
 
 // Linux grants memory that it does not have, and kills the process that then uses it, so ask first.
-MemoryTree check_memory(const TrainOptions& options, const TrainingData& data, const Neighbours& neighbours, Log& log) {
+MemoryTree check_memory(const TrainOptions& options, const TrainingData& data, const kernels::Backend& backend,
+                        const Neighbours& neighbours, Log& log) {
   const RunPlan plan = plan_run(options, data);
   if (options.saves()) plan.check_header();
   if (plan.has_own_memory) {
@@ -52,7 +53,7 @@ MemoryTree check_memory(const TrainOptions& options, const TrainingData& data, c
     log.info("Memory: {} planned for the model and its buffers, with the corpus and a save",
              with_prefix(peak_after_taking(plan.host_bytes), "B"));
   }
-  require_memory(plan.host_bytes, neighbours, &log);
+  require_memory(plan.host_bytes + (backend.traits().takes_host_memory ? plan.device_bytes : 0), neighbours, &log);
   return plan.memory;
 }
 
@@ -82,7 +83,7 @@ TrainingResult train_model(const ModelRun& run, const TrainingData& data) {
   const TrainOptions& options = job.options;
   Log& log = run.context.log;
   check_same_data(data, run.ranks);
-  const MemoryTree memory = check_memory(options, data, neighbours_of(run.ranks), log);
+  const MemoryTree memory = check_memory(options, data, run.backend, neighbours_of(run.ranks), log);
 
   ProfilerOptions profiling = options.profiler;
   profiling.logs = profiling.logs || options.profiler_steps > 0;

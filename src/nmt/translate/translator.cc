@@ -211,7 +211,7 @@ void Translator::load(const PreparedCall& call, const MemoryPlan& plan, profiler
   const double bytes = planned_bytes(one_batch_at_a_time, reserve);
   log_.info("Memory: {} planned for the model and its buffers",
             with_prefix(device_.traits().has_own_memory ? bytes : peak_after_taking(bytes), "B"));
-  if (!device_.traits().has_own_memory) require_memory(bytes, {}, &log_);
+  if (!device_.traits().has_own_memory || backend_->traits().takes_host_memory) require_memory(bytes, {}, &log_);
 
   for (const Checkpoint& file : files_) {
     for (int member = 0; member < file.members(); ++member)

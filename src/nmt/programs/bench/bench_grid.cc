@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "nmt/base/errors.h"
+#include "nmt/base/numbers.h"
 #include "nmt/base/strings.h"
 
 namespace nmt {
@@ -15,14 +16,17 @@ constexpr std::array kAxes{"network",   "vocab_size", "sampled_softmax", "gpuid"
                            "precision", "gemm",       "blas_library",    "threads", "batch_size"};
 
 bool applies(const std::string& axis, const BenchPoint& point) {
-  if (axis == "cudnn") return point.on_gpu();
-  if (axis == "gemm" || axis == "threads") return !point.on_gpu();
+  if (axis == "cudnn") return point.device().traits().has_cuda_options;
+  if (axis == "gemm" || axis == "threads") return point.device().traits().uses_threads;
   return axis != "blas_library" || point.value("gemm") == "blas";
 }
 
 bool has_precision(const BenchPoint& point) {
-  if (point.value("precision") != "int8") return point.value("precision") != "tf32" || point.on_gpu();
-  return !point.on_gpu() && point.value("gemm") != "blas" && point.value("gemm") != "eigen";
+  const std::string precision = point.value("precision");
+  if (precision == "int8" && (point.value("gemm") == "blas" || point.value("gemm") == "eigen")) return false;
+  return precision.empty() || precision == "auto" ||
+         std::ranges::any_of(point.device().traits().precisions,
+                             [&](kernels::Precision offered) { return precision == name_of(offered); });
 }
 
 std::map<std::string, Texts> swept_values(const Texts& items) {
@@ -35,13 +39,25 @@ std::map<std::string, Texts> swept_values(const Texts& items) {
   return by_flag;
 }
 
-void add_point(const BenchPoint& point, std::vector<BenchPoint>& points) {
+// Adds the point without the axes that do not apply to it, unless it cannot run or is there already.
+void add_point(BenchPoint point, std::vector<BenchPoint>& points) {
   constexpr std::size_t kMaxPoints = 10'000;
-  if (std::ranges::count(points, point) == 0) points.push_back(point);
+  for (const char* axis : kAxes) {
+    if (!applies(axis, point)) point.values.erase(axis);
+  }
+  if (has_precision(point) && std::ranges::count(points, point) == 0) points.push_back(point);
   if (points.size() > kMaxPoints) throw UsageError("the grid is past the limit of {} points", kMaxPoints);
 }
 
 }  // namespace
+
+DeviceOptions BenchPoint::device() const {
+  const std::string backend = swept.contains("backend") ? swept.at("backend") : "";
+  return {.backend = backend == "opencl"      ? BackendKind::opencl
+                     : backend == "reference" ? BackendKind::reference
+                                              : BackendKind::cpu,
+          .gpuid = number_in<int>(value("gpuid")).value_or(0)};
+}
 
 std::string BenchPoint::name() const {
   static const std::map<std::string, std::string> prefixes{{"vocab_size", "v"}, {"sampled_softmax", "sampled"},
@@ -50,7 +66,9 @@ std::string BenchPoint::name() const {
   std::string name;
   for (const char* axis : kAxes) {
     if (!values.contains(axis)) continue;
-    const std::string part = (prefixes.contains(axis) ? prefixes.at(axis) : "") + values.at(axis);
+    std::string part = (prefixes.contains(axis) ? prefixes.at(axis) : "") + values.at(axis);
+    // An OpenCL device's number does not tell whether it is a GPU.
+    if (part.starts_with("gpu") && device().backend == BackendKind::opencl) part = "device" + values.at(axis);
     name += (name.empty() ? "" : "_") + (part == "gpu0" ? "cpu" : part);
   }
   for (const auto& [flag, text] : swept) name += fmt::format("{}{}={}", name.empty() ? "" : "_", flag, text);
@@ -92,13 +110,11 @@ std::vector<BenchPoint> grid_points(const OptionTable& table) {
       }
       for (const std::string& value : values) {
         point.values[axis] = value;
-        if (has_precision(point)) add_point(point, longer);
+        add_point(point, longer);
       }
     }
     points = std::move(longer);
   }
-  if (points.empty())
-    throw UsageError("-precision tf32 needs a -gpuid above 0, and int8 needs -gpuid 0 without -gemm blas or eigen");
   for (const auto& [flag, values] : swept_values(table.find("sweep").texts())) {
     for (BenchPoint point : std::exchange(points, {})) {
       for (const std::string& value : values) {
@@ -107,6 +123,10 @@ std::vector<BenchPoint> grid_points(const OptionTable& table) {
       }
     }
   }
+  if (points.empty())
+    throw UsageError(
+        "-precision tf32 needs a -gpuid above 0, int8 needs -gpuid 0 without -gemm blas or eigen, and OpenCL has only "
+        "fp32");
   return points;
 }
 

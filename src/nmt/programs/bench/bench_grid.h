@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "nmt/device/device_options.h"
 #include "nmt/programs/bench/bench_options.h"
 
 namespace nmt {
@@ -16,7 +17,8 @@ struct BenchPoint {
   [[nodiscard]] std::string value(const std::string& axis) const {
     return values.contains(axis) ? values.at(axis) : std::string();
   }
-  [[nodiscard]] bool on_gpu() const { return !value("gpuid").empty() && value("gpuid") != "0"; }
+  // Returns options that name the point's device, and nothing else of it.
+  [[nodiscard]] DeviceOptions device() const;
   // The name is fit for a file, and the same in every grid.
   [[nodiscard]] std::string name() const;
   // Returns the flags of nmt-train that give the model its size.

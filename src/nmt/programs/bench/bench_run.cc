@@ -173,10 +173,10 @@ void run_rounds(const BenchFolder& folder, const BenchOptions& options, std::vec
       const bool runs = !fs::exists(record);
       if (runs && result.failed) continue;
       try {
-        if (runs && options.warm_up && !warm_devices.contains(point.value("gpuid"))) {
+        if (runs && options.warm_up && !warm_devices.contains(point.device().flags())) {
           log.info("Warming up on {}", point.name());
           folder.run(point, 0);
-          warm_devices.insert(point.value("gpuid"));
+          warm_devices.insert(point.device().flags());
         }
         if (runs) log.info("Round {} of {}: {}", repeat, options.repeats, point.name());
         if (runs) folder.run(point, repeat);

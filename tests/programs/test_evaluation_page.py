@@ -31,7 +31,7 @@ class Page(EvaluateTest):
         self.write("out", f"one two three four five.\n{markup}\n")
         self.write("train", "two two two\n")
         page, data = self.page("reference", "out", train_tgt="train")
-        self.assertEqual([(one["label"], one["count"]) for one in data["byFrequency"]], [("0", 11), ("2–4", 1)])
+        self.assertEqual([(one["label"], one["count"]) for one in data["byFrequency"]], [("0", 11), ("2\u20134", 1)])
         self.assertEqual(data["byFrequency"][1]["scores"], [100])
         self.assertEqual([line["number"] for line in data["systems"][0]["worst"]], [2])
         found = inspect(self, page)

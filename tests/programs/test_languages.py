@@ -24,7 +24,7 @@ def write_corpora(test):
 
 
 def scripts_of(lines):
-    return {"ru" if re.search("[а-я]", line) else "fr" for line in lines}
+    return {"ru" if re.search("[\u0430-я]", line) else "fr" for line in lines}
 
 
 class SeveralLanguages(ProgramTest):

@@ -1,4 +1,4 @@
-"""The real programs on PoCL and under Oclgrind. tests/opencl/spy.cc counts their calls and changes the device's limits."""
+"""The real programs on PoCL and under Oclgrind. tests/opencl/spy.cc counts their calls and changes the device."""
 
 import os
 import random
@@ -23,8 +23,9 @@ TEXT = "the dog sees a cat .\n\nmy bees\n"
 FORKS = """
 import os, nmt
 translator = nmt.Translator("m", backend="opencl")
-translator.translate(["the dog"], max_sent_length=2)
-for call in (lambda: translator.translate(["the dog"], max_sent_length=2), lambda: nmt.Translator("m", backend="opencl")):
+translate = lambda: translator.translate(["the dog"], max_sent_length=2)
+translate()
+for call in (translate, lambda: nmt.Translator("m", backend="opencl")):
     if os.fork() == 0:
         try:
             call()

@@ -63,6 +63,7 @@ class CudaBackend final : public gpu::QueuedBackend {
 
   [[nodiscard]] Matrix shape(int rows, int cols) const override { return aligned_shape(rows, cols, cublas_.is_bf16()); }
 
+  using QueuedBackend::upload;
   // This uploads weights, outside the updates. It waits, since CUDA does not promise to have read pageable memory any
   // sooner.
   void upload(const float* host, Matrix destination) override {

@@ -54,8 +54,8 @@ class EventClock final : public profiler::DeviceClock {
 
   struct OpenScope {
     profiler::DeviceScope scope;
-    double begin;
-    double idle_before;
+    double begin = 0;
+    double idle_before = 0;
   };
 
   void mark(Border border, const profiler::DeviceScope& scope, bool record);

@@ -17,7 +17,7 @@ namespace nmt::kernels::opencl {
 // A device with its limits and our kernels. All back ends on it share one, which lasts as long as the process, since
 // CLBlast keeps its own kernels for each context that it has seen.
 struct Device {
-  Device(cl::Device handle, std::string name);
+  Device(cl::Device device, std::string listed_name);
 
   // See ModuleSettings::device.
   [[nodiscard]] static Device& open(std::optional<int> index);

@@ -44,6 +44,7 @@ class OpenClBackend final : public gpu::QueuedBackend {
 
   [[nodiscard]] Matrix shape(int rows, int cols) const override { return dense_shape(rows, cols); }
 
+  using QueuedBackend::upload;
   void upload(const float* host, Matrix destination) override {
     queue_.start_write(host, destination);
     queue_.wait();

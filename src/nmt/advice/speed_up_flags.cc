@@ -48,7 +48,7 @@ class SpeedUpLister {
 
   void add_precisions() {
     for (const kernels::Precision offered : device_.traits().precisions) {
-      const std::string precision = name_of(offered);
+      const std::string precision = nmt::name_of(offered);
       if (precision == facts_.precision) continue;
       SpeedUpFlags& change =
           changes_.emplace_back(SpeedUpFlags{{{"precision", precision}}, Lever::arithmetic, Effect::rounding});

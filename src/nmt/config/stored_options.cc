@@ -172,7 +172,7 @@ bool continues_run(const Checkpoint& checkpoint, const TrainOptions& options) {
 // A run that began in one precision can go on where that precision is missing.
 std::string continued_precision(const Checkpoint& checkpoint, const TrainOptions& options) {
   const std::string stored = to_text(stored_texts(checkpoint.options().value("precision", nlohmann::json("auto"))));
-  const auto is_stored = [&](kernels::Precision precision) { return stored == name_of(precision); };
+  const auto is_stored = [&](kernels::Precision precision) { return stored == nmt::name_of(precision); };
   const bool is_offered = std::ranges::any_of(options.any_device().traits().precisions, is_stored) &&
                           !(stored == "int8" && lacks_int8(options.device.gemm));
   return is_offered ? stored : stored == "tf32" ? "fp32" : "auto";

@@ -110,7 +110,10 @@ void declare_optimization(OptionTable& table, TrainOptions& options) {
       "ensemble", options.ensemble, {1, kMaxMembers},
       "Train this many models with different seeds, one after the other. The best checkpoint then holds them all, "
       "and they translate together.");
+}
 
+void declare_validation(OptionTable& table, TrainOptions& options) {
+  using enum Restart;
   table.section("Validation", on_continue);
   const auto is_name = [](std::string_view text) {
     return !text.empty() &&
@@ -226,6 +229,7 @@ void declare(OptionTable& table, TrainOptions& options) {
   table.add_path("pre_word_vecs_dec", options.pre_word_vecs_dec,
                  "Start the target word vectors from this word2vec or GloVe text file.");
   declare_optimization(table, options);
+  declare_validation(table, options);
   declare_run(table, options);
   declare(table, options.device, &options.parallel.gpuids);
   declare(table, options.parallel);

@@ -1,6 +1,7 @@
 #include "nmt/data/letter_alignment.h"
 
 #include <array>
+#include <ranges>
 #include <unordered_map>
 
 #include "kernels/random.h"
@@ -32,8 +33,7 @@ class Lattice {
     }
     before_.front() = after_.back() = 1;
     for (const Step& step : steps_) before_[step.to] += before_[step.from] * step.probability;
-    for (auto step = steps_.rbegin(); step != steps_.rend(); ++step)
-      after_[step->from] += after_[step->to] * step->probability;
+    for (const Step& step : std::views::reverse(steps_)) after_[step.from] += after_[step.to] * step.probability;
   }
 
   void add_counts(Emissions& counts) const {

@@ -55,8 +55,8 @@ void write_synthetic_targets(const TrainingJob& job, const Vocabularies& vocabul
                         constexpr std::size_t kBufferBytes = std::size_t{1} << 20U;
                         has_text = true;
                         is_same = is_same && earlier->next() && earlier->line() == sentence;
-                        if (((pending += sentence) += '\n').size() > kBufferBytes)
-                          output.write(std::exchange(pending, {}));
+                        pending.append(sentence).push_back('\n');
+                        if (pending.size() > kBufferBytes) output.write(std::exchange(pending, {}));
                       });
     if (!has_text) throw Error("-mono_tgt {} has no text", path);
     if (is_same && !earlier->next()) continue;
@@ -75,12 +75,14 @@ WholeLines whole_lines(const std::string& path) {
   if (!std::filesystem::exists(path)) return lines;
   File file = File::open(path);
   std::string piece(std::size_t{1} << 16U, '\0');
-  for (std::uint64_t before = 0; const std::size_t size = file.read_some(piece.data(), piece.size()); before += size) {
+  for (std::uint64_t before = 0;;) {
+    const std::size_t size = file.read_some(piece.data(), piece.size());
+    if (size == 0) return lines;
     const std::string_view text = std::string_view(piece).substr(0, size);
     lines.count += std::ranges::count(text, '\n');
     if (const std::size_t last = text.rfind('\n'); last != std::string_view::npos) lines.bytes = before + last + 1;
+    before += size;
   }
-  return lines;
 }
 
 std::int64_t untranslated_lines(const TrainOptions& options) {

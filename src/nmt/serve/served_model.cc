@@ -19,7 +19,7 @@ std::vector<Languages> offered_pairs(const ModelLanguages& own, const ServeOptio
   if (!options.target_languages.empty()) {
     const std::string& wanted = options.target_languages[index];
     const std::string target = own.has_tags() ? own.find_target(wanted).value_or("") : wanted;
-    const std::string source = own.source_for(target);
+    const std::string& source = own.source_for(target);
     if (own.has_tags()) std::erase_if(pairs, [&](const Languages& pair) { return pair.target != target; });
     if (pairs.empty()) pairs.push_back({source});
     for (Languages& pair : pairs) pair.target = target;

@@ -31,6 +31,7 @@ const std::string& ModelLanguages::source_for(const std::string& target) const {
 }
 
 UsageError ModelLanguages::lack_of_target() const {
+  // NOLINTNEXTLINE(modernize-return-braced-init-list): the constructor is explicit
   return UsageError("{} translates into several languages. Name one with -tgt_lang: {}", path_,
                     fmt::join(tagged_, ", "));
 }

@@ -41,6 +41,15 @@ void fit_work_groups(const Device& device) {
   set("Padtranspose", {{"PADTRA_TILE", side}, {"PADTRA_WPT", 1}, {"PADTRA_PAD", 0}});
 }
 
+// CLBlast would release its kernels among the exit handlers, when a driver may have shut down already. A thread's own
+// objects are destroyed before those run.
+void release_kernels_before_exit() {
+  struct Releaser {
+    ~Releaser() { clblast::ClearCache(); }
+  };
+  thread_local const Releaser releaser;
+}
+
 clblast::Transpose transpose_of(Orientation orientation) {
   return orientation == kPlain ? clblast::Transpose::kNo : clblast::Transpose::kYes;
 }
@@ -67,6 +76,7 @@ Matrix square_of_noise(CommandQueue& queue, gpu::DeviceBuffer& memory, int side)
 
 Clblast::Clblast(CommandQueue& queue)
     : queue_(queue), most_scratch_(std::min(kMostScratchBytes, queue.device().largest_buffer)), scratch_(queue) {
+  release_kernels_before_exit();
   fit_work_groups(queue.device());
   gpu::DeviceBuffer operand(queue);
   gpu::DeviceBuffer result(queue);

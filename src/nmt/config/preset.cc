@@ -28,6 +28,7 @@ class PresetChooser {
     if (options_.data.empty() && corpus_.is_word_list && !names_tokens()) choose_unless_saved("word_list", true);
     recipe_ = options_.word_list ? recipe_for_word_list(options_.preset, static_cast<double>(corpus_.pairs))
                                  : recipe_for(options_.preset, corpus_.characters);
+    if (!options_.monolingual.empty()) recipe_ = with_synthetic_text(recipe_);
     if (options_.data.empty()) choose_text();
     choose("augment", true);
     choose_model();

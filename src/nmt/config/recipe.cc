@@ -63,4 +63,13 @@ Recipe recipe_for_word_list(Preset preset, double entries) {
   return between_rows(preset == Preset::best ? kBestWordList : kFastWordList, entries / kShortestWordList);
 }
 
+Recipe with_synthetic_text(Recipe recipe) {
+  constexpr double kLonger = 1.75;
+  constexpr double kFewer = 2.0 / 3;
+  if (recipe.members < 3) return recipe;
+  recipe.epochs *= kLonger;
+  recipe.members *= kFewer;
+  return recipe;
+}
+
 }  // namespace nmt

@@ -24,4 +24,7 @@ struct Recipe {
 // Does the same for a word list of so many entries.
 [[nodiscard]] Recipe recipe_for_word_list(Preset preset, double entries);
 
+// On a mix with back-translated text a model goes on learning for longer, so an ensemble trades members for epochs.
+[[nodiscard]] Recipe with_synthetic_text(Recipe recipe);
+
 }  // namespace nmt

@@ -47,7 +47,7 @@ add_layer(io USES unicode LIBRARIES LibArchive::LibArchive PkgConfig::icu ZLIB::
 add_layer(http USES base ${http})
 add_layer(options USES io LIBRARIES PkgConfig::yaml)
 add_layer(text USES io LIBRARIES PkgConfig::icu PkgConfig::sentencepiece)
-add_layer(document USES text LIBRARIES PkgConfig::icu PkgConfig::re2 ${gumbo})
+add_layer(document USES text LIBRARIES EXPAT::EXPAT PkgConfig::icu PkgConfig::re2 ${gumbo})
 add_layer(metrics USES text)
 add_layer(data USES text LIBRARIES EXPAT::EXPAT PkgConfig::icu PkgConfig::re2 PkgConfig::xxhash)
 add_layer(model USES data)
@@ -79,7 +79,7 @@ foreach(target nmt_base all-layers)
   target_compile_definitions(${target} PRIVATE NMT_VERSION="${PROJECT_VERSION}")
 endforeach()
 
-# Compiles a page in as a string. Where the page has @NAME@, it gets the file of that name from analysis/page.
+# Compiles a page or a script in as a string. Where the page has @NAME@, it gets the file of that name from analysis/page.
 function(embed_page page header variable)
   file(GLOB parts CONFIGURE_DEPENDS analysis/page/*)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page} ${parts})

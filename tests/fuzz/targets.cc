@@ -26,6 +26,7 @@
 #include "nmt/document/html_page.h"
 #include "nmt/document/line_cutting.h"
 #include "nmt/document/masked_text.h"
+#include "nmt/document/xliff_file.h"
 #include "nmt/io/byte_source.h"
 #include "nmt/io/output_stream.h"
 #include "nmt/io/sentence_reader.h"
@@ -342,6 +343,32 @@ Seeds html_seeds() {
 }
 #endif
 
+// A file whose texts are translated as themselves must be XLIFF again.
+void xliff(std::string_view bytes) {
+  std::optional<XliffFile> file;
+  try {
+    file.emplace(MemoryFile(bytes).path());
+  } catch (const Error&) {
+    return;
+  }
+  Texts texts;
+  for (const XliffFile::Text& one : file->texts()) texts.push_back(one.text);
+  try {
+    const XliffFile again(MemoryFile(file->with(texts, std::vector<double>(texts.size()), "fr", quiet())).path());
+  } catch (const Error& error) {
+    throw std::logic_error(error.what());
+  }
+}
+
+Seeds xliff_seeds() {
+  return {R"(<?xml version="1.0" encoding="ISO-8859-1"?><xliff version="1.2"><file><body><group translate='yes'>)"
+          R"(<trans-unit><source>a <g id="1">b<x/></g>&#233;<![CDATA[<]]></source><target state = 'new'/></trans-unit>)"
+          R"(<trans-unit><seg-source><mrk mtype="seg"><bpt id="1">c</bpt>d</mrk></seg-source></trans-unit>)"
+          "</group></body></file></xliff>",
+          R"(<x:xliff version="2.0"><x:file><x:unit><x:segment> <x:source>a<x:pc>b</x:pc><x:sc id="1"/></x:source>)"
+          "</x:segment></x:unit></x:file></x:xliff>"};
+}
+
 void splitting(std::string_view bytes) {
   static const std::array splitters{SentenceSplitter(""), SentenceSplitter("de"), SentenceSplitter("ja")};
   const std::string text = as_utf8(bytes);
@@ -593,6 +620,7 @@ std::span<const FuzzTarget> fuzz_targets() {
 #if NMT_HAS_GUMBO
        {"html", html, html_seeds},
 #endif
+       {"xliff", xliff, xliff_seeds},
        {"sentences", splitting, sentence_seeds},
        {"glossary", glossary, glossary_seeds},
        {"json", json_line, json_line_seeds},

@@ -285,6 +285,10 @@ const Option& OptionTable::find(std::string_view name, const Origin& origin) con
   throw UsageError("{}unknown option -{}{}", origin.prefix(), name, advice);
 }
 
+void OptionTable::set_outputs(std::string_view name, std::vector<Output> outputs) {
+  options_[&find(name) - options_.data()].writes(std::move(outputs));
+}
+
 void OptionTable::give(std::string_view name, const Texts& texts, const Origin& origin) {
   Option& option = options_[&find(name, origin) - options_.data()];
   if (origin.source < option.origin.source) return;

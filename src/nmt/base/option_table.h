@@ -80,6 +80,7 @@ struct Output {
   std::string suffix;       // The suffix follows the option's value, if that is a prefix.
   std::string may_replace;  // This option may name the same file, since it is read first and the output continues it.
   Format format = Format::text;
+  std::string_view true_extensions;  // These names would promise another format for any other output, but fit this one.
 };
 
 struct Option {
@@ -196,6 +197,8 @@ class OptionTable {
   bool note_unsupported(std::string_view name) { return given_unsupported_.emplace(name).second; }
 
   // Both throw a UsageError that starts with the origin's place.
+  // Replaces what an option writes, where that depends on other options.
+  void set_outputs(std::string_view name, std::vector<Output> outputs);
   [[nodiscard]] const Option& find(std::string_view name, const Origin& origin = {}) const;
   // Sets the option, unless a higher source has.
   void give(std::string_view name, const Texts& texts, const Origin& origin = {});

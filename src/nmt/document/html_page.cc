@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "nmt/base/numbers.h"
 #include "nmt/base/strings.h"
+#include "nmt/document/numbered_markup.h"
 #include "nmt/unicode/characters.h"
 
 namespace nmt {
@@ -39,11 +39,10 @@ HtmlPage::HtmlPage(std::string html) : html_(std::move(html)), parsed_(parse_htm
   }
 }
 
-// A text's own noncharacters would pass for markup.
 void HtmlPage::append_text(std::string_view escaped, std::string& text) {
   for_each_character(decode_references(escaped), [&](std::string_view bytes, int /*code*/) {
     if (!is_ascii_space(bytes[0])) {
-      text += bytes == kMarkupStart || bytes == kMarkupEnd ? "\ufffd" : bytes;
+      text += as_plain_character(bytes);
     } else if (!text.empty() && text.back() != ' ') {
       text += ' ';
     }
@@ -65,13 +64,11 @@ void HtmlPage::add_run(std::span<const HtmlPiece> run) {
   std::string words;
   for (const HtmlPiece& piece : run) {
     if (piece.kind != text) {
-      const char* sign = piece.kind == opening_tag   ? "+"
-                         : piece.kind == closing_tag ? "/"
-                         : piece.kind == copied      ? "="
-                                                     : "";
-      const bool is_paired = piece.kind == opening_tag || piece.kind == closing_tag;
-      words += fmt::format("{}{}{}{}{}", kMarkupStart, sign, &piece - parsed_.pieces.data(),
-                           is_paired ? fmt::format(",{}", piece.pair) : "", kMarkupEnd);
+      const MarkupRole role = piece.kind == opening_tag   ? MarkupRole::opening_tag
+                              : piece.kind == closing_tag ? MarkupRole::closing_tag
+                              : piece.kind == copied      ? MarkupRole::word
+                                                          : MarkupRole::empty_tag;
+      words += numbered_markup(role, &piece - parsed_.pieces.data(), piece.pair);
     } else {
       append_text(piece.of(html_), words);
     }
@@ -121,16 +118,11 @@ std::string HtmlPage::with(std::span<const std::string> translations) const {
   for (std::size_t i = attribute_count_; i < places_.size(); ++i) {
     append_markup({done, places_[i].begin}, translations, page);
     done = places_[i].end;
-    for (std::string_view rest = translations[i]; !rest.empty();) {
-      const std::size_t start = std::min(rest.find(kMarkupStart), rest.size());
-      append_escaped(rest.substr(0, start), /*is_attribute=*/false, page);
-      const std::size_t end = std::min(rest.find(kMarkupEnd, start), rest.size());
-      std::string_view number = rest.substr(start, end - start);
-      number.remove_prefix(std::min(number.find_first_of("0123456789"), number.size()));
-      const std::size_t piece = number_in<std::size_t>(number.substr(0, number.find(','))).value_or(SIZE_MAX);
-      if (piece < parsed_.pieces.size()) append_markup(parsed_.pieces[piece], translations, page);
-      rest.remove_prefix(std::min(end + kMarkupEnd.size(), rest.size()));
-    }
+    for_each_part(
+        translations[i], [&](std::string_view text) { append_escaped(text, /*is_attribute=*/false, page); },
+        [&](std::size_t piece) {
+          if (piece < parsed_.pieces.size()) append_markup(parsed_.pieces[piece], translations, page);
+        });
   }
   append_markup({done, html_.size()}, translations, page);
   return page;

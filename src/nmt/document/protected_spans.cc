@@ -31,9 +31,10 @@ constexpr std::array<std::string_view, 8> kOpaqueMarkup{
     R"re(^\s*(?:[\w:-]+=(?:"[^"]*"|'[^']*')\s*)+(?:/?>|$))re",
     R"re(\\r\\n|\\[nt]|\B\|+\B)re"};
 
-// The end of a link finds its opening bracket later. The & of a menu's &File is markup too.
+// The end of a link finds its opening bracket later, and md2po writes one as ]{1}. The & of a menu's &File is markup
+// too.
 constexpr std::string_view kMarkdown =
-    R"re(\]\([^\s()]*(?:\([^\s()]*\)[^\s()]*)*(?: "[^"]*")?\)|\]\[[\w-]*\]|\*{1,3}|_{1,2}|~~|\B&\b)re";
+    R"re(\]\([^\s()]*(?:\([^\s()]*\)[^\s()]*)*(?: "[^"]*")?\)|\]\[[\w-]*\]|\]\{\d+\}|\*{1,3}|_{1,2}|~~|\B&\b)re";
 
 constexpr std::string_view kEntity = R"re(&#?\w+;)re";
 

@@ -53,10 +53,13 @@ void check_name(const NamedPath& named) {
       inner_extension(named.path) != lower_ascii(fs::path(named.path).extension().string()))
     throw UsageError("-{} {}: the name promises a compressed file, but a log is not", named.option, named.path);
   const std::string extension = is_text ? inner_extension(named.path) : fs::path(named.path).extension().string();
-  if (!named.output.suffix.empty() || (!is_listed(extension, kNeverWritten) && !is_listed(extension, other_kind)))
+  if (!named.output.suffix.empty() || is_listed(extension, named.output.true_extensions) ||
+      (!is_listed(extension, kNeverWritten) && !is_listed(extension, other_kind)))
     return;
   throw UsageError("-{} {}: the name promises a {} file, but it would be {}", named.option, named.path, extension,
-                   is_text ? "plain text" : "safetensors. End it in .safetensors");
+                   is_text                ? "plain text"
+                   : extension == ".onnx" ? "safetensors. nmt-export -format onnx writes a folder of that format"
+                                          : "safetensors. End it in .safetensors");
 }
 
 }  // namespace

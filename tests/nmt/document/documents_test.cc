@@ -128,6 +128,7 @@ TEST(SpanFinder, FindsEachKindWholeAndLeavesProseAlone) {
 TEST(SpanFinder, FindsMarkdownAndTheHalvesOfAWrappedTag) {
   EXPECT_THAT(spans_of("See [the **red** dog](https://a.example/x) or ![it](a.png)."),
               ElementsAre("[", "**", "**", "](https://a.example/x)", "![", "](a.png)"));
+  EXPECT_THAT(spans_of("See [the dog]{1} or {2}."), ElementsAre("[", "]{1}", "{2}"));
   EXPECT_THAT(spans_of("_a big dog_ | _cats_ [b][1] &File"), ElementsAre("_", "_", "|", "_", "_", "[", "][1]", "&"));
   EXPECT_THAT(spans_of("_private and snake_case"), ElementsAre("_private", "snake_case"));
   EXPECT_THAT(spans_of("https://a.example/xを参照"), ElementsAre("https://a.example/x"));

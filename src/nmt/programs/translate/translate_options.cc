@@ -6,6 +6,7 @@
 #include "nmt/base/option_table.h"
 #include "nmt/base/strings.h"
 #include "nmt/io/output_checks.h"
+#include "nmt/programs/translate/input_formats.h"
 #include "nmt/translate/model_names.h"
 
 namespace nmt {
@@ -25,10 +26,11 @@ void declare_files(OptionTable& table, TranslateOptions& options) {
                 "Where to write the translations, in the input's order. - is standard output. A name that ends in .gz, "
                 ".xz, .bz2 or .zst is compressed.")
       .writes();
-  table.add_choice("input_format", options.input_format, {"text", "jsonl", "html"},
-                   "With jsonl, each line is a JSON object with a text, and perhaps a prefix, terms and an id. The "
-                   "output is then jsonl too. With html, the input is one page. That is the default for a -src that "
-                   "ends in .html or .htm.");
+  table.add_choice(
+      "input_format", options.input_format, {"text", "jsonl", "html", "xliff"},
+      "With jsonl, each line is a JSON object with a text, and perhaps a prefix, terms and an id. The "
+      "output is then jsonl too. With html, the input is one page. With xliff, its empty targets are filled. "
+      "By default the name of -src tells, and that of another structured format is refused.");
   table.add_choice("output_format", options.output_format, {"text", "jsonl"},
                    "text is the translation alone. jsonl is a JSON object with the scores too.");
 
@@ -63,6 +65,12 @@ void check_formats(const TranslateOptions& options, const OptionTable& table) {
   table.needs({"review_share"}, !options.review.empty(), "-review");
   table.needs({"save_attention", "tgt", "n_best", "review"}, !options.call.html,
               "lines of text, and not -input_format html");
+  const bool is_xliff = options.input_format == LineFormat::xliff;
+  table.needs({"save_attention", "tgt", "n_best", "review"}, !is_xliff, "lines of text, and not -input_format xliff");
+  if (is_xliff && (options.output_format != LineFormat::text || options.call.protect == false))
+    throw UsageError(
+        "-input_format xliff writes XLIFF and keeps its codes, so it takes neither -output_format jsonl nor -protect "
+        "false");
   table.needs({"target_prefix"}, options.input_format == LineFormat::text,
               "-input_format text. A JSON request has its own prefix");
   if (options.input_format == LineFormat::jsonl && options.output_format == LineFormat::text)
@@ -104,8 +112,9 @@ void check_scores(const TranslateOptions& options, const OptionTable& table) {
 void choose_formats(const TranslateOptions& options, OptionTable& table) {
   const std::string source = inner_extension(options.source);
   const std::string output = inner_extension(options.output);
-  if (!table.find("input_format").is_given() && is_listed(source, " .html .htm .jsonl "))
-    table.give("input_format", {source == ".jsonl" ? "jsonl" : "html"}, {Source::derived, "the name of -src"});
+  if (const char* format = table.find("input_format").is_given() ? nullptr : format_of_source(options.source))
+    table.give("input_format", {format}, {Source::derived, "the name of -src"});
+  if (options.input_format == LineFormat::xliff) table.set_outputs("output", {{.true_extensions = kXliffExtensions}});
   if (table.find("output_format").is_given()) return;
   if (output == ".jsonl") return table.give("output_format", {"jsonl"}, {Source::derived, "the name of -output"});
   if (options.input_format == LineFormat::jsonl)
@@ -140,6 +149,7 @@ void declare(OptionTable& table, TranslateOptions& options) {
 void resolve_options(TranslateOptions& options, OptionTable& table) {
   choose_formats(options, table);
   options.call.html = options.input_format == LineFormat::html;
+  if (options.input_format == LineFormat::xliff && !options.call.protect) options.call.protect = true;
   options.call.search.keeps_attention = !options.save_attention.empty();
   options.load.one_batch_at_a_time = !options.profiler.trace.empty();
 

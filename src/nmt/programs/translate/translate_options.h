@@ -10,7 +10,7 @@
 
 namespace nmt {
 
-enum class LineFormat : std::uint8_t { text, jsonl, html };
+enum class LineFormat : std::uint8_t { text, jsonl, html, xliff };
 
 // The flags of nmt-translate, besides those of the log.
 struct TranslateOptions {

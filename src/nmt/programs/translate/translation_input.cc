@@ -29,13 +29,18 @@ std::vector<std::string> InputWindow::scored_references() const {
 }
 
 TranslationInput::TranslationInput(const TranslateOptions& options, const Translator& translator,
-                                   const PreparedCall& call)
+                                   const PreparedCall& call, const XliffFile* xliff)
     : options_(options),
       translator_(translator),
       call_(call),
+      xliff_(xliff),
       max_lines_(std::int64_t{call.options.batch_size} * options.sort_window *
                  kernels::divide_up(translator.backend().traits().concurrency, kLanesPerWindow)),
       paths_{options.source} {
+  if (xliff != nullptr) {
+    std::ranges::move(xliff->texts(), std::back_inserter(xliff_texts_));
+    return;
+  }
   paths_.insert(paths_.end(), options.targets.begin(), options.targets.end());
   if (!options.target_prefix.empty()) paths_.push_back(options.target_prefix);
   readers_ = open_readers();
@@ -87,11 +92,21 @@ InputWindow TranslationInput::whole_page() {
   return {{{.text = std::move(page), .number = 1}}, {{}}, {{}}};
 }
 
+InputWindow TranslationInput::next_of_xliff() {
+  InputWindow window;
+  for (; !xliff_texts_.empty() && std::ssize(window.requests) < max_lines_; xliff_texts_.pop_front())
+    window.requests.push_back({.text = std::move(xliff_texts_.front().text), .number = xliff_texts_.front().line});
+  window.notes.resize(window.requests.size());
+  window.references.resize(window.requests.size());
+  return window;
+}
+
 // A window's translations are held until it is done, and each may have a row of attention for every token.
 InputWindow TranslationInput::next_window() {
   constexpr std::int64_t kTokensPerLine = 50;
   if (failure_) std::rethrow_exception(failure_);
   if (call_.options.html) return whole_page();
+  if (xliff_ != nullptr) return next_of_xliff();
   InputWindow window;
   std::int64_t tokens = 0;
   try {

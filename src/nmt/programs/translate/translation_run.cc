@@ -7,6 +7,7 @@
 #include "nmt/programs/translate/translation_progress.h"
 #include "nmt/programs/translate/translation_warnings.h"
 #include "nmt/programs/translate/translation_writer.h"
+#include "nmt/programs/translate/xliff_run.h"
 
 namespace nmt {
 namespace {
@@ -45,9 +46,10 @@ void report_profile(const EpochProfile& counts, const Latencies& latencies, Reco
 void run_translation(Translator& translator, const TranslateOptions& options, const nlohmann::json& all_options,
                      ProgramLog& sink) {
   Log log(sink);
-  const PreparedCall call = translator.prepare(options.call);
+  const auto xliff = options.input_format == LineFormat::xliff ? std::make_unique<XliffRun>(options.source) : nullptr;
+  const PreparedCall call = translator.prepare(xliff ? xliff->fit(options.call, translator.languages()) : options.call);
   translator.require_target(call);
-  TranslationInput input(options, translator, call);
+  TranslationInput input(options, translator, call, xliff ? &xliff->file() : nullptr);
   constexpr double kLeastBytesPerParameter = 2;  // Even in int8, a weight has its value and a packed copy.
   Recorder recorder(options.profiler, "nmt-translate", all_options, translator.backend(),
                     kLeastBytesPerParameter * static_cast<double>(translator.parameters()), log);
@@ -80,11 +82,12 @@ void run_translation(Translator& translator, const TranslateOptions& options, co
     const profiler::Scope writing(recorder.profiler(), "writing");
     warnings.add(window, translations);
     translation_log.add(window, translations);
-    writer.write(window, translations);
+    xliff ? xliff->add(translations) : writer.write(window, translations);
     count_work(translations, counts);
     latencies.add(watch.seconds(), std::ssize(translations));
     progress.add(translations, watch.seconds());
   }
+  if (xliff) writer.write(xliff->result(log));
   if (!warnings.all_lines_failed()) writer.finish();
   input.warn_of_faults(log);
   warnings.finish(translator.vocabularies());

@@ -14,6 +14,7 @@ class TranslationWriter {
   explicit TranslationWriter(const TranslateOptions& options);
 
   void write(const InputWindow& window, const std::vector<TextTranslation>& translations);
+  void write(std::string_view whole_file) { output_.write(whole_file); }
   // Earlier files are replaced only now.
   void finish();
 

@@ -95,6 +95,7 @@ endfunction()
 embed_page(analysis/page/report.html analysis/report_page.h kReportPage)
 embed_page(evaluation/page.html evaluation/page.h kEvaluationPage)
 embed_page(monitor/live.html monitor/live_page.h kLivePage)
+embed_page(programs/export/translate.py programs/export/translate_script.h kTranslateScript)
 embed_page(serve/page.html serve/page.h kServerPage)
 
 # Other projects link the api layer as this shared library, which shows nothing but nmt.h.

@@ -32,7 +32,8 @@ def sentence(metadata, pair, side):
     return " ".join(map("\uffe8".join, zip(*columns, strict=True)))
 
 
-def assert_matches_pytorch(test, fixture, **runtime):
+def write_initial_model(test, fixture):
+    """Writes the fixture's pairs as `src` and `tgt`, and its model before the updates as `before`."""
     metadata, expected = read_safetensors(fixture)
     words, options = metadata["words"], metadata["options"]
     stored = {"format_version": 1, "options": options, "src_vocab": words, "tgt_vocab": words}
@@ -43,7 +44,12 @@ def assert_matches_pytorch(test, fixture, **runtime):
             stored |= {"text_rules": 3, "time_shift_feature": options.get("time_shift_feature", True)}
     before = {name: (shape, initial_values(name, len(values))) for name, (shape, values) in expected.items()}
     write_safetensors(test.folder / "before", stored, before)
+    return before
 
+
+def assert_matches_pytorch(test, fixture, **runtime):
+    metadata, expected = read_safetensors(fixture)
+    options, before = metadata["options"], write_initial_model(test, fixture)
     lines = test.translate_to_json(model="before", src="src", tgt="tgt", max_sent_length=1, **runtime)
     for line, score in zip(lines, metadata["scores"], strict=True):
         test.assertAlmostEqual(line["gold_score"], score, delta=1e-4)

@@ -47,6 +47,12 @@ void MeanModel::produce(const Parameter& parameter, int member, const TensorToWr
   }
 }
 
+std::vector<float> MeanModel::values(const Parameter& parameter, int member) const {
+  std::vector<float> all;
+  produce(parameter, member, [&](std::span<const float> slice) { all.insert(all.end(), slice.begin(), slice.end()); });
+  return all;
+}
+
 std::unique_ptr<Model> MeanModel::load(kernels::Backend& backend) const {
   const Checkpoint& first = checkpoints_[0];
   auto model =
@@ -87,15 +93,20 @@ void MeanModel::add_tensor(const Parameter& parameter, int member, StoredType ty
 void MeanModel::write(const std::string& path, StoredType type, const std::optional<Shortlist>& shortlist,
                       Log& log) const {
   const Checkpoint& first = checkpoints_[0];
-  ModelOptions architecture = first.model_options();
-  OptionTable table;
-  declare(table, architecture);
-  const ModelParameters weights(architecture, first.vocabularies());
+  const ModelParameters weights(first.model_options(), first.vocabularies());
   TensorsToWrite tensors;
   for (int member = 0; member < first.members(); ++member) {
     for (const Parameter& parameter : weights.all) add_tensor(parameter, member, type, tensors, log);
   }
   if (shortlist) add_shortlist(*shortlist, tensors);
+  write_safetensors(path, metadata(), tensors);
+}
+
+Metadata MeanModel::metadata() const {
+  const Checkpoint& first = checkpoints_[0];
+  ModelOptions architecture = first.model_options();
+  OptionTable table;
+  declare(table, architecture);
   nlohmann::json options = table.to_json();
   for (const char* name : {"src_lang", "tgt_lang"}) {
     if (first.options().contains(name)) options[name] = first.options()[name];
@@ -104,7 +115,7 @@ void MeanModel::write(const std::string& path, StoredType type, const std::optio
   if (first.members() > 1) metadata["members"] = dump_json(first.members());
   const auto tuned = std::ranges::find_if(checkpoints_, [](const Checkpoint& one) { return !one.search().is_null(); });
   if (tuned != checkpoints_.end()) metadata["search"] = dump_json(tuned->search());
-  write_safetensors(path, std::move(metadata), tensors);
+  return metadata;
 }
 
 }  // namespace nmt

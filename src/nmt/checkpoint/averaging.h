@@ -24,6 +24,12 @@ class MeanModel {
   // Writes what translation needs, and nothing of the runs that trained the checkpoints.
   void write(const std::string& path, StoredType type, const std::optional<Shortlist>& shortlist, Log& log) const;
 
+  // The first checkpoint stands for all in their architecture and their vocabularies.
+  [[nodiscard]] const Checkpoint& first() const { return checkpoints_[0]; }
+  // Returns the metadata that `write` gives its file.
+  [[nodiscard]] Metadata metadata() const;
+  [[nodiscard]] std::vector<float> values(const Parameter& parameter, int member) const;
+
  private:
   // Passes the values on in slices of whole rows.
   void produce(const Parameter& parameter, int member, const TensorToWrite::Sink& sink) const;

@@ -6,6 +6,7 @@
 #include "nmt/io/output_checks.h"
 #include "nmt/io/output_stream.h"
 #include "nmt/programs/export/inspection.h"
+#include "nmt/programs/export/onnx_folder.h"
 #include "nmt/programs/program.h"
 #include "nmt/programs/program_log.h"
 #include "nmt/search/shortlist_collection.h"
@@ -14,8 +15,11 @@
 namespace nmt {
 namespace {
 
+enum class ExportFormat : std::uint8_t { safetensors, onnx };
+
 struct ExportOptions {
   Texts models;
+  ExportFormat format = ExportFormat::safetensors;
   std::string output;
   bool overwrite = false;
   StoredType precision = StoredType::fp32;
@@ -25,6 +29,7 @@ struct ExportOptions {
   std::string output_dir;
   LogOptions logging;
 
+  [[nodiscard]] bool writes_onnx() const { return format == ExportFormat::onnx; }
   [[nodiscard]] bool inspects() const { return describes || !output_dir.empty(); }
 };
 
@@ -33,9 +38,12 @@ void declare(OptionTable& table, ExportOptions& options) {
   table.add_paths("model", options.models,
                   "The checkpoint, or several of one architecture to average. Required. A run's prefix finds its best "
                   "checkpoint, or else its latest.");
+  table.add_choice(
+      "format", options.format, {"safetensors", "onnx"},
+      "safetensors is for nmt. onnx is a folder with the model and a script, which translate without nmt.");
   table
       .add_path("output", options.output,
-                "The file to write. For one model, the default is its name with _release added.")
+                "The file or the folder to write. For one model, the default is its name with _release or _onnx added.")
       .writes({{.format = Output::Format::model}});
   table.add("overwrite", options.overwrite, "Replace a model that is already at -output.");
   table.add_choice("precision", options.precision, {"fp32", "bf16", "int8"},
@@ -66,7 +74,20 @@ void resolve_paths(ExportOptions& options) {
   for (std::string& model : options.models) {
     const std::string given = std::exchange(model, find_model(model));
     std::filesystem::path named = given.ends_with(".t7") ? given : model;
-    if (names_output) options.output = named.replace_extension().string() + "_release.safetensors";
+    if (names_output)
+      options.output = named.replace_extension().string() + (options.writes_onnx() ? "_onnx" : "_release.safetensors");
+  }
+}
+
+void check_onnx_options(const ExportOptions& options) {
+  if (options.precision != StoredType::fp32 || !options.shortlist.source.empty())
+    throw UsageError("-format onnx is in fp32 and has no shortlist, so it takes neither -precision nor -shortlist_src");
+  if (options.output == "-" || std::filesystem::is_regular_file(options.output))
+    throw UsageError("-output {} must be a folder, for -format onnx", options.output);
+  for (const Output& file : options.overwrite ? std::vector<Output>() : onnx_outputs()) {
+    if (std::filesystem::exists(options.output + file.suffix))
+      throw UsageError("-output would overwrite {}. Name another folder, or add -overwrite",
+                       options.output + file.suffix);
   }
 }
 
@@ -82,6 +103,7 @@ void check_options(const ExportOptions& options, const OptionTable& table) {
   table.needs({"shortlist_frequent", "shortlist_translations", "threads"}, !options.shortlist.source.empty(),
               "-shortlist_src");
   if (options.output.empty()) return;
+  if (options.writes_onnx()) return check_onnx_options(options);
   if (!can_replace(options.output)) throw UsageError("-output must be a regular file, and {} is not", options.output);
   check_writable("-output", options.output);
 }
@@ -95,6 +117,10 @@ void run_export(const ExportOptions& options, Log& log) {
   }
   if (options.output.empty()) return;
   const MeanModel mean(options.models);
+  if (options.writes_onnx()) {
+    const NewFolders folders("-output", options.output + "/model.json");
+    return write_onnx_folder(mean, options.output, log);
+  }
   if (options.shortlist.source.empty()) return mean.write(options.output, options.precision, mean.shortlist(), log);
   // Only the order of the attention's totals matters, so the fastest precision serves.
   DeviceOptions device{.precision = kernels::Precision::int8, .threads = options.threads};
@@ -110,6 +136,8 @@ int main(int argc, char** argv) {
   constexpr std::string_view kExamples =
       R"(# Write a run's best model for shipping, at a quarter of its size.
 nmt-export -model en-de -precision int8 -output small.safetensors
+# Write it for ONNX Runtime, with a script that translates without nmt.
+nmt-export -model en-de -format onnx -output en-de-onnx
 # Say what a file holds.
 nmt-export -model small.safetensors -describe)";
   constexpr Program kProgram{"nmt-export", "-model CHECKPOINT... [-output FILE] [options]",
@@ -121,6 +149,7 @@ nmt-export -model small.safetensors -describe)";
 
   return run_program(kProgram, argc, argv, table, [&](const Invocation& invocation) {
     resolve_paths(options);
+    if (options.writes_onnx()) table.set_outputs("output", onnx_outputs());
     check_paths(invocation, table);
     save_config(invocation, table);
     check_options(options, table);

@@ -1,4 +1,4 @@
-"""Profiles of any PyTorch model, in a tree that compares with nmt's and OpenNMT's."""
+"""nmt's models as PyTorch modules, and profiles of any PyTorch model in a tree that compares with nmt's and OpenNMT's."""
 
 from __future__ import annotations
 
@@ -16,8 +16,10 @@ from . import _native
 from ._calls import StrPath
 from ._errors import Error
 from ._profiles import Profile, read_profile
+from ._torch_model import Model, load
+from ._torch_network import Batch
 
-__all__ = ["ModelProfile", "profile"]
+__all__ = ["Batch", "Model", "ModelProfile", "load", "profile"]
 
 # The reader of traces knows a module's range by this prefix, and the model's own code by this name.
 _PREFIX = "nmt.module: "

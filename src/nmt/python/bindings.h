@@ -19,6 +19,7 @@ using Flags = std::vector<std::pair<std::string, std::vector<nb::bytes>>>;
 void bind_training(nb::module_& module);
 void bind_translation(nb::module_& module);
 void bind_evaluation(nb::module_& module);
+void bind_checkpoints(nb::module_& module);
 void bind_profiles(nb::module_& module);
 
 // Returns the declarations of a function's flags, from which tools/make-stubs writes their types.

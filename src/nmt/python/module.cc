@@ -65,5 +65,6 @@ NB_MODULE(_native, module) {  // NOLINT: the macro is nanobind's.
   bind_training(module);
   bind_translation(module);
   bind_evaluation(module);
+  bind_checkpoints(module);
   bind_profiles(module);
 }

@@ -6,6 +6,13 @@ foreach(folder configs data/sample)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/share/nmt/${folder} SYMBOLIC)
 endforeach()
 
+# The package for Matlab finds the programs from its own path too, so a build folder gets copies and not links.
+install(DIRECTORY matlab DESTINATION share/nmt)
+file(GLOB_RECURSE matlab_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} matlab/*.m)
+foreach(file IN LISTS matlab_files)
+  configure_file(${file} share/nmt/${file} COPYONLY)
+endforeach()
+
 if(TARGET nmt-cuda)
   install(TARGETS nmt-cuda DESTINATION lib COMPONENT cuda OPTIONAL)  # `make` alone does not build it
 endif()

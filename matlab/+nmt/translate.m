@@ -5,9 +5,9 @@ function [translations, details] = translate(model, texts, varargin)
 %   The model is a file or a run's prefix, and further arguments are nmt-translate's flags as name-value pairs. The
 %   result has the shape of the texts. DETAILS has a struct for each, with its hypotheses, their scores and confidences,
 %   and any notices.
-if ischar(texts)
+if ischar(texts) && size(texts, 1) <= 1
     texts = {texts};
-elseif isa(texts, 'string')
+elseif ischar(texts) || isa(texts, 'string')
     texts = cellstr(texts);
 end
 if ~iscellstr(texts)
@@ -22,7 +22,10 @@ for i = 1:numel(texts)
     fprintf(file, '%s\n', jsonencode(struct('text', texts{i})));
 end
 fclose(file);
-own = {'model', model, 'src', requests, 'output', answers, 'input_format', 'jsonl', 'log_level', 'WARNING'};
+own = {'model', model, 'src', requests, 'output', answers, 'input_format', 'jsonl'};
+if ~any(cellfun(@(name) isequal(name, 'log_level'), varargin(1:2:end)))
+    own = [own, {'log_level', 'WARNING'}];
+end
 nmt.internal.run_program('nmt-translate', nmt.internal.to_flags([own, varargin]));
 
 lines = strsplit(nmt.internal.read_text(answers), newline);

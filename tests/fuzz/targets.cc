@@ -351,10 +351,10 @@ void xliff(std::string_view bytes) {
   } catch (const Error&) {
     return;
   }
-  Texts texts;
-  for (const XliffFile::Text& one : file->texts()) texts.push_back(one.text);
+  std::vector<XliffTranslation> texts;
+  for (const XliffFile::Text& one : file->texts()) texts.push_back({one.text});
   try {
-    const XliffFile again(MemoryFile(file->with(texts, std::vector<double>(texts.size()), "fr", quiet())).path());
+    const XliffFile again(MemoryFile(file->with(texts, "fr", quiet())).path());
   } catch (const Error& error) {
     throw std::logic_error(error.what());
   }

@@ -17,7 +17,7 @@ texts = {'the cat', ''; sprintf('é "\\ \n the dog'), 'a'};
 assert(size(translations), [2 2]);
 assert(isempty(translations{1, 2}) && ~isempty(strfind(translations{2, 1}, newline)));
 assert(details{1}.hypotheses(1).score < 0);
-assert(size(nmt.translate(odd, {})), [0 0]);
+assert(size(nmt.translate(odd, {}, 'log_level', 'ERROR')), [0 0]);
 fprintf('FIRST %s\n', translations{1});
 
 profile = nmt.read_profile('run.json');

@@ -122,6 +122,33 @@ class Xliff(ProgramTest):
         self.assertIn("voit", xliff2.Xliff2File.parsestring(filled.encode()).units[0].target)
         self.assertIn(b'trgLang="fr"', self.fill(VERSION_2.replace(' trgLang="fr-CA"', "")))
 
+        self.train(max_steps=1)
+        self.assertIn("has no trgLang", self.translate(status=2, src="in.xlf").stderr)
+        self.assertIn('trgLang="fr-FR"', self.translate(src="in.xlf", tgt_lang="fr_FR").stdout)
+
+    def target_of(self, unit, version="1.2"):
+        filled = self.fill(f'<xliff version="{version}" trgLang="fr"><file>{unit}</file></xliff>').decode()
+        return "".join(re.findall(r"<target[^>]*>(.*)</target>", filled, re.DOTALL))
+
+    def test_segments_are_filled_one_by_one_beside_those_that_are_done_or_locked(self):
+        def segments(*texts):
+            return '<x id="1"/>' + "".join(f'<mrk mtype="seg" mid="{i}">{text}</mrk>' for i, text in enumerate(texts))
+
+        source = f"<source>a</source><seg-source>{segments('the dog', 'the cat', 'the cat')}</seg-source>"
+        locks = '<sdl:seg-defs><sdl:seg id="1"/><sdl:seg id="2" locked="true"/></sdl:seg-defs>'
+        unit = f"<trans-unit>{source}<target>{segments('un toutou', '', '')}</target>{locks}</trans-unit>"
+        self.assertEqual(self.target_of(unit), segments("un toutou", "le chat", ""))
+
+    def test_what_a_translation_would_break_is_kept_or_left_empty(self):
+        def target(source):
+            return self.target_of(f"<unit><segment><source>{source}</source></segment></unit>", "2.0")
+
+        self.assertEqual(target("{n, plural, =1 {the cat} other {the dogs}}"), "")
+        self.assertEqual(target("the cat " + '<ph id="1"/> ' * 10_001), "")
+        self.assertEqual(target("the cat&#10;&#10;the dog"), "le chat\n\nle chien")
+        for kept in ("%#@cats@", '<sm id="1" translate="no"/>the cat<em startRef="1"/>'):
+            self.assertIn(kept, target(f"the dog sees {kept} ."))
+
     def test_a_file_as_other_tools_save_it_gives_the_same_targets(self):
         def targets(data):
             return ["".join(one.itertext()) for one in ElementTree.fromstring(data).iterfind(".//{*}target")]
@@ -161,7 +188,7 @@ class Xliff(ProgramTest):
         self.assertEqual((self.folder / "out.xlf").read_bytes(), whole)
 
     def test_another_structured_file_is_refused_with_its_converter(self):
-        for name, converter in (("a.po", "po2xliff"), ("A.MD", "md2po"), ("a.srt.gz", "sub2po"), ("a.docx", "soffice")):
+        for name, converter in (("a.po", "po2xliff"), ("A.MD", "md2po"), ("a.srt.gz", "sub2po"), ("a.docx", "pandoc")):
             self.write(name, "the cat\n")
             self.assertIn(converter, self.translate(status=2, model=self.model, src=name).stderr)
         self.assertIn("chat", self.translate(model=self.model, src="a.po", input_format="text").stdout)
@@ -177,7 +204,9 @@ class Xliff(ProgramTest):
         po = (self.folder / "fr.po").read_text()
         self.assertRegex(po, r'msgstr ".*%s.*voit.*\\n"')
         self.assertRegex(po, r'msgstr\[0\] ".*%d.*"\nmsgstr\[1\] ".*%d.*"')
-        self.assertEqual(po.count("fuzzy, c-format") + po.count("c-format, fuzzy"), 2)
+        self.assertEqual(po.count("fuzzy, c-format"), 2)
+        self.assertIn('\n\nmsgctxt "pet"\nmsgid "the cat"\nmsgstr "le matou"', po)
+        self.assertIn('#, fuzzy\nmsgctxt "animal"\nmsgid "the cat"\nmsgstr "le chat"', po)
         self.assertRegex(
             (self.folder / "fr.md").read_text(),
             r"(?s)^# .*chat.*\[une pomme rouge\]\(https://a.example/x\).*\n    make all\n",

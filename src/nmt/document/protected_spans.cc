@@ -51,7 +51,7 @@ constexpr std::string_view kEmailAddress =
 
 // printf's flag of a space is left out, or "50% off" would hold a placeholder.
 constexpr std::string_view kPlaceholder =
-    R"re(%%|%(?:\d+\$|\(\w+\))?[-+0#]*(?:\d+|\*)?(?:\.(?:\d+|\*))?(?:hh?|ll?|I32|I64|[Lzjt])?[diuoxXfFeEgGcCsSpqrv@]|%[1-9]\d?)re"
+    R"re(%%|%(?:\d+\$)?#@\w+@|%(?:\d+\$|\(\w+\))?[-+0#]*(?:\d+|\*)?(?:\.(?:\d+|\*))?(?:hh?|ll?|I32|I64|[Lzjt])?[diuoxXfFeEgGcCsSpqrv@]|%[1-9]\d?)re"
     R"re(|\{\{\{[^{}]*\}\}\}|\{\{[^{}]*\}\}|\{%[^{}]*%\}|[$%#]?\{[\w\x{C0}-\x{D7FF}.\[\]$-]*(?:[:!,][^{}]*)?\})re"
     R"re(|\x{FF5F}[^\s\x{FF60}]*\x{FF60}|\x{FDD0}=\d+\x{FDD1}|\B`[^`\s](?:[^`\n]*[^`\s])?`\B)re";
 

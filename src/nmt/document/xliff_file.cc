@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <set>
 
 #include "nmt/base/errors.h"
 #include "nmt/base/numbers.h"
@@ -29,13 +30,22 @@ std::string with_attributes(std::string_view tag, const XmlAttributes& attribute
 
 TextRange start_tag(const XmlNode& element) { return {element.begin, element.content.begin}; }
 
-// XLIFF has no attribute for a lock, so Trados and memoQ each have their own, on the unit or within it.
-bool has_lock(const XmlNode& element) {
-  const auto locks = [](const auto& attribute) {
+// XLIFF has no attribute for a lock, so memoQ has its own on a unit, and Trados on the description of each segment.
+bool is_locked(const XmlNode& element) {
+  return std::ranges::any_of(element.attributes, [](const auto& attribute) {
     return (attribute.first == "locked" || attribute.first.ends_with(":locked")) &&
            is_listed(attribute.second, " true yes 1 locked ");
-  };
-  return std::ranges::any_of(element.attributes, locks) || std::ranges::any_of(element.children, has_lock);
+  });
+}
+
+std::set<std::string_view> locked_segments(const XmlNode& unit) {
+  std::set<std::string_view> ids;
+  for (const XmlNode& child : unit.children) {
+    for (const XmlNode& description : child.children) {
+      if (is_locked(description)) ids.insert(description.attribute("id"));
+    }
+  }
+  return ids;
 }
 
 }  // namespace
@@ -59,17 +69,13 @@ XliffFile::XliffFile(const std::string& path) {
   find_units(root, {});
 }
 
-bool XliffFile::is(const XmlNode& node, std::string_view names) const {
-  return !node.name.empty() && node.name.starts_with(prefix_) && is_listed(node.name.substr(prefix_.size()), names);
-}
-
 // The search follows only the file's structure, since suggestions and extensions have sources of their own.
 void XliffFile::find_units(const XmlNode& element, Inherited inherited) {
   if (const std::string_view value = element.attribute("translate"); !value.empty())
     inherited.is_translated = value != "no";
   if (const std::string_view value = element.attribute("xml:space"); !value.empty())
     inherited.preserves_space = value == "preserve";
-  if (is(element, " trans-unit unit ") && has_lock(element)) inherited.is_translated = false;
+  if (is_locked(element)) inherited.is_translated = false;
   if (is(element, " trans-unit segment ")) {
     const std::size_t before = units_.size();
     if (inherited.is_translated) add_unit(element, inherited.preserves_space);
@@ -109,51 +115,104 @@ void XliffFile::add_unit(const XmlNode& element, bool preserves_space) {
   // Other tools prepare a target as a copy of its source, and say so in its state.
   const bool is_copy = target != nullptr && is_listed(state, " new needs-translation initial ") &&
                        target->content.of(bytes_) == source->content.of(bytes_);
-  if (target != nullptr && has_content(*target) && !is_copy) return;
   if (const std::string_view value = source->attribute("xml:space"); !value.empty())
     preserves_space = value == "preserve";
-  units_.push_back({&element, source, target, XliffSource(*source, prefix_, preserves_space)});
+  Unit unit{&element, source, target};
+  if (target != nullptr && !is_copy) add_empty_segments(unit, preserves_space);
+  if (unit.parts.empty() && locked_segments(element).empty() && (target == nullptr || is_copy || !has_content(*target)))
+    unit.parts.push_back({XliffSource(*source, prefix_, preserves_space)});
+  if (std::erase_if(unit.parts, [](const Part& part) { return part.content.is_nested_message(); }) > 0)
+    nested_messages_.push_back(source->line);
+  if (!unit.parts.empty()) units_.push_back(std::move(unit));
+}
+
+void XliffFile::find_segments(const XmlNode& element, std::map<std::string_view, const XmlNode*>& segments) const {
+  for (const XmlNode& child : element.children) {
+    if (is(child, " mrk ") && child.attribute("mtype") == "seg") {
+      segments.emplace(child.attribute("mid"), &child);
+    } else {
+      find_segments(child, segments);
+    }
+  }
+}
+
+// A translation memory may have filled some of a unit's segments already.
+void XliffFile::add_empty_segments(Unit& unit, bool preserves_space) const {
+  std::map<std::string_view, const XmlNode*> sources;
+  std::map<std::string_view, const XmlNode*> targets;
+  find_segments(*unit.source, sources);
+  find_segments(*unit.target, targets);
+  const std::set<std::string_view> locked = locked_segments(*unit.element);
+  for (const auto& [id, segment] : targets) {
+    if (sources.contains(id) && has_content(*sources[id]) && !has_content(*segment) && !locked.contains(id))
+      unit.parts.push_back({XliffSource(*sources[id], prefix_, preserves_space), segment});
+  }
 }
 
 std::vector<XliffFile::Text> XliffFile::texts() const {
   std::vector<Text> all;
   for (const Unit& unit : units_) {
-    for (const std::string& text : unit.content.texts()) all.push_back({text, unit.source->line});
+    for (const Part& part : unit.parts) {
+      for (const std::string& text : part.content.texts()) all.push_back({text, unit.source->line});
+    }
   }
   return all;
 }
 
-// Version 1 has ITS 2.0's attribute for the confidence. Version 2 allows no foreign one here, but a sub-state of our
-// own.
-void XliffFile::fill(const Unit& unit, const std::string& content, double confidence,
-                     std::vector<Replacement>& changes) const {
-  const std::string figure = fmt::format("{:.2f}", confidence);
+// Version 1 has ITS 2.0's attribute for the confidence. Version 2 allows no foreign one here.
+std::string XliffFile::marked_target_tag(const Unit& unit, const std::string& confidence) const {
   XmlAttributes marks;
-  if (is_version_2_) {
-    const TextRange tag = start_tag(*unit.element);
-    changes.push_back(
-        {tag, with_attributes(tag.of(bytes_), {{"state", "translated"}, {"subState", "nmt:mt-" + figure}})});
-  } else {
+  if (!is_version_2_) {
     marks = {{"state", "needs-review-translation"},
              {"state-qualifier", "mt-suggestion"},
              {"xmlns:its", "http://www.w3.org/2005/11/its"},
              {"its:annotatorsRef", "mt-confidence|nmt"},
-             {"its:mtConfidence", figure}};
+             {"its:mtConfidence", confidence}};
   }
-  if (unit.target == nullptr && unit.source->attribute("xml:space") == "preserve")
-    marks.emplace_back("xml:space", "preserve");
-  const std::string name = prefix_ + "target";
-  const std::string tag = unit.target != nullptr ? std::string(start_tag(*unit.target).of(bytes_)) : '<' + name + '>';
-  const std::string element = fmt::format("{}{}</{}>", with_attributes(tag, marks), content, name);
-  if (unit.target != nullptr) return changes.push_back({unit.target->range(), element});
-  // A new target is indented as its source is.
-  const std::size_t indent = bytes_.find_last_not_of(" \t\r\n", unit.source->begin - 1) + 1;
-  changes.push_back(
-      {{unit.source->end, unit.source->end}, bytes_.substr(indent, unit.source->begin - indent) + element});
+  if (unit.target != nullptr) return with_attributes(start_tag(*unit.target).of(bytes_), marks);
+  if (unit.source->attribute("xml:space") == "preserve") marks.emplace_back("xml:space", "preserve");
+  return with_attributes('<' + prefix_ + "target>", marks);
 }
 
-std::string XliffFile::with(std::span<const std::string> translations, std::span<const double> confidences,
-                            const std::string& language, Log& log) const {
+bool XliffFile::fill(const Unit& unit, std::span<const XliffTranslation>& translations,
+                     std::vector<Replacement>& changes) const {
+  const bool only_ascii = !tree_.encoding.empty() && !tree_.encoding.starts_with("utf");
+  std::optional<std::string> content;
+  std::optional<double> least;
+  for (const Part& part : unit.parts) {
+    const std::span own = translations.first(part.content.texts().size());
+    translations = translations.subspan(own.size());
+    content = part.content.target(bytes_, own, only_ascii);
+    if (!content) continue;
+    for (const XliffTranslation& one : own) least = std::min(least.value_or(1), one.confidence);
+    if (const XmlNode* segment = part.segment) {
+      changes.push_back({segment->range(), fmt::format("{}{}</{}>", with_attributes(start_tag(*segment).of(bytes_), {}),
+                                                       *content, segment->name)});
+    }
+  }
+  if (!least) return false;
+
+  const std::string confidence = fmt::format("{:.2f}", *least);
+  if (const TextRange tag = start_tag(*unit.element); is_version_2_)
+    changes.push_back(
+        {tag, with_attributes(tag.of(bytes_), {{"state", "translated"}, {"subState", "nmt:mt-" + confidence}})});
+  const std::string tag = marked_target_tag(unit, confidence);
+  const std::string target = fmt::format("{}{}</{}target>", tag, content.value_or(""), prefix_);
+  if (unit.parts[0].segment != nullptr) {
+    changes.push_back({start_tag(*unit.target), tag});
+  } else if (unit.target != nullptr) {
+    changes.push_back({unit.target->range(), target});
+  } else {
+    // A new target is indented as its source is.
+    const std::size_t indent = bytes_.find_last_not_of(" \t\r\n", unit.source->begin - 1) + 1;
+    changes.push_back(
+        {{unit.source->end, unit.source->end}, bytes_.substr(indent, unit.source->begin - indent) + target});
+  }
+  return true;
+}
+
+std::string XliffFile::with(std::span<const XliffTranslation> translations, const std::string& language,
+                            Log& log) const {
   std::vector<Replacement> changes;
   const std::string& encoding = tree_.encoding;
   if (encoding.starts_with("utf") && encoding != "utf-8") {
@@ -165,21 +224,21 @@ std::string XliffFile::with(std::span<const std::string> translations, std::span
     changes.push_back({tag, with_attributes(tag.of(bytes_), {{"trgLang", language}})});
   }
   int filled = 0;
-  for (std::size_t first = 0; const Unit& unit : units_) {
-    const std::size_t count = unit.content.texts().size();
-    const std::optional<std::string> content = unit.content.target(bytes_, translations.subspan(first, count),
-                                                                   !encoding.empty() && !encoding.starts_with("utf"));
-    if (content) {
-      fill(unit, *content, std::ranges::min(confidences.subspan(first, count)), changes);
+  for (const Unit& unit : units_) {
+    if (fill(unit, translations, changes)) {
       ++filled;
     } else {
-      log.warning("{}, line {}: the translation does not keep the inline codes, so the target stays empty", name_,
+      log.warning("{}, line {}: no translation kept the inline codes, so the target stays empty", name_,
                   unit.source->line);
     }
-    first += count;
   }
-  log.info("{}: filled {} targets, and left {} units that are translated, locked or blank", name_, with_commas(filled),
-           with_commas(kept_units_));
+  for (const std::int64_t line : nested_messages_)
+    log.warning(
+        "{}, line {}: a message with a plural or a choice cannot be translated whole, so its target stays empty", name_,
+        line);
+  log.info("{}: targets filled: {}. Units left as they were: {}", name_, with_commas(filled),
+           with_commas(kept_units_ + std::ssize(units_) - filled));
+  std::ranges::stable_sort(changes, {}, &Replacement::begin);
   std::string result;
   std::size_t done = 0;
   for (const Replacement& change : changes) {

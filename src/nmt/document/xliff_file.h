@@ -29,17 +29,22 @@ class XliffFile {
   [[nodiscard]] bool needs_language() const { return is_version_2_ && target_language_.empty() && !units_.empty(); }
   [[nodiscard]] std::vector<Text> texts() const;
 
-  // Returns the file with its targets filled, given a translation and a confidence for each text. A file that
-  // needs a language gets this one.
-  [[nodiscard]] std::string with(std::span<const std::string> translations, std::span<const double> confidences,
-                                 const std::string& language, Log& log) const;
+  // Returns the file with its targets filled, given a translation of each text. A file that needs a language gets this
+  // one.
+  [[nodiscard]] std::string with(std::span<const XliffTranslation> translations, const std::string& language,
+                                 Log& log) const;
 
  private:
+  struct Part {
+    XliffSource content;
+    const XmlNode* segment = nullptr;  // The part fills this <mrk> of the target, or without one the whole target.
+  };
+
   struct Unit {
     const XmlNode* element;  // This is a trans-unit or a segment.
     const XmlNode* source;
     const XmlNode* target;  // There may be none yet.
-    XliffSource content;
+    std::vector<Part> parts;
   };
 
   // An element takes these from the nearest one around it that sets them.
@@ -52,12 +57,17 @@ class XliffFile {
     std::string bytes;
   };
 
-  [[nodiscard]] bool is(const XmlNode& node, std::string_view names) const;
+  [[nodiscard]] bool is(const XmlNode& node, std::string_view names) const { return node.is(prefix_, names); }
   void find_units(const XmlNode& element, Inherited inherited);
   void note_language(const XmlNode& element);
   void add_unit(const XmlNode& element, bool preserves_space);
   [[nodiscard]] bool has_content(const XmlNode& element) const;
-  void fill(const Unit& unit, const std::string& content, double confidence, std::vector<Replacement>& changes) const;
+  // Maps the ids of an element's segments to them.
+  void find_segments(const XmlNode& element, std::map<std::string_view, const XmlNode*>& segments) const;
+  void add_empty_segments(Unit& unit, bool preserves_space) const;
+  // Returns whether any part could be filled.
+  bool fill(const Unit& unit, std::span<const XliffTranslation>& translations, std::vector<Replacement>& changes) const;
+  [[nodiscard]] std::string marked_target_tag(const Unit& unit, const std::string& confidence) const;
 
   std::string name_;
   std::string bytes_;
@@ -67,6 +77,7 @@ class XliffFile {
   std::string target_language_;
   std::vector<Unit> units_;
   int kept_units_ = 0;
+  std::vector<std::int64_t> nested_messages_;  // These are their lines.
 };
 
 }  // namespace nmt

@@ -27,6 +27,8 @@ class TreeBuilder {
   XmlNode parse(std::string_view bytes, const std::string& path) {
     if (XML_Parse(parser_.get(), bytes.data(), static_cast<int>(bytes.size()), 1) == XML_STATUS_OK)
       return std::move(open_[0].children.at(0));
+    if (XML_GetErrorCode(parser_.get()) == XML_ERROR_UNKNOWN_ENCODING)
+      fault_ = "its encoding is not read. Convert it first with: xmllint --encode UTF-8";
     if (fault_.empty())
       fault_ = fmt::format("not well-formed XML: {}", XML_ErrorString(XML_GetErrorCode(parser_.get())));
     throw Error("{}, line {}: {}", path, XML_GetCurrentLineNumber(parser_.get()), fault_);
@@ -52,6 +54,8 @@ class TreeBuilder {
   void start_element(const char* name, const char** attributes) {
     constexpr std::size_t kMostLevels = 100;
     if (open_.size() > kMostLevels) throw Error("elements are nested past the limit of {} levels", kMostLevels);
+    constexpr std::int64_t kMostElements = 1'000'000;  // With the texts between them, they take about 500 MB.
+    if (++elements_ > kMostElements) throw Error("it is past the limit of {} elements", kMostElements);
     XmlNode& element = open_.emplace_back(XmlNode{current_bytes(), name});
     element.content.begin = element.end;
     element.line = static_cast<std::int64_t>(XML_GetCurrentLineNumber(parser_.get()));
@@ -85,6 +89,7 @@ class TreeBuilder {
 
   std::unique_ptr<XML_ParserStruct, void (*)(XML_Parser)> parser_;
   std::vector<XmlNode> open_{1};  // The first stands for the document.
+  std::int64_t elements_ = 0;
   std::string fault_;
 };
 
@@ -93,6 +98,10 @@ class TreeBuilder {
 std::string_view XmlNode::attribute(std::string_view key) const {
   const auto found = attributes.find(key);
   return found != attributes.end() ? std::string_view(found->second) : "";
+}
+
+bool XmlNode::is(std::string_view prefix, std::string_view names) const {
+  return !name.empty() && name.starts_with(prefix) && is_listed(name.substr(prefix.size()), names);
 }
 
 const XmlNode* XmlNode::child(std::string_view child_name) const {

@@ -20,6 +20,8 @@ struct XmlNode : TextRange {
   std::int64_t line = 0;
 
   [[nodiscard]] std::string_view attribute(std::string_view key) const;
+  // Whether it is an element with this prefix and one of these names, each of which stands between spaces.
+  [[nodiscard]] bool is(std::string_view prefix, std::string_view names) const;
   // Returns the first child of that name, or null.
   [[nodiscard]] const XmlNode* child(std::string_view child_name) const;
 };

@@ -6,7 +6,7 @@ namespace nmt {
 
 // The source language is not checked, since converters write en-US for any file whose language they do not know.
 CallOptions XliffRun::fit(CallOptions options, const ModelLanguages& languages) {
-  if (options.target_language.empty() && is_language_tag(file_.target_language())) {
+  if (options.target_language.empty() && !file_.target_language().empty() && is_language_tag(file_.target_language())) {
     try {
       options.target_language = languages.find_target(file_.target_language()).value_or("");
     } catch (const UsageError&) {
@@ -15,16 +15,15 @@ CallOptions XliffRun::fit(CallOptions options, const ModelLanguages& languages) 
     }
   }
   language_ = options.target_language.empty() ? languages.find_target("").value_or("") : options.target_language;
-  if (file_.needs_language() && !is_language_tag(language_))
+  std::ranges::replace(language_, '_', '-');
+  if (file_.needs_language() && (language_.empty() || !is_language_tag(language_)))
     throw UsageError("{} has no trgLang, which XLIFF 2 needs for its targets. Name it with -tgt_lang", file_.name());
   return options;
 }
 
 void XliffRun::add(const std::vector<TextTranslation>& translations) {
-  for (const TextTranslation& translation : translations) {
-    texts_.push_back(translation.best().text);
-    confidences_.push_back(translation.best().confidence);
-  }
+  for (const TextTranslation& one : translations)
+    translations_.push_back({one.best().text, one.best().confidence, one.has(NoticeKind::untranslated)});
 }
 
 }  // namespace nmt

@@ -18,13 +18,12 @@ class XliffRun {
   [[nodiscard]] CallOptions fit(CallOptions options, const ModelLanguages& languages);
   // Takes the translations of the file's next texts.
   void add(const std::vector<TextTranslation>& translations);
-  [[nodiscard]] std::string result(Log& log) const { return file_.with(texts_, confidences_, language_, log); }
+  [[nodiscard]] std::string result(Log& log) const { return file_.with(translations_, language_, log); }
 
  private:
   XliffFile file_;
   std::string language_;
-  std::vector<std::string> texts_;
-  std::vector<double> confidences_;
+  std::vector<XliffTranslation> translations_;
 };
 
 }  // namespace nmt

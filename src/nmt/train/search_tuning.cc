@@ -64,10 +64,14 @@ class SearchTuner {
   // rising, so translations that are as long as the references end it too.
   void tune_beam() {
     attempt({});
+    const auto ratio = [&](double factor) {
+      return std::round(100 * factor * set_.reference_tokens / set_.source_tokens) / 100;
+    };
     for (const double factor : {0.95, 1.1, 1.25, 1.4}) {
-      const double ratio = std::round(100 * factor * set_.reference_tokens / set_.source_tokens) / 100;
-      if (best_bytes_ >= set_.reference_bytes || !attempt({.length_ratio = ratio})) break;
+      if (best_bytes_ >= set_.reference_bytes || !attempt({.length_ratio = ratio(factor)})) break;
     }
+    // The first step may have passed the peak. Length trades BLEU for chrF, so the shorter wins a near tie.
+    if (best_.length_ratio == ratio(0.95)) attempt({.length_ratio = ratio(0.8)}, -kMarginForSideEffects);
     for (const int tokens : {3, 2}) {
       if (!attempt({.length_ratio = best_.length_ratio, .block_ngram_repeat = tokens}, kMarginForSideEffects)) break;
     }

@@ -1,5 +1,7 @@
 #include "kernels/backend.h"
 
+#include <algorithm>
+
 namespace nmt::kernels {
 
 void Backend::run_concurrently(int jobs, const std::function<void(int, int)>& work) {
@@ -30,6 +32,15 @@ void Backend::move_rows(const std::vector<RowMove>& moves) {
     } else {
       copy(move.source, move.output, move.write);
     }
+  }
+}
+
+void Backend::generator_loss(const GeneratorLoss& loss) {
+  const int chunk = std::min(loss.inputs.rows, generator_rows(*loss.weight));
+  for (int first = 0; first < loss.inputs.rows; first += chunk) {
+    const GeneratorLoss part = loss.row_range(first, std::min(chunk, loss.inputs.rows - first));
+    begin_generator_loss(part);
+    end_generator_loss(part);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <map>
 #include <memory>
 #include <optional>
@@ -64,8 +65,8 @@ struct Downloads {
 };
 
 // Everything that the model asks of a device. Calls take effect in order, but may return before they have run: only
-// downloads, `take_loss`, `update_counters` and uploads of matrices wait. The reference back end defines the results.
-// A call that is not pure virtual is a fusion of others, and by default makes those in turn.
+// downloads, `squared_norm`, `take_loss`, `update_counters` and uploads of matrices wait. The reference back end
+// defines the results. A call that is not pure virtual is a fusion of others, and by default makes those in turn.
 class Backend {
  public:
   Backend() = default;
@@ -167,7 +168,12 @@ class Backend {
   virtual void attention_backward(const AttentionBackward& attention) = 0;
   virtual void attention_backward_memory(const AttentionMemoryBackward& pass) = 0;
   // Adds to the loss totals, and to the profile nodes generator.{fwd,bwd} and criterion.{fwd,bwd}.
-  virtual void generator_loss(const GeneratorLoss& loss) = 0;
+  virtual void generator_loss(const GeneratorLoss& loss);
+  // These are its halves, for at most `generator_rows` rows. The first keeps the logits, and writes each row's
+  // log(sum(exp(logit))) to `log_sums` if that is present. The second reads the sums of all the shards from there.
+  virtual void begin_generator_loss(const GeneratorLoss& loss) = 0;
+  virtual void end_generator_loss(const GeneratorLoss& loss) = 0;
+  [[nodiscard]] virtual int generator_rows(const Weight& /*weight*/) const { return std::numeric_limits<int>::max(); }
   // Puts log softmax(logits + bias) into `total`. Adding sums the probabilities, not their logs. It destroys `logits`.
   virtual void ensemble_log_softmax(Matrix logits, Matrix bias, Matrix total, Write write) = 0;
   virtual void log_softmax_top_k(const TopK& search) = 0;
@@ -178,6 +184,8 @@ class Backend {
   [[nodiscard]] virtual std::unique_ptr<AllReduce> open_all_reduce(const RankPlan& /*plan*/) { return nullptr; }
   // Scales, clips and applies the gradients. If their norm is not finite, it only counts a skipped update.
   virtual void update(const std::vector<ParameterUpdate>& parameters, const UpdateRule& rule) = 0;
+  // Returns the sum of the squares of the gradients.
+  [[nodiscard]] virtual double squared_norm(const std::vector<ParameterUpdate>& parameters) = 0;
   // Returns the loss totals since the last call.
   virtual LossTotals take_loss() = 0;
   virtual UpdateCounters update_counters() = 0;

@@ -149,6 +149,9 @@ struct AttentionMemoryBackward {
   Matrix scorer;
 };
 
+// The target of a row whose word another rank's shard holds.
+constexpr std::int32_t kInOtherShard = -2;
+
 // The cross-entropy of softmax(inputs . weight^T + bias) against the targets. Losses and gradients are sums over rows.
 struct GeneratorLoss {
   Matrix inputs;                   // [N, H]
@@ -171,6 +174,11 @@ struct GeneratorLoss {
   // [N]. With a key for each row's draws the gradient is sparse, as sparse_gradient.h defines. Only a back end that
   // has the trait `sparse_gradient` takes them.
   Indices sparse_keys;
+
+  // The words may be a shard of the softmax's, from `first_word` on. Then the smoothing weights sum to 1 over all the
+  // shards, and the losses, the log-probabilities and the inputs' gradients sum to those of the whole.
+  int first_word = 0;
+  Matrix log_sums;  // [N, 1], only for a shard: see Backend::begin_generator_loss
 
   // Returns a range of the rows, as one of several parts that are computed in order.
   [[nodiscard]] GeneratorLoss row_range(int first, int count) const {
@@ -243,6 +251,9 @@ struct UpdateRule {
   double gradient_scale = 1;  // Gradients are scaled before they are clipped.
   double max_norm = 0;        // The limit is on the norm of all gradients together. 0 does not clip.
   AdamOptions adam;
+  // Where other ranks hold some of the gradients, the caller gives the sum of the squares of all.
+  bool knows_norm = false;
+  double squared_norm = 0;
 };
 
 struct UpdateCounters {

@@ -47,10 +47,12 @@ class Planner : public Backend {
   void attention_forward(const AttentionForward&) final {}
   void attention_backward(const AttentionBackward&) final {}
   void attention_backward_memory(const AttentionMemoryBackward&) final {}
-  void generator_loss(const GeneratorLoss&) final {}
+  void begin_generator_loss(const GeneratorLoss&) final {}
+  void end_generator_loss(const GeneratorLoss&) final {}
   void ensemble_log_softmax(Matrix, Matrix, Matrix, Write) final {}
   void log_softmax_top_k(const TopK&) final {}
   void update(const std::vector<ParameterUpdate>&, const UpdateRule&) final {}
+  [[nodiscard]] double squared_norm(const std::vector<ParameterUpdate>&) final { return 0; }
   LossTotals take_loss() final { return {}; }
   UpdateCounters update_counters() final { return {}; }
   void set_update_counters(const UpdateCounters&) final {}

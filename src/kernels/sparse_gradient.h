@@ -18,7 +18,10 @@ constexpr float kSmallestSparseEntry = 1.0F / kSparseEntries;
 
 // A row's draws follow a Weyl sequence over the words. Each draw alone is uniform, which is all that the mean needs,
 // and together they spread the entries more evenly than independent ones would.
-inline std::uint32_t sparse_stream(std::int32_t key) { return dropout_stream(key, -2); }
+// A shard's stream starts at its first word, so it draws as the whole softmax would.
+inline std::uint32_t sparse_stream(const GeneratorLoss& loss, int row) {
+  return dropout_stream(loss.sparse_keys.data[row], -2) + static_cast<std::uint32_t>(loss.first_word) * kMixStride;
+}
 
 // A word is kept if its probability is above this threshold, which lies between 0 and 1/K.
 constexpr float kSparseThresholdStep = kSmallestSparseEntry / 0x1p31F;

@@ -83,6 +83,79 @@ TEST_P(Generator, SparseGradients) {
   expect_conformance(GetParam(), calls, GetParam().tolerance());
 }
 
+// Computes a loss with uniform smoothing as shards that start at the `borders` would, and leaves the sums of their
+// results in its matrices.
+void run_in_shards(Backend& backend, Arguments& make, const GeneratorLoss& whole, const std::vector<int>& borders) {
+  const int rows = whole.inputs.rows;
+  const Matrix shares = make.random(1, whole.bias.cols);
+  backend.upload(std::vector(shares.cols, 1.0F / static_cast<float>(shares.cols)).data(), shares);
+  std::vector<GeneratorLoss> shards;
+  std::vector<double> sums(rows);
+  for (std::size_t i = 0; i + 1 < borders.size(); ++i) {
+    const int first = borders[i];
+    const int words = borders[i + 1] - first;
+    std::vector<std::int32_t> targets = to_host(backend, whole.targets);
+    for (std::int32_t& word : targets) {
+      if (word != kNoIndex) word = word >= first && word < first + words ? word - first : kInOtherShard;
+    }
+    GeneratorLoss& shard = shards.emplace_back(whole);
+    shard.weight = &make.random_weight(words, whole.inputs.cols, 1);
+    backend.copy(whole.weight->values().row_range(first, words), shard.weight->values(), Write::overwrite);
+    shard.weight->values_changed();
+    shard.bias = whole.bias.columns(first, words);
+    shard.targets = make.indices(targets);
+    shard.log_probs = make.random(rows, 1);
+    shard.input_gradient = make.random(rows, whole.inputs.cols);
+    shard.weight_gradient = make.random(words, whole.inputs.cols);
+    shard.bias_gradient = whole.bias_gradient.columns(first, words);
+    shard.smoothing_weights = shares.columns(first, words);
+    shard.first_word = first;
+    shard.log_sums = make.random(rows, 1);
+    backend.begin_generator_loss(shard);
+    std::ranges::transform(sums, to_host(backend, shard.log_sums), sums.begin(),
+                           [](double sum, float log_sum) { return sum + std::exp(log_sum); });
+  }
+  std::vector<float> log_sums;
+  for (const double sum : sums) log_sums.push_back(static_cast<float>(std::log(sum)));
+  for (const GeneratorLoss& shard : shards) {
+    backend.begin_generator_loss(shard);
+    backend.upload(log_sums.data(), shard.log_sums);
+    backend.end_generator_loss(shard);
+    const Write write = shard.first_word == 0 ? Write::overwrite : Write::add;
+    backend.copy(shard.log_probs, whole.log_probs, write);
+    backend.copy(shard.input_gradient, whole.input_gradient, write);
+    backend.copy(shard.weight_gradient, whole.weight_gradient.row_range(shard.first_word, shard.bias.cols),
+                 Write::overwrite);
+  }
+}
+
+TEST_P(Generator, ShardsAddUpToTheWhole) {
+  const auto backend = GetParam().make();
+  Arguments make(*backend);
+  for (const bool sparse : {false, backend->traits().sparse_gradient}) {
+    GeneratorLoss loss = with_gradients(make, random_loss(make, {17, 9, 701}, 1), Write::overwrite);
+    loss = loss.row_range(0, std::min(17, backend->generator_rows(*loss.weight)));
+    loss.label_smoothing = 0.2;
+    if (sparse) loss.sparse_keys = make.random_indices(loss.inputs.rows, 0, 1'000'000);
+    const auto take_results = [&] {
+      const LossTotals totals = backend->take_loss();
+      std::vector<std::vector<float>> results{
+          {static_cast<float>(totals.negative_log_likelihood), static_cast<float>(totals.objective)}};
+      for (const Matrix matrix : {loss.log_probs, loss.input_gradient, loss.weight_gradient, loss.bias_gradient}) {
+        results.push_back(to_host(*backend, matrix));
+        backend->zero(matrix);
+      }
+      return results;
+    };
+    backend->generator_loss(loss);
+    const auto whole = take_results();
+    run_in_shards(*backend, make, loss, {0, 3, 600, 701});
+    const auto shards = take_results();
+    for (std::size_t i = 0; i < whole.size(); ++i)
+      EXPECT_TRUE(all_close(shards[i], whole[i], GetParam().tolerance())) << i << (sparse ? ", sparse" : "");
+  }
+}
+
 double distance(const std::vector<float>& actual, const std::vector<float>& expected, double scale) {
   double squares = 0;
   for (std::size_t i = 0; i < actual.size(); ++i) squares += std::pow(actual[i] * scale - expected[i], 2);

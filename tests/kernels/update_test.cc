@@ -36,6 +36,7 @@ TEST_P(Update, DenseAndRowSparseWithAndWithoutClipping) {
         make.note(backend.update_counters().gradient_norm);
         make.note(static_cast<double>(backend.update_counters().applied));
       }
+      make.note(backend.squared_norm(parameters));
     }
   });
 }
@@ -69,6 +70,15 @@ TEST_P(Update, SgdScalesBeforeItClips) {
   EXPECT_TRUE(all_close(pair.update({6, -8}, {UpdateMethod::sgd, 0.1, 0.5, 7}), {-0.3F, 0.4F}, 1e-6));
   EXPECT_TRUE(all_close(pair.update({6, -8}, {UpdateMethod::sgd, 0.1, 0.5, 1}), {-0.36F, 0.48F}, 1e-6));
   EXPECT_DOUBLE_EQ(pair.counters().gradient_norm, 5);
+}
+
+TEST_P(Update, TakesTheNormOfAllRanksIfItIsGiven) {
+  Pair pair(GetParam());
+  UpdateRule rule{.learning_rate = 0.1, .max_norm = 1, .knows_norm = true, .squared_norm = 400};
+  EXPECT_TRUE(all_close(pair.update({6, -8}, rule), {-0.03F, 0.04F}, 1e-6));
+  rule.squared_norm = NAN;
+  EXPECT_TRUE(all_close(pair.update({6, -8}, rule), {-0.03F, 0.04F}, 1e-6));
+  EXPECT_EQ(pair.counters().skipped, 1);
 }
 
 TEST_P(Update, AdamCorrectsItsBiasAndAddsEpsilonAfterwards) {

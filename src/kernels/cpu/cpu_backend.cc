@@ -292,6 +292,11 @@ class CpuBackend final : public HostBackend<float> {
   }
 
   void generator_loss(const GeneratorLoss& loss) override { generator_.run(loss, loss_totals()); }
+  void begin_generator_loss(const GeneratorLoss& loss) override { generator_.begin(loss); }
+  void end_generator_loss(const GeneratorLoss& loss) override { generator_.end(loss, loss_totals()); }
+  [[nodiscard]] int generator_rows(const Weight& weight) const override {
+    return generator_.max_rows_per_pass(weight.values().rows);
+  }
 
   void ensemble_log_softmax(Matrix logits, Matrix bias, Matrix total, Write write) override {
     team().for_rows(logits.rows, logits.cols * kCostlyOperation, [&](Range rows) {
@@ -303,7 +308,7 @@ class CpuBackend final : public HostBackend<float> {
     team().for_rows(search.logits.rows, search.logits.cols, [&](Range rows) { top_k_rows(search, rows); });
   }
 
-  void update(const std::vector<ParameterUpdate>& parameters, const UpdateRule& rule) override {
+  [[nodiscard]] double squared_norm(const std::vector<ParameterUpdate>& parameters) override {
     const int threads = team().size();
     std::vector<double> squares(threads);
     team().run([&](int thread) {
@@ -313,7 +318,13 @@ class CpuBackend final : public HostBackend<float> {
         ThreadTeam::count(static_cast<std::int64_t>(2 * mine.size()));
       }
     });
-    const UpdateStep step = plan_update(std::accumulate(squares.begin(), squares.end(), 0.0), rule, counters());
+    return std::accumulate(squares.begin(), squares.end(), 0.0);
+  }
+
+  void update(const std::vector<ParameterUpdate>& parameters, const UpdateRule& rule) override {
+    const int threads = team().size();
+    const UpdateStep step =
+        plan_update(rule.knows_norm ? rule.squared_norm : squared_norm(parameters), rule, counters());
     if (step.skip) return;
     team().run([&](int thread) {
       for (const ParameterUpdate& parameter : parameters) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <functional>
 
 #include "kernels/cpu/simd/elementwise.h"
 #include "kernels/cpu/simd/packing.h"
@@ -48,14 +49,12 @@ std::size_t TiledGenerator::bytes() const {
 void TiledGenerator::run(const GeneratorLoss& loss, LossTotals& totals) {
   const int rows = loss.inputs.rows;
   if (rows == 0) return;
-  const Purpose purpose = loss.input_gradient.present() ? Purpose::training : Purpose::inference;
   const int passes = divide_up(rows, max_rows_per_pass(loss.weight->values().rows));
   const int rows_per_pass = round_up(divide_up(rows, passes), TileFormat::kBlockColumns);
   for (int first = 0; first < rows; first += rows_per_pass) {
     const GeneratorLoss part = loss.row_range(first, std::min(rows_per_pass, rows - first));
-    reshape(part.weight->values(), part.inputs.rows, purpose);
-    forward(part, totals);
-    if (purpose == Purpose::training) part.sparse_keys.present() ? sparse_backward(part) : backward(part);
+    begin(part);
+    end(part, totals);
   }
 }
 
@@ -138,7 +137,9 @@ std::byte* TiledGenerator::packed_gradient(int tile, int chunk) const {
          workers_.format.right_bytes(tile_words_, chunk * kChunkTokens);
 }
 
-void TiledGenerator::forward(const GeneratorLoss& loss, LossTotals& totals) {
+void TiledGenerator::begin(const GeneratorLoss& loss) {
+  reshape(loss.weight->values(), loss.inputs.rows,
+          loss.input_gradient.present() ? Purpose::training : Purpose::inference);
   {
     const auto scope = timed("generator", "fwd");
     transposed_inputs_.pack({loss.inputs, true, kForward.left}, workers_.team);
@@ -151,7 +152,27 @@ void TiledGenerator::forward(const GeneratorLoss& loss, LossTotals& totals) {
     normalise_tiles(factors_.columns(tokens.first, tokens.count), exponential_sums_.columns(tokens.first, tokens.count),
                     &log_sums_[tokens.first]);
   });
-  add_losses(loss, totals);
+  for (int token = 0; token < loss.log_sums.rows; ++token) *loss.log_sums.row(token) = log_sums_[token];
+}
+
+void TiledGenerator::end(const GeneratorLoss& loss, LossTotals& totals) {
+  {
+    const auto scope = timed("criterion", "fwd");
+    take_log_sums(loss.log_sums);
+    add_losses(loss, totals);
+  }
+  if (loss.input_gradient.present()) loss.sparse_keys.present() ? sparse_backward(loss) : backward(loss);
+}
+
+// A shard's probabilities shrink by its share of the whole softmax's sum.
+void TiledGenerator::take_log_sums(Matrix log_sums) {
+  std::vector<float> shares(log_sums.rows);
+  for (int token = 0; token < log_sums.rows; ++token) {
+    shares[token] = std::exp(log_sums_[token] - *log_sums.row(token));
+    log_sums_[token] = *log_sums.row(token);
+  }
+  for (int tile = 0; tile < tiles_; ++tile)
+    std::transform(shares.begin(), shares.end(), factors_.row(tile), factors_.row(tile), std::multiplies{});
 }
 
 void TiledGenerator::forward_tile(const GeneratorLoss& loss, int tile, int thread) {
@@ -197,11 +218,15 @@ void TiledGenerator::add_losses(const GeneratorLoss& loss, LossTotals& totals) {
       for (int tile = 0; tile < tiles_; ++tile) factors_.row(tile)[token] = 0;
       continue;
     }
+    smoothing_[token] = static_cast<float>(smoothing);
+    if (loss.targets.data[token] == kInOtherShard) {
+      totals.objective -= smoothing * logit_totals.row(0)[token];
+      continue;
+    }
     const float log_prob = target_logits_[token] - log_sums_[token];
     const double mean_log_prob = static_cast<double>(logit_totals.row(0)[token]) - log_sums_[token];
     *loss.log_probs.row(token) = log_prob;
     target_gradients_[token] = std::exp(log_prob) - static_cast<float>(1 - smoothing);
-    smoothing_[token] = static_cast<float>(smoothing);
     totals.negative_log_likelihood -= log_prob;
     totals.objective -= (1 - smoothing) * log_prob + smoothing * mean_log_prob;
   }
@@ -312,7 +337,7 @@ void TiledGenerator::sparse_backward(const GeneratorLoss& loss) {
     work();
   };
   streams_.assign(tokens_, 0);
-  std::transform(loss.sparse_keys.data, loss.sparse_keys.data + loss.inputs.rows, streams_.begin(), sparse_stream);
+  for (int token = 0; token < loss.inputs.rows; ++token) streams_[token] = sparse_stream(loss, token);
   timed_sparse("generator", [&] { sparse_.begin(loss, tiles_, kChunkTokens); });
   workers_.team.for_each(tiles_, [&](int tile, int thread) {
     timed_sparse("criterion", [&] { select_tile(loss, tile); });

@@ -30,6 +30,10 @@ class TiledGenerator {
   void prepare(const Weight& weight, int rows, Purpose purpose);
   [[nodiscard]] std::size_t bytes() const;
   void run(const GeneratorLoss& loss, LossTotals& totals);
+  // These are the halves of one pass. See Backend::begin_generator_loss.
+  void begin(const GeneratorLoss& loss);
+  void end(const GeneratorLoss& loss, LossTotals& totals);
+  [[nodiscard]] int max_rows_per_pass(int words) const;
 
  private:
   // One tile's operands for the inputs' gradient.
@@ -39,7 +43,6 @@ class TiledGenerator {
   };
 
   [[nodiscard]] int exponential_bytes() const { return workers_.format.values_per_lane() > 1 ? 2 : 4; }
-  [[nodiscard]] int max_rows_per_pass(int words) const;
   void reshape(Matrix weight, int rows, Purpose purpose);
   void reshape_rounds();
   [[nodiscard]] Range words_of(int tile) const;
@@ -52,8 +55,8 @@ class TiledGenerator {
     return {workers_.team.profiler(), node, pass};
   }
 
-  void forward(const GeneratorLoss& loss, LossTotals& totals);
   void forward_tile(const GeneratorLoss& loss, int tile, int thread);
+  void take_log_sums(Matrix log_sums);
   void add_losses(const GeneratorLoss& loss, LossTotals& totals);
   void backward(const GeneratorLoss& loss);
   void backward_tile(const GeneratorLoss& loss, int tile, Worker& worker) const;

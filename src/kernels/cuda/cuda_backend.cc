@@ -1,3 +1,4 @@
+#include <numeric>
 #include <sstream>
 
 #include "kernels/cuda/cudnn_rnn.h"
@@ -172,11 +173,19 @@ class CudaBackend final : public gpu::QueuedBackend {
       entries.push_back(update_entry(parameter, {}));
       if (parameter.weight != nullptr) left_behind.push_back(parameter.weight);
     }
-    if (entries.size() > DeviceUpdateState::kMaxEntries) throw std::length_error("too many parameters for one update");
-    gpu_.upload(entries.data(), &state()->entries, entries.size() * sizeof(UpdateEntry));
+    upload_entries(entries);
     cuda::update(gpu_.queue(), entries, rule, state());
     // This finds something to convert only if a GEMM has read a part of a parameter and none has read the rest.
     for (const Weight* weight : left_behind) weight->values_changed();
+  }
+
+  [[nodiscard]] double squared_norm(const std::vector<ParameterUpdate>& parameters) override {
+    std::vector<UpdateEntry> entries;
+    for (const ParameterUpdate& parameter : parameters) entries.push_back(update_entry(parameter, {}));
+    upload_entries(entries);
+    std::vector<double> squares(sum_squares(gpu_.queue(), entries, state()));
+    read(state()->squares, squares.data(), static_cast<int>(squares.size()));
+    return std::accumulate(squares.begin(), squares.end(), 0.0);
   }
 
   LossTotals take_loss() override {
@@ -201,14 +210,22 @@ class CudaBackend final : public gpu::QueuedBackend {
   void attend_backward(const AttentionBackward& attention) override {
     cuda::attention_backward(gpu_.queue(), attention);
   }
-  void softmax_loss(const GeneratorLoss& loss, Matrix logits, RowLoss* rows) override {
-    cuda::softmax_loss(gpu_.queue(), loss, logits, rows, &state()->loss);
+  void measure_rows(const GeneratorLoss& loss, Matrix logits, RowStatistics* rows) override {
+    cuda::measure_rows(gpu_.queue(), loss, logits, rows);
   }
-  Matrix softmax_gradient(const GeneratorLoss& loss, Matrix logits, RowLoss* rows) override {
+  void add_losses(const GeneratorLoss& loss, RowStatistics* rows) override {
+    cuda::add_losses(gpu_.queue(), loss, rows, &state()->loss);
+  }
+  Matrix softmax_gradient(const GeneratorLoss& loss, Matrix logits, RowStatistics* rows) override {
     const Matrix gradient =
         gemms_.is_bf16() ? bf16_gradient_.matrix(logits.rows, padded(logits.cols), kBf16Bytes) : logits;
     cuda::softmax_gradient(gpu_.queue(), loss, logits, rows, gradient);
     return gradient;
+  }
+
+  void upload_entries(const std::vector<UpdateEntry>& entries) {
+    if (entries.size() > DeviceUpdateState::kMaxEntries) throw std::length_error("too many parameters for one update");
+    gpu_.upload(entries.data(), &state()->entries, entries.size() * sizeof(UpdateEntry));
   }
 
   [[nodiscard]] const char* precision_name() const {

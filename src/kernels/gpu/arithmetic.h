@@ -91,16 +91,22 @@ NMT_PORTABLE struct GruGradient gru_cell_gradient(struct GruGates gates, float q
 
 // --- The criterion and the search
 
-struct RowLoss {
+struct RowStatistics {
   float log_sum;  // This is the log of the sum of the exponentials.
+  float target_logit;
+  float mean_logit;  // The mean has the weights of the label smoothing.
+};
+
+struct RowLoss {
   float log_prob;
   float objective;
 };
 
-// The mean of the row's logits has the weights of the label smoothing.
-NMT_PORTABLE struct RowLoss loss_of_row(float log_sum, float target_logit, float mean_logit, float smoothing) {
-  const float log_prob = target_logit - log_sum;
-  const struct RowLoss loss = {log_sum, log_prob, -(1 - smoothing) * log_prob - smoothing * (mean_logit - log_sum)};
+// The shard that has the target accounts for the log of the sum. A row of padding has no target, and a mean of 0.
+NMT_PORTABLE struct RowLoss loss_of_row(struct RowStatistics row, int target, float smoothing) {
+  const float log_sum = target >= 0 ? row.log_sum : 0;
+  const float log_prob = row.target_logit - log_sum;
+  const struct RowLoss loss = {log_prob, -(1 - smoothing) * log_prob - smoothing * (row.mean_logit - log_sum)};
   return loss;
 }
 

@@ -8,7 +8,7 @@
 namespace nmt::kernels::gpu {
 
 QueuedBackend::QueuedBackend(std::unique_ptr<Queue> queue, std::size_t logits_budget)
-    : queue_(std::move(queue)), logits_budget_(logits_budget), logits_(*queue_), row_losses_(*queue_) {}
+    : queue_(std::move(queue)), logits_budget_(logits_budget), logits_(*queue_), row_statistics_(*queue_) {}
 
 std::vector<std::string> QueuedBackend::overhead_lines(const char* label, const std::string& counts,
                                                        const char* remedy) {
@@ -35,40 +35,59 @@ void QueuedBackend::attention_backward(const AttentionBackward& attention) {
   gemm(attention.sum_gradient, *attention.state_weight, Orientation::plain, attention.state_gradient, Write::add);
 }
 
-int QueuedBackend::logit_rows(const Weight& weight, int rows) const {
-  return std::min(rows, logit_rows_per_chunk(logits_budget_, weight.values().rows));
+int QueuedBackend::generator_rows(const Weight& weight) const {
+  return logit_rows_per_chunk(logits_budget_, weight.values().rows);
 }
 
 void QueuedBackend::prepare_generator(const Weight& weight, int rows, Purpose purpose) {
   rows = logit_rows(weight, rows);
   prepare_gemm(weight, rows, purpose);
   logits_.matrix(rows, padded(weight.values().rows));
-  row_losses_.reserve(rows * sizeof(RowLoss));
+  (void)statistics_of(rows);
 }
 
-void QueuedBackend::generator_loss(const GeneratorLoss& loss) {
-  const int chunk = logit_rows(*loss.weight, loss.inputs.rows);
-  for (int first = 0; first < loss.inputs.rows; first += chunk)
-    generator_chunk(loss.row_range(first, std::min(chunk, loss.inputs.rows - first)));
+Matrix QueuedBackend::logits_of(const GeneratorLoss& loss) {
+  const int words = loss.bias.cols;
+  Matrix logits = logits_.matrix(loss.inputs.rows, padded(words)).columns(0, words);
+  logits.spare_cols = padded(words) - words;
+  return logits;
 }
 
-void QueuedBackend::generator_chunk(const GeneratorLoss& loss) {
+RowStatistics* QueuedBackend::statistics_of(int rows) {
+  return reinterpret_cast<RowStatistics*>(row_statistics_.reserve(rows * sizeof(RowStatistics)));
+}
+
+Matrix QueuedBackend::log_sums_of(int rows) {
+  static_assert(offsetof(RowStatistics, log_sum) == 0);
+  return Matrix::over(reinterpret_cast<float*>(statistics_of(rows)), rows, sizeof(RowStatistics) / sizeof(float))
+      .columns(0, 1);
+}
+
+void QueuedBackend::begin_generator_loss(const GeneratorLoss& loss) {
+  const Matrix logits = logits_of(loss);
+  {
+    const PassScope scope(queue_->profiler(), "generator", "fwd");
+    gemm(loss.inputs, *loss.weight, Orientation::transposed, logits, Write::overwrite);
+  }
+  const PassScope scope(queue_->profiler(), "criterion", "fwd");
+  measure_rows(loss, logits, statistics_of(logits.rows));
+  if (loss.log_sums.present()) copy(log_sums_of(logits.rows), loss.log_sums, Write::overwrite);
+}
+
+void QueuedBackend::end_generator_loss(const GeneratorLoss& loss) {
   const auto timed = [&](std::string_view node, std::string_view pass, const auto& work) {
     const PassScope scope(queue_->profiler(), node, pass);
     work();
   };
-  const int words = loss.bias.cols;
-  Matrix logits = logits_.matrix(loss.inputs.rows, padded(words)).columns(0, words);
-  logits.spare_cols = padded(words) - words;
-  auto* rows = reinterpret_cast<RowLoss*>(row_losses_.reserve(logits.rows * sizeof(RowLoss)));
-
-  timed("generator", "fwd",
-        [&] { gemm(loss.inputs, *loss.weight, Orientation::transposed, logits, Write::overwrite); });
-  timed("criterion", "fwd", [&] { softmax_loss(loss, logits, rows); });
+  RowStatistics* rows = statistics_of(loss.inputs.rows);
+  timed("criterion", "fwd", [&] {
+    if (loss.log_sums.present()) copy(loss.log_sums, log_sums_of(loss.inputs.rows), Write::overwrite);
+    add_losses(loss, rows);
+  });
   if (!loss.input_gradient.present()) return;
 
   Matrix gradient;
-  timed("criterion", "bwd", [&] { gradient = softmax_gradient(loss, logits, rows); });
+  timed("criterion", "bwd", [&] { gradient = softmax_gradient(loss, logits_of(loss), rows); });
   timed("generator", "bwd", [&] {
     gemm(gradient, *loss.weight, Orientation::plain, loss.input_gradient, Write::overwrite);
     weight_gradient(gradient, loss.inputs, loss.weight_gradient, loss.write);

@@ -1,4 +1,5 @@
 #include <array>
+#include <numeric>
 
 #include "kernels/gpu/queued_backend.h"
 #include "kernels/interface_hash.h"
@@ -147,6 +148,13 @@ class OpenClBackend final : public gpu::QueuedBackend {
   UpdateCounters update_counters() override { return updater_.counters(); }
   void set_update_counters(const UpdateCounters& counters) override { updater_.set_counters(counters); }
 
+  [[nodiscard]] double squared_norm(const std::vector<ParameterUpdate>& parameters) override {
+    const Matrix partial_sums = updater_.sum_squares(parameters);
+    std::vector<float> squares(partial_sums.size());
+    download(partial_sums, squares.data());
+    return std::accumulate(squares.begin(), squares.end(), 0.0);
+  }
+
   LossTotals take_loss() override {
     const auto value_of = [](WideSum sum) { return double{sum.rounded} + sum.remainder; };
     const DeviceLoss loss = loss_.get();
@@ -170,13 +178,15 @@ class OpenClBackend final : public gpu::QueuedBackend {
                   attention.score_gradient, attention.query_gradient, attention.queries, attention.scorer_gradient);
   }
 
-  void softmax_loss(const GeneratorLoss& loss, Matrix logits, gpu::RowLoss* rows) override {
-    queue_.launch("row_losses", logits.rows, logits, loss.bias, loss.targets, loss.label_smoothing,
-                  loss.smoothing_weights, loss.log_probs, rows);
-    queue_.launch("add_losses", 1, rows, logits.rows, loss_.address());
+  void measure_rows(const GeneratorLoss& loss, Matrix logits, gpu::RowStatistics* rows) override {
+    queue_.launch("measure_rows", logits.rows, logits, loss.bias, loss.targets, loss.smoothing_weights, rows);
   }
 
-  Matrix softmax_gradient(const GeneratorLoss& loss, Matrix logits, gpu::RowLoss* rows) override {
+  void add_losses(const GeneratorLoss& loss, gpu::RowStatistics* rows) override {
+    queue_.launch("add_losses", 1, rows, loss.targets, loss.label_smoothing, loss.log_probs, loss_.address());
+  }
+
+  Matrix softmax_gradient(const GeneratorLoss& loss, Matrix logits, gpu::RowStatistics* rows) override {
     queue_.launch("softmax_gradient", queue_.strips_for(logits.cols), logits, loss.bias, loss.targets,
                   loss.label_smoothing, loss.smoothing_weights, rows, loss.bias_gradient, loss.write);
     return logits;

@@ -25,7 +25,8 @@ Matrix Updater::sum_squares(const std::vector<ParameterUpdate>& parameters) {
 
 void Updater::update(const std::vector<ParameterUpdate>& parameters, const UpdateRule& rule) {
   const bool is_adam = rule.method == UpdateMethod::adam;
-  queue_.launch("plan_step", 1, sum_squares(parameters), rule.gradient_scale, rule.max_norm, rule.learning_rate,
+  queue_.launch("plan_step", 1, rule.knows_norm ? Matrix{} : sum_squares(parameters),
+                rule.knows_norm ? rule.squared_norm : 0.0, rule.gradient_scale, rule.max_norm, rule.learning_rate,
                 is_adam, std::log(rule.adam.beta1), std::log(rule.adam.beta2), state_.address());
   const gpu::MomentRule moments = gpu::moment_rule(rule.method, rule.adam.beta1, rule.adam.beta2, /*correction=*/1);
   for (const ParameterUpdate& parameter : parameters) {

@@ -15,11 +15,10 @@ class Updater {
   void update(const std::vector<ParameterUpdate>& parameters, const UpdateRule& rule);
   [[nodiscard]] UpdateCounters counters();
   void set_counters(const UpdateCounters& counters);
-
- private:
   // Returns a row of partial sums.
   Matrix sum_squares(const std::vector<ParameterUpdate>& parameters);
 
+ private:
   CommandQueue& queue_;
   DeviceValue<DeviceUpdate> state_;
   gpu::DeviceBuffer squares_;

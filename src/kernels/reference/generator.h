@@ -11,10 +11,26 @@
 
 namespace nmt::kernels {
 
+template <typename T>
+void ReferenceBackend<T>::begin_generator_loss(const GeneratorLoss& loss) {
+  using namespace reference;
+  const PassScope scope(profiler_, "generator", "fwd");
+  logits_.resize(static_cast<std::size_t>(loss.inputs.rows) * loss.bias.cols);
+  const Matrix logits = Matrix::over(logits_.data(), loss.inputs.rows, loss.bias.cols);
+  const auto key = std::exchange(gradient_key_, std::nullopt);  // This GEMM's input is no gradient.
+  gemm(loss.inputs, *loss.weight, Orientation::transposed, logits, Write::overwrite);
+  gradient_key_ = key;
+  view<T>(logits).rowwise() += Row<T>(view<T>(loss.bias));
+  for (int r = 0; r < loss.log_sums.rows; ++r) {
+    const Row<T> row = view<T>(logits).row(r);
+    *loss.log_sums.row<T>(r) = row.maxCoeff() + std::log((row - row.maxCoeff()).exp().sum());
+  }
+}
+
 // With smoothing e, the wanted distribution is q = (1 - e) onehot + e smoothing_weights. The objective is -q . log p,
 // and its gradient at the logits is p - q.
 template <typename T>
-void ReferenceBackend<T>::generator_loss(const GeneratorLoss& loss) {
+void ReferenceBackend<T>::end_generator_loss(const GeneratorLoss& loss) {
   using namespace reference;
   const auto timed = [&](std::string_view node, std::string_view pass, const auto& work) {
     const PassScope scope(profiler_, node, pass);
@@ -24,24 +40,24 @@ void ReferenceBackend<T>::generator_loss(const GeneratorLoss& loss) {
   const Row<T> smoothing_weights = loss.smoothing_weights.present()
                                        ? Row<T>(view<T>(loss.smoothing_weights))
                                        : Row<T>(Row<T>::Constant(loss.bias.cols, 1 / static_cast<T>(loss.bias.cols)));
-  Array<T> scores(loss.inputs.rows, loss.bias.cols);  // The logits become log p, then the gradient.
+  // The logits become log p, then the gradient.
+  Array<T> scores = view<T>(Matrix::over(logits_.data(), loss.inputs.rows, loss.bias.cols));
 
-  timed("generator", "fwd", [&] {
-    const auto key = std::exchange(gradient_key_, std::nullopt);  // This GEMM's input is no gradient.
-    gemm(loss.inputs, *loss.weight, Orientation::transposed, matrix_over(scores), Write::overwrite);
-    gradient_key_ = key;
-    scores.rowwise() += Row<T>(view<T>(loss.bias));
-  });
   timed("criterion", "fwd", [&] {
     zero(loss.log_probs);
     for (int r = 0; r < loss.inputs.rows; ++r) {
-      if (loss.targets.data[r] == kNoIndex) continue;
-      scores.row(r) = log_softmax<T>(scores.row(r));
-      const T log_prob = scores(r, loss.targets.data[r]);
+      const int target = loss.targets.data[r];
+      if (target == kNoIndex) continue;
+      // The shard with the target accounts for the log of the sum, and each for its own words' smoothing.
+      const T first_logit = scores(r, 0);
+      this->loss_totals().objective -= smoothing * (smoothing_weights * scores.row(r)).sum();
+      scores.row(r) =
+          loss.log_sums.present() ? Row<T>(scores.row(r) - *loss.log_sums.row<T>(r)) : log_softmax<T>(scores.row(r));
+      if (target == kInOtherShard) continue;
+      const T log_prob = scores(r, target);
       *loss.log_probs.row<T>(r) = log_prob;
       this->loss_totals().negative_log_likelihood -= log_prob;
-      this->loss_totals().objective -=
-          (1 - smoothing) * log_prob + smoothing * (smoothing_weights * scores.row(r)).sum();
+      this->loss_totals().objective += smoothing * (first_logit - scores(r, 0)) - (1 - smoothing) * log_prob;
     }
   });
   if (!loss.input_gradient.present()) return;
@@ -58,12 +74,11 @@ void ReferenceBackend<T>::generator_loss(const GeneratorLoss& loss) {
       const int target = loss.targets.data[r];
       scores.row(r) = scores.row(r).exp();
       for (int word = 0; sparse && word < scores.cols(); ++word) {
-        if (word != target)
-          scores(r, word) = sparse_entry(scores(r, word), sparse_stream(loss.sparse_keys.data[r]), word);
+        if (word != target) scores(r, word) = sparse_entry(scores(r, word), sparse_stream(loss, r), word);
         if (word == target || scores(r, word) != 0) ++entries;
       }
       scores.row(r) -= smoothing * smoothing_weights;
-      scores(r, target) -= 1 - smoothing;
+      if (target != kInOtherShard) scores(r, target) -= 1 - smoothing;
     }
     sum_rows(matrix_over(scores), loss.bias_gradient, loss.write);
   });
@@ -92,7 +107,7 @@ void ReferenceBackend<T>::generator_gradients(const GeneratorLoss& loss, Matrix 
   const Matrix weight = loss.weight->values();
   std::vector<T> of_target(loss.inputs.rows);
   for (int r = 0; r < loss.inputs.rows; ++r) {
-    if (loss.targets.data[r] != kNoIndex) std::swap(of_target[r], logit_gradient.row<T>(r)[loss.targets.data[r]]);
+    if (loss.targets.data[r] >= 0) std::swap(of_target[r], logit_gradient.row<T>(r)[loss.targets.data[r]]);
   }
   for (int first = 0; first < weight.rows; first += kTileWords) {
     const int words = std::min(kTileWords, weight.rows - first);
@@ -102,7 +117,7 @@ void ReferenceBackend<T>::generator_gradients(const GeneratorLoss& loss, Matrix 
   weight_gradient(logit_gradient, loss.inputs, loss.weight_gradient, loss.write);
   for (int r = 0; r < loss.inputs.rows; ++r) {
     const int target = loss.targets.data[r];
-    if (target == kNoIndex) continue;
+    if (target < 0) continue;
     view<T>(loss.input_gradient).row(r) += of_target[r] * view<T>(weight).row(target);
     view<T>(loss.weight_gradient).row(target) += of_target[r] * view<T>(loss.inputs).row(r);
   }

@@ -43,17 +43,20 @@ class ReferenceBackend : public HostBackend<T> {
   void attention_forward(const AttentionForward& attention) override;
   void attention_backward(const AttentionBackward& attention) override;
   void attention_backward_memory(const AttentionMemoryBackward& pass) override;
-  void generator_loss(const GeneratorLoss& loss) override;
+  void begin_generator_loss(const GeneratorLoss& loss) override;
+  void end_generator_loss(const GeneratorLoss& loss) override;
   void ensemble_log_softmax(Matrix logits, Matrix bias, Matrix total, Write write) override;
   void log_softmax_top_k(const TopK& search) override;
 
   void update(const std::vector<ParameterUpdate>& parameters, const UpdateRule& rule) override;
+  [[nodiscard]] double squared_norm(const std::vector<ParameterUpdate>& parameters) override;
 
  private:
   void generator_gradients(const GeneratorLoss& loss, Matrix logit_gradient);
   void sparse_generator_gradients(const GeneratorLoss& loss, Matrix logit_gradient);
 
   bool int8_;
+  std::vector<T> logits_;  // The generator keeps them between its halves.
   std::optional<std::uint32_t> gradient_key_;
   profiler::Profiler* profiler_ = nullptr;
 };

@@ -76,12 +76,17 @@ inline ParameterUpdate one_row(const ParameterUpdate& parameter, int row) {
 }  // namespace reference
 
 template <typename T>
+double ReferenceBackend<T>::squared_norm(const std::vector<ParameterUpdate>& parameters) {
+  double sum = 0;
+  for (const ParameterUpdate& parameter : parameters)
+    sum += reference::view<T>(parameter.gradient).square().template cast<double>().sum();
+  return sum;
+}
+
+template <typename T>
 void ReferenceBackend<T>::update(const std::vector<ParameterUpdate>& parameters, const UpdateRule& rule) {
-  double squared_norm = 0;
-  for (const ParameterUpdate& parameter : parameters) {
-    squared_norm += reference::view<T>(parameter.gradient).square().template cast<double>().sum();
-  }
-  const UpdateStep step = plan_update(squared_norm, rule, this->counters());
+  const UpdateStep step =
+      plan_update(rule.knows_norm ? rule.squared_norm : squared_norm(parameters), rule, this->counters());
   if (step.skip) return;
   constexpr std::array kMethods{reference::sgd<T>, reference::adam<T>, reference::adagrad<T>, reference::adadelta<T>};
   const auto apply = kMethods.at(static_cast<std::size_t>(rule.method));

@@ -13,7 +13,7 @@
 // folder as C++17, and the tests also compile it for the CPU.
 namespace nmt::kernels::cuda {
 
-using gpu::RowLoss;
+using gpu::RowStatistics;
 using gpu::UploadPiece;
 
 // Fails if the module has no code for the device.
@@ -47,10 +47,12 @@ void attention_backward(cudaStream_t stream, const AttentionBackward& attention)
 
 void attention_backward_memory(cudaStream_t stream, const AttentionMemoryBackward& pass);
 
-// `logits` are without the bias. It fills `rows` and the loss's log_probs, and adds to `totals`.
-void softmax_loss(cudaStream_t stream, const GeneratorLoss& loss, Matrix logits, RowLoss* rows, LossTotals* totals);
+// `logits` are without the bias.
+void measure_rows(cudaStream_t stream, const GeneratorLoss& loss, Matrix logits, RowStatistics* rows);
+// Fills the loss's log_probs, and adds to `totals`.
+void add_losses(cudaStream_t stream, const GeneratorLoss& loss, const RowStatistics* rows, LossTotals* totals);
 // Writes the bias's gradient too. `gradient` is `logits`, or a wider bf16 matrix that it extends with zeros.
-void softmax_gradient(cudaStream_t stream, const GeneratorLoss& loss, Matrix logits, const RowLoss* rows,
+void softmax_gradient(cudaStream_t stream, const GeneratorLoss& loss, Matrix logits, const RowStatistics* rows,
                       Matrix gradient);
 void ensemble_log_softmax(cudaStream_t stream, Matrix logits, Matrix bias, Matrix total, Write write);
 void log_softmax_top_k(cudaStream_t stream, const TopK& search);
@@ -78,7 +80,9 @@ struct DeviceUpdateState {
   // NOLINTEND(*-c-arrays)
 };
 
-// `state`, in device memory, already holds a copy of the entries.
+// For both, `state`, in device memory, already holds a copy of the entries. The first returns how many of its
+// `squares` it fills with partial sums.
+int sum_squares(cudaStream_t stream, const std::vector<UpdateEntry>& entries, DeviceUpdateState* state);
 void update(cudaStream_t stream, const std::vector<UpdateEntry>& entries, const UpdateRule& rule,
             DeviceUpdateState* state);
 

@@ -14,33 +14,33 @@ __device__ __forceinline__ Float4 smoothing_weights_at(const GeneratorLoss& loss
 
 template <bool kAligned>
 __global__ void __launch_bounds__(kMaxRowThreads)
-    row_loss_kernel(GeneratorLoss loss, Float4View<kAligned> logits, RowLoss* rows) {
+    measure_rows_kernel(GeneratorLoss loss, Float4View<kAligned> logits, RowStatistics* rows) {
   const int row = blockIdx.x;
   const int target = loss.targets.data[row];
-  RowLoss result{};
+  RowStatistics result{};
   if (target != kNoIndex) {
     const Float4View<kAligned> bias(loss.bias);
     float mean_logit = 0;
     const float log_sum = log_sum_exp(logits, bias, [&](int col, Float4 x) {
       mean_logit += logits.dot(col, x, smoothing_weights_at<kAligned>(loss, col));
     });
-    result = gpu::loss_of_row(log_sum, logits.at(row, target) + bias.at(0, target), block_reduce(mean_logit, Sum()),
-                              static_cast<float>(loss.label_smoothing));
+    result = {log_sum, target >= 0 ? logits.at(row, target) + bias.at(0, target) : 0, block_reduce(mean_logit, Sum())};
   }
-  if (threadIdx.x > 0) return;
-  rows[row] = result;
-  ScalarView(loss.log_probs).set(row, 0, result.log_prob);
+  if (threadIdx.x == 0) rows[row] = result;
 }
 
 __global__ void __launch_bounds__(kMaxRowThreads)
-    add_losses_kernel(const RowLoss* rows, int count, LossTotals* totals) {
+    add_losses_kernel(GeneratorLoss loss, const RowStatistics* rows, LossTotals* totals) {
   double log_prob = 0;
   double objective = 0;
-  with_batched_loads<8>(
-      threadIdx.x, count, blockDim.x, [&](int row) { return rows[row]; },
-      [&](int /*row*/, RowLoss loss) {
-        log_prob += loss.log_prob;
-        objective += loss.objective;
+  const auto smoothing = static_cast<float>(loss.label_smoothing);
+  with_batched_loads<4>(
+      threadIdx.x, loss.inputs.rows, blockDim.x,
+      [&](int row) { return gpu::loss_of_row(rows[row], loss.targets.data[row], smoothing); },
+      [&](int row, gpu::RowLoss own) {
+        ScalarView(loss.log_probs).set(row, 0, own.log_prob);
+        log_prob += own.log_prob;
+        objective += own.objective;
       });
   log_prob = block_reduce(log_prob, Sum());
   objective = block_reduce(objective, Sum());
@@ -56,7 +56,8 @@ constexpr int kGradientBlocks = 3;  // This many blocks fit on a multiprocessor.
 
 template <bool kAligned>
 __global__ void __launch_bounds__(kGradientThreads, kGradientBlocks)
-    softmax_gradient_kernel(GeneratorLoss loss, Float4View<kAligned> logits, const RowLoss* rows, Matrix gradient) {
+    softmax_gradient_kernel(GeneratorLoss loss, Float4View<kAligned> logits, const RowStatistics* rows,
+                            Matrix gradient) {
   struct Loaded {
     Float4 logits;
     int target;
@@ -104,15 +105,18 @@ __global__ void __launch_bounds__(kMaxRowThreads)
 
 }  // namespace
 
-void softmax_loss(cudaStream_t stream, const GeneratorLoss& loss, Matrix logits, RowLoss* rows, LossTotals* totals) {
+void measure_rows(cudaStream_t stream, const GeneratorLoss& loss, Matrix logits, RowStatistics* rows) {
   with_alignment({logits, loss.bias, loss.smoothing_weights}, [&](auto aligned) {
-    launch(row_loss_kernel<aligned.value>, logits.rows, threads_for_row(logits.cols), stream, loss,
+    launch(measure_rows_kernel<aligned.value>, logits.rows, threads_for_row(logits.cols), stream, loss,
            Float4View<aligned.value>(logits), rows);
   });
-  launch(add_losses_kernel, 1, threads_for_row(logits.rows), stream, rows, logits.rows, totals);
 }
 
-void softmax_gradient(cudaStream_t stream, const GeneratorLoss& loss, Matrix logits, const RowLoss* rows,
+void add_losses(cudaStream_t stream, const GeneratorLoss& loss, const RowStatistics* rows, LossTotals* totals) {
+  launch(add_losses_kernel, 1, threads_for_row(loss.inputs.rows), stream, loss, rows, totals);
+}
+
+void softmax_gradient(cudaStream_t stream, const GeneratorLoss& loss, Matrix logits, const RowStatistics* rows,
                       Matrix gradient) {
   with_alignment({logits, loss.bias, loss.smoothing_weights, loss.bias_gradient}, [&](auto aligned) {
     launch(softmax_gradient_kernel<aligned.value>, divide_up(gradient.cols, 4 * kGradientVectors), kGradientThreads,

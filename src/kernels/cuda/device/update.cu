@@ -64,7 +64,7 @@ __global__ void __launch_bounds__(kUpdateThreads) plan_kernel(DeviceUpdateState*
       threadIdx.x, squares, kUpdateThreads, [&](int i) { return state->squares[i]; },
       [&](int /*i*/, double square) { total += square; });
   total = block_reduce(total, Sum());
-  if (threadIdx.x == 0) state->step = plan_update(total, rule, state->counters);
+  if (threadIdx.x == 0) state->step = plan_update(rule.knows_norm ? rule.squared_norm : total, rule, state->counters);
 }
 
 template <bool kAligned>
@@ -143,26 +143,35 @@ __global__ void __launch_bounds__(kUpdateThreads) apply_kernel(const DeviceUpdat
   }
 }
 
+dim3 grid_for(const std::vector<UpdateEntry>& entries) {
+  int most_vectors = 0;
+  for (const UpdateEntry& entry : entries) {
+    const Matrix& value = entry.parameter.value;
+    most_vectors = std::max(most_vectors, Positions::of_float4s(value.rows, value.cols).count());
+  }
+  return dim3(std::clamp(most_vectors / (4 * kUpdateThreads), 1, DeviceUpdateState::kMaxBlocks), entries.size());
+}
+
 }  // namespace
 
 UpdateEntry update_entry(const ParameterUpdate& parameter, Matrix copy) {
   return {parameter, copy, are_aligned({parameter.value, parameter.gradient, parameter.mean, parameter.variance})};
 }
 
+int sum_squares(cudaStream_t stream, const std::vector<UpdateEntry>& entries, DeviceUpdateState* state) {
+  const dim3 grid = grid_for(entries);
+  launch(sum_squares_kernel, grid, kUpdateThreads, stream, state);
+  return static_cast<int>(grid.x * grid.y);
+}
+
 void update(cudaStream_t stream, const std::vector<UpdateEntry>& entries, const UpdateRule& rule,
             DeviceUpdateState* state) {
-  int most_vectors = 0;
-  for (const UpdateEntry& entry : entries) {
-    const Matrix& value = entry.parameter.value;
-    most_vectors = std::max(most_vectors, Positions::of_float4s(value.rows, value.cols).count());
-  }
-  const dim3 grid(std::clamp(most_vectors / (4 * kUpdateThreads), 1, DeviceUpdateState::kMaxBlocks), entries.size());
-  launch(sum_squares_kernel, grid, kUpdateThreads, stream, state);
-  launch(plan_kernel, 1, kUpdateThreads, stream, state, static_cast<int>(grid.x * grid.y), rule);
+  const int squares = rule.knows_norm ? 0 : sum_squares(stream, entries, state);
+  launch(plan_kernel, 1, kUpdateThreads, stream, state, squares, rule);
   const std::array<void (*)(const DeviceUpdateState*), 4> methods{
       apply_kernel<UpdateMethod::sgd>, apply_kernel<UpdateMethod::adam>, apply_kernel<UpdateMethod::adagrad>,
       apply_kernel<UpdateMethod::adadelta>};
-  launch(methods.at(static_cast<std::size_t>(rule.method)), grid, kUpdateThreads, stream, state);
+  launch(methods.at(static_cast<std::size_t>(rule.method)), grid_for(entries), kUpdateThreads, stream, state);
 }
 
 }  // namespace nmt::kernels::cuda

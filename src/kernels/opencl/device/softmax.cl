@@ -12,8 +12,8 @@ float log_sum_exp(global const float* logits, global const float* bias, int word
 
 #define SMOOTHING_WEIGHT(word) (PRESENT(smoothing_weights) ? ROW(smoothing_weights, 0)[word] : 1.0F / COLS(logits))
 
-KERNEL row_losses(MATRIX(logits), MATRIX(bias), INDICES(targets), float smoothing, MATRIX(smoothing_weights),
-                  MATRIX(log_probs), global struct RowLoss* losses) {
+KERNEL measure_rows(MATRIX(logits), MATRIX(bias), INDICES(targets), MATRIX(smoothing_weights),
+                    global struct RowStatistics* statistics) {
   local float shared[GROUP_SIZE];
   const int row = get_group_id(0);
   const int target = INDEX(targets, row);
@@ -25,11 +25,9 @@ KERNEL row_losses(MATRIX(logits), MATRIX(bias), INDICES(targets), float smoothin
     mean_logit += (ROW(logits, row)[word] + ROW(bias, 0)[word]) * SMOOTHING_WEIGHT(word);
   mean_logit = group_sum(mean_logit, shared);
   if (get_local_id(0) == 0) {
-    struct RowLoss loss = {0, 0, 0};
-    if (target != NO_INDEX)
-      loss = loss_of_row(log_sum, ROW(logits, row)[target] + ROW(bias, 0)[target], mean_logit, smoothing);
-    losses[row] = loss;
-    ROW(log_probs, row)[0] = loss.log_prob;
+    const float target_logit = target >= 0 ? ROW(logits, row)[target] + ROW(bias, 0)[target] : 0;
+    const struct RowStatistics own = {target == NO_INDEX ? 0 : log_sum, target_logit, mean_logit};
+    statistics[row] = own;
   }
 }
 
@@ -41,13 +39,16 @@ void add_to(global struct WideSum* sum, float term) {
   sum->rounded = rounded;
 }
 
-KERNEL add_losses(global const struct RowLoss* losses, int rows, global struct DeviceLoss* totals) {
+KERNEL add_losses(global const struct RowStatistics* statistics, INDICES(targets), float smoothing, MATRIX(log_probs),
+                  global struct DeviceLoss* totals) {
   local float shared[GROUP_SIZE];
   float log_prob = 0;
   float objective = 0;
-  for (int row = get_local_id(0); row < rows; row += GROUP_SIZE) {
-    log_prob += losses[row].log_prob;
-    objective += losses[row].objective;
+  for (int row = get_local_id(0); row < ROWS(log_probs); row += GROUP_SIZE) {
+    const struct RowLoss loss = loss_of_row(statistics[row], INDEX(targets, row), smoothing);
+    ROW(log_probs, row)[0] = loss.log_prob;
+    log_prob += loss.log_prob;
+    objective += loss.objective;
   }
   log_prob = group_sum(log_prob, shared);
   objective = group_sum(objective, shared);
@@ -58,7 +59,7 @@ KERNEL add_losses(global const struct RowLoss* losses, int rows, global struct D
 }
 
 KERNEL softmax_gradient(MATRIX(logits), MATRIX(bias), INDICES(targets), float smoothing, MATRIX(smoothing_weights),
-                        global const struct RowLoss* losses, MATRIX(bias_gradient), int adds) {
+                        global const struct RowStatistics* statistics, MATRIX(bias_gradient), int adds) {
   local float shared[GROUP_SIZE];
   const int word = strip_col();
   float sum = 0;
@@ -69,7 +70,7 @@ KERNEL softmax_gradient(MATRIX(logits), MATRIX(bias), INDICES(targets), float sm
       const int target = INDEX(targets, row);
       global float* value = ROW(logits, row) + word;
       const float wanted = smoothed + (word == target ? 1 - smoothing : 0);
-      *value = target == NO_INDEX ? 0 : exp(*value + own_bias - losses[row].log_sum) - wanted;
+      *value = target == NO_INDEX ? 0 : exp(*value + own_bias - statistics[row].log_sum) - wanted;
       sum += *value;
     }
   }

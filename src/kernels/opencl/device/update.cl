@@ -15,12 +15,12 @@ KERNEL sum_squares(MATRIX(gradient), MATRIX(squares)) {
 }
 
 // This is plan_update in float. It takes the logs of Adam's betas, since a float near 1 keeps too few of their digits.
-KERNEL plan_step(MATRIX(squares), float gradient_scale, float max_norm, float learning_rate, int is_adam,
-                 float log_beta1, float log_beta2, global struct DeviceUpdate* update) {
+KERNEL plan_step(MATRIX(squares), float known_squares, float gradient_scale, float max_norm, float learning_rate,
+                 int is_adam, float log_beta1, float log_beta2, global struct DeviceUpdate* update) {
   local float shared[GROUP_SIZE];
   float sum = 0;
   for (int i = get_local_id(0); i < COLS(squares); i += GROUP_SIZE) sum += ROW(squares, 0)[i];
-  const float norm = sqrt(group_sum(sum, shared)) * gradient_scale;
+  const float norm = sqrt(known_squares + group_sum(sum, shared)) * gradient_scale;
   if (get_local_id(0) > 0) return;
   update->gradient_norm = norm;
   if (!isfinite(norm)) {

@@ -100,6 +100,7 @@ class TrainFlags(TypedDict, total=False):
     label_smoothing: float | None
     sampled_softmax: int | None
     sparse_gradient: bool | None
+    split_generator: bool | None
     warmup_steps: int | None
     learning_rate_decay: float | None
     decay: str | None

@@ -127,8 +127,7 @@ void vectors(std::string_view bytes) try {
   Vocabularies words;
   for (const char* word : {"a", "dog"}) words.source.add(word);
   Model model(backend, {.layers = 1, .rnn_size = 1, .word_vec_size = 3}, words);
-  load_word_vectors(MemoryFile(bytes).path(), words.source, model.parameters().encoder.input.words->weight, backend,
-                    quiet());
+  load_word_vectors(MemoryFile(bytes).path(), words.source, *model.parameters().encoder.input.words, backend, quiet());
 } catch (const Error&) {  // NOLINT(*-empty-catch): as above
 }
 

@@ -25,7 +25,7 @@ def mpirun(processes, **options):
 
 
 def logged_scores(log):
-    return [float(value) for value in re.findall(r"(?:Perplexity|perplexity:|BLEU:) (\S+)", log)]
+    return [float(value) for value in re.findall(r"(?:Perplexity|perplexity:|BLEU:|chrF:) (\S+)", log)]
 
 
 class LauncherTest(ProgramTest):
@@ -56,10 +56,13 @@ class LauncherTest(ProgramTest):
         alone = self.train(**OPTIONS | options | {"save_model": "alone", "accum_count": batches}).stdout
         for actual, expected in zip(logged_scores(log), logged_scores(alone), strict=True):
             self.assertAlmostEqual(actual, expected, delta=0.011)
-        tensors = self.checkpoint()[1]
-        for name, (_, values) in self.checkpoint("alone")[1].items():
-            self.assertTrue(all(abs(a - b) < 1e-5 for a, b in zip(tensors[name][1], values, strict=True)), name)
+        self.assert_close_tensors("m", "alone")
         return log
+
+    def assert_close_tensors(self, prefix, other):
+        tensors = self.checkpoint(prefix)[1]
+        for name, (_, values) in self.checkpoint(other)[1].items():
+            self.assertTrue(all(abs(a - b) < 1e-5 for a, b in zip(tensors[name][1], values, strict=True)), name)
 
 
 def ranks_of(launcher):

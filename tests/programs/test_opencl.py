@@ -104,6 +104,11 @@ class Processes(LauncherTest):
     def test_two_processes_match_one_cpu(self):
         self.assertIn("OpenCL CPU 1", self.assert_matches_one_process(2, OPENCL, valid_src=None, valid_tgt=None))
 
+    def test_a_split_generator_matches_one_cpu(self):
+        self.assert_matches_one_process(
+            2, OPENCL | {"split_generator": True}, label_smoothing=0.1, max_grad_norm=0.5, validation_metric="chrf"
+        )
+
 
 class Counting(ProgramTest):
     def counts(self, **options):

@@ -106,13 +106,15 @@ class Faults(LauncherTest):
         self.lose(1, signal.SIGKILL, save_every=1)
 
     def test_a_frozen_first_rank_ends_the_job(self):
-        self.assertIn("rank 1 has waited 2", self.lose(0, signal.SIGSTOP, save_every=1))
+        self.assertRegex(
+            self.lose(0, signal.SIGSTOP, save_every=1), r"rank 1 on .* 1\.6\d? s, rank 0 on \S+ did not answer"
+        )
 
     def test_the_first_rank_saves_when_another_freezes(self):
         for name in ("src", "tgt"):
             (self.folder / name).write_text((self.folder / name).read_text() * 100)
         output = self.lose(1, signal.SIGSTOP, valid_src=None, valid_tgt=None)
-        self.assertIn("rank 0 has waited 1.5", output)
+        self.assertRegex(output, r"rank 0 on .* 1\.2\d? s, rank 1 on \S+ did not answer")
         self.assertEqual(self.checkpoint()[0]["training"]["epoch"], 1)
 
     def test_a_signal_to_one_rank_stops_all_at_the_same_update(self):

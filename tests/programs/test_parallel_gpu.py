@@ -13,6 +13,11 @@ class Nccl(LauncherTest):
         self.assertIn("GPU 2 (emulated", log)
         self.assertIn("train.communication", log)
 
+    def test_a_split_and_tied_generator_matches_one_cpu(self):
+        tied = {"share_decoder_embeddings": True, "word_vec_size": 16, "label_smoothing": 0.1, "max_grad_norm": 0.5}
+        with emulated(devices=2):
+            self.assert_matches_one_process(2, {"gpuid": [1, 2], "split_generator": True}, **tied, **SMALL)
+
     def test_a_sum_that_hangs_ends_the_job(self):
         with emulated(devices=2, hang=1):
             result = self.train_together(2, 1, gpuid=[1, 2], comm_timeout=3, **SMALL)

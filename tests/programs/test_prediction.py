@@ -42,6 +42,31 @@ class Prediction(RecordTest):
         fast = self.record("fast", 0.1, hardware={"bytes_per_second": 2e11, "step_seconds": 1e-9})
         self.assertAlmostEqual(self.predicted(fast, threads=32)[0]["train.optimizer"], 8e8 / 2e11 + 20 * 5e-6)
 
+    def test_a_cluster_overlaps_each_all_reduce_with_the_pass_after_it(self):
+        def node(name, seconds, *children):
+            return {"name": name, "seconds": seconds, "children": children}
+
+        decoder = node("decoder", 70, node("bwd", 60, node("generator", 40)))
+        train = node("train", 110, node("encoder", 30, node("bwd", 20)), decoder, node("optimizer", 10))
+        record = {"format": "nmt-profile", "format_version": 1, "hosts": 2}
+        record["hardware"] = HARDWARE | {"link": {"bytes_per_second": 1e6}}
+        record["exchange"] = {"generator": 6e5, "decoder": 1e5, "encoder": 1e5, "output": 100}
+        record["epochs"] = [{"tree": [train], "batches": 100, "target_tokens": 100_000}]
+        self.write("run.json", json.dumps(record))
+        seconds, prediction = self.predicted("run.json", hosts=2)
+        # An update sends for 0.8 s, of which the two backward passes hide 0.4 s.
+        self.assertAlmostEqual(seconds["train.communication"], 50 * 0.4)
+        self.assertAlmostEqual(seconds["train"], 55 + 20)
+        # The split sends the outputs and their gradient in 0.2 s, and only the encoder's gradient is not hidden.
+        split = next(one for one in prediction["cluster"] if one["hosts"] == 2 and one["split"])
+        self.assertAlmostEqual(split["communication_seconds"], 50 * (0.2 + 0.1))
+        self.assertAlmostEqual(split["update_bytes"], 4e5)
+        self.assertIn("hosts stop paying after 8", self.profile_tool("predict", "run.json", hosts=2).stdout)
+        self.assertIn("does not pay", self.profile_tool("predict", "run.json", hosts=2, link_gbits=0.001).stdout)
+        for options, message in (({"hosts": 101}, "100 batches"), ({"link_ms": 1}, "needs -hosts")):
+            self.assertIn(message, self.profile_tool("predict", "run.json", status=2, **options).stderr)
+        self.assertIn("-link_gbits", self.profile_tool("predict", self.record("old"), status=2, hosts=2).stderr)
+
     def test_an_estimate_is_labelled_wherever_it_appears(self):
         self.record("run", run={"validations": [{"train_seconds": 200, "perplexity": 9}]})
         for options in [{"device": name} for name in ("t4", "a100", "H100", "rtx4090")] + [{"threads": 32}]:
@@ -105,7 +130,7 @@ class Prediction(RecordTest):
     def test_a_sparse_gradient_needs_a_device_that_has_timed_it(self):
         self.train(profiler_output="run.json", sparse_gradient=True)
         old = ROOT / "tests/fixtures/6dc6d0a/device.json"
-        for device, message in (("t4", "a GPU computes the dense one"), (old, "Calibrate again")):
+        for device, message in (("t4", "the GPU computes the dense one"), (old, "Calibrate again")):
             self.assertIn(message, self.profile_tool("predict", "run.json", device=device, status=1).stderr)
 
     def test_what_cannot_be_predicted_is_refused(self):
@@ -114,7 +139,7 @@ class Prediction(RecordTest):
         self.write("pasted", "train:{total:3}")
         old = ROOT / "tests/fixtures/ac4251d/record.json"
         for arguments, status, message in (
-            ("predict run.json", 2, "needs -device, -threads or both"),
+            ("predict run.json", 2, "needs -device, -threads or -hosts"),
             ("predict run.json -device v100", 1, "none of the data sheets: a100, h100, rtx4090, t4"),
             ("predict run.json -device starved.json", 1, "not a device from nmt-profile calibrate"),
             (f"predict run.json -device {self.device({'peak_flops': 0})}", 1, "at /hardware/peak_flops: expected"),

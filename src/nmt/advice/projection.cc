@@ -33,7 +33,7 @@ void project_epoch(Learner& learner, int updates, Recorder& recorder, Log& log) 
   epoch.cpu_seconds = taken.cpu_seconds * epoch.tree.seconds / seconds;
   epoch.run_queue_seconds = taken.run_queue_seconds * epoch.tree.seconds / seconds;
   times.describe(epoch);
-  if (learner.ranks().size() > 1) epoch = merge_ranks(learner.ranks().all_gather(pack_profile(epoch), nullptr));
+  if (learner.ranks().size() > 1) epoch = merge_ranks(epoch, batches.updates(), learner.ranks());
   log.info("projection: {}", profile_line(epoch.tree));
   report_with_findings(epoch, recorder, log);
 }

@@ -9,12 +9,13 @@
 namespace nmt {
 
 // A run that exists only to be measured. On a planner it counts memory and FLOPs, and on a real back end its updates
-// can be timed. As one process, it does the work of all ranks.
+// can be timed. As one process, it does the work of all ranks. With `split`, its model is one rank's part.
 class Rehearsal {
  public:
-  Rehearsal(const TrainOptions& options, const TrainingData& data, std::unique_ptr<kernels::Backend> backend)
+  Rehearsal(const TrainOptions& options, const TrainingData& data, std::unique_ptr<kernels::Backend> backend,
+            Ranks* split = nullptr)
       : backend_(std::move(backend)),
-        model_(*backend_, options.model, data.vocabularies),
+        model_(*backend_, options.model, data.vocabularies, kernels::Purpose::training, split),
         learner_(options, data, model_, alone_, &profiler_) {
     if (data.valid) validator_.emplace(options, *data.valid, data.set_names.size(), learner_, nullptr);
     backend_->set_profiler(&profiler_);

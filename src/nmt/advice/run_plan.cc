@@ -1,7 +1,9 @@
 #include "nmt/advice/run_plan.h"
 
 #include <array>
+#include <functional>
 #include <map>
+#include <numeric>
 
 #include "nmt/advice/rehearsal.h"
 #include "nmt/base/memory_limit.h"
@@ -15,6 +17,26 @@ constexpr std::array kModules{Stage::encoder, Stage::decoder, Stage::generator};
 
 const char* module_name(Stage module) {
   return module == Stage::encoder ? "encoder" : module == Stage::decoder ? "decoder" : "generator";
+}
+
+// Stands for the last of several ranks, which has the most words of a split model.
+class LastRank final : public Ranks {
+ public:
+  explicit LastRank(int ranks) : size_(ranks) {}
+  [[nodiscard]] int rank() const override { return size_ - 1; }
+  [[nodiscard]] int size() const override { return size_; }
+
+ private:
+  int size_;
+};
+
+// A split generator has the outputs of all ranks on the host: as MPI receives them, as messages, and as values.
+double exchange_bytes(const TrainOptions& options, const Batches& batches) {
+  constexpr double kCopies = 4;
+  std::int64_t tokens = 0;
+  for (int i = 0; i < batches.size() && options.splits(); ++i)
+    tokens = std::max(tokens, batches.batch_tokens(i).target);
+  return kCopies * static_cast<double>(tokens) * options.batches.ranks * options.model.rnn_size * sizeof(float);
 }
 
 double bytes_of(Matrix matrix) {
@@ -32,7 +54,8 @@ double tensor_bytes_of(const Learner& learner) {
   // A stored matrix that has a parameter's name takes that parameter's place.
   std::map<std::string, std::size_t> sizes;
   for (const Parameter& parameter : learner.model().parameters().all) sizes[parameter.name] = parameter.size();
-  for (const StoredMatrix& extra : learner.stored()) sizes[extra.name] = extra.matrix.size();
+  for (const StoredMatrix& extra : learner.stored())
+    sizes[extra.name] = std::reduce(extra.shape.begin(), extra.shape.end(), std::int64_t{1}, std::multiplies{});
   double bytes = 0;
   for (const auto& [name, size] : sizes) bytes += static_cast<double>(size * sizeof(float));
   return bytes;
@@ -61,7 +84,8 @@ MemoryTree device_memory_of(const Learner& learner, const TrainOptions& options,
 RunPlan plan_run(const TrainOptions& options, const TrainingData& data) {
   std::unique_ptr<kernels::Planner> opened = open_planner(options.device);
   const kernels::Planner& planner = *opened;
-  Rehearsal rehearsal(options, data, std::move(opened));
+  LastRank last(options.batches.ranks);
+  Rehearsal rehearsal(options, data, std::move(opened), options.splits() ? &last : nullptr);
   RunPlan plan{.device = planner.description(),
                .has_own_memory = options.device.traits().has_own_memory,
                .parameters = rehearsal.model().parameters().all.count(),
@@ -70,10 +94,10 @@ RunPlan plan_run(const TrainOptions& options, const TrainingData& data) {
                .memory = device_memory_of(rehearsal.learner(), options, planner)};
   plan.checkpoint_bytes = plan.header_bytes + tensor_bytes_of(rehearsal.learner());
   // A save holds the header as fields and as text, which is copied once as it grows. Tensors pass in small slices.
-  const double save_bytes = 3 * plan.header_bytes;
-  plan.host_bytes = save_bytes + (plan.has_own_memory ? 0 : plan.device_bytes);
+  const double passing_bytes = 3 * plan.header_bytes + exchange_bytes(options, data.train);
+  plan.host_bytes = passing_bytes + (plan.has_own_memory ? 0 : plan.device_bytes);
   if (!plan.has_own_memory)
-    add_memory(plan.memory, "program and corpus", "", static_cast<double>(resident_bytes()) + save_bytes);
+    add_memory(plan.memory, "program and corpus", "", static_cast<double>(resident_bytes()) + passing_bytes);
   return plan;
 }
 

@@ -39,7 +39,10 @@ std::vector<std::string> caveats(const Record& record, const EpochProfile& epoch
   if (const auto& prediction = epoch.prediction) {
     const std::string from = prediction->from.empty() ? "" : " from the work counted on " + prediction->from;
     lines.push_back(
-        prediction->calibrated
+        prediction->calibrated && !prediction->cluster.empty()
+            ? fmt::format("{} is a prediction{}. It assumes equal hosts, and a switch that carries all links at once.",
+                          subject, from)
+        : prediction->calibrated
             ? fmt::format("{} is a prediction{}. Its range covers the calibration's misfit and noise, but not a "
                           "later change in that machine's load.",
                           subject, from)

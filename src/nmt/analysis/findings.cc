@@ -114,7 +114,10 @@ class Analyst {
          "The host is too slow to feed it." + remedies_.larger_batches());
     tell("waiting_for_ranks", "Processes wait for each other for",
          "The straggler is the rank with the most encoder and decoder time.");
-    tell("communication", "The gradients' all-reduce takes", "A larger -accum_count spreads that.");
+    tell("communication", "The exchange between the processes takes",
+         record_.option("split_generator") == true || record_.sampled_softmax() > 0
+             ? "A larger -accum_count spreads that."
+             : "A larger -accum_count spreads that, and -split_generator keeps the largest gradient at home.");
     tell("save", "Saves within the epoch take", "Raise -save_every.");
   }
 

@@ -5,13 +5,14 @@
 #include <numeric>
 
 #include "nmt/base/numbers.h"
+#include "nmt/base/ranks.h"
 #include "profiler/table.h"
 
 namespace nmt {
 namespace {
 
 using profiler::Node;
-using SecondsByBound = std::array<double, 3>;
+using SecondsByBound = std::array<double, 4>;
 
 Bound largest_of(const SecondsByBound& seconds) {
   return static_cast<Bound>(std::ranges::max_element(seconds) - seconds.begin());
@@ -19,7 +20,9 @@ Bound largest_of(const SecondsByBound& seconds) {
 
 void add_roofs(const Node& node, const Hardware& hardware, SecondsByBound& total) {
   if (is_innermost(node)) {
-    const Roof roof = roof_of(node.work, hardware);
+    const double link_rate = hardware.link.value_or(Link()).bytes_per_second;
+    const Roof roof = node.name != kCommunication ? roof_of(node.work, hardware)
+                                                  : Roof{Bound::link, link_rate > 0 ? node.work.bytes / link_rate : 0};
     total.at(static_cast<std::size_t>(roof.bound)) += std::min(roof.seconds, node.seconds);
   }
   for (const Node& child : node.children) add_roofs(child, hardware, total);
@@ -28,7 +31,7 @@ void add_roofs(const Node& node, const Hardware& hardware, SecondsByBound& total
 }  // namespace
 
 std::string_view name_of(Bound bound) {
-  return std::array{"compute", "memory", "latency"}.at(static_cast<std::size_t>(bound));
+  return std::array{"compute", "memory", "latency", "link"}.at(static_cast<std::size_t>(bound));
 }
 
 bool is_innermost(const Node& node) {

@@ -9,7 +9,7 @@
 
 namespace nmt {
 
-enum class Bound : std::uint8_t { compute, memory, latency };
+enum class Bound : std::uint8_t { compute, memory, latency, link };
 
 [[nodiscard]] std::string_view name_of(Bound bound);
 

@@ -19,7 +19,31 @@ bool all_finite(std::span<const float> values) {
 }
 
 StoredMatrix stored(const Parameter& parameter, int member = 0) {
-  return {member_tensor(member, parameter.name), parameter.shape, parameter.value(), &parameter.weight};
+  return StoredMatrix::like(parameter, member_tensor(member, parameter.name), parameter.value());
+}
+
+// Gives rank 0's sink the shards in order, a slice at a time, so that no rank holds more than its own and a slice. An
+// empty message ends each shard.
+void gather_shards(const StoredMatrix& source, const Model& model, const TensorToWrite::Sink& sink) {
+  Ranks& ranks = *model.split();
+  const auto pass_on = [&](int owner, std::string_view slice) {
+    std::vector<std::string_view> messages(ranks.size());
+    messages[0] = slice;
+    // The others need only know that there is more to come.
+    if (!slice.empty()) std::fill(messages.begin() + 1, messages.end(), "+");
+    const std::string message = ranks.all_to_all(messages, nullptr)[owner];
+    if (ranks.is_root()) sink(values_in<float>(message));
+    return !message.empty();
+  };
+  for (int owner = 0; owner < ranks.size(); ++owner) {
+    if (owner == ranks.rank()) {
+      for_each_slice(source.matrix, [&](kernels::Matrix slice, int /*first_row*/) {
+        pass_on(owner, as_message(kernels::to_host(model.backend(), slice)));
+      });
+    }
+    while (pass_on(owner, "")) {
+    }
+  }
 }
 
 }  // namespace
@@ -51,24 +75,29 @@ double vocabulary_header_bytes(const Vocabularies& vocabularies) {
 }
 
 void save_checkpoint(const std::string& path, const Model& model, const CheckpointExtras& extras) {
-  Metadata metadata = checkpoint_metadata(extras.options, model.vocabularies(), extras.longest_source);
-  if (!extras.training.is_null()) metadata["training"] = dump_json(extras.training);
-
   std::vector<StoredMatrix> matrices = extras.matrices;
   for (const Parameter& parameter : model.parameters().all) matrices.push_back(stored(parameter));
+  const bool writes = model.split() == nullptr || model.split()->is_root();
   TensorsToWrite tensors;
   for (const StoredMatrix& source : matrices) {
     const auto produce = [&](const TensorToWrite::Sink& sink) {
-      for_each_slice(source.matrix, [&](kernels::Matrix slice, int /*first_row*/) {
-        const std::vector<float> values = kernels::to_host(model.backend(), slice);
-        if (!all_finite(values)) {
+      const auto take = [&](std::span<const float> values) {
+        if (!all_finite(values))
           throw Error("{} was not saved: {} is no longer finite. Lower -learning_rate", path, source.name);
-        }
         sink(values);
-      });
+      };
+      if (source.shard) return gather_shards(source, model, take);
+      for_each_slice(source.matrix,
+                     [&](kernels::Matrix slice, int /*first_row*/) { take(kernels::to_host(model.backend(), slice)); });
     };
-    tensors.try_emplace(source.name, TensorToWrite{source.shape, produce});
+    if (writes || source.shard) tensors.try_emplace(source.name, TensorToWrite{source.shape, produce});
   }
+  if (!writes) {
+    for (const auto& [name, tensor] : tensors) tensor.produce({});  // The file takes them in this order too.
+    return;
+  }
+  Metadata metadata = checkpoint_metadata(extras.options, model.vocabularies(), extras.longest_source);
+  if (!extras.training.is_null()) metadata["training"] = dump_json(extras.training);
   write_safetensors(path, std::move(metadata), tensors);
 }
 
@@ -166,10 +195,12 @@ void Checkpoint::load_weights(Model& model, int member) const {
 void Checkpoint::load(const StoredMatrix& destination, kernels::Backend& backend) const {
   file_.expect(destination.name, destination.shape);
   if (file_.is_int8(destination.name)) file_.expect(scales_name(destination.name), {destination.shape[0]});
+  const std::int64_t values_per_word = destination.shape.size() > 1 ? destination.shape[1] : 1;
+  const std::int64_t first = destination.shard ? destination.shard->first * values_per_word : 0;
   std::vector<float> values;
   for_each_slice(destination.matrix, [&](kernels::Matrix slice, int first_row) {
     values.resize(slice.size());
-    read(destination.name, std::int64_t{first_row} * slice.cols, values);
+    read(destination.name, first + std::int64_t{first_row} * slice.cols, values);
     backend.upload(values.data(), slice);
   });
   if (destination.weight != nullptr) destination.weight->values_changed();

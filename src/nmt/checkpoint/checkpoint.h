@@ -26,6 +26,13 @@ struct StoredMatrix {
   Shape shape;
   kernels::Matrix matrix;
   const kernels::Weight* weight = nullptr;  // This is the handle over the matrix, if it has one.
+  std::optional<Shard> shard;               // In a split model, the matrix has only these words of the tensor's.
+
+  // Describes a matrix that is shaped like the parameter's value.
+  [[nodiscard]] static StoredMatrix like(const Parameter& parameter, std::string name, kernels::Matrix matrix) {
+    const bool is_value = matrix.data == parameter.value().data;
+    return {std::move(name), parameter.shape, matrix, is_value ? &parameter.weight : nullptr, parameter.shard};
+  }
 };
 
 // What a checkpoint holds besides the weights and vocabularies.
@@ -42,7 +49,8 @@ struct CheckpointExtras {
 // Returns how much of a checkpoint's header the vocabularies and the subword models take.
 [[nodiscard]] double vocabulary_header_bytes(const Vocabularies& vocabularies);
 
-// Throws, and leaves any old file alone, if a value is not finite.
+// Throws, and leaves any old file alone, if a value is not finite. All ranks of a split model call it, and send their
+// shards to rank 0, which writes the file.
 void save_checkpoint(const std::string& path, const Model& model, const CheckpointExtras& extras);
 
 // An open checkpoint whose tensors agree with its options and vocabularies.

@@ -163,7 +163,12 @@ void check_options(const TrainOptions& options, OptionTable& table, bool validat
   }
   check_options(options.model);
   check_effects(options, table, validates);
-  table.warn_unless({"comm_timeout"}, options.batches.ranks > 1, "several processes");
+  if (options.split_generator && options.sampled_softmax > 0)
+    throw UsageError(
+        "-split_generator computes the whole softmax, and cannot be combined with -sampled_softmax {}. Give "
+        "-sampled_softmax 0",
+        options.sampled_softmax);
+  table.warn_unless({"comm_timeout", "split_generator"}, options.batches.ranks > 1, "several processes");
   table.warn_unless({"dropout_type"}, options.model.dropout_type != DropoutType::by_word || options.model.dropout_input,
                     "-dropout_input");
   warn_of_idle_options(options.any_device(), table);

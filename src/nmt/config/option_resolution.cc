@@ -47,8 +47,7 @@ void merge_demo(OptionTable& table) {
 // The plan counts as given, so that the preset leaves its choices as they were.
 void merge_plan(const std::string& path, OptionTable& table, TrainingJob& job) try {
   constexpr std::size_t kMaxPlanBytes = 10'000'000;
-  job.follows_plan = std::filesystem::exists(path);
-  if (!job.follows_plan) return;
+  job.follows_plan = true;
   nlohmann::json plan = parse_json(read_text(File::open(path), kMaxPlanBytes).value_or(""), path);
   for (const Option& option : table.options()) {
     const bool names_start = option.name == "train_from" || option.name == "update_vocab";
@@ -61,15 +60,20 @@ void merge_plan(const std::string& path, OptionTable& table, TrainingJob& job) t
 }
 
 // -resume stands for -train_from and -continue, if the run has a checkpoint.
-void merge_resume(const std::string& prefix, OptionTable& table, TrainingJob& job) {
+void merge_resume(const std::string& prefix, OptionTable& table, TrainingJob& job, Ranks& ranks) {
   Texts damaged;
-  std::unique_ptr<Checkpoint> newest = newest_checkpoint(prefix, damaged);
-  if (!newest) return merge_plan(plan_path(prefix), table, job);
+  job.start = shared_newest_checkpoint(prefix, damaged, ranks, *job.root_files);
+  if (!job.start) {
+    const bool has_plan = std::filesystem::exists(plan_path(prefix));
+    const std::string plan = job.root_files->exact(has_plan ? plan_path(prefix) : "");
+    if (!plan.empty()) merge_plan(plan, table, job);
+    return;
+  }
+  const std::string& path = job.start->path();
   for (const std::string& fault : damaged) table.warn(fault);
-  table.merge({{"train_from", to_json(newest->path())}, {"continue", true}}, {Source::derived, "-resume"});
-  job.recovers = !same_file(newest->path(), checkpoint_path(prefix, kLatestSuffix));
-  if (job.recovers) table.warn(fmt::format("-resume goes on from {}, the newest whole checkpoint", newest->path()));
-  job.start = std::move(newest);
+  table.merge({{"train_from", to_json(path)}, {"continue", true}}, {Source::derived, "-resume"});
+  job.recovers = !path.ends_with(checkpoint_path("", kLatestSuffix));
+  if (job.recovers) table.warn(fmt::format("-resume goes on from {}, the newest whole checkpoint", path));
 }
 
 // Holds what the reading of a pipe has to say, since the run cannot read that again.
@@ -128,10 +132,11 @@ void merge_preset(const TrainOptions& options, OptionTable& table, TrainingJob& 
 }
 
 // The sources' ranks decide every value. They are asked in this order only because one names the next.
-void merge_sources(const TrainOptions& options, OptionTable& table, TrainingJob& job) {
+void merge_sources(const TrainOptions& options, OptionTable& table, TrainingJob& job, Ranks& ranks) {
   merge_torch_names(table);
   if (options.demo) merge_demo(table);
-  if (options.resume && !options.save_model.empty()) merge_resume(options.save_model, table, job);
+  if (options.resume && !options.save_model.empty()) merge_resume(options.save_model, table, job, ranks);
+  job.root_files->supply_inputs(table);
   if (!job.start && !options.train_from.empty()) job.start = std::make_shared<Checkpoint>(options.train_from);
   const Checkpoint* start = job.start.get();
   job.defaults_line = job.follows_plan
@@ -142,6 +147,7 @@ void merge_sources(const TrainOptions& options, OptionTable& table, TrainingJob&
     if (options.preset == Preset::finetune && !continues_run(*start, options) && options.data.empty())
       table.give("update_vocab", {"extend"}, {Source::preset, "-preset finetune"});
     merge_checkpoint(*start, options, table);
+    job.root_files->supply_inputs(table);
   }
   if (!options.data.empty()) {
     job.data = std::make_shared<DataFile>(options.data);
@@ -179,10 +185,18 @@ void settle_sparse_gradient(const TrainOptions& options, OptionTable& table) {
 
 }  // namespace
 
+std::shared_ptr<const Checkpoint> shared_newest_checkpoint(const std::string& prefix, Texts& warnings,
+                                                           const Ranks& ranks, RootFiles& files) {
+  std::shared_ptr<const Checkpoint> newest = ranks.is_root() ? newest_checkpoint(prefix, warnings) : nullptr;
+  const std::string path = files.exact(newest ? newest->path() : "");
+  return newest || path.empty() ? newest : std::make_shared<Checkpoint>(path);
+}
+
 TrainingJob resolve_options(TrainOptions& options, OptionTable& table, Ranks& ranks) {
   TrainingJob job;
   options.batches.ranks = ranks.size();
-  merge_sources(options, table, job);
+  job.root_files = std::make_shared<RootFiles>(ranks);
+  merge_sources(options, table, job, ranks);
   job.origin = options.train_from;
   if (job.start && continues_run(*job.start, options)) {
     options.choice.rules = TrainingState::from_json(job.start->training(), job.start->path()).reading_rules;

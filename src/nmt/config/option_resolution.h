@@ -6,6 +6,7 @@
 #include "nmt/checkpoint/checkpoint.h"
 #include "nmt/config/train_options.h"
 #include "nmt/data/data_file.h"
+#include "nmt/parallel/root_files.h"
 
 namespace nmt {
 
@@ -18,6 +19,7 @@ struct TrainingJob {
   int start_member = 0;                     // Of an ensemble there, the run takes this member.
   std::string origin;                       // The run first started from this file, if from any.
   std::shared_ptr<const DataFile> data;
+  std::shared_ptr<RootFiles> root_files;                // The options may name its copies.
   std::shared_ptr<const PairReader::Kept> piped_pairs;  // A preset has had to read these to measure them.
   std::string defaults_line;                            // This tells the log whose defaults apply, and why.
   std::vector<std::string> warnings;                    // Warnings about the options wait here for the log.
@@ -33,5 +35,9 @@ struct TrainingJob {
 // missing, contradicts another or could have no effect. `table` is bound to `options`, and may hold further options
 // too.
 [[nodiscard]] TrainingJob resolve_options(TrainOptions& options, OptionTable& table, Ranks& ranks);
+
+// Every rank opens what newest_checkpoint finds on rank 0, which alone saves.
+[[nodiscard]] std::shared_ptr<const Checkpoint> shared_newest_checkpoint(const std::string& prefix, Texts& warnings,
+                                                                         const Ranks& ranks, RootFiles& files);
 
 }  // namespace nmt

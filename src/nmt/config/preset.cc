@@ -232,9 +232,10 @@ class PresetChooser {
   }
 
   // On a GPU the exact softmax is one large GEMM, and a sample would add work on the host to each update. On the CPU a
-  // sample is faster than the sparse gradient, but whoever asks for that wants the exact loss.
+  // sample is faster than the sparse gradient, but whoever asks for that wants the exact loss. A split model has no
+  // other.
   [[nodiscard]] bool samples_softmax() const {
-    return !options_.any_device().traits().launches_kernels && !options_.sparse_gradient;
+    return !options_.any_device().traits().launches_kernels && !options_.sparse_gradient && !options_.split_generator;
   }
 
   void choose_loss() {

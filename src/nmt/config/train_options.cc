@@ -86,6 +86,11 @@ void declare_optimization(OptionTable& table, TrainOptions& options) {
   table.add("sparse_gradient", options.sparse_gradient,
             "On the CPU, keep about a hundred entries in each row of the softmax's gradient, drawn without bias. The "
             "loss stays exact. It is faster with a large target vocabulary.");
+  table
+      .add("split_generator", options.split_generator,
+           "Under mpirun, each process holds a range of the target words, with their vectors and their part of the "
+           "softmax. That saves memory, and the largest gradient no longer travels.")
+      .inherit(Restart::on_continue);
   ScheduleOptions& schedule = options.schedule;
   table.add("warmup_steps", schedule.warmup_steps, {0}, "Updates of linear warm-up, from a learning rate of 0.");
   table.add("learning_rate_decay", schedule.factor, {0, 1}, "A decay multiplies the rate by this.");

@@ -55,6 +55,7 @@ struct TrainOptions : TextOptions {
   double label_smoothing = 0;
   int sampled_softmax = 0;
   bool sparse_gradient = false;
+  bool split_generator = false;
   ScheduleOptions schedule;
   double average_decay = 0;
   int ensemble = 1;
@@ -101,6 +102,7 @@ struct TrainOptions : TextOptions {
     for (const int gpuid : parallel.gpuids) any.gpuid = std::max(any.gpuid, gpuid);
     return any;
   }
+  [[nodiscard]] bool splits() const { return split_generator && batches.ranks > 1; }
   [[nodiscard]] bool saves() const { return !dry_run && !advise && profiler_steps == 0; }
   [[nodiscard]] double initial_learning_rate() const {
     using kernels::UpdateMethod;

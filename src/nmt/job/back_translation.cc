@@ -87,7 +87,7 @@ bool translate_file(const std::string& from, const std::string& to, Translator& 
   run.log.info("Translating {} back into {}, from line {}", from, to, with_commas(done.count + 1));
   std::optional<File> output;
   if (ranks.is_root()) output.emplace(File::continue_at(to, done.bytes));
-  SentenceReader reader(from);
+  SentenceReader reader(run.job.root_files->exact(from));
   while (reader.line_number() < done.count && reader.next()) {
   }
   profiler::Stopwatch since_report;
@@ -119,9 +119,8 @@ TrainingResult back_translate(const RunContext& run, const EncodedCorpus& corpus
 
   NullSink nowhere;
   Log quiet(nowhere);
-  Translator translator(
-      {.models = {find_model(reverse.options.save_model)}, .device = reverse.options.device, .precision_is_set = true},
-      quiet);
+  const std::string model = run.job.root_files->exact(ranks.is_root() ? find_model(reverse.options.save_model) : "");
+  Translator translator({.models = {model}, .device = reverse.options.device, .precision_is_set = true}, quiet);
   translator.load(translator.prepare({}));
   const CorpusFiles files = run.job.options.synthetic_files();
   for (std::size_t i = 0; i < files.source.size() && result.is_complete; ++i) {

@@ -11,6 +11,7 @@
 #include "nmt/io/output_checks.h"
 #include "nmt/job/rank_checks.h"
 #include "nmt/run/checkpoint_names.h"
+#include "nmt/train/cluster_facts.h"
 #include "nmt/train/resume.h"
 #include "nmt/train/unigram_bias.h"
 #include "nmt/train/vocabulary_update.h"
@@ -21,15 +22,16 @@ namespace {
 
 void load_word_vectors(const TrainOptions& options, Model& model, Log& log) {
   const auto load = [&](const std::string& path, const Vocabulary& vocabulary, const Parameter& embedding) {
-    if (!path.empty()) load_word_vectors(path, vocabulary, embedding.weight, model.backend(), log);
+    if (!path.empty()) load_word_vectors(path, vocabulary, embedding, model.backend(), log);
   };
   load(options.pre_word_vecs_enc, model.vocabularies().source, *model.parameters().encoder.input.words);
   load(options.pre_word_vecs_dec, model.vocabularies().target, *model.parameters().decoder.input.words);
 }
 
 std::unique_ptr<Model> make_model(const TrainingJob& job, const TrainingData& data, kernels::Backend& backend,
-                                  Log& log) {
-  auto model = std::make_unique<Model>(backend, job.options.model, data.vocabularies);
+                                  Ranks& ranks, Log& log) {
+  auto model = std::make_unique<Model>(backend, job.options.model, data.vocabularies, kernels::Purpose::training,
+                                       job.options.splits() ? &ranks : nullptr);
   if (job.start) {
     log.info("Loading {}", job.start->path());
     job.updates_vocabularies ? load_with_new_vocabularies(*job.start, job.start_member, *model, log)
@@ -90,11 +92,16 @@ TrainingResult train_model(const ModelRun& run, const TrainingData& data) {
   profiling.monitored = run.context.observers.want_running_profile();
   profiling.overwrites = options.overwrite;
   Recorder recorder(profiling, "nmt-train", job.stored_options, run.backend, streamed_bytes(memory), log);
-  const std::unique_ptr<Model> model = make_model(job, data, run.backend, log);
+  const std::unique_ptr<Model> model = make_model(job, data, run.backend, run.ranks, log);
   check_same_weights(*model, run.ranks);
   log.info("Parameters: {}", with_commas(model->parameters().all.count()));
   recorder.describe(*model, run.ranks.size(), memory);
   Learner learner(options, data, *model, run.ranks, recorder.profiler());
+  if (profiling.enabled()) {
+    recorder.describe_cluster(run.ranks.hosts(),
+                              run.ranks.size() > 1 ? std::optional(measure_link(run.ranks)) : std::nullopt,
+                              size_exchange(learner, options.sampled_softmax));
+  }
   if (!options.saves()) {
     project_epoch(learner, options.profiler_steps, recorder, log);
     recorder.finish();

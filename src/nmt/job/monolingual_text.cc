@@ -70,6 +70,14 @@ void write_synthetic_targets(const TrainingJob& job, const Vocabularies& vocabul
   }
 }
 
+CorpusFiles shared_synthetic_files(const TrainingJob& job) {
+  CorpusFiles files = job.options.synthetic_files();
+  for (Texts* side : {&files.source, &files.target}) {
+    for (std::string& path : *side) path = job.root_files->exact(path);
+  }
+  return files;
+}
+
 WholeLines whole_lines(const std::string& path) {
   WholeLines lines;
   if (!std::filesystem::exists(path)) return lines;

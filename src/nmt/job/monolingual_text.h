@@ -11,6 +11,9 @@ namespace nmt {
 // other sentences before. Throws if a file has none, or has changed under a model that is already being trained on it.
 void write_synthetic_targets(const TrainingJob& job, const Vocabularies& vocabularies, Log& log);
 
+// Returns the files of the synthetic corpus as this rank can read them, since only rank 0 writes them.
+[[nodiscard]] CorpusFiles shared_synthetic_files(const TrainingJob& job);
+
 struct WholeLines {
   std::int64_t count = 0;
   std::uint64_t bytes = 0;

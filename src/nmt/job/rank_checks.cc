@@ -15,9 +15,14 @@ std::size_t odd_rank(const Texts& all) {
          all.size();
 }
 
+std::string pair_name(std::size_t odd, const Ranks& ranks) {
+  if (ranks.hosts() == 1) return fmt::format("ranks 0 and {}", odd);
+  return fmt::format("{} and {}", ranks.name_of(0), ranks.name_of(static_cast<int>(odd)));
+}
+
 void check_same(std::string_view what, const std::string& mine, Ranks& ranks) {
   if (const std::size_t odd = odd_rank(ranks.all_gather(mine, nullptr)); odd > 0)
-    throw Error("ranks 0 and {} differ in their {}", odd, what);
+    throw Error("{} differ in their {}", pair_name(odd, ranks), what);
 }
 
 }  // namespace
@@ -38,8 +43,8 @@ void check_same_options(const TrainingJob& job, const OptionTable& table, Ranks&
       const std::size_t odd = odd_rank(values);
       if (odd == 0 || (only_given && ranks.sum(option->is_given() ? 1 : 0) == 0)) continue;
       const Texts origins = ranks.all_gather(option->origin.text(), nullptr);
-      throw Error("ranks 0 and {} differ in their -{}: '{}' from {}, and '{}' from {}", odd, option->name, values[0],
-                  origins[0], values[odd], origins[odd]);
+      throw Error("{} differ in their -{}: '{}' from {}, and '{}' from {}", pair_name(odd, ranks), option->name,
+                  values[0], origins[0], values[odd], origins[odd]);
     }
   }
   check_same("kinds of device", job.options.device.traits().name, ranks);
@@ -55,6 +60,7 @@ void check_same_weights(const Model& model, Ranks& ranks) {
   if (ranks.size() == 1) return;
   Fingerprint weights;
   for (const Parameter& parameter : model.parameters().all) {
+    if (parameter.shard) continue;
     for_each_slice(parameter.value(), [&](Matrix slice, int /*first_row*/) {
       const std::vector<float> values = kernels::to_host(model.backend(), slice);
       weights.add(std::as_bytes(std::span(values)));

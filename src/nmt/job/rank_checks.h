@@ -1,8 +1,8 @@
 #pragma once
 
 #include "nmt/base/option_table.h"
+#include "nmt/base/ranks.h"
 #include "nmt/model/model.h"
-#include "nmt/parallel/ranks.h"
 #include "nmt/train/training_data.h"
 
 // Each host reads its own configuration and its own files, which may be stale. Ranks that differ would train different

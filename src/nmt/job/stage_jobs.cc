@@ -48,8 +48,8 @@ nlohmann::json reverse_flags(const TrainingJob& job, const OptionTable& table) {
 // A fine-tuned ensemble's later members start where its first did, even if that has been resumed since.
 void start_as_first_member(const TrainingJob& job, int member, TrainingJob& own) {
   if (job.origin.empty()) return;
-  own.options.train_from = job.origin;
-  own.start = std::make_shared<Checkpoint>(job.origin);
+  own.options.train_from = job.root_files->exact(job.origin);
+  own.start = std::make_shared<Checkpoint>(own.options.train_from);
   own.start_member = member % own.start->members();
   own.updates_vocabularies = own.options.update_vocab != VocabularyUpdate::none;
 }
@@ -94,8 +94,12 @@ TrainingJob reverse_job(const TrainingJob& job, Ranks& ranks) {
   return reverse;
 }
 
-TrainingJob member_job(const TrainingJob& job, int member) {
-  TrainingJob own{.age = job.age, .options = job.options, .stored_options = job.stored_options, .origin = job.origin};
+TrainingJob member_job(const TrainingJob& job, int member, const Ranks& ranks) {
+  TrainingJob own{.age = job.age,
+                  .options = job.options,
+                  .stored_options = job.stored_options,
+                  .origin = job.origin,
+                  .root_files = job.root_files};
   TrainOptions& options = own.options;
   options.seed = static_cast<int>((std::int64_t{options.seed} + member) % std::numeric_limits<int>::max());
   options.save_model = member_prefix(options.save_model, member);
@@ -107,7 +111,7 @@ TrainingJob member_job(const TrainingJob& job, int member) {
                              {"profiler_output", ""}});
 
   Texts damaged;
-  own.start = newest_checkpoint(options.save_model, damaged);
+  own.start = shared_newest_checkpoint(options.save_model, damaged, ranks, *job.root_files);
   own.recovers = own.start && !own.start->path().ends_with(checkpoint_path("", kLatestSuffix));
   options.train_from = own.start ? own.start->path() : "";
   options.continues = options.resume = own.start != nullptr;

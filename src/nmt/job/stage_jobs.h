@@ -14,7 +14,7 @@ namespace nmt {
 [[nodiscard]] TrainingJob reverse_job(const TrainingJob& job, Ranks& ranks);
 
 // Returns the job of an ensemble's member, from 1 on, which differs from `job` in its seed.
-[[nodiscard]] TrainingJob member_job(const TrainingJob& job, int member);
+[[nodiscard]] TrainingJob member_job(const TrainingJob& job, int member, const Ranks& ranks);
 
 // Returns the files that an earlier run's further stages have left, and that this run must not take for its own. Throws
 // if there are any, unless it may overwrite them.

@@ -45,6 +45,10 @@ class StagedRun {
     if (ranks_.size() > 1)
       log_.info("Processes: {}, and {} batches in an update", ranks_.size(),
                 ranks_.size() * options_.batches.accum_count);
+    if (ranks_.hosts() > 1) {
+      for (int rank = 0; const std::string& description : ranks_.all_gather(backend->description(), nullptr))
+        log_.info("  {}: {}", ranks_.name_of(rank++), description);
+    }
 
     EncodedCorpus corpus = read_corpus(job_, log_);
     for (const std::filesystem::path& path : stale) std::filesystem::remove(path);
@@ -104,7 +108,7 @@ class StagedRun {
       }
       log_.info("Training the model itself, {}", options_.save_model);
     }
-    add_synthetic_pairs(options_, corpus, log_);
+    add_synthetic_pairs(options_, shared_synthetic_files(job_), corpus, log_);
     return std::nullopt;
   }
 
@@ -123,7 +127,7 @@ class StagedRun {
 
   // Returns whether the member had anything left to train. The result takes its ending if it was stopped.
   bool train_member(int member, const EncodedCorpus& corpus, TrainingResult& result) {
-    const TrainingJob job = member_job(job_, member);
+    const TrainingJob job = member_job(job_, member, ranks_);
     log_.info("Training member {} of {}, {}", member + 1, options_.ensemble, job.options.save_model);
     std::optional<RunClaim> claim;
     if (ranks_.is_root()) claim.emplace(job, log_);

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "nmt/base/log.h"
+#include "nmt/base/ranks.h"
 #include "nmt/job/prepared_job.h"
-#include "nmt/parallel/ranks.h"
 #include "nmt/train/stop_token.h"
 #include "nmt/train/training_observer.h"
 

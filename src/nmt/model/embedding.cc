@@ -15,7 +15,11 @@ Embedding::Embedding(const ExecutionContext& context, Parameter& table, int max_
 
 void Embedding::prepare(std::vector<WordId> words) {
   words_ = std::move(words);
-  word_buffer_.upload(words_);
+  std::vector<std::int32_t> rows = words_;
+  for (std::int32_t& row : rows) {
+    if (table_.is_excerpt && row != kNoIndex) row = table_.used.gradient_rows[row];
+  }
+  word_buffer_.upload(rows);
 }
 
 void Embedding::forward(Matrix vectors, Write write) const {

@@ -4,6 +4,20 @@
 
 namespace nmt {
 
+void count_generator_work(const ExecutionContext& context, const kernels::GeneratorLoss& loss, double tokens) {
+  const Matrix weight = loss.weight->values();
+  const Work gemm = gemm_work(context.backend, weight, tokens);
+  const Work logits = traffic(tokens * weight.rows);
+  context.count(gemm, {"generator", "fwd"});
+  context.count(logits, {"criterion", "fwd"});
+  if (loss.sparse_keys.present()) {
+    context.count(logits, {"criterion", "bwd", kernels::kSparseNode});
+  } else if (loss.input_gradient.present()) {
+    context.count(logits, {"criterion", "bwd"});
+    context.count(gemm + weight_gradient_work(weight, tokens), {"generator", "bwd"});
+  }
+}
+
 Generator::Generator(const ExecutionContext& context, const SequenceBatch& sequences, const Parameters& parameters)
     : context_(context),
       sequences_(sequences),
@@ -64,18 +78,7 @@ kernels::GeneratorLoss Generator::loss_of(Matrix outputs) const {
 }
 
 void Generator::run(const kernels::GeneratorLoss& loss) {
-  const Matrix weight = loss.weight->values();
-  const double tokens = sequences_.layout().tokens();
-  const Work gemm = gemm_work(context_.backend, weight, tokens);
-  const Work logits = traffic(tokens * weight.rows);
-  context_.count(gemm, {"generator", "fwd"});
-  context_.count(logits, {"criterion", "fwd"});
-  if (loss.sparse_keys.present()) {
-    context_.count(logits, {"criterion", "bwd", kernels::kSparseNode});
-  } else if (loss.input_gradient.present()) {
-    context_.count(logits, {"criterion", "bwd"});
-    context_.count(gemm + weight_gradient_work(weight, tokens), {"generator", "bwd"});
-  }
+  count_generator_work(context_, loss, sequences_.layout().tokens());
   context_.backend.generator_loss(loss);
 }
 

@@ -10,6 +10,9 @@
 
 namespace nmt {
 
+// Counts the work of the loss on so many real tokens, for the profiler.
+void count_generator_work(const ExecutionContext& context, const kernels::GeneratorLoss& loss, double tokens);
+
 // The softmax over the target's words or one feature's labels, with its loss. The words' is the largest GEMM by far, so
 // the real rows of a padded layout are first packed together.
 class Generator {

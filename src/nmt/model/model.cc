@@ -5,12 +5,21 @@
 #include <utility>
 
 #include "kernels/random.h"
+#include "nmt/base/errors.h"
 
 namespace nmt {
 
 Model::Model(kernels::Backend& backend, const ModelOptions& options, Vocabularies vocabularies,
-             kernels::Purpose purpose)
-    : vocabularies_(std::move(vocabularies)), memory_(backend), parameters_(options, vocabularies_) {
+             kernels::Purpose purpose, Ranks* split)
+    : vocabularies_(std::move(vocabularies)), memory_(backend), parameters_(options, vocabularies_), split_(split) {
+  if (split != nullptr) {
+    const int words = vocabularies_.target.size();
+    if (words / split->size() <= kSpecialCount)
+      throw UsageError("-split_generator needs {} target words for each of the {} processes, but there are {} in all",
+                       kSpecialCount + 1, split->size(), words);
+    for (Parameter* parameter : parameters_.by_target_word())
+      parameter->shard = Shard::of(split->rank(), *split, words);
+  }
   for (Parameter& parameter : parameters_.all) {
     const bool constant = purpose == kernels::Purpose::inference && parameter.is_gemm_operand();
     parameter.weight.rebind(constant ? memory_.constant(parameter.rows(), parameter.cols())
@@ -30,6 +39,7 @@ void Model::initialize(double range, std::uint64_t seed) {
     // that is also the generator's weight counts as that, since logits of such a size would saturate the softmax.
     const bool normal = range == 0 && parameter.initializer == Initializer::uniform_with_zero_pad &&
                         &parameter != parameters_.generator.weight;
+    counter += parameter.first_word() * parameter.values_per_word() * (normal ? 2 : 1);
     const double bound =
         range > 0 ? range : 1 / std::sqrt(parameter.is_vector() ? options().rnn_size : parameter.cols());
     const auto draw = [&] {
@@ -41,7 +51,7 @@ void Model::initialize(double range, std::uint64_t seed) {
       values.resize(slice.size());
       for (float& value : values) value = static_cast<float>(draw());
       static_assert(kPad == 0);
-      if (parameter.initializer == Initializer::uniform_with_zero_pad && first_row == 0) {
+      if (parameter.initializer == Initializer::uniform_with_zero_pad && parameter.first_word() + first_row == 0) {
         std::fill_n(values.begin(), slice.cols, 0.0F);
       }
       backend().upload(values.data(), slice);

@@ -18,8 +18,9 @@ namespace nmt {
 class Model {
  public:
   // The weights start undefined. For inference the back end may hold them in a form that cannot be trained.
+  // With `split`, those ranks divide the target embedding and the generator by their words.
   Model(kernels::Backend& backend, const ModelOptions& options, Vocabularies vocabularies,
-        kernels::Purpose purpose = kernels::Purpose::training);
+        kernels::Purpose purpose = kernels::Purpose::training, Ranks* split = nullptr);
 
   // Draws every weight from [-range, range), the same on every back end. The pad's embedding is zero. With a
   // range of 0, each layer starts as it does in Torch.
@@ -30,6 +31,8 @@ class Model {
   void allocate_gradients(int tokens, int sampled_words = 0);
 
   [[nodiscard]] kernels::Backend& backend() const { return memory_.backend(); }
+  // Returns null if this process holds the whole model.
+  [[nodiscard]] Ranks* split() const { return split_; }
   [[nodiscard]] const ModelOptions& options() const { return parameters_.options; }
   [[nodiscard]] const Vocabularies& vocabularies() const { return vocabularies_; }
   [[nodiscard]] ModelParameters& parameters() { return parameters_; }
@@ -42,6 +45,7 @@ class Model {
   Vocabularies vocabularies_;
   kernels::Workspace memory_;
   ModelParameters parameters_;
+  Ranks* split_;
   std::optional<Shortlist> shortlist_;
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "nmt/model/decoder.h"
 #include "nmt/model/encoder.h"
 #include "nmt/model/generator.h"
@@ -10,6 +12,11 @@ namespace nmt {
 struct ModelParameters {
   // Throws if the options contradict each other, or the model would be too large.
   ModelParameters(const ModelOptions& given, const VocabularySizes& sizes);
+
+  // Lists the parameters that have a row for each target word. With tied embeddings the first two are the same.
+  [[nodiscard]] std::array<Parameter*, 3> by_target_word() const {
+    return {decoder.input.words, generator.weight, generator.bias};
+  }
 
   ModelOptions options;  // The sizes are fitted to the vocabularies.
   ParameterList all;

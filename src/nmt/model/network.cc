@@ -3,6 +3,19 @@
 #include "kernels/random.h"
 
 namespace nmt {
+namespace {
+
+std::unique_ptr<SplitEmbedding> make_split_embedding(const ExecutionContext& context, Model& model, int max_rows) {
+  if (model.split() == nullptr) return nullptr;
+  return std::make_unique<SplitEmbedding>(context, *model.split(), *model.parameters().decoder.input.words, max_rows);
+}
+
+Decoder::Parameters with_excerpt(Decoder::Parameters parameters, SplitEmbedding* split) {
+  if (split != nullptr) parameters.input.words = &split->excerpt();
+  return parameters;
+}
+
+}  // namespace
 
 void Capacity::include(const kernels::Backend& backend, const Batch& batch) {
   source.include(backend.lay_out(source_lengths(batch)));
@@ -21,10 +34,17 @@ Network::Network(Model& model, const Capacity& capacity, kernels::Purpose purpos
       context_{model.backend(), encoder_memory_, purpose, profiler},
       labels_{model.vocabularies().feature_count(1), model.vocabularies().shifts_labels},
       encoder_(context_, model.options(), model.parameters().encoder, capacity.source),
-      decoder_(context_.with(decoder_memory_), model.options(), model.parameters().decoder, labels_, capacity.source,
-               capacity.target),
-      generator_(context_.with(generator_memory_), decoder_.sequences(), model.parameters().generator) {
+      split_embedding_(make_split_embedding(context_.with(decoder_memory_), model, capacity.target.rows)),
+      decoder_parameters_(with_excerpt(model.parameters().decoder, split_embedding_.get())),
+      decoder_(context_.with(decoder_memory_), model.options(), decoder_parameters_, labels_, capacity.source,
+               capacity.target) {
   const ExecutionContext generators = context_.with(generator_memory_);
+  if (Ranks* ranks = model.split()) {
+    split_generator_ =
+        std::make_unique<SplitGenerator>(generators, *ranks, model.parameters().generator, capacity.target.rows);
+  } else {
+    generator_.emplace(generators, decoder_.sequences(), model.parameters().generator);
+  }
   for (const Generator::Parameters& parameters : model.parameters().label_generators)
     label_generators_.emplace_back(generators, decoder_.sequences(), parameters);
   if (labels_.features > 0)
@@ -40,14 +60,47 @@ std::size_t Network::bytes(Stage module) const {
 
 void Network::train(const Batch& batch, const DropoutSeed& dropout, double label_smoothing, Write write,
                     const std::function<void(Stage)>& ready) {
-  prepare(batch, dropout, write);
-  const Matrix outputs = forward();
+  borrow_words(batch);
+  if (!batch.empty()) prepare(batch, dropout, write);
+  const Matrix outputs = batch.empty() ? Matrix{} : forward();
   const auto key = kernels::hash_counters({dropout.seed, static_cast<std::uint64_t>(dropout.step)});
   const kernels::BackwardPass pass(context_.backend, static_cast<std::uint32_t>(key));
+  if (split_generator_) {
+    split_generator_->train(tokens_of(batch, outputs), label_smoothing,
+                            batch.empty() ? Matrix{} : decoder_.output_gradient(), write);
+  }
+  if (!batch.empty()) {
+    backward(outputs, label_smoothing, write, ready);
+  } else if (ready) {
+    std::ranges::for_each(kStages, ready);
+  }
+  if (split_embedding_) split_embedding_->return_gradient(write);
+}
+
+void Network::borrow_words(const Batch& batch) {
+  if (split_embedding_)
+    split_embedding_->borrow(batch.empty() ? std::vector<WordId>() : words_of({batch}, &Example::target, {kBos}));
+}
+
+SplitGenerator::Tokens Network::tokens_of(const Batch& batch, Matrix outputs) const {
+  if (batch.empty()) return {};
+  const SequenceBatch& steps = decoder_.sequences();
+  SplitGenerator::Tokens tokens{
+      .rows = steps.rows_by_sentence(), .outputs = outputs, .sparse_keys = steps.sparse_keys()};
+  for (const Example& example : batch) {
+    tokens.targets.insert(tokens.targets.end(), example.target.begin(), example.target.end());
+    tokens.targets.push_back(kEos);
+  }
+  return tokens;
+}
+
+void Network::backward(Matrix outputs, double label_smoothing, Write write, const std::function<void(Stage)>& ready) {
   {
     // As in OpenNMT's profile, the generator's and the criterion's forward passes lie under decoder.bwd.
     const auto scope = context_.scope("decoder", "bwd");
-    generator_.train(outputs, label_smoothing, decoder_.sequences().sparse_keys(), decoder_.output_gradient(), write);
+    if (generator_)
+      generator_->train(outputs, label_smoothing, decoder_.sequences().sparse_keys(), decoder_.output_gradient(),
+                        write);
     train_label_generators(outputs, write);
     if (ready) ready(Stage::generator);
     decoder_.backward(encoder_.gradient(), write);
@@ -69,9 +122,11 @@ void Network::train_label_generators(Matrix outputs, Write write) {
 }
 
 void Network::score(const Batch& batch) {
+  borrow_words(batch);
+  if (batch.empty()) return split_generator_ ? split_generator_->score({}) : void();
   prepare(batch, {}, std::nullopt);
   const Matrix outputs = forward();
-  generator_.score(outputs);
+  generator_ ? generator_->score(outputs) : split_generator_->score(tokens_of(batch, outputs));
   for (Generator& generator : label_generators_) generator.score(outputs);
 }
 
@@ -103,6 +158,11 @@ void Network::begin_search(const Batch& batch) {
 }
 
 Matrix Network::step(const std::vector<Continuation>& hypotheses) {
+  if (split_embedding_) {
+    std::vector<WordId> words;
+    for (const Continuation& hypothesis : hypotheses) words.push_back(hypothesis.word);
+    split_embedding_->borrow(words);
+  }
   const auto scope = context_.scope("decoder", "fwd");
   return decoder_.step(hypotheses);
 }
@@ -123,7 +183,7 @@ void Network::prepare(const Batch& batch, const DropoutSeed& dropout, std::optio
 void Network::prepare_generators(const Batch& batch, kernels::Purpose purpose) {
   const SequenceBatch& steps = decoder_.sequences();
   const auto word = [&](int s, int step) { return step < std::ssize(batch[s].target) ? batch[s].target[step] : kEos; };
-  generator_.prepare(steps.by_row(kNoIndex, word), purpose);
+  if (generator_) generator_->prepare(steps.by_row(kNoIndex, word), purpose);
   for (int feature = 0; feature < labels_.features; ++feature) {
     const auto label = [&](int s, int step) { return labels_.predicted(batch[s], step, feature); };
     label_generators_[feature].prepare(steps.by_row(kNoIndex, label), purpose);

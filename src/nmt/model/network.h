@@ -2,10 +2,13 @@
 
 #include <deque>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include "nmt/model/model.h"
+#include "nmt/model/split_embedding.h"
+#include "nmt/model/split_generator.h"
 
 namespace nmt {
 
@@ -20,14 +23,15 @@ struct Capacity {
   bool operator==(const Capacity&) const = default;
 };
 
-// A model's forward and backward passes. All their memory is taken at construction.
+// A model's forward and backward passes. All their memory is taken at construction. The ranks of a split model
+// make every call together, and one that has nothing to train or score gives an empty batch.
 class Network {
  public:
   // For training, the model must have its gradients.
   Network(Model& model, const Capacity& capacity, kernels::Purpose purpose, profiler::Profiler* profiler = nullptr);
 
   // See Generator::sample_words.
-  void sample_words(const WordSample& sample) { generator_.sample_words(sample); }
+  void sample_words(const WordSample& sample) { generator_.value().sample_words(sample); }
 
   // Computes the gradient of the batch's summed loss, and adds that loss to the back end's totals. It calls `ready`
   // as soon as a stage's gradients are complete.
@@ -37,7 +41,7 @@ class Network {
   // Adds the batch's loss, without dropout or smoothing, to the back end's totals.
   void score(const Batch& batch);
   // Returns the log-probability of each target token that was last scored, EOS included and labels left out, in order.
-  [[nodiscard]] std::vector<float> token_log_probs() const { return generator_.token_log_probs(); }
+  [[nodiscard]] std::vector<float> token_log_probs() const { return generator_.value().token_log_probs(); }
 
   // Returns each pair's attention under teacher forcing, as [target tokens and EOS][source tokens].
   [[nodiscard]] std::vector<std::vector<float>> attend(const Batch& batch);
@@ -58,6 +62,9 @@ class Network {
   Encoding encode();
   void prepare_generators(const Batch& batch, kernels::Purpose purpose);
   Matrix forward();
+  void borrow_words(const Batch& batch);
+  [[nodiscard]] SplitGenerator::Tokens tokens_of(const Batch& batch, Matrix outputs) const;
+  void backward(Matrix outputs, double label_smoothing, Write write, const std::function<void(Stage)>& ready);
   void train_label_generators(Matrix outputs, Write write);
 
   kernels::Workspace encoder_memory_;
@@ -66,8 +73,11 @@ class Network {
   ExecutionContext context_;
   TargetLabels labels_;
   Encoder encoder_;
+  std::unique_ptr<SplitEmbedding> split_embedding_;
+  Decoder::Parameters decoder_parameters_;  // A split model's have the excerpt in the place of the embedding.
   Decoder decoder_;
-  Generator generator_;
+  std::optional<Generator> generator_;  // A split model has the next in its place.
+  std::unique_ptr<SplitGenerator> split_generator_;
   std::deque<Generator> label_generators_;
   Matrix label_gradient_;  // [rows, H] one feature's part of the gradient of the decoder's output
 };

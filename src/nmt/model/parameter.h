@@ -1,12 +1,15 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <deque>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "kernels/weight.h"
+#include "nmt/model/shard.h"
 #include "nmt/model/used_rows.h"
 
 namespace nmt {
@@ -26,6 +29,7 @@ enum class OptimizerGroup : std::uint8_t {
 
 // The parts of a backward pass, in order. A gradient's all-reduce can start once its stage is over.
 enum class Stage : std::uint8_t { generator, decoder, encoder };
+inline constexpr std::array kStages{Stage::generator, Stage::decoder, Stage::encoder};
 
 struct Parameter {
   // A layer declares this first group of facts.
@@ -36,15 +40,21 @@ struct Parameter {
   Stage stage = Stage::decoder;
 
   kernels::Weight weight;
-  kernels::Matrix gradient;  // The gradient is a sum over sentences, not a mean.
-  UsedRows used;             // Only a sparse gradient lists its rows.
+  kernels::Matrix gradient;    // The gradient is a sum over sentences, not a mean.
+  UsedRows used;               // Only a sparse gradient lists its rows.
+  std::optional<Shard> shard;  // In a split model, this rank holds only these words of the shape's.
+  bool is_excerpt = false;     // The value too has only the rows in use. See SplitEmbedding.
 
   [[nodiscard]] kernels::Matrix value() const { return weight.values(); }
   // A vector is held as a matrix of one row.
   [[nodiscard]] bool is_vector() const { return shape.size() == 1; }
-  [[nodiscard]] int rows() const { return is_vector() ? 1 : static_cast<int>(shape[0]); }
-  [[nodiscard]] int cols() const { return static_cast<int>(shape.back()); }
-  [[nodiscard]] std::int64_t size() const { return std::int64_t{rows()} * cols(); }
+  [[nodiscard]] int rows() const { return is_vector() ? 1 : held_words(); }
+  [[nodiscard]] int cols() const { return is_vector() ? held_words() : static_cast<int>(shape[1]); }
+  // Counts the values on all ranks.
+  [[nodiscard]] std::int64_t size() const { return shape[0] * values_per_word(); }
+  [[nodiscard]] std::int64_t values_per_word() const { return is_vector() ? 1 : shape[1]; }
+  [[nodiscard]] int held_words() const { return shard ? shard->words : static_cast<int>(shape[0]); }
+  [[nodiscard]] WordId first_word() const { return shard ? shard->first : 0; }
   // Biases and attention's scorer have one row, and other kernels than GEMMs and gathers read them.
   [[nodiscard]] bool is_gemm_operand() const { return rows() > 1; }
 

@@ -5,7 +5,7 @@
 namespace nmt {
 
 Optimizer::Optimizer(Model& model, kernels::UpdateMethod method, double max_norm, kernels::AdamOptions adam)
-    : memory_(model.backend()), method_(method), max_norm_(max_norm), adam_(adam) {
+    : memory_(model.backend()), split_(model.split()), method_(method), max_norm_(max_norm), adam_(adam) {
   for (const Parameter& parameter : model.parameters().all) {
     if (parameter.frozen()) continue;
     Entry& entry = entries_.emplace_back(Entry{&parameter,
@@ -17,7 +17,7 @@ Optimizer::Optimizer(Model& model, kernels::UpdateMethod method, double max_norm
     const auto moment = [&](const std::string& kind) {
       const kernels::Matrix matrix = memory_.matrix(parameter.rows(), parameter.cols());
       model.backend().zero(matrix);
-      moments_.push_back({"optimizer." + kind + "." + parameter.name, parameter.shape, matrix});
+      moments_.push_back(StoredMatrix::like(parameter, "optimizer." + kind + "." + parameter.name, matrix));
       return matrix;
     };
     // The moments are stored under PyTorch's names.
@@ -47,6 +47,14 @@ void Optimizer::warm_up() {
   backend.set_update_counters(counters);
 }
 
+double Optimizer::squared_norm_over_ranks(const std::vector<kernels::ParameterUpdate>& updates) const {
+  std::vector<kernels::ParameterUpdate> own;
+  for (std::size_t i = 0; i < updates.size(); ++i) {
+    if (entries_[i].parameter->shard || split_->is_root()) own.push_back(updates[i]);
+  }
+  return split_->sum(memory_.backend().squared_norm(own));
+}
+
 Work Optimizer::step(double learning_rate, int sentences) {
   std::vector<kernels::ParameterUpdate> updates;
   for (Entry& entry : entries_) {
@@ -71,7 +79,9 @@ Work Optimizer::step(double learning_rate, int sentences) {
                                      .learning_rate = learning_rate,
                                      .gradient_scale = 1.0 / sentences,
                                      .max_norm = max_norm_,
-                                     .adam = adam_});
+                                     .adam = adam_,
+                                     .knows_norm = split_ != nullptr,
+                                     .squared_norm = split_ != nullptr ? squared_norm_over_ranks(updates) : 0});
 
   // Gradients are read for their norm and again to apply them. All else is read and written.
   double values = 0;

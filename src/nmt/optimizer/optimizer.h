@@ -38,7 +38,11 @@ class Optimizer {
     kernels::IndexBuffer rows;  // Only a sparse gradient uses them.
   };
 
+  // Every rank of a split model gets the same bits, so that all clip or skip alike.
+  [[nodiscard]] double squared_norm_over_ranks(const std::vector<kernels::ParameterUpdate>& updates) const;
+
   kernels::Workspace memory_;
+  Ranks* split_;
   kernels::UpdateMethod method_;
   double max_norm_;
   kernels::AdamOptions adam_;

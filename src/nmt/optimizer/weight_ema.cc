@@ -43,9 +43,8 @@ void WeightEma::swap() {
 std::vector<StoredMatrix> WeightEma::stored() const {
   std::vector<StoredMatrix> matrices;
   for (const auto& [parameter, average] : entries_) {
-    matrices.push_back({parameter->name, parameter->shape, average});
-    matrices.push_back(
-        {"optimizer.weight." + parameter->name, parameter->shape, parameter->value(), &parameter->weight});
+    matrices.push_back(StoredMatrix::like(*parameter, parameter->name, average));
+    matrices.push_back(StoredMatrix::like(*parameter, "optimizer.weight." + parameter->name, parameter->value()));
   }
   return matrices;
 }

@@ -31,7 +31,8 @@ void declare(OptionTable& table, Invocation& invocation) {
   table.add("version", invocation.version, "Print the version and the back ends, and exit.");
 }
 
-Invocation parse_command_line(const std::vector<std::string>& arguments, OptionTable& table, bool takes_operands) {
+Invocation parse_command_line(const std::vector<std::string>& arguments, OptionTable& table, bool takes_operands,
+                              bool reads_config) {
   Invocation invocation;
   OptionTable own;
   declare(own, invocation);
@@ -78,7 +79,7 @@ Invocation parse_command_line(const std::vector<std::string>& arguments, OptionT
     if (values.empty() && !option.is_boolean()) throw UsageError("-{} needs a value: {}", name, option.takes);
     owner.give(name, values.empty() ? Texts{"true"} : values);
   }
-  if (!invocation.config.empty()) read_config(invocation.config, table);
+  if (reads_config && !invocation.config.empty()) read_config(invocation.config, table);
   return invocation;
 }
 

@@ -24,7 +24,7 @@ void declare(OptionTable& table, Invocation& invocation);
 // Gives the table its options from the arguments, then from the file that `-config` names. It takes `-flag value`,
 // `--flag value` and `--flag=value`; a boolean alone is true, and a list takes every value up to the next flag.
 Invocation parse_command_line(const std::vector<std::string>& arguments, OptionTable& table,
-                              bool takes_operands = false);
+                              bool takes_operands = false, bool reads_config = true);
 
 // Does the same for flags that come by name, as Python's keyword arguments do.
 using NamedFlags = std::vector<std::pair<std::string, Texts>>;

@@ -14,6 +14,7 @@ struct Program {
   std::string_view summary;
   std::string_view examples;  // These are a shell's lines of up to 78 columns, each command under a comment.
   bool takes_operands = false;
+  bool reads_own_config = false;  // The file that -config names may be on another host.
 };
 
 // Without a topic this fits one screen. `all` lists every option, and any other word those that mention it. Throws a

@@ -47,20 +47,21 @@ GradientReducer::GradientReducer(Model& model, Ranks& ranks, profiler::Profiler*
     : model_(model),
       ranks_(ranks),
       profiler_(profiler),
-      all_reduce_(model.backend().open_all_reduce(
-          {ranks.rank(), ranks.size(), ranks.timeout_seconds(),
-           [&](const std::string& message) { return ranks.all_gather(message, nullptr)[0]; }})) {
+      all_reduce_(
+          model.backend().open_all_reduce({ranks.rank(), ranks.size(), ranks.timeout_seconds(),
+                                           [&](const std::string& message) { return ranks.broadcast(message); }})) {
   if (!all_reduce_ && model.backend().traits().has_own_memory)
     all_reduce_ = std::make_unique<StagedAllReduce>(model.backend(), ranks);
   if (!all_reduce_) all_reduce_ = std::make_unique<HostAllReduce>(ranks);
   for (const Parameter& parameter : model.parameters().all) {
-    if (!parameter.frozen()) stages_.at(static_cast<std::size_t>(parameter.stage)).push_back(&parameter);
+    if (!parameter.frozen() && !parameter.shard)
+      stages_.at(static_cast<std::size_t>(parameter.stage)).push_back(&parameter);
   }
 }
 
 void GradientReducer::choose_rows(const std::vector<Batch>& batches) {
   const auto choose = [](Parameter& table, const std::vector<WordId>& words) {
-    if (table.group == OptimizerGroup::embedding) table.used.set(words);
+    if (table.group == OptimizerGroup::embedding && !table.shard) table.used.set(words);
   };
   const std::array inputs{&model_.parameters().encoder.input, &model_.parameters().decoder.input};
   choose(*inputs[0]->words, words_of(batches, &Example::source, {}));
@@ -76,14 +77,12 @@ void GradientReducer::start(Stage stage) {
   std::vector<Matrix> gradients;
   for (const Parameter* parameter : stages_.at(static_cast<std::size_t>(stage)))
     gradients.push_back(parameter->used_gradient());
-  all_reduce_->start(gradients);
+  if (!gradients.empty()) all_reduce_->start(gradients);
 }
 
-void GradientReducer::start_with_zeros() {
-  for (const Stage stage : {Stage::generator, Stage::decoder, Stage::encoder}) {
-    for (const Parameter* parameter : stages_.at(static_cast<std::size_t>(stage)))
-      model_.backend().zero(parameter->used_gradient());
-    start(stage);
+void GradientReducer::zero_gradients() {
+  for (const auto& stage : stages_) {
+    for (const Parameter* parameter : stage) model_.backend().zero(parameter->used_gradient());
   }
 }
 
@@ -94,7 +93,8 @@ void GradientReducer::finish() {
     for (const Parameter* parameter : stage)
       values += static_cast<double>(kernels::values_spanned(parameter->used_gradient()));
   }
-  const profiler::Scope scope(profiler_, kCommunication, {.bytes = values * sizeof(float)});
+  const profiler::Scope scope(profiler_, kCommunication,
+                              {.bytes = all_reduce_bytes(values * sizeof(float), ranks_.size())});
   all_reduce_->finish();
 }
 

@@ -2,22 +2,22 @@
 
 #include <array>
 
+#include "nmt/base/ranks.h"
 #include "nmt/model/network.h"
-#include "nmt/parallel/ranks.h"
 
 namespace nmt {
 
-// All-reduces a model's gradients, each stage's while the backward pass goes on.
+// All-reduces a model's gradients, each stage's while the backward pass goes on. A split model's shards are left out.
 class GradientReducer {
  public:
   GradientReducer(Model& model, Ranks& ranks, profiler::Profiler* profiler);
 
   // Gives the embeddings' gradients the same rows on every rank: those of the words in all the update's batches.
   void choose_rows(const std::vector<Batch>& batches);
+  // A rank that has no batch in this update calls this next.
+  void zero_gradients();
   // Call it once for each stage, in order.
   void start(Stage stage);
-  // A rank that has no batch in this update calls this in place of `start`.
-  void start_with_zeros();
   void finish();
 
  private:

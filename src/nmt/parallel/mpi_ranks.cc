@@ -1,16 +1,22 @@
+#include "nmt/parallel/mpi_ranks.h"
+
 #include <mpi.h>
 
+#include <algorithm>
 #include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <functional>
+#include <limits>
 #include <mutex>
 #include <numeric>
+#include <set>
 #include <thread>
 
 #include "kernels/all_reduce.h"
 #include "nmt/base/errors.h"
-#include "nmt/parallel/ranks.h"
+#include "nmt/base/system.h"
+#include "nmt/parallel/roll_call.h"
 
 namespace nmt {
 namespace {
@@ -23,6 +29,24 @@ void check_mpi(int status) {
   throw kernels::RankLost("another rank cannot be reached: " + text.substr(0, length));
 }
 
+// The ranks' parts of one buffer.
+struct Parts {
+  std::vector<int> counts;
+  std::vector<int> starts;
+
+  [[nodiscard]] static Parts in_a_row(std::vector<int> counts) {
+    if (std::reduce(counts.begin(), counts.end(), std::int64_t{0}) > std::numeric_limits<int>::max())
+      throw Error("the ranks would exchange over 2 GB at once. Lower -max_batch_size or -max_tokens");
+    std::vector<int> starts(counts.size());
+    std::exclusive_scan(counts.begin(), counts.end(), starts.begin(), 0);
+    return {std::move(counts), std::move(starts)};
+  }
+  [[nodiscard]] static Parts all_the_same(int ranks, int count) {
+    return {std::vector(ranks, count), std::vector(ranks, 0)};
+  }
+  [[nodiscard]] std::size_t total() const { return starts.back() + counts.back(); }
+};
+
 // MPI moves data only while it is being called, so a thread of its own makes all the calls, beside the backward pass.
 // None of them blocks, which is what lets a wait have a deadline.
 class MpiRanks final : public Ranks {
@@ -34,6 +58,8 @@ class MpiRanks final : public Ranks {
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
     MPI_Comm_size(MPI_COMM_WORLD, &size_);
+    hosts_ = gather_host_names();
+    is_one_host_ = std::ranges::count(hosts_, hosts_[0]) == size_;
     thread_ = std::thread([this] { serve(); });
   }
 
@@ -45,8 +71,13 @@ class MpiRanks final : public Ranks {
 
   [[nodiscard]] int rank() const override { return rank_; }
   [[nodiscard]] int size() const override { return size_; }
-  // Rank 0 gives up sooner, which leaves it time to save before the others end the job.
-  [[nodiscard]] double timeout_seconds() const override { return timeout_seconds_ * (is_root() ? 0.75 : 1); }
+  [[nodiscard]] int hosts() const override { return static_cast<int>(std::set(hosts_.begin(), hosts_.end()).size()); }
+  [[nodiscard]] std::string name_of(int rank) const override {
+    return fmt::format("rank {} on {}", rank, hosts_.at(rank));
+  }
+  // Rank 0 gives up first, which leaves it time to save. The others leave time for what they did before they waited.
+  [[nodiscard]] double timeout_seconds() const override { return timeout_seconds_ * (is_root() ? 0.6 : 0.8); }
+  void set_comm_timeout(double seconds) override { timeout_seconds_ = seconds; }
 
   void start_all_reduce(std::span<float> values) override {
     submit([this, values] { all_reduce_now(values); });
@@ -59,9 +90,16 @@ class MpiRanks final : public Ranks {
     }
   }
 
-  std::vector<std::string> all_gather(const std::string& message, profiler::Profiler* profiler) override {
-    std::vector<std::string> messages;
-    submit([&] { messages = all_gather_now(message); });
+  std::vector<std::string> all_to_all(const std::vector<std::string_view>& messages,
+                                      profiler::Profiler* profiler) override {
+    if (profiler != nullptr) {
+      double bytes = 0;
+      for (int other = 0; other < size_; ++other)
+        bytes += other == rank_ ? 0 : static_cast<double>(messages[other].size());
+      const profiler::Scope scope(profiler, kCommunication, {.bytes = bytes});
+    }
+    std::vector<std::string> answers;
+    submit([&] { answers = all_to_all_now(messages); });
     std::unique_lock lock(mutex_);
     awaited_ = true;
     while (!jobs_.empty()) {
@@ -71,10 +109,22 @@ class MpiRanks final : public Ranks {
     }
     awaited_ = false;
     if (failure_) std::rethrow_exception(failure_);
-    return messages;
+    return answers;
   }
 
  private:
+  // MPI has only just heard from every rank, so this needs no deadline.
+  [[nodiscard]] std::vector<std::string> gather_host_names() const {
+    constexpr int kNameBytes = 256;
+    std::string own = host_name();
+    own.resize(kNameBytes);
+    std::string all(static_cast<std::size_t>(size_) * kNameBytes, '\0');
+    check_mpi(MPI_Allgather(own.data(), kNameBytes, MPI_CHAR, all.data(), kNameBytes, MPI_CHAR, MPI_COMM_WORLD));
+    std::vector<std::string> names;
+    for (std::size_t start = 0; start < all.size(); start += kNameBytes) names.emplace_back(&all[start]);
+    return names;
+  }
+
   template <class Change>
   void announce(const Change& change) {
     const std::scoped_lock lock(mutex_);
@@ -110,83 +160,109 @@ class MpiRanks final : public Ranks {
   // Waiting keeps a core busy only while data moves, or for a moment when nothing else could use the core.
   template <class Start>
   void complete(const Start& start, bool moves_data) {
+    constexpr double kIdleTestSeconds = 10e-6;  // A test that returns sooner has found nothing to move.
     MPI_Request request = MPI_REQUEST_NULL;
     check_mpi(start(&request));
-    const profiler::Stopwatch watch;
-    for (int done = 0; check_mpi(MPI_Test(&request, &done, MPI_STATUS_IGNORE)), done == 0;) {
-      if (stopping_ || watch.seconds() > timeout_seconds()) {
-        throw kernels::RankLost(
-            fmt::format("rank {} has waited {:.3g} s for another, which has died or is stuck. -comm_timeout is {}",
-                        rank_, watch.seconds(), timeout_seconds_));
-      }
-      if (moves_data || (awaited_ && watch.seconds() < 0.002)) {
+    RollCall roll_call(*this, timeout_seconds_);
+    bool has_failed = false;
+    for (int done = 0;;) {
+      const profiler::Stopwatch test;
+      // A broken connection fails the test without saying whose it was, which the roll call finds out.
+      if (!has_failed) has_failed = MPI_Test(&request, &done, MPI_STATUS_IGNORE) != MPI_SUCCESS;
+      const bool has_moved = test.seconds() > kIdleTestSeconds;
+      if (!has_failed && done != 0) return;
+      if (stopping_) throw kernels::RankLost("the run has ended");
+      roll_call.go_on();
+      // Within a host the data moves only inside these tests. Between hosts the kernel's buffers outlast a nap.
+      const bool has_work = moves_data && (has_moved || is_one_host_);
+      if (has_work || (awaited_ && roll_call.seconds() < 0.002)) {
         std::this_thread::yield();
       } else {
-        std::this_thread::sleep_for(std::chrono::microseconds(awaited_ ? 100 : 1000));
+        std::this_thread::sleep_for(std::chrono::microseconds(awaited_ || moves_data ? 100 : 1000));
       }
     }
   }
 
-  void barrier_now() {
+  void barrier_now() { exchange_lengths(std::vector(size_, 0)); }
+
+  // No rank gets its answers until all have come so far.
+  void exchange_lengths(std::vector<int> lengths) {
     announce([&] { waits_for_others_ = true; });
-    complete([](MPI_Request* request) { return MPI_Ibarrier(MPI_COMM_WORLD, request); }, false);
+    sent_.counts = std::move(lengths);
+    received_.counts.resize(size_);
+    complete(
+        [&](MPI_Request* request) {
+          return MPI_Ialltoall(sent_.counts.data(), 1, MPI_INT, received_.counts.data(), 1, MPI_INT, MPI_COMM_WORLD,
+                               request);
+        },
+        false);
     announce([&] { waits_for_others_ = false; });
   }
 
-  // The values go in pieces that stay in cache. They are not reduced in place, for which Open MPI would take a tree and
-  // not a ring.
+  void transfer(const void* source, Parts sent, void* destination, Parts received, MPI_Datatype type) {
+    sent_ = std::move(sent);
+    received_ = std::move(received);
+    complete(
+        [&](MPI_Request* request) {
+          return MPI_Ialltoallv(source, sent_.counts.data(), sent_.starts.data(), type, destination,
+                                received_.counts.data(), received_.starts.data(), type, MPI_COMM_WORLD, request);
+        },
+        true);
+  }
+
+  // Each rank sums one part of each piece, in the order of the ranks, and sends it to all. So every link carries data
+  // both ways at once. Open MPI's own all-reduce takes a tree below four ranks, which is half as fast on a network.
   void all_reduce_now(std::span<float> values) {
-    constexpr std::size_t kPieceValues = std::size_t{1} << 19U;
+    constexpr std::size_t kPieceValues = kAllReducePieceBytes / sizeof(float);
     barrier_now();
     for (std::size_t done = 0; done < values.size(); done += kPieceValues) {
       const std::span<float> piece = values.subspan(done, std::min(kPieceValues, values.size() - done));
-      sums_.resize(std::max(sums_.size(), piece.size()));
-      complete(
-          [&](MPI_Request* request) {
-            return MPI_Iallreduce(piece.data(), sums_.data(), static_cast<int>(piece.size()), MPI_FLOAT, MPI_SUM,
-                                  MPI_COMM_WORLD, request);
-          },
-          true);
+      std::vector<int> counts;
+      for (int rank = 0; rank < size_; ++rank) counts.push_back(static_cast<int>((piece.size() + rank) / size_));
+      const Parts parts = Parts::in_a_row(counts);
+      const int own = counts[rank_];
+      terms_.resize(std::max(terms_.size(), piece.size() + size_));
+      sums_.resize(terms_.size());
+      transfer(piece.data(), parts, terms_.data(), Parts::in_a_row(std::vector(size_, own)), MPI_FLOAT);
+      for (int rank = 1; rank < size_; ++rank)
+        std::transform(terms_.data(), &terms_[own], &terms_[std::ptrdiff_t{rank} * own], terms_.data(), std::plus{});
+      transfer(terms_.data(), Parts::all_the_same(size_, own), sums_.data(), parts, MPI_FLOAT);
       std::copy_n(sums_.begin(), piece.size(), piece.begin());
     }
   }
 
-  std::vector<std::string> all_gather_now(const std::string& message) {
-    barrier_now();
-    own_ = message;
-    own_length_ = static_cast<int>(message.size());
-    lengths_.resize(size_);
-    complete(
-        [&](MPI_Request* request) {
-          return MPI_Iallgather(&own_length_, 1, MPI_INT, lengths_.data(), 1, MPI_INT, MPI_COMM_WORLD, request);
-        },
-        true);
-    starts_.resize(size_);
-    std::exclusive_scan(lengths_.begin(), lengths_.end(), starts_.begin(), 0);
-    gathered_.resize(starts_.back() + lengths_.back());
-    if (!gathered_.empty()) {
-      complete(
-          [&](MPI_Request* request) {
-            return MPI_Iallgatherv(own_.data(), own_length_, MPI_CHAR, gathered_.data(), lengths_.data(),
-                                   starts_.data(), MPI_CHAR, MPI_COMM_WORLD, request);
-          },
-          true);
-    }
-    std::vector<std::string> messages;
-    for (int other = 0; other < size_; ++other) messages.push_back(gathered_.substr(starts_[other], lengths_[other]));
-    return messages;
+  std::vector<std::string> all_to_all_now(const std::vector<std::string_view>& messages) {
+    std::vector<int> lengths;
+    for (const std::string_view message : messages) lengths.push_back(static_cast<int>(message.size()));
+    exchange_lengths(lengths);
+    const auto is_first = [&](std::string_view one) {
+      return one.data() == messages[0].data() && one.size() == messages[0].size();
+    };
+    const bool is_one_message = std::ranges::all_of(messages, is_first);
+    outgoing_.clear();
+    for (const std::string_view message : std::span(messages).first(is_one_message ? 1 : size_)) outgoing_ += message;
+    const Parts parts = Parts::in_a_row(received_.counts);
+    incoming_.resize(parts.total());
+    transfer(outgoing_.data(), is_one_message ? Parts::all_the_same(size_, lengths[0]) : Parts::in_a_row(lengths),
+             incoming_.data(), parts, MPI_CHAR);
+    std::vector<std::string> answers;
+    for (int other = 0; other < size_; ++other)
+      answers.push_back(incoming_.substr(parts.starts[other], parts.counts[other]));
+    return answers;
   }
 
-  double timeout_seconds_;
+  std::atomic<double> timeout_seconds_;
   int rank_ = 0;
   int size_ = 1;
+  std::vector<std::string> hosts_;  // by rank
+  bool is_one_host_ = true;
   // MPI cannot cancel a collective, so its buffers must outlive a timeout and the save that follows it.
+  std::vector<float> terms_;
   std::vector<float> sums_;
-  std::string own_;
-  int own_length_ = 0;
-  std::vector<int> lengths_;
-  std::vector<int> starts_;
-  std::string gathered_;
+  std::string outgoing_;
+  std::string incoming_;
+  Parts sent_;
+  Parts received_;
 
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -1,5 +1,5 @@
 #include "nmt/base/errors.h"
-#include "nmt/parallel/ranks.h"
+#include "nmt/parallel/mpi_ranks.h"
 
 namespace nmt {
 

@@ -1,15 +1,21 @@
 #include "nmt/parallel/placement.h"
 
 #include <fmt/ranges.h>
+#include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
+#include <filesystem>
+#include <fstream>
 #include <optional>
 #include <set>
 
 #include "nmt/base/errors.h"
 #include "nmt/base/option_table.h"
 #include "nmt/base/system.h"
+#include "nmt/parallel/mpi_ranks.h"
 
 namespace nmt {
 namespace {
@@ -57,6 +63,39 @@ Peers peers_with(Ranks& ranks, const std::string& trait) {
   return {static_cast<int>(std::count(all.begin(), mine, *mine)), static_cast<int>(std::ranges::count(all, *mine))};
 }
 
+// The launcher gives each rank a process group, whose first process may be a script around this one.
+pid_t launcher_process() {
+  std::ifstream status(fmt::format("/proc/{}/status", getpgrp()));
+  pid_t parent = getppid();
+  for (std::string word; status >> word;) {
+    if (word == "PPid:") status >> parent;
+  }
+  return parent;
+}
+
+// Unless it is told otherwise, Open MPI binds each rank to one core or socket, so a host with one rank would use one
+// core. Where that leaves cores idle, the host's ranks take all that the launcher may use, and divide them.
+void undo_default_binding(Ranks& ranks) {
+  cpu_set_t own{};
+  cpu_set_t launchers{};
+  const bool is_known = sched_getaffinity(0, sizeof(own), &own) == 0 &&
+                        sched_getaffinity(launcher_process(), sizeof(launchers), &launchers) == 0;
+  const std::vector<std::string> hosts = ranks.all_gather(host_name(), nullptr);
+  cpu_set_t used{};
+  for (int rank = 0; cpu_set_t other : ranks.all_gather_values(own)) {
+    if (hosts[rank++] == hosts[ranks.rank()]) CPU_OR(&used, &used, &other);
+  }
+  const auto is_set = [](const char* name) { return !environment_text(name).empty(); };
+  const bool was_asked =
+      std::ranges::any_of(std::array{"OMPI_MCA_hwloc_base_binding_policy", "OMPI_MCA_rmaps_base_mapping_policy",
+                                     "OMPI_MCA_hwloc_base_cpu_set", "OMPI_MCA_hwloc_base_cpu_list",
+                                     "OMPI_MCA_rmaps_base_cpus_per_rank", "OMPI_MCA_orte_rankfile"},
+                          is_set);
+  if (!is_known || !is_set("OMPI_MCA_orte_bound_at_launch") || was_asked || CPU_EQUAL(&used, &launchers)) return;
+  for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task"))
+    sched_setaffinity(std::stoi(thread.path().filename()), sizeof(launchers), &launchers);
+}
+
 }  // namespace
 
 void declare(OptionTable& table, ParallelOptions& options) {
@@ -77,6 +116,7 @@ std::unique_ptr<Ranks> join_launch(double timeout_seconds) {
   if (!launch->offers_mpi) throw refusal("without MPI");
   std::unique_ptr<Ranks> ranks = join_mpi(timeout_seconds);
   if (ranks->size() < launch->processes) throw refusal(fmt::format("MPI sees {}", ranks->size()));
+  undo_default_binding(*ranks);
   return ranks;
 }
 

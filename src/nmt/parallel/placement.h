@@ -1,8 +1,8 @@
 #pragma once
 
 #include "nmt/base/memory_limit.h"
+#include "nmt/base/ranks.h"
 #include "nmt/device/device.h"
-#include "nmt/parallel/ranks.h"
 
 namespace nmt {
 

@@ -28,13 +28,13 @@ using Pricing = std::function<double(const Node& node, const std::string& path, 
 // The waits of the old device are dropped, since the new times include those of the new one.
 Node reprice(const Node& node, const std::string& path, const Pricing& pricing) {
   Node priced{.name = node.name, .seconds = node.seconds, .work = node.work};
-  if (!node.work.any()) return priced;
+  if (!runs_on_device(node)) return priced;
   std::optional<double> inside;
   double on_host = 0;
   for (const Node& child : node.children) {
-    if (!child.work.any() && !runs_on_host(child)) continue;
+    if (!runs_on_device(child) && !runs_on_host(child)) continue;
     const double seconds = priced.children.emplace_back(reprice(child, path + '.' + child.name, pricing)).seconds;
-    if (child.work.any()) {
+    if (runs_on_device(child)) {
       inside = inside.value_or(0) + seconds;
     } else {
       on_host += seconds;
@@ -90,7 +90,7 @@ Node spread_over_cores(const Node& top, const Hardware& from, const Hardware& to
     double own = node.seconds;
     double working = 0;
     for (const Node& child : node.children) {
-      if (child.work.any()) working += child.seconds;
+      if (runs_on_device(child)) working += child.seconds;
       if (runs_on_host(child)) own -= child.seconds;
     }
     if (inside) return working > 0 ? *inside * std::max(own / working, 1.0) : *inside;
@@ -102,7 +102,7 @@ Node spread_over_cores(const Node& top, const Hardware& from, const Hardware& to
 
 void check_source(const Record& record, const EpochProfile& epoch, const std::optional<DeviceDescription>& device,
                   int threads) {
-  if (!device && threads == 0) throw UsageError("predict needs -device, -threads or both");
+  if (!device && threads == 0) throw UsageError("predict needs -device, -threads or -hosts");
   if (epoch.main().name != "train")
     throw Error("{} profiles {}, but only training can be predicted", record.name, epoch.main().name);
   if (epoch.prediction) throw Error("{} was not measured. Predict from the record that it came from", record.name);
@@ -197,6 +197,9 @@ Record predict(const Record& record, int epoch, const std::optional<DeviceDescri
                 .options = record.options,
                 .model = record.model};
   result.hardware.processes = record.hardware.processes;
+  result.hardware.link = record.hardware.link;
+  result.hosts = record.hosts;
+  result.exchange = record.exchange;
   for (const char* name : {"gpuid", "threads", "precision", "gemm", "blas_library", "backend", "cudnn", "cuda_graphs"})
     result.options.erase(name);
 

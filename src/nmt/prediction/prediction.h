@@ -2,13 +2,18 @@
 
 #include <optional>
 
+#include "nmt/base/ranks.h"
 #include "nmt/prediction/device_description.h"
 
 namespace nmt {
 
-// Whether the node is neither a wait nor counted work, as with batching and saves. A prediction keeps its time.
+// Whether the node has counted work that a device does. The bytes of `communication` are the link's.
+[[nodiscard]] inline bool runs_on_device(const profiler::Node& node) {
+  return node.work.any() && node.name != kCommunication;
+}
+// Whether the node is neither that nor a wait, as with batching and saves. A prediction keeps its time.
 [[nodiscard]] inline bool runs_on_host(const profiler::Node& node) {
-  return !node.work.any() && node.name != profiler::kWaiting && node.name != profiler::kIdle;
+  return !runs_on_device(node) && node.name != profiler::kWaiting && node.name != profiler::kIdle;
 }
 
 // Prices the work that a top node such as `train` has counted. The weights' bytes must be those of the device's

@@ -96,6 +96,11 @@ struct FieldReader {
   }
 };
 
+void fields(auto& at, Link& link) {
+  at("bytes_per_second", link.bytes_per_second);
+  at("delay_seconds", link.delay_seconds);
+}
+
 void fields(auto& at, Hardware& hardware) {
   at("processor", hardware.processor);
   at("gpu", hardware.gpu);
@@ -106,6 +111,7 @@ void fields(auto& at, Hardware& hardware) {
   at("processes", hardware.processes);
   at("bytes_per_second", hardware.bytes_per_second);
   at("step_seconds", hardware.step_seconds);
+  at("link", hardware.link);
 }
 
 // Parses a file of one of our JSON formats. `what` says in errors what it should have been.

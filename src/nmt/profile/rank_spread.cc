@@ -8,12 +8,14 @@
 
 namespace nmt {
 
-std::string pack_profile(const EpochProfile& epoch) { return dump_json(to_json(Record{.epochs = {epoch}})); }
-
-EpochProfile merge_ranks(const std::vector<std::string>& packed) {
+EpochProfile merge_ranks(const EpochProfile& own, std::int64_t updates, Ranks& ranks) {
   std::vector<EpochProfile> all;
-  for (const std::string& text : packed) all.push_back(parse_record(text, "another rank's profile").epochs[0]);
-  return merge_ranks(all);
+  for (const std::string& text : ranks.all_gather(dump_json(to_json(Record{.epochs = {own}})), nullptr))
+    all.push_back(parse_record(text, "another rank's profile").epochs[0]);
+  EpochProfile mean = merge_ranks(all);
+  if (const profiler::Node* sent = mean.main().find(kCommunication))
+    mean.update_bytes = sent->work.bytes / static_cast<double>(updates);
+  return mean;
 }
 
 EpochProfile merge_ranks(const std::vector<EpochProfile>& all) {

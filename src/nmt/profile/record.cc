@@ -130,6 +130,10 @@ int decimals_for(const EpochProfile& epoch) {
   return !epoch.is_trace() || seconds >= 10 ? 3 : seconds >= 0.01 ? 6 : 9;
 }
 
+std::string describe(const Link& link) {
+  return fmt::format("{} and {:.2g} ms", with_prefix(8 * link.bytes_per_second, "bit/s"), 1e3 * link.delay_seconds);
+}
+
 std::string summary(const Record& record, const EpochProfile& epoch) {
   if (!epoch.has_tree()) return "A log without profile lines";
   const double peak_flops = record.hardware.peak_flops;
@@ -163,6 +167,11 @@ std::string summary(const Record& record, const EpochProfile& epoch) {
   if (record.sampled_softmax() > 0) parts.push_back(fmt::format("SAMPLED softmax {}", record.sampled_softmax()));
   if (record.sparse_gradient()) parts.emplace_back("SPARSE gradient");
   if (!epoch.ranks.empty()) parts.push_back(fmt::format("mean of {} processes", record.hardware.processes));
+  if (record.hosts > 1) parts.push_back(fmt::format("{} hosts", record.hosts));
+  if (epoch.update_bytes > 0 && record.hardware.link) {
+    parts.push_back(fmt::format("each sends {} an update over a link of {}", with_prefix(epoch.update_bytes, "B"),
+                                describe(*record.hardware.link)));
+  }
   if (peak_flops > 0) parts.push_back("peak " + with_prefix(peak_flops, "FLOP/s"));
   if (!epoch.prediction && epoch.main().calls > 0 && epoch.main().seconds > 0) {
     parts.push_back(fmt::format("{:.1f}% unexplained", 100 * unexplained_seconds(epoch.main()) / epoch.main().seconds));

@@ -25,6 +25,35 @@ struct RankSpread {
   int max_rank = 0;
 };
 
+// A host's connection to the others, as MPI finds it.
+struct Link {
+  double bytes_per_second = 0;  // A rank sends at this rate while it receives as much.
+  double delay_seconds = 0;     // A short message takes this long one way.
+};
+
+// What the ranks of this model and corpus have to exchange, in bytes, whether or not the run had several.
+struct Exchange {
+  double generator = 0;  // These three are the dense gradients that are ready after each stage of the backward pass.
+  double decoder = 0;
+  double encoder = 0;
+  double tied_embedding = 0;  // It is ready with the decoder's, which leaves it out.
+  double source_rows = 0;     // These two are the embeddings' rows that a batch uses.
+  double target_rows = 0;
+  double source_table = 0;  // These two are all the rows that have a sparse gradient.
+  double target_table = 0;
+  double output = 0;  // The decoder's output takes this much for each token.
+  int tensors = 0;
+};
+
+// An epoch on so many hosts, as it is predicted.
+struct ClusterEpoch {
+  int hosts = 0;
+  bool split = false;
+  double seconds = 0;
+  double communication_seconds = 0;
+  double update_bytes = 0;
+};
+
 // Says what an epoch that never ran was worked out from, and between which times its main node should lie.
 struct Prediction {
   std::string from;         // This is the setting of the run whose work was counted.
@@ -32,6 +61,7 @@ struct Prediction {
   double low_seconds = 0;
   double high_seconds = 0;
   std::vector<std::string> warnings;  // Each is a whole sentence.
+  std::vector<ClusterEpoch> cluster;  // A prediction for several hosts has other numbers of them too.
 };
 
 // How one process of a trace spent its time. Without a device, only the rank and the first three times are known.
@@ -62,7 +92,8 @@ struct EpochProfile {
   std::int64_t batches = 0;
   std::int64_t sentences = 0;
   TokenCounts tokens;
-  double share = 1;  // A stopped or resumed run covers only this fraction of the epoch's tokens.
+  double share = 1;         // A stopped or resumed run covers only this fraction of the epoch's tokens.
+  double update_bytes = 0;  // Each of several ranks sends this much in the mean update.
   double cpu_seconds = 0;
   double run_queue_seconds = 0;        // The threads were ready to run for this long in all, but had no core.
   std::optional<double> batch_spread;  // This is the standard deviation of the batches' paces. See BatchTimes.
@@ -116,7 +147,8 @@ struct Hardware {
   double peak_flops = 0;
   int processes = 1;  // The other fields describe one of them.
   double bytes_per_second = 0;
-  double step_seconds = 0;  // A barrier or a launch takes this long.
+  double step_seconds = 0;   // A barrier or a launch takes this long.
+  std::optional<Link> link;  // Several ranks measure their slowest link before they train.
 
   // Names the device, precision and threads, as far as they are known.
   [[nodiscard]] std::string setting() const;
@@ -133,6 +165,8 @@ struct Record {
   std::map<std::string, std::int64_t> model;  // The entries count the parameters and the vocabularies' words.
   std::int64_t peak_memory_bytes = 0;
   MemoryTree memory;
+  int hosts = 1;
+  std::optional<Exchange> exchange;
   std::vector<EpochProfile> epochs;
   std::vector<CurvePoint> curve;
   std::vector<QualityPoint> validations;
@@ -176,6 +210,9 @@ struct Record {
 
 // Says what an epoch covers, in a line above its table.
 [[nodiscard]] std::string summary(const Record& record, const EpochProfile& epoch);
+
+// Returns such a text as "0.96 Gbit/s and 0.05 ms".
+[[nodiscard]] std::string describe(const Link& link);
 
 // Replaces the text's control characters, so that a name from a file cannot drive a terminal.
 [[nodiscard]] std::string printable(std::string_view text);

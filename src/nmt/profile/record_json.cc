@@ -32,12 +32,34 @@ void fields(auto& at, RankSpread& spread) {
   at("max_rank", spread.max_rank);
 }
 
+void fields(auto& at, Exchange& exchange) {
+  at("generator", exchange.generator);
+  at("decoder", exchange.decoder);
+  at("encoder", exchange.encoder);
+  at("tied_embedding", exchange.tied_embedding);
+  at("source_rows", exchange.source_rows);
+  at("target_rows", exchange.target_rows);
+  at("source_table", exchange.source_table);
+  at("target_table", exchange.target_table);
+  at("output", exchange.output);
+  at("tensors", exchange.tensors);
+}
+
+void fields(auto& at, ClusterEpoch& epoch) {
+  at("hosts", epoch.hosts);
+  at("split", epoch.split);
+  at("seconds", epoch.seconds);
+  at("communication_seconds", epoch.communication_seconds);
+  at("update_bytes", epoch.update_bytes);
+}
+
 void fields(auto& at, Prediction& prediction) {
   at("from", prediction.from);
   at("calibrated", prediction.calibrated);
   at("low_seconds", prediction.low_seconds);
   at("high_seconds", prediction.high_seconds);
   at("warnings", prediction.warnings);
+  at("cluster", prediction.cluster);
 }
 
 void fields(auto& at, Activity& activity) {
@@ -63,6 +85,7 @@ void fields(auto& at, EpochProfile& epoch) {
   at("source_tokens", epoch.tokens.source);
   at("target_tokens", epoch.tokens.target);
   at("share", epoch.share);
+  at("update_bytes", epoch.update_bytes);
   at("cpu_seconds", epoch.cpu_seconds);
   at("run_queue_seconds", epoch.run_queue_seconds);
   at("batch_spread", epoch.batch_spread);
@@ -108,6 +131,8 @@ void fields(auto& at, Record& record) {
   at("model", record.model);
   at("peak_memory_bytes", record.peak_memory_bytes);
   at("memory", record.memory);
+  at("hosts", record.hosts);
+  at("exchange", record.exchange);
   at("epochs", record.epochs);
   at("curve", record.curve);
   at("validations", record.validations);

@@ -126,6 +126,12 @@ void Recorder::describe(const Model& model, int processes, MemoryTree memory) {
   record_.model["target_features"] = model.vocabularies().feature_count(1);
 }
 
+void Recorder::describe_cluster(int hosts, std::optional<Link> link, const Exchange& exchange) {
+  record_.hosts = hosts;
+  record_.hardware.link = link;
+  record_.exchange = exchange;
+}
+
 void Recorder::keep_history(std::int64_t step, int epoch) {
   options_.overwrites = true;
   std::error_code unknown;

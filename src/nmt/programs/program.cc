@@ -36,7 +36,8 @@ int run_program(const Program& program, int argc, char** argv, OptionTable& tabl
                 const std::function<void(const Invocation&)>& body) noexcept try {
   std::signal(SIGXFSZ, SIG_IGN);  // A file size limit then gives an error with a path, and not a silent death.
   hold_closed_streams();
-  const Invocation invocation = parse_command_line({argv + 1, argv + argc}, table, program.takes_operands);
+  const Invocation invocation =
+      parse_command_line({argv + 1, argv + argc}, table, program.takes_operands, !program.reads_own_config);
   if (invocation.help || invocation.markdown) {
     write_file("-", help(program, table, invocation));
   } else if (invocation.version) {

@@ -1,5 +1,6 @@
 #include "nmt/search/top_k_head.h"
 
+#include <functional>
 #include <limits>
 
 #include "kernels/host_memory.h"
@@ -14,12 +15,38 @@ const Shortlist* first_shortlist(std::span<Model* const> models) {
   return nullptr;
 }
 
+// Turns each rank's choices among its shard into the choices among all words. A row's first entry is of the shard's
+// first word, so its logit tells the log of the shard's sum.
+void merge_shards(TopKWords& choices, const std::vector<float>& first_logits, Ranks& ranks,
+                  profiler::Profiler* profiler) {
+  const std::vector<std::string> all_choices = ranks.all_gather(as_message(choices.all), profiler);
+  const std::vector<std::string> all_logits = ranks.all_gather(as_message(first_logits), profiler);
+  std::vector<std::vector<ScoredWord>> rows(first_logits.size());
+  std::vector<double> log_sums(rows.size(), -INFINITY);
+  for (int rank = 0; rank < ranks.size(); ++rank) {
+    const std::vector<ScoredWord> words = values_in<ScoredWord>(all_choices[rank]);
+    const std::vector<float> logits = values_in<float>(all_logits[rank]);
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      const auto own = std::span(words).subspan(row * choices.per_row, choices.per_row);
+      const float log_sum = logits[row] - own[0].log_prob;
+      log_sums[row] = log_add_exp(log_sums[row], log_sum);
+      for (const auto& [word, log_prob] : own) rows[row].push_back({word, log_prob + log_sum});
+    }
+  }
+  choices.all.clear();
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    std::ranges::stable_sort(std::span(rows[row]).subspan(kSpecialCount), std::greater{}, &ScoredWord::log_prob);
+    for (const auto& [word, logit] : std::span(rows[row]).first(choices.per_row))
+      choices.all.push_back({word, static_cast<float>(logit - log_sums[row])});
+  }
+}
+
 }  // namespace
 
 TopKHead::TopKHead(std::span<Model* const> models, int max_rows, RowSize max_size, profiler::Profiler* profiler)
     : models_(models), backend_(models[0]->backend()), profiler_(profiler), memory_(backend_) {
   constexpr int kMaxLogitRows = 256;  // This bounds the memory of a wide search over a large vocabulary.
-  const int words = models[0]->vocabularies().target.size();
+  const int words = models[0]->parameters().generator.weight->rows();
   const int per_row = std::min(kSpecialCount + max_size.choices, words);
   if (std::int64_t{max_rows} * std::max(per_row, max_size.forced) > std::numeric_limits<int>::max())
     throw kernels::OutOfMemory("out of memory: a step of the search has over 2 billion candidates");
@@ -28,6 +55,7 @@ TopKHead::TopKHead(std::span<Model* const> models, int max_rows, RowSize max_siz
   logits_ = memory_.matrix(std::min(max_rows, kMaxLogitRows), words + (uses_shortlist ? 1 : 0));
   log_probs_ = memory_.matrix(max_rows, per_row);
   words_ = memory_.indices(max_rows * per_row);
+  if (models[0]->split() != nullptr) first_logits_ = memory_.matrix(max_rows, 1);
   if (max_size.forced > 0) {
     forced_log_probs_ = memory_.matrix(max_rows, max_size.forced);
     forced_ = memory_.indices(max_rows * max_size.forced);
@@ -82,7 +110,7 @@ TopKWords TopKHead::rank(const SearchStep& step, const std::vector<Matrix>& outp
   const int per_row = std::min(kSpecialCount + step.size.choices, log_probs_.cols);
   kernels::TopK results{.log_probs = log_probs_.top(rows).columns(0, per_row),
                         .words = words_.capacity().range(0, rows * per_row),
-                        .ranks_only = !needs_softmax};
+                        .ranks_only = !needs_softmax && !first_logits_.present()};
   if (step.size.forced > 0) {
     results.forced = upload_forced(step);
     results.forced_log_probs = forced_log_probs_.top(rows).columns(0, step.size.forced);
@@ -107,6 +135,12 @@ TopKWords TopKHead::rank(const SearchStep& step, const std::vector<Matrix>& outp
 
   for (std::size_t i = 0; i < words.size(); ++i)
     choices.all.push_back({word_at(hypotheses[i / choices.per_row].sentence, words[i]), log_probs[i]});
+  if (Ranks* ranks = models_[0]->split()) {
+    std::vector<float> logits = kernels::to_host(backend_, first_logits_.top(rows));
+    const float bias = kernels::to_host(backend_, bias_of(0, {}).columns(0, 1))[0];
+    for (float& logit : logits) logit += bias;
+    merge_shards(choices, logits, *ranks, profiler_);
+  }
   if (attention.empty()) return choices;
   choices.attention_per_row = attention[0].cols;
   choices.attention.resize(attention[0].size());
@@ -170,6 +204,8 @@ void TopKHead::rank_rows(std::span<const Continuation> hypotheses, const std::ve
     const Matrix logits = part_of(mixes ? mixture_ : logits_, group);
     if (profiler_ != nullptr) profiler_->count(traffic(static_cast<double>(logits.size())));
     const int row = first + group.first;
+    if (first_logits_.present())
+      backend_.copy(logits.columns(0, 1), first_logits_.row_range(row, group.rows), Write::overwrite);
     backend_.log_softmax_top_k(
         {.logits = logits,
          .bias = mixes ? no_bias_.columns(0, logits.cols) : bias_of(0, group),
@@ -190,7 +226,7 @@ int TopKHead::column_of(int sentence, WordId word) const {
 }
 
 WordId TopKHead::word_at(int sentence, int column) const {
-  if (shortlist_ == nullptr) return column;
+  if (shortlist_ == nullptr) return models_[0]->parameters().generator.bias->first_word() + column;
   const std::vector<WordId>& frequent = shortlist_->frequent;
   return column < std::ssize(frequent) ? frequent.at(column) : own_words_[sentence].at(column - frequent.size());
 }

@@ -58,7 +58,8 @@ struct TopKWords {
   }
 };
 
-// Finds the top k next words under the mean of the models' distributions.
+// Finds the top k next words under the mean of the models' distributions. The ranks of a split model run the same
+// search together, in which each ranks its own words.
 class TopKHead {
  public:
   // If a model has a shortlist, the first such serves all. The softmax is then over its words alone, and those of the
@@ -98,6 +99,7 @@ class TopKHead {
   Matrix logits_;   // [some rows, V]
   Matrix mixture_;  // [some rows, V], only in an ensemble
   Matrix no_bias_;
+  Matrix first_logits_;  // [rows, 1], only in a split model: the logit of the shard's first word
   Matrix log_probs_;
   IndexBuffer words_;
   Matrix forced_log_probs_;

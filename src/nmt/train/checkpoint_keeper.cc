@@ -41,9 +41,10 @@ void CheckpointKeeper::keep_epoch(int epoch, std::optional<double> score) {
 }
 
 void CheckpointKeeper::save(std::string_view suffix) {
-  if (claim_ == nullptr) return;
+  if (claim_ == nullptr && learner_.model().split() == nullptr) return;
   const std::string path = checkpoint_path(job_.options.save_model, suffix);
   save_checkpoint(path, learner_.model(), {job_.stored_options, state_.to_json(), learner_.stored(), longest_source_});
+  if (claim_ == nullptr) return;
   claim_->saved(path);
   observers_.notify(&TrainingObserver::on_save, path);
 }

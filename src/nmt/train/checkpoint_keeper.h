@@ -13,7 +13,7 @@ namespace nmt {
 // Decides which checkpoints are due, writes them under their names, and deletes the old ones.
 class CheckpointKeeper {
  public:
-  // A rank without the claim keeps the same accounts, and writes nothing.
+  // A rank without the claim keeps the same accounts, and only sends its shards if it has any.
   CheckpointKeeper(const TrainingJob& job, RunClaim* claim, Learner& learner, TrainingState& state,
                    const Observers& observers, int longest_source)
       : job_(job),

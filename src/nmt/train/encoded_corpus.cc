@@ -139,8 +139,8 @@ EncodedCorpus read_corpus(const TrainingJob& job, Log& log) {
   return corpus;
 }
 
-void add_synthetic_pairs(const TrainOptions& options, EncodedCorpus& corpus, Log& log) {
-  PairReader pairs(options.synthetic_files(), options.choice, log);
+void add_synthetic_pairs(const TrainOptions& options, const CorpusFiles& files, EncodedCorpus& corpus, Log& log) {
+  PairReader pairs(files, options.choice, log);
   const Corpus all = Corpus::read(pairs, options.corpus, {}, corpus.vocabularies, log);
   const Corpus& kept = corpus.synthetic.emplace(corpus.valid ? without_targets_of(all, *corpus.valid) : all);
   if (kept.size() < all.size())

@@ -26,6 +26,6 @@ struct EncodedCorpus {
 [[nodiscard]] EncodedCorpus read_corpus(const TrainingJob& job, Log& log);
 
 // Pairs the monolingual text with its back-translations, which must exist. A line that validation has is left out.
-void add_synthetic_pairs(const TrainOptions& options, EncodedCorpus& corpus, Log& log);
+void add_synthetic_pairs(const TrainOptions& options, const CorpusFiles& files, EncodedCorpus& corpus, Log& log);
 
 }  // namespace nmt

@@ -59,16 +59,18 @@ int Learner::accumulate(int group, std::int64_t step) {
     network_.sample_words(sampler_->draw(words_of(batches, &Example::target, {kBos, kEos}),
                                          kernels::hash_counters({seed, static_cast<std::uint64_t>(step)})));
   }
-  for (int i = ranks_.rank(); i < std::ssize(batches); i += ranks_.size()) {
-    const bool sends = reducer_ && i + ranks_.size() >= std::ssize(batches);
-    network_.train(batches[i], {options_.model.dropout, seed, step, options_.sparse_gradient}, options_.label_smoothing,
-                   i == ranks_.rank() ? Write::overwrite : Write::add, [&](Stage stage) {
-                     if (sends) reducer_->start(stage);
+  // The ranks go in rounds of one batch each, which the last may not have for all.
+  const int rounds = kernels::divide_up(static_cast<int>(batches.size()), ranks_.size());
+  batches.resize(static_cast<std::size_t>(rounds) * ranks_.size());
+  if (reducer_ && batches[ranks_.rank()].empty()) reducer_->zero_gradients();
+  for (int round = 0; round < rounds; ++round) {
+    network_.train(batches[round * ranks_.size() + ranks_.rank()],
+                   {options_.model.dropout, seed, step, options_.sparse_gradient}, options_.label_smoothing,
+                   round == 0 ? Write::overwrite : Write::add, [&](Stage stage) {
+                     if (reducer_ && round + 1 == rounds) reducer_->start(stage);
                    });
   }
-  if (!reducer_) return sentences;
-  if (ranks_.rank() >= std::ssize(batches)) reducer_->start_with_zeros();
-  reducer_->finish();
+  if (reducer_) reducer_->finish();
   return sentences;
 }
 

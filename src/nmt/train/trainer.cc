@@ -207,6 +207,7 @@ void Trainer::train_update(int group, SinceLastReport& since_report) {
   ++state_.step;
   ++state_.iteration;
   const TokenCounts tokens = shape.tokens;
+  ++progress_.updates;
   progress_.batches += std::ssize(data_.train.group(group));
   progress_.tokens += tokens;
   since_report.tokens += tokens;
@@ -230,8 +231,9 @@ void Trainer::tell_progress(SinceLastReport& since_report) {
   observers_.notify(&TrainingObserver::on_running_profile, recorder_.running_total());
 }
 
-// An update is applied only once its all-reduce is complete, so the weights are whole.
+// An update is applied only once its all-reduce is complete, so the weights are whole. A split model has lost a shard.
 void Trainer::save_after_rank_failure() {
+  if (learner_.model().split() != nullptr) return;
   state_.updates = backend_.update_counters();
   if (state_.updates.skipped_in_a_row > 0) return;
   keeper_.schedule_latest_save();
@@ -315,7 +317,7 @@ void Trainer::report_profile(bool with_other_ranks) {
   const EpochProgress progress = std::exchange(progress_, {});
   if (!options_.profiler.enabled() || progress.batches == 0) return;
   EpochProfile epoch = recorder_.take();
-  if (with_other_ranks && ranks_.size() > 1) epoch = merge_ranks(ranks_.all_gather(pack_profile(epoch), nullptr));
+  if (with_other_ranks && ranks_.size() > 1) epoch = merge_ranks(epoch, progress.updates, ranks_);
   epoch.epoch = state_.epoch;
   epoch.batches = progress.batches;
   epoch.sentences = progress.sentences;

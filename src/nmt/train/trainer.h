@@ -39,6 +39,7 @@ class Trainer {
   };
   // Only what this start of the run has trained counts, so a resumed epoch lacks its first part.
   struct EpochProgress {
+    std::int64_t updates = 0;
     std::int64_t batches = 0;
     std::int64_t sentences = 0;
     TokenCounts tokens;

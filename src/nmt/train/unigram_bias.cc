@@ -16,7 +16,7 @@ void set_unigram_bias(Model& model, const Batches& batches) {
   std::vector<float> values;
   for (const std::int64_t count : counts) values.push_back(static_cast<float>(log_count(count) - mean));
   const Parameter& bias = *model.parameters().generator.bias;
-  model.backend().upload(values.data(), bias.value());
+  model.backend().upload(&values[bias.first_word()], bias.value());
   bias.weight.values_changed();
 }
 

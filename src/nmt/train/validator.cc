@@ -25,13 +25,16 @@ Validator::Validator(const TrainOptions& options, const Batches& batches, std::s
   translator_.reserve(capacity, {.beam_size = 1});
 }
 
+bool Validator::takes_part(int batch) const {
+  return learner_.model().split() != nullptr || batch % learner_.ranks().size() == learner_.ranks().rank();
+}
+
 int Validator::warm_up() {
   kernels::Backend& backend = learner_.model().backend();
-  const Ranks& ranks = learner_.ranks();
   BatchShapes shapes(backend, batches_);
   int count = 0;
-  for (int i = ranks.rank(); i < batches_.size(); i += ranks.size()) {
-    if (!shapes.add(i)) continue;
+  for (int i = 0; i < batches_.size(); ++i) {
+    if (!takes_part(i) || !shapes.add(i)) continue;
     learner_.network().score(batches_[i]);
     if (scores_translations(options_.validation_metric)) {
       (void)translator_.translate(batches_[i], {.beam_size = 1, .max_sent_length = 1});
@@ -59,9 +62,11 @@ void Validator::measure_loss(Validation& result) {
   const std::vector<int>& starts = batches_.file_starts();
   for (std::size_t set = 0; set + 1 < starts.size(); ++set) {
     TokenCounts tokens;
-    for (int i = starts[set]; i < starts[set + 1]; ++i) {
-      if (i % ranks.size() == ranks.rank()) learner_.network().score(batches_[i]);
-      tokens += batches_.batch_tokens(i);
+    for (int i = starts[set]; i < starts[set + 1]; ++i) tokens += batches_.batch_tokens(i);
+    for (int round = starts[set]; round < starts[set + 1]; round += ranks.size()) {
+      // A rank keeps to the batches whose number leaves its own as the remainder, which its warm-up has seen.
+      const int own = round + (ranks.rank() + ranks.size() - round % ranks.size()) % ranks.size();
+      learner_.network().score(own < starts[set + 1] ? batches_[own] : Batch());
     }
     const double sum = ranks.sum(learner_.model().backend().take_loss().negative_log_likelihood, profiler_);
     if (!result.sets.empty()) result.sets[set].loss = sum / static_cast<double>(tokens.target);
@@ -82,9 +87,10 @@ void Validator::score_translations(Validation& result, Log& log) {
     greedy.max_sent_length = std::max(greedy.max_sent_length, SearchOptions().max_sent_length);
   }
   nlohmann::json mine = nlohmann::json::array();  // [[pair, translation], ...]
-  for (int i = ranks.rank(); i < batches_.size(); i += ranks.size()) {
+  for (int i = 0; i < batches_.size(); ++i) {
+    if (!takes_part(i)) continue;
     const std::vector<TextTranslation> translations = translator_.translate(batches_[i], greedy);
-    for (std::size_t k = 0; k < translations.size(); ++k)
+    for (std::size_t k = 0; k < translations.size() && i % ranks.size() == ranks.rank(); ++k)
       mine.push_back({batches_.pairs(i)[k], translations[k].best().text});
   }
 

@@ -19,6 +19,8 @@ class Validator {
   [[nodiscard]] Validation run(int epoch, std::int64_t step, Log& log);
 
  private:
+  // Whether this rank works on a batch that is taken alone, as all ranks of a split model do.
+  [[nodiscard]] bool takes_part(int batch) const;
   // Both fill in the whole result and each of its sets.
   void measure_loss(Validation& result);
   void score_translations(Validation& result, Log& log);

@@ -35,7 +35,7 @@ void load_rows(const Checkpoint& checkpoint, const std::string& tensor, const Pa
   const Vocabulary& now = model.vocabularies().words(side);
   const int width = parameter.is_vector() ? 1 : parameter.cols();
   const std::vector<float> rare = mean_of_rare_rows(checkpoint, tensor, side, width);
-  WordId id = 0;
+  WordId id = parameter.first_word();
   for_each_slice(parameter.value(), [&](Matrix slice, int /*first_row*/) {
     std::vector<float> values(slice.size());
     for (std::span<float> rest = values; !rest.empty(); rest = rest.subspan(width), ++id) {
@@ -160,11 +160,10 @@ void load_with_new_vocabularies(const Checkpoint& checkpoint, int member, Model&
     const auto* const address = &parameter;
     if (address == parameters.encoder.input.words) {
       load_rows(checkpoint, tensor, parameter, 0, model);
-    } else if (address == parameters.decoder.input.words || address == parameters.generator.weight ||
-               address == parameters.generator.bias) {
+    } else if (std::ranges::count(parameters.by_target_word(), address) > 0) {
       load_rows(checkpoint, tensor, parameter, 1, model);
     } else {
-      checkpoint.load({tensor, parameter.shape, parameter.value(), &parameter.weight}, model.backend());
+      checkpoint.load(StoredMatrix::like(parameter, tensor, parameter.value()), model.backend());
     }
   }
   report_side("source", old.source, now.source, model.options().fix_word_vecs_enc, log);

@@ -89,9 +89,9 @@ class VectorReader {
 
 }  // namespace
 
-void load_word_vectors(const std::string& path, const Vocabulary& vocabulary, const kernels::Weight& embedding,
+void load_word_vectors(const std::string& path, const Vocabulary& vocabulary, const Parameter& embedding,
                        kernels::Backend& backend, Log& log) {
-  const kernels::Matrix table = embedding.values();
+  const kernels::Matrix table = embedding.value();
   std::vector<bool> found(vocabulary.size());
   VectorReader reader(path, table.cols);
   while (reader.next()) {
@@ -99,10 +99,11 @@ void load_word_vectors(const std::string& path, const Vocabulary& vocabulary, co
     const WordId id = vocabulary.id(word);
     if ((id == kUnknown && word != kSpecialWords[kUnknown]) || found[id]) continue;
     const std::vector<float> values = reader.values();
-    backend.upload(values.data(), table.row_range(id, 1).columns(0, static_cast<int>(values.size())));
+    if (const int row = id - embedding.first_word(); row >= 0 && row < table.rows)
+      backend.upload(values.data(), table.row_range(row, 1).columns(0, static_cast<int>(values.size())));
     found[id] = true;
   }
-  embedding.values_changed();
+  embedding.weight.values_changed();
   reader.warn_of_faults(log);
   const auto count = std::count(found.begin() + kSpecialCount, found.end(), true);
   if (std::ranges::count(found, true) == 0) throw Error("{} has a vector for none of the vocabulary's words", path);

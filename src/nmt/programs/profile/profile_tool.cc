@@ -19,6 +19,7 @@
 #include "nmt/io/output_stream.h"
 #include "nmt/model/model_options.h"
 #include "nmt/prediction/calibration.h"
+#include "nmt/prediction/cluster.h"
 #include "nmt/prediction/prediction.h"
 #include "nmt/profile/profile_line.h"
 #include "nmt/programs/program_log.h"
@@ -101,18 +102,35 @@ void run_calibrate(const Records& /*records*/, const ProfileToolOptions& options
            100 * device.error);
 }
 
+// What is not stated comes from the record, if that was made on several hosts.
+Link link_of(const Record& record, const ProfileToolOptions& options) {
+  constexpr double kSwitchSeconds = 50e-6;
+  const Link measured =
+      record.hosts > 1 ? record.hardware.link.value_or(Link()) : Link{.delay_seconds = kSwitchSeconds};
+  const double delay = options.link_ms ? *options.link_ms / 1e3 : measured.delay_seconds;
+  if (options.link_gbits) return ethernet_link(*options.link_gbits, delay);
+  if (measured.bytes_per_second > 0) return {measured.bytes_per_second, delay};
+  throw UsageError("-hosts needs -link_gbits, since {} has measured no link between hosts", record.name);
+}
+
 // The epoch is printed, and also written as a record if -output names a file.
 void run_predict(const Records& records, const ProfileToolOptions& options) {
   const bool as_json = options.format == ProfileFormat::json;
   if (!as_json && options.format != ProfileFormat::text) throw UsageError("predict takes -format text or json");
+  if (options.hosts == 0 && (options.link_gbits || options.link_ms)) throw UsageError("a link needs -hosts");
   std::optional<DeviceDescription> device;
   if (!options.device_file.empty()) device = read_device(options.device_file);
-  const Record predicted = predict(records[0], options.epoch, device, options.device.threads);
+  Record predicted = records[0];
+  if (options.hosts == 0 || device || options.device.threads > 0)
+    predicted = predict(predicted, options.epoch, device, options.device.threads);
+  if (options.hosts > 0)
+    predicted = predict_cluster(predicted, options.epoch, options.hosts, link_of(records[0], options));
   if (as_json || options.output != "-") write_file(options.output, dump_json(to_json(predicted), 1) + '\n');
   if (as_json) return;
   const EpochProfile& epoch = predicted.epochs.at(0);
-  write_file("-", fmt::format("{}: {}\n{}", epoch.basis() == "predicted" ? "prediction" : "estimate",
-                              profile_line(epoch.tree), run_text(predicted, epoch, options.depth)));
+  write_file("-", fmt::format("{}: {}\n{}{}", epoch.basis() == "predicted" ? "prediction" : "estimate",
+                              profile_line(epoch.tree), run_text(predicted, epoch, options.depth),
+                              cluster_text(epoch.prediction.value_or(Prediction()))));
 }
 
 // A command can take further files as further runs, or as the other ranks of its one run.
@@ -135,7 +153,8 @@ constexpr std::array kCommands{
     Command{"export", export_run, 1, MoreFiles::ranks, " epoch steps format target_tokens "},
     Command{"calibrate", run_calibrate, 0, MoreFiles::none,
             " seconds precision threads gemm blas_library backend gpuid cudnn cuda_graphs ", "json"},
-    Command{"predict", run_predict, 1, MoreFiles::none, " epoch depth format device threads ", "json"}};
+    Command{"predict", run_predict, 1, MoreFiles::none, " epoch depth format device threads hosts link_gbits link_ms ",
+            "json"}};
 
 void give_token_counts(const std::vector<double>& counts, Records& records) {
   if (!counts.empty() && counts.size() != records.size())
@@ -197,6 +216,15 @@ void declare(OptionTable& table, ProfileToolOptions& options) {
   table.add_path("device", options.device_file,
                  "For predict: a file from calibrate, or one of the data sheets t4, a100, h100 and rtx4090, which give "
                  "estimates that no hardware has confirmed. With -threads, it is taken to have that many cores.");
+  table.add("hosts", options.hosts, {0, 65536},
+            "For predict: the epoch on this many hosts, each like one process of the record, with and without "
+            "-split_generator.");
+  table.add(
+      "link_gbits", options.link_gbits, {1e-3, 1e5},
+      "For predict: each host's Ethernet has this many Gbit/s. By default it is the link that the record measured.");
+  table.add("link_ms", options.link_ms, {0, 1e4},
+            "For predict: a message between two hosts takes this many milliseconds. By default it is the record's, or "
+            "else 0.05.");
   table.add("seconds", options.seconds, {1, 3600},
             "For calibrate: about how long to measure. It takes the options below too.");
   declare(table, options.device);

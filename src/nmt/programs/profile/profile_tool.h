@@ -24,6 +24,9 @@ struct ProfileToolOptions {
   std::vector<std::string> time_to;
   std::vector<double> target_tokens;
   std::string device_file;
+  int hosts = 0;
+  std::optional<double> link_gbits;
+  std::optional<double> link_ms;
   double seconds = 45;
   DeviceOptions device;
 };

@@ -2,6 +2,7 @@
 
 #include "nmt/job/train.h"
 #include "nmt/monitor/training_log.h"
+#include "nmt/options/config_file.h"
 #include "nmt/programs/program.h"
 #include "nmt/programs/train/progress_bar.h"
 #include "nmt/programs/train/signals.h"
@@ -23,6 +24,21 @@ void run_rank(const PreparedJob& job, Ranks& ranks) {
   if (result.stop_code != 0) throw Stopped(result.stop_code);
 }
 
+// A launcher mixes the messages of all its processes, so each says whose it is.
+void take_part(TrainFlags& flags, const Invocation& invocation, Ranks& ranks) try {
+  RootFiles root_files(ranks);
+  if (const std::string config = root_files.own_or_copy(invocation.config); !config.empty())
+    read_config(config, flags.table);
+  ranks.set_comm_timeout(flags.options.parallel.timeout_seconds);
+  run_rank(prepare_job(flags, invocation, ranks), ranks);
+} catch (const UsageError& error) {
+  if (ranks.size() == 1) throw;
+  throw UsageError("{}: {}", ranks.name_of(ranks.rank()), error.what());
+} catch (const std::runtime_error& error) {
+  if (ranks.size() == 1) throw;
+  throw Error("{}: {}", ranks.name_of(ranks.rank()), error.what());
+}
+
 }  // namespace
 }  // namespace nmt
 
@@ -39,13 +55,17 @@ nmt-train -save_model en-de -resume
 # See where an epoch's time goes. Add -gpuid 1 for a GPU.
 nmt-train -train_src train.en -train_tgt train.de -save_model timed \
   -end_epoch 1 -profiler_output cpu.json)";
-  constexpr Program kProgram{"nmt-train", "-train_src FILE -train_tgt FILE -save_model PREFIX [options]",
-                             "Trains an LSTM translation model on parallel text.", kExamples};
+  constexpr Program kProgram{"nmt-train",
+                             "-train_src FILE -train_tgt FILE -save_model PREFIX [options]",
+                             "Trains an LSTM translation model on parallel text.",
+                             kExamples,
+                             /*takes_operands=*/false,
+                             /*reads_own_config=*/true};
   TrainFlags flags;
   return run_program(kProgram, argc, argv, flags.table, [&](const Invocation& invocation) {
     std::signal(SIGUSR1, SIG_IGN);  // There is nothing to save yet.
     // A rank that failed before joining would leave the others waiting with no deadline.
     const std::unique_ptr<Ranks> ranks = join_launch(flags.options.parallel.timeout_seconds);
-    run_rank(prepare_job(flags, invocation, *ranks), *ranks);
+    take_part(flags, invocation, *ranks);
   });
 }

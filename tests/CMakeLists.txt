@@ -77,15 +77,15 @@ function(add_program_test topic)
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests/programs)
   set_tests_properties(${topic} PROPERTIES LABELS programs ENVIRONMENT "NMT_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};${ARGN}")
   # These compare a profile with the clock, or have MPI's processes spin, so they run beside no other test.
-  if(topic MATCHES "^(advice|bench|parallel|parallel_gpu|prediction|profiler)$")
+  if(topic MATCHES "^(advice|bench|cluster|parallel|parallel_gpu|prediction|profiler|split_generator)$")
     set_tests_properties(${topic} PROPERTIES RUN_SERIAL ON)
   endif()
 endfunction()
 
 # These topics need more than the programs, and are added where that is found. Every other file is a test as it is.
-set(conditional_topics corpus_formats dashboard emulated_gpu evaluation_page gpu_check installation monitoring octave onnx
-  opencl parallel
-  parallel_gpu python live_page report server server_clients server_guards server_page torch torch_model xliff)
+set(conditional_topics cluster corpus_formats dashboard emulated_gpu evaluation_page gpu_check installation live_page
+  monitoring octave onnx opencl parallel parallel_gpu python report server server_clients server_guards server_page
+  split_generator torch torch_model xliff)
 file(GLOB topics CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/programs programs/test_*.py)
 list(TRANSFORM topics REPLACE "^test_(.*)\\.py$" "\\1")
 list(REMOVE_ITEM topics ${conditional_topics})
@@ -152,7 +152,9 @@ add_program_test(monitoring NMT_TEST_PROMETHEUS=${NMT_HAS_SERVER})
 add_program_test(installation NMT_TEST_CMAKE=${CMAKE_COMMAND} CXX=${CMAKE_CXX_COMPILER})
 if(MPI_FOUND AND MPIEXEC_EXECUTABLE)
   set(with_mpi NMT_TEST_MPIRUN=${MPIEXEC_EXECUTABLE})
-  add_program_test(parallel ${with_mpi})
+  foreach(topic cluster parallel split_generator)
+    add_program_test(${topic} ${with_mpi})
+  endforeach()
 else()
   leave_tests_out("The tests of several processes need MPI and its mpiexec, which were not found")
 endif()

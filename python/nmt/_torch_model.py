@@ -5,6 +5,7 @@ import json
 import math
 import os
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -29,7 +30,7 @@ class _File:
     """An open checkpoint, which copies of a model share, and which a pickle opens again by its path."""
 
     def __init__(self, path: bytes) -> None:
-        self.native, self._path = _native.Checkpoint(path), os.path.abspath(path)
+        self.native, self._path = _native.Checkpoint(path), os.fsencode(Path(os.fsdecode(path)).absolute())
 
     def __deepcopy__(self, memo: object) -> "_File":
         return self
@@ -94,7 +95,7 @@ class Model(Network):
         return scores
 
     def save(self, path: StrPath, *, overwrite: bool = False) -> None:
-        """Write the weights with the vocabularies and the tuned search, as a file that nmt translates with and tunes."""
+        """Write the weights with the vocabularies and the tuned search, as a file that nmt opens."""
         weights = {}
         for name, parameter in self.tensors().items():
             values = parameter.detach().to("cpu", torch.float32)

@@ -1,4 +1,4 @@
-"""The model of docs/internals/model.md in PyTorch. It imports nothing of nmt, so that tools can use it without a build."""
+"""The model of docs/internals/model.md in PyTorch. It imports nothing of nmt, so tools can use it without a build."""
 
 import re
 from collections.abc import Sequence
@@ -72,7 +72,7 @@ def make_batch(sources: Sequence[Tokens], targets: Sequence[Tokens], architectur
 
 
 class Masks:
-    """Draws the dropout of one pass. A site has the number that nmt gives it, so that a subclass can draw nmt's masks."""
+    """Draws the dropout of one pass. A site has the number that nmt gives it, so a subclass can draw nmt's masks."""
 
     OUTPUT, FED_OUTPUT, REVERSE, RECURRENT = 0, 500, 1000, 2000
 

@@ -1,4 +1,4 @@
-"""nmt's models as PyTorch modules, and profiles of any PyTorch model in a tree that compares with nmt's and OpenNMT's."""
+"""nmt's models as PyTorch modules, and profiles of any PyTorch model in a tree that compares with nmt's."""
 
 from __future__ import annotations
 

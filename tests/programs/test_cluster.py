@@ -55,7 +55,7 @@ class Files(ClusterTest):
         self.assertIn("rank 1 on host2: CPU", log)
         self.train(**OPTIONS, save_model="alone", accum_count=2, optim="adadelta")
         self.assert_close_tensors("host1/m", "alone")
-        self.assertEqual(os.listdir(self.folder / "host2"), ["errors"])
+        self.assertEqual([path.name for path in (self.folder / "host2").iterdir()], ["errors"])
 
     def test_every_stage_of_a_run_and_its_resumption(self):
         self.write("host1/mono", "\n".join(line[::-1] for line in self.lines("tgt")[:50]))

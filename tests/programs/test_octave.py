@@ -11,9 +11,11 @@ OCTAVE = os.environ.get("NMT_TEST_OCTAVE", "octave")
 CALLS = r"""
 odd = '-it''s $(touch ran); `touch ran` "a" b';
 nmt.train('train_src', {'src', 'src'}, 'train_tgt', {'tgt', 'tgt'}, 'corpus_weights', [1 0.5], 'preset', 'none', ...
-          'rnn_size', 8, 'word_vec_size', 8, 'end_epoch', 2, 'input_feed', false, 'save_model', odd, 'profiler_output', 'run.json');
+          'rnn_size', 8, 'word_vec_size', 8, 'end_epoch', 2, 'input_feed', false, 'save_model', odd, ...
+          'profiler_output', 'run.json');
 texts = {'the cat', ''; sprintf('é "\\ \n the dog'), 'a'};
-[translations, details] = nmt.translate(odd, texts, 'max_sent_length', 3, 'split_sentences', true, 'protect', true, 'profiler_output', 'search.json');
+[translations, details] = nmt.translate(odd, texts, 'max_sent_length', 3, 'split_sentences', true, 'protect', true, ...
+                                        'profiler_output', 'search.json');
 assert(size(translations), [2 2]);
 assert(isempty(translations{1, 2}) && ~isempty(strfind(translations{2, 1}, newline)));
 assert(details{1}.hypotheses(1).score < 0);
@@ -24,7 +26,8 @@ profile = nmt.read_profile('run.json');
 fprintf('TRAIN %.6f\n', profile.nodes(strcmp({profile.nodes.path}, 'train')).seconds);
 fprintf('BARS %.6f\n', sum(nmt.plot_profile(profile, 'run.json'))(2));
 assert(all(nmt.plot_profile('search.json') > 0));
-for call = {@() nmt.train('epochs', 3), @() nmt.translate('absent', {'a'}), @() nmt.train('seed'), @() nmt.plot_profile(profile, 'search.json')}
+for call = {@() nmt.train('epochs', 3), @() nmt.translate('absent', {'a'}), @() nmt.train('seed'), ...
+            @() nmt.plot_profile(profile, 'search.json')}
   try
     call{1}();
   catch failure

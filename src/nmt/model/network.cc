@@ -43,7 +43,7 @@ Network::Network(Model& model, const Capacity& capacity, kernels::Purpose purpos
     split_generator_ =
         std::make_unique<SplitGenerator>(generators, *ranks, model.parameters().generator, capacity.target.rows);
   } else {
-    generator_.emplace(generators, decoder_.sequences(), model.parameters().generator);
+    generator_ = std::make_unique<Generator>(generators, decoder_.sequences(), model.parameters().generator);
   }
   for (const Generator::Parameters& parameters : model.parameters().label_generators)
     label_generators_.emplace_back(generators, decoder_.sequences(), parameters);
@@ -75,6 +75,11 @@ void Network::train(const Batch& batch, const DropoutSeed& dropout, double label
     std::ranges::for_each(kStages, ready);
   }
   if (split_embedding_) split_embedding_->return_gradient(write);
+}
+
+Generator& Network::whole_generator() const {
+  if (!generator_) throw std::logic_error("a split model has no whole generator");
+  return *generator_;
 }
 
 void Network::borrow_words(const Batch& batch) {

@@ -31,7 +31,7 @@ class Network {
   Network(Model& model, const Capacity& capacity, kernels::Purpose purpose, profiler::Profiler* profiler = nullptr);
 
   // See Generator::sample_words.
-  void sample_words(const WordSample& sample) { generator_.value().sample_words(sample); }
+  void sample_words(const WordSample& sample) { whole_generator().sample_words(sample); }
 
   // Computes the gradient of the batch's summed loss, and adds that loss to the back end's totals. It calls `ready`
   // as soon as a stage's gradients are complete.
@@ -41,7 +41,7 @@ class Network {
   // Adds the batch's loss, without dropout or smoothing, to the back end's totals.
   void score(const Batch& batch);
   // Returns the log-probability of each target token that was last scored, EOS included and labels left out, in order.
-  [[nodiscard]] std::vector<float> token_log_probs() const { return generator_.value().token_log_probs(); }
+  [[nodiscard]] std::vector<float> token_log_probs() const { return whole_generator().token_log_probs(); }
 
   // Returns each pair's attention under teacher forcing, as [target tokens and EOS][source tokens].
   [[nodiscard]] std::vector<std::vector<float>> attend(const Batch& batch);
@@ -62,6 +62,7 @@ class Network {
   Encoding encode();
   void prepare_generators(const Batch& batch, kernels::Purpose purpose);
   Matrix forward();
+  [[nodiscard]] Generator& whole_generator() const;
   void borrow_words(const Batch& batch);
   [[nodiscard]] SplitGenerator::Tokens tokens_of(const Batch& batch, Matrix outputs) const;
   void backward(Matrix outputs, double label_smoothing, Write write, const std::function<void(Stage)>& ready);
@@ -76,7 +77,7 @@ class Network {
   std::unique_ptr<SplitEmbedding> split_embedding_;
   Decoder::Parameters decoder_parameters_;  // A split model's have the excerpt in the place of the embedding.
   Decoder decoder_;
-  std::optional<Generator> generator_;  // A split model has the next in its place.
+  std::unique_ptr<Generator> generator_;  // A split model has the next in its place.
   std::unique_ptr<SplitGenerator> split_generator_;
   std::deque<Generator> label_generators_;
   Matrix label_gradient_;  // [rows, H] one feature's part of the gradient of the decoder's output

@@ -12,7 +12,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kPieceBytes = std::size_t{1} << 20U;
+constexpr std::size_t kFilePieceBytes = std::size_t{1} << 20U;
 
 bool is_file(const std::string& path) {
   std::error_code unknown;
@@ -28,7 +28,7 @@ std::string hash_of(const std::string& path) {
   if (!is_file(path)) return "";
   File file = File::open(path);
   Fingerprint hash;
-  std::string piece(kPieceBytes, '\0');
+  std::string piece(kFilePieceBytes, '\0');
   while (const std::size_t size = file.read_some(piece.data(), piece.size()))
     hash.add(std::as_bytes(std::span(piece.data(), size)));
   hash.end_array();
@@ -102,15 +102,15 @@ void RootFiles::copy_file(const std::string& path, const std::vector<bool>& want
     fs::create_directories(place_of(whole_path).parent_path());
     file.emplace(File::create(place_of(whole_path)));
   }
-  for (std::uint64_t done = 0; done < size; done += kPieceBytes) {
-    std::string piece(ranks_.is_root() ? std::min<std::uint64_t>(kPieceBytes, size - done) : 0, '\0');
-    if (ranks_.is_root()) file->read_at(done, piece.data(), piece.size());
+  for (std::uint64_t done = 0; done < size; done += kFilePieceBytes) {
+    std::string piece(ranks_.is_root() ? std::min<std::uint64_t>(kFilePieceBytes, size - done) : 0, '\0');
+    if (file && !receives) file->read_at(done, piece.data(), piece.size());
     std::vector<std::string_view> messages;
     for (const bool wants : wanted_by) messages.push_back(wants ? std::string_view(piece) : "");
     const std::vector<std::string> received = ranks_.all_to_all(messages, nullptr);
-    if (receives) file->write(received[0]);
+    if (file && receives) file->write(received[0]);
   }
-  if (receives) file->close();
+  if (file && receives) file->close();
 }
 
 // A copy keeps its name, which may tell its format or its language. A launcher removes its own folder even if it has

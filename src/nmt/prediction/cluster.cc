@@ -31,7 +31,7 @@ double seconds_of(const Node& top, std::string_view path) {
 // Prices the epoch of a record on other numbers of hosts.
 class ClusterModel {
  public:
-  ClusterModel(const Record& record, const EpochProfile& epoch, const Exchange& exchange, const Link& link)
+  ClusterModel(const Record& record, const EpochProfile& epoch, const ExchangeSizes& exchange, const Link& link)
       : exchange_(exchange),
         link_(link),
         train_(epoch.main()),
@@ -109,7 +109,7 @@ class ClusterModel {
             .work = {.bytes = updates(hosts) * sent + rounds(hosts) * in_passes}};
   }
 
-  const Exchange& exchange_;
+  const ExchangeSizes& exchange_;
   const Link& link_;
   const Node& train_;
   int processes_;

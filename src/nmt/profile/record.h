@@ -32,7 +32,7 @@ struct Link {
 };
 
 // What the ranks of this model and corpus have to exchange, in bytes, whether or not the run had several.
-struct Exchange {
+struct ExchangeSizes {
   double generator = 0;  // These three are the dense gradients that are ready after each stage of the backward pass.
   double decoder = 0;
   double encoder = 0;
@@ -166,7 +166,7 @@ struct Record {
   std::int64_t peak_memory_bytes = 0;
   MemoryTree memory;
   int hosts = 1;
-  std::optional<Exchange> exchange;
+  std::optional<ExchangeSizes> exchange;
   std::vector<EpochProfile> epochs;
   std::vector<CurvePoint> curve;
   std::vector<QualityPoint> validations;

@@ -32,7 +32,7 @@ void fields(auto& at, RankSpread& spread) {
   at("max_rank", spread.max_rank);
 }
 
-void fields(auto& at, Exchange& exchange) {
+void fields(auto& at, ExchangeSizes& exchange) {
   at("generator", exchange.generator);
   at("decoder", exchange.decoder);
   at("encoder", exchange.encoder);

@@ -126,7 +126,7 @@ void Recorder::describe(const Model& model, int processes, MemoryTree memory) {
   record_.model["target_features"] = model.vocabularies().feature_count(1);
 }
 
-void Recorder::describe_cluster(int hosts, std::optional<Link> link, const Exchange& exchange) {
+void Recorder::describe_cluster(int hosts, std::optional<Link> link, const ExchangeSizes& exchange) {
   record_.hosts = hosts;
   record_.hardware.link = link;
   record_.exchange = exchange;

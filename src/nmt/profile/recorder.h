@@ -52,7 +52,7 @@ class Recorder {
   [[nodiscard]] const Record& record() const { return record_; }
 
   void describe(const Model& model, int processes = 1, MemoryTree memory = {});
-  void describe_cluster(int hosts, std::optional<Link> link, const Exchange& exchange);
+  void describe_cluster(int hosts, std::optional<Link> link, const ExchangeSizes& exchange);
   // Keeps what a resumed run's record holds up to that update and epoch.
   void keep_history(std::int64_t step, int epoch);
 

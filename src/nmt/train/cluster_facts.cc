@@ -56,11 +56,11 @@ Link measure_link(Ranks& ranks) {
   return {all_reduce_bytes(bytes(), ranks.size()) / std::max(seconds - delays(), seconds / 4), delay};
 }
 
-Exchange size_exchange(const Learner& learner, int sampled_words) {
+ExchangeSizes size_exchange(const Learner& learner, int sampled_words) {
   const ModelParameters& parameters = learner.model().parameters();
   const double source_words = distinct_words(learner.batches(), &Example::source);
   const double target_words = distinct_words(learner.batches(), &Example::target);
-  Exchange exchange{.output = sizeof(float) * static_cast<double>(parameters.options.rnn_size)};
+  ExchangeSizes exchange{.output = sizeof(float) * static_cast<double>(parameters.options.rnn_size)};
   for (const Parameter& parameter : parameters.all) {
     if (parameter.frozen()) continue;
     ++exchange.tensors;

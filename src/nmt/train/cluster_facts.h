@@ -9,6 +9,6 @@ namespace nmt {
 // All ranks send to all at once, for under a second on a fast link. The result is that of the slowest.
 [[nodiscard]] Link measure_link(Ranks& ranks);
 
-[[nodiscard]] Exchange size_exchange(const Learner& learner, int sampled_words);
+[[nodiscard]] ExchangeSizes size_exchange(const Learner& learner, int sampled_words);
 
 }  // namespace nmt

@@ -149,7 +149,8 @@ dim3 grid_for(const std::vector<UpdateEntry>& entries) {
     const Matrix& value = entry.parameter.value;
     most_vectors = std::max(most_vectors, Positions::of_float4s(value.rows, value.cols).count());
   }
-  return dim3(std::clamp(most_vectors / (4 * kUpdateThreads), 1, DeviceUpdateState::kMaxBlocks), entries.size());
+  const dim3 grid(std::clamp(most_vectors / (4 * kUpdateThreads), 1, DeviceUpdateState::kMaxBlocks), entries.size());
+  return grid;
 }
 
 }  // namespace

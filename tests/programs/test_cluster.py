@@ -9,7 +9,7 @@ import sys
 import tempfile
 
 from launcher import OPTIONS, LauncherTest
-from support import ROOT, TINY, command
+from support import ROOT, TINY, command, read_safetensors
 
 TOOL = [sys.executable, str(ROOT / "tools/test-cluster")]
 UNAVAILABLE = 77
@@ -94,6 +94,13 @@ class Faults(ClusterTest):
         _, first, second = self.assert_resumes("--cut", 2, split_generator=True)
         self.assertIn("rank 1 on host2 did not answer", first)
         self.assertIn("rank 0 on host1 did not answer", second)
+
+    def test_a_link_that_goes_down_after_training_ends_the_ranks_too(self):
+        self.write("host1/long", (self.folder / "src").read_text() * 3)
+        options = {"tune_search": "mbr", "valid_src": "long", "valid_tgt": "long", "comm_timeout": 1}
+        self.on_hosts("--cut", 2, "--after", "Search is tuned", status=1, **options)
+        self.assertIn("rank 0 on host1 did not answer", self.errors(2))
+        self.assertIn("search", read_safetensors(self.folder / "host1/m_best.safetensors")[0])
 
     def test_a_host_is_killed(self):
         launcher, first, _ = self.assert_resumes("--kill", 2)

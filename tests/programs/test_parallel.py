@@ -132,12 +132,14 @@ class Faults(LauncherTest):
         self.write("stale.yaml", "optim: adam\n")
         self.write("old", "the 1 2\n")
         self.write("new", "the 3 4\n")
+        split = {"split_generator": True}
         for first, second, difference in (
             ({}, {"train_tgt": "src"}, "training pairs"),
             ({}, {"config": "stale.yaml"}, "-optim: 'sgd' from the default, and 'adam' from stale.yaml, line 1"),
             ({"preset": "fast"}, {"preset": "fast", "accum_count": 4}, "-accum_count: '1'"),
             ({}, {"rnn_size": 32}, "-rnn_size: '16'"),
             ({"pre_word_vecs_enc": "old"}, {"pre_word_vecs_enc": "new"}, "first weights"),
+            (split | {"pre_word_vecs_dec": "old"}, split | {"pre_word_vecs_dec": "new"}, "files of -pre_word_vecs_dec"),
             ({"profiler_output": "record"}, {}, "use of the profiler"),
         ):
             with self.subTest(difference):

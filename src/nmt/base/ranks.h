@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -21,10 +22,12 @@ constexpr std::string_view kWaitingForRanks = "waiting_for_ranks";
 // An all-reduce goes in pieces of this size, which stay in cache.
 constexpr std::size_t kAllReducePieceBytes = std::size_t{4} << 20U;
 
-// Returns how often it waits for a link's delay. It starts with a barrier, and each piece is sent twice, with a
-// handshake.
-[[nodiscard]] inline double all_reduce_delays(double bytes) {
-  return 1 + 2 * 3 * std::ceil(bytes / kAllReducePieceBytes);
+// Returns how often a message waits for a link's delay. Over TCP, Open MPI sends a long one after a handshake.
+[[nodiscard]] constexpr double message_delays(double bytes) { return bytes > 65536 ? 3 : 1; }
+
+// Does the same for an all-reduce, which starts with a barrier and then sends each piece's parts twice.
+[[nodiscard]] inline double all_reduce_delays(double bytes, int ranks) {
+  return 1 + 2 * message_delays(bytes / ranks) * std::ceil(bytes / kAllReducePieceBytes);
 }
 
 template <typename T>
@@ -65,6 +68,9 @@ class Ranks {
   virtual void start_all_reduce(std::span<float> /*values*/) {}
   // Lets go of the values of unfinished all-reduces. No call may follow if there were any.
   virtual void abandon_all_reduces() noexcept {}
+
+  // Rank 0 does the work while the others wait, for as long as it takes and as long as that rank answers.
+  virtual void run_on_root(const std::function<void()>& work) { work(); }
 
   // Sends message i to rank i, and returns those that came, in the order of their ranks. A profiler gets the time as
   // kCommunication and kWaitingForRanks.

@@ -56,8 +56,10 @@ TrainingResult train_reverse(const RunContext& run, const TrainingJob& reverse, 
                                              claim ? &*claim : nullptr,
                                              tell_time},
                                             make_batches(reverse.options, corpus, run.log));
-  if (result.is_complete && ranks.is_root() && corpus.valid && Checkpoint(result.best_checkpoint).search().is_null())
-    tune_search(result.best_checkpoint, reverse.options, corpus, run.stop, run.log);
+  ranks.run_on_root([&] {
+    if (result.is_complete && corpus.valid && Checkpoint(result.best_checkpoint).search().is_null())
+      tune_search(result.best_checkpoint, reverse.options, corpus, run.stop, run.log);
+  });
   return result;
 }
 
@@ -114,7 +116,6 @@ TrainingResult back_translate(const RunContext& run, const EncodedCorpus& corpus
   run.log.info("Training the reverse model, {}", reverse.options.save_model);
   for (const std::string& line : reverse.preset_lines) run.log.info("{}", line);
   TrainingResult result = train_reverse(run, reverse, corpus, ranks);
-  ranks.barrier();
   if (!result.is_complete || result.stop_code != 0) return result;
 
   NullSink nowhere;

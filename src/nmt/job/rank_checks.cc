@@ -43,10 +43,14 @@ void check_same_options(const TrainingJob& job, const OptionTable& table, Ranks&
       const std::size_t odd = odd_rank(values);
       if (odd == 0 || (only_given && ranks.sum(option->is_given() ? 1 : 0) == 0)) continue;
       const Texts origins = ranks.all_gather(option->origin.text(), nullptr);
-      throw Error("{} differ in their -{}: '{}' from {}, and '{}' from {}", pair_name(odd, ranks), option->name,
-                  values[0], origins[0], values[odd], origins[odd]);
+      throw Error("{} differ in their -{}: '{}' from {}, and '{}' from {}{}", pair_name(odd, ranks), option->name,
+                  values[0], origins[0], values[odd], origins[odd],
+                  only_given ? "" : ". Nobody gave that option, so their corpora or checkpoints may differ");
     }
   }
+  // No rank of a split model has all the vectors, so the comparison of the weights would miss a difference.
+  if (job.options.splits())
+    check_same("files of -pre_word_vecs_dec", hash_of_file(job.options.pre_word_vecs_dec), ranks);
   check_same("kinds of device", job.options.device.traits().name, ranks);
   check_same("use of the profiler", job.options.profiler.enabled() ? "on" : "off", ranks);
 }

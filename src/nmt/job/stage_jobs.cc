@@ -22,9 +22,10 @@ nlohmann::json reverse_flags(const TrainingJob& job, const OptionTable& table) {
   const TrainOptions& options = job.options;
   nlohmann::json flags;
   for (const Option& option : table.options()) {
-    const bool is_shared = option.describes_corpus || option.section == "Languages" ||
-                           (option.is_per_process && option.inherited == Restart::never) ||
-                           is_listed(option.name, " seed report_every time_limit text_rules precision ");
+    const bool is_shared =
+        option.describes_corpus || option.section == "Languages" ||
+        (option.is_per_process && option.inherited == Restart::never) ||
+        is_listed(option.name, " seed report_every time_limit text_rules precision split_generator ");
     if (is_shared && !option.name.starts_with("mono_") && job.stored_options.contains(option.name))
       flags[other_side(option.name)] = job.stored_options[option.name];
   }

@@ -61,7 +61,8 @@ class StagedRun {
     bool has_trained = result.ending != TrainingResult::Ending::nothing_to_train;
     for (int member = 1; member < options_.ensemble && goes_on(result); ++member)
       has_trained = train_member(member, corpus, result) || has_trained;
-    if (goes_on(result) && claim_) has_trained = finish(corpus, has_trained, result) || has_trained;
+    if (goes_on(result) && options_.saves())
+      ranks_.run_on_root([&] { has_trained = finish(corpus, has_trained, result) || has_trained; });
     if (!result.is_complete && has_trained && options_.saves() &&
         (options_.ensemble > 1 || options_.tune_search != SearchTuning::none))
       log_.info("The model is not finished: -resume goes on to the end, which {}",
@@ -92,7 +93,7 @@ class StagedRun {
 
   // Returns a result if the run has to stop.
   std::optional<TrainingResult> add_monolingual_text(EncodedCorpus& corpus) {
-    if (claim_) write_synthetic_targets(job_, corpus.vocabularies, log_);
+    ranks_.run_on_root([&] { write_synthetic_targets(job_, corpus.vocabularies, log_); });
     if (ranks_.sum(claim_ ? static_cast<double>(untranslated_lines(options_)) : 0) > 0) {
       if (claim_ && !is_continued()) {
         // A run that is replaced must go now, or -resume would take it for this one.

@@ -90,6 +90,24 @@ class MpiRanks final : public Ranks {
     }
   }
 
+  // The ranks' threads keep meeting, each time with the usual deadline, until rank 0 says that it is done.
+  void run_on_root(const std::function<void()>& work) override {
+    announce([&] { root_works_ = is_root(); });
+    submit([this] {
+      do {
+        std::unique_lock lock(mutex_);
+        changed_.wait_for(lock, std::chrono::duration<double>(timeout_seconds_ / 20),
+                          [&] { return !root_works_ || stopping_; });
+        const int goes_on = root_works_ ? 1 : 0;
+        lock.unlock();
+        exchange_lengths(std::vector(size_, goes_on));
+      } while (received_.counts[0] != 0 && !stopping_);
+    });
+    if (is_root()) work();
+    announce([&] { root_works_ = false; });
+    barrier();
+  }
+
   std::vector<std::string> all_to_all(const std::vector<std::string_view>& messages,
                                       profiler::Profiler* profiler) override {
     if (profiler != nullptr) {
@@ -178,7 +196,8 @@ class MpiRanks final : public Ranks {
       if (has_work || (awaited_ && roll_call.seconds() < 0.002)) {
         std::this_thread::yield();
       } else {
-        std::this_thread::sleep_for(std::chrono::microseconds(awaited_ || moves_data ? 100 : 1000));
+        std::this_thread::sleep_for(
+            std::chrono::microseconds(moves_data || (awaited_ && roll_call.seconds() < 0.1) ? 100 : 1000));
       }
     }
   }
@@ -268,6 +287,7 @@ class MpiRanks final : public Ranks {
   std::condition_variable changed_;
   std::deque<std::function<void()>> jobs_;  // The first is under way.
   bool waits_for_others_ = false;
+  bool root_works_ = false;
   std::atomic<bool> awaited_ = false;  // The training thread has nothing else to do.
   std::atomic<bool> stopping_ = false;
   std::exception_ptr failure_;  // Other threads read it only when there is no job.

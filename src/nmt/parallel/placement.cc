@@ -101,7 +101,8 @@ void undo_default_binding(Ranks& ranks) {
 void declare(OptionTable& table, ParallelOptions& options) {
   table.section("Several processes", Restart::never).per_process();
   table.add("comm_timeout", options.timeout_seconds, {0.1, 1e7},
-            "Under mpirun, the job ends with an error if a process is this many seconds behind another.");
+            "Under mpirun, all processes end within this many seconds once one is lost. None may be over 60% of it "
+            "behind another.");
 }
 
 std::unique_ptr<Ranks> join_launch(double timeout_seconds) {

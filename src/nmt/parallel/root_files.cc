@@ -24,7 +24,16 @@ bool is_missing(const std::string& path) {
   return !path.empty() && path != "-" && !fs::exists(path, unknown);
 }
 
-std::string hash_of(const std::string& path) {
+// A folder that cannot be listed has no files here, and fails with its reason when it is read.
+Texts files_of(const Option& option, const std::string& value) try {
+  return option.inner_paths ? option.inner_paths() : Texts{value};
+} catch (const std::runtime_error&) {
+  return {};
+}
+
+}  // namespace
+
+std::string hash_of_file(const std::string& path) {
   if (!is_file(path)) return "";
   File file = File::open(path);
   Fingerprint hash;
@@ -35,15 +44,6 @@ std::string hash_of(const std::string& path) {
   return hash.text();
 }
 
-// A folder that cannot be listed has no files here, and fails with its reason when it is read.
-Texts files_of(const Option& option, const std::string& value) try {
-  return option.inner_paths ? option.inner_paths() : Texts{value};
-} catch (const std::runtime_error&) {
-  return {};
-}
-
-}  // namespace
-
 RootFiles::~RootFiles() {
   std::error_code already_gone;
   if (!folder_.empty()) fs::remove_all(folder_, already_gone);
@@ -52,7 +52,7 @@ RootFiles::~RootFiles() {
 std::string RootFiles::exact(const std::string& path) {
   if (ranks_.size() == 1) return path;
   const std::string named = ranks_.broadcast(path);
-  const std::string own_hash = hash_of(named);
+  const std::string own_hash = hash_of_file(named);
   const std::string copied = copy(named, {named}, ranks_.broadcast(own_hash) != own_hash);
   return copied.empty() ? named : copied;
 }

@@ -8,6 +8,9 @@
 
 namespace nmt {
 
+// Returns an empty text for what is no regular file.
+[[nodiscard]] std::string hash_of_file(const std::string& path);
+
 // Hosts need no common file system, since rank 0 sends the others what they lack. The copies lie in a private folder,
 // which goes with this object. Every rank makes each call.
 class RootFiles {

@@ -18,7 +18,6 @@ namespace {
 using profiler::Node;
 
 constexpr double kHeapsExponent = 0.75;  // The distinct words of a text grow with this power of its length.
-constexpr double kSplitDelays = 28;  // A split model has seven exchanges a batch, each with a barrier and a handshake.
 constexpr double kLeastEfficiency = 0.5;
 constexpr double kErrorFactor = 1.2;
 constexpr int kMostListedHosts = 256;
@@ -90,10 +89,15 @@ class ClusterModel {
     const double decoder_seconds =
         batch_seconds("decoder.bwd") - batch_seconds("decoder.bwd.generator") - batch_seconds("decoder.bwd.criterion");
     double sent = 0;
-    double left = exchange_.tensors * all_reduce_delays(1) * link_.delay_seconds;
+    // Each tensor has an all-reduce of its own, and the ranks meet once more to hear of signals.
+    const double tensors = std::max(exchange_.tensors - (split ? 3 : 0), 1);
+    const double dense = exchange_.decoder + exchange_.encoder;
+    double left = (tensors * all_reduce_delays(dense / tensors, hosts) + 2) * link_.delay_seconds;
     const auto stage = [&](double bytes, double then_computes) {
+      const double further_pieces = std::floor(bytes / kAllReducePieceBytes);
       sent += all_reduce_bytes(bytes, hosts);
-      left += all_reduce_bytes(bytes, hosts) / link_.bytes_per_second + all_reduce_delays(bytes) * link_.delay_seconds;
+      left += all_reduce_bytes(bytes, hosts) / link_.bytes_per_second +
+              further_pieces * 2 * message_delays(kAllReducePieceBytes) * link_.delay_seconds;
       left = std::max(left - then_computes, 0.0);
     };
     if (!split) stage(exchange_.generator, decoder_seconds);
@@ -102,8 +106,10 @@ class ClusterModel {
 
     const double in_passes =
         split ? 2 * (hosts - 1) * batch_tokens_ * exchange_.output + all_reduce_bytes(exchange_.target_rows, hosts) : 0;
-    const double in_passes_seconds =
-        split ? in_passes / link_.bytes_per_second + kSplitDelays * link_.delay_seconds : 0;
+    // Of a batch's seven exchanges, each of which starts with a barrier, two have outputs and two have rows.
+    const double delays = 7 + 3 + 2 * message_delays(batch_tokens_ * exchange_.output) +
+                          2 * message_delays(exchange_.target_rows / hosts);
+    const double in_passes_seconds = split ? in_passes / link_.bytes_per_second + delays * link_.delay_seconds : 0;
     return {.name = std::string(kCommunication),
             .seconds = updates(hosts) * left + rounds(hosts) * in_passes_seconds,
             .work = {.bytes = updates(hosts) * sent + rounds(hosts) * in_passes}};
@@ -207,7 +213,7 @@ std::string cluster_text(const Prediction& prediction) {
   for (const std::string& line : profiler::align_columns(rows)) text += line + '\n';
   text += fmt::format("With the whole model on each, {}.\n", verdict(epochs, false));
   return text + (can_split ? fmt::format("With -split_generator, {}.\n", verdict(epochs, true))
-                           : "A sampled softmax cannot be split.\n");
+                           : "A sampled softmax cannot be split. For that, make the record with -sampled_softmax 0.\n");
 }
 
 }  // namespace nmt

@@ -49,14 +49,15 @@ int run_program(const Program& program, int argc, char** argv, OptionTable& tabl
 } catch (const Stopped& stopped) {
   return 128 + stopped.signal;
 } catch (const UsageError& error) {
-  std::cerr << program.name << ": " << escape_controls(error.what()) << "\nRun '" << program.name
-            << " -h' for examples, or '-h WORD' to find a flag.\n";
+  // Each message is one write, so that those of several processes do not mix.
+  std::cerr << fmt::format("{0}: {1}\nRun '{0} -h' for examples, or '-h WORD' to find a flag.\n", program.name,
+                           escape_controls(error.what()));
   return 2;
 } catch (const std::bad_alloc&) {
   std::cerr << program.name << ": out of memory\n";
   return 1;
 } catch (const std::exception& error) {
-  std::cerr << program.name << ": " << escape_controls(error.what()) << '\n';
+  std::cerr << fmt::format("{}: {}\n", program.name, escape_controls(error.what()));
   return dynamic_cast<const Undecided*>(&error) != nullptr ? 3 : 1;
 }
 

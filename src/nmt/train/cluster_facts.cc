@@ -49,7 +49,7 @@ Link measure_link(Ranks& ranks) {
     ranks.barrier();
   };
   const auto bytes = [&] { return sizeof(float) * static_cast<double>(values.size()); };
-  const auto delays = [&] { return (all_reduce_delays(bytes()) + 1) * delay; };
+  const auto delays = [&] { return (all_reduce_delays(bytes(), ranks.size()) + 1) * delay; };
   while (values.size() < kMostValues && seconds_of(1, all_reduce) < kEnoughSeconds + 2 * delays())
     values.resize(2 * values.size());
   const double seconds = seconds_of(2, all_reduce);

@@ -8,7 +8,7 @@ from support import ROOT, ProgramTest
 # These are the variables that tools/gpu-check and its first steps set for the others.
 PRELUDE = """
 set -euo pipefail
-out=out seconds=540 build=. tests=(env) ours=(env) text=(src tgt src tgt)
+out=out seconds=540 build=. opencl='' tests=(env) ours=(env) text=(src tgt src tgt)
 for part in runner machine results; do source "$0/tools/gpu-check-parts/$part.sh"; done
 touch "$logs/version.log" "$work/trained"
 """

@@ -1,6 +1,7 @@
 #include "nmt/programs/export/onnx_folder.h"
 
 #include "nmt/base/json.h"
+#include "nmt/base/log_sinks.h"
 #include "nmt/base/numbers.h"
 #include "nmt/io/output_stream.h"
 #include "nmt/programs/export/onnx_network.h"
